@@ -1,0 +1,98 @@
+//! The operations of L0.
+
+use super::{Address, FaultExitId, FunctionId, PatternId, RegionId};
+use crate::interface::ExternId;
+use crate::scalar::{BinaryOp, Bits, Comparison, Fault, UnaryOp};
+
+/// An operation, with its operands in brackets. On vectors, arithmetic, comparisons, selects and conversions work
+/// lane by lane.
+///
+/// An access's `place` operand is a pointer in bytes if the region is the host's. Otherwise it is an index, which
+/// counts the accessed type's scalars and is the result of `Index` or `Within`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// A constant, the same in every lane. It stands in no block, and is unique in its function.
+    Const(Bits),
+    /// A parameter of a block.
+    Param,
+    /// `[constant]`: the constant as an instruction, so that a target keeps it in a register.
+    Imm,
+    /// `[a]`
+    Unary(UnaryOp),
+    /// `[a, b]`
+    Binary(BinaryOp),
+    /// `[a, b]`
+    Compare(Comparison),
+    /// `[condition, if_true, if_false]`
+    Select,
+    /// `[a]`: `as`, with its check.
+    Cast,
+    /// `[a]`: a cast without its check, as in [`convert`](crate::scalar::convert). It never makes a bool.
+    Convert,
+    /// `[a]`: the same bytes as another type of the same size, which may have other lanes. Neither is a bool.
+    Bitcast,
+    /// `[i]`: any integer as a `u64`. It faults unless `i` is in `0..length`.
+    Index(u32),
+    /// `[i]`: a `u64` that has been proved to be in `0..length` whenever this is reached.
+    Within(u32),
+    /// `[condition]`: faults unless the condition holds.
+    Guard(Fault),
+    /// `[place?]`. With a vector of `u32` indices it gathers.
+    Load(Address),
+    /// `[value, place?]`
+    Store(Address),
+    /// `[value]`: stores that many copies of a scalar.
+    Fill(Address, u32),
+    /// `[arguments…]`
+    CallExtern(ExternId),
+    /// `[value?]`: from here on a debugger finds this cell's contents in the value, or nowhere. It is no use of the
+    /// value: passes keep it up, and cost models ignore it.
+    Bind(Address),
+    /// `[]`: an instruction that does nothing, for a debugger to stop at. The optimiser removes it.
+    Nop,
+
+    // Only before the split.
+    /// `[]`: whether the clock's stream has another record.
+    HasRecord(RegionId),
+
+    // Only before the canonical checkpoint.
+    /// `[value]`: appends a word to a queue, or a value to a closed program's output.
+    QueuePush(RegionId),
+    /// `[]`
+    QueuePop(RegionId),
+    /// `[condition, fields…]`: appends a record to a stream if the condition holds.
+    Emit(RegionId),
+
+    // Only at the canonical checkpoint.
+    /// `[io, values…]`: says what a fault does in the code that this dominates, up to the next `OnFault`.
+    OnFault(FaultExitId),
+    /// `[arguments…]`: calls another function of the core, on the same state.
+    Call(FunctionId),
+    /// `[]`: the running processor's [`Cpu`](crate::target::Cpu), as a `u32`.
+    CpuLevel,
+    /// `[scalar]`: the scalar in every lane.
+    Splat,
+    /// `[scalars…]`: one for each lane.
+    Pack,
+    /// `[vector]`: one lane.
+    Extract(u8),
+    /// `[a, b]`: each lane of the result is the lane of `a` followed by `b` that the pattern names. All three
+    /// have one type.
+    Shuffle(PatternId),
+    /// `[table, indices]`: each lane is the lane of `table` that its index names. Indices are as wide as the lanes.
+    Permute,
+    /// `[mask, vector]`: the chosen lanes, in order, from lane 0. The other lanes hold anything.
+    Compress,
+    /// `[mask]`: a `u32` with a bit for each lane.
+    MaskBits,
+}
+
+impl Op {
+    /// The address that the operation reads or writes.
+    pub fn address(self) -> Option<Address> {
+        match self {
+            Op::Load(address) | Op::Store(address) | Op::Fill(address, _) => Some(address),
+            _ => None,
+        }
+    }
+}

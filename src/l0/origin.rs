@@ -1,0 +1,129 @@
+//! Where instructions come from, and the source's variables. Fault messages, debug information, the listing and
+//! profiles all read this.
+
+use std::sync::Arc;
+
+use index_vec::{IndexVec, define_index_type};
+use serde::{Deserialize, Serialize};
+
+use super::Address;
+use crate::interface::{Shape, StreamId};
+use crate::scalar::Bits;
+use crate::source::Position;
+
+define_index_type! { pub struct Origin = u32; }
+define_index_type! { pub struct ScopeId = u32; }
+define_index_type! { pub struct RoutineId = u32; }
+
+impl Origin {
+    /// The core's own declaration, in its outermost scope: the origin of code that no statement asked for.
+    pub const CORE: Origin = Origin::from_raw_unchecked(0);
+}
+
+impl ScopeId {
+    pub const CORE: ScopeId = ScopeId::from_raw_unchecked(0);
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Origins {
+    pub places: IndexVec<Origin, OriginData>,
+    /// A parent comes before its children.
+    pub scopes: IndexVec<ScopeId, Scope>,
+    pub routines: IndexVec<RoutineId, Routine>,
+    /// The cell that holds the address of the current record, once streams are pointers.
+    pub record: Option<Address>,
+}
+
+impl std::ops::Index<Origin> for Origins {
+    type Output = OriginData;
+
+    fn index(&self, origin: Origin) -> &OriginData {
+        &self.places[origin]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OriginData {
+    /// For an operation that can fault, the position that the fault reports.
+    pub position: Position,
+    pub scope: ScopeId,
+    /// Numbers the constructs of one routine in source order. With the routine's name it is the site ID, which
+    /// edits elsewhere leave alone.
+    pub site: u32,
+}
+
+/// A handler, leaf or `fn` of the source, however often it is expanded.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Routine {
+    /// `ledger.Purchase` for a handler.
+    pub name: String,
+    pub kind: RoutineKind,
+    pub position: Position,
+    /// A hash of its code, without comments or layout. A profile of its sites applies while this stays the same.
+    pub fingerprint: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum RoutineKind {
+    Handler,
+    Leaf,
+    Function,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scope {
+    pub kind: ScopeKind,
+    /// The names that become visible here.
+    pub variables: Vec<Variable>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ScopeKind {
+    Core,
+    /// One expansion of a routine. `call` is the call, or the stage's name in its pipeline.
+    Expansion {
+        parent: ScopeId,
+        routine: RoutineId,
+        call: Position,
+    },
+    /// From a `let`, `read` or `for` to the end of its block.
+    Block {
+        parent: ScopeId,
+    },
+}
+
+impl Scope {
+    pub fn parent(&self) -> Option<ScopeId> {
+        match self.kind {
+            ScopeKind::Core => None,
+            ScopeKind::Expansion { parent, .. } | ScopeKind::Block { parent } => Some(parent),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Variable {
+    pub name: Arc<str>,
+    pub kind: VariableKind,
+    pub line: u32,
+    pub storage: Storage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum VariableKind {
+    Parameter,
+    Local,
+    /// Declared outside the routine, which names it: a state field, actor, param, constant or stream.
+    Outer,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Storage {
+    /// In memory, but for the cells that a function lists as [`promoted`](super::Function::promoted).
+    Memory(Shape, Address),
+    Constant(Shape, Bits),
+    /// All fields of the actor with this index in the core's interface, in the region at this address.
+    Actor(u32, Address),
+    /// The current record, which [`Origins::record`] points to.
+    Record(StreamId),
+}

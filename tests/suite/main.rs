@@ -1,0 +1,12 @@
+//! Tests of the product through its real interfaces, in one binary so that it links once.
+
+mod backend;
+mod capi;
+mod cli;
+mod debug;
+mod explain;
+mod filter;
+mod l0;
+mod language;
+mod opt;
+mod support;

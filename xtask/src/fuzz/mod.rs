@@ -1,0 +1,8 @@
+//! `cargo xtask fuzz`.
+
+#[derive(clap::Args)]
+pub struct Options {}
+
+pub fn run(_: Options) -> crate::Outcome {
+    Err("not written yet".into())
+}

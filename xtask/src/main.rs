@@ -1,0 +1,46 @@
+//! Chores of the project: `cargo xtask --help`.
+
+mod bench;
+mod dist;
+mod fuzz;
+mod test;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+#[derive(Parser)]
+enum Task {
+    /// Install the tools that the tests need, then run them all.
+    Test(test::Options),
+    /// Time generated code, the compiler and executables beside their peers.
+    Bench(bench::Options),
+    /// Compare the interpreter and native code on generated programs, or feed the parsers damaged text.
+    Fuzz(fuzz::Options),
+    /// Make a release tarball.
+    Dist(dist::Options),
+}
+
+/// The project's top folder.
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the project")
+}
+
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
+        Task::Test(options) => test::run(options),
+        Task::Bench(options) => bench::run(options),
+        Task::Fuzz(options) => fuzz::run(options),
+        Task::Dist(options) => dist::run(options),
+    };
+    outcome.map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
