@@ -1,1 +1,3 @@
-//! Tests.
+//! The `l1c` command as its users meet it.
+
+mod conformance;

@@ -1,0 +1,88 @@
+//! Runs the cases in `tests/conformance` at both levels.
+//!
+//! A case is `NAME.l1`, with `NAME.csv` as standard input and `NAME.out` as standard output where they exist.
+//! Comments in the source say what else is expected:
+//!
+//! ```text
+//! // error: CHECK                      the build fails with error[CHECK] and leaves no file
+//! // fault: KIND LINE:COLUMN step N    the program ends with that fault
+//! // args: …                           arguments for the program
+//! ```
+
+use std::fs;
+use std::path::Path;
+
+use crate::support::{Folder, LEVELS, files_under, project};
+
+macro_rules! groups {
+    ($($group:ident)*) => {$(
+        #[test]
+        fn $group() {
+            run_group(stringify!($group));
+        }
+    )*};
+}
+
+groups!(control errors faults pressure programs schedule seed streams types);
+
+fn run_group(group: &str) {
+    let cases = files_under(&project("tests/conformance").join(group), "l1");
+    assert!(!cases.is_empty());
+    let mut failures = Vec::new();
+    for case in &cases {
+        for level in LEVELS {
+            failures.extend(run_case(case, level).err().map(|why| format!("{} {level}: {why}", case.display())));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+fn run_case(case: &Path, level: &str) -> Result<(), String> {
+    let source = fs::read_to_string(case).unwrap();
+    let note = |name: &str| source.lines().find_map(|line| Some(line.strip_prefix(&format!("// {name}:"))?.trim()));
+    let beside = |extension| fs::read(case.with_extension(extension)).unwrap_or_default();
+
+    let folder = Folder::new();
+    let built = folder.l1c(&["build", level, "-o", "program"]).arg(case).run();
+    if let Some(check) = note("error") {
+        let rejected = built.status == Some(1) && built.stderr.contains(&format!("error[{check}]"));
+        return ensure(rejected && !folder.join("program").exists(), || format!("no error[{check}] in {built:?}"));
+    }
+    ensure(built.status == Some(0), || format!("{built:?}"))?;
+
+    let args = note("args").unwrap_or_default().split_whitespace();
+    let ran = folder.program("program").args(args).input(beside("csv")).run();
+    let ended_well = match note("fault").map(|fault| fault.split(' ').collect::<Vec<_>>()).as_deref() {
+        Some([kind, position, "step", step]) => {
+            let (start, end) = (format!(":{position}: fault[{kind}]:"), format!(" at step {step}"));
+            ran.status == Some(3) && ran.stderr.lines().any(|line| line.contains(&start) && line.ends_with(&end))
+        }
+        Some(words) => panic!("{words:?} does not describe a fault"),
+        None => ran.status == Some(0),
+    };
+    ensure(ended_well, || format!("status {:?}: {}", ran.status, ran.stderr))?;
+    compare(&ran.stdout, &String::from_utf8(beside("out")).unwrap())
+}
+
+fn ensure(holds: bool, why: impl FnOnce() -> String) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(why()) }
+}
+
+fn compare(got: &str, wanted: &str) -> Result<(), String> {
+    let words = |line| str::split_inclusive(line, [',', '[', ']', ' ']);
+    for (number, (got, wanted)) in (1..).zip(got.lines().zip(wanted.lines())) {
+        let same = words(got).count() == words(wanted).count() && words(got).zip(words(wanted)).all(same_value);
+        ensure(same, || format!("line {number} is {got:?}, not {wanted:?}"))?;
+    }
+    let (got, wanted) = (got.lines().count(), wanted.lines().count());
+    ensure(got == wanted, || format!("{got} lines, not {wanted}"))
+}
+
+/// A float has several shortest spellings: `1e16` and `1e+16`, or either side of a tie between `f32` digits.
+fn same_value((got, wanted): (&str, &str)) -> bool {
+    let float = |word: &str| word.trim_end_matches([',', ']']).parse::<f64>().ok().filter(|_| word.contains(['.', 'e']));
+    got == wanted
+        || float(got).zip(float(wanted)).is_some_and(|(a, b)| {
+            a.to_bits() == b.to_bits() || (got.len() == wanted.len() && got.len() <= 16 && a as f32 == b as f32)
+        })
+}
