@@ -2,8 +2,17 @@
 //!
 //! It is computed once. The emitter, the passes, the header, the descriptor and the debug information all read it.
 
+mod names;
+mod reserved;
+mod symbols;
+
+use std::hash::{Hash, Hasher};
+
 use index_vec::{IndexVec, define_index_type};
+pub use names::{ActorNames, CNames, CoreNames, EnumNames, StreamNames};
+use rustc_hash::FxHasher;
 use serde::{Deserialize, Serialize};
+pub use symbols::{Entry, InvalidPrefix, Layout, Prefix};
 
 use crate::scalar::{Bits, Scalar};
 use crate::source::Position;
@@ -26,6 +35,9 @@ pub mod offset {
     pub const END: u32 = 40;
 }
 
+/// Bytes before the contents of a queue or of a built-in output. The first eight are its count.
+pub const QUEUE_HEADER: u32 = 16;
+
 /// What the functions of the C API return.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -41,6 +53,34 @@ pub struct Interface {
     pub params: Vec<Param>,
     pub externs: IndexVec<ExternId, Extern>,
     pub cores: Vec<Core>,
+}
+
+impl Interface {
+    /// Whether the program declares no stream, so that it runs by itself and prints a report.
+    pub fn is_closed(&self) -> bool {
+        self.streams.is_empty()
+    }
+
+    /// A digest of all that a host compiles in from the header. Comments, code and defaults do not count.
+    pub fn layout(&self) -> Layout {
+        let hasher = &mut FxHasher::default();
+        for Enum { declaration, members } in &self.enums {
+            (&declaration.name, members).hash(hasher);
+        }
+        for stream in &self.streams {
+            (&stream.declaration.name, stream.size).hash(hasher);
+            stream.fields.iter().for_each(|field| field.hash_layout(hasher));
+        }
+        self.params.iter().for_each(|param| param.field.hash_layout(hasher));
+        for core in &self.cores {
+            (&core.declaration.name, core.input(), &core.writes, core.params, core.output, core.size).hash(hasher);
+            for actor in &core.actors {
+                (&actor.declaration.name, actor.offset).hash(hasher);
+                actor.fields.iter().for_each(|field| field.hash_layout(hasher));
+            }
+        }
+        Layout(hasher.finish() as u32)
+    }
 }
 
 /// The name of something in the source, where it stands, and the comment that goes with it.
@@ -94,6 +134,12 @@ pub struct Field {
     pub offset: u32,
 }
 
+impl Field {
+    fn hash_layout(&self, hasher: &mut FxHasher) {
+        (&self.declaration.name, &self.shape, self.offset).hash(hasher);
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum StreamKind {
     Input,
@@ -131,11 +177,36 @@ pub enum Clock {
 }
 
 /// A stream that a core writes, with the most records that it can get.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Written {
     pub stream: StreamId,
     pub per_step: u32,
     pub in_finish: u32,
+}
+
+impl Written {
+    /// The room, in records, that always lets one step or `finish` run.
+    pub fn room(self) -> u32 {
+        self.per_step.max(self.in_finish)
+    }
+}
+
+/// The built-in `output` of a core in a closed program: a `u64` count at `offset` in the state, and from
+/// [`QUEUE_HEADER`] bytes further on a C array of `capacity` values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Output {
+    pub element: Element,
+    pub offset: u32,
+    pub capacity: u32,
+}
+
+/// A handler in a closed program, as the report shows it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Queue {
+    /// The message's name, as the source spells it.
+    pub message: String,
+    /// Where in the state the `u64` is that counts the words ever pushed.
+    pub count: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -143,11 +214,24 @@ pub struct Actor {
     pub declaration: Declaration,
     /// From the start of the core's state.
     pub offset: u32,
+    /// Empty for an actor without state.
     pub fields: Vec<Field>,
+    /// One for each handler in a closed program, and none in any other.
+    pub queues: Vec<Queue>,
+}
+
+/// A run of `u64`s in the state. A profile holds the legend on one line and then their values on the next.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Counters {
+    pub offset: u32,
+    pub count: u32,
+    /// One line of ASCII JSON.
+    pub legend: String,
 }
 
 /// One core. Its `io` struct has a `next` and an `end` pointer for its clock, if that is a stream, and then for
-/// each of `writes`.
+/// each of `writes`. Its state holds, in this order: what [`offset`] lists, the params, the actors, the built-in
+/// output, and private members. Each begins at a multiple of eight bytes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Core {
     pub declaration: Declaration,
@@ -156,8 +240,28 @@ pub struct Core {
     /// The offset of the params in the state.
     pub params: u32,
     pub actors: Vec<Actor>,
+    /// There is one if the core has an `emit` of a bare value.
+    pub output: Option<Output>,
+    /// Only in a build with `--instrument`.
+    pub counters: Option<Counters>,
     /// Bytes in the state, private members included.
     pub size: u32,
-    /// Tells a state that this program's `init` set up from any other memory.
+    /// Tells a state that this program's `init` set up from any other memory. It is a positive multiple of 16
+    /// below 2^31, so that it can be an immediate operand with a phase added.
     pub tag: u64,
+}
+
+impl Core {
+    /// The stream that clocks it.
+    pub fn input(&self) -> Option<StreamId> {
+        match self.clock {
+            Clock::Steps(_) => None,
+            Clock::Per(stream) => Some(stream),
+        }
+    }
+
+    /// The members of its `io` struct, in order. Each is two pointers.
+    pub fn io(&self) -> impl Iterator<Item = StreamId> {
+        self.input().into_iter().chain(self.writes.iter().map(|written| written.stream))
+    }
 }
