@@ -42,7 +42,9 @@ pub struct CoreNames {
     pub state_size: String,
     /// The helper that handles one record.
     pub step: String,
-    /// The struct in which that helper leaves the step's records.
+    /// Its counterpart for `finish`.
+    pub finish_into: String,
+    /// The struct in which those two leave their records.
     pub results: String,
     /// The helper that saves an instrumented build's counters.
     pub write_profile: String,
@@ -112,6 +114,7 @@ impl CNames {
         for (core, names) in interface.cores.iter().zip(&mut cores) {
             let stem = format!("{prefix}_{}", core.declaration.name);
             names.step = file.claim(format!("{stem}_step"));
+            names.finish_into = file.claim(format!("{stem}_finish_into"));
             names.results = file.claim(format!("{stem}_results"));
             names.write_profile = file.claim(format!("{stem}_write_profile"));
             names.state_size = file.claim(format!("{stem}_state_size").to_uppercase());
