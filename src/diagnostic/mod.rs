@@ -1,1 +1,136 @@
-//! To come.
+//! Errors and warnings as data. Each stage words its own; this module knows only how they are shown.
+
+mod json;
+mod render;
+
+use crate::source::Span;
+
+/// The checks of the language, in the order in which a program faces them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Check {
+    Syntax,
+    Name,
+    Type,
+    Constant,
+    Recursion,
+    Ownership,
+    Window,
+    Pipeline,
+    Conservation,
+    Finiteness,
+    Limit,
+}
+
+impl Check {
+    pub fn name(self) -> &'static str {
+        match self {
+            Check::Syntax => "syntax",
+            Check::Name => "name",
+            Check::Type => "type",
+            Check::Constant => "constant",
+            Check::Recursion => "recursion",
+            Check::Ownership => "ownership",
+            Check::Window => "window",
+            Check::Pipeline => "pipeline",
+            Check::Conservation => "conservation",
+            Check::Finiteness => "finiteness",
+            Check::Limit => "limit",
+        }
+    }
+}
+
+/// Errors sort before warnings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    Error(Check),
+    /// With the name that stands in brackets after `warning`.
+    Warning(&'static str),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Label {
+    pub span: Span,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub kind: Kind,
+    pub message: String,
+    /// The place that is reported, and then the others that bear on it.
+    pub labels: Vec<Label>,
+    /// Why it is wrong.
+    pub notes: Vec<String>,
+    /// What to do about it.
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    pub fn error(check: Check, span: Span, message: impl Into<String>) -> Diagnostic {
+        Self::new(Kind::Error(check), span, message.into())
+    }
+
+    pub fn warning(name: &'static str, span: Span, message: impl Into<String>) -> Diagnostic {
+        Self::new(Kind::Warning(name), span, message.into())
+    }
+
+    fn new(kind: Kind, span: Span, message: String) -> Diagnostic {
+        Diagnostic { kind, message, labels: vec![Label { span, text: String::new() }], notes: Vec::new(), help: None }
+    }
+
+    /// Sets the words beside the reported place.
+    pub fn label(mut self, text: impl Into<String>) -> Diagnostic {
+        self.labels[0].text = text.into();
+        self
+    }
+
+    /// Adds another place.
+    pub fn also(mut self, span: Span, text: impl Into<String>) -> Diagnostic {
+        self.labels.push(Label { span, text: text.into() });
+        self
+    }
+
+    pub fn note(mut self, text: impl Into<String>) -> Diagnostic {
+        self.notes.push(text.into());
+        self
+    }
+
+    pub fn help(self, text: impl Into<String>) -> Diagnostic {
+        self.maybe_help(Some(text.into()))
+    }
+
+    /// Sets the help if there is any, and otherwise keeps what there was.
+    pub fn maybe_help(mut self, text: Option<String>) -> Diagnostic {
+        self.help = text.or(self.help);
+        self
+    }
+
+    pub fn span(&self) -> Span {
+        self.labels[0].span
+    }
+
+    pub fn is_error(&self) -> bool {
+        matches!(self.kind, Kind::Error(_))
+    }
+}
+
+/// The candidate that `word` is most likely a misspelling of. Ties go to the first in alphabetical order.
+pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LONGEST: usize = 64;
+    if word.len() > LONGEST {
+        return None;
+    }
+    let (lower, tolerance) = (word.to_ascii_lowercase(), word.len() / 3);
+    candidates
+        .into_iter()
+        .filter(|&candidate| candidate != word && candidate.len().abs_diff(word.len()) <= tolerance)
+        .map(|candidate| (strsim::osa_distance(&lower, &candidate.to_ascii_lowercase()), candidate))
+        .filter(|&(distance, _)| distance <= tolerance)
+        .min()
+        .map(|(_, candidate)| candidate)
+}
+
+/// A line of help that offers the [`closest`] candidate.
+pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    closest(word, candidates).map(|candidate| format!("did you mean `{candidate}`?"))
+}
