@@ -1,0 +1,114 @@
+//! The portable unit: a version, the source's provenance, the interface, each core in full, and a checksum.
+
+use std::fmt::{self, Formatter};
+
+use serde::{Deserialize, Serialize};
+
+use super::cursor::{self, Cursor, Result, excerpt, take_until};
+use super::print::Form;
+use super::spelling::json;
+use super::{Error, Printer, read};
+use crate::interface::Interface;
+use crate::l0::{Checkpoint, Unit};
+
+const MAGIC: &str = "l0 unit";
+const VERSION: &str = "1";
+const CORE_HEADING: &str = "=== Core ===";
+const END: &str = "=== End ===";
+
+/// The source that a unit was emitted from.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Provenance {
+    pub path: String,
+    /// What a relative `path` starts from.
+    pub folder: String,
+    /// Of the source's text, in hexadecimal.
+    pub hash: String,
+}
+
+pub fn write_unit(unit: &Unit, provenance: &Provenance) -> String {
+    let text = fmt::from_fn(|f| write_contents(f, unit, provenance)).to_string();
+    let checksum = checksum(&cursor::lines(&text));
+    text + END + " " + &checksum + "\n"
+}
+
+fn write_contents(f: &mut Formatter, unit: &Unit, provenance: &Provenance) -> fmt::Result {
+    let Interface { enums, streams, params, externs, cores } = &unit.interface;
+    writeln!(f, "{MAGIC} {VERSION}\nsource {}", json(provenance))?;
+    enums.iter().try_for_each(|item| writeln!(f, "enum {}", json(item)))?;
+    streams.iter().try_for_each(|item| writeln!(f, "stream {}", json(item)))?;
+    params.iter().try_for_each(|item| writeln!(f, "param {}", json(item)))?;
+    externs.iter().try_for_each(|item| writeln!(f, "extern {}", json(item)))?;
+    cores.iter().try_for_each(|item| writeln!(f, "core {}", json(item)))?;
+    unit.cores
+        .iter()
+        .try_for_each(|core| write!(f, "{CORE_HEADING}\n{}", Printer::in_form(core, &unit.interface, Form::Full)))
+}
+
+/// Line ends, indentation and blank lines do not count, since editors and version control change them.
+fn checksum(lines: &[Cursor]) -> String {
+    let mut hasher = blake3::Hasher::new();
+    for line in lines {
+        hasher.update(line.rest().as_bytes()).update(b"\n");
+    }
+    hasher.finalize().to_hex()[..16].to_owned()
+}
+
+/// Reads a unit, which is untrusted until [`verify_unit`](crate::l0::verify::verify_unit) has passed it.
+pub fn read_unit(text: &str) -> Result<(Unit, Provenance)> {
+    let lines = cursor::lines(text);
+    check_version(lines.first().copied())?;
+    let (&(mut end), contents) = lines.split_last().expect("the version has a line");
+    if !end.eat(END) {
+        return end.error(format!("the unit is cut short: its last line is not `{END}`"));
+    }
+    let mut rest = &contents[1..];
+    let (interface, provenance) = read_interface(take_until(&mut rest, read::is_heading))?;
+    let Some(provenance) = provenance else { return lines[0].error("the unit has no `source` line") };
+    let mut cores = Vec::new();
+    while let Some(&(mut heading)) = rest.split_off_first() {
+        heading.expect(CORE_HEADING)?;
+        heading.finish()?;
+        let core = read::core(take_until(&mut rest, |line| line.sees(CORE_HEADING)), &interface, |region, line| {
+            region.home.clone().map_or_else(|| line.expected("the region's home"), Ok)
+        })?;
+        if core.checkpoint != Checkpoint::Emitted {
+            return heading.error("a unit holds each core as it was emitted, in one graph of blocks");
+        }
+        cores.push(core);
+    }
+    if !end.is_done() && end.rest() != checksum(contents) {
+        return end.error("the unit is damaged: its checksum does not match (remove it if you edited the unit)");
+    }
+    Ok((Unit { interface, cores }, provenance))
+}
+
+fn check_version(first: Option<Cursor>) -> Result<()> {
+    let Some(mut line) = first else { return Err(Error { line: 1, message: "the file is empty".into() }) };
+    if !line.eat(MAGIC) {
+        return line.error(format!("this is not a unit, which begins with `{MAGIC} {VERSION}`"));
+    }
+    match line.rest() {
+        VERSION => Ok(()),
+        other => line
+            .error(format!("the unit is of version `{}`, and this compiler reads version {VERSION}", excerpt(other))),
+    }
+}
+
+fn read_interface(lines: &[Cursor]) -> Result<(Interface, Option<Provenance>)> {
+    let (mut interface, mut provenance) = (Interface::default(), None);
+    for &start in lines {
+        let mut line = start;
+        match line.word("a declaration", Some)? {
+            "source" => provenance = Some(line.json()?),
+            "enum" => _ = interface.enums.push(line.json()?),
+            "stream" => _ = interface.streams.push(line.json()?),
+            "param" => interface.params.push(line.json()?),
+            "extern" => _ = interface.externs.push(line.json()?),
+            "core" => interface.cores.push(line.json()?),
+            _ => return start.expected("`source`, `enum`, `stream`, `param`, `extern` or `core`"),
+        }
+        line.finish()?;
+    }
+    Ok((interface, provenance))
+}
