@@ -56,6 +56,9 @@ pub enum Op {
     HasRecord(RegionId),
 
     // Only before the canonical checkpoint.
+    /// Any value of its type: what a local holds before it is written. Like a constant it stands in no block, and
+    /// only the optimiser makes it.
+    Undefined,
     /// `[value]`: appends a word to a queue, or a value to a closed program's output.
     QueuePush(RegionId),
     /// `[]`
