@@ -242,6 +242,8 @@ pub struct Core {
     pub actors: Vec<Actor>,
     /// There is one if the core has an `emit` of a bare value.
     pub output: Option<Output>,
+    /// The `extern fn`s that its code calls, each once.
+    pub calls: Vec<ExternId>,
     /// Only in a build with `--instrument`.
     pub counters: Option<Counters>,
     /// Bytes in the state, private members included.

@@ -61,6 +61,7 @@ impl Sketch {
             params: offset::END,
             actors: Vec::new(),
             output: None,
+            calls: Vec::new(),
             counters: None,
             size: offset::END,
             tag: 16,

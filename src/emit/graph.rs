@@ -1,0 +1,153 @@
+//! Builds a function from top to bottom. A block is made only once an edge leads to it, so none is unreachable.
+
+use smallvec::SmallVec;
+
+use crate::l0::{Args, Bias, Block, Edge, Function, Op, Origin, Role, Terminator, Type, Value};
+use crate::scalar::{Bits, Scalar};
+
+pub struct Graph {
+    function: Function,
+    /// None after a jump, until a label is placed that something leads to.
+    current: Option<Block>,
+    /// Instructions that are yet to be put into their blocks.
+    late: Vec<(Point, Value)>,
+    appended: usize,
+}
+
+/// A place further down: the edges that lead there, each as its block and its index in that block's terminator.
+#[derive(Default)]
+pub struct Label(SmallVec<[(Block, u8); 2]>);
+
+/// A place between instructions, where more can be inserted later.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Point {
+    block: Block,
+    index: u32,
+}
+
+impl Label {
+    pub fn edges(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Makes the other label's edges lead here.
+    pub fn absorb(&mut self, other: Label) {
+        self.0.extend(other.0);
+    }
+
+    /// An edge whose target [`Graph::place`] will fill in.
+    fn edge(&mut self, from: Block, index: u8, value: Option<Value>) -> Edge {
+        self.0.push((from, index));
+        Edge { target: from, args: Args::from_iter(value) }
+    }
+}
+
+impl Graph {
+    pub fn new() -> Graph {
+        Graph { function: Function::new(Role::Graph), current: Some(Block::ENTRY), late: Vec::new(), appended: 0 }
+    }
+
+    pub fn is_reachable(&self) -> bool {
+        self.current.is_some()
+    }
+
+    /// How many instructions have been appended.
+    pub fn appended(&self) -> usize {
+        self.appended
+    }
+
+    fn block(&self) -> Block {
+        self.current.expect("unreachable code is not emitted")
+    }
+
+    pub fn constant(&mut self, ty: Scalar, bits: Bits) -> Value {
+        self.function.constant(ty.into(), bits)
+    }
+
+    pub fn append(&mut self, op: Op, ty: Type, args: &[Value], origin: Origin) -> Value {
+        self.appended += 1;
+        self.function.append(self.block(), op, ty, args, origin)
+    }
+
+    pub fn point(&self) -> Point {
+        let block = self.block();
+        Point { block, index: self.function[block].insts.len() as u32 }
+    }
+
+    /// Instructions inserted at one point stay in the order of these calls.
+    pub fn insert(&mut self, point: Point, op: Op, ty: Type, args: &[Value], origin: Origin) -> Value {
+        let value = self.function.create(op, ty, args, origin);
+        self.late.push((point, value));
+        value
+    }
+
+    fn terminate(&mut self, origin: Origin, terminator: impl FnOnce(Block) -> Terminator) {
+        if let Some(block) = self.current.take() {
+            self.function[block].terminator = terminator(block);
+            self.function[block].origin = origin;
+        }
+    }
+
+    pub fn jump(&mut self, to: &mut Label, value: Option<Value>, origin: Origin) {
+        self.terminate(origin, |block| Terminator::Jump(to.edge(block, 0, value)));
+    }
+
+    pub fn jump_back(&mut self, header: Block, origin: Origin) {
+        self.terminate(origin, |_| Terminator::Jump(Edge::to(header)));
+    }
+
+    pub fn branch(&mut self, condition: Value, [yes, no]: [(&mut Label, Option<Value>); 2], origin: Origin) {
+        self.terminate(origin, |block| {
+            let edges = [yes.0.edge(block, 0, yes.1), no.0.edge(block, 1, no.1)];
+            Terminator::Branch { condition, edges, bias: Bias::Unknown }
+        });
+    }
+
+    pub fn end(&mut self, origin: Origin) {
+        self.terminate(origin, |_| Terminator::Return(Args::new()));
+    }
+
+    /// Falls through to a new block, which later code may jump back to.
+    pub fn header(&mut self, name: &'static str, origin: Origin) -> Block {
+        let header = self.function.add_block(name, origin);
+        self.terminate(origin, |_| Terminator::Jump(Edge::to(header)));
+        self.current = Some(header);
+        header
+    }
+
+    /// Goes on at the label, and gives the value that its edges carry. The current block must have ended.
+    pub fn place(&mut self, label: Label, name: &'static str) -> Option<Value> {
+        debug_assert!(self.current.is_none());
+        let &(first, index) = label.0.first()?;
+        let terminator = &self.function[first].terminator;
+        let carried = terminator.edges()[usize::from(index)].args.first().copied();
+        if label.0.len() == 1 && matches!(terminator, Terminator::Jump(_)) {
+            // Nothing else comes here, so the block that jumped simply goes on.
+            self.current = Some(first);
+            return carried;
+        }
+        let block = self.function.add_block(name, Origin::CORE);
+        for (from, index) in label.0 {
+            self.function[from].terminator.edges_mut()[usize::from(index)].target = block;
+        }
+        self.current = Some(block);
+        carried.map(|value| self.function.add_param(block, self.function[value].ty))
+    }
+
+    pub fn finish(mut self) -> Function {
+        self.late.sort_by_key(|&(point, _)| point);
+        for late in self.late.chunk_by(|(a, _), (b, _)| a.block == b.block) {
+            let insts = &mut self.function[late[0].0.block].insts;
+            let mut merged = Vec::with_capacity(insts.len() + late.len());
+            let mut copied = 0;
+            for &(point, value) in late {
+                merged.extend_from_slice(&insts[copied..point.index as usize]);
+                merged.push(value);
+                copied = point.index as usize;
+            }
+            merged.extend_from_slice(&insts[copied..]);
+            *insts = merged;
+        }
+        self.function
+    }
+}

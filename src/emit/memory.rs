@@ -1,0 +1,251 @@
+//! A core's regions, and their homes.
+//!
+//! The private part of a state holds the queues and the cells that carry messages between stages, and after those
+//! the locals for which the frame has no room. Locals are stacked, so disjoint scopes share bytes.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::layout::{Extent, struct_size};
+use crate::diagnostic::Diagnostic;
+use crate::interface::{self, Interface, QUEUE_HEADER, Shape, StreamId, offset};
+use crate::l0::{Address, Home, Region, RegionId, RegionKind, Regions};
+use crate::l1::{self, ActorId, ConstantId, FieldId, Init, Program, RoutineId, RoutineKind, Work};
+use crate::scalar::{Bits, Scalar};
+
+/// Bytes of the frame that locals may have. Spills and calls get the rest of the promised stack.
+const FRAME_LIMIT: u64 = 16 << 10;
+
+/// The messages that a queue holds at the least.
+const SHORTEST_QUEUE: u32 = 16;
+
+pub struct Memory<'a> {
+    program: &'a Program,
+    core: &'a l1::Core,
+    regions: Regions,
+    /// All of the state but the locals.
+    state: Extent,
+    stacks: Stacks,
+    /// The most that `stacks.state` has held, and the locals that are there.
+    deepest: u64,
+    locals_in_state: Vec<RegionId>,
+    /// For each actor with state, its index in the core and its region.
+    actors: FxHashMap<ActorId, (u32, RegionId)>,
+    fields: FxHashMap<FieldId, Address>,
+    /// The most messages that each handler gets in a step or in `finally`.
+    bounds: FxHashMap<RoutineId, u32>,
+    queues: FxHashMap<RoutineId, RegionId>,
+    constants: FxHashMap<ConstantId, RegionId>,
+    streams: FxHashMap<StreamId, RegionId>,
+    params: Option<RegionId>,
+    pub step_counter: Address,
+    pub output: Option<RegionId>,
+}
+
+/// The locals in scope.
+#[derive(Clone, Copy, Default)]
+pub struct Stacks {
+    frame: Extent,
+    state: Extent,
+}
+
+impl<'a> Memory<'a> {
+    /// Declares the regions that the outside knows of, and tells `outside` where the report finds its counts.
+    pub fn new(program: &'a Program, core: &'a l1::Core, interface: &Interface, outside: &mut interface::Core) -> Self {
+        let mut memory = Memory {
+            program,
+            core,
+            regions: Regions::new(),
+            state: Extent { size: outside.size.into() },
+            stacks: Stacks::default(),
+            deepest: 0,
+            locals_in_state: Vec::new(),
+            actors: FxHashMap::default(),
+            fields: FxHashMap::default(),
+            bounds: message_bounds(core),
+            queues: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            streams: FxHashMap::default(),
+            params: None,
+            step_counter: RegionId::new(0).at(0),
+            output: None,
+        };
+        if !interface.params.is_empty() {
+            let size = struct_size(interface.params.iter().map(|param| &param.field.shape));
+            memory.params = Some(memory.add("params", size, RegionKind::Params, Home::State(outside.params)));
+        }
+        for (index, (&actor, outside)) in core.actors.iter().zip(&mut outside.actors).enumerate() {
+            memory.add_actor(actor, index as u32, outside);
+        }
+        memory.step_counter =
+            memory.add("step_counter", 8, RegionKind::Control, Home::State(offset::STEP_COUNTER)).at(0);
+        memory.output = outside.output.map(|output| {
+            let size = QUEUE_HEADER + output.capacity * output.element.scalar().size();
+            memory.add("output", size.into(), RegionKind::Output, Home::State(output.offset))
+        });
+        for id in outside.io() {
+            let kind = if outside.input() == Some(id) { RegionKind::Input } else { RegionKind::Output };
+            let name = program[id].declaration.name.clone();
+            let region = memory.add(name, interface.streams[id].size.into(), kind, Home::Stream(id));
+            memory.streams.insert(id, region);
+        }
+        memory
+    }
+
+    fn add(&mut self, name: impl Into<Arc<str>>, size: u64, kind: RegionKind, home: Home) -> RegionId {
+        // A size that does not fit is past the limit, which `finish` reports.
+        self.regions.push(Region { name: name.into(), size: size as u32, kind, home })
+    }
+
+    fn add_private(&mut self, name: impl Into<Arc<str>>, size: u64, kind: RegionKind) -> RegionId {
+        let home = Home::State(self.state.claim(size, size.min(8) as u32));
+        self.add(name, size, kind, home)
+    }
+
+    fn add_actor(&mut self, id: ActorId, index: u32, outside: &mut interface::Actor) {
+        let actor = &self.program[id];
+        if !actor.fields.is_empty() {
+            let name = [&actor.declaration.name, "_state"].concat();
+            let size = struct_size(outside.fields.iter().map(|field| &field.shape));
+            let region = self.add(name, size, RegionKind::State, Home::State(outside.offset));
+            self.actors.insert(id, (index, region));
+            self.fields.extend(actor.fields.iter().zip(&outside.fields).map(|(&id, it)| (id, region.at(it.offset))));
+        }
+        if self.program.is_closed() {
+            for &handler in &actor.handlers {
+                let queue = self.queue(handler);
+                let Home::State(count) = self.regions[queue].home else { unreachable!("queues are in the state") };
+                outside
+                    .queues
+                    .push(interface::Queue { message: self.program[handler].declaration.name.to_string(), count });
+            }
+        }
+    }
+
+    /// The actor's index in the core and its region, if it has state.
+    pub fn actor(&self, actor: ActorId) -> Option<(u32, RegionId)> {
+        self.actors.get(&actor).copied()
+    }
+
+    pub fn field(&self, field: FieldId) -> Address {
+        self.fields[&field]
+    }
+
+    pub fn param(&self, param: &interface::Param) -> Address {
+        self.params.expect("a program with params has their region").at(param.field.offset)
+    }
+
+    pub fn stream(&self, stream: StreamId) -> RegionId {
+        self.streams[&stream]
+    }
+
+    /// `ledger_purchase` and then the suffix.
+    pub fn name_after(&self, handler: RoutineId, suffix: &str) -> String {
+        let routine = &self.program[handler];
+        let RoutineKind::Handler { actor, .. } = routine.kind else { unreachable!("only handlers get messages") };
+        [&self.program[actor].declaration.name, "_", &routine.declaration.name.to_ascii_lowercase(), "_", suffix]
+            .concat()
+    }
+
+    pub fn queue(&mut self, handler: RoutineId) -> RegionId {
+        if let Some(&queue) = self.queues.get(&handler) {
+            return queue;
+        }
+        let messages = self.bounds.get(&handler).copied().unwrap_or(0);
+        let queue = self.add_queue(self.name_after(handler, "queue"), messages, words(&self.program[handler]));
+        self.queues.insert(handler, queue);
+        queue
+    }
+
+    pub fn add_queue(&mut self, name: String, messages: u32, words: u64) -> RegionId {
+        let size = u64::from(QUEUE_HEADER) + u64::from(messages.max(SHORTEST_QUEUE)) * words * 8;
+        self.add_private(name, size, RegionKind::Queue)
+    }
+
+    /// A scalar that lives from one stage to a later one.
+    pub fn add_cell(&mut self, name: String, ty: Scalar) -> RegionId {
+        self.add_private(name, ty.size().into(), RegionKind::Local)
+    }
+
+    /// A variable that lives until the stacks are cut back.
+    pub fn add_local(&mut self, name: Arc<str>, shape: &Shape) -> RegionId {
+        let (size, alignment) = (shape.size(), shape.element.scalar().size());
+        let mut frame = self.stacks.frame;
+        let offset = frame.claim(size, alignment);
+        if frame.size < FRAME_LIMIT {
+            self.stacks.frame = frame;
+            return self.add(name, size, RegionKind::Local, Home::Frame(offset));
+        }
+        let offset = self.stacks.state.claim(size, alignment);
+        self.deepest = self.deepest.max(self.stacks.state.size);
+        let region = self.add(name, size, RegionKind::Local, Home::State(offset));
+        self.locals_in_state.push(region);
+        region
+    }
+
+    pub fn stacks(&self) -> Stacks {
+        self.stacks
+    }
+
+    pub fn cut_back(&mut self, stacks: Stacks) {
+        self.stacks = stacks;
+    }
+
+    pub fn constant(&mut self, id: ConstantId) -> RegionId {
+        if let Some(&region) = self.constants.get(&id) {
+            return region;
+        }
+        let l1::Constant { declaration, shape, value, .. } = &self.program[id];
+        let mut bytes = Vec::with_capacity(shape.size() as usize);
+        flatten(value, shape.element.scalar().size() as usize, &mut bytes);
+        let region = self.add(declaration.name.clone(), shape.size(), RegionKind::Constant, Home::Data(bytes.into()));
+        self.constants.insert(id, region);
+        region
+    }
+
+    /// The regions, and the size of the state.
+    pub fn finish(mut self) -> Result<(Regions, u32), Diagnostic> {
+        self.state.within_limit(self.core, "its queues")?;
+        let base = self.state.claim(self.deepest, 8);
+        let size = self.state.within_limit(self.core, "its local arrays")?;
+        for region in self.locals_in_state {
+            if let Home::State(offset) = &mut self.regions[region].home {
+                *offset += base;
+            }
+        }
+        Ok((self.regions, size))
+    }
+}
+
+/// The words of a queue that one of the handler's messages takes.
+pub fn words(handler: &l1::Routine) -> u64 {
+    handler.parameters.len().max(1) as u64
+}
+
+fn message_bounds(core: &l1::Core) -> FxHashMap<RoutineId, u32> {
+    let mut bounds = FxHashMap::default();
+    for stage in core.step.stages.iter().chain(&core.finally.stages) {
+        let Work::Actor { inbox, .. } = &stage.work else { continue };
+        for delivery in inbox {
+            let bound = bounds.entry(delivery.handler).or_default();
+            *bound = delivery.most.max(*bound);
+        }
+    }
+    bounds
+}
+
+fn flatten(value: &Init<Bits>, scalar_size: usize, bytes: &mut Vec<u8>) {
+    match value {
+        Init::Scalar(bits) => bytes.extend_from_slice(&bits.to_le_bytes()[..scalar_size]),
+        Init::List(items) => items.iter().for_each(|item| flatten(item, scalar_size, bytes)),
+        Init::Repeat(item, count) => {
+            let start = bytes.len();
+            flatten(item, scalar_size, bytes);
+            let end = start + (bytes.len() - start) * *count as usize;
+            while bytes.len() < end {
+                bytes.extend_from_within(start..bytes.len().min(start + end - bytes.len()));
+            }
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! Keeps track of where in the source, and in which scope, the next instruction comes from.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::names::Outer;
+use crate::l0::{self, Origin, OriginData, Origins, Scope, ScopeId, ScopeKind, Variable};
+use crate::l1::{self, Program, Site};
+use crate::source::{Position, Source, Span};
+
+pub struct Tracker<'a> {
+    source: &'a Source,
+    program: &'a Program,
+    origins: Origins,
+    routines: FxHashMap<l1::RoutineId, l0::RoutineId>,
+    /// What each expansion has already declared of the things outside it.
+    named: FxHashSet<(ScopeId, Outer)>,
+    scopes: Scopes,
+    current: Origin,
+    /// The line of `current`.
+    line: Span,
+}
+
+/// The innermost scope, and the innermost that is not a block.
+#[derive(Clone, Copy)]
+pub struct Scopes {
+    innermost: ScopeId,
+    expansion: ScopeId,
+}
+
+impl<'a> Tracker<'a> {
+    pub fn new(source: &'a Source, program: &'a Program, core: &l1::Core) -> Self {
+        let mut tracker = Tracker {
+            source,
+            program,
+            origins: Origins::default(),
+            routines: FxHashMap::default(),
+            named: FxHashSet::default(),
+            scopes: Scopes { innermost: ScopeId::CORE, expansion: ScopeId::CORE },
+            current: Origin::CORE,
+            line: Span::default(),
+        };
+        tracker.origins.scopes.push(Scope { kind: ScopeKind::Core, variables: Vec::new() });
+        tracker.at_span(core.declaration.span);
+        tracker
+    }
+
+    pub fn finish(self) -> Origins {
+        self.origins
+    }
+
+    pub fn current(&self) -> Origin {
+        self.current
+    }
+
+    fn position(&self) -> Position {
+        self.origins[self.current].position
+    }
+
+    pub fn line_of(&self, span: Span) -> u32 {
+        if self.is_on_line(span) { self.position().line } else { self.source.position(span).line }
+    }
+
+    fn is_on_line(&self, span: Span) -> bool {
+        (self.line.start..self.line.end).contains(&span.start)
+    }
+
+    /// For what a fault, a profile or a breakpoint must be able to name.
+    pub fn at(&mut self, site: Site) {
+        let position = self.source.position(site.span);
+        self.current =
+            self.origins.places.push(OriginData { position, scope: self.scopes.innermost, site: site.number });
+        self.line = self.source.line(position.line);
+    }
+
+    /// For what is outside every routine.
+    pub fn at_span(&mut self, span: Span) {
+        self.at(Site { span, number: 0 });
+    }
+
+    /// For what only has to be on the right line, and can share an origin.
+    pub fn near(&mut self, site: Site) {
+        if !self.is_on_line(site.span) || self.origins[self.current].scope != self.scopes.innermost {
+            self.at(site);
+        }
+    }
+
+    /// For code that no statement asked for.
+    pub fn at_core(&mut self) {
+        (self.current, self.line) = (Origin::CORE, Span::default());
+    }
+
+    pub fn scopes(&self) -> Scopes {
+        self.scopes
+    }
+
+    pub fn return_to(&mut self, scopes: Scopes) {
+        self.scopes = scopes;
+    }
+
+    /// Begins an expansion of the routine, called from the current origin.
+    pub fn enter(&mut self, id: l1::RoutineId, variables: Vec<Variable>) {
+        let routine = *self.routines.entry(id).or_insert_with(|| {
+            let declared = &self.program[id];
+            self.origins.routines.push(l0::Routine {
+                name: self.program.routine_name(id),
+                kind: match declared.kind {
+                    l1::RoutineKind::Handler { .. } => l0::RoutineKind::Handler,
+                    l1::RoutineKind::Leaf { .. } => l0::RoutineKind::Leaf,
+                    l1::RoutineKind::Function { .. } => l0::RoutineKind::Function,
+                },
+                position: self.source.position(declared.declaration.span),
+                fingerprint: declared.fingerprint,
+            })
+        });
+        let kind = ScopeKind::Expansion { parent: self.scopes.innermost, routine, call: self.position() };
+        let expansion = self.origins.scopes.push(Scope { kind, variables });
+        self.scopes = Scopes { innermost: expansion, expansion };
+    }
+
+    /// Begins the scope of a variable.
+    pub fn declare(&mut self, variable: Variable) {
+        let kind = ScopeKind::Block { parent: self.scopes.innermost };
+        self.scopes.innermost = self.origins.scopes.push(Scope { kind, variables: vec![variable] });
+    }
+
+    /// Whether this is the first time that the current expansion names it.
+    pub fn is_new(&mut self, outer: Outer) -> bool {
+        self.named.insert((self.scopes.expansion, outer))
+    }
+
+    pub fn declare_outer(&mut self, variable: Variable) {
+        self.origins.scopes[self.scopes.expansion].variables.push(variable);
+    }
+}
