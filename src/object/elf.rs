@@ -1,0 +1,131 @@
+//! Puts finished sections and symbols into an ELF file.
+
+use std::path::Path;
+
+use index_vec::{IndexVec, index_vec};
+use object::write::{self, Object, SectionId, SymbolId, SymbolSection};
+use object::{Architecture, BinaryFormat, Endianness, RelocationFlags, SectionKind, elf};
+use object::{SymbolFlags, SymbolKind, SymbolScope};
+
+use super::Options;
+use super::image::{Linkage, Symbol};
+use super::section::{Reference, Section, SectionName, Target};
+use crate::interface::{ExternId, Interface};
+
+pub fn write(
+    mut sections: Vec<Section>,
+    symbols: Vec<Symbol>,
+    interface: &Interface,
+    options: &Options,
+) -> write::Result<Vec<u8>> {
+    if !options.about.is_empty() {
+        sections.push(Section { bytes: options.about.to_vec(), ..Section::new(SectionName::About) });
+    }
+    sections.push(Section::new(SectionName::Stack));
+    sections.sort_by_key(|section| section.name);
+
+    let mut file = File {
+        object: Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little),
+        sections: [None; SectionName::COUNT],
+        on_fault: None,
+        externs: index_vec![None; interface.externs.len()],
+    };
+    let source_name = Path::new(options.source_path).file_name().unwrap_or_default();
+    file.object.add_file_symbol(source_name.as_encoded_bytes().to_vec());
+    sections.iter().for_each(|section| file.add_section(section));
+    symbols.into_iter().for_each(|symbol| file.define(symbol));
+    for section in &sections {
+        file.add_relocations(section, interface)?;
+    }
+    file.object.write()
+}
+
+struct File<'a> {
+    object: Object<'a>,
+    sections: [Option<SectionId>; SectionName::COUNT],
+    on_fault: Option<SymbolId>,
+    /// Only those that are called get a symbol.
+    externs: IndexVec<ExternId, Option<SymbolId>>,
+}
+
+impl<'a> File<'a> {
+    fn section(&self, name: SectionName) -> SectionId {
+        self.sections[name as usize].expect("a section that is referred to has contents")
+    }
+
+    fn add_section(&mut self, section: &'a Section) {
+        let kind = match section.name {
+            SectionName::Text => SectionKind::Text,
+            SectionName::ReadOnly | SectionName::Unwind => SectionKind::ReadOnlyData,
+            SectionName::CoreTable => SectionKind::ReadOnlyDataWithRel,
+            SectionName::CpuLevel => SectionKind::UninitializedData,
+            _ => SectionKind::Other,
+        };
+        let id = self.object.add_section(Vec::new(), section.name.as_str().into(), kind);
+        if kind.is_bss() {
+            self.object.append_section_bss(id, section.end().into(), section.alignment.into());
+        } else {
+            self.object.set_section_data(id, &section.bytes[..], section.alignment.into());
+        }
+        self.sections[section.name as usize] = Some(id);
+    }
+
+    fn define(&mut self, symbol: Symbol) {
+        let id = self.object.add_symbol(write::Symbol {
+            name: symbol.name.into_bytes(),
+            value: symbol.range.start.into(),
+            size: symbol.range.len() as u64,
+            kind: if symbol.section == SectionName::Text { SymbolKind::Text } else { SymbolKind::Data },
+            scope: match symbol.linkage {
+                Linkage::Local => SymbolScope::Compilation,
+                Linkage::Hidden => SymbolScope::Linkage,
+                Linkage::Exported | Linkage::Weak => SymbolScope::Dynamic,
+            },
+            weak: symbol.linkage == Linkage::Weak,
+            section: SymbolSection::Section(self.section(symbol.section)),
+            flags: SymbolFlags::None,
+        });
+        if symbol.linkage == Linkage::Weak {
+            self.on_fault = Some(id);
+        }
+    }
+
+    /// The symbol of an `extern fn`, which may be one that this object exports.
+    fn import(&mut self, name: &str) -> SymbolId {
+        let own = self.object.symbol_id(name.as_bytes()).filter(|&id| !self.object.symbol(id).is_local());
+        own.unwrap_or_else(|| {
+            self.object.add_symbol(write::Symbol {
+                name: name.into(),
+                value: 0,
+                size: 0,
+                kind: SymbolKind::Text,
+                scope: SymbolScope::Dynamic,
+                weak: false,
+                section: SymbolSection::Undefined,
+                flags: SymbolFlags::None,
+            })
+        })
+    }
+
+    fn add_relocations(&mut self, section: &Section, interface: &Interface) -> write::Result<()> {
+        for relocation in &section.relocations {
+            let symbol = match relocation.target {
+                Target::Section(name) => self.object.section_symbol(self.section(name)),
+                Target::OnFault => self.on_fault.expect("the target supplies what it calls"),
+                Target::Extern(id) => {
+                    let symbol = self.externs[id].unwrap_or_else(|| self.import(&interface.externs[id].declaration.name));
+                    *self.externs[id].insert(symbol)
+                }
+            };
+            let r_type = match relocation.reference {
+                Reference::Address => elf::R_X86_64_64,
+                Reference::Offset => elf::R_X86_64_32,
+                Reference::Distance => elf::R_X86_64_PC32,
+                Reference::Call => elf::R_X86_64_PLT32,
+            };
+            let (offset, addend, flags) = (relocation.offset.into(), relocation.addend, RelocationFlags::Elf { r_type });
+            self.object.add_relocation(self.section(section.name), write::Relocation { offset, symbol, addend, flags })?;
+        }
+        Ok(())
+    }
+}

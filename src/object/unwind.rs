@@ -1,0 +1,43 @@
+//! `.eh_frame`: how to find the caller from any instruction.
+
+use gimli::write::{CallFrameInstruction, CommonInformationEntry, EhFrame, FrameDescriptionEntry, FrameTable, Result};
+use gimli::{Encoding, Format, Register, X86_64};
+
+use super::image::Image;
+use super::section::{Section, SectionName, text_address};
+use crate::code::Unwind;
+
+pub fn table(image: &Image) -> Result<Section> {
+    let mut table = FrameTable::default();
+    let common = table.add_cie(at_entry());
+    for function in image.functions() {
+        let mut entry = FrameDescriptionEntry::new(text_address(function.start), function.size());
+        for &(offset, step) in function.code.unwind.iter().filter(|(offset, _)| *offset < function.size()) {
+            entry.add_instruction(offset, instruction(step));
+        }
+        table.add_fde(common, entry);
+    }
+    let mut section = EhFrame(Section { alignment: 8, ..Section::new(SectionName::Unwind) });
+    table.write_eh_frame(&mut section)?;
+    Ok(section.0)
+}
+
+/// The frame just after a call: only the return address is on the stack.
+fn at_entry() -> CommonInformationEntry {
+    let encoding = Encoding { address_size: 8, format: Format::Dwarf32, version: 1 };
+    let mut entry = CommonInformationEntry::new(encoding, 1, -8, X86_64::RA);
+    entry.fde_address_encoding = gimli::DW_EH_PE_pcrel | gimli::DW_EH_PE_sdata4;
+    entry.add_instruction(CallFrameInstruction::Cfa(X86_64::RSP, 8));
+    entry.add_instruction(CallFrameInstruction::Offset(X86_64::RA, -8));
+    entry
+}
+
+fn instruction(step: Unwind) -> CallFrameInstruction {
+    match step {
+        Unwind::FrameAddress(register, offset) => CallFrameInstruction::Cfa(Register(register), offset),
+        Unwind::Saved(register, offset) => CallFrameInstruction::Offset(Register(register), offset),
+        Unwind::Restored(register) => CallFrameInstruction::Restore(Register(register)),
+        Unwind::RememberState => CallFrameInstruction::RememberState,
+        Unwind::RestoreState => CallFrameInstruction::RestoreState,
+    }
+}
