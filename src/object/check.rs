@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::image::entry;
 use super::section::SectionName;
 use super::{ON_FAULT, Options};
-use crate::descriptor;
+use super::descriptor;
 use crate::l0::Unit;
 
 /// All that is wrong with the object that [`write`](super::write) made of this unit.
@@ -39,7 +39,8 @@ fn exports(unit: &Unit, options: &Options) -> FxHashMap<String, (u8, u8)> {
     let layout = unit.interface.layout();
     for (core, declared) in unit.cores.iter().zip(&unit.interface.cores) {
         for entry in core.functions.iter().filter_map(|function| entry(function.role)) {
-            let names = [options.prefix.symbol(declared, entry), options.prefix.checked_symbol(declared, entry, layout)];
+            let names =
+                [options.prefix.symbol(declared, entry), options.prefix.checked_symbol(declared, entry, layout)];
             exports.extend(names.map(|name| (name, (STB_GLOBAL, STT_FUNC))));
         }
     }
@@ -85,7 +86,8 @@ impl<'a> Gate<'a> {
             }
         }
         let always = [SectionName::Text, SectionName::Unwind, SectionName::Stack].map(|name| (name, true));
-        let debug = [SectionName::Info, SectionName::Abbreviations, SectionName::Lines].map(|name| (name, options.debug));
+        let debug =
+            [SectionName::Info, SectionName::Abbreviations, SectionName::Lines].map(|name| (name, options.debug));
         for (name, is_wanted) in always.into_iter().chain(debug).map(|(name, wanted)| (name.as_str(), wanted)) {
             if self.elf.section_headers.iter().any(|section| self.section_name(section) == name) != is_wanted {
                 self.violations.push(format!("section {name} is {}", if is_wanted { "missing" } else { "not wanted" }));

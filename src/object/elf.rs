@@ -113,7 +113,8 @@ impl<'a> File<'a> {
                 Target::Section(name) => self.object.section_symbol(self.section(name)),
                 Target::OnFault => self.on_fault.expect("the target supplies what it calls"),
                 Target::Extern(id) => {
-                    let symbol = self.externs[id].unwrap_or_else(|| self.import(&interface.externs[id].declaration.name));
+                    let symbol =
+                        self.externs[id].unwrap_or_else(|| self.import(&interface.externs[id].declaration.name));
                     *self.externs[id].insert(symbol)
                 }
             };
@@ -123,8 +124,10 @@ impl<'a> File<'a> {
                 Reference::Distance => elf::R_X86_64_PC32,
                 Reference::Call => elf::R_X86_64_PLT32,
             };
-            let (offset, addend, flags) = (relocation.offset.into(), relocation.addend, RelocationFlags::Elf { r_type });
-            self.object.add_relocation(self.section(section.name), write::Relocation { offset, symbol, addend, flags })?;
+            let (offset, addend, flags) =
+                (relocation.offset.into(), relocation.addend, RelocationFlags::Elf { r_type });
+            self.object
+                .add_relocation(self.section(section.name), write::Relocation { offset, symbol, addend, flags })?;
         }
         Ok(())
     }

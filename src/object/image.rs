@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::section::{Reference, Relocation, Section, SectionName, Target};
 use super::{ON_FAULT, Options};
 use crate::code::{self, Code, Support};
-use crate::descriptor;
+use super::descriptor;
 use crate::interface::{self, Entry, Prefix};
 use crate::l0::{self, FunctionId, Home, Role, Unit};
 
@@ -58,11 +58,28 @@ pub struct Image<'a> {
     pub support: Vec<(Support, Placed<'a>)>,
     pub symbols: Vec<Symbol>,
     text: Section,
-    read_only: Section,
+    pub read_only: ReadOnly,
     core_table: Section,
     cpu_level: Section,
-    /// Where in `read_only` each constant array is, by its identity: cores share them.
+}
+
+pub struct ReadOnly {
+    section: Section,
+    /// Where each constant array is, by its identity: cores share them.
     tables: FxHashMap<*const u8, u32>,
+}
+
+impl ReadOnly {
+    /// The offset of a constant array in the read-only data, where it is put when first asked for.
+    pub fn table(&mut self, contents: &Arc<[u8]>) -> u32 {
+        let alignment = (contents.len() as u32).next_power_of_two().min(DATA_ALIGNMENT);
+        *self.tables.entry(contents.as_ptr()).or_insert_with(|| {
+            let offset = self.section.place(contents, alignment);
+            // A vector load of a short table may go on to the end of its line.
+            self.section.place(&[], alignment);
+            offset
+        })
+    }
 }
 
 /// The function of the C API that a role stands for.
@@ -92,13 +109,12 @@ impl<'a> Image<'a> {
             support: Vec::new(),
             symbols: Vec::new(),
             text: Section::new(SectionName::Text),
-            read_only: Section::new(SectionName::ReadOnly),
+            read_only: ReadOnly { section: Section::new(SectionName::ReadOnly), tables: FxHashMap::default() },
             core_table: Section::new(SectionName::CoreTable),
             cpu_level: Section::new(SectionName::CpuLevel),
-            tables: FxHashMap::default(),
         };
         if !code.pool.is_empty() {
-            image.read_only.place(&code.pool, DATA_ALIGNMENT);
+            image.read_only.section.place(&code.pool, DATA_ALIGNMENT);
         }
         image.place_cores(unit, code, options);
         image.place_support(code);
@@ -121,20 +137,9 @@ impl<'a> Image<'a> {
         self.cores.iter().flatten().chain(self.support.iter().map(|(_, function)| function))
     }
 
-    /// The offset of a constant array in the read-only data, where it is put when first asked for.
-    pub fn table(&mut self, contents: &Arc<[u8]>) -> u32 {
-        let alignment = (contents.len() as u32).next_power_of_two().min(DATA_ALIGNMENT);
-        *self.tables.entry(contents.as_ptr()).or_insert_with(|| {
-            let offset = self.read_only.place(contents, alignment);
-            // A vector load of a short table may go on to the end of its line.
-            self.read_only.place(&[], alignment);
-            offset
-        })
-    }
-
     /// The sections that have contents, and the symbols in them.
     pub fn into_parts(self) -> (impl Iterator<Item = Section>, Vec<Symbol>) {
-        let sections = [self.text, self.read_only, self.core_table, self.cpu_level];
+        let sections = [self.text, self.read_only.section, self.core_table, self.cpu_level];
         (sections.into_iter().filter(|section| !section.bytes.is_empty()), self.symbols)
     }
 
@@ -193,7 +198,7 @@ impl<'a> Image<'a> {
                 }
                 code::Symbol::Function(id) => in_section(SectionName::Text, self.cores[core().0][id].start),
                 code::Symbol::Region(id) => match &core().1.regions[id].home {
-                    Home::Data(contents) => in_section(SectionName::ReadOnly, self.table(contents)),
+                    Home::Data(contents) => in_section(SectionName::ReadOnly, self.read_only.table(contents)),
                     home => unreachable!("a region in {home:?} has no address"),
                 },
                 code::Symbol::Pool => in_section(SectionName::ReadOnly, 0),
@@ -217,7 +222,7 @@ impl<'a> Image<'a> {
     }
 
     fn place_descriptor(&mut self, unit: &Unit, bytes: &[u8]) {
-        let start = self.read_only.place(bytes, 1);
+        let start = self.read_only.section.place(bytes, 1);
         self.core_table.alignment = 8;
         for (core, functions) in unit.cores.iter().zip(&self.cores) {
             for role in [Role::Init, Role::Run, Role::Finish, Role::Recover] {
@@ -227,9 +232,10 @@ impl<'a> Image<'a> {
                 }
             }
         }
-        for (name, section, start) in
-            [(descriptor::BYTES_SYMBOL, &self.read_only, start), (descriptor::CORES_SYMBOL, &self.core_table, 0)]
-        {
+        for (name, section, start) in [
+            (descriptor::BYTES_SYMBOL, &self.read_only.section, start),
+            (descriptor::CORES_SYMBOL, &self.core_table, 0),
+        ] {
             let (name, range) = (name.to_owned(), start..section.end());
             self.symbols.push(Symbol { name, section: section.name, range, linkage: Linkage::Hidden });
         }

@@ -5,6 +5,7 @@
 
 mod archive;
 mod check;
+mod dwarf;
 mod elf;
 mod image;
 mod section;
@@ -57,9 +58,17 @@ impl std::error::Error for Error {}
 
 /// The object for a canonical unit and its code. The same arguments give the same bytes.
 pub fn write(unit: &Unit, code: &Code, options: &Options) -> Result<Vec<u8>, Error> {
-    let image = Image::new(unit, code, options);
+    let mut image = Image::new(unit, code, options);
     let mut sections = vec![unwind::table(&image).map_err(Error::of)?];
+    if options.debug {
+        sections.extend(dwarf::sections(unit, &mut image, options).map_err(Error::of)?);
+    }
     let (loaded, symbols) = image.into_parts();
     sections.extend(loaded);
     elf::write(sections, symbols, &unit.interface, options).map_err(Error::of)
+}
+
+mod descriptor {
+    pub const BYTES_SYMBOL: &str = "l1.descriptor";
+    pub const CORES_SYMBOL: &str = "l1.cores";
 }

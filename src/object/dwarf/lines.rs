@@ -1,0 +1,53 @@
+//! The line table.
+
+use gimli::write::{DebugLine, LineProgram, LineString, LineStringTable, Result, StringTable};
+use gimli::{Encoding, Format, LineEncoding};
+
+use super::ADDRESS_SIZE;
+use crate::l0::{Origin, Origins, Unit};
+use crate::object::Options;
+use crate::object::image::{Image, Placed};
+use crate::object::section::{Section, SectionName, text_address};
+
+/// Version 4 counts files from 1, on which all tools agree. They differ over the file 0 of version 5.
+const ENCODING: Encoding = Encoding { address_size: ADDRESS_SIZE, format: Format::Dwarf32, version: 4 };
+
+pub fn table(unit: &Unit, image: &Image, options: &Options) -> Result<Section> {
+    let [folder, path] = [options.folder, options.source_path].map(|text| LineString::String(text.into()));
+    let mut program = LineProgram::new(ENCODING, LineEncoding::default(), folder, None, path.clone(), None);
+    program.add_file(path, program.default_directory(), None);
+    for (core, functions) in unit.cores.iter().zip(&image.cores) {
+        functions.iter().for_each(|function| add_sequence(&mut program, function, &core.origins));
+    }
+    let mut section = DebugLine(Section::new(SectionName::Lines));
+    program.write(&mut section, ENCODING, &mut LineStringTable::default(), &mut StringTable::default())?;
+    Ok(section.0)
+}
+
+fn add_sequence(program: &mut LineProgram, function: &Placed, origins: &Origins) {
+    program.begin_sequence(Some(text_address(function.start)));
+    let mut last = None;
+    let mut add = |offset: u32, origin: Origin, is_statement: bool| {
+        let place = origins[origin];
+        let ends_prologue = offset == function.code.prologue_end;
+        let run = Some((place.position.line, place.scope, is_statement));
+        if std::mem::replace(&mut last, run) == run && is_statement && !ends_prologue {
+            return;
+        }
+        let row = program.row();
+        row.address_offset = offset.into();
+        row.line = place.position.line.into();
+        row.column = place.position.column.into();
+        row.is_statement = is_statement;
+        row.prologue_end = ends_prologue;
+        program.generate_row();
+    };
+    let body = function.code.prologue_end;
+    if body > 0 {
+        add(0, Origin::CORE, true);
+    }
+    for (range, row) in super::scopes::runs(function.code, body..function.size()) {
+        add(range.start, row.origin, !row.is_fault_stub);
+    }
+    program.end_sequence(function.size().into());
+}

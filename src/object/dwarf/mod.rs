@@ -1,0 +1,102 @@
+//! DWARF 5, in the forms that gdb, lldb, binutils and valgrind all read.
+//!
+//! An object is one compilation unit. Each function of a core is a subprogram, and each expansion of a handler,
+//! leaf or `fn` is a subroutine inlined into it. Entries are written straight to bytes in one pass, as a tree of
+//! them would take longer to build than the program's code.
+
+mod entries;
+mod frames;
+mod lines;
+mod lists;
+mod locations;
+mod scopes;
+mod types;
+
+use gimli::constants::*;
+use gimli::write::Result;
+
+use super::Options;
+use super::image::Image;
+use super::section::{Reference, Section, SectionName};
+use crate::l0::Unit;
+use entries::Entries;
+use lists::Lists;
+use types::Types;
+
+const VERSION: u16 = 5;
+const ADDRESS_SIZE: u8 = 8;
+
+/// The debugging sections. Constant arrays that only a debugger reads are added to the image.
+pub fn sections(unit: &Unit, image: &mut Image, options: &Options) -> Result<Vec<Section>> {
+    let text_size = image.cores.iter().flatten().last().map_or(0, |function| function.range().end);
+    let mut entries = Entries::new();
+    entries
+        .add(DW_TAG_compile_unit)
+        .text(DW_AT_producer, concat!("l1c ", env!("CARGO_PKG_VERSION")))
+        // As Rust, gdb prints a `u8` as a number and reads `x as f64`. As C it would print characters.
+        .number(DW_AT_language, DW_LANG_Rust.0.into())
+        .name(options.source_path)
+        .text(DW_AT_comp_dir, options.folder)
+        .code(0..text_size)
+        .offset(DW_AT_stmt_list, SectionName::Lines, 0)
+        .open();
+    let types = Types::describe(unit, &mut entries);
+    let mut output =
+        Output { entries, ranges: Lists::new(SectionName::Ranges), locations: Lists::new(SectionName::Locations) };
+    for (index, functions) in image.cores.iter().enumerate() {
+        frames::describe(unit, index, functions, &types, &mut image.read_only, &mut output);
+    }
+    output.entries.close();
+
+    let mut sections = vec![lines::table(unit, image, options)?, addresses(text_size)];
+    sections.extend(output.entries.finish());
+    sections.extend([output.ranges, output.locations].into_iter().filter_map(Lists::finish));
+    Ok(sections)
+}
+
+/// The sections that describing a function adds to.
+struct Output {
+    entries: Entries,
+    ranges: Lists,
+    locations: Lists,
+}
+
+/// A section with the length and version that begin every table. [`end_table`] fills in the length.
+fn begin_table(name: SectionName, version: u16) -> Section {
+    let mut section = Section::new(name);
+    section.bytes.extend([0; 4]);
+    section.bytes.extend(version.to_le_bytes());
+    section
+}
+
+fn end_table(mut section: Section) -> Section {
+    section.patch(0, section.end() - 4);
+    section
+}
+
+/// The index from addresses to units, without which elfutils finds no line.
+fn addresses(text_size: u32) -> Section {
+    let mut section = begin_table(SectionName::Addresses, 2);
+    section.refer(Reference::Offset, SectionName::Info, 0);
+    // No segments, and padding to the size of a pair.
+    section.bytes.extend([ADDRESS_SIZE, 0, 0, 0, 0, 0]);
+    section.refer(Reference::Address, SectionName::Text, 0);
+    section.bytes.extend([u64::from(text_size), 0, 0].into_iter().flat_map(u64::to_le_bytes));
+    end_table(section)
+}
+
+/// Numbers in DWARF's form of seven bits to a byte.
+trait Leb128 {
+    fn unsigned(&mut self, number: u32);
+    fn signed(&mut self, number: i64);
+}
+
+impl Leb128 for Vec<u8> {
+    fn unsigned(&mut self, number: u32) {
+        gimli::leb128::write::Leb128::unsigned(number.into()).bytes().iter().for_each(|&byte| self.push(byte));
+    }
+
+    fn signed(&mut self, number: i64) {
+        gimli::leb128::write::Leb128::signed(number).bytes().iter().for_each(|&byte| self.push(byte));
+    }
+}
