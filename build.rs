@@ -1,0 +1,141 @@
+//! Builds `rt/` into the one object that the compiler embeds, and gives this build of the compiler an identity.
+//!
+//! `rt/` has no manifest, because packaging drops folders that have one. This script writes one, with the crates
+//! that `Cargo.toml` lists for the runtime, and runs a nested cargo. The object is kept under a hash of its inputs, in
+//! `OUT_DIR` or in the folder that `L1C_RUNTIME_CACHE` names, which any number of checkouts can share.
+
+use std::error::Error;
+use std::fs::{self, File};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, io};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// Paths from the package's root, with their contents.
+type Files = Vec<(PathBuf, Vec<u8>)>;
+
+const TARGET: &str = "x86_64-unknown-linux-gnu";
+const RUSTFLAGS: &str = "-Ctarget-cpu=x86-64-v2";
+
+/// The profile has a name of its own, so that no setting meant for the compiler reaches it.
+const MANIFEST: &str = r#"
+[package]
+name = "l1rt"
+edition = "2024"
+
+[lib]
+path = "rt/lib.rs"
+crate-type = ["staticlib"]
+
+[workspace]
+
+[profile.runtime]
+inherits = "release"
+opt-level = 3
+lto = "fat"
+codegen-units = 1
+panic = "abort"
+debug = false
+incremental = false
+"#;
+
+fn main() -> Result<()> {
+    for input in ["src", "rt", "Cargo.toml"] {
+        println!("cargo::rerun-if-changed={input}");
+    }
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let cache = env::var_os("L1C_RUNTIME_CACHE").map_or_else(|| out.join("runtime"), PathBuf::from);
+
+    let mut runtime = files_under(Path::new("rt"))?;
+    runtime.push(("Cargo.toml".into(), manifest()?.into_bytes()));
+    let rustc = output_of(Command::new(env::var("RUSTC")?).arg("--version"))?;
+    let key = hash((&runtime, rustc, include_str!("build.rs")));
+    let object = cache.join(format!("{key:016x}.o"));
+    if !object.exists() {
+        build(&runtime, &cache.join("package"), &object)?;
+    }
+    fs::copy(&object, out.join("runtime.o"))?;
+
+    println!("cargo::rustc-env=L1C_BUILD_ID={:016x}", hash((key, files_under(Path::new("src"))?)));
+    Ok(())
+}
+
+/// The runtime's manifest, with the versions and features that the package's own asks for.
+fn manifest() -> Result<String> {
+    // Packaging rewrites the manifest, and keeps the original beside it.
+    let package = fs::read_to_string("Cargo.toml.orig").or_else(|_| fs::read_to_string("Cargo.toml"))?;
+    let from_heading = package.lines().skip_while(|line| !line.starts_with("# The runtime's crates"));
+    let dependencies: Vec<&str> = from_heading.take_while(|line| !line.is_empty()).collect();
+    Ok(format!("{MANIFEST}\n[dependencies]\n{}\n", dependencies.join("\n")))
+}
+
+fn build(files: &Files, package: &Path, object: &Path) -> Result<()> {
+    fs::create_dir_all(package)?;
+    let turn = File::create(package.join("turn"))?;
+    turn.lock()?;
+    if object.exists() {
+        return Ok(());
+    }
+    for (path, contents) in files {
+        let path = package.join(path);
+        fs::create_dir_all(path.parent().unwrap_or(package))?;
+        fs::write(path, contents)?;
+    }
+
+    // An install without `--locked` may have fetched other versions than the lock file names.
+    let lock = package.join("Cargo.lock");
+    fs::copy("Cargo.lock", &lock)?;
+    if output_of(&mut cargo("fetch", package)?).is_err() {
+        fs::remove_file(lock)?;
+    }
+
+    let (compiled, merged) = (package.join("compiled.o"), package.join("merged.o"));
+    let mut compile = cargo("rustc", package)?;
+    compile.args(["--profile", "runtime", "--target-dir"]).arg(package.join("target"));
+    output_of(compile.arg("--").arg(format!("--emit=obj={}", compiled.display())))?;
+
+    let mut merge = Command::new(env::var_os("RUSTC_LINKER").unwrap_or("cc".into()));
+    merge.args(["-r", "-nostdlib", "-Wl,-S,-X,--gc-sections,-u,main,-u,l1_on_fault", "-T", "rt/sections.ld"]);
+    output_of(merge.arg(compiled).arg("-o").arg(&merged))?;
+    Ok(fs::rename(merged, object)?)
+}
+
+/// A nested cargo, free of the flags and the clippy wrapper of the outer one.
+fn cargo(subcommand: &str, package: &Path) -> Result<Command> {
+    let mut cargo = Command::new(env::var("CARGO")?);
+    cargo.args([subcommand, "--offline", "--target", TARGET, "--manifest-path"]).arg(package.join("Cargo.toml"));
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", RUSTFLAGS).env("CARGO_BUILD_BUILD_DIR", package.join("target"));
+    cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CARGO_INCREMENTAL");
+    Ok(cargo)
+}
+
+fn output_of(command: &mut Command) -> Result<Vec<u8>> {
+    let output = command.output().map_err(|error| format!("cannot run {command:?}: {error}"))?;
+    if !output.status.success() {
+        eprintln!("{}", String::from_utf8_lossy(&output.stderr));
+        return Err(format!("{command:?} failed").into());
+    }
+    Ok(output.stdout)
+}
+
+fn files_under(folder: &Path) -> io::Result<Files> {
+    let mut files = Files::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.is_dir() {
+            files.extend(files_under(&path)?);
+        } else if path.is_file() {
+            files.push((path.clone(), fs::read(path)?));
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
