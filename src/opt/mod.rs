@@ -1,15 +1,73 @@
-//! From the emitted checkpoint to the canonical one.
+//! From the emitted checkpoint to the canonical one: one file a pass, and one table that orders them.
+//!
+//! The graph of a core is split into three bodies. The step is optimised once, as a function from the state before
+//! it to the state after it. `api` then builds the C API around copies of it: one for a call with a single record,
+//! a few for the scalar loop, and a vector loop for each instruction set.
+
+mod abi;
+mod api;
+mod divide;
+mod edit;
+mod expand;
+mod hoist;
+mod if_convert;
+mod manager;
+mod memory;
+mod pin;
+mod promote;
+mod queues;
+mod ranges;
+mod recover;
+mod simplify;
+mod split;
+mod tidy;
+mod unroll;
+mod vector;
+
+use manager::{Context, Manager, Row};
+pub use recover::{TooLarge, reserve_undo_log};
 
 use crate::interface::Interface;
 use crate::l0::{self, Origin};
 use crate::target::{Cpu, OptLevel};
 
+const EVERY_LEVEL: &[OptLevel] = &[OptLevel::O0, OptLevel::O2];
+const O0: &[OptLevel] = &[OptLevel::O0];
+const O2: &[OptLevel] = &[OptLevel::O2];
+
+/// The passes in order. Those in brackets clean up after their row's, in the functions that it changed.
+const TABLE: &[Row] = &[
+    Row::core("split", EVERY_LEVEL, split::run),
+    // Before `queues`, which would make a parameter's value the sender's too.
+    Row::once(&pin::PASS, O0, &[]),
+    Row::once(&queues::PASS, EVERY_LEVEL, &[]),
+    Row::once(&expand::PASS, EVERY_LEVEL, &[]),
+    Row::once(&promote::PASS, O2, &[]),
+    Row::once(&simplify::PASS, O2, &[&tidy::PASS]),
+    // Unrolling makes indices constant, which turns small arrays into cells to promote.
+    Row::repeated(&unroll::PASS, O2, &[&promote::PASS, &simplify::PASS, &tidy::PASS, &promote::PASS]),
+    // Before `if-convert`, while branches still tell what a value can be.
+    Row::once(&ranges::PASS, O2, &[&simplify::PASS, &tidy::PASS]),
+    Row::repeated(&if_convert::PASS, O2, &[&tidy::PASS, &simplify::PASS, &tidy::PASS]),
+    // Late, when it is known which writes a fault can follow.
+    Row::once(&recover::PASS, EVERY_LEVEL, &[]),
+    Row::core("api", EVERY_LEVEL, api::run),
+    // After `api`, since vectors and scalars divide in different ways.
+    Row::once(&divide::PASS, O2, &[]),
+    Row::once(&promote::PASS, O2, &[]),
+    Row::once(&simplify::PASS, O2, &[&tidy::PASS]),
+    Row::once(&hoist::PASS, O2, &[]),
+];
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     pub level: OptLevel,
     pub cpu: Cpu,
-    /// A faulting step leaves the state as it was, and the core has a `recover` function.
+    /// A faulting step leaves the state as it was, and the core has a `recover` function. The unit has
+    /// been through [`reserve_undo_log`].
     pub recoverable: bool,
+    /// Build no vector loop.
+    pub scalar_only: bool,
     /// Run the verifier after every pass.
     pub verify_each: bool,
 }
@@ -28,18 +86,24 @@ pub struct Defect {
     pub violations: Vec<String>,
 }
 
-/// The names of the passes, in order.
+/// The names of the passes, in the order of their first runs.
 pub fn pass_names() -> impl Iterator<Item = &'static str> {
-    std::iter::empty()
+    let mut seen = Vec::new();
+    TABLE.iter().flat_map(Row::names).filter(move |name| {
+        let is_new = !seen.contains(name);
+        seen.push(name);
+        is_new
+    })
 }
 
 /// Takes the core with that index to the canonical checkpoint. `observe` sees it after each pass, by name.
 pub fn run(
-    _core: &mut l0::Core,
-    _interface: &Interface,
-    _index: usize,
-    _options: Options,
-    _observe: &mut dyn FnMut(&'static str, &l0::Core),
+    core: &mut l0::Core,
+    interface: &Interface,
+    index: usize,
+    options: Options,
+    observe: &mut dyn FnMut(&'static str, &l0::Core),
 ) -> Result<Vec<Remark>, Defect> {
-    Ok(Vec::new())
+    let context = Context::new(core, interface, index, options);
+    Manager::new(core, context, observe).run(TABLE)
 }

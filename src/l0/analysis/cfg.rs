@@ -61,6 +61,10 @@ impl Cfg {
         self.rank[block] as usize
     }
 
+    pub fn is_loop_header(&self, block: Block) -> bool {
+        self.predecessors[block].last().is_some_and(|&from| self.is_back_edge(from, block))
+    }
+
     pub fn is_back_edge(&self, from: Block, to: Block) -> bool {
         self.rank[to] <= self.rank[from]
     }

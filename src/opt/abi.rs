@@ -1,0 +1,234 @@
+//! The C API in terms of L0: the state's header, the host's `io`, and records behind pointers.
+
+use rustc_hash::FxHashMap;
+
+use super::edit::Builder;
+use super::manager::Context;
+use crate::interface::{Status, Stream, StreamId, offset};
+use crate::l0::{
+    Address, Args, Bias, Block, Edge, FaultExit, FaultWrite, Function, FunctionId, Home, Op, RegionId, RegionKind,
+    Role, Terminator, Type, Value,
+};
+use crate::scalar::{BinaryOp, Comparison, Scalar};
+use crate::target::Cpu;
+
+/// How far a state has come. It holds the core's tag plus this.
+#[derive(Clone, Copy)]
+pub enum Phase {
+    Running,
+    Finished,
+    Faulted,
+    /// Called out of turn, or never set up: nothing but `init` helps.
+    Misused,
+}
+
+/// One stream of `io`.
+#[derive(Clone, Copy)]
+pub struct Port<'a> {
+    pub stream: &'a Stream,
+    pub region: RegionId,
+    pub next: Address,
+    pub end: Address,
+    /// The local that stands for `next` while a function runs.
+    pub cursor: Address,
+    pub per_step: u32,
+    pub in_finish: u32,
+}
+
+pub struct Abi<'a> {
+    /// All of the state, for code that works on its bytes.
+    pub state: RegionId,
+    pub header: RegionId,
+    pub step_counter: Address,
+    pub input: Option<Port<'a>>,
+    pub outputs: Vec<Port<'a>>,
+    /// Where writes are logged: the function that takes them back, and the log's count.
+    pub undo: Option<(FunctionId, Address)>,
+    cpu: Cpu,
+    tag: u64,
+    output_of: FxHashMap<RegionId, usize>,
+}
+
+/// Where a function stands between two steps. The outputs' cursors are in their locals.
+#[derive(Clone, Copy)]
+pub struct Progress {
+    pub number: Value,
+    pub record: Option<Value>,
+}
+
+impl<'a> Abi<'a> {
+    pub fn new(context: &mut Context<'a>) -> Abi<'a> {
+        let (interface, core) = (context.interface, context.core);
+        let mut streams = FxHashMap::default();
+        let mut counter = None;
+        for (id, region) in context.regions.iter_enumerated() {
+            match region.home {
+                Home::Stream(stream) => _ = streams.insert(stream, id),
+                Home::State(offset::STEP_COUNTER) => counter = Some(id),
+                _ => {}
+            }
+        }
+        let io = context.add_region("io", 16 * core.io().count().max(1) as u32, RegionKind::Control, Home::Io);
+        let mut offsets = (0..).step_by(16);
+        let mut port = |stream: StreamId, per_step, in_finish| {
+            let next = io.at(offsets.next().expect("the range has no end"));
+            let cursor = context.add_local("cursor", 8).at(0);
+            Port {
+                stream: &interface.streams[stream],
+                region: streams[&stream],
+                next,
+                end: next.plus(8),
+                cursor,
+                per_step,
+                in_finish,
+            }
+        };
+        let input = core.input().map(|stream| port(stream, 1, 0));
+        let outputs: Vec<Port> =
+            core.writes.iter().map(|written| port(written.stream, written.per_step, written.in_finish)).collect();
+        Abi {
+            state: context.add_region("state", core.size, RegionKind::Control, Home::State(0)),
+            header: context.add_region("header", offset::STEP_COUNTER, RegionKind::Control, Home::State(0)),
+            step_counter: counter.expect("a core has a step counter").at(0),
+            output_of: outputs.iter().enumerate().map(|(index, port)| (port.region, index)).collect(),
+            input,
+            outputs,
+            undo: None,
+            cpu: context.options.cpu,
+            tag: core.tag,
+        }
+    }
+
+    /// A function that takes `io`.
+    pub fn function(&self, role: Role) -> (Function, Value) {
+        let mut function = self.plain_function(role);
+        let io = function.add_param(Block::ENTRY, Type::U64);
+        (function, io)
+    }
+
+    pub fn plain_function(&self, role: Role) -> Function {
+        let mut function = Function::new(role);
+        function.cpu = self.cpu;
+        function
+    }
+
+    pub fn output(&self, region: RegionId) -> &Port<'a> {
+        &self.outputs[self.output_of[&region]]
+    }
+
+    pub fn compare_phase(&self, b: &mut Builder, comparison: Comparison, phase: Phase) -> Value {
+        let current = b.load(Type::U32, self.header.at(offset::PHASE), None);
+        b.compare_with(comparison, current, self.tag + phase as u64)
+    }
+
+    pub fn set_phase(&self, b: &mut Builder, phase: Phase) {
+        let value = b.integer(Type::U32, self.tag + phase as u64);
+        b.store(self.header.at(offset::PHASE), None, value);
+    }
+
+    /// Reads from the state and `io` where the last call stopped.
+    pub fn resume(&self, b: &mut Builder, io: Value) -> Progress {
+        for port in &self.outputs {
+            let next = b.load(Type::U64, port.next, Some(io));
+            b.store(port.cursor, None, next);
+        }
+        let record = self.input.map(|port| b.load(Type::U64, port.next, Some(io)));
+        Progress { number: b.load(Type::U64, self.step_counter, None), record }
+    }
+
+    /// Where a function stands after that many more steps.
+    pub fn advance(&self, b: &mut Builder, from: Progress, steps: Value) -> Progress {
+        let record = self.input.zip(from.record).map(|(port, record)| port.skip(b, record, steps));
+        Progress { number: b.binary(BinaryOp::AddWrap, from.number, steps), record }
+    }
+
+    /// The places in the state and `io` that say how far the core has come, with their values.
+    pub fn commitments(&self, b: &mut Builder, progress: Progress) -> Vec<(Address, Value)> {
+        let mut writes = vec![(self.step_counter, progress.number)];
+        writes.extend(self.input.map(|port| port.next).zip(progress.record));
+        let written = self.outputs.iter().filter(|port| port.per_step > 0);
+        writes.extend(written.map(|port| (port.next, b.load(Type::U64, port.cursor, None))));
+        writes
+    }
+
+    pub fn commit(&self, b: &mut Builder, io: Value, progress: Progress) {
+        for (address, value) in self.commitments(b, progress) {
+            b.store(address, (address != self.step_counter).then_some(io), value);
+        }
+    }
+
+    /// From here on a fault makes these writes, is reported, and leaves the state in that phase. Logged writes are
+    /// taken back as far as here.
+    pub fn report_faults(&self, b: &mut Builder, io: Value, phase: Phase, mut writes: Vec<(Address, Value)>) {
+        writes.push((self.header.at(offset::PHASE), b.integer(Type::U32, self.tag + phase as u64)));
+        let then = self.undo.filter(|_| matches!(phase, Phase::Faulted)).map(|(undo, count)| {
+            let zero = b.constant(Type::U64, 0);
+            b.store(count, None, zero);
+            undo
+        });
+        let args: Args = [io].into_iter().chain(writes.iter().map(|write| write.1)).collect();
+        let writes = writes.into_iter().map(|(address, _)| FaultWrite { address, addend: 0 }).collect();
+        let exit = b.function.fault_exits.push(FaultExit { writes, reports: true, then });
+        b.push(Op::OnFault(exit), Type::NONE, &args);
+    }
+}
+
+impl Port<'_> {
+    pub fn skip(&self, b: &mut Builder, pointer: Value, records: Value) -> Value {
+        let bytes = b.binary_with(BinaryOp::MulWrap, records, self.stream.size);
+        b.binary(BinaryOp::AddWrap, pointer, bytes)
+    }
+
+    /// The bytes between `next` and `end`.
+    pub fn remaining(&self, b: &mut Builder, io: Value) -> Value {
+        let (next, end) = (b.load(Type::U64, self.next, Some(io)), b.load(Type::U64, self.end, Some(io)));
+        b.binary(BinaryOp::SubWrap, end, next)
+    }
+
+    /// Whether there is no room for that many records.
+    pub fn lacks_room(&self, b: &mut Builder, io: Value, records: u32) -> Value {
+        if records == 1 {
+            let (next, end) = (b.load(Type::U64, self.next, Some(io)), b.load(Type::U64, self.end, Some(io)));
+            return b.compare(Comparison::Ge, next, end);
+        }
+        let room = self.remaining(b, io);
+        b.compare_with(Comparison::Lt, room, u64::from(records) * u64::from(self.stream.size))
+    }
+
+    /// Appends a record if the condition holds. With `has_room` even where it does not, the record is always
+    /// written, and only the cursor depends on the condition.
+    pub fn emit(&self, b: &mut Builder, condition: Value, fields: &[Value], has_room: bool) {
+        let write = |b: &mut Builder, count: Value| {
+            let cursor = b.load(Type::U64, self.cursor, None);
+            for (field, &value) in self.stream.fields.iter().zip(fields) {
+                b.store(self.region.at(field.offset), Some(cursor), value);
+            }
+            let count = b.convert(count, Scalar::U64);
+            let next = self.skip(b, cursor, count);
+            b.store(self.cursor, None, next);
+            Args::new()
+        };
+        let always = b.boolean(true);
+        if has_room || condition == always {
+            write(b, condition);
+        } else {
+            b.when(condition, Bias::Unknown, &[], |b| write(b, always));
+        }
+    }
+}
+
+impl Builder<'_> {
+    pub fn return_status(&mut self, status: Status) {
+        let status = self.constant(Type::U32, status as u64);
+        self.terminate(Terminator::Return([status].into_iter().collect()));
+    }
+
+    /// Returns a status if the condition holds, and goes on building.
+    pub fn return_if(&mut self, condition: Value, status: Status, bias: Bias) {
+        let (here, exit) = (self.block, self.add_block("return"));
+        self.block = exit;
+        self.return_status(status);
+        self.block = here;
+        self.leave_if(condition, Edge::to(exit), bias);
+    }
+}

@@ -1,0 +1,214 @@
+//! `run` for any number of records. It works out how many steps the input and the room allow, and runs those
+//! without another check: in a vector loop where there is one, and otherwise in a scalar one.
+
+use super::inline::Body;
+use super::lifecycle::require_running;
+use crate::interface::{Clock, Status, offset};
+use crate::l0::{Args, Bias, Edge, Function, FunctionId, Op, Role, Type, Value};
+use crate::opt::abi::{Abi, Phase, Progress};
+use crate::opt::edit::Builder;
+use crate::opt::manager::Context;
+use crate::scalar::BinaryOp::*;
+use crate::scalar::{Comparison, Scalar};
+use crate::target::{Cpu, OptLevel};
+
+/// The steps that the scalar loop runs once a vector loop has given up, before that gets another try.
+const REPLAYED_STEPS: u32 = 4096;
+/// A larger step, or one with more outputs, writes back its progress every time: that is cheap beside its own work,
+/// and its checks then keep no value alive.
+const LARGEST_IN_REGISTERS: usize = 400;
+const MOST_OUTPUTS_IN_REGISTERS: usize = 3;
+
+/// A vector loop: `status wide(io, steps)`. It runs whole vectors of steps, and returns `Done` unless it gave up.
+pub struct Wide {
+    pub cpu: Cpu,
+    pub least_steps: u32,
+    pub id: FunctionId,
+}
+
+pub fn build(role: Role, step: &Body, wide: &[Wide], abi: &Abi, context: &Context) -> Function {
+    let (mut function, io) = abi.function(role);
+    let b = &mut Builder::new(&mut function);
+    require_running(b, abi, io);
+    let last = match context.core.clock {
+        Clock::Steps(steps) => Some(last_step(b, abi, steps)),
+        Clock::Per(_) => None,
+    };
+    let no = b.boolean(false);
+    let (again, has_given_up) = b.add_join("again", &[no]);
+    b.jump(again, &[no]);
+    b.block = again;
+    let mut steps = possible_steps(b, abi, io, last);
+
+    if let Some(least) = wide.iter().map(|wide| wide.least_steps).max() {
+        let (scalar, count) = b.add_join("scalar", &[steps]);
+        let replayed = b.binary_with(Min, steps, REPLAYED_STEPS);
+        b.leave_if(has_given_up[0], Edge { target: scalar, args: Args::from_slice(&[replayed]) }, Bias::Unlikely);
+        let (is_short, all) =
+            (b.compare_with(Comparison::Lt, steps, least), Edge { target: scalar, args: Args::from_slice(&[steps]) });
+        b.leave_if(is_short, all.clone(), Bias::Unknown);
+        let status = call_widest(b, wide, &[io, steps], all);
+        let has_faulted = abi.compare_phase(b, Comparison::Ne, Phase::Running);
+        b.return_if(has_faulted, Status::Fault, Bias::Unlikely);
+        let gave_up = b.compare_with(Comparison::Ne, status, Status::Done as u32);
+        b.jump(again, &[gave_up]);
+        (b.block, steps) = (scalar, count[0]);
+    }
+    let in_registers = context.options.level == OptLevel::O2
+        && step.size <= LARGEST_IN_REGISTERS
+        && abi.outputs.len() <= MOST_OUTPUTS_IN_REGISTERS;
+    ScalarLoop { step, abi, io, in_registers, is_recoverable: context.options.recoverable }.build(b, steps);
+    b.jump(again, &[no]);
+    function
+}
+
+/// The number of steps at which this call stops.
+fn last_step(b: &mut Builder, abi: &Abi, steps: u64) -> Value {
+    let (done, all) = (b.load(Type::U64, abi.step_counter, None), b.constant(Type::U64, steps));
+    let slice = b.load(Type::U32, abi.header.at(offset::PHASE + 4), None);
+    let (slice, left) = (b.convert(slice, Scalar::U64), b.binary(SubWrap, all, done));
+    let (is_whole, part) = (b.compare_with(Comparison::Eq, slice, 0), b.binary(Min, slice, left));
+    let end_of_slice = b.binary(AddWrap, done, part);
+    b.select(is_whole, all, end_of_slice)
+}
+
+/// How many steps there are records and room for. The function returns if that is none.
+fn possible_steps(b: &mut Builder, abi: &Abi, io: Value, last: Option<Value>) -> Value {
+    let mut steps = match (abi.input, last) {
+        (Some(port), _) => {
+            let bytes = port.remaining(b, io);
+            b.binary_with(Quotient, bytes, port.stream.size)
+        }
+        (None, last) => {
+            let done = b.load(Type::U64, abi.step_counter, None);
+            b.binary(SubWrap, last.expect("a core without an input counts its steps"), done)
+        }
+    };
+    let is_done = b.compare_with(Comparison::Eq, steps, 0);
+    b.return_if(is_done, Status::Done, Bias::Unknown);
+    let wanted = steps;
+    for port in abi.outputs.iter().filter(|port| port.per_step > 0) {
+        let bytes = port.remaining(b, io);
+        let room = b.binary_with(Quotient, bytes, u64::from(port.per_step) * u64::from(port.stream.size));
+        steps = b.binary(Min, steps, room);
+    }
+    if steps != wanted {
+        let is_full = b.compare_with(Comparison::Eq, steps, 0);
+        b.return_if(is_full, Status::Full, Bias::Unlikely);
+    }
+    steps
+}
+
+/// Calls the first of the loops that the processor can run, or leaves along `none`.
+fn call_widest(b: &mut Builder, wide: &[Wide], args: &[Value], none: Edge) -> Value {
+    let certain = b.function.cpu;
+    let level = if wide[0].cpu <= certain {
+        b.constant(Type::U32, certain as u64)
+    } else {
+        b.push(Op::CpuLevel, Type::U32, &[])
+    };
+    let (called, status) = b.add_join("called", &[level]);
+    for Wide { cpu, id, .. } in wide {
+        let here = b.block;
+        let call = b.add_block("wide");
+        b.block = call;
+        let status = b.push(Op::Call(*id), Type::U32, args);
+        b.jump(called, &[status]);
+        b.block = here;
+        let is_able =
+            if *cpu <= certain { b.boolean(true) } else { b.compare_with(Comparison::Ge, level, *cpu as u32) };
+        b.leave_if(is_able, Edge::to(call), Bias::Unknown);
+    }
+    b.jump(none.target, &none.args);
+    b.block = called;
+    status[0]
+}
+
+struct ScalarLoop<'a> {
+    step: &'a Body,
+    abi: &'a Abi<'a>,
+    io: Value,
+    in_registers: bool,
+    is_recoverable: bool,
+}
+
+impl ScalarLoop<'_> {
+    /// Runs that many steps, which is at least one.
+    fn build(&self, b: &mut Builder, steps: Value) {
+        let start = self.abi.resume(b, self.io);
+        let end = self.abi.advance(b, start, steps);
+        let mut values: Args =
+            [start.number].into_iter().chain(start.record).chain(self.step.load_carried(b)).collect();
+        let unrolling = self.unrolling();
+        if unrolling > 1 {
+            let whole = b.binary_with(And, steps, -i64::from(unrolling));
+            let (any, until) = (b.compare_with(Comparison::Ne, whole, 0), self.abi.advance(b, start, whole));
+            values = b.when(any, Bias::Unknown, &values, |b| self.run_until(b, &values, until, unrolling));
+            let any = b.compare(Comparison::Ne, whole, steps);
+            values = b.when(any, Bias::Unknown, &values, |b| self.run_until(b, &values, end, 1));
+        } else {
+            values = self.run_until(b, &values, end, 1);
+        }
+        self.step.store_carried(b, self.unpack(&values).1);
+        if self.in_registers {
+            self.abi.commit(b, self.io, end);
+        }
+    }
+
+    fn unrolling(&self) -> u32 {
+        match self.step.size {
+            _ if !self.in_registers || self.step.function.blocks.len() > 7 => 1,
+            ..=16 => 4,
+            17..=32 => 2,
+            _ => 1,
+        }
+    }
+
+    /// A loop's values are the step's number, the record if there is one, and the carried cells.
+    fn unpack<'v>(&self, values: &'v [Value]) -> (Progress, &'v [Value]) {
+        let record = self.abi.input.map(|_| values[1]);
+        (Progress { number: values[0], record }, &values[1 + usize::from(record.is_some())..])
+    }
+
+    fn run_until(&self, b: &mut Builder, first: &[Value], end: Progress, unrolling: u32) -> Args {
+        b.repeat(first, |b, values| {
+            let (mut progress, carried) = self.unpack(values);
+            let mut carried = Args::from_slice(carried);
+            for _ in 0..unrolling {
+                (progress, carried) = self.run_one(b, progress, &carried);
+            }
+            let [now, end] = [progress, end].map(|at| at.record.unwrap_or(at.number));
+            (
+                b.compare(Comparison::Ne, now, end),
+                [progress.number].into_iter().chain(progress.record).chain(carried).collect(),
+            )
+        })
+    }
+
+    fn run_one(&self, b: &mut Builder, progress: Progress, carried: &[Value]) -> (Progress, Args) {
+        let Self { step, abi, io, .. } = *self;
+        if let Some((port, record)) = abi.input.zip(progress.record) {
+            b.store(port.cursor, None, record);
+        }
+        if self.in_registers {
+            b.bind(abi.step_counter, Some(progress.number));
+        }
+        if step.can_fault {
+            let mut writes = if self.in_registers { abi.commitments(b, progress) } else { Vec::new() };
+            writes.extend(
+                step.function.carried.iter().copied().zip(carried.iter().copied()).filter(|_| self.is_recoverable),
+            );
+            abi.report_faults(b, io, Phase::Faulted, writes);
+        }
+        let args: Args = [progress.number].into_iter().chain(carried.iter().copied()).collect();
+        let carried = step.inline(b, abi, &args, progress.record);
+        let one = b.constant(Type::U64, 1);
+        let progress = abi.advance(b, progress, one);
+        if !self.in_registers {
+            abi.commit(b, io, progress);
+        } else if !b.function.promoted.contains(&abi.step_counter) {
+            b.function.promoted.push(abi.step_counter);
+        }
+        (progress, carried)
+    }
+}

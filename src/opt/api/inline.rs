@@ -1,0 +1,114 @@
+//! Copies a body into a function of the API, with its streams turned into pointers.
+
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
+
+use crate::l0::analysis::{Cfg, Loops};
+use crate::l0::{Args, Block, Function, Op, RegionId, Role, Terminator, Value};
+use crate::opt::abi::Abi;
+use crate::opt::edit::{self, Builder};
+
+pub struct Body {
+    pub function: Function,
+    pub size: usize,
+    pub can_fault: bool,
+    order: Vec<Block>,
+    /// The streams that have room for a record at every `Emit`, whatever its condition.
+    roomy: Vec<RegionId>,
+}
+
+impl Body {
+    pub fn new(function: Function, abi: &Abi) -> Body {
+        let cfg = Cfg::new(&function);
+        let can_fault = function.insts().any(|inst| function[inst].can_fault());
+        Body {
+            size: edit::size(&function, function.blocks.indices()),
+            can_fault,
+            roomy: roomy_streams(&function, &cfg, abi),
+            order: cfg.order,
+            function,
+        }
+    }
+
+    /// Appends a copy that takes `args` and reads `record`, and gives its results.
+    pub fn inline(&self, b: &mut Builder, abi: &Abi, args: &[Value], record: Option<Value>) -> Args {
+        let body = &self.function;
+        if b.function.promoted.is_empty() {
+            b.function.promoted.clone_from(&body.promoted);
+        }
+        b.function.values.reserve(body.values.len());
+        let mut copies: IndexVec<Value, Option<Value>> = index_vec![None; body.values.len()];
+        body[Block::ENTRY].params.iter().zip(args).for_each(|(&param, &arg)| copies[param] = Some(arg));
+        let mut blocks = index_vec![b.block; body.blocks.len()];
+        for &block in &self.order[1..] {
+            blocks[block] = b.add_block(body[block].label);
+            for &param in &body[block].params {
+                copies[param] = Some(b.function.add_param(blocks[block], body[param].ty));
+            }
+        }
+        let copy = |b: &mut Builder, copies: &mut IndexVec<Value, Option<Value>>, value: Value| {
+            *copies[value].get_or_insert_with(|| b.constant(body[value].ty, body.as_constant(value).unwrap_or(0)))
+        };
+        let (origin, mut end) = (b.origin, None);
+        for &block in &self.order {
+            b.block = blocks[block];
+            b.function[b.block].insts.reserve(body[block].insts.len());
+            for &inst in &body[block].insts {
+                let data = &body[inst];
+                let mut args: Args = data.args.iter().map(|&arg| copy(b, &mut copies, arg)).collect();
+                b.origin = data.origin;
+                match data.op {
+                    Op::Emit(stream) => {
+                        abi.output(stream).emit(b, args[0], &args[1..], self.roomy.contains(&stream));
+                        continue;
+                    }
+                    Op::Load(address) if abi.input.is_some_and(|port| port.region == address.region) => {
+                        args.extend(record)
+                    }
+                    _ => {}
+                }
+                copies[inst] = Some(b.push(data.op, data.ty, &args));
+            }
+            let mut terminator = body[block].terminator.clone();
+            terminator.map_values(|value| copy(b, &mut copies, value));
+            terminator.edges_mut().iter_mut().for_each(|edge| edge.target = blocks[edge.target]);
+            b.origin = body[block].origin;
+            match terminator {
+                Terminator::Return(results) => end = Some((b.block, results)),
+                _ => b.terminate(terminator),
+            }
+        }
+        let (block, results) = end.expect("a body returns");
+        (b.block, b.origin) = (block, origin);
+        results
+    }
+}
+
+/// A step's room is for the records that it can really emit, which may be fewer than its conditional `Emit`s.
+fn roomy_streams(step: &Function, cfg: &Cfg, abi: &Abi) -> Vec<RegionId> {
+    let mut conditional: Vec<RegionId> = (step.insts().map(|inst| &step[inst]))
+        .filter_map(|inst| match inst.op {
+            Op::Emit(stream) if step.as_constant(inst.args[0]).is_none() => Some(stream),
+            _ => None,
+        })
+        .collect();
+    conditional.sort_unstable();
+    conditional.dedup();
+    if step.role != Role::Step || conditional.is_empty() {
+        return Vec::new();
+    }
+    let loops = Loops::new(cfg);
+    let mut sites = FxHashMap::<RegionId, Vec<Block>>::default();
+    for &block in &cfg.order {
+        for &inst in &step[block].insts {
+            if let Op::Emit(stream) = step[inst].op {
+                sites.entry(stream).or_default().push(block);
+            }
+        }
+    }
+    conditional.retain(|&stream| {
+        let is_looped = sites[&stream].iter().any(|&block| loops.innermost[block].is_some());
+        !is_looped && sites[&stream].len() <= abi.output(stream).per_step as usize
+    });
+    conditional
+}

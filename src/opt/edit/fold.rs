@@ -1,0 +1,219 @@
+//! Constant folding and algebra. Every rule holds lane by lane, and keeps any fault.
+
+use super::Builder;
+use super::fold_select::fold_select;
+use crate::l0::{Op, Type, Value};
+use crate::scalar::BinaryOp::{self, *};
+use crate::scalar::{self, Bits, Comparison, Scalar, UnaryOp};
+
+/// A simpler way to get what the operation gives. For a guard that cannot fail, it is any value.
+pub fn fold(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+    let first = args.first().and_then(|&arg| b.function.as_constant(arg));
+    match (op, args) {
+        (Op::Unary(op), &[a]) => unary(b, op, ty, a),
+        (Op::Binary(op), &[x, y]) => binary(b, op, ty, x, y),
+        (Op::Compare(comparison), &[x, y]) => compare(b, comparison, ty, x, y),
+        (Op::Select, &[condition, x, y]) => fold_select(b, condition, x, y),
+        (Op::Convert, &[a]) => convert(b, ty, a),
+        (Op::Bitcast, &[a]) => bitcast(b, ty, a),
+        (Op::Index(length) | Op::Within(length), _) => first.filter(|&i| i < length.into()).map(|i| b.constant(ty, i)),
+        (Op::Guard(_), &[condition]) => (first == Some(1)).then_some(condition),
+        (Op::Splat | Op::Extract(_), _) => first.map(|bits| b.constant(ty, bits)),
+        (Op::Shuffle(_), &[x, y]) => (x == y && first.is_some()).then_some(x),
+        _ => None,
+    }
+}
+
+fn unary(b: &mut Builder, op: UnaryOp, ty: Type, a: Value) -> Option<Value> {
+    if let Some(bits) = b.function.as_constant(a) {
+        return scalar::unary(op, b.ty(a).scalar, bits).ok().map(|bits| b.constant(ty, bits));
+    }
+    match (op, b.function[a].op, &b.function[a].args[..]) {
+        (UnaryOp::Not, Op::Unary(UnaryOp::Not), &[inner]) => Some(inner),
+        (UnaryOp::Not, Op::Compare(comparison), &[x, y]) if !b.ty(x).scalar.is_float() => {
+            Some(b.compare(comparison.negated(), x, y))
+        }
+        _ => None,
+    }
+}
+
+/// The right operand that leaves the left one as it is.
+pub fn identity(op: BinaryOp, ty: Scalar) -> Option<Bits> {
+    Some(match op {
+        Add if ty.is_float() => ty.nearest(-0.0),
+        Mul | Div if ty.is_float() => ty.nearest(1.0),
+        Lesser => ty.nearest(f64::INFINITY),
+        Greater => ty.nearest(f64::NEG_INFINITY),
+        Add | Sub | AddWrap | SubWrap | Or | Xor | ShiftLeft | ShiftRight | Rotl | Rotr => 0,
+        Mul | MulWrap | Quotient => 1,
+        And => ty.wrap(!0),
+        Min if !ty.is_float() => ty.greatest() as u64,
+        Max if !ty.is_float() => ty.least() as u64,
+        _ => return None,
+    })
+}
+
+fn binary(b: &mut Builder, op: BinaryOp, ty: Type, x: Value, y: Value) -> Option<Value> {
+    match (b.function.as_constant(x), b.function.as_constant(y)) {
+        (Some(x), Some(y)) => scalar::binary(op, ty.scalar, x, y).ok().map(|bits| b.constant(ty, bits)),
+        (Some(_), None) if op.is_commutative(ty.scalar) => Some(b.binary(op, y, x)),
+        (_, Some(k)) if identity(op, ty.scalar) == Some(k) => Some(x),
+        (_, Some(k)) if ty.scalar.is_float() => float_with_constant(b, op, ty, x, k),
+        (_, Some(k)) => integer_with_constant(b, op, ty, x, k),
+        _ if ty.scalar.is_float() => (x == y && matches!(op, Lesser | Greater)).then_some(x),
+        _ => integer_pair(b, op, ty, x, y),
+    }
+}
+
+fn float_with_constant(b: &mut Builder, op: BinaryOp, ty: Type, x: Value, k: Bits) -> Option<Value> {
+    // Dividing by a power of two is multiplying by its exact reciprocal.
+    let divisor = ty.scalar.to_float(k);
+    let is_power_of_two = divisor.to_bits() << 12 == 0 && (1e-30..1e30).contains(&divisor.abs());
+    (op == Div && is_power_of_two).then(|| {
+        let reciprocal = b.float(ty, 1.0 / divisor);
+        b.binary(Mul, x, reciprocal)
+    })
+}
+
+fn integer_with_constant(b: &mut Builder, op: BinaryOp, ty: Type, x: Value, k: Bits) -> Option<Value> {
+    let (number, ones) = (ty.scalar.to_integer(k), ty.scalar.wrap(!0));
+    let exponent = (number > 0 && k.is_power_of_two()).then(|| k.ilog2());
+    let unsigned_exponent = exponent.filter(|_| !ty.scalar.is_signed());
+    let inner = b.operands(x, Op::Binary(op)).and_then(|[inner, j]| Some((inner, b.function.as_constant(j)?)));
+    Some(match op {
+        Mul | MulWrap | And if k == 0 => b.constant(ty, 0),
+        Or if k == ones => b.constant(ty, k),
+        Xor if k == ones => b.not(x),
+        SubWrap => b.binary_with(AddWrap, x, -number),
+        AddWrap | MulWrap | And | Or | Xor | Min | Max if let Some((inner, j)) = inner => {
+            let joined = b.constant(ty, scalar::binary(op, ty.scalar, j, k).ok()?);
+            b.binary(op, inner, joined)
+        }
+        ShiftLeft | ShiftRight
+            if let Some((inner, j)) = inner
+                && j.saturating_add(k) < ty.scalar.bits().into() =>
+        {
+            b.binary_with(op, inner, j + k)
+        }
+        // A mask of low bits hides whatever a sum adds above them.
+        And if k.wrapping_add(1).is_power_of_two()
+            && let Some([inner, j]) = b.operands(x, Op::Binary(AddWrap))
+            && let Some(j) = b.function.as_constant(j).filter(|j| j & k != *j) =>
+        {
+            let sum = b.binary_with(AddWrap, inner, j & k);
+            b.binary_with(And, sum, k)
+        }
+        MulWrap => b.binary_with(ShiftLeft, x, exponent?),
+        Quotient => b.binary_with(ShiftRight, x, unsigned_exponent?),
+        Remainder if k == 1 => b.constant(ty, 0),
+        Remainder => b.binary_with(And, x, unsigned_exponent.map(|_| k - 1)?),
+        _ => return None,
+    })
+}
+
+fn integer_pair(b: &mut Builder, op: BinaryOp, ty: Type, x: Value, y: Value) -> Option<Value> {
+    let has_operand =
+        |outer: Value, op, wanted| b.operands::<2>(outer, Op::Binary(op)).is_some_and(|args| args.contains(&wanted));
+    match op {
+        Sub | SubWrap | Xor if x == y => Some(b.constant(ty, 0)),
+        And | Or | Min | Max if x == y || has_operand(x, op, y) => Some(x),
+        And | Or | Min | Max if has_operand(y, op, x) => Some(y),
+        And | Or if are_opposite(b, x, y) => Some(b.integer(ty, if op == And { 0 } else { -1 })),
+        // Of two different constants, being equal to one is being unequal to the other.
+        And if excludes_equality(b, x, y) => Some(x),
+        And if excludes_equality(b, y, x) => Some(y),
+        AddWrap => b.operands(x, Op::Binary(SubWrap)).and_then(|[whole, part]| (part == y).then_some(whole)),
+        SubWrap => b.operands(x, Op::Binary(AddWrap)).and_then(|[rest, part]| (part == y).then_some(rest)),
+        _ => None,
+    }
+}
+
+/// Whether one is the other's `Not`.
+pub fn are_opposite(b: &Builder, x: Value, y: Value) -> bool {
+    let not = Op::Unary(UnaryOp::Not);
+    match (b.function[x].op, b.function[y].op) {
+        (Op::Compare(p), Op::Compare(q)) => {
+            let args = &b.function[x].args;
+            p.negated() == q && *args == b.function[y].args && !b.ty(args[0]).scalar.is_float()
+        }
+        _ => b.operands(x, not) == Some([y]) || b.operands(y, not) == Some([x]),
+    }
+}
+
+fn excludes_equality(b: &Builder, equal: Value, unequal: Value) -> bool {
+    let (Some([x, j]), Some([y, k])) =
+        (b.operands(equal, Op::Compare(Comparison::Eq)), b.operands(unequal, Op::Compare(Comparison::Ne)))
+    else {
+        return false;
+    };
+    x == y && j != k && !b.ty(x).scalar.is_float() && [j, k].iter().all(|&c| b.function.as_constant(c).is_some())
+}
+
+fn compare(b: &mut Builder, comparison: Comparison, ty: Type, x: Value, y: Value) -> Option<Value> {
+    let operand = b.ty(x).scalar;
+    let holds = |x, y| scalar::compare(comparison, operand, x, y);
+    let k = match (b.function.as_constant(x), b.function.as_constant(y)) {
+        (Some(x), Some(y)) => return Some(b.constant(ty, holds(x, y).into())),
+        (Some(_), None) => return Some(b.compare(comparison.swapped(), y, x)),
+        (None, Some(k)) => k,
+        (None, None) if x == y && !operand.is_float() => return Some(b.constant(ty, holds(0, 0).into())),
+        (None, None) if operand == Scalar::Bool && matches!(comparison, Comparison::Eq | Comparison::Ne) => {
+            let differ = b.binary(Xor, x, y);
+            return Some(if comparison == Comparison::Ne { differ } else { b.not(differ) });
+        }
+        (None, None) => return None,
+    };
+    // A value that is one of two constants is compared by its condition.
+    let (condition, if_true, if_false) = match (b.function[x].op, &b.function[x].args[..]) {
+        _ if operand == Scalar::Bool => (x, 1, 0),
+        (Op::Convert, &[flag]) if b.ty(flag).scalar == Scalar::Bool && operand.is_integer() => (flag, 1, 0),
+        (Op::Select, &[condition, p, q]) => (condition, b.function.as_constant(p)?, b.function.as_constant(q)?),
+        _ => return None,
+    };
+    let [if_true, if_false] = [if_true, if_false].map(|side| b.constant(ty, holds(side, k).into()));
+    Some(b.select(condition, if_true, if_false))
+}
+
+fn convert(b: &mut Builder, ty: Type, a: Value) -> Option<Value> {
+    let middle = b.ty(a).scalar;
+    if middle == ty.scalar {
+        return Some(a);
+    }
+    if let Some(bits) = b.function.as_constant(a) {
+        return Some(b.constant(ty, scalar::convert(middle, ty.scalar, bits)));
+    }
+    let [source] = b.operands(a, Op::Convert)?;
+    let from = b.ty(source).scalar;
+    if from.is_float() || !middle.is_integer() || !ty.scalar.is_integer() {
+        return None;
+    }
+    if ty.scalar.size() <= middle.size() || middle.holds(from.least()) && middle.holds(from.greatest()) {
+        return Some(b.convert(source, ty.scalar));
+    }
+    // Narrowing a vector and widening it again moves lanes twice, where shifts move none.
+    (ty.is_vector() && from.size() == ty.scalar.size()).then(|| {
+        let wide = b.convert(source, Scalar::integer(from.size(), middle.is_signed()));
+        let extended = b.extend_low(wide, middle);
+        b.convert(extended, ty.scalar)
+    })
+}
+
+fn bitcast(b: &mut Builder, ty: Type, a: Value) -> Option<Value> {
+    match b.function.as_constant(a) {
+        _ if b.ty(a) == ty => Some(a),
+        Some(bits) if b.ty(a).lanes == ty.lanes => Some(b.constant(ty, ty.scalar.wrap(bits))),
+        _ => b.operands(a, Op::Bitcast).map(|[source]| b.build(Op::Bitcast, ty, &[source])),
+    }
+}
+
+impl Builder<'_> {
+    /// Extends the low bits of a wide integer as if they were a `narrow` one. The wide type is signed if that is.
+    pub fn extend_low(&mut self, wide: Value, narrow: Scalar) -> Value {
+        let spare = self.ty(wide).scalar.bits() - narrow.bits();
+        if !narrow.is_signed() {
+            return self.binary_with(And, wide, narrow.greatest());
+        }
+        let raised = self.binary_with(ShiftLeft, wide, spare);
+        self.binary_with(ShiftRight, raised, spare)
+    }
+}

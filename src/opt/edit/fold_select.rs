@@ -1,0 +1,127 @@
+//! The algebra of `Select`, which gives if-converted code the form that one would write without branches.
+
+use super::Builder;
+use super::fold::{are_opposite, identity};
+use crate::l0::{Op, Value};
+use crate::scalar::BinaryOp::*;
+use crate::scalar::{Comparison, Scalar, UnaryOp};
+
+pub fn fold_select(b: &mut Builder, condition: Value, x: Value, y: Value) -> Option<Value> {
+    if let Some(truth) = b.function.as_constant(condition) {
+        return Some(if truth == 1 { x } else { y });
+    }
+    if x == y || b.function[y].op == Op::Undefined {
+        return Some(x);
+    }
+    if b.function[x].op == Op::Undefined {
+        return Some(y);
+    }
+    if let Some([inverse]) = b.operands(condition, Op::Unary(UnaryOp::Not)) {
+        return Some(b.select(inverse, y, x));
+    }
+    let (plain_x, plain_y) = (given(b, x, condition, true), given(b, y, condition, false));
+    if (plain_x, plain_y) != (x, y) {
+        return Some(b.select(condition, plain_x, plain_y));
+    }
+    if b.ty(x).scalar == Scalar::Bool {
+        return logic(b, condition, x, y);
+    }
+    if is_neutral_unless(b, x, y, condition, true) {
+        return Some(x);
+    }
+    if is_neutral_unless(b, y, x, condition, false) {
+        return Some(y);
+    }
+    extreme(b, condition, x, y).or_else(|| count(b, condition, x, y))
+}
+
+/// What `value` is, where the condition has that truth.
+fn given(b: &Builder, value: Value, condition: Value, truth: bool) -> Value {
+    match b.operands(value, Op::Select) {
+        Some([inner, x, y]) if inner == condition => {
+            if truth {
+                x
+            } else {
+                y
+            }
+        }
+        Some([inner, x, y]) if are_opposite(b, inner, condition) => {
+            if truth {
+                y
+            } else {
+                x
+            }
+        }
+        _ => value,
+    }
+}
+
+fn logic(b: &mut Builder, condition: Value, x: Value, y: Value) -> Option<Value> {
+    let known = |value, truth| if value == condition { Some(truth) } else { b.function.as_constant(value) };
+    Some(match (known(x, 1), known(y, 0)) {
+        (Some(1), _) => b.binary(Or, condition, y),
+        (_, Some(0)) => b.binary(And, condition, x),
+        (None, None) if !b.ty(x).is_vector() => return None,
+        _ => {
+            let inverse = b.not(condition);
+            let (first, second) = (b.binary(And, condition, x), b.binary(And, inverse, y));
+            if b.function.as_constant(y).is_some() { b.binary(Or, inverse, x) } else { b.binary(Or, first, second) }
+        }
+    })
+}
+
+/// Whether `updated` is an operation on `old` that changes nothing unless the condition has that truth.
+fn is_neutral_unless(b: &Builder, updated: Value, old: Value, condition: Value, truth: bool) -> bool {
+    let (Op::Binary(op), &[x, y]) = (b.function[updated].op, &b.function[updated].args[..]) else { return false };
+    let scalar = b.ty(updated).scalar;
+    let is_neutral = |operand| {
+        match b.operands(operand, Op::Convert) {
+            Some([flag]) if if truth { flag == condition } else { are_opposite(b, flag, condition) } => Some(0),
+            _ => b.function.as_constant(given(b, operand, condition, !truth)),
+        }
+        .is_some_and(|bits| Some(bits) == identity(op, scalar))
+    };
+    x == old && is_neutral(y) || y == old && op.is_commutative(scalar) && is_neutral(x)
+}
+
+/// A choice between the two sides of an ordering.
+fn extreme(b: &mut Builder, condition: Value, x: Value, y: Value) -> Option<Value> {
+    let (Op::Compare(comparison), &[left, right]) = (b.function[condition].op, &b.function[condition].args[..]) else {
+        return None;
+    };
+    let comparison = match (left, right) {
+        sides if sides == (x, y) => comparison,
+        sides if sides == (y, x) => comparison.swapped(),
+        _ => return None,
+    };
+    Some(match (comparison, b.ty(x).scalar.is_float()) {
+        (Comparison::Lt, true) => b.binary(Lesser, y, x),
+        (Comparison::Gt, true) => b.binary(Greater, y, x),
+        (_, true) => return None,
+        (Comparison::Lt | Comparison::Le, false) => b.binary(Min, y, x),
+        (Comparison::Gt | Comparison::Ge, false) => b.binary(Max, y, x),
+        (Comparison::Eq, false) => y,
+        (Comparison::Ne, false) => x,
+    })
+}
+
+/// A choice that adds one or nothing. Vectors have masks for that.
+fn count(b: &mut Builder, condition: Value, x: Value, y: Value) -> Option<Value> {
+    let ty = b.ty(x);
+    if !ty.scalar.is_integer() || ty.is_vector() {
+        return None;
+    }
+    let is_successor = |next: Value, value: Value| match (b.function.as_constant(next), b.function.as_constant(value)) {
+        (Some(next), Some(value)) => (next, value) == (1, 0),
+        _ => b
+            .operands(next, Op::Binary(AddWrap))
+            .is_some_and(|[a, k]| a == value && b.function.as_constant(k) == Some(1)),
+    };
+    let (flag, base) = match (is_successor(x, y), is_successor(y, x)) {
+        (true, _) => (condition, y),
+        (_, true) => (b.not(condition), x),
+        _ => return None,
+    };
+    let increment = b.convert(flag, ty.scalar);
+    Some(b.binary(AddWrap, base, increment))
+}

@@ -1,0 +1,54 @@
+//! Moves what is the same in every turn out of loops.
+
+use rustc_hash::FxHashSet;
+
+use super::edit::{self, defining_blocks};
+use super::manager::{CONTROL_FLOW, Context, Fact, Facts, Pass};
+use super::memory::Objects;
+use crate::l0::{Function, Op, Value};
+
+pub const PASS: Pass = Pass { name: "hoist", requires: &[Fact::Cfg, Fact::Loops], preserves: CONTROL_FLOW, run };
+
+/// Out of a larger loop a value would only move to the stack.
+const LARGEST_LOOP: usize = 600;
+
+fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
+    let (cfg, loops) = (facts.cfg(), facts.loops());
+    let is_small =
+        |blocks: &[_]| blocks.len() <= LARGEST_LOOP && edit::size(function, blocks.iter().copied()) <= LARGEST_LOOP;
+    // The loops that `api` puts around others turn too seldom to be worth the registers.
+    let is_innermost = |id, blocks: &[_]| blocks.iter().all(|&block| loops.innermost[block] == Some(id));
+    let chosen: Vec<_> = loops
+        .all
+        .iter_enumerated()
+        .filter(|(id, found)| is_small(&found.blocks) && is_innermost(*id, &found.blocks))
+        .collect();
+    if chosen.is_empty() {
+        return false;
+    }
+    let objects = Objects::new(function, &context.regions);
+    let mut homes = defining_blocks(function);
+    for (id, found) in chosen {
+        let mut outside = cfg.predecessors[found.header].iter().filter(|&&from| !cfg.is_back_edge(from, found.header));
+        let (Some(&before), None) = (outside.next(), outside.next()) else { continue };
+        let written: FxHashSet<_> = objects.written(function, &found.blocks).collect();
+        let calls = found
+            .blocks
+            .iter()
+            .flat_map(|&block| &function[block].insts)
+            .any(|&inst| matches!(function[inst].op, Op::Call(_)));
+        for &block in &found.blocks {
+            for inst in std::mem::take(&mut function[block].insts) {
+                let data = &function[inst];
+                let is_outside = |&arg: &Value| homes[arg].is_none_or(|home| loops.innermost[home] != Some(id));
+                let is_unchanged = || !calls && objects.of(inst).is_some_and(|object| !written.contains(&object));
+                let is_movable =
+                    !data.has_effect() && !data.has_precondition() && (data.op.address().is_none() || is_unchanged());
+                let home = if is_movable && data.args.iter().all(is_outside) { before } else { block };
+                homes[inst] = Some(home);
+                function[home].insts.push(inst);
+            }
+        }
+    }
+    true
+}

@@ -1,0 +1,180 @@
+//! Moves a region's instructions into its head, each made harmless where its block would not have run.
+
+use rustc_hash::FxHashMap;
+
+use super::Region;
+use crate::l0::{Args, Block, Function, Inst, Op, Origin, RegionId, Terminator, Type, Value};
+use crate::opt::edit::{Builder, Replacements, identity};
+use crate::opt::ranges::{Interval, Ranges};
+use crate::scalar::BinaryOp::*;
+
+pub struct Flattener<'a> {
+    b: Builder<'a>,
+    replacements: Replacements,
+    /// There are none if the function has no `Within`, which alone needs them.
+    ranges: Option<Ranges>,
+    /// For each stream, the records that the region may emit, in order. Those of ways that exclude each other share
+    /// a place.
+    records: Vec<(RegionId, Vec<(Args, Origin)>)>,
+}
+
+/// An edge that has been flattened.
+struct Arrival {
+    is_taken: Value,
+    args: Args,
+    /// For each entry of `records`, the most places that a way to here has used.
+    emitted: Vec<usize>,
+}
+
+impl<'a> Flattener<'a> {
+    pub fn new(function: &'a mut Function, ranges: Option<Ranges>) -> Self {
+        Flattener { b: Builder::new(function), replacements: Replacements::default(), ranges, records: Vec::new() }
+    }
+
+    pub fn function(&self) -> &Function {
+        self.b.function
+    }
+
+    pub fn finish(self) {
+        self.replacements.apply(self.b.function);
+    }
+
+    pub fn flatten(&mut self, region: &Region) {
+        let origin = self.b.function[region.head].origin;
+        (self.b.block, self.b.origin) = (region.head, origin);
+        let mut arrivals = FxHashMap::<Block, Vec<Arrival>>::default();
+        let always = self.b.boolean(true);
+        self.depart(region.head, always, &[], &mut arrivals);
+        for &block in &region.inside {
+            let ways = arrivals.remove(&block).expect("an earlier block of the region leads here");
+            let first_new = self.b.function[region.head].insts.len();
+            let runs = ways.iter().map(|way| way.is_taken).reduce(|a, b| self.b.binary(Or, a, b)).unwrap_or(always);
+            for (param, value) in self.b.function[block].params.clone().into_iter().zip(self.choose(&ways)) {
+                self.replacements.set(param, value);
+            }
+            let most_emitted = |stream| ways.iter().filter_map(|way| way.emitted.get(stream).copied()).max();
+            let mut emitted: Vec<usize> =
+                (0..self.records.len()).map(|stream| most_emitted(stream).unwrap_or(0)).collect();
+            self.update_ranges(first_new);
+            for inst in std::mem::take(&mut self.b.function[block].insts) {
+                let first_new = self.b.function[region.head].insts.len();
+                self.replacements.apply_to(self.b.function, inst);
+                self.b.origin = self.b.function[inst].origin;
+                self.predicate(inst, runs, &mut emitted);
+                self.update_ranges(first_new);
+            }
+            self.b.origin = origin;
+            self.depart(block, runs, &emitted, &mut arrivals);
+        }
+        let results = self.choose(&arrivals[&region.join]);
+        for (stream, records) in self.records.drain(..) {
+            for (args, origin) in records {
+                self.b.function.append(region.head, Op::Emit(stream), Type::NONE, &args, origin);
+            }
+        }
+        self.b.jump(region.join, &results);
+    }
+
+    /// What was proved of moved instructions may have rested on the branch.
+    fn update_ranges(&mut self, first: usize) {
+        if let Some(ranges) = &mut self.ranges {
+            self.b.function[self.b.block].insts[first..].iter().for_each(|&inst| ranges.update(self.b.function, inst));
+        }
+    }
+
+    fn depart(&mut self, block: Block, runs: Value, emitted: &[usize], arrivals: &mut FxHashMap<Block, Vec<Arrival>>) {
+        let mut terminator = self.b.function[block].terminator.clone();
+        terminator.map_values(|value| self.replacements.get(value));
+        for (side, edge) in terminator.edges().iter().enumerate() {
+            let is_taken = match terminator {
+                Terminator::Branch { condition, .. } => {
+                    let holds = if side == 0 { condition } else { self.b.not(condition) };
+                    self.b.binary(And, holds, runs)
+                }
+                _ => runs,
+            };
+            arrivals.entry(edge.target).or_default().push(Arrival {
+                is_taken,
+                args: edge.args.clone(),
+                emitted: emitted.to_vec(),
+            });
+        }
+    }
+
+    /// The arguments of whichever way was taken.
+    fn choose(&mut self, ways: &[Arrival]) -> Args {
+        let (last, others) = ways.split_last().expect("a block has a way in");
+        let choose = |(position, &otherwise): (usize, &Value)| {
+            others
+                .iter()
+                .rev()
+                .fold(otherwise, |otherwise, way| self.b.select(way.is_taken, way.args[position], otherwise))
+        };
+        last.args.iter().enumerate().map(choose).collect()
+    }
+
+    fn predicate(&mut self, inst: Value, runs: Value, emitted: &mut Vec<usize>) {
+        let Inst { op, ty, mut args, .. } = self.b.function[inst].clone();
+        let b = &mut self.b;
+        let mut neutralise = |b: &mut Builder, position: usize, harmless| {
+            let harmless = b.constant(b.ty(args[position]), harmless);
+            args[position] = b.select(runs, args[position], harmless);
+        };
+        match op {
+            Op::Binary(op @ (Add | Sub | Mul)) if ty.scalar.is_integer() => {
+                // The operand that changes state is better left alone, so that the result needs no select.
+                let [x, y] = [0, 1].map(|position| b.function[b.function[inst].args[position]].op);
+                let position = if op != Sub && y == Op::Param && x != Op::Param { 0 } else { 1 };
+                neutralise(b, position, identity(op, ty.scalar).expect("sums and products have one"));
+            }
+            Op::Binary(Quotient | Remainder) => {
+                let divisor = b.function.as_constant(b.function[inst].args[1]).map(|bits| ty.scalar.to_integer(bits));
+                if divisor.is_none_or(|divisor| matches!(divisor, 0 | -1)) {
+                    neutralise(b, 1, 1);
+                }
+            }
+            Op::Within(length) => {
+                let index = self.ranges.as_ref().map(|ranges| ranges.of(b.function, b.function[inst].args[0]));
+                if !index.is_some_and(|index| index.is_within(Interval::new(0, length - 1))) {
+                    neutralise(b, 0, 0);
+                }
+            }
+            Op::Index(_) => neutralise(b, 0, 0),
+            Op::Guard(_) => neutralise(b, 0, 1),
+            Op::Store(address) => {
+                let old = b.load(b.ty(args[0]), address, args.get(1).copied());
+                args[0] = b.select(runs, args[0], old);
+            }
+            Op::Bind(_) => args.clear(),
+            Op::Emit(stream) => {
+                args[0] = b.binary(And, args[0], runs);
+                return self.defer(stream, args, emitted);
+            }
+            _ => {}
+        }
+        b.function[inst].args = args;
+        // An index stays an instruction even where it turns out constant, as accesses need it to be.
+        let value = if matches!(op, Op::Index(_) | Op::Within(_)) { inst } else { b.rebuild(inst) };
+        match op {
+            Op::Index(_) | Op::Within(_) => b.keep(inst),
+            _ if value != inst => self.replacements.set(inst, value),
+            _ => {}
+        }
+    }
+
+    fn defer(&mut self, stream: RegionId, args: Args, emitted: &mut Vec<usize>) {
+        let known = self.records.iter().position(|(known, _)| *known == stream);
+        let index = known.unwrap_or(self.records.len());
+        self.records.extend(known.is_none().then(|| (stream, Vec::new())));
+        emitted.resize(self.records.len(), 0);
+        let records = &mut self.records[index].1;
+        match records.get_mut(emitted[index]) {
+            Some((other, _)) => {
+                (1..args.len()).for_each(|field| other[field] = self.b.select(args[0], args[field], other[field]));
+                other[0] = self.b.binary(Or, other[0], args[0]);
+            }
+            None => records.push((args, self.b.origin)),
+        }
+        emitted[index] += 1;
+    }
+}

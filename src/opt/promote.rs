@@ -1,0 +1,181 @@
+//! Turns cells of memory into SSA values: locals, and in a step the cells of state that it writes, which it then takes
+//! as parameters and returns.
+
+use index_vec::{IndexVec, index_vec};
+use smallvec::SmallVec;
+
+use super::edit::Replacements;
+use super::manager::{CONTROL_FLOW, Context, Fact, Facts, Pass};
+use super::memory::{ObjectId, Objects};
+use crate::l0::{Address, Block, Function, Op, Origin, RegionKind, Role, Terminator, Type, Value};
+
+pub const PASS: Pass = Pass { name: "promote", requires: &[Fact::Cfg, Fact::Dominators], preserves: CONTROL_FLOW, run };
+
+/// A step that writes more cells of state than this carries none: they would only move from the state to the stack.
+const MOST_CARRIED: usize = 64;
+
+struct Cell {
+    address: Address,
+    ty: Type,
+    is_carried: bool,
+    /// Whether a debugger can ask for it.
+    is_visible: bool,
+    stored_in: SmallVec<[Block; 4]>,
+    /// A block whose store comes before every other access. Nothing outside what it dominates needs a parameter.
+    first_store: Option<Block>,
+    is_accessed: bool,
+    current: Option<Value>,
+}
+
+type Cells = IndexVec<ObjectId, Option<Cell>>;
+
+fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
+    let objects = Objects::new(function, &context.regions);
+    let mut cells = choose(function, &objects, context);
+    if cells.iter().all(Option::is_none) {
+        return false;
+    }
+    survey(function, facts, &objects, &mut cells);
+    let joins = place_parameters(function, facts, &cells);
+    for cell in cells.iter().flatten() {
+        function.carried.extend(cell.is_carried.then_some(cell.address));
+        function.promoted.extend(cell.is_visible.then_some(cell.address));
+    }
+    rename(function, facts, &objects, &mut cells, &joins);
+    true
+}
+
+fn choose(function: &Function, objects: &Objects, context: &Context) -> Cells {
+    let mut cells: Cells = objects.all.iter().map(|_| None).collect();
+    let mut state = Vec::new();
+    let mut take = |id: ObjectId, is_carried| {
+        let (address, ty) = (objects.all[id].address, objects.all[id].ty.expect("a cell has one type"));
+        let is_visible = context.visible.contains(&address.region);
+        let (stored_in, first_store, current) = (SmallVec::new(), None, None);
+        cells[id] =
+            Some(Cell { address, ty, is_carried, is_visible, stored_in, first_store, is_accessed: false, current });
+    };
+    for (id, object) in objects.all.iter_enumerated().filter(|(_, object)| object.is_cell) {
+        match context.regions[object.address.region].kind {
+            RegionKind::Local => take(id, false),
+            RegionKind::Queue if object.address.offset > 0 => take(id, false),
+            RegionKind::State | RegionKind::Queue | RegionKind::Output if object.stores > 0 => state.push(id),
+            _ => {}
+        }
+    }
+    if function.role == Role::Step && function.carried.len() + state.len() <= MOST_CARRIED {
+        state.into_iter().for_each(|id| take(id, true));
+    }
+    cells
+}
+
+fn survey(function: &Function, facts: &Facts, objects: &Objects, cells: &mut Cells) {
+    for &block in &facts.dominators().preorder {
+        for &inst in &function[block].insts {
+            let Some(cell) = objects.of(inst).and_then(|id| cells[id].as_mut()) else { continue };
+            let is_store = matches!(function[inst].op, Op::Store(_));
+            if is_store && cell.stored_in.last() != Some(&block) {
+                cell.stored_in.push(block);
+            }
+            if !std::mem::replace(&mut cell.is_accessed, true) && is_store && !cell.is_carried {
+                cell.first_store = Some(block);
+            }
+            cell.first_store.take_if(|first| !facts.dominators().dominates(*first, block));
+        }
+    }
+}
+
+/// The cells that each block takes as new parameters: those in whose iterated dominance frontier it is.
+fn place_parameters(function: &Function, facts: &Facts, cells: &Cells) -> IndexVec<Block, Vec<ObjectId>> {
+    let (cfg, dominators) = (facts.cfg(), facts.dominators());
+    let mut frontiers: IndexVec<Block, SmallVec<[Block; 4]>> = index_vec![SmallVec::new(); function.blocks.len()];
+    for &join in cfg.order.iter().filter(|&&block| cfg.predecessors[block].len() > 1) {
+        for &predecessor in &cfg.predecessors[join] {
+            for block in std::iter::successors(Some(predecessor), |&block| dominators.parent(block)) {
+                if Some(block) == dominators.parent(join) || frontiers[block].last() == Some(&join) {
+                    break;
+                }
+                frontiers[block].push(join);
+            }
+        }
+    }
+    let mut joins = index_vec![Vec::new(); function.blocks.len()];
+    let mut pending = Vec::new();
+    for (id, cell) in cells.iter_enumerated().filter_map(|(id, cell)| Some((id, cell.as_ref()?))) {
+        joins[Block::ENTRY].extend(cell.is_carried.then_some(id));
+        pending.extend_from_slice(&cell.stored_in);
+        while let Some(block) = pending.pop() {
+            for &join in &frontiers[block] {
+                let is_in_scope =
+                    cell.first_store.is_none_or(|first| first != join && dominators.dominates(first, join));
+                if is_in_scope && joins[join].last() != Some(&id) {
+                    joins[join].push(id);
+                    pending.push(join);
+                }
+            }
+        }
+    }
+    joins
+}
+
+fn rename(
+    function: &mut Function,
+    facts: &Facts,
+    objects: &Objects,
+    cells: &mut Cells,
+    joins: &IndexVec<Block, Vec<ObjectId>>,
+) {
+    let dominators = facts.dominators();
+    let mut replacements = Replacements::default();
+    // The definitions in force, each with its block and the one that it hides.
+    let mut definitions: Vec<(Block, ObjectId, Option<Value>)> = Vec::new();
+    for &block in &dominators.preorder {
+        while let Some((_, id, hidden)) = definitions.pop_if(|(home, ..)| !dominators.dominates(*home, block)) {
+            cell(cells, id).current = hidden;
+        }
+        let old = std::mem::take(&mut function[block].insts);
+        let origin = old.first().map_or(function[block].origin, |&first| function[first].origin);
+        for &id in &joins[block] {
+            let cell = cell(cells, id);
+            let param = function.add_param(block, cell.ty);
+            definitions.push((block, id, cell.current.replace(param)));
+            if cell.is_visible {
+                function.append(block, Op::Bind(cell.address), Type::NONE, &[param], origin);
+            }
+        }
+        for inst in old {
+            let promoted = objects.of(inst).and_then(|id| Some((id, cells[id].as_mut()?)));
+            match (promoted, function[inst].op) {
+                (Some((_, cell)), Op::Load(_)) => replacements.set(inst, cell.value(function)),
+                (Some((id, cell)), _) => {
+                    definitions.push((block, id, cell.current.replace(replacements.get(function[inst].args[0]))));
+                    function[inst].op = Op::Bind(cell.address);
+                    function[block].insts.extend(cell.is_visible.then_some(inst));
+                }
+                (None, _) => function[block].insts.push(inst),
+            }
+        }
+        let mut terminator = std::mem::replace(&mut function[block].terminator, Terminator::Return(SmallVec::new()));
+        if let Terminator::Return(results) = &mut terminator {
+            results.extend(joins[Block::ENTRY].iter().map(|&id| cell(cells, id).value(function)));
+        }
+        for edge in terminator.edges_mut() {
+            edge.args.extend(joins[edge.target].iter().map(|&id| cell(cells, id).value(function)));
+        }
+        function[block].terminator = terminator;
+    }
+    replacements.apply(function);
+}
+
+fn cell(cells: &mut Cells, id: ObjectId) -> &mut Cell {
+    cells[id].as_mut().expect("only promoted objects are defined")
+}
+
+impl Cell {
+    fn value(&self, function: &mut Function) -> Value {
+        self.current.unwrap_or_else(|| match function.role {
+            Role::Step => function.create(Op::Undefined, self.ty, &[], Origin::CORE),
+            _ => function.constant(self.ty, 0),
+        })
+    }
+}

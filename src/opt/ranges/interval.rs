@@ -1,0 +1,117 @@
+//! Intervals of integers, and what each operation does to them.
+
+use crate::scalar::{BinaryOp, Comparison, Scalar};
+
+/// Never empty. A float's says nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Interval {
+    pub low: i128,
+    pub high: i128,
+}
+
+impl Interval {
+    pub fn new(low: impl Into<i128>, high: impl Into<i128>) -> Interval {
+        Interval { low: low.into(), high: high.into() }
+    }
+
+    pub fn exactly(number: i128) -> Interval {
+        Interval::new(number, number)
+    }
+
+    /// Every value of a type.
+    pub fn of(ty: Scalar) -> Interval {
+        Interval::new(ty.least(), ty.greatest())
+    }
+
+    pub fn single(self) -> Option<i128> {
+        (self.low == self.high).then_some(self.low)
+    }
+
+    pub fn is_within(self, other: Interval) -> bool {
+        other.low <= self.low && self.high <= other.high
+    }
+
+    pub fn fits(self, ty: Scalar) -> bool {
+        self.is_within(Interval::of(ty))
+    }
+
+    pub fn magnitude(self) -> i128 {
+        self.high.max(self.low.saturating_neg())
+    }
+
+    pub fn hull(self, other: Interval) -> Interval {
+        Interval::new(self.low.min(other.low), self.high.max(other.high))
+    }
+
+    /// The common part. Where there is none the code is never reached, and any answer will do.
+    pub fn meet(self, other: Interval) -> Interval {
+        let common = Interval::new(self.low.max(other.low), self.high.min(other.high));
+        if common.low <= common.high { common } else { other }
+    }
+
+    /// What is left after keeping the low bits of a type.
+    pub fn wrapped(self, ty: Scalar) -> Interval {
+        if self.fits(ty) { self } else { Interval::of(ty) }
+    }
+
+    fn corners(self, other: Interval, apply: fn(i128, i128) -> i128) -> Interval {
+        let sides = [self.low, self.high]
+            .map(|a| Interval::exactly(apply(a, other.low)).hull(Interval::exactly(apply(a, other.high))));
+        sides[0].hull(sides[1])
+    }
+
+    /// The results of an operation on integers of type `ty`, before any check or wrapping.
+    pub fn apply(self, op: BinaryOp, other: Interval, ty: Scalar) -> Interval {
+        use BinaryOp::*;
+        let is_count = other.is_within(Interval::new(0, ty.bits() - 1));
+        let all_ones = |high: i128| (high as u128 + 1).next_power_of_two() as i128 - 1;
+        match op {
+            Add | AddWrap => Interval::new(self.low + other.low, self.high + other.high),
+            Sub | SubWrap => Interval::new(self.low - other.high, self.high - other.low),
+            Mul | MulWrap => self.corners(other, i128::saturating_mul),
+            Quotient if other.low > 0 || other.high < 0 => self.corners(other, |a, b| a / b),
+            Quotient => Interval::new(if ty.is_signed() { -self.magnitude() } else { 0 }, self.magnitude()),
+            Remainder => {
+                let most = (other.magnitude() - 1).max(0);
+                Interval::new(self.low.clamp(-most, 0), self.high.clamp(0, most))
+            }
+            ShiftLeft if is_count => self.corners(other, |a, b| a.saturating_mul(1 << b)),
+            ShiftRight if is_count => self.corners(other, |a, b| a >> b),
+            And if self.low >= 0 && other.low >= 0 => Interval::new(0, self.high.min(other.high)),
+            And if self.low >= 0 => Interval::new(0, self.high),
+            And if other.low >= 0 => Interval::new(0, other.high),
+            Or | Xor if self.low >= 0 && other.low >= 0 => Interval::new(0, all_ones(self.high.max(other.high))),
+            Min => Interval::new(self.low.min(other.low), self.high.min(other.high)),
+            Max => Interval::new(self.low.max(other.low), self.high.max(other.high)),
+            _ => Interval::of(ty),
+        }
+    }
+
+    /// The comparison's answer, if it is the same for all values.
+    pub fn compare(self, comparison: Comparison, other: Interval) -> Option<bool> {
+        let always = |comparison| match comparison {
+            Comparison::Eq => self == other && self.single().is_some(),
+            Comparison::Ne => self.high < other.low || other.high < self.low,
+            Comparison::Lt => self.high < other.low,
+            Comparison::Le => self.high <= other.low,
+            Comparison::Gt => self.low > other.high,
+            Comparison::Ge => self.low >= other.high,
+        };
+        if always(comparison) { Some(true) } else { always(comparison.negated()).then_some(false) }
+    }
+
+    /// The values for which the comparison can hold.
+    pub fn given(self, comparison: Comparison, other: Interval) -> Interval {
+        let allowed = match comparison {
+            Comparison::Eq => other,
+            Comparison::Ne if other.single() == Some(self.low) => Interval::new(self.low + 1, self.high),
+            Comparison::Ne if other.single() == Some(self.high) => Interval::new(self.low, self.high - 1),
+            Comparison::Ne => self,
+            Comparison::Lt => Interval::new(self.low, other.high - 1),
+            Comparison::Le => Interval::new(self.low, other.high),
+            Comparison::Gt => Interval::new(other.low + 1, self.high),
+            Comparison::Ge => Interval::new(other.low, self.high),
+        };
+        allowed.meet(self)
+    }
+}

@@ -1,0 +1,133 @@
+//! Finds intervals that hold in every turn of a loop and in every step: it guesses tight ones, and loosens each guess
+//! that a walk refutes.
+
+use rustc_hash::FxHashMap;
+
+use super::Interval;
+use super::walk::{Intervals, Slot, Walk};
+use crate::interface::Clock;
+use crate::l0::{Block, Function, Home, Op, RegionKind, Role, Value};
+use crate::opt::manager::{Context, Facts};
+use crate::opt::memory::{self, Object, Objects};
+use crate::scalar::{BinaryOp, Scalar};
+
+/// In a function with more values than this, nothing is guessed of the state in memory.
+const LARGE_FUNCTION: usize = 5000;
+const ROUNDS: usize = 8;
+const LARGEST_TABLE: u32 = 1 << 16;
+
+struct Guess {
+    slot: Slot,
+    ty: Scalar,
+    /// What it holds at first, if that does not come along an edge.
+    initial: Option<Interval>,
+}
+
+/// Intervals that hold for the slots of a function.
+pub fn solve(function: &Function, facts: &Facts, objects: &Objects, context: &Context) -> Intervals {
+    let (mut assumed, guesses) = slots(function, facts, objects, context);
+    if guesses.is_empty() {
+        return assumed;
+    }
+    let observe = |assumed: &Intervals| {
+        let (_, observed) = Walk::run(function, facts, objects, assumed, |_, _| {});
+        let seen =
+            |guess: &Guess| observed.get(&guess.slot).copied().into_iter().chain(guess.initial).reduce(Interval::hull);
+        guesses.iter().map(|guess| seen(guess).unwrap_or(Interval::of(guess.ty))).collect::<Vec<_>>()
+    };
+    let slots = || guesses.iter().map(|guess| guess.slot);
+    assumed.extend(guesses.iter().map(|guess| (guess.slot, Interval::of(guess.ty))));
+    let limits = observe(&assumed);
+    let landmarks = landmarks(function);
+    let loosen = |guess: &Guess, seen: Interval, limit: Interval| {
+        let marks = || landmarks.get(&guess.slot).into_iter().flatten().copied().chain([0]);
+        let low = marks().filter(|&mark| mark <= seen.low).max().unwrap_or(limit.low);
+        let high = marks().filter(|&mark| mark >= seen.high.max(1)).min().unwrap_or(limit.high);
+        Interval::new(low, high).meet(limit).hull(seen)
+    };
+    let mut current: Vec<Interval> = (guesses.iter().zip(&limits))
+        .map(|(guess, &limit)| loosen(guess, guess.initial.unwrap_or(Interval::exactly(0)).meet(limit), limit))
+        .collect();
+    for _ in 0..ROUNDS {
+        assumed.extend(slots().zip(current.iter().copied()));
+        let mut holds = true;
+        for (index, seen) in observe(&assumed).into_iter().enumerate() {
+            if !seen.is_within(current[index]) {
+                current[index] = loosen(&guesses[index], seen.hull(current[index]), limits[index]);
+                holds = false;
+            }
+        }
+        if holds {
+            return assumed;
+        }
+    }
+    assumed.extend(slots().zip(limits));
+    assumed
+}
+
+/// What is known outright, and what there is to guess.
+fn slots(function: &Function, facts: &Facts, objects: &Objects, context: &Context) -> (Intervals, Vec<Guess>) {
+    let (mut known, mut guesses) = (Intervals::default(), Vec::new());
+    let initial = |address, size, ty: Scalar| {
+        let values = context.initial.values(address, size, ty).filter(|_| ty.is_integer())?;
+        values.into_iter().map(|bits| Interval::exactly(ty.to_integer(bits))).reduce(Interval::hull)
+    };
+    let is_step = function.role == Role::Step;
+    if let (true, [number, carried @ ..]) = (is_step, &function[Block::ENTRY].params[..]) {
+        if let Clock::Steps(steps) = context.core.clock {
+            known.insert(Slot::Param(*number), Interval::new(0, steps - 1));
+        }
+        for (&param, &address) in carried.iter().zip(&function.carried) {
+            let ty = function[param].ty.scalar;
+            guesses.extend(initial(address, ty.size(), ty).map(|first| Guess {
+                slot: Slot::Param(param),
+                ty,
+                initial: Some(first),
+            }));
+        }
+    }
+    for &param in facts.loops().all.iter().flat_map(|found| &function[found.header].params) {
+        let ty = function[param].ty.scalar;
+        guesses.extend(ty.is_integer().then_some(Guess { slot: Slot::Param(param), ty, initial: None }));
+    }
+    for (id, object) in objects.all.iter_enumerated() {
+        let (Some(ty), region) = (object.ty.map(|ty| ty.scalar), &context.regions[object.address.region]) else {
+            continue;
+        };
+        match &region.home {
+            Home::Data(bytes) => known.extend(table(object, bytes, ty).map(|range| (Slot::Memory(id), range))),
+            _ if is_step && region.kind == RegionKind::State && function.values.len() <= LARGE_FUNCTION => {
+                let first = initial(object.address, object.size, ty);
+                guesses.extend(first.map(|first| Guess { slot: Slot::Memory(id), ty, initial: Some(first) }));
+            }
+            _ => {}
+        }
+    }
+    (known, guesses)
+}
+
+fn table(object: &Object, bytes: &[u8], ty: Scalar) -> Option<Interval> {
+    let offsets =
+        object.bytes().step_by(ty.size() as usize).filter(|_| ty.is_integer() && object.size <= LARGEST_TABLE);
+    offsets
+        .map(|offset| Interval::exactly(ty.to_integer(memory::read(&bytes[offset as usize..], ty))))
+        .reduce(Interval::hull)
+}
+
+/// Where a parameter's bounds are likely to be: next to the constants that it is compared with or reset to.
+fn landmarks(function: &Function) -> FxHashMap<Slot, Vec<i128>> {
+    let mut landmarks = FxHashMap::<Slot, Vec<i128>>::default();
+    let number = |value: Value| Some(function[value].ty.scalar.to_integer(function.as_constant(value)?));
+    for inst in function.insts().map(|inst| &function[inst]) {
+        let (Op::Compare(_), &[mut compared, bound]) = (inst.op, &inst.args[..]) else { continue };
+        let (Some(bound), true) = (number(bound), function[compared].ty.scalar.is_integer()) else { continue };
+        if let Op::Binary(BinaryOp::Add | BinaryOp::AddWrap | BinaryOp::Sub) = function[compared].op {
+            compared = function[compared].args[0];
+        }
+        if function[compared].op == Op::Param {
+            let marks = landmarks.entry(Slot::Param(compared)).or_default();
+            marks.extend([bound - 1, bound].into_iter().take(16usize.saturating_sub(marks.len())));
+        }
+    }
+    landmarks
+}

@@ -1,0 +1,266 @@
+//! One walk down the dominator tree that gives every integer an interval, under assumptions about what loops and
+//! steps carry round.
+
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
+
+use super::Interval;
+use crate::l0::{Block, Function, Op, Role, Terminator, Value};
+use crate::opt::manager::Facts;
+use crate::opt::memory::{ObjectId, Objects};
+use crate::scalar::{BinaryOp, Comparison, Scalar, UnaryOp};
+
+/// Something whose value comes round again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Slot {
+    /// Of a loop's header, or of the step.
+    Param(Value),
+    Memory(ObjectId),
+}
+
+pub type Intervals = FxHashMap<Slot, Interval>;
+
+/// The interval of each value where it is defined.
+pub struct Ranges(IndexVec<Value, Option<Interval>>);
+
+impl Ranges {
+    pub fn of(&self, function: &Function, value: Value) -> Interval {
+        let ty = function[value].ty.scalar;
+        match function[value].op {
+            Op::Const(bits) if !ty.is_float() => Interval::exactly(ty.to_integer(bits)),
+            _ => self.0.get(value).copied().flatten().unwrap_or_else(|| Interval::of(ty)),
+        }
+    }
+
+    /// Derives an instruction's interval from those of its operands.
+    pub fn update(&mut self, function: &Function, inst: Value) {
+        if self.0.len() <= inst.index() {
+            self.0.resize(function.values.len(), None);
+        }
+        if !matches!(function[inst].op, Op::Load(_)) {
+            self.0[inst] = self.evaluate(function, inst);
+        }
+    }
+
+    fn evaluate(&self, function: &Function, inst: Value) -> Option<Interval> {
+        let (data, ty) = (&function[inst], function[inst].ty.scalar);
+        let arg = |position: usize| self.of(function, data.args[position]);
+        if ty.is_float() || function[*data.args.last()?].ty.scalar.is_float() {
+            return None;
+        }
+        Some(match data.op {
+            Op::Binary(op) if op.is_checked(ty) => arg(0).apply(op, arg(1), ty).meet(Interval::of(ty)),
+            Op::Binary(op) => arg(0).apply(op, arg(1), ty).wrapped(ty),
+            Op::Compare(comparison) => Interval::exactly(arg(0).compare(comparison, arg(1))?.into()),
+            Op::Convert => arg(0).wrapped(ty),
+            Op::Index(length) | Op::Within(length) => arg(0).meet(Interval::new(0, length - 1)),
+            Op::Unary(UnaryOp::Popcount | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros) => {
+                Interval::new(0, ty.bits())
+            }
+            Op::Select => {
+                let side = |position, truth| self.given(function, data.args[position], data.args[0], truth);
+                side(1, true).hull(side(2, false))
+            }
+            _ => return None,
+        })
+    }
+
+    /// A value's interval where a condition has that truth.
+    fn given(&self, function: &Function, value: Value, condition: Value, truth: bool) -> Interval {
+        let (own, data) = (self.of(function, value), &function[value]);
+        let (Op::Compare(comparison), &[left, right]) = (function[condition].op, &function[condition].args[..]) else {
+            return own;
+        };
+        let comparison = if truth { comparison } else { comparison.negated() };
+        match data.op {
+            _ if function[left].ty.scalar.is_float() => own,
+            _ if value == left => own.given(comparison, self.of(function, right)),
+            Op::Binary(op) if data.args[0] == left => {
+                let narrowed = self.given(function, left, condition, truth);
+                narrowed.apply(op, self.of(function, data.args[1]), data.ty.scalar).wrapped(data.ty.scalar).meet(own)
+            }
+            _ => own,
+        }
+    }
+}
+
+pub struct Walk<'a> {
+    pub function: &'a Function,
+    /// As narrowed by the branches and guards that lead to the current instruction.
+    pub ranges: Ranges,
+    /// What came round to each slot that has an assumption.
+    pub observed: Intervals,
+    facts: &'a Facts,
+    objects: &'a Objects,
+    assumed: &'a Intervals,
+    /// What the current path has established, each with the block from which it holds.
+    narrowed: Vec<(Block, Value, Option<Interval>)>,
+    at_least: FxHashMap<(Value, Value), Block>,
+    block: Block,
+}
+
+impl<'a> Walk<'a> {
+    /// `visit` sees each instruction once its own interval is known.
+    pub fn run(
+        function: &'a Function,
+        facts: &'a Facts,
+        objects: &'a Objects,
+        assumed: &'a Intervals,
+        mut visit: impl FnMut(&Walk, Value),
+    ) -> (Ranges, Intervals) {
+        let (ranges, narrowed) = (Ranges(index_vec![None; function.values.len()]), Vec::new());
+        let (observed, at_least) = Default::default();
+        let mut walk =
+            Walk { function, ranges, observed, facts, objects, assumed, narrowed, at_least, block: Block::ENTRY };
+        for &block in &facts.dominators().preorder {
+            walk.enter(block);
+            for &inst in &function[block].insts {
+                walk.define(inst);
+                visit(&walk, inst);
+                walk.pass(inst);
+            }
+            walk.leave(block);
+        }
+        walk.forget(0);
+        (walk.ranges, walk.observed)
+    }
+
+    pub fn of(&self, value: Value) -> Interval {
+        self.ranges.of(self.function, value)
+    }
+
+    /// Whether `a >= b` is known, where their intervals may overlap.
+    pub fn is_at_least(&self, a: Value, b: Value) -> bool {
+        let is_part = match (self.function[b].op, &self.function[b].args[..]) {
+            (Op::Binary(BinaryOp::Min), args) => args.contains(&a),
+            (Op::Binary(BinaryOp::Remainder | BinaryOp::Quotient | BinaryOp::And), &[whole, _]) => {
+                whole == a && !self.function[a].ty.scalar.is_signed()
+            }
+            _ => false,
+        };
+        let is_whole = self.function[a].op == Op::Binary(BinaryOp::Max) && self.function[a].args.contains(&b);
+        is_part
+            || is_whole
+            || self.at_least.get(&(a, b)).is_some_and(|&from| self.facts.dominators().dominates(from, self.block))
+    }
+
+    fn enter(&mut self, block: Block) {
+        self.block = block;
+        let kept = self.narrowed.iter().rposition(|&(from, ..)| self.facts.dominators().dominates(from, block));
+        self.forget(kept.map_or(0, |last| last + 1));
+        if block == Block::ENTRY || self.facts.cfg().is_loop_header(block) {
+            for &param in &self.function[block].params {
+                self.ranges.0[param] = self.assumed.get(&Slot::Param(param)).copied();
+            }
+        } else if let &[from] = &self.facts.cfg().predecessors[block][..]
+            && let Terminator::Branch { condition, edges, .. } = &self.function[from].terminator
+        {
+            self.learn(*condition, edges[0].target == block, true);
+        }
+    }
+
+    fn forget(&mut self, kept: usize) {
+        for (_, value, before) in self.narrowed.drain(kept..).rev() {
+            self.ranges.0[value] = before;
+        }
+    }
+
+    fn define(&mut self, inst: Value) {
+        let data = &self.function[inst];
+        self.ranges.0[inst] = match (data.op, &data.args[..]) {
+            (Op::Load(_), _) => self.objects.of(inst).and_then(|id| self.assumed.get(&Slot::Memory(id)).copied()),
+            (Op::Binary(BinaryOp::Sub | BinaryOp::SubWrap), &[a, b])
+                if !data.ty.scalar.is_signed() && self.is_at_least(a, b) =>
+            {
+                Some(self.of(a).apply(BinaryOp::Sub, self.of(b), data.ty.scalar).meet(Interval::of(data.ty.scalar)))
+            }
+            _ => self.ranges.evaluate(self.function, inst),
+        };
+    }
+
+    /// Notes what holds once an instruction has run.
+    fn pass(&mut self, inst: Value) {
+        match (self.function[inst].op, self.function[inst].args.first()) {
+            (Op::Guard(_), Some(&condition)) => self.learn(condition, true, true),
+            (Op::Index(length), Some(&index)) => self.narrow(index, Interval::new(0, length - 1), 2),
+            (Op::Store(_) | Op::Fill(..), Some(&value)) => {
+                self.objects.of(inst).into_iter().for_each(|id| self.observe(Slot::Memory(id), value));
+            }
+            _ => {}
+        }
+    }
+
+    fn observe(&mut self, slot: Slot, value: Value) {
+        if self.assumed.contains_key(&slot) {
+            let range = self.of(value);
+            self.observed.entry(slot).and_modify(|seen| *seen = seen.hull(range)).or_insert(range);
+        }
+    }
+
+    fn leave(&mut self, block: Block) {
+        let function = self.function;
+        let terminator = &function[block].terminator;
+        if let (Terminator::Return(results), Role::Step) = (terminator, function.role) {
+            for (&param, &result) in function[Block::ENTRY].params[1..].iter().zip(results) {
+                self.observe(Slot::Param(param), result);
+            }
+        }
+        for (side, edge) in terminator.edges().iter().enumerate().filter(|(_, edge)| !edge.args.is_empty()) {
+            let kept = self.narrowed.len();
+            if let Terminator::Branch { condition, .. } = terminator {
+                self.learn(*condition, side == 0, false);
+            }
+            for (&param, &arg) in function[edge.target].params.iter().zip(&edge.args) {
+                if self.facts.cfg().is_loop_header(edge.target) {
+                    self.observe(Slot::Param(param), arg);
+                } else {
+                    let range = self.of(arg);
+                    self.ranges.0[param] = Some(self.ranges.0[param].map_or(range, |seen| seen.hull(range)));
+                }
+            }
+            self.forget(kept);
+        }
+    }
+
+    /// `lasts` is false for what holds on one edge only.
+    fn learn(&mut self, condition: Value, truth: bool, lasts: bool) {
+        let mut pending = smallvec::SmallVec::<[Value; 8]>::from_slice(&[condition]);
+        for _ in 0..8 {
+            let Some(data) = pending.pop().map(|condition| &self.function[condition]) else { return };
+            match (data.op, &data.args[..]) {
+                (Op::Binary(op), parts) if op == if truth { BinaryOp::And } else { BinaryOp::Or } => {
+                    pending.extend_from_slice(parts)
+                }
+                (Op::Compare(comparison), &[a, b]) if self.function[a].ty.scalar.is_integer() => {
+                    let comparison = if truth { comparison } else { comparison.negated() };
+                    self.narrow(a, self.of(a).given(comparison, self.of(b)), 2);
+                    self.narrow(b, self.of(b).given(comparison.swapped(), self.of(a)), 2);
+                    match comparison {
+                        Comparison::Ge | Comparison::Gt if lasts => _ = self.at_least.insert((a, b), self.block),
+                        Comparison::Le | Comparison::Lt if lasts => _ = self.at_least.insert((b, a), self.block),
+                        _ => {}
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Narrows a value, and with it the one from which a conversion that keeps the number made it.
+    fn narrow(&mut self, value: Value, range: Interval, depth: u32) {
+        let (data, old) = (&self.function[value], self.of(value));
+        let range = range.meet(old);
+        if range == old {
+            return;
+        }
+        self.narrowed.push((self.block, value, self.ranges.0[value].replace(range)));
+        if let (Op::Convert, &[source], 1..) = (data.op, &data.args[..], depth) {
+            let from: Scalar = self.function[source].ty.scalar;
+            let keeps_number =
+                self.of(source).fits(data.ty.scalar) || from.size() <= data.ty.scalar.size() && range.fits(from);
+            if from.is_integer() && keeps_number {
+                self.narrow(source, range, depth - 1);
+            }
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! One walk down the dominator tree that folds, numbers values, forwards stores to loads, and uses what branches and
+//! guards have established.
+
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
+
+use super::edit::{Builder, Replacements, drop_unreachable};
+use super::manager::{CONTROL_FLOW, Context, Facts, Pass};
+use super::memory::{self, ObjectId, Objects, accessed_type};
+use crate::l0::{Address, Args, Bias, Block, Function, Home, Op, RegionKind, Regions, Terminator, Type, Value};
+use crate::scalar::{BinaryOp, UnaryOp};
+
+pub const PASS: Pass = Pass { name: "simplify", requires: CONTROL_FLOW, preserves: &[], run };
+
+fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
+    let objects = Objects::new(function, &context.regions);
+    let mut simplifier = Simplifier {
+        facts,
+        regions: &context.regions,
+        replacements: Replacements::default(),
+        truths: index_vec![None; function.values.len()],
+        contents: FxHashMap::default(),
+        versions: index_vec![0; objects.all.len()],
+        objects,
+        is_reached: index_vec![false; function.blocks.len()],
+        b: Builder::new(function),
+    };
+    simplifier.b.dominators = Some(facts.dominators());
+    simplifier.is_reached[Block::ENTRY] = true;
+    for &block in &facts.dominators().preorder {
+        if simplifier.is_reached[block] {
+            simplifier.block(block);
+        }
+    }
+    if simplifier.is_reached.iter().any(|reached| !reached) {
+        drop_unreachable(function);
+    }
+    true
+}
+
+struct Simplifier<'a> {
+    b: Builder<'a>,
+    facts: &'a Facts,
+    regions: &'a Regions,
+    objects: Objects,
+    replacements: Replacements,
+    /// What a condition is in the blocks that some block dominates.
+    truths: IndexVec<Value, Option<(bool, Block)>>,
+    /// What a place held at some version of its object, as seen in a block. The preorder has every block after all
+    /// that reach it without a back edge, so it still does if the version is the same.
+    contents: FxHashMap<(Address, Option<Value>, Type), (Value, Block, u32)>,
+    versions: IndexVec<ObjectId, u32>,
+    is_reached: IndexVec<Block, bool>,
+}
+
+impl Simplifier<'_> {
+    fn block(&mut self, block: Block) {
+        self.b.block = block;
+        let loops = self.facts.loops();
+        match loops.innermost[block].map(|id| &loops.all[id]).filter(|found| found.header == block) {
+            Some(found) => self.objects.written(self.b.function, &found.blocks).for_each(|id| self.versions[id] += 1),
+            None => self.enter(block),
+        }
+        let insts = std::mem::take(&mut self.b.function[block].insts);
+        self.b.function[block].insts.reserve(insts.len());
+        for inst in insts {
+            for position in 0..self.b.function[inst].args.len() {
+                self.b.function[inst].args[position] = self.resolve(self.b.function[inst].args[position]);
+            }
+            self.b.origin = self.b.function[inst].origin;
+            let value = self.instruction(inst);
+            if value != inst {
+                self.replacements.set(inst, value);
+            }
+        }
+        self.leave(block);
+    }
+
+    /// Learns from the edges that are still taken into a block that heads no loop.
+    fn enter(&mut self, block: Block) {
+        let function = &*self.b.function;
+        let predecessors = self.facts.cfg().predecessors[block].iter().filter(|&&from| self.is_reached[from]);
+        let edges = predecessors.flat_map(|&from| {
+            let edges = function[from].terminator.edges().iter().enumerate();
+            edges.filter(|(_, edge)| edge.target == block).map(move |(side, edge)| (from, side, edge))
+        });
+        let mut others = edges.clone();
+        let Some((from, side, first)) = others.next() else { return };
+        for (position, &param) in function[block].params.iter().enumerate() {
+            if others.clone().all(|(_, _, edge)| edge.args[position] == first.args[position]) {
+                self.replacements.set(param, first.args[position]);
+            }
+        }
+        if let (Terminator::Branch { condition, .. }, None) = (&function[from].terminator, others.next()) {
+            self.learn(*condition, side == 0, 3);
+        }
+    }
+
+    fn learn(&mut self, condition: Value, truth: bool, depth: u32) {
+        if self.truths.len() <= condition.index() {
+            self.truths.resize(condition.index() + 1, None);
+        }
+        if self.resolve(condition) == condition {
+            self.truths[condition] = Some((truth, self.b.block));
+        }
+        let implies_both = Op::Binary(if truth { BinaryOp::And } else { BinaryOp::Or });
+        if let Some(parts) = self.b.operands::<2>(condition, implies_both).filter(|_| depth > 0) {
+            parts.into_iter().for_each(|part| self.learn(part, truth, depth - 1));
+        }
+    }
+
+    fn resolve(&mut self, value: Value) -> Value {
+        let value = self.replacements.get(value);
+        match self.truths.get(value) {
+            Some(&Some((truth, block))) if self.b.sees(block) => self.b.boolean(truth),
+            _ => value,
+        }
+    }
+
+    fn instruction(&mut self, inst: Value) -> Value {
+        match self.b.function[inst].op {
+            Op::Nop => return inst,
+            Op::Load(address) | Op::Store(address) => return self.access(inst, address),
+            Op::Fill(..) => self.objects.of(inst).into_iter().for_each(|id| self.versions[id] += 1),
+            Op::Call(_) => self.contents.clear(),
+            Op::Emit(_) if self.b.function.as_constant(self.b.function[inst].args[0]) == Some(0) => return inst,
+            Op::OnFault(exit) => {
+                for position in 1..self.b.function[inst].args.len() {
+                    let (base, addend) = self.split_sum(self.b.function[inst].args[position]);
+                    self.b.function[inst].args[position] = base;
+                    self.b.function.fault_exits[exit].writes[position - 1].addend += addend as i32;
+                }
+            }
+            Op::Guard(_) => {
+                let (condition, guard) = (self.b.function[inst].args[0], self.b.rebuild(inst));
+                self.learn(condition, true, 3);
+                return guard;
+            }
+            _ => {}
+        }
+        self.b.rebuild(inst)
+    }
+
+    /// A `u64` as a value plus a small constant.
+    fn split_sum(&self, sum: Value) -> (Value, u32) {
+        let parts = self.b.operands(sum, Op::Binary(BinaryOp::AddWrap)).filter(|_| self.b.ty(sum) == Type::U64);
+        let small = |addend| self.b.function.as_constant(addend).filter(|&addend| addend < 1 << 20);
+        parts.and_then(|[base, addend]| Some((base, small(addend)? as u32))).unwrap_or((sum, 0))
+    }
+
+    fn access(&mut self, inst: Value, address: Address) -> Value {
+        let (ty, place) = (accessed_type(self.b.function, inst), self.b.function[inst].place());
+        let region = &self.regions[address.region];
+        let (address, place) = match place.map(|pointer| self.split_sum(pointer)) {
+            Some((base, addend)) if region.home.is_hosts() => (address.plus(addend), Some(base)),
+            _ => self.b.fix(address, place, ty),
+        };
+        let data = &mut self.b.function[inst];
+        let stored = matches!(data.op, Op::Store(_)).then(|| data.args[0]);
+        data.op = if stored.is_some() { Op::Store(address) } else { Op::Load(address) };
+        data.args = stored.into_iter().chain(place).collect();
+        if let (Home::Data(bytes), None, false) = (&region.home, place, ty.is_vector()) {
+            return self.b.constant(ty, memory::read(&bytes[address.offset as usize..], ty.scalar));
+        }
+
+        let object = self.objects.of(inst);
+        if object.is_some() || region.kind == RegionKind::Input {
+            let version = object.map_or(0, |id| self.versions[id]);
+            let known = self.contents.get(&(address, place, ty));
+            let known = known.filter(|&&(_, block, seen)| seen == version && self.b.sees(block)).map(|known| known.0);
+            match (stored, known) {
+                (None, Some(known)) => return known,
+                (Some(stored), Some(known)) if stored == known => return inst,
+                _ => {}
+            }
+            let version = version + u32::from(stored.is_some());
+            object.into_iter().for_each(|id| self.versions[id] = version);
+            self.contents.insert((address, place, ty), (stored.unwrap_or(inst), self.b.block, version));
+        }
+        self.b.keep(inst);
+        inst
+    }
+
+    fn leave(&mut self, block: Block) {
+        let mut terminator = std::mem::replace(&mut self.b.function[block].terminator, Terminator::Return(Args::new()));
+        terminator.map_values(|value| self.resolve(value));
+        if let Terminator::Branch { condition, edges, bias } = &mut terminator {
+            if let Some([inverse]) = self.b.operands(*condition, Op::Unary(UnaryOp::Not)) {
+                (*condition, *bias) = (inverse, reversed(*bias));
+                edges.reverse();
+            }
+            match self.b.function.as_constant(*condition) {
+                Some(truth) => terminator = Terminator::Jump(edges[1 - truth as usize].clone()),
+                None if edges[0] == edges[1] => terminator = Terminator::Jump(edges[0].clone()),
+                None => {}
+            }
+        }
+        terminator.edges().iter().for_each(|edge| self.is_reached[edge.target] = true);
+        self.b.function[block].terminator = terminator;
+    }
+}
+
+fn reversed(bias: Bias) -> Bias {
+    match bias {
+        Bias::Likely => Bias::Unlikely,
+        Bias::Unlikely => Bias::Likely,
+        Bias::Unknown | Bias::Erratic => bias,
+    }
+}
