@@ -17,7 +17,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 type Files = Vec<(PathBuf, Vec<u8>)>;
 
 const TARGET: &str = "x86_64-unknown-linux-gnu";
-const RUSTFLAGS: &str = "-Ctarget-cpu=x86-64-v2";
+/// Every program needs that processor anyway, and the tables let a debugger's backtrace reach `main`.
+const RUSTFLAGS: &[&str] = &["-Ctarget-cpu=x86-64-v2", "-Cforce-unwind-tables=yes"];
 
 /// The profile has a name of its own, so that no setting meant for the compiler reaches it.
 const MANIFEST: &str = r#"
@@ -106,7 +107,7 @@ fn build(files: &Files, package: &Path, object: &Path) -> Result<()> {
 fn cargo(subcommand: &str, package: &Path) -> Result<Command> {
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.args([subcommand, "--offline", "--target", TARGET, "--manifest-path"]).arg(package.join("Cargo.toml"));
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", RUSTFLAGS).env("CARGO_BUILD_BUILD_DIR", package.join("target"));
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", RUSTFLAGS.join("\x1f")).env("CARGO_BUILD_BUILD_DIR", package.join("target"));
     cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CARGO_INCREMENTAL");
     Ok(cargo)
 }

@@ -56,8 +56,8 @@ wire_structs! {
         fault_column: usize,
         fault_step: usize,
         step_counter: usize,
-        /// The step before which a core that counts its own steps returns.
-        pause: usize,
+        /// The most steps in one call of a core that counts its own, or 0 for no limit.
+        slice: usize,
     }
 
     struct FaultKind {

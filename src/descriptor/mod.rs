@@ -39,7 +39,7 @@ pub fn encode(interface: &Interface, source_path: &str, recoverable: bool) -> Ve
             fault_column: offset::FAULT_COLUMN as usize,
             fault_step: offset::FAULT_STEP as usize,
             step_counter: offset::STEP_COUNTER as usize,
-            pause: offset::END as usize,
+            slice: offset::PHASE as usize + 4,
         },
         faults: Fault::ALL.map(fault_kind).into(),
         enums: interface.enums.iter().map(enumeration).collect(),
@@ -50,9 +50,9 @@ pub fn encode(interface: &Interface, source_path: &str, recoverable: bool) -> Ve
     program.encode()
 }
 
-fn calls_stateful_c(interface: &Interface, _core: &interface::Core) -> bool {
+fn calls_stateful_c(interface: &Interface, core: &interface::Core) -> bool {
     let is_stateless = |name: &str| STATELESS.iter().any(|known| matches!(name.strip_prefix(known), Some("" | "f")));
-    interface.externs.iter().any(|callee| !is_stateless(&callee.declaration.name))
+    core.calls.iter().any(|&callee| !is_stateless(&interface.externs[callee].declaration.name))
 }
 
 fn fault_kind(fault: Fault) -> format::FaultKind {
