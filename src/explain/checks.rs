@@ -1,0 +1,77 @@
+//! Which run-time checks the optimiser proved away, and which remain.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+use super::table::{Style, Table};
+use crate::l0::{Core, Function, Inst, Op, ScopeId};
+use crate::scalar::{BinaryOp, Fault};
+use crate::source::{Position, Source};
+
+/// Characters of a line that its row shows.
+const EXCERPT: usize = 60;
+
+/// The fault that an emitted instruction checks for. A signed division counts once, as `divide`.
+fn checks_for(function: &Function, inst: &Inst) -> Option<Fault> {
+    Some(match inst.op {
+        _ if !inst.can_fault() => return None,
+        Op::Guard(fault) => fault,
+        Op::Index(_) => Fault::Index,
+        Op::Binary(BinaryOp::Div | BinaryOp::Rem) => Fault::Divide,
+        Op::Binary(BinaryOp::Shl | BinaryOp::Shr) => Fault::Shift,
+        Op::Cast => {
+            let (from, to) = (function[inst.args[0]].ty.scalar, inst.ty.scalar);
+            let always_fits =
+                to.is_float() || (!from.is_float() && to.holds(from.least()) && to.holds(from.greatest()));
+            return (!always_fits).then_some(Fault::Cast);
+        }
+        _ => Fault::Overflow,
+    })
+}
+
+/// Every check that the source asks for, once however often it is expanded.
+fn asked_for(core: &Core) -> BTreeMap<Position, Fault> {
+    let checks = core.functions.iter().flat_map(|function| {
+        function.insts().filter_map(move |value| {
+            let (fault, origin) = (checks_for(function, &function[value])?, core.origins[function[value].origin]);
+            (origin.scope != ScopeId::CORE || fault == Fault::Input).then_some((origin.position, fault))
+        })
+    });
+    checks.collect()
+}
+
+/// A function that does not report its faults only guesses, and leaves the decision to one that does.
+fn remaining(core: &Core) -> FxHashSet<Position> {
+    let deciding = core.functions.iter().filter(|function| function.fault_exits.iter().any(|exit| exit.reports));
+    let insts = deciding.flat_map(|function| function.insts().map(move |value| &function[value]));
+    insts.filter(|inst| inst.can_fault()).map(|inst| core.origins[inst.origin].position).collect()
+}
+
+/// `2 overflow, 1 index`
+fn tally(checks: impl Iterator<Item = Fault>) -> String {
+    let mut counts: BTreeMap<Fault, usize> = BTreeMap::new();
+    checks.for_each(|fault| *counts.entry(fault).or_default() += 1);
+    let counts: Vec<String> = counts.iter().map(|(fault, count)| format!("{count} {}", fault.name())).collect();
+    if counts.is_empty() { "-".to_owned() } else { counts.join(", ") }
+}
+
+pub fn table(source: &Source, emitted: &Core, optimised: &Core) -> Table {
+    let remaining = remaining(optimised);
+    let checks = asked_for(emitted).into_iter().map(|(at, fault)| (at.line, fault, remaining.contains(&at)));
+    let checks: Vec<(u32, Fault, bool)> = checks.collect();
+    let left = checks.iter().filter(|&&(_, _, remains)| remains).count();
+    let mut table = Table::new(
+        format!("Run-time checks: {} proved away, {left} remaining", checks.len() - left),
+        &[("line", Style::Figure), ("proved away", Style::Words), ("remaining", Style::Words), ("source", Style::Name)],
+    );
+    for checks in checks.chunk_by(|a, b| a.0 == b.0) {
+        let line = checks[0].0;
+        let those = |remains| tally(checks.iter().filter(|check| check.2 == remains).map(|check| check.1));
+        let mut text = source.slice(source.line(line)).trim().chars();
+        let excerpt: String = text.by_ref().take(EXCERPT).collect();
+        let excerpt = excerpt + text.next().map_or("", |_| " ...");
+        table.row(Some(line), &[&line, &those(false), &those(true), &excerpt]);
+    }
+    table
+}

@@ -1,0 +1,102 @@
+//! The schedule of a core, and what the gates established about the program.
+
+use super::Stages;
+use super::table::Style::{Figure, Name, Words};
+use super::table::Table;
+use crate::interface::Clock;
+use crate::l0::{Function, Op, Unit};
+use crate::l1::{CoreId, Item, Work};
+
+pub fn schedule(stages: &Stages, id: CoreId) -> Table {
+    let (program, core) = (stages.l1, &stages.l1[id]);
+    let title = match core.clock {
+        Clock::Steps(steps) => format!("Schedule: {}", counted(steps, "step")),
+        Clock::Per(stream) => format!("Schedule: a step for each record of {}", program[stream].declaration.name),
+    };
+    let mut table = Table::new(title, &[("when", Words), ("order", Figure), ("stage", Name), ("runs", Name)]);
+    for (when, phase) in [("each step", &core.step), ("finally", &core.finally)] {
+        for (index, stage) in phase.stages.iter().enumerate() {
+            let (declaration, work) = match &stage.work {
+                &Work::Leaf(leaf) => (&program[leaf].declaration, "process".to_owned()),
+                Work::Actor { actor, inbox, .. } => {
+                    let handlers = inbox.iter().map(|it| format!("on {}", program[it.handler].declaration.name));
+                    (&program[*actor].declaration, handlers.collect::<Vec<_>>().join(", "))
+                }
+            };
+            let line = stages.source.position(stage.span).line;
+            table.row(Some(line), &[&when, &(index + 1), &declaration.name, &work]);
+        }
+    }
+    table
+}
+
+fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    match count.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
+}
+
+fn gate(title: &str, rows: &[(&str, &str, String)]) -> Table {
+    let mut table = Table::new(title, &[("check", Name), ("what holds", Words), ("over", Words)]);
+    rows.iter().for_each(|(check, claim, extent)| table.row(None, &[check, claim, extent]));
+    table
+}
+
+pub fn gates(stages: &Stages) -> [Table; 4] {
+    let functions = stages.code.cores.iter().flatten();
+    let relocations: usize = functions.clone().map(|function| function.relocations.len()).sum();
+    let object = [
+        ("symbols", "The object, read back, exports the C API.", counted(functions.count(), "function")),
+        ("relocations", "Each lies in its section and names a symbol.", counted(relocations, "reference")),
+    ];
+    [
+        l1_gate(stages),
+        l0_gate("After emission: L0", stages.emitted),
+        l0_gate("After optimisation: L0", stages.optimised),
+        gate("After code generation: the object", &object),
+    ]
+}
+
+fn l1_gate(stages: &Stages) -> Table {
+    let program = stages.l1;
+    let functions = program.items.iter().filter(|item| matches!(item, Item::Function(_))).count();
+    let stage_count: usize = program.cores.iter().map(|core| core.step.stages.len() + core.finally.stages.len()).sum();
+    let cores = || counted(program.cores.len(), "core");
+    let rows = [
+        ("name", "Every name resolves to one thing of the right kind.", counted(program.items.len(), "item")),
+        ("type", "Types agree, and nothing converts implicitly.", counted(program.exprs.len(), "expression")),
+        ("constant", "Constants, lengths and loop bounds have values.", counted(program.constants.len(), "constant")),
+        ("recursion", "No chain of calls comes back to its start.", counted(functions, "function")),
+        ("ownership", "Each actor, leaf, pipeline and stream has one core.", cores()),
+        (
+            "window",
+            "Only listed leaves read, and none also sends to that actor.",
+            counted(program.windows.len(), "window"),
+        ),
+        ("pipeline", "Each has two stages or more, and none twice.", counted(program.pipelines.len(), "pipeline")),
+        ("conservation", "Every message is handled in the step that sends it.", counted(stage_count, "stage")),
+        ("finiteness", "Stages and channels form no cycle.", cores()),
+        ("limit", "Code, messages and memory are within their limits.", cores()),
+    ];
+    gate("After parsing: L1", &rows)
+}
+
+fn l0_gate(title: &str, unit: &Unit) -> Table {
+    let functions = || unit.cores.iter().flat_map(|core| &core.functions);
+    let ops = || functions().flat_map(|function: &Function| function.insts().map(|value| function[value].op));
+    let blocks: usize = functions().map(|function| function.blocks.len()).sum();
+    let regions: usize = unit.cores.iter().map(|core| core.regions.len()).sum();
+    let accesses = ops().filter(|op| op.address().is_some()).count();
+    let mut rows = vec![
+        ("control flow", "Every target exists, and every block is reached.", counted(blocks, "block")),
+        ("values", "Each is defined before its uses, with the type they need.", counted(ops().count(), "operation")),
+        ("regions", "Each has a fixed size and a home.", counted(regions, "region")),
+        ("accesses", "Each is within its region, and none writes what is read-only.", counted(accesses, "operation")),
+    ];
+    let queued = ops().filter(|op| matches!(op, Op::QueuePush(_) | Op::QueuePop(_) | Op::Emit(_))).count();
+    if queued > 0 {
+        rows.push(("queues", "No queue or output can overflow.", counted(queued, "operation")));
+    }
+    gate(title, &rows)
+}

@@ -1,0 +1,144 @@
+//! Has `layout` place a graph, and draws it as SVG that the page's style sheet colours.
+
+use layout::core::base::Orientation;
+use layout::core::format::{ClipHandle, RenderBackend};
+use layout::core::geometry::{Point, Position};
+use layout::core::style::{LineStyleKind, StyleAttr};
+use layout::std_shapes::shapes::{self, Element, ShapeKind};
+use layout::topo::layout::VisualGraph;
+
+use super::html::{Escaped, line_attribute};
+
+pub struct Node {
+    pub name: String,
+    pub class: &'static str,
+    pub line: Option<u32>,
+}
+
+pub struct Arrow<'a> {
+    pub from: usize,
+    pub to: usize,
+    pub label: &'a str,
+    pub is_dashed: bool,
+}
+
+/// Of the style sheet's font, in pixels. `layout` takes a character to be as wide as the font's size.
+const CHARACTER_WIDTH: usize = 8;
+const LINE_HEIGHT: f64 = 15.0;
+const NODE_HEIGHT: f64 = 30.0;
+const MARGIN: f64 = 8.0;
+
+pub fn draw(nodes: &[Node], arrows: &[Arrow]) -> String {
+    let look = StyleAttr { font_size: CHARACTER_WIDTH, ..StyleAttr::simple() };
+    let mut graph = VisualGraph::new(Orientation::LeftToRight);
+    let handles = nodes.iter().map(|Node { name, class, line }| {
+        let size = Point::new(((name.len() + 3) * CHARACTER_WIDTH) as f64, NODE_HEIGHT);
+        let attributes = format!("class=\"{class}\"{}", line_attribute(*line));
+        let shape = ShapeKind::new_box(name);
+        let mut element =
+            Element::create_with_properties(shape, look.clone(), Orientation::LeftToRight, size, attributes);
+        element.pos = Position::new(Point::zero(), size, Point::zero(), Point::new(32.0, 20.0));
+        graph.add_node(element)
+    });
+    let handles: Vec<_> = handles.collect();
+    for &Arrow { from, to, label, is_dashed } in arrows {
+        let line_style = if is_dashed { LineStyleKind::Dashed } else { LineStyleKind::Normal };
+        let arrow = shapes::Arrow { line_style, look: look.clone(), ..shapes::Arrow::simple(label) };
+        graph.add_edge(arrow, handles[from], handles[to]);
+    }
+    let mut canvas = Canvas { shapes: String::new(), least: Point::splat(f64::MAX), most: Point::splat(f64::MIN) };
+    graph.do_it(false, false, false, &mut canvas);
+
+    let Canvas { shapes, least, most } = canvas;
+    let (Point { x, y }, Point { x: width, y: height }) = (least, most.sub(least));
+    format!(
+        "<svg role=\"img\" width=\"{width:.0}\" height=\"{height:.0}\" viewBox=\"{x:.0} {y:.0} {width:.0} {height:.0}\">\n\
+         {shapes}</svg>\n"
+    )
+}
+
+struct Canvas {
+    shapes: String,
+    /// The corners of all that has been drawn.
+    least: Point,
+    most: Point,
+}
+
+fn spelled(Point { x, y }: Point) -> String {
+    format!("{x:.1},{y:.1}")
+}
+
+impl Canvas {
+    fn cover(&mut self, Point { x, y }: Point) {
+        self.least = Point::new(self.least.x.min(x - MARGIN), self.least.y.min(y - MARGIN));
+        self.most = Point::new(self.most.x.max(x + MARGIN), self.most.y.max(y + MARGIN));
+    }
+
+    fn arrowhead(&mut self, (behind, tip): (Point, Point)) {
+        let along = behind.sub(tip).scale(9.0 / behind.distance_to(tip).max(f64::EPSILON));
+        let (base, across) = (tip.add(along), Point::new(-along.y, along.x).scale(0.4));
+        let corners = [tip, base.add(across), base.sub(across)].map(spelled).join(" ");
+        self.shapes += &format!("<path class=\"head\" d=\"M{corners}z\"/>\n");
+    }
+}
+
+impl RenderBackend for Canvas {
+    fn draw_rect(
+        &mut self,
+        corner: Point,
+        size: Point,
+        _: &StyleAttr,
+        attributes: Option<String>,
+        _: Option<ClipHandle>,
+    ) {
+        self.cover(corner);
+        self.cover(corner.add(size));
+        let (Point { x, y }, Point { x: width, y: height }, attributes) =
+            (corner, size, attributes.unwrap_or_default());
+        self.shapes +=
+            &format!("<rect {attributes} x=\"{x:.1}\" y=\"{y:.1}\" width=\"{width}\" height=\"{height}\"/>\n");
+    }
+
+    fn draw_text(&mut self, centre: Point, text: &str, _: &StyleAttr) {
+        let top = centre.y - (text.lines().count() as f64 - 1.0) * LINE_HEIGHT / 2.0;
+        for (index, line) in text.lines().enumerate() {
+            let (x, y) = (centre.x, top + index as f64 * LINE_HEIGHT);
+            self.cover(Point::new(x, y));
+            self.shapes += &format!("<text x=\"{x:.1}\" y=\"{y:.1}\">{}</text>\n", Escaped(line));
+        }
+    }
+
+    /// The path is the start with its control point, and then each further point after its own.
+    fn draw_arrow(
+        &mut self,
+        path: &[(Point, Point)],
+        dashed: bool,
+        heads: (bool, bool),
+        _: &StyleAttr,
+        _: Option<String>,
+        _: &str,
+    ) {
+        let [(start, leaving), ref rest @ .., last] = *path else { return };
+        let mut curve = format!("M{} C{}", spelled(start), spelled(leaving));
+        for (index, &(control, point)) in rest.iter().chain([&last]).enumerate() {
+            self.cover(point);
+            curve += &format!(" {}{} {}", if index == 0 { "" } else { "S" }, spelled(control), spelled(point));
+        }
+        self.shapes += &format!("<path{} d=\"{curve}\"/>\n", if dashed { " class=\"reads\"" } else { "" });
+        if heads.0 {
+            self.arrowhead((leaving, start));
+        }
+        if heads.1 {
+            self.arrowhead(last);
+        }
+    }
+
+    // Boxes and arrows need none of these.
+    fn draw_line(&mut self, _: Point, _: Point, _: &StyleAttr, _: Option<String>) {}
+
+    fn draw_circle(&mut self, _: Point, _: Point, _: &StyleAttr, _: Option<String>) {}
+
+    fn create_clip(&mut self, _: Point, _: Point, _: usize) -> ClipHandle {
+        0
+    }
+}
