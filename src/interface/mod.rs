@@ -28,8 +28,11 @@ pub mod offset {
     pub const FAULT_LINE: u32 = 4;
     pub const FAULT_COLUMN: u32 = 8;
     pub const FAULT_STEP: u32 = 16;
-    /// A private `u64` that holds the core's [`tag`](super::Core::tag), plus its phase.
+    /// A private `u32`: the core's [`tag`](super::Core::tag), plus 0 while it runs, 1 once it has finished, 2 after a
+    /// fault and 3 after a call out of turn.
     pub const PHASE: u32 = 24;
+    /// A private `u32`: unless 0, the most steps that one `run` does in a core with a fixed number of them.
+    pub const SLICE: u32 = 28;
     pub const STEP_COUNTER: u32 = 32;
     /// Where the members that depend on the program begin.
     pub const END: u32 = 40;
