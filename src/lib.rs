@@ -1,20 +1,62 @@
 //! A compiler for L1, a small deterministic language of actors, leaves, windows and pipelines.
+//!
+//! [`Build`] does what `l1c build` does, so a Rust host can compile its L1 programs in `build.rs`:
+//!
+//! ```no_run
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let out = std::env::var("OUT_DIR")?;
+//! let warnings = l1c::Build::new("monitor.l1").compile(l1c::Emit::Static, format!("{out}/libmonitor.a"))?;
+//! for warning in warnings {
+//!     eprintln!("{warning}");
+//! }
+//! println!("cargo::rerun-if-changed=monitor.l1");
+//! println!("cargo::rustc-link-search={out}");
+//! println!("cargo::rustc-link-lib=static=monitor");
+//! # Ok(()) }
+//! ```
+//!
+//! The library returns values, and never prints or exits.
 
+pub use driver::{Build, Emit, Error, ErrorKind, Message};
+pub use target::{Cpu, OptLevel};
+
+// The command, the tests and the fuzzer reach the stages, which are no part of the stable interface.
+#[doc(hidden)]
+pub mod cli;
+#[doc(hidden)]
 pub mod code;
+#[doc(hidden)]
 pub mod descriptor;
+#[doc(hidden)]
 pub mod diagnostic;
+#[doc(hidden)]
 pub mod driver;
+#[doc(hidden)]
 pub mod emit;
+#[doc(hidden)]
 pub mod explain;
+#[doc(hidden)]
 pub mod header;
+#[doc(hidden)]
 pub mod interface;
+#[doc(hidden)]
 pub mod l0;
+#[doc(hidden)]
 pub mod l1;
-pub mod link;
+mod link;
+#[doc(hidden)]
 pub mod object;
+#[doc(hidden)]
 pub mod opt;
+#[doc(hidden)]
+pub mod profile;
+#[doc(hidden)]
 pub mod scalar;
+#[doc(hidden)]
 pub mod source;
+#[doc(hidden)]
 pub mod syntax;
+#[doc(hidden)]
 pub mod target;
+#[doc(hidden)]
 pub mod x64;

@@ -1,1 +1,71 @@
-fn main() {}
+//! The `l1c` command. It alone prints and exits.
+
+use std::env;
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use clap::ColorChoice;
+use l1c::cli::{Command, ErrorFormat, Messages, Run};
+use l1c::driver::{self, Session};
+use l1c::{Error, ErrorKind, Message};
+
+fn main() -> ExitCode {
+    let command = Command::from_arguments(env::args_os()).unwrap_or_else(|error| error.exit());
+    let outcome = driver::guarded(command.file(), || perform(&command)).and_then(|bytes| match &command {
+        Command::Run(Run { dump_ir: false, file, args, .. }) => {
+            driver::launch(&bytes, file.file_stem().unwrap_or_default(), args).map(|never| match never {})
+        }
+        _ => Ok(print(&bytes)),
+    });
+    outcome.unwrap_or_else(|error| {
+        error.messages().iter().for_each(|message| report(message, command.messages()));
+        ExitCode::from(match error.kind() {
+            ErrorKind::Usage => 2,
+            ErrorKind::Defect => 101,
+            _ => 1,
+        })
+    })
+}
+
+/// Gives the bytes to print, or those of the executable to run.
+fn perform(command: &Command) -> Result<Vec<u8>, Error> {
+    let (build, mut listener) = (command.to_build(), |message| report(&message, command.messages()));
+    let mut session = Session::new(&build, &mut listener);
+    match command {
+        Command::Run(run) if run.dump_ir => session.dump_ir(),
+        Command::Run(run) => session.executable(!run.no_cache),
+        Command::Build(build) => session.build(build.emit, &build.destination()),
+        Command::Check(_) => session.check(),
+        Command::Profile(profile) => session.coverage(profile.lcov.as_ref()),
+        Command::Inspect(inspect) => driver::inspect(&inspect.artifact),
+    }
+}
+
+fn print(bytes: &[u8]) -> ExitCode {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        // A reader that closes the pipe, as `head` does, has all that it wants.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            let _ = writeln!(io::stderr(), "error: cannot write to standard output: {error}");
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn report(message: &Message, style: &Messages) {
+    let colour = match style.color {
+        ColorChoice::Always => true,
+        ColorChoice::Never => false,
+        ColorChoice::Auto => {
+            let is_declined = env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+            io::stderr().is_terminal() && !is_declined && env::var_os("TERM").is_none_or(|term| term != "dumb")
+        }
+    };
+    let text = match style.error_format {
+        ErrorFormat::Human => message.render(colour),
+        ErrorFormat::Json => message.to_json(),
+    };
+    // If standard error is closed there is nobody to tell, and the exit status still speaks.
+    let _ = io::stderr().write_all((text + "\n").as_bytes());
+}

@@ -1,0 +1,226 @@
+//! The command line: its grammar, and the [`Build`] that it asks for. `main.rs` acts on it.
+
+mod options;
+mod values;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, FromArgMatches, Parser, ValueHint};
+use options::{Codegen, Linking};
+pub use options::{ErrorFormat, Messages};
+
+use crate::diagnostic::closest;
+use crate::driver::{Build, Destination, Emit, VERSION};
+use crate::link;
+
+/// A compiler for L1, a deterministic language of actors and pipelines
+#[derive(Parser)]
+#[command(
+    name = "l1c",
+    version = VERSION,
+    args_override_self = true,
+    arg_required_else_help = true,
+    override_usage = "l1c <FILE> [OPTIONS] [-- <ARGS>...]\n       l1c <COMMAND> <FILE> [OPTIONS]",
+    after_help = "`l1c FILE` is short for `l1c run FILE`. `l1c help COMMAND` lists a command's options."
+)]
+pub enum Command {
+    /// Compile a program and run it
+    Run(Run),
+    /// Compile a program to an executable, an object, a library or another form
+    Build(BuildArgs),
+    /// Check a program without compiling it
+    Check(Check),
+    /// Show what an instrumented program counted, beside its source
+    Profile(Profile),
+    /// Show where an artifact came from, with its interface and memory
+    Inspect(Inspect),
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// The program: L1 source, or a portable unit (.l0)
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub file: PathBuf,
+    /// Print the L1 IR, the L0 IR, the hex dump and the disassembly, and do not run
+    #[arg(long)]
+    pub dump_ir: bool,
+    /// Neither use nor fill the cache of executables
+    #[arg(long)]
+    pub no_cache: bool,
+    #[command(flatten)]
+    linking: Linking,
+    #[command(flatten)]
+    codegen: Codegen,
+    #[command(flatten)]
+    messages: Messages,
+    /// Arguments for the program; try `-- --help`
+    #[arg(last = true, help_heading = None)]
+    pub args: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct BuildArgs {
+    /// The program: L1 source, or a portable unit (.l0)
+    #[arg(value_hint = ValueHint::FilePath)]
+    file: PathBuf,
+    /// Where to write, or - for standard output [default: named after FILE, in this folder]
+    #[arg(short, long, value_name = "OUT", value_parser = values::destination())]
+    output: Option<Destination>,
+    /// What to make
+    #[arg(long, value_name = "KIND", default_value = "exe")]
+    pub emit: Emit,
+    /// Also write the C header
+    #[arg(long, value_name = "FILE.h")]
+    header: Option<PathBuf>,
+    /// What C names begin with [default: the source file's stem]
+    #[arg(long, value_name = "NAME", value_parser = values::prefix)]
+    prefix: Option<String>,
+    #[command(flatten)]
+    linking: Linking,
+    #[command(flatten)]
+    codegen: Codegen,
+    #[command(flatten)]
+    messages: Messages,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// The program: L1 source, or a portable unit (.l0)
+    #[arg(value_hint = ValueHint::FilePath)]
+    file: PathBuf,
+    #[command(flatten)]
+    messages: Messages,
+}
+
+#[derive(Args)]
+pub struct Profile {
+    /// The program's source
+    #[arg(value_hint = ValueHint::FilePath)]
+    file: PathBuf,
+    /// The profiles to sum
+    #[arg(default_value = "default.l1prof")]
+    profiles: Vec<PathBuf>,
+    /// Write an lcov file instead, or - for standard output
+    #[arg(long, value_name = "OUT", value_parser = values::destination())]
+    pub lcov: Option<Destination>,
+    #[command(flatten)]
+    messages: Messages,
+}
+
+#[derive(Args)]
+pub struct Inspect {
+    /// An executable, object, library or unit
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub artifact: PathBuf,
+    #[command(flatten)]
+    messages: Messages,
+}
+
+/// The grammar, for shell completions and the manual page.
+pub fn grammar() -> clap::Command {
+    Command::command()
+}
+
+impl Command {
+    /// Parses a process's arguments, its own name first.
+    pub fn from_arguments(arguments: impl IntoIterator<Item = OsString>) -> Result<Command, clap::Error> {
+        let (mut grammar, mut arguments) = (grammar(), Vec::from_iter(arguments));
+        let mut commands: Vec<&str> = grammar.get_subcommands().map(clap::Command::get_name).collect();
+        commands.push("help");
+        let first = arguments.get(1).map(|first| first.to_string_lossy());
+        let is_own = |word: &str| commands.contains(&word) || ["-h", "--help", "-V", "--version"].contains(&word);
+        if let Some(first) = first.filter(|first| !is_own(first)) {
+            if let Some(meant) = closest(&first, commands).filter(|_| !Path::new(&*first).exists()) {
+                let text = format!("there is no file or command `{first}`: did you mean `l1c {meant}`?");
+                return Err(grammar.error(ErrorKind::InvalidSubcommand, text));
+            }
+            arguments.insert(1, "run".into());
+        }
+        let mut command = Command::from_arg_matches_mut(&mut grammar.try_get_matches_from_mut(arguments)?)?;
+        // `--emit header --header FILE.h` asks for one file, not two.
+        if let Command::Build(BuildArgs { emit: Emit::Header, output: output @ None, header, .. }) = &mut command {
+            *output = header.take().map(Destination::File);
+        }
+        match command.misplaced_file() {
+            Some(text) => Err(grammar.error(ErrorKind::InvalidValue, text)),
+            None => Ok(command),
+        }
+    }
+
+    /// The file that the command is about.
+    pub fn file(&self) -> &Path {
+        match self {
+            Command::Run(Run { file, .. })
+            | Command::Build(BuildArgs { file, .. })
+            | Command::Check(Check { file, .. })
+            | Command::Profile(Profile { file, .. })
+            | Command::Inspect(Inspect { artifact: file, .. }) => file,
+        }
+    }
+
+    pub fn messages(&self) -> &Messages {
+        match self {
+            Command::Run(Run { messages, .. })
+            | Command::Build(BuildArgs { messages, .. })
+            | Command::Check(Check { messages, .. })
+            | Command::Profile(Profile { messages, .. })
+            | Command::Inspect(Inspect { messages, .. }) => messages,
+        }
+    }
+
+    pub fn to_build(&self) -> Build {
+        let file = self.file();
+        match self {
+            Command::Run(Run { codegen, linking, .. }) => Build { link: linking.inputs(), ..codegen.to_build(file) },
+            Command::Build(BuildArgs { codegen, linking, header, prefix, .. }) => Build {
+                link: linking.inputs(),
+                header: header.clone(),
+                prefix: prefix.clone(),
+                ..codegen.to_build(file)
+            },
+            Command::Profile(Profile { profiles, .. }) => Build { profiles: profiles.clone(), ..Build::new(file) },
+            Command::Check(_) | Command::Inspect(_) => Build::new(file),
+        }
+    }
+
+    /// Says what is wrong if the program and the link inputs are not where they belong.
+    fn misplaced_file(&self) -> Option<String> {
+        let (Command::Run(Run { linking, .. }) | Command::Build(BuildArgs { linking, .. })) = self else { return None };
+        let has_extension = |file: &Path, extensions: &[&str]| {
+            file.extension().is_some_and(|extension| extensions.iter().any(|known| extension == *known))
+        };
+        if has_extension(self.file(), &link::EXTENSIONS) {
+            return Some(format!(
+                "the L1 program comes first, and link inputs like `{}` after it",
+                self.file().display()
+            ));
+        }
+        let stray = linking.inputs.iter().find(|file| !has_extension(file, &link::EXTENSIONS))?;
+        let advice = match self {
+            _ if has_extension(stray, &["l1", "l0"]) => "a program is one file, and a command comes before its options",
+            Command::Run(_) => "arguments for the program go after `--`",
+            _ => "name the output with `-o`",
+        };
+        Some(format!("`{}` is no link input (.c, .o, .a or .so): {advice}", stray.display()))
+    }
+}
+
+impl BuildArgs {
+    /// Artifacts are named after the program, and forms for reading go to standard output.
+    pub fn destination(&self) -> Destination {
+        let (before, after) = match (&self.output, self.emit) {
+            (Some(output), _) => return output.clone(),
+            (None, Emit::L1 | Emit::L0 | Emit::Asm) => return Destination::Caller,
+            (None, Emit::Exe) => ("", ""),
+            (None, Emit::Obj) => ("", ".o"),
+            (None, Emit::Static) => ("lib", ".a"),
+            (None, Emit::Shared) => ("lib", ".so"),
+            (None, Emit::Header) => ("", ".h"),
+            (None, Emit::Unit) => ("", ".l0"),
+        };
+        let stem = self.file.file_stem().unwrap_or_default();
+        Destination::File(OsString::from_iter([before.as_ref(), stem, after.as_ref()]).into())
+    }
+}

@@ -1,0 +1,95 @@
+//! The description that an artifact carries of itself, and that `l1c inspect` shows.
+
+use std::fmt::{self, Write};
+
+use ::object::read::archive::ArchiveFile;
+use ::object::{Object, ObjectSection};
+use blake3::Hash;
+
+use super::VERSION;
+use super::chain::Program;
+use crate::interface::{Clock, Element, Field, Interface, Shape, StreamKind};
+use crate::l0::{self, Home};
+use crate::object::ABOUT_SECTION;
+
+/// `derivation` is the key and the options of a build. A unit is the same for every build, and has neither.
+pub fn describe(program: &Program, derivation: Option<(Hash, &str)>) -> String {
+    let mut text = String::new();
+    let _ = write(&mut text, program, derivation);
+    text
+}
+
+/// The descriptions in an ELF file or an archive. A linker puts those of several programs one after another.
+pub fn find(artifact: &[u8]) -> Option<String> {
+    let in_elf = |bytes| ::object::File::parse(bytes).ok()?.section_by_name(ABOUT_SECTION)?.data().ok();
+    let sections: Vec<&[u8]> = match ArchiveFile::parse(artifact) {
+        Ok(archive) => {
+            archive.members().map_while(|member| member.ok()?.data(artifact).ok()).filter_map(in_elf).collect()
+        }
+        Err(_) => vec![in_elf(artifact)?],
+    };
+    let text = String::from_utf8_lossy(&sections.concat()).replace(|c: char| c.is_control() && c != '\n', "");
+    (!text.is_empty()).then(|| format!("{}\n", text.trim_end()))
+}
+
+fn write(text: &mut String, program: &Program, derivation: Option<(Hash, &str)>) -> fmt::Result {
+    let Program { unit: l0::Unit { interface, cores }, provenance, .. } = program;
+    writeln!(text, "source          {}", provenance.path.escape_debug())?;
+    writeln!(text, "source hash     {}", provenance.hash.escape_debug())?;
+    if let Some((key, options)) = derivation {
+        writeln!(text, "derivation key  {key}\ncompiler        l1c {VERSION}\noptions         {options}")?;
+    }
+    text.push('\n');
+
+    let start = text.len();
+    write_interface(text, interface)?;
+    if text.len() > start {
+        text.push('\n');
+    }
+    for (outside, core) in interface.cores.iter().zip(cores) {
+        let steps = match outside.clock {
+            Clock::Steps(steps) => format!("{steps} steps"),
+            Clock::Per(stream) => format!("a step per {}", interface.streams[stream].declaration.name),
+        };
+        writeln!(text, "core {}: {steps}, {} bytes of state", outside.declaration.name, outside.size)?;
+        for region in &core.regions {
+            let (name, size) = (&region.name, region.size);
+            match region.home {
+                Home::State(offset) => writeln!(text, "  {name}: {size} bytes at {offset}")?,
+                Home::Data(_) => writeln!(text, "  {name}: {size} bytes, constant")?,
+                Home::Frame(_) | Home::Stream(_) | Home::Io => {}
+            }
+        }
+        text.push('\n');
+    }
+    Ok(())
+}
+
+fn write_interface(text: &mut String, interface: &Interface) -> fmt::Result {
+    let type_of = |shape: &Shape| match shape.element {
+        Element::Scalar(scalar) => scalar.name(),
+        Element::Enum(id) => &interface.enums[id].declaration.name,
+    };
+    let field = |field: &Field| format!("{}: {}", field.declaration.name, type_of(&field.shape));
+    for of in &interface.enums {
+        writeln!(text, "enum {} {{ {} }}", of.declaration.name, of.members.join(", "))?;
+    }
+    for param in &interface.params {
+        writeln!(text, "param {}", field(&param.field))?;
+    }
+    for stream in &interface.streams {
+        let keyword = match stream.kind {
+            StreamKind::Input => "input",
+            StreamKind::Output => "output",
+            StreamKind::Channel => "channel",
+        };
+        let fields = stream.fields.iter().map(field).collect::<Vec<_>>().join(", ");
+        writeln!(text, "{keyword} {}({fields}): {} bytes a record", stream.declaration.name, stream.size)?;
+    }
+    for function in &interface.externs {
+        let parameters = function.parameters.iter().map(|scalar| scalar.name()).collect::<Vec<_>>().join(", ");
+        let result = function.result.map(|scalar| format!(" -> {scalar}")).unwrap_or_default();
+        writeln!(text, "extern fn {}({parameters}){result}", function.declaration.name)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,137 @@
+//! What to compile and how: the library's public face.
+
+use std::path::{Path, PathBuf};
+
+use super::{Destination, Error, Message, Session, guarded};
+use crate::link;
+use crate::target::{Cpu, OptLevel};
+
+/// A kind of output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Emit {
+    /// An executable
+    Exe,
+    /// An ELF object for a host to link
+    Obj,
+    /// A static library
+    Static,
+    /// A shared library
+    Shared,
+    /// The C header
+    Header,
+    /// A portable unit, which builds for any processor without the source
+    Unit,
+    /// The L1 IR
+    L1,
+    /// The L0 IR as emitted
+    L0,
+    /// The annotated disassembly
+    Asm,
+}
+
+impl Emit {
+    /// Whether the system's linker makes it.
+    pub(crate) fn is_linked(self) -> bool {
+        matches!(self, Emit::Exe | Emit::Shared)
+    }
+}
+
+/// A program and the options to compile it with. The defaults are those of `l1c build`.
+#[derive(Clone, Debug, Default)]
+pub struct Build {
+    pub(crate) program: PathBuf,
+    pub(crate) level: OptLevel,
+    pub(crate) cpu: Cpu,
+    pub(crate) prefix: Option<String>,
+    pub(crate) header: Option<PathBuf>,
+    pub(crate) recoverable: bool,
+    pub(crate) scalar_only: bool,
+    pub(crate) strip: bool,
+    pub(crate) remaps: Vec<(PathBuf, PathBuf)>,
+    pub(crate) instrument: bool,
+    pub(crate) profiles: Vec<PathBuf>,
+    pub(crate) link: link::Inputs,
+    pub(crate) tracing: Tracing,
+}
+
+/// Options that show the compiler's work and change no output.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Tracing {
+    pub verify_each: bool,
+    pub print_after: Vec<String>,
+    pub time_passes: bool,
+    pub remarks: bool,
+}
+
+impl Build {
+    /// A build of an L1 source file, or of a portable unit if the name ends in `.l0`.
+    pub fn new(program: impl Into<PathBuf>) -> Build {
+        Build { program: program.into(), ..Build::default() }
+    }
+
+    /// How hard the compiler works. The default is [`OptLevel::O2`].
+    pub fn opt_level(&mut self, level: OptLevel) -> &mut Build {
+        self.level = level;
+        self
+    }
+
+    /// The least processor that the code must run on. The default is [`Cpu::V2`].
+    pub fn target_cpu(&mut self, cpu: Cpu) -> &mut Build {
+        self.cpu = cpu;
+        self
+    }
+
+    /// What the C names begin with, in place of the source file's stem.
+    pub fn prefix(&mut self, prefix: impl Into<String>) -> &mut Build {
+        self.prefix = Some(prefix.into());
+        self
+    }
+
+    /// Also writes the C header, to this path.
+    pub fn header(&mut self, path: impl Into<PathBuf>) -> &mut Build {
+        self.header = Some(path.into());
+        self
+    }
+
+    /// Makes a faulting step leave the state as it was, and gives each core a `recover` function.
+    pub fn recoverable(&mut self, recoverable: bool) -> &mut Build {
+        self.recoverable = recoverable;
+        self
+    }
+
+    /// Leaves debug information out.
+    pub fn strip(&mut self, strip: bool) -> &mut Build {
+        self.strip = strip;
+        self
+    }
+
+    /// Records paths that begin with `from` as beginning with `to`. The last remapping that matches applies.
+    pub fn remap_path_prefix(&mut self, from: impl Into<PathBuf>, to: impl Into<PathBuf>) -> &mut Build {
+        self.remaps.push((from.into(), to.into()));
+        self
+    }
+
+    /// Optimises for the runs that this profile recorded.
+    pub fn profile_use(&mut self, profile: impl Into<PathBuf>) -> &mut Build {
+        self.profiles.push(profile.into());
+        self
+    }
+
+    /// Compiles the program, writes `output`, and gives the warnings.
+    ///
+    /// # Errors
+    ///
+    /// If the program is rejected, the link fails or a file cannot be read or written. Existing files are then
+    /// left as they were.
+    pub fn compile(&self, emit: Emit, output: impl AsRef<Path>) -> Result<Vec<Message>, Error> {
+        let (output, mut warnings) = (Destination::File(output.as_ref().to_owned()), Vec::new());
+        guarded(&self.program, || Session::new(self, &mut |warning| warnings.push(warning)).build(emit, &output))?;
+        Ok(warnings)
+    }
+
+    /// Every file that the build reads.
+    pub(super) fn inputs(&self) -> impl Iterator<Item = &Path> {
+        [&self.program].into_iter().chain(&self.profiles).chain(&self.link.files).map(PathBuf::as_path)
+    }
+}

@@ -1,0 +1,280 @@
+//! The chain of stages and gates, from top to bottom.
+//!
+//! ```text
+//! source ─ syntax ─▶ AST ─ l1 ═▶ L1 IR ─ emit ═▶ L0 ─ opt ═▶ L0 ─ x64 ─▶ code ─ object ═▶ ELF ─ link ─▶ executable
+//!                                  unit file ═▶ ╯
+//! ```
+//!
+//! Each `═▶` is a gate. One that fails on what the user wrote rejects it; any other is a defect of the compiler.
+
+use std::fmt::Display;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::message::Severity;
+use super::{Build, Emit, Error, ErrorKind, Message, about, files};
+use crate::code::Code;
+use crate::diagnostic::Diagnostic;
+use crate::interface::{Extern, Prefix};
+use crate::l0::text::{self, Provenance};
+use crate::l0::{Unit, verify};
+use crate::profile::{self, Profile};
+use crate::source::Source;
+use crate::target::OptLevel;
+use crate::{descriptor, emit, l1, link, object, opt, syntax, x64};
+
+/// The largest unit or profile, in bytes.
+pub(super) const FILE_LIMIT: usize = 1 << 30;
+
+/// One run of the compiler.
+pub struct Session<'a> {
+    pub(super) build: &'a Build,
+    /// Hears of warnings and traces as they arise, so that a later failure does not lose them.
+    listener: &'a mut dyn FnMut(Message),
+    /// When the last stage ended.
+    lap: Instant,
+}
+
+/// A verified unit, with what is known of its source.
+pub(super) struct Program {
+    pub unit: Unit,
+    pub provenance: Provenance,
+    pub prefix: Prefix,
+    /// Of the file that was read, be it a source or a unit.
+    pub input_hash: blake3::Hash,
+    /// `None` for a unit that was read from a file.
+    pub front: Option<Front>,
+}
+
+pub(super) struct Front {
+    pub source: Arc<Source>,
+    pub l1: l1::Program,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(build: &'a Build, listener: &'a mut dyn FnMut(Message)) -> Session<'a> {
+        Session { build, listener, lap: Instant::now() }
+    }
+
+    /// From the program's file to portable L0.
+    pub(super) fn load(&mut self) -> Result<Program, Error> {
+        let path = &self.build.program;
+        let mut program = if is_unit(path) { self.load_unit(path)? } else { self.load_source(path)? };
+        if let Some(prefix) = &self.build.prefix {
+            program.prefix = prefix.parse().map_err(|why| {
+                Error::usage(format!("`{prefix}` cannot be the prefix of C names"), &format!("{why}"))
+            })?;
+        }
+        for path in [&mut program.provenance.path, &mut program.provenance.folder] {
+            *path = self.build.remap(Path::new(path));
+        }
+        Ok(program)
+    }
+
+    fn load_source(&mut self, path: &Path) -> Result<Program, Error> {
+        let bytes = files::read(path, Source::LIMIT)?;
+        let input_hash = blake3::hash(&bytes);
+        let (source, undecodable) = Source::decode(&path.to_string_lossy(), bytes);
+        let source = Arc::new(source);
+        let show = |diagnostic| Message::in_source(&source, diagnostic);
+        let reject = |errors: Vec<Diagnostic>| Error::rejected(errors.into_iter().map(show));
+        undecodable.map_or(Ok(()), |error| Err(reject(vec![error])))?;
+        self.finished("read");
+
+        let ast = syntax::parse(&source).map_err(reject)?;
+        self.finished("parse");
+
+        let (l1, warnings) = l1::check(&source, &ast).map_err(reject)?;
+        drop(ast);
+        warnings.into_iter().for_each(|warning| self.say(show(warning)));
+        self.finished("check");
+
+        let unit = emit::emit(&source, &l1).map_err(|error| reject(vec![error]))?;
+        self.finished("emit");
+        self.gate("emission", verify::verify_unit(&unit))?;
+
+        let folder = files::current_folder()?.to_string_lossy().into_owned();
+        let provenance = Provenance { path: source.name().to_owned(), folder, hash: input_hash.to_string() };
+        Ok(Program { unit, provenance, prefix: Prefix::of_file(path), input_hash, front: Some(Front { source, l1 }) })
+    }
+
+    fn load_unit(&mut self, path: &Path) -> Result<Program, Error> {
+        let damaged = |place: String, cause: &dyn Display| {
+            Message::plain(Severity::Error, format!("cannot use the unit `{}{place}`: {cause}", path.display()), None)
+        };
+        let text = files::read_text(path, FILE_LIMIT)?;
+        let (unit, provenance) = text::read_unit(&text)
+            .map_err(|error| Error::rejected([damaged(format!(":{}", error.line), &error.message)]))?;
+        self.finished("read");
+
+        let violations = verify::verify_unit(&unit);
+        if !violations.is_empty() {
+            return Err(Error::rejected(violations.iter().map(|violation| damaged(String::new(), violation))));
+        }
+        self.finished("verify");
+
+        let prefix = Prefix::of_file(Path::new(&provenance.path));
+        Ok(Program { unit, provenance, prefix, input_hash: blake3::hash(text.as_bytes()), front: None })
+    }
+
+    /// Applies the options that work on L0 as it was emitted. Two of them grow the state, so the header comes later.
+    pub(super) fn adapt(&mut self, unit: &mut Unit) -> Result<(), Error> {
+        if !self.build.profiles.is_empty() {
+            profile::set_biases(unit, &self.read_profiles(unit)?);
+            self.finished("profile-use");
+        }
+        if self.build.instrument {
+            profile::instrument(unit).map_err(|why| Error::new(ErrorKind::Rejected, why.to_string(), None))?;
+            self.finished("instrument");
+            self.gate("instrumentation", verify::verify_unit(unit))?;
+        }
+        if self.build.recoverable {
+            opt::reserve_undo_log(unit).map_err(|why| Error::new(ErrorKind::Rejected, why.to_string(), None))?;
+        }
+        Ok(())
+    }
+
+    /// Reads and sums the build's profiles, and warns of the counts that no longer apply.
+    pub(super) fn read_profiles(&mut self, unit: &Unit) -> Result<Profile, Error> {
+        let mut profile = Profile::default();
+        for path in &self.build.profiles {
+            profile.add_runs(&files::read_text(path, FILE_LIMIT)?).map_err(|error| {
+                let text = format!("cannot use the profile `{}:{}`: {}", path.display(), error.line, error.cause);
+                Error::new(ErrorKind::Rejected, text, Some("an executable built with `--instrument` writes profiles"))
+            })?;
+        }
+        for name in profile.stale_routines(unit) {
+            let text = format!("`{name}` has changed or gone since it was profiled, so those counts are ignored");
+            self.say(Message::plain(Severity::Warning, text, None));
+        }
+        Ok(profile)
+    }
+
+    /// Across the border: optimises the unit in place, and selects its machine code.
+    pub(super) fn generate(&mut self, program: &mut Program) -> Result<Code, Error> {
+        let Build { level, cpu, recoverable, scalar_only, ref tracing, .. } = *self.build;
+        let verify_each = tracing.verify_each || cfg!(debug_assertions);
+        let options = opt::Options { level, cpu, recoverable, scalar_only, verify_each };
+        let Unit { interface, cores } = &mut program.unit;
+        for (index, core) in cores.iter_mut().enumerate() {
+            let remarks = opt::run(core, interface, index, options, &mut |pass, core| {
+                self.finished(pass);
+                if tracing.print_after.iter().any(|wanted| wanted == pass || wanted == "all") {
+                    let (name, text) = (&interface.cores[index].declaration.name, text::Printer::new(core, interface));
+                    self.say(Message::verbatim(format!("=== core {name} after {pass} ===\n{text}")));
+                }
+            });
+            let remarks = remarks.map_err(|opt::Defect { pass, violations }| gate_failed(pass, violations))?;
+            for opt::Remark { origin, message } in remarks.into_iter().filter(|_| tracing.remarks) {
+                let position = core.origins[origin].position;
+                self.say(Message::at(Severity::Remark, &program.provenance.path, position, message));
+            }
+            self.gate("optimisation", verify::verify(core, interface, index))?;
+        }
+
+        let code = x64::compile(&program.unit, level, verify_each);
+        self.finished("x64");
+        code.map_err(|defect| Error::defect("the back end failed", [defect]))
+    }
+
+    /// From portable L0 to a relocatable object, for an output of that kind.
+    pub(super) fn object(&mut self, program: &mut Program, emit: Emit) -> Result<Vec<u8>, Error> {
+        let key = self.build.derivation_key(emit, &program.prefix, &program.provenance)?;
+        let about = about::describe(program, Some((key, &self.build.spelled(emit, &program.prefix))));
+        self.finished("describe");
+
+        let code = self.generate(program)?;
+
+        let Program { unit, prefix, provenance: Provenance { path, folder, .. }, .. } = &*program;
+        let descriptor = (emit == Emit::Exe).then(|| descriptor::encode(&unit.interface, path, self.build.recoverable));
+        let options = object::Options {
+            prefix,
+            source_path: path,
+            folder,
+            debug: !self.build.strip,
+            descriptor: descriptor.as_deref(),
+            about: about.as_bytes(),
+        };
+        let object =
+            object::write(unit, &code, &options).map_err(|why| Error::defect("no object was written", [why]))?;
+        self.finished("object");
+        self.gate("the object writer", object::check(&object, unit, &options))?;
+        Ok(object)
+    }
+
+    /// From portable L0 to an executable or a shared library.
+    pub(super) fn link(&mut self, program: &mut Program, emit: Emit) -> Result<Vec<u8>, Error> {
+        let object = self.object(program, emit)?;
+        let options = link::Options {
+            shared: emit == Emit::Shared,
+            inputs: &self.build.link,
+            has_externs: !program.unit.interface.externs.is_empty(),
+            optimise: self.build.level != OptLevel::O0,
+            strip: self.build.strip,
+            remaps: &self.build.remaps,
+        };
+        let linked = link::link(&object, &options).map_err(|error| program.explain(error))?;
+        self.finished("link");
+        if !linked.warnings.is_empty() {
+            self.say(Message::verbatim(linked.warnings));
+        }
+        Ok(linked.bytes)
+    }
+
+    fn gate(&mut self, after: &str, violations: Vec<impl Display>) -> Result<(), Error> {
+        self.finished("verify");
+        if violations.is_empty() { Ok(()) } else { Err(gate_failed(after, violations)) }
+    }
+
+    /// Notes the end of a stage for `--time-passes`.
+    pub(super) fn finished(&mut self, stage: &str) {
+        if self.build.tracing.time_passes {
+            let milliseconds = self.lap.elapsed().as_secs_f64() * 1000.0;
+            self.say(Message::verbatim(format!("time: {milliseconds:9.3} ms  {stage}")));
+        }
+    }
+
+    fn say(&mut self, message: Message) {
+        (self.listener)(message);
+        self.lap = Instant::now();
+    }
+}
+
+impl Program {
+    /// Says why a link failed in the program's own terms, where it can.
+    fn explain(&self, error: link::Error) -> Error {
+        match error {
+            link::Error::Io(error) => Error::system(format!("cannot run the linker: {error}")),
+            link::Error::Missing(compiler) => {
+                let text = format!("cannot link: the C compiler `{}` was not found", compiler.display());
+                let help = "install gcc or clang (on Debian or Ubuntu, `sudo apt install build-essential`), or name one \
+                            in `CC`; `--emit obj` needs no linker";
+                Error::new(ErrorKind::System, text, Some(help))
+            }
+            link::Error::Failed(failure) => {
+                let externs = self.unit.interface.externs.iter();
+                let undefined = externs.filter(|function| failure.is_undefined(&function.declaration.name));
+                let mut messages: Vec<Message> = undefined.map(|function| self.unresolved(function)).collect();
+                if messages.is_empty() {
+                    let text = format!("linking with `{}` failed", failure.compiler.display());
+                    messages = vec![Message::verbatim(failure.output), Message::plain(Severity::Error, text, None)];
+                }
+                Error::rejected(messages)
+            }
+        }
+    }
+
+    fn unresolved(&self, Extern { declaration, .. }: &Extern) -> Message {
+        let text = format!("nothing defines the extern function `{}`", declaration.name);
+        Message::at(Severity::Error, &self.provenance.path, declaration.position, text)
+    }
+}
+
+pub(super) fn is_unit(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "l0")
+}
+
+fn gate_failed(after: &str, violations: Vec<impl Display>) -> Error {
+    Error::defect(&format!("verification failed after {after}"), violations)
+}

@@ -1,0 +1,146 @@
+//! What a user can ask for, each put together from the stages of the chain.
+//!
+//! A command gives back the bytes of any output whose destination is the caller.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::build::Tracing;
+use super::chain::{FILE_LIMIT, Front, Program, is_unit};
+use super::files::{self, Staged};
+use super::provenance::hash_parts;
+use super::{Build, Destination, Emit, Error, ErrorKind, Session, about, cache};
+use crate::l0::text;
+use crate::profile::Coverage;
+use crate::{header, link, object, x64};
+
+impl Session<'_> {
+    /// `l1c check`
+    pub fn check(&mut self) -> Result<Vec<u8>, Error> {
+        self.load().map(|_| Vec::new())
+    }
+
+    /// `l1c build`
+    pub fn build(&mut self, emit: Emit, output: &Destination) -> Result<Vec<u8>, Error> {
+        if !self.build.link.is_empty() && !emit.is_linked() {
+            let text = "link inputs go only into an executable or a shared library".to_owned();
+            return Err(Error::usage(text, "give them to the link of the host"));
+        }
+        self.check_outputs(output)?;
+        let mut program = self.load()?;
+        // A unit is the program itself, whatever the options.
+        let unit = (emit == Emit::Unit).then(|| text::write_unit(&program.unit, &program.provenance));
+        self.adapt(&mut program.unit)?;
+        let bytes = match emit {
+            Emit::Exe | Emit::Shared => self.link(&mut program, emit)?,
+            Emit::Obj => self.object(&mut program, emit)?,
+            Emit::Static => {
+                let object = self.object(&mut program, emit)?;
+                let archive = object::archive(&[(&format!("{}.o", program.prefix), &object)]);
+                archive.map_err(|why| Error::defect("no archive was written", [why]))?
+            }
+            Emit::Header => self.header(&program).into(),
+            Emit::Unit => unit.unwrap_or_default().into(),
+            Emit::L1 => program.front("`--emit l1`")?.l1.to_string().into(),
+            Emit::L0 => text::plain(&program.unit).into(),
+            Emit::Asm => {
+                let code = self.generate(&mut program)?;
+                x64::listing(&program.unit, &code, program.source_text()).into()
+            }
+        };
+
+        let header = self.build.header.as_deref().map(|path| (path, self.header(&program)));
+        let header = header.as_ref().map(|(path, text)| Staged::new(path, text.as_bytes(), false)).transpose()?;
+        let returned = deliver(bytes, output, emit.is_linked())?;
+        header.map(Staged::commit).transpose()?;
+        self.finished("write");
+        Ok(returned)
+    }
+
+    /// The executable for `l1c run`, from the cache if it may be.
+    pub fn executable(&mut self, use_cache: bool) -> Result<Vec<u8>, Error> {
+        // The program is checked every time, so that its warnings are always shown.
+        let mut program = self.load()?;
+        self.adapt(&mut program.unit)?;
+
+        // A link input can change through a header or a library path that no key sees.
+        let use_cache = use_cache && self.build.link.is_empty() && self.build.tracing == Tracing::default();
+        let derivation = self.build.derivation_key(Emit::Exe, &program.prefix, &program.provenance)?;
+        let compiler = link::chosen_compiler().unwrap_or_default();
+        let key = hash_parts(&[derivation.as_slice(), program.input_hash.as_slice(), compiler.as_bytes()]);
+        let entry = cache::Entry::new(key).filter(|_| use_cache);
+        if let Some(executable) = entry.as_ref().and_then(cache::Entry::load) {
+            return Ok(executable);
+        }
+        let executable = self.link(&mut program, Emit::Exe)?;
+        entry.inspect(|entry| entry.store(&executable));
+        Ok(executable)
+    }
+
+    /// `l1c FILE --dump-ir`
+    pub fn dump_ir(&mut self) -> Result<Vec<u8>, Error> {
+        let mut program = self.load()?;
+        self.adapt(&mut program.unit)?;
+        let mut sections = Vec::from_iter(program.front.as_ref().map(|front| ("L1 IR", front.l1.to_string())));
+        sections.push(("L0 IR", text::plain(&program.unit)));
+        let code = self.generate(&mut program)?;
+        sections.push(("Hex dump", x64::hex_dump(&program.unit, &code)));
+        sections.push(("Annotated disassembly", x64::listing(&program.unit, &code, program.source_text())));
+        let sections = sections.iter().map(|(title, text)| format!("=== {title} ===\n{}\n", text.trim_end()));
+        Ok(sections.collect::<Vec<_>>().join("\n").into())
+    }
+
+    /// `l1c profile`: the annotated source, or else an lcov file.
+    pub fn coverage(&mut self, lcov: Option<&Destination>) -> Result<Vec<u8>, Error> {
+        self.check_outputs(lcov.unwrap_or(&Destination::Caller))?;
+        let program = self.load()?;
+        let coverage = Coverage::new(&program.unit, &self.read_profiles(&program.unit)?);
+        let path = Path::new(&program.provenance.folder).join(&program.provenance.path);
+        match lcov {
+            Some(output) => deliver(coverage.lcov(&path.to_string_lossy()).into(), output, false),
+            None => Ok(coverage.annotate(&program.front("the annotated listing")?.source).into()),
+        }
+    }
+
+    fn header(&self, program: &Program) -> String {
+        let source_name = Path::new(&program.provenance.path).file_name().unwrap_or_default().to_string_lossy();
+        let (prefix, recoverable) = (&program.prefix, self.build.recoverable);
+        header::write(&program.unit.interface, &header::Options { prefix, source_name: &source_name, recoverable })
+    }
+
+    fn check_outputs(&self, output: &Destination) -> Result<(), Error> {
+        let outputs: Vec<&Path> = output.path().into_iter().chain(self.build.header.as_deref()).collect();
+        files::check_distinct(self.build.inputs(), &outputs)
+    }
+}
+
+/// `l1c inspect`
+pub fn inspect(artifact: &Path) -> Result<Vec<u8>, Error> {
+    if is_unit(artifact) {
+        let program = Session::new(&Build::new(artifact), &mut |_| {}).load()?;
+        return Ok(about::describe(&program, None).into());
+    }
+    about::find(&files::read(artifact, FILE_LIMIT)?).map(String::into_bytes).ok_or_else(|| {
+        let help = "`l1c inspect` reads the executables, objects, libraries and units that `l1c build` makes";
+        Error::new(ErrorKind::Rejected, format!("`{}` holds no compiled L1 program", artifact.display()), Some(help))
+    })
+}
+
+fn deliver(bytes: Vec<u8>, output: &Destination, is_executable: bool) -> Result<Vec<u8>, Error> {
+    match output.path() {
+        Some(path) => Staged::new(path, &bytes, is_executable)?.commit().map(|()| Vec::new()),
+        None => Ok(bytes),
+    }
+}
+
+impl Program {
+    /// The source and its IR, which `purpose` cannot do without.
+    fn front(&self, purpose: &str) -> Result<&Front, Error> {
+        let missing = || Error::usage(format!("{purpose} needs the source, which a unit lacks"), "name the `.l1` file");
+        self.front.as_ref().ok_or_else(missing)
+    }
+
+    fn source_text(&self) -> Option<&str> {
+        self.front.as_ref().map(|front| front.source.text())
+    }
+}
