@@ -3,6 +3,7 @@
 mod bench;
 mod dist;
 mod fuzz;
+mod process;
 mod test;
 
 use std::path::Path;
@@ -32,8 +33,8 @@ pub fn root() -> &'static Path {
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Test(options) => test::run(options),
-        Task::Bench(options) => bench::run(options),
-        Task::Fuzz(options) => fuzz::run(options),
+        Task::Bench(options) => process::ensure_optimised().and_then(|()| bench::run(options)),
+        Task::Fuzz(options) => process::ensure_optimised().and_then(|()| fuzz::run(options)),
         Task::Dist(options) => dist::run(options),
     };
     outcome.map_or_else(

@@ -1,8 +1,21 @@
-//! `cargo xtask test`.
+//! `cargo xtask test`: from a fresh checkout to a full run of the tests.
+
+mod tools;
+
+use crate::Outcome;
+use crate::process::{cargo, run_to_success};
 
 #[derive(clap::Args)]
-pub struct Options {}
+pub struct Options {
+    /// Name missing tools, and do not install them
+    #[arg(long)]
+    no_install: bool,
+    /// Arguments for `cargo test`, such as a filter
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<String>,
+}
 
-pub fn run(_: Options) -> crate::Outcome {
-    Err("not written yet".into())
+pub fn run(options: Options) -> Outcome {
+    tools::provide(!options.no_install)?;
+    run_to_success(cargo("test").args(["--workspace", "--no-fail-fast"]).args(options.arguments))
 }

@@ -1,0 +1,69 @@
+//! The programs that the tests drive, and the Debian packages that hold them.
+
+use std::env;
+use std::process::{Command, Stdio};
+
+use crate::Outcome;
+use crate::process::run_to_success;
+
+const TOOLS: &[(&str, &str)] = &[
+    ("cc", "build-essential"),
+    ("g++", "build-essential"),
+    ("make", "build-essential"),
+    ("readelf", "binutils"),
+    ("ld.gold", "binutils"),
+    ("ld.lld", "lld"),
+    ("clang-19", "clang-19"),
+    ("cmake", "cmake"),
+    ("gdb", "gdb"),
+    ("lldb", "lldb"),
+    ("llvm-dwarfdump", "llvm"),
+    ("valgrind", "valgrind"),
+    ("perf", "linux-perf"),
+    ("qemu-x86_64", "qemu-user"),
+    ("python3", "python3"),
+    ("script", "bsdutils"),
+    ("chromium", "chromium"),
+];
+
+/// Makes sure that every tool is there. It installs only as root, or where `sudo` asks for no password.
+pub fn provide(may_install: bool) -> Outcome {
+    let wanted = missing_packages();
+    if let Some(installer) = (may_install && !wanted.is_empty()).then(installer).flatten() {
+        let apt_get = |arguments: &[&str]| {
+            let words =
+                [installer, &["DEBIAN_FRONTEND=noninteractive", "apt-get", "--yes", "--quiet"], arguments].concat();
+            run_to_success(Command::new(words[0]).args(&words[1..]))
+        };
+        apt_get(&["update"])?;
+        apt_get(&[&["install", "--no-install-recommends"], &wanted[..]].concat())?;
+    }
+    let wanted = missing_packages().join(" ");
+    if wanted.is_empty() {
+        return Ok(());
+    }
+    Err(format!("the tests need tools that are missing; on Debian, run `sudo apt-get install {wanted}`").into())
+}
+
+fn missing_packages() -> Vec<&'static str> {
+    let mut packages: Vec<_> =
+        TOOLS.iter().filter(|(tool, _)| !is_on_path(tool)).map(|&(_, package)| package).collect();
+    packages.dedup();
+    packages
+}
+
+/// The words that run a command as root, with the environment variables that follow them.
+fn installer() -> Option<&'static [&'static str]> {
+    let printed = |program, arguments: &[&str]| Command::new(program).args(arguments).stderr(Stdio::null()).output();
+    if !is_on_path("apt-get") {
+        None
+    } else if printed("id", &["-u"]).is_ok_and(|id| id.stdout == b"0\n") {
+        Some(&["env"])
+    } else {
+        printed("sudo", &["-n", "true"]).is_ok_and(|sudo| sudo.status.success()).then_some(&["sudo", "-n", "env"])
+    }
+}
+
+fn is_on_path(tool: &str) -> bool {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(tool).is_file())
+}
