@@ -80,7 +80,8 @@ fn compare(got: &str, wanted: &str) -> Result<(), String> {
 
 /// A float has several shortest spellings: `1e16` and `1e+16`, or either side of a tie between `f32` digits.
 fn same_value((got, wanted): (&str, &str)) -> bool {
-    let float = |word: &str| word.trim_end_matches([',', ']']).parse::<f64>().ok().filter(|_| word.contains(['.', 'e']));
+    let float =
+        |word: &str| word.trim_end_matches([',', ']']).parse::<f64>().ok().filter(|_| word.contains(['.', 'e']));
     got == wanted
         || float(got).zip(float(wanted)).is_some_and(|(a, b)| {
             a.to_bits() == b.to_bits() || (got.len() == wanted.len() && got.len() <= 16 && a as f32 == b as f32)

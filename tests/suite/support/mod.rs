@@ -6,6 +6,8 @@
 //! assert_eq!(program.input("x\n1\n").run().success().stdout, "y\n2\n");
 //! ```
 
+mod console;
+
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -1,0 +1,74 @@
+//! Link inputs, the choice of linker, and what is said when a link fails.
+
+use super::{REPORT, filter, folder};
+use crate::support::{Folder, require};
+
+fn with_helper() -> Folder {
+    let folder = folder();
+    folder.write("calls.l1", filter("extern fn triple(x: i64) -> i64", "triple(row.x)"));
+    folder.write("triple.c", "long triple(long x) { return 3 * x; }\n");
+    folder
+}
+
+#[test]
+fn every_kind_of_link_input_defines_an_extern() {
+    let folder = with_helper();
+    folder.tool("cc", &["-c", "triple.c"]).run().success();
+    folder.write("lib/@triple.c", "#error not this one");
+    folder.write("@triple.c", folder.read("triple.c"));
+    folder.tool("ar", &["rcs", "lib/libtriple.a", "triple.o"]).run().success();
+    let inputs: &[&[&str]] =
+        &[&["triple.c"], &["@triple.c"], &["triple.o"], &["lib/libtriple.a"], &["-ltriple", "-L", "lib"]];
+    for inputs in inputs {
+        assert_eq!(folder.l1c(&["calls.l1"]).args(*inputs).input("5\n").run().success().stdout, "y\n15\n");
+    }
+    folder.l1c(&["build", "calls.l1", "triple.c", "--emit", "shared"]).run().success();
+    assert!(folder.tool("nm", &["-D", "libcalls.so"]).run().success().stdout.contains(" T triple\n"));
+}
+
+#[test]
+fn the_math_library_needs_no_option() {
+    let source = filter("extern fn pow(x: f64, y: f64) -> f64", "pow(2, row.x as f64) as i64");
+    assert_eq!(folder().build(&source, &[]).input("10\n").run().success().stdout, "y\n1024\n");
+}
+
+#[test]
+fn an_unresolved_extern_is_shown_at_its_declaration_whatever_the_linker() {
+    let folder = with_helper();
+    for (linker, tool) in [("bfd", "ld.bfd"), ("gold", "ld.gold"), ("lld", "ld.lld")] {
+        require(tool);
+        let failed = folder.l1c(&["build", "calls.l1", "--link-arg", &format!("-fuse-ld={linker}")]).run().exits(1);
+        insta::allow_duplicates! { insta::assert_snapshot!("unresolved_extern", failed.stderr); }
+    }
+    folder.l1c(&["build", "calls.l1", "--emit", "unit"]).run().success();
+    folder.l1c(&["build", "calls.l0"]).run().exits(1).says("calls.l1:1:11: error: nothing defines");
+}
+
+#[test]
+fn the_c_compiler_is_heard() {
+    let folder = with_helper();
+    folder.write("broken.c", "int broken(");
+    folder.write("doubtful.c", "#warning look here\n");
+    folder.l1c(&["build", "calls.l1", "triple.c", "broken.c"]).run().exits(1).says("broken.c:1").says("linking with");
+    folder.l1c(&["build", "calls.l1", "triple.c", "-labsent"]).run().exits(1).says("-labsent");
+    folder.l1c(&["build", "calls.l1", "triple.c", "doubtful.c"]).run().success().says("look here");
+    folder.l1c(&["build", "calls.l1", "absent.c"]).run().exits(1).says("cannot read `absent.c`");
+}
+
+#[test]
+fn cc_picks_the_linker_driver_and_may_hold_arguments() {
+    let folder = folder();
+    require("clang-19");
+    folder.l1c(&["build", "product.l1"]).env("CC", "clang-19 -fuse-ld=lld -static").run().success();
+    assert_eq!(folder.program("product").run().success().stdout, REPORT);
+    assert!(folder.tool("readelf", &["-p", ".comment", "product"]).run().success().stdout.contains("LLD"));
+}
+
+#[test]
+fn a_missing_linker_says_what_to_install_and_an_object_needs_none() {
+    let folder = folder();
+    folder.l1c(&["build", "product.l1"]).env("CC", "absent-cc").run().exits(1).says("`absent-cc` was not found");
+    let bare = |args| folder.l1c(args).env("CC", "").env("PATH", folder.path()).run();
+    bare(&["build", "product.l1"]).exits(1).says("`cc` was not found").says("install gcc or clang");
+    bare(&["build", "product.l1", "--emit", "static"]).success();
+}
