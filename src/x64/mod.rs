@@ -1,10 +1,17 @@
 //! The x86-64 back end: canonical L0 to machine code.
 
+mod allocate;
+mod emit;
+mod isa;
 mod listing;
+mod mir;
+mod pool;
+mod select;
 
 pub use listing::{Line, disassemble, hex_dump, listing};
 
-use crate::code::Code;
+use self::pool::Pool;
+use crate::code::{Code, Support};
 use crate::l0::Unit;
 use crate::target::OptLevel;
 
@@ -21,6 +28,19 @@ impl std::fmt::Display for Defect {
 }
 
 /// Compiles a unit whose cores are canonical. With `verify`, every register allocation is checked.
-pub fn compile(_unit: &Unit, _level: OptLevel, _verify: bool) -> Result<Code, Defect> {
-    Err(Defect { message: "no code was selected".into() })
+pub fn compile(unit: &Unit, level: OptLevel, verify: bool) -> Result<Code, Defect> {
+    let mut pool = Pool::default();
+    let mut cores = Vec::new();
+    for core in &unit.cores {
+        let functions = core.functions.iter().map(|source| {
+            let defect = |message| Defect { message: format!("in {:?}: {message}", source.role) };
+            let function =
+                select::select(core, source, level, !unit.interface.externs.is_empty(), &mut pool).map_err(defect)?;
+            let allocation = allocate::allocate(&function, level, verify).map_err(defect)?;
+            Ok(emit::emit(core, source, &function, &allocation, level))
+        });
+        cores.push(functions.collect::<Result<_, _>>()?);
+    }
+    let support = [Support::OnFault, Support::DetectCpu].map(|routine| (routine, emit::support_routine(routine)));
+    Ok(Code { cores, support: support.into(), pool: pool.bytes })
 }

@@ -1,0 +1,61 @@
+//! The order in which blocks are written.
+
+use regalloc2::Output;
+
+use crate::target::OptLevel;
+use crate::x64::mir::{Function, Kind, indices};
+
+pub struct Layout {
+    pub order: Vec<usize>,
+    /// Where a jump to each block goes: past those that would only jump on.
+    pub targets: Vec<usize>,
+    /// The positions in `order` of the first and last blocks of each hot innermost loop, in order.
+    pub tight_loops: Vec<(usize, usize)>,
+}
+
+impl Layout {
+    /// `makes_frame` says whether a block begins with the prologue.
+    pub fn new(function: &Function, output: &Output, level: OptLevel, makes_frame: impl Fn(usize) -> bool) -> Layout {
+        let blocks = &function.blocks;
+        let mut has_moves = vec![false; function.insts.len()];
+        output.edits.iter().for_each(|(point, _)| has_moves[point.inst().index()] = true);
+        let is_empty = |block: usize| {
+            let is_idle =
+                |inst: usize| !has_moves[inst] && matches!(function.insts[inst].kind, Kind::Jump | Kind::Bind(_));
+            indices(&blocks[block].insts).all(is_idle) && !makes_frame(block)
+        };
+        let mut targets: Vec<usize> = (0..blocks.len()).collect();
+        // Going backwards, a forward jump finds its target's answer. A backward one ends at a header, which is kept.
+        for block in (0..blocks.len()).rev() {
+            let is_header = blocks[block].predecessors.iter().any(|from| from.index() >= block);
+            let is_edge = level == OptLevel::O2 || blocks[block].insts.len() == 1;
+            if is_edge && !is_header && is_empty(block) {
+                targets[block] = targets[blocks[block].successors[0].index()];
+            }
+        }
+        let written = || (0..blocks.len()).filter(|&block| targets[block] == block);
+        let mut order: Vec<usize> = written().filter(|&block| !blocks[block].is_cold).collect();
+        let hot = order.clone();
+        let mut tight_loops = Vec::new();
+        for data in &function.loops {
+            let [start, end] =
+                [data.blocks.start, data.blocks.end].map(|bound| hot.partition_point(|&block| block < bound));
+            if start == end || blocks[data.blocks.start].is_cold {
+                continue;
+            }
+            // A loop that ends in a test needs no jump of its own.
+            let leaves = |&block: &usize| blocks[block].successors.iter().any(|to| !data.blocks.contains(&to.index()));
+            let ends_in_jump = blocks[order[end - 1]].successors.len() == 1;
+            if let Some(last) = order[start..end].iter().rposition(leaves).filter(|_| ends_in_jump && data.is_innermost)
+            {
+                order[start..end].rotate_left(last + 1);
+            }
+            if data.is_innermost {
+                tight_loops.push((start, end - 1));
+            }
+        }
+        tight_loops.sort_unstable();
+        order.extend(written().filter(|&block| blocks[block].is_cold));
+        Layout { order, targets, tight_loops }
+    }
+}

@@ -1,0 +1,222 @@
+//! Machine IR: a function's x86-64 instructions in SSA form, on virtual registers.
+
+use std::ops::Range;
+
+use regalloc2::{Block, Operand, PReg, PRegSet, VReg};
+use smallvec::SmallVec;
+
+use super::isa::register::CALLER_SAVED;
+use super::isa::{Condition, Instruction, Size};
+use crate::code::Symbol;
+use crate::l0::{self, FunctionId, Value};
+use crate::scalar::Fault;
+use crate::target::Cpu;
+
+/// Names one of an instruction's own operands.
+pub type OperandIndex = u8;
+
+pub struct Function {
+    pub cpu: Cpu,
+    /// Forward edges go forward, and no edge is critical.
+    pub blocks: Vec<BlockData>,
+    pub insts: Vec<Inst>,
+    pub operands: Vec<Operand>,
+    /// The parameters and arguments of blocks.
+    pub lists: Vec<VReg>,
+    pub register_count: usize,
+    /// Each loop's blocks, from its header on. Inner loops come first.
+    pub loops: Vec<Loop>,
+    /// The register that points to the state. It is not allocated.
+    pub state: PReg,
+    /// The size of the largest value that a vector register holds.
+    pub widest: Size,
+    /// The offsets of the local regions that it uses.
+    pub locals: Range<u32>,
+    /// Whether vectors of more than 16 bytes reach those.
+    pub has_wide_locals: bool,
+}
+
+#[derive(Clone)]
+pub struct Loop {
+    pub blocks: Range<usize>,
+    pub is_innermost: bool,
+}
+
+#[derive(Default)]
+pub struct BlockData {
+    pub insts: Range<u32>,
+    pub params: Range<u32>,
+    /// What a block with one successor passes to it.
+    pub args: Range<u32>,
+    pub successors: SmallVec<[Block; 2]>,
+    pub predecessors: SmallVec<[Block; 2]>,
+    pub is_cold: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Inst {
+    pub kind: Kind,
+    pub instruction: Instruction<OperandIndex>,
+    pub first_operand: u32,
+    pub operand_count: u32,
+    pub source: Source,
+}
+
+/// The part of L0 that an instruction comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Value(Value),
+    Terminator(l0::Block),
+}
+
+/// Unless a kind says what it does with its `instruction`, it has none.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// Just the instruction.
+    Plain,
+    /// The instruction, which only sets the flags.
+    Compare,
+    /// A `test` of a register with itself, of which only the zero flag is read.
+    ZeroTest,
+    /// A `lea`, which may become an `add` unless the flags are live.
+    Sum {
+        keeps_flags: bool,
+    },
+    /// Defines a general register as these little-endian bytes.
+    Constant {
+        bytes: [u8; 8],
+        keeps_flags: bool,
+    },
+    /// Runs the instruction, a store, for each multiple of its width from its negative index up to 0.
+    Repeat,
+    /// The instruction, after clearing its destination and filling its mask.
+    Gather,
+    CpuLevel,
+    /// Leaves by `exit`, an `OnFault`, if the condition holds. Its last operands are the exit's, but for constants.
+    Trap {
+        condition: Condition,
+        fault: Fault,
+        exit: Value,
+        /// Whether the instruction runs first on the way out, to take back the write that overflowed.
+        undoes: bool,
+    },
+    Call(Symbol),
+    /// The `Bind` that is its source, with the register that holds the value, if any does. It is no use of that.
+    Bind(Option<VReg>),
+    /// Defines the function's parameters.
+    Entry,
+    Jump,
+    /// Takes the first successor if the condition holds.
+    Branch(Condition),
+    Return,
+    TailCall(FunctionId),
+}
+
+impl Inst {
+    pub fn operand_range(&self) -> Range<usize> {
+        self.first_operand as usize..(self.first_operand + self.operand_count) as usize
+    }
+}
+
+pub fn indices(range: &Range<u32>) -> Range<usize> {
+    range.start as usize..range.end as usize
+}
+
+impl Function {
+    pub fn has_avx(&self) -> bool {
+        self.cpu >= Cpu::V3
+    }
+
+    /// Whether it dirties the upper halves of vector registers. Its frame may then need aligning, by way of `rbp`.
+    pub fn is_wide(&self) -> bool {
+        self.widest > Size::Xmm
+    }
+}
+
+impl regalloc2::Function for Function {
+    fn num_insts(&self) -> usize {
+        self.insts.len()
+    }
+
+    fn num_blocks(&self) -> usize {
+        self.blocks.len()
+    }
+
+    fn entry_block(&self) -> Block {
+        Block::new(0)
+    }
+
+    fn block_insns(&self, block: Block) -> regalloc2::InstRange {
+        let insts = &self.blocks[block.index()].insts;
+        regalloc2::InstRange::new(regalloc2::Inst(insts.start), regalloc2::Inst(insts.end))
+    }
+
+    fn block_succs(&self, block: Block) -> &[Block] {
+        &self.blocks[block.index()].successors
+    }
+
+    fn block_preds(&self, block: Block) -> &[Block] {
+        &self.blocks[block.index()].predecessors
+    }
+
+    fn block_params(&self, block: Block) -> &[VReg] {
+        &self.lists[indices(&self.blocks[block.index()].params)]
+    }
+
+    fn is_ret(&self, inst: regalloc2::Inst) -> bool {
+        matches!(self.insts[inst.index()].kind, Kind::Return | Kind::TailCall(_))
+    }
+
+    fn is_branch(&self, inst: regalloc2::Inst) -> bool {
+        matches!(self.insts[inst.index()].kind, Kind::Jump | Kind::Branch(_))
+    }
+
+    fn branch_blockparams(&self, block: Block, _: regalloc2::Inst, _: usize) -> &[VReg] {
+        &self.lists[indices(&self.blocks[block.index()].args)]
+    }
+
+    fn inst_operands(&self, inst: regalloc2::Inst) -> &[Operand] {
+        &self.operands[self.insts[inst.index()].operand_range()]
+    }
+
+    fn inst_clobbers(&self, inst: regalloc2::Inst) -> PRegSet {
+        if !matches!(self.insts[inst.index()].kind, Kind::Call(_)) {
+            return PRegSet::empty();
+        }
+        let mut clobbers = CALLER_SAVED;
+        clobbers.remove(self.state);
+        for operand in self.inst_operands(inst) {
+            if let (regalloc2::OperandKind::Def, regalloc2::OperandConstraint::FixedReg(result)) =
+                (operand.kind(), operand.constraint())
+            {
+                clobbers.remove(result);
+            }
+        }
+        clobbers
+    }
+
+    fn num_vregs(&self) -> usize {
+        self.register_count
+    }
+
+    fn spillslot_size(&self, class: regalloc2::RegClass) -> usize {
+        if class == super::isa::register::VECTOR { self.widest.bytes() as usize / 8 } else { 1 }
+    }
+
+    fn is_block_cold(&self, block: Block) -> bool {
+        self.blocks[block.index()].is_cold
+    }
+}
+
+/// The values that a [`Kind::Trap`] keeps for an `OnFault`: `io` if anything is written there, then what is written.
+pub fn exit_operands(core: &l0::Core, function: &l0::Function, exit: Value) -> impl Iterator<Item = Value> {
+    let writes_io =
+        fault_exit(function, exit).writes.iter().any(|write| core.regions[write.address.region].home.is_hosts());
+    let args = function[exit].args.iter().copied().skip(usize::from(!writes_io));
+    args.filter(|&value| function.as_constant(value).is_none())
+}
+
+pub fn fault_exit(function: &l0::Function, exit: Value) -> &l0::FaultExit {
+    let l0::Op::OnFault(id) = function[exit].op else { unreachable!("a trap's exit is an `OnFault`") };
+    &function.fault_exits[id]
+}

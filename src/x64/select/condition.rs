@@ -1,0 +1,213 @@
+//! Conditions in the flags, and what is made of them there.
+
+use regalloc2::VReg;
+
+use super::Selector;
+use crate::l0::{Op, Value};
+use crate::scalar::{BinaryOp, Comparison, Scalar, UnaryOp};
+use crate::x64::isa::integer::{Alu, Shift, TEST, TEST_IMMEDIATE, cmov, set};
+use crate::x64::isa::vector::UCOMIS;
+use crate::x64::isa::{Condition, Size};
+use crate::x64::mir::Kind;
+
+fn integer_condition(comparison: Comparison, signed: bool) -> Condition {
+    match (comparison, signed) {
+        (Comparison::Eq, _) => Condition::EQUAL,
+        (Comparison::Ne, _) => Condition::NOT_EQUAL,
+        (Comparison::Lt, true) => Condition::LESS,
+        (Comparison::Le, true) => Condition::LESS_OR_EQUAL,
+        (Comparison::Gt, true) => Condition::GREATER,
+        (Comparison::Ge, true) => Condition::GREATER_OR_EQUAL,
+        (Comparison::Lt, false) => Condition::BELOW,
+        (Comparison::Le, false) => Condition::BELOW_OR_EQUAL,
+        (Comparison::Gt, false) => Condition::ABOVE,
+        (Comparison::Ge, false) => Condition::ABOVE_OR_EQUAL,
+    }
+}
+
+impl Selector<'_> {
+    /// A bool without the negations around it, and whether they negate it.
+    pub(super) fn strip_not(&self, mut value: Value) -> (Value, bool) {
+        let mut negated = false;
+        while let Some((operand, _)) = self.operands_of(value, Op::Unary(UnaryOp::Not)) {
+            (value, negated) = (operand, !negated);
+        }
+        (value, negated)
+    }
+
+    /// A comparison that is better done again here than kept as a value.
+    pub(super) fn comparison(&self, value: Value) -> Option<(Comparison, Value, Value)> {
+        let inst = self.inst(value);
+        let Op::Compare(comparison) = inst.op else { return None };
+        let loop_of = |block| self.plan.innermost_loop(block);
+        let fact = &self.facts.values[value];
+        let sinks = fact.uses == 1
+            && self.level == crate::target::OptLevel::O2
+            && loop_of(fact.block) == loop_of(self.at.block);
+        (self.is_near(value) || sinks).then(|| (comparison, inst.args[0], inst.args[1]))
+    }
+
+    /// Sets the flags so that the returned condition is a bool's value. Ask for all other operands first: a constant
+    /// may change the flags.
+    pub(super) fn condition(&mut self, value: Value) -> Condition {
+        let (value, negated) = self.strip_not(value);
+        let condition = if self.comparison(value).is_some() { self.compare(value) } else { self.test(value) };
+        condition.negated_if(negated)
+    }
+
+    fn compare(&mut self, value: Value) -> Condition {
+        let inst = self.inst(value);
+        let Op::Compare(comparison) = inst.op else { return self.test(value) };
+        let (a, b) = (inst.args[0], inst.args[1]);
+        // An operand that is loaded for several copies of a comparison keeps them from sharing their flags.
+        let is_alone = self.facts.values[value].uses == 1;
+        if self.scalar(a).is_float() {
+            self.compare_floats(comparison, a, b, is_alone)
+        } else {
+            self.compare_integers(comparison, a, b, is_alone)
+        }
+    }
+
+    /// Finds whether an integer or bool is other than zero.
+    fn test(&mut self, value: Value) -> Condition {
+        let size = Size::of(self.ty(value).size());
+        if let Some((a, b)) = self.fold(value, Op::Binary(BinaryOp::And)) {
+            let (a, b) = self.commuted(a, b);
+            let first = self.low_bits(a);
+            match self.immediate(b) {
+                Some(bits @ 0..128) => {
+                    self.consume(Kind::Compare, TEST_IMMEDIATE.at(Size::Byte).imm(bits), None, first)
+                }
+                Some(bits) if size != Size::Word => {
+                    self.consume(Kind::Compare, TEST_IMMEDIATE.at(size).imm(bits), None, first)
+                }
+                _ => {
+                    let second = self.exact_source(b);
+                    self.consume(Kind::Compare, TEST.at(size), Some(first), second);
+                }
+            }
+        } else if let Some(memory) = self.folded_load(value) {
+            self.consume(Kind::Compare, Alu::Cmp.immediate().at(size), None, memory);
+        } else if !self.test_mask_bits(value) {
+            let (register, size) = self.comparable(value);
+            self.consume(Kind::ZeroTest, TEST.at(size), Some(register), register);
+        }
+        Condition::NOT_EQUAL
+    }
+
+    /// A value in a register, and a size at which to compare it. An immediate of 16 bits would stall some decoders.
+    fn comparable(&mut self, value: Value) -> (VReg, Size) {
+        match Size::of(self.ty(value).size()) {
+            Size::Word => (self.register(value), Size::Dword),
+            size => (self.low_bits(value), size),
+        }
+    }
+
+    fn compare_integers(&mut self, comparison: Comparison, a: Value, b: Value, may_load: bool) -> Condition {
+        let is_loaded = |value| may_load && self.ty(value).size() != 2 && self.is_foldable_load(value);
+        let swap = self.constant(a).is_some() || self.constant(b).is_none() && is_loaded(a);
+        let (comparison, a, b) = if swap { (comparison.swapped(), b, a) } else { (comparison, a, b) };
+        let condition = integer_condition(comparison, self.scalar(a).is_signed());
+        let size = Size::of(self.ty(a).size());
+        match self.immediate(b) {
+            Some(0) if may_load && matches!(comparison, Comparison::Eq | Comparison::Ne) => _ = self.test(a),
+            Some(bits) if is_loaded(a) => {
+                let memory = self.exact_source(a);
+                self.consume(Kind::Compare, Alu::Cmp.immediate().at(size).imm(bits), None, memory);
+            }
+            Some(0) => {
+                let (register, size) = self.comparable(a);
+                self.consume(Kind::Compare, TEST.at(size), Some(register), register);
+            }
+            Some(bits) => {
+                let (register, size) = self.comparable(a);
+                self.consume(Kind::Compare, Alu::Cmp.immediate().at(size).imm(bits), None, register);
+            }
+            None => {
+                let is_in_memory = is_loaded(b) || self.constant(b).is_some();
+                let (first, size) = self.comparable(a);
+                let second = if is_in_memory { self.exact_source(b) } else { self.comparable(b).0.into() };
+                self.consume(Kind::Compare, Alu::Cmp.into_register().at(size), Some(first), second);
+            }
+        }
+        condition
+    }
+
+    /// `ucomis` sets the carry flag for a NaN, so every ordering is asked as "above".
+    fn compare_floats(&mut self, comparison: Comparison, a: Value, b: Value, may_load: bool) -> Condition {
+        let (condition, a, b) = match comparison {
+            Comparison::Gt => (Condition::ABOVE, a, b),
+            Comparison::Ge => (Condition::ABOVE_OR_EQUAL, a, b),
+            Comparison::Lt => (Condition::ABOVE, b, a),
+            Comparison::Le => (Condition::ABOVE_OR_EQUAL, b, a),
+            _ if a == b => (Condition::PARITY.negated_if(comparison == Comparison::Eq), a, a),
+            Comparison::Eq | Comparison::Ne => {
+                let mask = self.compare_float_lanes(comparison, a, b, super::forms::Masking::None);
+                let bits = self.mask_bits(mask, 4, Size::Xmm);
+                self.consume(Kind::Compare, TEST_IMMEDIATE.at(Size::Byte).imm(1), None, bits);
+                return Condition::NOT_EQUAL;
+            }
+        };
+        let first = self.register(a);
+        let second =
+            if may_load || self.constant(b).is_some() { self.float_source(b) } else { self.register(b).into() };
+        self.consume(Kind::Compare, UCOMIS.of(self.ty(a).size()).at(Size::Dword), Some(first), second);
+        condition
+    }
+
+    /// A comparison, or its negation, as 0 or 1. `setcc` writes only a byte, so the register is cleared first.
+    pub(super) fn materialise(&mut self, value: Value, negated: bool) -> VReg {
+        let zero = self.integer_constant(0);
+        let condition = self.compare(value).negated_if(negated);
+        self.modify(set(condition).at(Size::Dword), zero)
+    }
+
+    /// Sets the carry flag to a bool that has been converted to an integer, if one comparison can do that.
+    pub(super) fn carry_comparison(&self, value: Value) -> Option<(Value, Value)> {
+        let (flag, _) = self.fold(value, Op::Convert)?;
+        let (comparison, a, b) = self.comparison(flag)?;
+        let (low, high) = match comparison {
+            Comparison::Lt => (a, b),
+            Comparison::Gt => (b, a),
+            _ => return None,
+        };
+        let scalar = self.scalar(a);
+        (scalar.is_integer() && !scalar.is_signed() && self.constant(low).is_none()).then_some((low, high))
+    }
+
+    /// `sum + (low < high)`, with the flags of an addition.
+    pub(super) fn add_carry(&mut self, size: Size, sum: VReg, (low, high): (Value, Value)) -> VReg {
+        self.compare_integers(Comparison::Lt, low, high, false);
+        self.modify(Alu::Adc.immediate().at(size), sum)
+    }
+
+    pub(super) fn select_integer(&mut self, value: Value, condition: Value, a: Value, b: Value) -> VReg {
+        let size = self.register_size(value);
+        let power = |value| self.constant(value).filter(|bits| bits.is_power_of_two()).map(u64::ilog2);
+        for (one, zero, negated) in [(a, b, false), (b, a, true)] {
+            if let (Some(count), Some(0), Some(_)) = (power(one), self.constant(zero), self.comparison(condition)) {
+                let bit = self.materialise(condition, negated);
+                return if count == 0 {
+                    bit
+                } else {
+                    self.modify(Shift::Shl.immediate().at(size).imm(count as i32), bit)
+                };
+            }
+        }
+        let keeps_a = self.dies_here(a) && (!self.dies_here(b) || self.inst(a).op == Op::Param);
+        let (kept, moved) = if keeps_a { (a, b) } else { (b, a) };
+        let (kept, moved) = (self.operand_of(value, kept), self.operand_of(value, moved));
+        let condition = self.condition(condition).negated_if(keeps_a);
+        self.combine(cmov(condition).at(size), kept, moved)
+    }
+
+    pub(super) fn min_or_max(&mut self, op: BinaryOp, scalar: Scalar, a: Value, b: Value) -> VReg {
+        let (a, b) = self.commuted(a, b);
+        let (a, b) = if self.constant(b).is_some() && !self.dies_here(a) { (b, a) } else { (a, b) };
+        let (size, first, second) = (self.register_size(a), self.register(a), self.register(b));
+        // "Above" reads two groups of flags, which costs some processors an extra step.
+        let (low, high) = if op == BinaryOp::Min { (second, first) } else { (first, second) };
+        self.consume(Kind::Compare, Alu::Cmp.into_register().at(size), Some(low), high);
+        self.combine(cmov(integer_condition(Comparison::Lt, scalar.is_signed())).at(size), first, second)
+    }
+}

@@ -1,0 +1,422 @@
+//! Arithmetic on integers and bools.
+
+use regalloc2::VReg;
+
+use super::forms::Masking;
+use super::memory::overflow;
+use super::{Operand, Selector};
+use crate::l0::{Op, Value};
+use crate::scalar::{BinaryOp, Fault, Scalar, UnaryOp};
+use crate::target::Cpu;
+use crate::x64::isa::integer::*;
+use crate::x64::isa::register::{GENERAL, RAX, RCX, RDX};
+use crate::x64::isa::{Base, Condition, Instruction, Memory, Opcode, Rm, Size};
+use crate::x64::mir::Kind;
+
+pub fn alu(op: BinaryOp) -> Option<Alu> {
+    match op {
+        BinaryOp::Add | BinaryOp::AddWrap => Some(Alu::Add),
+        BinaryOp::Sub | BinaryOp::SubWrap => Some(Alu::Sub),
+        BinaryOp::And => Some(Alu::And),
+        BinaryOp::Or => Some(Alu::Or),
+        BinaryOp::Xor => Some(Alu::Xor),
+        _ => None,
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn integer(&mut self, value: Value) -> VReg {
+        let inst = self.inst(value);
+        match (inst.op, &inst.args[..]) {
+            (Op::Binary(op), &[a, b]) => self.integer_binary(value, op, a, b),
+            (Op::Unary(UnaryOp::Not), &[a]) => self.not(value, a),
+            (Op::Unary(op), &[a]) => self.count_bits(op, a),
+            (Op::Select, &[condition, a, b]) => self.select_integer(value, condition, a, b),
+            (Op::Convert | Op::Bitcast, &[a]) => self.resize(value, a),
+            (Op::Within(_), &[index]) => self.register(index),
+            (Op::Index(length), &[index]) => {
+                // A negative index is too large when it is read as unsigned.
+                let (size, register) = (self.register_size(index), self.register(index));
+                self.consume(Kind::Compare, Alu::Cmp.immediate().at(size).imm(length as i32), None, register);
+                self.trap(Condition::ABOVE_OR_EQUAL, Fault::Index);
+                register
+            }
+            _ => self.unsupported(),
+        }
+    }
+
+    /// The size at which a register's contents are worked on.
+    pub(super) fn register_size(&self, value: Value) -> Size {
+        Size::of(self.ty(value).size().max(4))
+    }
+
+    /// A constant that fits an instruction of its register's size.
+    pub(super) fn immediate(&self, value: Value) -> Option<i32> {
+        let bits = self.constant(value)?;
+        if self.ty(value).size() == 8 { i32::try_from(bits as i64).ok() } else { Some(bits as i32) }
+    }
+
+    fn is_wanted_extended(&self, value: Value) -> bool {
+        self.facts.values[value].is_wanted_extended
+    }
+
+    /// An operand whose upper bits pass into those of `value`.
+    pub(super) fn operand_of(&mut self, value: Value, operand: Value) -> VReg {
+        if self.ty(value).size() < 4 && self.is_wanted_extended(value) {
+            self.register(operand)
+        } else {
+            self.low_bits(operand)
+        }
+    }
+
+    /// An operand for an instruction of its register's size.
+    fn source(&mut self, value: Value) -> Operand {
+        if self.ty(value).size() < 4 { self.low_bits(value).into() } else { self.exact_source(value) }
+    }
+
+    /// Extends a scalar to 32 bits, or with `wide` to 64.
+    pub(super) fn extend(&mut self, source: Operand, from: Scalar, wide: bool) -> VReg {
+        let size = if wide && from.is_signed() { Size::Qword } else { Size::Dword };
+        let operation = match (from.size(), from.is_signed()) {
+            (1, false) => MOVZX_BYTE.at(size),
+            (1, true) => MOVSX_BYTE.at(size),
+            (2, false) => MOVZX_WORD.at(size),
+            (2, true) => MOVSX_WORD.at(size),
+            (4, true) if wide => MOVSXD.at(size),
+            (bytes, _) => MOV.at(Size::of(bytes)),
+        };
+        self.produce(operation, GENERAL, source)
+    }
+
+    /// Puts right the bits above a result of 8 or 16 bits, if a user cares.
+    pub(super) fn wrap(&mut self, value: Value, raw: VReg) -> VReg {
+        let scalar = self.scalar(value);
+        if scalar.size() < 4 && self.is_wanted_extended(value) { self.extend(raw.into(), scalar, false) } else { raw }
+    }
+
+    fn resize(&mut self, value: Value, operand: Value) -> VReg {
+        let (from, to) = (self.scalar(operand), self.scalar(value));
+        if to.size() <= from.size() && !self.is_wanted_extended(value) || from.size() == 8 && to.size() == 8 {
+            return self.low_bits(operand);
+        }
+        let is_free = match to.size() {
+            8 => !from.is_signed(),
+            4 => from.size() <= 4,
+            _ => to.holds(from.least()) && to.holds(from.greatest()),
+        };
+        if is_free {
+            self.register(operand)
+        } else if to.size() == 8 {
+            let source = self.exact_source(operand);
+            self.extend(source, from, true)
+        } else {
+            let source =
+                if to.size() > from.size() { self.register(operand).into() } else { self.exact_source(operand) };
+            self.extend(source, to, false)
+        }
+    }
+
+    fn integer_binary(&mut self, value: Value, op: BinaryOp, a: Value, b: Value) -> VReg {
+        use BinaryOp::*;
+        let scalar = self.scalar(value);
+        let raw = match op {
+            Add | Sub => return self.checked_sum(value, op, a, b),
+            Mul => return self.checked_product(scalar, a, b),
+            And | Or | Xor => return self.logic(value, op, a, b),
+            Min | Max => return self.min_or_max(op, scalar, a, b),
+            Quotient | Remainder => return self.divide(op, scalar, a, b),
+            MulHalves => {
+                let [a, b] = [a, b].map(|operand| self.widened(operand, Scalar::integer(4, scalar.is_signed())));
+                return self.combine(IMUL.at(Size::Qword), a, b);
+            }
+            ShiftRight => return self.shift(if scalar.is_signed() { Shift::Sar } else { Shift::Shr }, a, b),
+            ShiftLeft => self.shift(Shift::Shl, a, b),
+            Rotl => self.shift(Shift::Rol, a, b),
+            Rotr => self.shift(Shift::Ror, a, b),
+            AddWrap | SubWrap => self.sum(value, op, a, b),
+            MulWrap => self.product(a, b),
+            MulHigh => self.high_product(scalar, a, b),
+            Div | Rem | Shl | Shr | Lesser | Greater => self.unsupported(),
+        };
+        self.wrap(value, raw)
+    }
+
+    /// The low bits of a value that make up a `scalar`, extended to 64.
+    pub(super) fn widened(&mut self, value: Value, scalar: Scalar) -> VReg {
+        if let Some(bits) = self.constant(value) {
+            return self.integer_constant(scalar.wrap(bits));
+        }
+        if scalar.size() == 8 || !scalar.is_signed() && scalar == self.scalar(value) {
+            return self.register(value);
+        }
+        let source = self.exact_source(value);
+        self.extend(source, scalar, true)
+    }
+
+    /// `first ∘ b` at a size that is `b`'s own or its register's.
+    fn apply(&mut self, alu: Alu, size: Size, first: VReg, b: Value) -> VReg {
+        if let Some(bits) = self.immediate(b) {
+            return self.modify(alu.immediate().at(size).imm(bits), first);
+        }
+        let second = if size.bytes() == self.ty(b).size() { self.exact_source(b) } else { self.source(b) };
+        self.combine(alu.into_register().at(size), first, second)
+    }
+
+    pub(super) fn apply_constant(&mut self, alu: Alu, size: Size, first: VReg, bits: u64) -> VReg {
+        match i32::try_from(bits as i64) {
+            Ok(bits) => self.modify(alu.immediate().at(size).imm(bits), first),
+            Err(_) => {
+                let constant = self.pool.intern(&bits.to_le_bytes());
+                self.combine(alu.into_register().at(size), first, constant)
+            }
+        }
+    }
+
+    /// The flags are those of the type's own size. Without a carry, the zeros above an unsigned result remain.
+    fn checked_sum(&mut self, value: Value, op: BinaryOp, a: Value, b: Value) -> VReg {
+        let scalar = self.scalar(value);
+        let (alu, (a, b)) = if op == BinaryOp::Add { (Alu::Add, self.commuted(a, b)) } else { (Alu::Sub, (a, b)) };
+        let first = if scalar.is_signed() { self.low_bits(a) } else { self.operand_of(value, a) };
+        let size = Size::of(scalar.size());
+        let raw = match self.carry_comparison(b).filter(|_| alu == Alu::Add) {
+            Some(comparison) => self.add_carry(size, first, comparison),
+            None => self.apply(alu, size, first, b),
+        };
+        self.trap(overflow(scalar), Fault::Overflow);
+        if scalar.is_signed() { self.wrap(value, raw) } else { raw }
+    }
+
+    fn sum(&mut self, value: Value, op: BinaryOp, a: Value, b: Value) -> VReg {
+        let size = self.register_size(value);
+        let mut memory = Memory::at(Base::None, 0);
+        let rest = self.peel(value, 0, &mut memory.displacement, |sum| sum == value);
+        if rest != value {
+            memory.base = Base::Register(self.low_bits(rest));
+            return self.lea(size, memory);
+        }
+        if op == BinaryOp::SubWrap {
+            if self.constant(a) == Some(0) {
+                let operand = self.low_bits(b);
+                return self.modify(NEG.at(size), operand);
+            }
+            let first = self.low_bits(a);
+            return self.apply(Alu::Sub, size, first, b);
+        }
+        for (a, b) in [(a, b), (b, a)] {
+            if let Some(comparison) = self.carry_comparison(b) {
+                let first = self.low_bits(a);
+                return self.add_carry(size, first, comparison);
+            }
+            if let Some((index, shift)) = self.as_scaled(b, 3).filter(|_| self.is_foldable(b)) {
+                let (base, index) = (Base::Register(self.low_bits(a)), Some(self.low_bits(index)));
+                return self.lea(size, Memory { base, index, shift, ..memory });
+            }
+        }
+        let (a, b) = self.commuted(a, b);
+        match (self.low_bits(a), self.source(b)) {
+            (base, Rm::Register(index)) => {
+                self.lea(size, Memory { base: Base::Register(base), index: Some(index), ..memory })
+            }
+            (first, second) => self.combine(Alu::Add.into_register().at(size), first, second),
+        }
+    }
+
+    fn lea(&mut self, size: Size, memory: Memory<VReg>) -> VReg {
+        let ((result, reg), rm) = (self.write(GENERAL), self.read_rm(LEA.at(size), memory.into()));
+        self.push(Kind::Sum { keeps_flags: false }, Instruction::new(LEA.at(size), Some(reg), rm));
+        result
+    }
+
+    /// `operand + (operand << shift)`
+    fn lea_multiple(&mut self, size: Size, operand: VReg, shift: u32) -> VReg {
+        self.lea(size, Memory { index: Some(operand), shift: shift as u8, ..Memory::at(Base::Register(operand), 0) })
+    }
+
+    fn logic(&mut self, value: Value, op: BinaryOp, a: Value, b: Value) -> VReg {
+        let (size, (a, b)) = (self.register_size(value), self.commuted(a, b));
+        let alu = alu(op).unwrap_or(Alu::Xor);
+        if alu == Alu::And {
+            if let Some(mask) = self.constant(b).filter(|&mask| mask <= u32::MAX.into()) {
+                if let Some(kept) =
+                    [Scalar::U8, Scalar::U16, Scalar::U32].into_iter().find(|kept| kept.greatest() == mask.into())
+                {
+                    let source = self.exact_source(a);
+                    return self.extend(source, kept, false);
+                }
+                let first = self.low_bits(a);
+                return self.modify(alu.immediate().at(Size::Dword).imm(mask as i32), first);
+            }
+            for (a, b) in [(a, b), (b, a)] {
+                if let Some((inverted, _)) = self
+                    .fold(a, Op::Unary(UnaryOp::Not))
+                    .filter(|_| self.has(Cpu::V3) && size.bytes() == self.ty(a).size())
+                {
+                    let (first, second) = (self.low_bits(inverted), self.source(b));
+                    return self.combine(ANDN.at(size), first, second);
+                }
+            }
+        }
+        let first = self.operand_of(value, a);
+        if self.ty(b).size() < 4 && self.constant(b).is_none() {
+            self.operand_of(value, b);
+        }
+        self.apply(alu, size, first, b)
+    }
+
+    fn not(&mut self, value: Value, a: Value) -> VReg {
+        if self.is_foldable(a) && self.comparison(a).is_some() {
+            return self.materialise(a, true);
+        }
+        let (scalar, operand) = (self.scalar(value), self.operand_of(value, a));
+        if scalar.size() < 4 && !scalar.is_signed() {
+            self.apply_constant(Alu::Xor, Size::Dword, operand, scalar.greatest() as u64)
+        } else {
+            self.modify(NOT.at(self.register_size(value)), operand)
+        }
+    }
+
+    fn product(&mut self, a: Value, b: Value) -> VReg {
+        let (size, (a, b)) = (self.register_size(a), self.commuted(a, b));
+        match self.constant(b) {
+            Some(factor @ (2 | 3 | 5 | 9)) => {
+                let operand = self.low_bits(a);
+                self.lea_multiple(size, operand, (factor - 1).ilog2())
+            }
+            Some(factor) if factor.is_power_of_two() => {
+                let operand = self.low_bits(a);
+                self.modify(Shift::Shl.immediate().at(size).imm(factor.ilog2() as i32), operand)
+            }
+            _ => self.imul(size, a, b),
+        }
+    }
+
+    fn imul(&mut self, size: Size, a: Value, b: Value) -> VReg {
+        if let Some(factor) = self.immediate(b) {
+            let source = self.source(a);
+            return self.produce(IMUL_IMMEDIATE.at(size).imm(factor), GENERAL, source);
+        }
+        let (first, second) = (self.low_bits(a), self.source(b));
+        self.combine(IMUL.at(size), first, second)
+    }
+
+    /// The whole product of integers below 64 bits, and the size of the register that holds it.
+    fn double_product(&mut self, scalar: Scalar, a: Value, b: Value) -> (VReg, Size) {
+        let (size, (a, b)) = (if scalar.size() == 4 { Size::Qword } else { Size::Dword }, self.commuted(a, b));
+        let mut operand = |value| if size == Size::Qword { self.widened(value, scalar) } else { self.register(value) };
+        let (first, second) = (operand(a), operand(b));
+        (self.combine(IMUL.at(size), first, second), size)
+    }
+
+    fn checked_product(&mut self, scalar: Scalar, a: Value, b: Value) -> VReg {
+        let (result, overflowed) = match scalar {
+            Scalar::I32 | Scalar::I64 => {
+                let (a, b) = self.commuted(a, b);
+                (self.imul(Size::of(scalar.size()), a, b), Condition::OVERFLOW)
+            }
+            Scalar::U64 => (self.wide_product(MUL_WIDE, a, b).0, Condition::OVERFLOW),
+            _ => {
+                let (whole, size) = self.double_product(scalar, a, b);
+                let kept = self.extend(whole.into(), scalar, false);
+                self.consume(Kind::Compare, Alu::Cmp.into_register().at(size), Some(kept), whole);
+                (whole, Condition::NOT_EQUAL)
+            }
+        };
+        self.trap(overflowed, Fault::Overflow);
+        result
+    }
+
+    fn high_product(&mut self, scalar: Scalar, a: Value, b: Value) -> VReg {
+        if scalar.size() == 8 {
+            return self.wide_product(if scalar.is_signed() { IMUL_WIDE } else { MUL_WIDE }, a, b).1;
+        }
+        let (whole, size) = self.double_product(scalar, a, b);
+        self.modify(Shift::Shr.immediate().at(size).imm(scalar.bits() as i32), whole)
+    }
+
+    fn wide_product(&mut self, opcode: Opcode, a: Value, b: Value) -> (VReg, VReg) {
+        let (a, b) = self.commuted(a, b);
+        let (first, second) = (self.register(a), self.source(b));
+        self.read_fixed(first, RAX);
+        self.into_rax_and_rdx(opcode, Size::Qword, second)
+    }
+
+    fn into_rax_and_rdx(&mut self, opcode: Opcode, size: Size, source: Operand) -> (VReg, VReg) {
+        let results = (self.write_fixed(RAX), self.write_fixed(RDX));
+        self.consume(Kind::Plain, opcode.at(size), None, source);
+        results
+    }
+
+    fn divide(&mut self, op: BinaryOp, scalar: Scalar, a: Value, b: Value) -> VReg {
+        let (size, low, divisor) = (self.register_size(a), self.register(a), self.register(b));
+        let high = if scalar.is_signed() {
+            self.read_fixed(low, RAX);
+            let high = self.write_fixed(RDX);
+            self.consume(Kind::Plain, CDQ.at(size), None, Rm::None);
+            high
+        } else {
+            self.integer_constant(0)
+        };
+        self.read_fixed(low, RAX);
+        self.read_fixed(high, RDX);
+        let (quotient, remainder) =
+            self.into_rax_and_rdx(if scalar.is_signed() { IDIV } else { DIV }, size, divisor.into());
+        if op == BinaryOp::Quotient { quotient } else { remainder }
+    }
+
+    fn shift(&mut self, shift: Shift, a: Value, count: Value) -> VReg {
+        let (scalar, rotates) = (self.scalar(a), matches!(shift, Shift::Rol | Shift::Ror));
+        let size = if rotates { Size::of(scalar.size()) } else { self.register_size(a) };
+        let operand = if scalar.size() < 4 && matches!(shift, Shift::Shr | Shift::Sar) {
+            self.register(a)
+        } else {
+            self.low_bits(a)
+        };
+        if let Some(count) = self.constant(count) {
+            let count = (count % u64::from(scalar.bits())) as i32;
+            return match shift {
+                Shift::Shl if count == 1 => self.lea_multiple(size, operand, 0),
+                _ if rotates && size >= Size::Dword && self.has(Cpu::V3) => {
+                    let right = if shift == Shift::Ror { count } else { -count & (scalar.bits() as i32 - 1) };
+                    self.produce(RORX.at(size).imm(right), GENERAL, operand)
+                }
+                _ => self.modify(shift.immediate().at(size).imm(count), operand),
+            };
+        }
+        // The processor masks the count by itself.
+        let is_implied = |mask| self.constant(mask).is_some_and(|mask| !mask & u64::from(8 * size.bytes() - 1) == 0);
+        let masked = self.operands_of(count, Op::Binary(BinaryOp::And)).filter(|&(_, mask)| is_implied(mask));
+        let count = self.low_bits(masked.map_or(count, |(count, _)| count));
+        match shift.by_any_register().filter(|_| self.has(Cpu::V3)) {
+            Some(opcode) => self.masked(opcode.at(size), GENERAL, Some(count), operand.into(), Masking::None),
+            None => {
+                self.read_fixed(count, RCX);
+                self.modify(shift.by_cl().at(size), operand)
+            }
+        }
+    }
+
+    /// Each overwrites its operand, since some processors wait for the destination of these instructions.
+    fn count_bits(&mut self, op: UnaryOp, a: Value) -> VReg {
+        let (scalar, size) = (self.scalar(a), self.register_size(a));
+        let (bits, spare) = (u64::from(scalar.bits()), u64::from(8 * size.bytes() - scalar.bits()));
+        let operand = if spare == 0 { self.low_bits(a) } else { self.widened(a, scalar.unsigned()) };
+        let scan = |this: &mut Self, opcode: Opcode, if_zero: u64| {
+            let (if_zero, found) = (this.integer_constant(if_zero), this.combine(opcode.at(size), operand, operand));
+            this.combine(cmov(Condition::EQUAL).at(Size::Dword), found, if_zero)
+        };
+        match op {
+            UnaryOp::Popcount => self.combine(POPCNT.at(size), operand, operand),
+            UnaryOp::LeadingZeros if self.has(Cpu::V3) => {
+                let count = self.combine(LZCNT.at(size), operand, operand);
+                if spare == 0 { count } else { self.apply_constant(Alu::Sub, size, count, spare) }
+            }
+            UnaryOp::LeadingZeros => {
+                let highest = scan(self, BSR, 2 * bits - 1);
+                self.apply_constant(Alu::Xor, Size::Dword, highest, bits - 1)
+            }
+            UnaryOp::TrailingZeros if self.has(Cpu::V3) && spare == 0 => self.combine(TZCNT.at(size), operand, operand),
+            UnaryOp::TrailingZeros => scan(self, BSF, bits),
+            _ => self.unsupported(),
+        }
+    }
+}
