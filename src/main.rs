@@ -35,7 +35,9 @@ fn perform(command: &Command) -> Result<Vec<u8>, Error> {
         Command::Run(run) if run.dump_ir => session.dump_ir(),
         Command::Run(run) => session.executable(!run.no_cache),
         Command::Build(build) => session.build(build.emit, &build.destination()),
+        Command::Check(check) if check.resources => session.resources(),
         Command::Check(_) => session.check(),
+        Command::Explain(explain) => session.explain(&explain.destination()),
         Command::Profile(profile) => session.coverage(profile.lcov.as_ref()),
         Command::Inspect(inspect) => driver::inspect(&inspect.artifact),
     }

@@ -32,6 +32,8 @@ pub enum Command {
     Build(BuildArgs),
     /// Check a program without compiling it
     Check(Check),
+    /// Write a page that follows a program through every stage of the compiler
+    Explain(Explain),
     /// Show what an instrumented program counted, beside its source
     Profile(Profile),
     /// Show where an artifact came from, with its interface and memory
@@ -90,6 +92,25 @@ pub struct Check {
     /// The program: L1 source, or a portable unit (.l0)
     #[arg(value_hint = ValueHint::FilePath)]
     file: PathBuf,
+    /// Compile it too, and print its bounds on memory, stack and work, and the checks that remain
+    #[arg(long)]
+    pub resources: bool,
+    #[command(flatten)]
+    codegen: Codegen,
+    #[command(flatten)]
+    messages: Messages,
+}
+
+#[derive(Args)]
+pub struct Explain {
+    /// The program's source
+    #[arg(value_hint = ValueHint::FilePath)]
+    file: PathBuf,
+    /// Where to write, or - for standard output [default: named after FILE, in this folder]
+    #[arg(short, long, value_name = "PAGE.html", value_parser = values::destination())]
+    output: Option<Destination>,
+    #[command(flatten)]
+    codegen: Codegen,
     #[command(flatten)]
     messages: Messages,
 }
@@ -155,6 +176,7 @@ impl Command {
             Command::Run(Run { file, .. })
             | Command::Build(BuildArgs { file, .. })
             | Command::Check(Check { file, .. })
+            | Command::Explain(Explain { file, .. })
             | Command::Profile(Profile { file, .. })
             | Command::Inspect(Inspect { artifact: file, .. }) => file,
         }
@@ -165,6 +187,7 @@ impl Command {
             Command::Run(Run { messages, .. })
             | Command::Build(BuildArgs { messages, .. })
             | Command::Check(Check { messages, .. })
+            | Command::Explain(Explain { messages, .. })
             | Command::Profile(Profile { messages, .. })
             | Command::Inspect(Inspect { messages, .. }) => messages,
         }
@@ -181,7 +204,8 @@ impl Command {
                 ..codegen.to_build(file)
             },
             Command::Profile(Profile { profiles, .. }) => Build { profiles: profiles.clone(), ..Build::new(file) },
-            Command::Check(_) | Command::Inspect(_) => Build::new(file),
+            Command::Check(Check { codegen, .. }) | Command::Explain(Explain { codegen, .. }) => codegen.to_build(file),
+            Command::Inspect(_) => Build::new(file),
         }
     }
 
@@ -220,7 +244,17 @@ impl BuildArgs {
             (None, Emit::Header) => ("", ".h"),
             (None, Emit::Unit) => ("", ".l0"),
         };
-        let stem = self.file.file_stem().unwrap_or_default();
-        Destination::File(OsString::from_iter([before.as_ref(), stem, after.as_ref()]).into())
+        named_after(&self.file, before, after)
     }
+}
+
+impl Explain {
+    pub fn destination(&self) -> Destination {
+        self.output.clone().unwrap_or_else(|| named_after(&self.file, "", ".html"))
+    }
+}
+
+fn named_after(program: &Path, before: &str, after: &str) -> Destination {
+    let stem = program.file_stem().unwrap_or_default();
+    Destination::File(OsString::from_iter([before.as_ref(), stem, after.as_ref()]).into())
 }

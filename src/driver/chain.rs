@@ -178,10 +178,10 @@ impl<'a> Session<'a> {
         code.map_err(|defect| Error::defect("the back end failed", [defect]))
     }
 
-    /// From portable L0 to a relocatable object, for an output of that kind.
-    pub(super) fn object(&mut self, program: &mut Program, emit: Emit) -> Result<Vec<u8>, Error> {
+    /// From portable L0 to a relocatable object, for an output of that kind, and the code in it.
+    pub(super) fn object(&mut self, program: &mut Program, emit: Emit) -> Result<(Vec<u8>, Code), Error> {
         let key = self.build.derivation_key(emit, &program.prefix, &program.provenance)?;
-        let about = about::describe(program, Some((key, &self.build.spelled(emit, &program.prefix))));
+        let about = about::describe(program, Some((key, &self.build.spelled_for(emit, &program.prefix))));
         self.finished("describe");
 
         let code = self.generate(program)?;
@@ -200,12 +200,12 @@ impl<'a> Session<'a> {
             object::write(unit, &code, &options).map_err(|why| Error::defect("no object was written", [why]))?;
         self.finished("object");
         self.gate("the object writer", object::check(&object, unit, &options))?;
-        Ok(object)
+        Ok((object, code))
     }
 
     /// From portable L0 to an executable or a shared library.
     pub(super) fn link(&mut self, program: &mut Program, emit: Emit) -> Result<Vec<u8>, Error> {
-        let object = self.object(program, emit)?;
+        let (object, _) = self.object(program, emit)?;
         let options = link::Options {
             shared: emit == Emit::Shared,
             inputs: &self.build.link,

@@ -12,7 +12,7 @@ use super::provenance::hash_parts;
 use super::{Build, Destination, Emit, Error, ErrorKind, Session, about, cache};
 use crate::l0::text;
 use crate::profile::Coverage;
-use crate::{header, link, object, x64};
+use crate::{explain, header, link, object, x64};
 
 impl Session<'_> {
     /// `l1c check`
@@ -33,9 +33,9 @@ impl Session<'_> {
         self.adapt(&mut program.unit)?;
         let bytes = match emit {
             Emit::Exe | Emit::Shared => self.link(&mut program, emit)?,
-            Emit::Obj => self.object(&mut program, emit)?,
+            Emit::Obj => self.object(&mut program, emit)?.0,
             Emit::Static => {
-                let object = self.object(&mut program, emit)?;
+                let (object, _) = self.object(&mut program, emit)?;
                 let archive = object::archive(&[(&format!("{}.o", program.prefix), &object)]);
                 archive.map_err(|why| Error::defect("no archive was written", [why]))?
             }
@@ -90,6 +90,17 @@ impl Session<'_> {
         Ok(sections.collect::<Vec<_>>().join("\n").into())
     }
 
+    /// `l1c explain`
+    pub fn explain(&mut self, output: &Destination) -> Result<Vec<u8>, Error> {
+        self.check_outputs(output)?;
+        deliver(self.present("`l1c explain`", explain::page)?, output, false)
+    }
+
+    /// `l1c check --resources`
+    pub fn resources(&mut self) -> Result<Vec<u8>, Error> {
+        self.present("`--resources`", explain::resources)
+    }
+
     /// `l1c profile`: the annotated source, or else an lcov file.
     pub fn coverage(&mut self, lcov: Option<&Destination>) -> Result<Vec<u8>, Error> {
         self.check_outputs(lcov.unwrap_or(&Destination::Caller))?;
@@ -100,6 +111,18 @@ impl Session<'_> {
             Some(output) => deliver(coverage.lcov(&path.to_string_lossy()).into(), output, false),
             None => Ok(coverage.annotate(&program.front("the annotated listing")?.source).into()),
         }
+    }
+
+    /// Takes the program through every gate, and shows all its forms to `present`.
+    fn present(&mut self, purpose: &str, present: fn(&explain::Stages) -> String) -> Result<Vec<u8>, Error> {
+        let mut program = self.load()?;
+        program.front(purpose)?;
+        self.adapt(&mut program.unit)?;
+        let emitted = &program.unit.clone();
+        let (_, code) = &self.object(&mut program, Emit::Obj)?;
+        let Front { source, l1 } = program.front(purpose)?;
+        let options = &self.build.spelled();
+        Ok(present(&explain::Stages { source, l1, emitted, optimised: &program.unit, code, options }).into())
     }
 
     fn header(&self, program: &Program) -> String {

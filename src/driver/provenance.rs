@@ -20,9 +20,8 @@ impl Build {
         remapped.unwrap_or_else(|| path.to_owned()).to_string_lossy().into_owned()
     }
 
-    /// The options that affect an artifact's bytes, as the command line spells them.
-    pub(super) fn spelled(&self, emit: Emit, prefix: &Prefix) -> String {
-        let (kind, level, cpu) = (format!("{emit:?}").to_lowercase(), self.level, self.cpu.name());
+    /// The options that affect the code, as the command line spells them.
+    pub(super) fn spelled(&self) -> String {
         let switches = [
             (self.recoverable, " --recoverable"),
             (self.scalar_only, " --no-vectorise"),
@@ -31,12 +30,17 @@ impl Build {
             (!self.profiles.is_empty(), " --profile-use"),
         ];
         let switches: String = switches.into_iter().filter_map(|(is_on, name)| is_on.then_some(name)).collect();
-        format!("--emit {kind} -{level:?} --target-cpu {cpu} --prefix {prefix}{switches}")
+        format!("-{:?} --target-cpu {}{switches}", self.level, self.cpu.name())
+    }
+
+    /// All the options that affect an artifact's bytes.
+    pub(super) fn spelled_for(&self, emit: Emit, prefix: &Prefix) -> String {
+        format!("--emit {} --prefix {prefix} {}", format!("{emit:?}").to_lowercase(), self.spelled())
     }
 
     /// A source and the unit made from it have the same key.
     pub(super) fn derivation_key(&self, emit: Emit, prefix: &Prefix, source: &Provenance) -> Result<Hash, Error> {
-        let options = self.spelled(emit, prefix);
+        let options = self.spelled_for(emit, prefix);
         let mut parts = [VERSION, &source.hash, &source.path, &source.folder, &options].map(str::as_bytes).to_vec();
         let hashes = self.profiles.iter().chain(&self.link.files).map(|path| hash_file(path));
         let hashes = hashes.collect::<Result<Vec<Hash>, Error>>()?;
