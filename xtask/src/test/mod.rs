@@ -10,12 +10,16 @@ pub struct Options {
     /// Name missing tools, and do not install them
     #[arg(long)]
     no_install: bool,
+    /// Also provide the tools that `.ci/run` lints with
+    #[arg(long)]
+    with_linters: bool,
     /// Arguments for `cargo test`, such as a filter
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     arguments: Vec<String>,
 }
 
 pub fn run(options: Options) -> Outcome {
-    tools::provide(!options.no_install)?;
+    let linters = if options.with_linters { tools::FOR_LINTS } else { &[] };
+    tools::provide(&[tools::FOR_TESTS, linters].concat(), !options.no_install)?;
     run_to_success(cargo("test").args(["--workspace", "--no-fail-fast"]).args(options.arguments))
 }

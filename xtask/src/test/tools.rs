@@ -6,7 +6,10 @@ use std::process::{Command, Stdio};
 use crate::Outcome;
 use crate::process::run_to_success;
 
-const TOOLS: &[(&str, &str)] = &[
+/// A program, and its package.
+type Tool = (&'static str, &'static str);
+
+pub const FOR_TESTS: &[Tool] = &[
     ("cc", "build-essential"),
     ("g++", "build-essential"),
     ("make", "build-essential"),
@@ -26,9 +29,13 @@ const TOOLS: &[(&str, &str)] = &[
     ("chromium", "chromium"),
 ];
 
+/// The other linters come from PyPI and npm.
+pub const FOR_LINTS: &[Tool] =
+    &[("shellcheck", "shellcheck"), ("pip3", "python3-pip"), ("pip3", "python3-venv"), ("npm", "npm")];
+
 /// Makes sure that every tool is there. It installs only as root, or where `sudo` asks for no password.
-pub fn provide(may_install: bool) -> Outcome {
-    let wanted = missing_packages();
+pub fn provide(tools: &[Tool], may_install: bool) -> Outcome {
+    let wanted = missing_packages(tools);
     if let Some(installer) = (may_install && !wanted.is_empty()).then(installer).flatten() {
         let apt_get = |arguments: &[&str]| {
             let words =
@@ -38,16 +45,16 @@ pub fn provide(may_install: bool) -> Outcome {
         apt_get(&["update"])?;
         apt_get(&[&["install", "--no-install-recommends"], &wanted[..]].concat())?;
     }
-    let wanted = missing_packages().join(" ");
+    let wanted = missing_packages(tools).join(" ");
     if wanted.is_empty() {
         return Ok(());
     }
     Err(format!("the tests need tools that are missing; on Debian, run `sudo apt-get install {wanted}`").into())
 }
 
-fn missing_packages() -> Vec<&'static str> {
+fn missing_packages(tools: &[Tool]) -> Vec<&'static str> {
     let mut packages: Vec<_> =
-        TOOLS.iter().filter(|(tool, _)| !is_on_path(tool)).map(|&(_, package)| package).collect();
+        tools.iter().filter(|(tool, _)| !is_on_path(tool)).map(|&(_, package)| package).collect();
     packages.dedup();
     packages
 }
