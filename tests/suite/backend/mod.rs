@@ -1,1 +1,5 @@
-//! Tests.
+//! The x86-64 back end: random canonical L0 run on the processor, and listings of code that must stay tight.
+
+mod expressions;
+mod native;
+mod program;

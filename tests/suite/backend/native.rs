@@ -1,0 +1,77 @@
+//! Runs random programs on this processor, which must have AVX-512, and compares all of their memory.
+
+use l1c::l0::FunctionId;
+use l1c::l0::text::Printer;
+use l1c::target::{Cpu, OptLevel};
+use l1c::{object, x64};
+
+use super::program::{Program, from_bytes};
+use crate::support::Folder;
+
+const HOST: &str = "
+#include <stdio.h>
+static _Alignas(64) char state[1000000];
+void random_main_run(void *state, void *io);
+int main(void) {
+    size_t size = fread(state, 1, sizeof state, stdin);
+    random_main_run(state, state);
+    return fwrite(state, 1, size, stdout) != size;
+}";
+
+fn check(seed: u64, cpu: Cpu, level: OptLevel, program: &Program) {
+    let case = format!("seed {seed}, {cpu:?}, {level:?}");
+    let code = x64::compile(&program.unit, level, true).unwrap_or_else(|defect| panic!("{case}: {defect}"));
+    let prefix = &"random".parse().unwrap();
+    let options = object::Options { prefix, source_path: "", folder: "", debug: false, descriptor: None, about: &[] };
+    let folder = Folder::new();
+    folder.write("random.o", object::write(&program.unit, &code, &options).unwrap());
+    folder.write("host.c", HOST);
+    folder.tool("cc", &["host.c", "random.o", "-o", "host"]).run().success();
+    let memory = folder.program("host").input(program.before.clone()).run().success().raw;
+
+    let mut expected = program.after.clone();
+    for slot in &program.slots {
+        let (scalar, range) = (slot.ty.scalar, slot.offset..slot.offset + slot.ty.size() as usize);
+        let [found, wanted] = [&memory, &expected].map(|bytes| {
+            let lanes = from_bytes(scalar, &bytes[range.clone()]).into_iter();
+            lanes
+                .map(|lane| (!scalar.is_float() || !scalar.to_float(lane).is_nan()).then_some(lane))
+                .collect::<Vec<_>>()
+        });
+        if found != wanted {
+            let id = FunctionId::new(slot.function);
+            let source = Printer::new(&program.unit.cores[0], &program.unit.interface).function(id).to_string();
+            let lines = x64::disassemble(&program.unit, &code, 0, id);
+            let listing: String = lines.iter().map(|line| format!("{:4x} {}\n", line.offset, line.text)).collect();
+            panic!("{source}{listing}{case}: the {} at {} is {found:x?}, not {wanted:x?}", slot.ty, slot.offset);
+        }
+        expected[range.clone()].copy_from_slice(&memory[range]);
+    }
+    assert_eq!(memory.iter().zip(&expected).position(|(found, wanted)| found != wanted), None, "{case}");
+}
+
+/// `L1_BACKEND_SEEDS` asks for a longer run.
+fn agrees_with_evaluation(cpu: Cpu) {
+    let seeds = std::env::var("L1_BACKEND_SEEDS").map_or(1, |count| count.parse().unwrap());
+    for seed in 0..seeds {
+        for (count, size) in [(700, 3), (30, 60)] {
+            let program = Program::new(seed, cpu, count, size);
+            [OptLevel::O2, OptLevel::O0].into_iter().for_each(|level| check(seed, cpu, level, &program));
+        }
+    }
+}
+
+#[test]
+fn v2_code_agrees_with_evaluation() {
+    agrees_with_evaluation(Cpu::V2);
+}
+
+#[test]
+fn v3_code_agrees_with_evaluation() {
+    agrees_with_evaluation(Cpu::V3);
+}
+
+#[test]
+fn v4_code_agrees_with_evaluation() {
+    agrees_with_evaluation(Cpu::V4);
+}
