@@ -170,6 +170,8 @@ impl<'a> Reader<'_, 'a> {
     fn operand(&mut self, line: &mut Cursor, expected: Type) -> Result<Value> {
         if line.sees("#") {
             constant(line, expected).map(|(ty, bits)| self.function.constant(ty, bits))
+        } else if line.eat("undefined:") {
+            Ok(self.function.create(Op::Undefined, line.ty()?, &[], Origin::CORE))
         } else if line.eat("%") {
             line.id()
         } else {

@@ -187,6 +187,7 @@ impl FunctionPrinter<'_> {
                 write!(f, "#{}", spelling::literal(ty.scalar, bits))?;
                 if ty == expected || ty == Type::BOOL { Ok(()) } else { write!(f, ":{ty}") }
             }
+            (Some(Inst { op: Op::Undefined, ty, .. }), _) => write!(f, "undefined:{ty}"),
             _ if self.is_full() => write!(f, "r{}", value.index()),
             (_, Some(Some(number))) => write!(f, "r{number}"),
             _ => write!(f, "%{}", value.index()),

@@ -75,6 +75,7 @@ pub fn simple_op(word: &str) -> Option<Op> {
 pub fn mnemonic(op: Op) -> &'static str {
     match op {
         Op::Const(_) => "const",
+        Op::Undefined => "undefined",
         Op::Unary(op) => op.name(),
         Op::Binary(op) => op.name(),
         Op::Compare(_) => "cmp",

@@ -9,7 +9,7 @@ use super::print::Form;
 use super::spelling::json;
 use super::{Error, Printer, read};
 use crate::interface::Interface;
-use crate::l0::{Checkpoint, Unit};
+use crate::l0::{Checkpoint, RegionKind, Unit};
 
 const MAGIC: &str = "l0 unit";
 const VERSION: &str = "1";
@@ -65,6 +65,9 @@ pub fn read_unit(text: &str) -> Result<(Unit, Provenance)> {
     let mut rest = &contents[1..];
     let (interface, provenance) = read_interface(take_until(&mut rest, read::is_heading))?;
     let Some(provenance) = provenance else { return lines[0].error("the unit has no `source` line") };
+    if provenance.path.is_empty() || provenance.path.contains('\0') || provenance.folder.contains('\0') {
+        return lines[1].error("the source's path is not one that a file can have");
+    }
     let mut cores = Vec::new();
     while let Some(&(mut heading)) = rest.split_off_first() {
         heading.expect(CORE_HEADING)?;
@@ -72,8 +75,10 @@ pub fn read_unit(text: &str) -> Result<(Unit, Provenance)> {
         let core = read::core(take_until(&mut rest, |line| line.sees(CORE_HEADING)), &interface, |region, line| {
             region.home.clone().map_or_else(|| line.expected("the region's home"), Ok)
         })?;
-        if core.checkpoint != Checkpoint::Emitted {
-            return heading.error("a unit holds each core as it was emitted, in one graph of blocks");
+        // Build options add control regions, such as a profile's counters, and passes trust what they find in them.
+        let control_regions = core.regions.iter().filter(|region| region.kind == RegionKind::Control).count();
+        if core.checkpoint != Checkpoint::Emitted || control_regions > 1 {
+            return heading.error("a unit holds each core as it was emitted: one graph, and one control region");
         }
         cores.push(core);
     }

@@ -1,0 +1,190 @@
+//! Bounds the work of a step, and proves that it overfills no queue or output.
+//!
+//! A bound is the longest path through the step, on which a counted loop weighs as all its turns. What follows a pop
+//! in a draining loop runs at most once for each message pushed before the loop, since popping an empty queue faults.
+
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
+
+use super::Subject;
+use super::flow::Flow;
+use super::graph::{Part, parts};
+use super::loops::{Nest, pops};
+use super::report::{Invariant, Report, Site};
+use crate::interface::{Clock, QUEUE_HEADER};
+use crate::l0::analysis::{Cfg, Dominators, LoopId};
+use crate::l0::{Block, Core, Home, Op, RegionId, RegionKind};
+
+/// The most operations that a step, and that `finally`, of a verified emitted core can run.
+pub fn most_operations(core: &Core) -> [u64; 2] {
+    let (function, cfg) = (&core.functions[0], Cfg::new(&core.functions[0]));
+    let mut bounds = Bounds::new(Nest::new(core, &cfg, &Dominators::new(&cfg)));
+    [Part::Step, Part::Finally].map(|part| {
+        let cost = |block: Block| function[block].insts.iter().map(|&value| operations(function[value].op)).sum();
+        let blocks = cfg.order.iter().filter(|&&block| bounds.parts[block] == part);
+        bounds.longest_path(&blocks.map(|&block| (block, cost(block))).collect::<Vec<_>>())
+    })
+}
+
+/// How many operations an instruction counts as.
+pub fn operations(op: Op) -> u64 {
+    match op {
+        Op::Nop | Op::Bind(_) => 0,
+        Op::Fill(_, count) => count.into(),
+        _ => 1,
+    }
+}
+
+/// The most times that each block of a verified emitted core can run in one step, in `finally`, or in the setup.
+pub fn most_runs(core: &Core) -> IndexVec<Block, u64> {
+    let cfg = Cfg::new(&core.functions[0]);
+    let bounds = Bounds::new(Nest::new(core, &cfg, &Dominators::new(&cfg)));
+    let nest = &bounds.nest;
+    let runs = |block: Block| {
+        let tests = |id: LoopId| u64::from(nest.loops.all[id].header == block);
+        let turns = nest.around(block).filter_map(|id| Some(nest.counted[id]?.turns.saturating_add(tests(id))));
+        turns.fold(bounds.runs(nest.leader[block]), u64::saturating_mul)
+    };
+    nest.function.blocks.indices().map(runs).collect()
+}
+
+pub(super) fn check(Subject { core, outside, .. }: Subject, flow: &Flow, report: &mut Report) {
+    let nest = Nest::new(core, &flow.cfg, &flow.dominators);
+    if !nest.endless.is_empty() {
+        let message = "the loop neither counts to a constant nor drains a queue";
+        return nest.endless.iter().for_each(|&header| report.add(Invariant::Loops, Site::Header(header), message));
+    }
+    let appended = Bounds::new(nest).appended;
+    let written: FxHashMap<_, _> = outside.writes.iter().map(|written| (written.stream, written)).collect();
+    for (id, region) in core.regions.iter_enumerated().filter(|(_, region)| region.kind != RegionKind::Local) {
+        let [step, finally] = [Part::Step, Part::Finally].map(|part| appended.get(&(id, part)).copied().unwrap_or(0));
+        let mut require = |when: &str, most: u64, room: u32| {
+            if most > room.into() {
+                let message = format!("{when} can append {most} to `{}`, which has room for {room}", region.name);
+                report.add(Invariant::Capacity, Site::Whole, message);
+            }
+        };
+        match (region.kind, &region.home, outside.clock, outside.output) {
+            (RegionKind::Queue, ..) => require("a step", step.max(finally), (region.size - QUEUE_HEADER) / 8),
+            (RegionKind::Output, Home::Stream(stream), ..) => {
+                require("a step", step, written[stream].per_step);
+                require("`finally`", finally, written[stream].in_finish);
+            }
+            (RegionKind::Output, _, Clock::Steps(steps), Some(output)) => {
+                require("the run", step.saturating_mul(steps).saturating_add(finally), output.capacity);
+            }
+            _ => {}
+        }
+    }
+}
+
+struct Bounds<'a> {
+    nest: Nest<'a>,
+    parts: IndexVec<Block, Part>,
+    /// The most words or records that each part appends to each region.
+    appended: FxHashMap<(RegionId, Part), u64>,
+    /// Scratch space: the longest path to each block.
+    longest: IndexVec<Block, u64>,
+}
+
+/// What a path pays.
+#[derive(Default)]
+struct Weights {
+    blocks: FxHashMap<Block, u64>,
+    /// By a counted loop's header: its longest turn, and the number of turns.
+    loops: FxHashMap<Block, (u64, u64)>,
+}
+
+impl<'a> Bounds<'a> {
+    fn new(nest: Nest<'a>) -> Bounds<'a> {
+        let (function, cfg) = (nest.function, nest.cfg);
+        let (parts, longest) = (parts(function, cfg), index_vec![0; function.blocks.len()]);
+        let mut appends: FxHashMap<_, Vec<(Block, u64)>> = FxHashMap::default();
+        for &block in &cfg.order {
+            for &value in &function[block].insts {
+                if let Op::QueuePush(region) | Op::Emit(region) = function[value].op {
+                    appends.entry((region, parts[block])).or_default().push((block, 1));
+                }
+            }
+        }
+        // In this order a queue's bound is known before those of whatever is appended while it drains.
+        let mut appends: Vec<_> = appends.into_iter().collect();
+        appends.sort_by_key(|(_, sites)| cfg.rank(sites[sites.len() - 1].0));
+        let mut bounds = Bounds { nest, parts, appended: FxHashMap::default(), longest };
+        for (key, sites) in appends {
+            let most = bounds.longest_path(&sites);
+            bounds.appended.insert(key, most);
+        }
+        bounds
+    }
+
+    /// The most that one part can pay of these costs, which are in the order of the graph.
+    fn longest_path(&mut self, costs: &[(Block, u64)]) -> u64 {
+        let nest = &self.nest;
+        let mut weights = Weights::default();
+        let mut loops = Vec::new();
+        for &(block, cost) in costs {
+            *weights.blocks.entry(block).or_default() += cost;
+            loops.extend(nest.around(block));
+        }
+        loops.sort_unstable();
+        loops.dedup();
+        let headers = loops.iter().map(|&id| nest.loops.all[id].header);
+        let first = headers.map(|header| nest.cfg.rank(header)).fold(nest.cfg.rank(costs[0].0), usize::min);
+        let last = nest.cfg.rank(costs[costs.len() - 1].0);
+        for (data, counted) in loops.iter().filter_map(|&id| Some((&nest.loops.all[id], nest.counted[id]?))) {
+            weights.sweep(nest, &data.blocks, &mut self.longest);
+            let turn = nest.latches(data.header).map(|latch| self.longest[latch]).max().unwrap_or(0);
+            weights.loops.insert(data.header, (turn, counted.turns));
+        }
+        let by_leader = weights.sweep(nest, &nest.cfg.order[first..=last], &mut self.longest);
+        by_leader.into_iter().map(|(leader, most)| most.saturating_mul(self.runs(leader))).fold(0, u64::saturating_add)
+    }
+
+    /// The most times that a leader runs.
+    fn runs(&self, leader: Option<Block>) -> u64 {
+        let (nest, Some(leader)) = (&self.nest, leader) else { return 1 };
+        let messages = |&block: &Block| {
+            let (queue, words) = pops(nest.function, block).filter(|_| nest.leader[block] == Some(block))?;
+            Some(self.appended.get(&(queue, self.parts[block]))? / words)
+        };
+        match nest.loops.innermost[leader].map(|id| &nest.loops.all[id]) {
+            Some(data) if data.header == leader => {
+                data.blocks[1..].iter().filter_map(messages).fold(1, u64::saturating_add)
+            }
+            _ => messages(&leader).unwrap_or(0),
+        }
+    }
+}
+
+impl Weights {
+    /// A path pays for all the turns of a counted loop as it leaves the header, but for the one that it is on.
+    fn edge(&self, nest: &Nest, from: Block, to: Block) -> u64 {
+        let Some(&(turn, turns)) = self.loops.get(&from) else { return 0 };
+        let leaves = nest.function[from].terminator.edges()[1].target == to;
+        turn.saturating_mul(if leaves { turns } else { turns.saturating_sub(1) })
+    }
+
+    /// Finds the longest path to each of the blocks, and gives the longest of all under each leader.
+    fn sweep(
+        &self,
+        nest: &Nest,
+        blocks: &[Block],
+        longest: &mut IndexVec<Block, u64>,
+    ) -> FxHashMap<Option<Block>, u64> {
+        let (cfg, mut by_leader) = (nest.cfg, FxHashMap::default());
+        for &block in blocks {
+            let leader = nest.leader[block];
+            let so_far: &mut u64 = by_leader.entry(leader).or_default();
+            let is_swept = |from: &&Block| (cfg.rank(blocks[0])..cfg.rank(block)).contains(&cfg.rank(**from));
+            let path = |&from: &Block| match nest.leader[from] == leader {
+                true => longest[from].saturating_add(self.edge(nest, from, block)),
+                false => *so_far,
+            };
+            let before = cfg.predecessors[block].iter().filter(is_swept).map(path).max().unwrap_or(0);
+            longest[block] = before.saturating_add(self.blocks.get(&block).copied().unwrap_or(0));
+            *so_far = longest[block].max(*so_far);
+        }
+        by_leader
+    }
+}

@@ -1,0 +1,49 @@
+//! The scopes and variables that debug information is made from.
+
+use super::interface::{is_printable, is_sound_shape};
+use super::report::{Invariant, Report, Site};
+use crate::interface::{self, Interface};
+use crate::l0::{Address, Core, Home, ScopeId, ScopeKind, Storage};
+
+pub fn check(core: &Core, interface: &Interface, outside: &interface::Core, report: &mut Report) {
+    let origins = &core.origins;
+    let mut add = |message: String| report.add(Invariant::Origins, Site::Whole, message);
+    if origins.places.first().is_none_or(|place| place.scope != ScopeId::CORE) {
+        add("the first origin must be in the core's scope".into());
+    }
+    if origins.record.is_some() {
+        add("a record has no address before there are pointers".into());
+    }
+    for (id, _) in origins.places.iter_enumerated().filter(|(_, place)| place.scope >= origins.scopes.len()) {
+        add(format!("origin {} is in no scope", id.index()));
+    }
+    for (id, _) in origins.routines.iter_enumerated().filter(|(_, routine)| !is_printable(&routine.name)) {
+        add(format!("routine {} has no printable name", id.index()));
+    }
+    for (id, scope) in origins.scopes.iter_enumerated() {
+        if !scope.parent().map_or(id == ScopeId::CORE, |parent| parent < id) {
+            add(format!("scope {} does not come after a parent", id.index()));
+        }
+        if matches!(scope.kind, ScopeKind::Expansion { routine, .. } if routine >= origins.routines.len()) {
+            add(format!("scope {} expands no routine", id.index()));
+        }
+        for variable in &scope.variables {
+            if !is_printable(&variable.name) || !is_sound(&variable.storage, core, interface, outside) {
+                add(format!("variable {:?} of scope {} has no sound name, type or place", variable.name, id.index()));
+            }
+        }
+    }
+}
+
+fn is_sound(storage: &Storage, core: &Core, interface: &Interface, outside: &interface::Core) -> bool {
+    let holds = |at: &Address, size: u64| {
+        let region = core.regions.get(at.region).filter(|region| !matches!(region.home, Home::Stream(_) | Home::Io));
+        region.is_some_and(|region| u64::from(at.offset) + size <= region.size.into())
+    };
+    match storage {
+        Storage::Memory(shape, at) => is_sound_shape(shape, interface) && holds(at, shape.size()),
+        Storage::Constant(shape, _) => is_sound_shape(shape, interface) && shape.lengths.is_empty(),
+        Storage::Actor(actor, at) => (*actor as usize) < outside.actors.len() && holds(at, 0),
+        Storage::Record(stream) => outside.input() == Some(*stream),
+    }
+}
