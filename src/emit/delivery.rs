@@ -3,7 +3,7 @@
 //! - A send that runs exactly once is a straight push, with a pop and a copy of the handler at the actor's stage.
 //! - A send that may not run sets a flag and leaves its arguments in cells. The flag guards a copy of the handler,
 //!   which sends that exclude each other share.
-//! - If any send is in a loop, or the copies would be too many, all go through real queues, which a loop drains.
+//! - If any send is in a loop that was too long to write out, or the copies would be too many, all go through real queues, which a loop drains.
 //!
 //! The optimiser turns the first two into plain values.
 
@@ -16,7 +16,7 @@ use super::memory::words;
 use super::post::{Send, Spot, Times};
 use super::{Binding, Emitter};
 use crate::l0::{Address, Op, RegionId, Type, Value, VariableKind};
-use crate::l1::{ActorId, Delivery, ExprId, RoutineId, RoutineKind, Site};
+use crate::l1::{ActorId, Delivery, ExprId, Local, RoutineId, RoutineKind, Site};
 use crate::scalar::{BinaryOp, Bits, Comparison, Scalar};
 use crate::source::Span;
 
@@ -35,13 +35,18 @@ impl Emitter<'_> {
         self.origins.near(site);
         let send = Send {
             handler,
-            times: if self.returns.edges() > 0 { self.times.max(Times::Maybe) } else { self.times },
+            times: if self.may_have_left() { self.times.max(Times::Maybe) } else { self.times },
             arguments,
             end: (self.graph.point(), self.origins.current()),
             stage: self.post.stage(),
             slot: self.post.take_slot(actor, handler),
         };
         self.post.add(actor, send);
+    }
+
+    /// Whether a `return`, `break` or `continue` can lead past the current code.
+    fn may_have_left(&self) -> bool {
+        self.returns.edges() > 0 || self.loops.iter().any(|around| around.next.edges() + around.done.edges() > 0)
     }
 
     /// The actor's stage, whose name in the pipeline is `stage`.
@@ -127,7 +132,8 @@ impl Emitter<'_> {
             (mem::replace(&mut self.times, Times::Maybe), self.post.fork(), Label::default());
         let mut copies = slot.chunk_by(share_copy).peekable();
         while let Some(sends) = copies.next() {
-            let flag = self.cell(sends, "sent", Scalar::Bool);
+            let flag = self.memory.add_cell(self.memory.name_after(sends[0].handler, "sent"), Scalar::Bool);
+            self.insert_store(sends[0].stage, flag, Scalar::Bool, 0);
             self.origins.near(stage);
             let is_sent = self.compute(Op::Load(flag.at(0)), Scalar::Bool, &[]);
             let next = self.only_if(is_sent, "handle");
@@ -145,13 +151,6 @@ impl Emitter<'_> {
         self.times = times;
     }
 
-    /// A cell for these sends to write, which is zero before the first of them.
-    fn cell(&mut self, sends: &[Send], name: &str, ty: Scalar) -> RegionId {
-        let cell = self.memory.add_cell(self.memory.name_after(sends[0].handler, name), ty);
-        self.insert_store(sends[0].stage, cell, ty, 0);
-        cell
-    }
-
     fn handle_from_cells(&mut self, sends: &[Send]) {
         let (program, handler) = (self.program, sends[0].handler);
         if program.is_closed() {
@@ -160,7 +159,8 @@ impl Emitter<'_> {
             self.add_to(count, Scalar::U64, words(&program[handler]));
         }
         let parameters = program[handler].parameters.iter().enumerate().map(|(index, &parameter)| {
-            let cell = self.cell(sends, &program[parameter].name, program[parameter].shape.element.scalar());
+            let Local { name, shape, .. } = &program[parameter];
+            let cell = self.memory.add_cell(self.memory.name_after(handler, name), shape.element.scalar());
             for send in sends {
                 self.insert(send.end, Op::Store(cell.at(0)), &[send.arguments[index].0]);
             }

@@ -9,6 +9,7 @@ mod expression;
 mod graph;
 mod initial;
 mod layout;
+mod loops;
 mod memory;
 mod names;
 mod origins;
@@ -21,6 +22,7 @@ use std::hash::BuildHasher;
 
 use graph::{Graph, Label};
 use index_vec::index_vec;
+use loops::Loop;
 use memory::Memory;
 use origins::Tracker;
 use post::{Post, Times};
@@ -50,6 +52,7 @@ pub fn emit(source: &Source, program: &Program) -> Result<l0::Unit, Diagnostic> 
             post: Post::new(program, core),
             locals: FxHashMap::default(),
             times: Times::Once,
+            routine_size: 0,
             returns: Label::default(),
             loops: Vec::new(),
             calls: BTreeSet::new(),
@@ -84,7 +87,9 @@ struct Emitter<'a> {
     locals: FxHashMap<LocalId, Binding>,
     /// How often in a step the enclosing constructs let the current statement run.
     times: Times,
-    /// The end of the routine that is being expanded.
+    /// The operators and statements of the routine that is being expanded.
+    routine_size: u64,
+    /// Its end.
     returns: Label,
     loops: Vec<Loop>,
     calls: BTreeSet<ExternId>,
@@ -95,13 +100,6 @@ enum Binding {
     Memory(RegionId),
     /// A handler's parameter, straight from its queue.
     Value(Value),
-}
-
-/// Where `continue` and `break` go.
-#[derive(Default)]
-struct Loop {
-    next: Label,
-    done: Label,
 }
 
 impl Emitter<'_> {

@@ -11,7 +11,7 @@ use super::graph::Point;
 use crate::l0::{Origin, Value};
 use crate::l1::{self, ActorId, Program, RoutineId};
 
-/// Operators and statements that copies of handlers may add to one stage.
+/// Operators and statements that copies may add to one stage or loop.
 const STAGE_BUDGET: u64 = 512;
 
 /// And to a whole core, beyond doubling its size.
@@ -108,7 +108,7 @@ impl Post {
         sends
     }
 
-    /// Whether a stage may grow by that many operators and statements.
+    /// Whether a stage or a loop may grow by that many operators and statements.
     pub fn afford(&mut self, growth: u64) -> bool {
         let is_affordable = growth <= STAGE_BUDGET.min(self.budget);
         if is_affordable {

@@ -5,21 +5,23 @@ use std::mem;
 use super::graph::Label;
 use super::initial::Array;
 use super::post::Times;
-use super::{Binding, Emitter, Loop};
-use crate::l0::{Address, Op, RegionId, Value, Variable, VariableKind};
+use super::{Binding, Emitter};
+use crate::l0::{Op, RegionId, Value, Variable, VariableKind};
 use crate::l1::{Arm, Block, ExprId, FieldId, Init, LocalId, RoutineId, Site, Statement, StatementKind};
-use crate::scalar::{BinaryOp, Bits, Comparison, Fault, Scalar};
+use crate::scalar::{Fault, Scalar};
 
 impl Emitter<'_> {
     /// The routine's body, as called from the current origin. Its parameters are bound already.
     pub(super) fn expand(&mut self, id: RoutineId, parameters: Vec<Variable>) -> Option<Value> {
         let routine = &self.program[id];
         let (scopes, callers) = (self.origins.scopes(), mem::take(&mut self.returns));
+        let callers_size = mem::replace(&mut self.routine_size, routine.size);
         self.origins.enter(id, parameters);
         self.mention_surroundings(id);
         let (body, stacks) = (self.origins.scopes(), self.memory.stacks());
         self.statements(routine.body);
 
+        self.routine_size = callers_size;
         let mut returns = mem::replace(&mut self.returns, callers);
         self.jump(&mut returns, None);
         if returns.edges() > 1 {
@@ -43,7 +45,7 @@ impl Emitter<'_> {
         region
     }
 
-    fn block(&mut self, block: Block) {
+    pub(super) fn block(&mut self, block: Block) {
         let (scopes, stacks) = (self.origins.scopes(), self.memory.stacks());
         self.statements(block);
         self.origins.return_to(scopes);
@@ -78,7 +80,9 @@ impl Emitter<'_> {
             }
             StatementKind::If(arms, otherwise) => self.choose(&self.program[arms], otherwise),
             StatementKind::For { turns: 0, .. } => self.perform(Op::Nop, &[]),
-            StatementKind::For { variable, start, end, body, .. } => self.for_loop(variable, [start, end], body, site),
+            StatementKind::For { variable, start, end, turns, body } => {
+                self.for_loop(variable, [start, end], turns, body, site);
+            }
             StatementKind::Break => self.leave_turn(|innermost| &mut innermost.done),
             StatementKind::Continue => self.leave_turn(|innermost| &mut innermost.next),
             StatementKind::Return(value) => self.leave_routine(value),
@@ -145,63 +149,6 @@ impl Emitter<'_> {
         self.join(join, None, "join");
         self.post.join(fork);
         self.times = times;
-    }
-
-    fn for_loop(&mut self, variable: LocalId, bounds: [Bits; 2], body: Block, site: Site) {
-        let (stacks, region) = (self.memory.stacks(), self.allocate(variable));
-        let ty = self.program[variable].shape.element.scalar();
-        let variable = self.local_variable(variable, VariableKind::Local, region);
-        self.count(region.at(0), ty, bounds, site, Some(variable), |this| this.block(body));
-        self.memory.cut_back(stacks);
-    }
-
-    /// A loop whose counter goes from `start` up to just below `end`.
-    pub(super) fn count(
-        &mut self,
-        counter: Address,
-        ty: Scalar,
-        [start, end]: [Bits; 2],
-        site: Site,
-        variable: Option<Variable>,
-        body: impl FnOnce(&mut Self),
-    ) {
-        let (scopes, times) = (self.origins.scopes(), mem::replace(&mut self.times, Times::Many));
-        let start = self.literal(ty, start);
-        self.perform(Op::Store(counter), &[start]);
-        let header = self.graph.header("for", self.origins.current());
-        if let Some(variable) = variable {
-            self.origins.declare(variable);
-        }
-        self.origins.at(site);
-        let operands = [self.compute(Op::Load(counter), ty, &[]), self.graph.constant(ty, end)];
-        let goes_on = self.compute(Op::Compare(Comparison::Lt), Scalar::Bool, &operands);
-        let done = self.only_if(goes_on, "turn");
-
-        self.loops.push(Loop { next: Label::default(), done });
-        body(self);
-        let Loop { next, done } = self.loops.pop().expect("it was just pushed");
-        self.join(next, None, "next");
-        if self.graph.is_reachable() {
-            self.origins.near(site);
-            self.add_to(counter, ty, 1);
-            self.graph.jump_back(header, self.origins.current());
-        }
-        self.graph.place(done, "done");
-        self.origins.return_to(scopes);
-        self.times = times;
-    }
-
-    pub(super) fn add_to(&mut self, cell: Address, ty: Scalar, amount: Bits) {
-        let operands = [self.compute(Op::Load(cell), ty, &[]), self.graph.constant(ty, amount)];
-        let sum = self.compute(Op::Binary(BinaryOp::AddWrap), ty, &operands);
-        self.perform(Op::Store(cell), &[sum]);
-    }
-
-    fn leave_turn(&mut self, target: fn(&mut Loop) -> &mut Label) {
-        // The jump may become no instruction at all, and a debugger needs one to stop at.
-        self.perform(Op::Nop, &[]);
-        let innermost = self.loops.last_mut().expect("`break` and `continue` are in loops");
-        self.graph.jump(target(innermost), None, self.origins.current());
     }
 
     fn leave_routine(&mut self, value: Option<ExprId>) {

@@ -46,8 +46,14 @@ fn gate(title: &str, rows: &[(&str, &str, String)]) -> Table {
 pub fn gates(stages: &Stages) -> [Table; 4] {
     let functions = stages.code.cores.iter().flatten();
     let relocations: usize = functions.clone().map(|function| function.relocations.len()).sum();
+    let bytes: usize = functions.clone().map(|function| function.bytes.len()).sum();
     let object = [
-        ("symbols", "The object, read back, exports the C API.", counted(functions.count(), "function")),
+        (
+            "symbols",
+            "The object, read back, exports the C API and nothing else.",
+            counted(functions.count(), "function"),
+        ),
+        ("sections", "Only the code is executable, and the stack is not.", counted(bytes, "byte")),
         ("relocations", "Each lies in its section and names a symbol.", counted(relocations, "reference")),
     ];
     [

@@ -7,7 +7,7 @@ use super::table::Table;
 use super::{Stages, checks};
 use crate::code::{self, Code, Symbol};
 use crate::interface::offset;
-use crate::l0::{Home, RegionKind};
+use crate::l0::{Home, RegionKind, verify};
 use crate::l1::{self, CoreId, RoutineId, Work};
 
 pub fn tables(stages: &Stages, id: CoreId) -> Vec<Table> {
@@ -49,6 +49,12 @@ fn bounds(stages: &Stages, index: usize) -> Table {
     table.row(None, &[&"heap", &0, &"bytes"]);
     table.row(None, &[&"machine code", &code, &"bytes"]);
     table.row(None, &[&"constants", &constants, &"bytes"]);
+    let [step, finally] = verify::most_operations(&stages.emitted.cores[index]).map(|most| match most {
+        u64::MAX => "past 2^64".to_owned(),
+        most => most.to_string(),
+    });
+    table.row(None, &[&"work a step", &step, &"L0 operations"]);
+    table.row(None, &[&"work in finally", &finally, &"L0 operations"]);
     if outside.calls.is_empty() { table } else { table.with_note("What the extern functions need comes on top.") }
 }
 

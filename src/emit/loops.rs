@@ -1,0 +1,135 @@
+//! `for` loops.
+
+use std::mem;
+
+use super::Emitter;
+use super::graph::Label;
+use super::post::Times;
+use crate::l0::{Address, Op, Variable, VariableKind};
+use crate::l1::{Block, LocalId, Program, Site, StatementKind};
+use crate::scalar::{BinaryOp, Bits, Comparison, Scalar};
+
+/// A loop that sends messages is written out if it has no more turns than this.
+const FEW_TURNS: u64 = 16;
+
+/// Where `continue` and `break` go.
+pub struct Loop {
+    pub next: Label,
+    pub done: Label,
+}
+
+/// Whether a `forward` stands in the block, outside any loop of many turns.
+fn forwards(program: &Program, block: Block) -> bool {
+    program[block].iter().any(|statement| match statement.kind {
+        StatementKind::Forward(..) => true,
+        StatementKind::For { turns, body, .. } => turns <= FEW_TURNS && forwards(program, body),
+        StatementKind::If(arms, otherwise) => {
+            program[arms].iter().any(|arm| forwards(program, arm.body)) || forwards(program, otherwise)
+        }
+        _ => false,
+    })
+}
+
+impl Emitter<'_> {
+    pub(super) fn for_loop(&mut self, variable: LocalId, bounds: [Bits; 2], turns: u64, body: Block, site: Site) {
+        let (stacks, region) = (self.memory.stacks(), self.allocate(variable));
+        let ty = self.program[variable].shape.element.scalar();
+        let variable = self.local_variable(variable, VariableKind::Local, region);
+        if self.is_worth_writing_out(turns, body) {
+            let values = (0..turns).map(|turn| bounds[0].wrapping_add(turn));
+            self.write_out(region.at(0), ty, values, site, variable, body);
+        } else {
+            self.count(region.at(0), ty, bounds, site, Some(variable), |this| this.block(body));
+        }
+        self.memory.cut_back(stacks);
+    }
+
+    /// The optimiser unrolls loops too, but by then their sends would have become real queues.
+    fn is_worth_writing_out(&mut self, turns: u64, body: Block) -> bool {
+        self.times != Times::Many
+            && turns <= FEW_TURNS
+            && forwards(self.program, body)
+            && self.post.afford((turns - 1) * self.routine_size)
+    }
+
+    fn write_out(
+        &mut self,
+        counter: Address,
+        ty: Scalar,
+        values: impl Iterator<Item = Bits>,
+        site: Site,
+        variable: Variable,
+        body: Block,
+    ) {
+        let (scopes, mut done, mut variable) = (self.origins.scopes(), Label::default(), Some(variable));
+        for value in values {
+            if !self.graph.is_reachable() {
+                break;
+            }
+            self.origins.near(site);
+            let value = self.literal(ty, value);
+            self.perform(Op::Store(counter), &[value]);
+            if let Some(variable) = variable.take() {
+                self.origins.declare(variable);
+            }
+            done = self.turn(done, |this| this.block(body));
+        }
+        self.join(done, None, "done");
+        self.origins.return_to(scopes);
+    }
+
+    /// A loop whose counter goes from `start` up to just below `end`.
+    pub(super) fn count(
+        &mut self,
+        counter: Address,
+        ty: Scalar,
+        [start, end]: [Bits; 2],
+        site: Site,
+        variable: Option<Variable>,
+        body: impl FnOnce(&mut Self),
+    ) {
+        let (scopes, times) = (self.origins.scopes(), mem::replace(&mut self.times, Times::Many));
+        let start = self.literal(ty, start);
+        self.perform(Op::Store(counter), &[start]);
+        let header = self.graph.header("for", self.origins.current());
+        if let Some(variable) = variable {
+            self.origins.declare(variable);
+        }
+        self.origins.at(site);
+        let operands = [self.compute(Op::Load(counter), ty, &[]), self.graph.constant(ty, end)];
+        let goes_on = self.compute(Op::Compare(Comparison::Lt), Scalar::Bool, &operands);
+        let done = self.only_if(goes_on, "turn");
+
+        let done = self.turn(done, body);
+        if self.graph.is_reachable() {
+            self.origins.near(site);
+            self.add_to(counter, ty, 1);
+            self.graph.jump_back(header, self.origins.current());
+        }
+        self.graph.place(done, "done");
+        self.origins.return_to(scopes);
+        self.times = times;
+    }
+
+    /// One turn. It adds its `break`s to `done`.
+    fn turn(&mut self, done: Label, body: impl FnOnce(&mut Self)) -> Label {
+        self.loops.push(Loop { next: Label::default(), done });
+        body(self);
+        let Loop { next, done } = self.loops.pop().expect("it was just pushed");
+        self.join(next, None, "next");
+        done
+    }
+
+    pub(super) fn add_to(&mut self, cell: Address, ty: Scalar, amount: Bits) {
+        let operands = [self.compute(Op::Load(cell), ty, &[]), self.graph.constant(ty, amount)];
+        let sum = self.compute(Op::Binary(BinaryOp::AddWrap), ty, &operands);
+        self.perform(Op::Store(cell), &[sum]);
+    }
+
+    pub(super) fn leave_turn(&mut self, target: fn(&mut Loop) -> &mut Label) {
+        // The jump may become no instruction at all, and a debugger needs one to stop at.
+        self.perform(Op::Nop, &[]);
+        let innermost = self.loops.last_mut().expect("`break` and `continue` are in loops");
+        self.graph.jump(target(innermost), None, self.origins.current());
+    }
+}
