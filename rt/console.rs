@@ -5,7 +5,7 @@ use alloc::string::String;
 use core::sync::atomic::Ordering::SeqCst;
 use core::sync::atomic::{AtomicBool, AtomicU8};
 
-use crate::sys::STDERR;
+use crate::sys::{self, File, STDERR};
 
 /// The exit statuses other than 0. Of several, the process ends with the greatest.
 #[derive(Clone, Copy)]
@@ -27,7 +27,7 @@ impl Problem {
         Problem { status: Status::Usage, message: format!("error: {message}") }
     }
 
-    pub fn io(verb: &str, file: &str, error: crate::sys::Error) -> Problem {
+    pub fn io(verb: &str, file: &str, error: sys::Error) -> Problem {
         Problem { status: Status::Failed, message: format!("error: cannot {verb} {file}: {error}") }
     }
 
@@ -74,6 +74,13 @@ pub fn show_progress(line: &str) {
 pub fn erase_progress() {
     if SHOWS_PROGRESS.swap(false, SeqCst) {
         write(ERASE_LINE);
+    }
+}
+
+/// To be called before writing to a file that may be the terminal.
+pub fn make_way_for(file: &File) {
+    if SHOWS_PROGRESS.load(SeqCst) && file.is_terminal() {
+        erase_progress();
     }
 }
 

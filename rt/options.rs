@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use crate::console::{listed, printable, quoted};
 use crate::csv;
-use crate::descriptor::{Program, Stream, StreamKind};
+use crate::descriptor::{Program, Scalar, Stream, StreamKind};
 use crate::value::{Bits, Type, Unit};
 
 /// An argument, which need not be UTF-8.
@@ -241,6 +241,6 @@ fn delimiter(name: Word) -> Result<u8, String> {
 }
 
 fn threads(count: Word) -> Result<usize, String> {
-    let count = Type::from(crate::descriptor::Scalar::U16).parse(count).ok().filter(|&count| count > 0);
+    let count = Type::from(Scalar::U16).parse(count).ok().filter(|&count| count > 0);
     Ok(count.ok_or("expected a number from 1 to 65535")? as usize)
 }

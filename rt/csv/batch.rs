@@ -8,15 +8,16 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::column::{Column, Decimals};
-use super::{quick, row};
+use super::quick::Cell;
+use super::row;
 use crate::descriptor::Scalar;
 use crate::memory::{self, chunk};
 use crate::simd;
-use crate::stream::MARGIN;
+use crate::stream::{MARGIN, Reader, Window};
 use crate::value::Bits;
 
 /// Bytes of text in a batch. The text, its index and its records fit the fastest cache together.
-const WINDOW: Range<usize> = 128..8 << 10;
+const SPAN: Range<usize> = 128..8 << 10;
 
 const BLOCK: usize = 64;
 
@@ -25,7 +26,7 @@ pub struct Index {
     starts: Vec<u16>,
     /// Bytes to look at next time. It shrinks after an unusual row, so that many of those do not make the scan
     /// quadratic.
-    window: usize,
+    span: usize,
 }
 
 /// What the rows look like, and the records that they become.
@@ -41,28 +42,27 @@ pub struct Shape {
 
 impl Index {
     pub fn new() -> Index {
-        Index { starts: vec![0; WINDOW.end + 2 * BLOCK], window: WINDOW.start }
+        Index { starts: vec![0; 2 * SPAN.end + 2 * BLOCK], span: SPAN.start }
     }
 
-    /// Reads from the start of a text with margins, and gives the number of rows and their length.
-    pub fn read(&mut self, text: &[u8], shape: Shape, columns: &[Column], records: &mut [u8]) -> (usize, usize) {
-        let length = (text.len() - 2 * MARGIN).min(self.window);
-        let (cells, lines) = self.scan(text, length, shape.delimiter);
-        let starts = &self.starts[..=cells];
-        let found = whole_rows(text, starts, shape.width, lines);
-        let mut rows = found.min(records.len() / shape.size);
+    /// Reads from the start of the unread text, and gives the number of rows and their length.
+    pub fn read(&mut self, reader: &Reader, shape: Shape, columns: &[Column], records: &mut [u8]) -> (usize, usize) {
+        let text = reader.window();
+        let (cells, lines) = self.scan(text, reader.unread().len().min(self.span), shape.delimiter);
+        let mut rows = whole_rows(text, &self.starts[..=cells], shape.width, lines).min(records.len() / shape.size);
         for column in columns {
-            let (starts, records) = (&starts[..=rows * shape.width], &mut records[..rows * shape.size]);
-            rows = Cells { text, starts, shape, column }.read(records);
+            if rows > 0 {
+                rows = Cells { text, starts: &self.starts, shape, column }.read(&mut records[..rows * shape.size]);
+            }
         }
-        let used = usize::from(starts[rows * shape.width]) - MARGIN;
-        let window = 2 * if rows == lines && cells > 0 { self.window } else { used };
-        self.window = window.clamp(WINDOW.start, WINDOW.end);
+        let used = usize::from(self.starts[rows * shape.width]) - MARGIN;
+        self.span = (2 * if rows == lines { self.span } else { used }).clamp(SPAN.start, SPAN.end);
         (rows, used)
     }
 
     /// Fills in the starts, and gives the numbers of cells and of lines that end within the length.
-    fn scan(&mut self, text: &[u8], length: usize, delimiter: u8) -> (usize, usize) {
+    #[inline(never)]
+    fn scan(&mut self, text: &Window, length: usize, delimiter: u8) -> (usize, usize) {
         self.starts[0] = MARGIN as u16;
         let (mut cells, mut lines, mut quoting) = (0, 0, Quoting { inside: 0, may_open: 1 });
         for at in (MARGIN..MARGIN + length).step_by(BLOCK) {
@@ -122,8 +122,8 @@ fn list_bits(mut bits: u64, base: usize, out: &mut [u16]) -> usize {
 }
 
 /// How many of the first rows have the width.
-fn whole_rows(text: &[u8], starts: &[u16], width: usize, lines: usize) -> usize {
-    let follows_line = |start: &u16| text[usize::from(*start) - 1] == b'\n';
+fn whole_rows(text: &Window, starts: &[u16], width: usize, lines: usize) -> usize {
+    let follows_line = |start: &u16| text[usize::from(start.wrapping_sub(1))] == b'\n';
     let rows = || starts[1..].chunks_exact(width);
     let count = rows().take_while(|row| follows_line(&row[width - 1])).count();
     // If that accounts for every line feed, none stands within a row.
@@ -134,8 +134,9 @@ fn whole_rows(text: &[u8], starts: &[u16], width: usize, lines: usize) -> usize 
 }
 
 /// One column's cells.
+#[derive(Clone, Copy)]
 struct Cells<'a> {
-    text: &'a [u8],
+    text: &'a Window,
     starts: &'a [u16],
     shape: Shape,
     column: &'a Column,
@@ -143,48 +144,91 @@ struct Cells<'a> {
 
 impl Cells<'_> {
     /// Fills in the column's field, and gives the number of rows before the first that it cannot read.
-    fn read(&self, records: &mut [u8]) -> usize {
+    fn read(self, records: &mut [u8]) -> usize {
+        use Scalar::*;
         let Column { kind, time, .. } = *self.column;
-        let (text, scalar) = (self.text, kind.scalar);
+        let scalar = kind.scalar;
         let mark = match self.shape.decimals {
             Decimals::Point => b'.',
             Decimals::Either(Some(mark)) => mark.byte,
-            // No ordinary cell has this, so the first mark goes to the general reader.
+            // No cell has this, so the first mark goes to the general reader.
             Decimals::Either(None) => b'\n',
         };
+        let integer = |cell: Cell, scalar| cell.integer(scalar).or_else(|| cell.whole_float(scalar, mark));
         // Each arm is a loop of its own, and where the type is a constant the loop has no tests of it.
         match (time, scalar) {
-            (Some(unit), _) => self.each(records, scalar, |cell| quick::moment(text, cell)?.count(unit, scalar).ok()),
-            _ if !kind.is_number() => self.each(records, Scalar::U8, |cell| kind.parse(&text[cell]).ok()),
-            (_, Scalar::F64) => self.each(records, Scalar::F64, |cell| Some(quick::double(text, cell, mark)?.to_bits())),
-            (_, Scalar::F32) => {
-                self.each(records, Scalar::F32, |cell| Some(quick::single(text, cell, mark)?.to_bits().into()))
-            }
-            (_, Scalar::I64) => self.each(records, Scalar::I64, |cell| quick::integer(text, cell, Scalar::I64)),
-            (_, Scalar::U64) => self.each(records, Scalar::U64, |cell| quick::integer(text, cell, Scalar::U64)),
-            _ => self.each(records, scalar, |cell| quick::integer(text, cell, scalar)),
+            (Some(unit), I64) => self.each(records, move |cell| Some((I64, cell.moment()?.count(unit, I64).ok()?))),
+            (Some(unit), _) => self.each(records, move |cell| Some((scalar, cell.moment()?.count(unit, scalar).ok()?))),
+            _ if !kind.is_number() => self.each(records, move |cell| Some((U8, kind.parse(cell.bytes()).ok()?))),
+            (_, F64) => self.each(records, move |cell| Some((F64, cell.double(mark)?.to_bits()))),
+            (_, F32) => self.each(records, move |cell| Some((F32, cell.single(mark)?.to_bits().into()))),
+            (_, I64) => self.each(records, move |cell| Some((I64, integer(cell, I64)?))),
+            _ => self.each(records, move |cell| Some((scalar, integer(cell, scalar)?))),
         }
     }
 
-    #[inline(always)]
-    fn each(&self, records: &mut [u8], scalar: Scalar, quick: impl Fn(Range<usize>) -> Option<Bits>) -> usize {
-        let Cells { text, starts, shape, column } = *self;
-        let rows = records.len() / shape.size;
-        for row in 0..rows {
-            let at = row * shape.width + column.cell;
-            let (start, end) = (usize::from(starts[at]), usize::from(starts[at + 1]) - 1);
-            let cell = start..end - usize::from(text[end - 1] == b'\r');
-            let Some(bits) = quick(cell).or_else(|| self.general(start..end)) else { return row };
-            memory::store(records, row * shape.size + column.offset, scalar, bits);
+    #[inline(never)]
+    fn each(self, records: &mut [u8], quick: impl Fn(Cell) -> Option<(Scalar, Bits)>) -> usize {
+        let Cells { text, starts, shape, column: &Column { cell: position, offset, kind, .. } } = self;
+        let cell = |start, next: u16| Cell { text, start, end: next.wrapping_sub(1) };
+        let wrapping = Wrapping::of(cell(starts[position], starts[position + 1]));
+        let [own, next] = [position, position + 1].map(|position| starts[position..].chunks_exact(shape.width));
+        for (row, (record, (own, next))) in records.chunks_exact_mut(shape.size).zip(own.zip(next)).enumerate() {
+            let cell = cell(own[0], next[0]);
+            let inner = match wrapping {
+                None => Some(cell),
+                Some(wrapping) => wrapping.remove(cell),
+            };
+            if let Some((scalar, bits)) = inner.and_then(&quick) {
+                memory::store(record, offset, scalar, bits);
+            } else if let Some(bits) = self.general(cell.bytes()) {
+                memory::store(record, offset, kind.scalar, bits);
+            } else {
+                return row;
+            }
         }
-        rows
+        records.len() / shape.size
     }
 
     /// A cell that sets the file's decimal mark must wait until all rows before it are read.
-    #[inline(never)]
-    fn general(&self, cell: Range<usize>) -> Option<Bits> {
+    #[cold]
+    fn general(&self, cell: &[u8]) -> Option<Bits> {
         let mut decimals = self.shape.decimals;
-        let bits = self.column.read(row::content(&self.text[cell]), &mut decimals).ok()?;
+        let bits = self.column.read(row::content(cell), &mut decimals).ok()?;
         (decimals == self.shape.decimals).then_some(bits)
+    }
+}
+
+/// The quotes, space or carriage return around a column's first cell, which the others are likely to have too.
+#[derive(Clone, Copy)]
+struct Wrapping {
+    lengths: [u16; 2],
+    /// Of a cell's first two and last two bytes, those that belong to it and what they are.
+    mask: u32,
+    bytes: u32,
+}
+
+impl Wrapping {
+    fn of(cell: Cell) -> Option<Wrapping> {
+        let content = row::content(cell.bytes());
+        let before = cell.bytes().element_offset(content.first()?)?;
+        let after = cell.bytes().len() - before - content.len();
+        if before + after == 0 || before > 2 || after > 2 {
+            return None;
+        }
+        let mask = u32::from_le_bytes([before > 0, before > 1, after > 1, after > 0].map(|is| 0xFF * u8::from(is)));
+        Some(Wrapping { lengths: [before as u16, after as u16], mask, bytes: Wrapping::ends(cell) & mask })
+    }
+
+    #[inline(always)]
+    fn ends(cell: Cell) -> u32 {
+        u32::from(u16::from_le_bytes(*cell.head())) | u32::from(u16::from_le_bytes(*cell.tail())) << 16
+    }
+
+    #[inline(always)]
+    fn remove(self, cell: Cell) -> Option<Cell> {
+        let [before, after] = self.lengths;
+        let is_wrapped = cell.length() > before + after && Wrapping::ends(cell) & self.mask == self.bytes;
+        is_wrapped.then(|| cell.without(before, after))
     }
 }

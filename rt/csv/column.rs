@@ -38,7 +38,7 @@ pub struct Mark {
     might_group: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refusal {
     Flawed(Flaw),
     /// Its mark, or an earlier one, could be for decimals or for thousands.

@@ -173,7 +173,7 @@ impl Decoder {
             // A row that the general reader has begun is its to finish.
             if self.row.length() == 0 {
                 let room = &mut self.records[self.pending.end..];
-                let (rows, length) = self.index.read(reader.with_margins(), self.shape, &self.columns, room);
+                let (rows, length) = self.index.read(reader, self.shape, &self.columns, room);
                 if rows > 0 {
                     self.add_records(rows);
                     self.line += rows as u64;

@@ -1,83 +1,118 @@
 //! The usual spellings of numbers and times, read with few branches.
 //!
-//! Each function gives what [`Column::read`](super::Column::read) would, or `None` to leave the cell to it. The text
-//! has a margin before and after the cell.
+//! Each function gives what [`Column::read`](super::Column::read) would, or `None` to leave the cell to it.
 
-use core::ops::Range;
-
-use jiff::civil::{Date, Time};
+use jiff::civil::Date;
 
 use crate::descriptor::Scalar;
 use crate::memory::chunk;
 use crate::simd;
+use crate::stream::Window;
 use crate::value::{Bits, Moment};
 
-/// Up to 10^15, each is exact in an `f64`.
-const POWERS_OF_TEN: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-
-/// Whether the cell begins with a minus, and how many bytes follow that.
-#[inline(always)]
-fn unsigned(text: &[u8], cell: &Range<usize>) -> (bool, usize) {
-    let negative = text[cell.start] == b'-';
-    (negative, (cell.end - cell.start).wrapping_sub(negative.into()))
+/// Part of a window. No `u16` is out of its bounds, so loads need no checks.
+#[derive(Clone, Copy)]
+pub struct Cell<'a> {
+    pub text: &'a Window,
+    pub start: u16,
+    pub end: u16,
 }
 
-#[inline(always)]
-pub fn integer(text: &[u8], cell: Range<usize>, scalar: Scalar) -> Option<Bits> {
-    let (negative, count) = unsigned(text, &cell);
-    let low = chunk(text, cell.end - 16);
-    let magnitude = if count <= 16 {
-        simd::digits(low, count)?
-    } else {
-        let high = simd::digits(chunk(text, cell.end - 32), count - 16)?;
-        high.checked_mul(10u64.pow(16))?.checked_add(simd::digits(low, 16)?)?
-    };
-    scalar.integer(negative, magnitude)
-}
-
-#[inline(always)]
-pub fn double(text: &[u8], cell: Range<usize>, mark: u8) -> Option<f64> {
-    let (negative, count) = unsigned(text, &cell);
-    if count > 16 {
-        return None;
+impl<'a> Cell<'a> {
+    #[inline(always)]
+    pub fn bytes(self) -> &'a [u8] {
+        &self.text[self.start.into()..self.end.into()]
     }
-    // Only one step rounds: with a mark there are fifteen digits at most, and without one the divisor is 1.
-    let (digits, scale) = simd::decimal(chunk(text, cell.end - 17), count, mark)?;
-    let magnitude = digits as i64 as f64 / POWERS_OF_TEN[scale % 16];
-    Some(f64::from_bits(magnitude.to_bits() | u64::from(negative) << 63))
-}
 
-#[inline(always)]
-pub fn single(text: &[u8], cell: Range<usize>, mark: u8) -> Option<f32> {
-    // Rounding twice is right unless the first time ends halfway between two `f32`s.
-    const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
-    let number = double(text, cell, mark)?;
-    (number.to_bits().trailing_zeros() != DROPPED_BITS - 1).then_some(number as f32)
-}
-
-/// Reads `2024-01-31`, or that and `T13:45:00` or ` 13:45:00`, with a fraction, a `Z` or both.
-#[inline(always)]
-pub fn moment(text: &[u8], cell: Range<usize>) -> Option<Moment> {
-    let pair = |tens: u8, ones: u8| {
-        let (tens, ones) = (tens.wrapping_sub(b'0'), ones.wrapping_sub(b'0'));
-        (tens < 10 && ones < 10).then(|| (tens * 10 + ones) as i8)
-    };
-    let &[c0, c1, y0, y1, b'-', m0, m1, b'-', d0, d1, ref rest @ ..] = &text[cell.clone()] else { return None };
-    let year = i16::from(pair(c0, c1)?) * 100 + i16::from(pair(y0, y1)?);
-    let date = Date::new(year, pair(m0, m1)?, pair(d0, d1)?).ok()?;
-    if rest.is_empty() {
-        return Some(Moment::new(date, Time::midnight(), 0));
+    /// The first `N` bytes, which may run past the cell.
+    #[inline(always)]
+    pub fn head<const N: usize>(self) -> &'a [u8; N] {
+        chunk(self.text, self.start.into())
     }
-    let &[b'T' | b' ', h0, h1, b':', m0, m1, b':', s0, s1, ref rest @ ..] = rest else { return None };
-    let zone_length = usize::from(rest.ends_with(b"Z"));
-    let nanoseconds = match &rest[..rest.len() - zone_length] {
-        [] => 0,
-        [b'.', fraction @ ..] if fraction.len() <= 9 => {
-            let digits = simd::digits(chunk(text, cell.end - zone_length - 16), fraction.len())?;
-            digits as i32 * POWERS_OF_TEN[9 - fraction.len()] as i32
+
+    /// The last `N` bytes, which may begin before the cell.
+    #[inline(always)]
+    pub fn tail<const N: usize>(self) -> &'a [u8; N] {
+        chunk(self.text, self.end.wrapping_sub(N as u16).into())
+    }
+
+    #[inline(always)]
+    pub fn length(self) -> u16 {
+        self.end.wrapping_sub(self.start)
+    }
+
+    #[inline(always)]
+    pub fn without(self, first: u16, last: u16) -> Self {
+        Cell { start: self.start.wrapping_add(first), end: self.end.wrapping_sub(last), ..self }
+    }
+
+    /// Whether it begins with a minus, and how many bytes follow that.
+    #[inline(always)]
+    fn signed(self) -> (bool, usize) {
+        let negative = self.head() == b"-";
+        (negative, self.length().wrapping_sub(negative.into()).into())
+    }
+
+    #[inline(always)]
+    pub fn integer(self, scalar: Scalar) -> Option<Bits> {
+        let (negative, count) = self.signed();
+        if count <= 16 {
+            return scalar.integer(negative, simd::digits(self.tail(), count)?);
         }
-        _ => return None,
-    };
-    let time = Time::new(pair(h0, h1)?, pair(m0, m1)?, pair(s0, s1)?, nanoseconds).ok()?;
-    Some(Moment::new(date, time, 0))
+        let high = simd::digits(self.without(0, 16).tail(), count - 16)?;
+        scalar.integer(negative, high.checked_mul(10u64.pow(16))?.checked_add(simd::digits(self.tail(), 16)?)?)
+    }
+
+    /// Reads an integer that is written like `251643.0`.
+    #[inline(always)]
+    pub fn whole_float(self, scalar: Scalar, mark: u8) -> Option<Bits> {
+        if self.length() > 2 && *self.tail() == [mark, b'0'] { self.without(0, 2).integer(scalar) } else { None }
+    }
+
+    #[inline(always)]
+    pub fn double(self, mark: u8) -> Option<f64> {
+        let (negative, count) = self.signed();
+        if count <= 16 { simd::decimal(self.tail(), count, mark, negative) } else { None }
+    }
+
+    #[inline(always)]
+    pub fn single(self, mark: u8) -> Option<f32> {
+        // Rounding twice is right unless the first time ends halfway between two `f32`s.
+        const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
+        let number = self.double(mark)?;
+        (number.to_bits().trailing_zeros() != DROPPED_BITS - 1).then_some(number as f32)
+    }
+
+    /// Reads `2024-01-31`, or that and `T13:45:00` or ` 13:45:00`, which may have a fraction, a `Z` or both.
+    #[inline(always)]
+    pub fn moment(self) -> Option<Moment> {
+        const NO: u8 = 128;
+        const DATE: [u8; 16] = [0, 1, 2, 3, 5, 6, 8, 9, NO, NO, NO, NO, NO, NO, NO, NO];
+        const TIME: [u8; 16] = [NO, NO, NO, NO, NO, NO, NO, NO, 0, 1, 3, 4, 6, 7, NO, NO];
+        let text: &[u8; 32] = self.head();
+        let (time, nanoseconds) = match text {
+            _ if self.length() == 10 => (b"00:00:00        ", 0),
+            _ if self.length() >= 19 && b"T ".contains(&text[10]) => (chunk(text, 11), self.without(19, 0).fraction()?),
+            _ => return None,
+        };
+        let [century, year, month, day, hour, minute, second, _] = simd::pairs([chunk(text, 0), time], &[DATE, TIME])?;
+        if [text[4], text[7], time[2], time[5]] != *b"--::" || hour > 23 || minute > 59 || second > 59 {
+            return None;
+        }
+        let date = Date::new((century * 100 + year) as i16, month as i8, day as i8).ok()?;
+        Some(Moment::new(date, [hour, minute, second].map(i32::from), nanoseconds))
+    }
+
+    /// The nanoseconds that follow the seconds of a time in UTC.
+    #[inline(always)]
+    fn fraction(self) -> Option<u32> {
+        let fraction = self.without(0, (self.tail() == b"Z").into());
+        match usize::from(fraction.length()) {
+            0 => Some(0),
+            length @ 2..=10 if fraction.head() == b"." => {
+                Some(simd::digits(fraction.tail(), length - 1)? as u32 * 10u32.pow(10 - length as u32))
+            }
+            _ => None,
+        }
+    }
 }

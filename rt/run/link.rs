@@ -1,6 +1,7 @@
 //! A channel to a core on another thread. A few batches go round, so its memory is bounded.
 
 use alloc::boxed::Box;
+use alloc::vec::Vec;
 use core::mem;
 
 use super::Context;
@@ -18,7 +19,7 @@ pub struct Link {
     replies: Queue<Reply>,
     thread: Option<Thread>,
     /// Batches that are not on their way.
-    spare: alloc::vec::Vec<Batch>,
+    spare: Vec<Batch>,
     is_lost: bool,
 }
 

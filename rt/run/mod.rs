@@ -20,7 +20,7 @@ use source::Source;
 use stage::{Sink, Stage};
 pub use tally::Tally;
 
-use crate::console;
+use crate::console::{self, Problem};
 use crate::descriptor::{Clock, Program, StreamKind};
 use crate::instance::{Api, Instance};
 use crate::options::Options;
@@ -47,8 +47,11 @@ struct Context {
     tally: Tally,
     /// How many more may start.
     spare_threads: AtomicUsize,
-    /// Each with the index of its core.
-    finished: Queue<(usize, Finished)>,
+    /// Whether an input is a pipe or a device. The run may then never end, so problems are told at once. Otherwise they
+    /// are told at the end, in an order that does not depend on threads.
+    is_live: bool,
+    /// Each with the index of its core, and its problem if that is yet to be told.
+    finished: Queue<(usize, Finished, Option<Problem>)>,
 }
 
 impl Context {
@@ -69,17 +72,24 @@ pub fn all(
     options: &'static Options,
     streams: Streams,
 ) -> (Vec<Finished>, &'static Tally) {
-    let spare_threads = AtomicUsize::new(threads(program, options) - 1);
-    let context = Context { program, options, tally: Tally::new(program, &streams), spare_threads, finished: Queue::new() };
-    let context = &*Box::leak(Box::new(context));
+    let context = &*Box::leak(Box::new(Context {
+        program,
+        options,
+        tally: Tally::new(program, &streams),
+        spare_threads: AtomicUsize::new(threads(program, options) - 1),
+        is_live: streams.inputs.iter().flatten().any(|input| input.size().is_none()),
+        finished: Queue::new(),
+    }));
     drive_on_threads(context, sources(context, apis, streams));
     console::erase_progress();
 
     let mut cores: Vec<_> = program.cores.iter().map(|_| None).collect();
-    while let Some((index, finished)) = context.finished.try_pop() {
-        cores[index] = Some(finished);
+    while let Some((index, finished, problem)) = context.finished.try_pop() {
+        cores[index] = Some((finished, problem));
     }
-    (cores.into_iter().flatten().collect(), &context.tally)
+    let (cores, problems): (_, Vec<_>) = cores.into_iter().flatten().unzip();
+    problems.into_iter().flatten().for_each(Problem::report);
+    (cores, &context.tally)
 }
 
 fn threads(program: &Program, options: &Options) -> usize {

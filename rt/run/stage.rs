@@ -184,12 +184,16 @@ impl Stage {
         // What went wrong downstream came from an earlier record, and this core might as well have stopped there. Its
         // own problem would be found or not as timing has it, so it is never told.
         let is_cut_off = self.is_cut_off();
-        if let (End::BadInput(problem) | End::Fault(problem), false) = (end, is_cut_off) {
+        let mut problem = match end {
+            End::BadInput(problem) | End::Fault(problem) if !is_cut_off => Some(problem),
+            _ => None,
+        };
+        if let Some(problem) = problem.take_if(|_| self.context.is_live) {
             problem.report();
         }
         self.is_lost = has_faulted || is_cut_off;
         let has_state = (is_complete || !is_cut_off) && (!has_faulted || self.context.program.recoverable);
-        self.context.finished.push((self.index, Finished { instance, has_state }));
+        self.context.finished.push((self.index, Finished { instance, has_state }, problem));
     }
 }
 

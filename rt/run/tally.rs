@@ -18,7 +18,7 @@ const LONG_RUN: Duration = Duration::from_millis(500);
 
 pub struct Tally {
     started: Duration,
-    /// Bytes in all inputs, if they are files and nothing else is written to the terminal.
+    /// Bytes in all inputs, if they are files and there is a terminal on which to show progress.
     to_read: Option<u64>,
     read: AtomicU64,
     /// Bytes of records, for each stream.
@@ -30,10 +30,9 @@ pub struct Tally {
 impl Tally {
     pub(super) fn new(program: &Program, streams: &Streams) -> Tally {
         let size: Option<u64> = streams.inputs.iter().flatten().map(|input| input.size()).sum();
-        let is_terminal_free = || STDERR.is_terminal() && !streams.outputs.iter().flatten().any(|output| output.is_terminal());
         Tally {
             started: sys::now(),
-            to_read: size.filter(|&size| size > 0 && is_terminal_free()),
+            to_read: size.filter(|&size| size > 0 && STDERR.is_terminal()),
             read: AtomicU64::new(0),
             written: program.streams.iter().map(|_| AtomicU64::new(0)).collect(),
             bad_rows: AtomicU64::new(0),

@@ -11,7 +11,7 @@ use alloc::vec::Vec;
 
 pub use input::{Input, Next};
 pub use output::Output;
-pub use reader::{MARGIN, Reader};
+pub use reader::{MARGIN, Reader, Window};
 pub use writer::Writer;
 
 use crate::console::{Problem, printable};

@@ -40,10 +40,6 @@ impl Output {
         output
     }
 
-    pub fn is_terminal(&self) -> bool {
-        self.writer.file.is_terminal()
-    }
-
     pub fn write(&mut self, records: &mut [u8]) {
         self.attempt(|Output { writer, encoding, .. }| match encoding {
             Encoding::Csv(encoder) => encoder.write(records, writer),

@@ -2,11 +2,14 @@
 
 use core::ops::Range;
 
-use crate::memory::Block;
+use crate::memory::{Block, chunk};
 use crate::sys::{self, File};
 
-/// Bytes that may be read on either side of the unread ones, so that vector loads need no special case at the ends.
+/// Bytes before the unread ones in a [`Window`].
 pub const MARGIN: usize = 64;
+
+/// The first unread bytes, amid bytes of no meaning. A vector load at any `u16` index is within its bounds.
+pub type Window = [u8; (1 << 16) + MARGIN];
 
 /// Bytes asked for at a time: enough to hide the system call, and few enough to stay in the cache.
 const READ_SIZE: usize = 128 << 10;
@@ -36,9 +39,8 @@ impl Reader {
         &mut self.block[self.unread.clone()]
     }
 
-    /// The unread bytes, with [`MARGIN`] bytes of no meaning on either side.
-    pub fn with_margins(&self) -> &[u8] {
-        &self.block[self.unread.start - MARGIN..self.unread.end + MARGIN]
+    pub fn window(&self) -> &Window {
+        chunk(&self.block, self.unread.start - MARGIN)
     }
 
     pub fn consume(&mut self, count: usize) {
@@ -58,7 +60,7 @@ impl Reader {
             return Ok(None);
         }
         let kept = MARGIN..MARGIN + self.unread.len();
-        if kept.end + READ_SIZE + MARGIN > self.block.len() {
+        if kept.end + READ_SIZE + size_of::<Window>() > self.block.len() {
             let mut larger = Block::new(2 * self.block.len());
             larger[kept.clone()].copy_from_slice(self.unread());
             self.block = larger;

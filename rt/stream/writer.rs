@@ -1,12 +1,13 @@
 //! A buffer of bytes on their way to a file.
 
+use crate::console;
 use crate::memory::Block;
 use crate::sys::{self, File};
 
 const CAPACITY: usize = 128 << 10;
 
 pub struct Writer {
-    pub file: File,
+    file: File,
     block: Block,
     length: usize,
 }
@@ -48,6 +49,9 @@ impl Writer {
 
     pub fn flush(&mut self) -> Result<(), sys::Error> {
         let length = core::mem::take(&mut self.length);
+        if length > 0 {
+            console::make_way_for(&self.file);
+        }
         self.file.write_all(&self.block[..length])
     }
 

@@ -4,6 +4,8 @@ use alloc::vec::Vec;
 use core::ffi::c_int;
 use core::mem::{self, MaybeUninit};
 
+use libc::syscall;
+
 use super::{Error, retry};
 
 /// It stays open until [`File::close`] or the end of the process.
@@ -46,15 +48,15 @@ impl File {
     fn open_with(path: &[u8], flags: c_int) -> Result<File, Error> {
         let path = terminated(path);
         // SAFETY: `path` ends in a zero byte.
-        let opened = retry(|| unsafe { libc::open(path.as_ptr().cast(), flags | libc::O_CLOEXEC, 0o666) } as isize);
+        let opened = retry(|| unsafe { syscall(libc::SYS_open, path.as_ptr(), flags | libc::O_CLOEXEC, 0o666) });
         Ok(File(opened? as c_int))
     }
 
     /// Gives `None` for a pipe or a device, and an error for a folder.
     pub fn regular(&self) -> Result<Option<Regular>, Error> {
-        let mut status = MaybeUninit::uninit();
+        let mut status = MaybeUninit::<libc::stat>::uninit();
         // SAFETY: `status` is writable.
-        retry(|| unsafe { libc::fstat(self.0, status.as_mut_ptr()) } as isize)?;
+        retry(|| unsafe { syscall(libc::SYS_fstat, self.0, status.as_mut_ptr()) })?;
         // SAFETY: `fstat` has filled it.
         let libc::stat { st_mode, st_dev, st_ino, st_size, .. } = unsafe { status.assume_init() };
         match st_mode & libc::S_IFMT {
@@ -71,7 +73,7 @@ impl File {
 
     pub fn truncate(&self) -> Result<(), Error> {
         // SAFETY: `ftruncate` takes any numbers.
-        retry(|| unsafe { libc::ftruncate(self.0, 0) } as isize).map(drop)
+        retry(|| unsafe { syscall(libc::SYS_ftruncate, self.0, 0u64) }).map(drop)
     }
 
     /// Whether a read would return at once.
@@ -82,7 +84,7 @@ impl File {
     /// Gives `None` if a pipe has nothing yet, and 0 at the end.
     pub fn read(&self, buffer: &mut [u8]) -> Result<Option<usize>, Error> {
         // SAFETY: `buffer` is writable for its length.
-        match retry(|| unsafe { libc::read(self.0, buffer.as_mut_ptr().cast(), buffer.len()) }) {
+        match retry(|| unsafe { syscall(libc::SYS_read, self.0, buffer.as_mut_ptr(), buffer.len()) }) {
             Err(Error(libc::EAGAIN)) => Ok(None),
             result => result.map(Some),
         }
@@ -91,7 +93,7 @@ impl File {
     pub fn write_all(&self, mut bytes: &[u8]) -> Result<(), Error> {
         while !bytes.is_empty() {
             // SAFETY: `bytes` is readable for its length.
-            match retry(|| unsafe { libc::write(self.0, bytes.as_ptr().cast(), bytes.len()) }) {
+            match retry(|| unsafe { syscall(libc::SYS_write, self.0, bytes.as_ptr(), bytes.len()) }) {
                 Err(Error(libc::EAGAIN)) => _ = poll(&mut [self.event(libc::POLLOUT)], FOREVER),
                 written => bytes = &bytes[written?..],
             }
@@ -102,7 +104,7 @@ impl File {
     /// Some file systems tell of a full disk only now. The standard streams stay open, for `extern fn`s.
     pub fn close(&mut self) -> Result<(), Error> {
         // SAFETY: the descriptor is this value's own, and is forgotten here.
-        if self.0 > STDERR.0 && unsafe { libc::close(mem::replace(&mut self.0, -1)) } != 0 {
+        if self.0 > STDERR.0 && unsafe { syscall(libc::SYS_close, mem::replace(&mut self.0, -1)) } != 0 {
             return Err(Error::last());
         }
         Ok(())
@@ -118,13 +120,13 @@ pub(super) const FOREVER: c_int = -1;
 /// Whether one of the events happens in time.
 pub(super) fn poll(events: &mut [libc::pollfd], milliseconds: c_int) -> bool {
     // SAFETY: `events` is writable for its length.
-    retry(|| unsafe { libc::poll(events.as_mut_ptr(), events.len() as _, milliseconds) } as isize) != Ok(0)
+    retry(|| unsafe { syscall(libc::SYS_poll, events.as_mut_ptr(), events.len(), milliseconds) }) != Ok(0)
 }
 
 /// Removes a file if it can.
 pub fn remove(path: &[u8]) {
     // SAFETY: the path ends in a zero byte.
-    unsafe { libc::unlink(terminated(path).as_ptr().cast()) };
+    unsafe { syscall(libc::SYS_unlink, terminated(path).as_ptr()) };
 }
 
 fn terminated(path: &[u8]) -> Vec<u8> {

@@ -1,6 +1,7 @@
 //! The C library, behind safe functions.
 //!
-//! The runtime does without `std`, whose backtraces and unwinder would make every link and every start slower.
+//! The runtime does without `std`, whose backtraces and unwinder would make every link and every start slower. It
+//! reaches files through `syscall`, because a user's `extern fn` may well be called `read`, `poll` or `close`.
 
 mod file;
 #[cfg(not(test))]
@@ -9,7 +10,7 @@ pub mod stop;
 mod thread;
 
 use alloc::vec::Vec;
-use core::ffi::{CStr, c_char, c_int};
+use core::ffi::{CStr, c_char, c_int, c_long};
 use core::time::Duration;
 use core::{fmt, ptr};
 
@@ -37,7 +38,7 @@ impl fmt::Display for Error {
 }
 
 /// Makes a system call, again if a signal interrupts it.
-fn retry(mut call: impl FnMut() -> isize) -> Result<usize, Error> {
+fn retry(mut call: impl FnMut() -> c_long) -> Result<usize, Error> {
     loop {
         match usize::try_from(call()).map_err(|_| Error::last()) {
             Err(Error(libc::EINTR)) => {}

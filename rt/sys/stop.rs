@@ -62,8 +62,8 @@ pub fn pass_signal_on() {
     let signal = SIGNAL.load(SeqCst);
     if signal != 0 {
         handle(signal, libc::SIG_DFL);
-        // SAFETY: `raise` has no precondition.
-        unsafe { libc::raise(signal) };
+        // SAFETY: `kill` takes any numbers.
+        unsafe { libc::syscall(libc::SYS_kill, libc::getpid(), signal) };
     }
 }
 
@@ -75,8 +75,12 @@ pub fn wait_for<'a>(files: impl Iterator<Item = &'a File>) {
 }
 
 fn handle(signal: c_int, handler: libc::sighandler_t) {
-    // SAFETY: the only handler is `on_signal`, which keeps to atomics and to calls that handlers may make.
-    unsafe { libc::signal(signal, handler) };
+    // SAFETY: all zeros is an action that blocks nothing. The only handler is `on_signal`, which keeps to atomics and
+    // to calls that handlers may make.
+    unsafe {
+        let action = libc::sigaction { sa_sigaction: handler, sa_flags: libc::SA_RESTART, ..core::mem::zeroed() };
+        libc::sigaction(signal, &action, core::ptr::null_mut());
+    }
 }
 
 /// Generated code calls this at a fault. It sends its thread a `SIGTRAP`, at which a debugger stops.

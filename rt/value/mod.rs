@@ -9,6 +9,7 @@ use alloc::string::String;
 use core::fmt;
 
 pub use parse::Flaw;
+pub use print::NUMBER_ROOM;
 pub use time::{Moment, Unit};
 
 use crate::descriptor::{Enum, Field, Program, Scalar};

@@ -6,9 +6,10 @@ use alloc::vec;
 use super::{Bits, Type};
 use crate::descriptor::Scalar;
 use crate::memory::chunk_mut;
+use crate::simd;
 
 /// Bytes that printing a number may touch.
-const NUMBER_ROOM: usize = 32;
+pub const NUMBER_ROOM: usize = 32;
 
 impl Type {
     /// Bytes that [`Type::print`] may touch.
@@ -29,7 +30,7 @@ impl Type {
                 5 - usize::from(bits != 0)
             }
             Scalar::F32 => copy(zmij::Buffer::new().format(f32::from_bits(bits as u32)), out),
-            Scalar::F64 => copy(zmij::Buffer::new().format(f64::from_bits(bits)), out),
+            Scalar::F64 => double(f64::from_bits(bits), chunk_mut(out, 0)),
             integer => {
                 let negative = integer.is_signed() & ((bits as i64) < 0);
                 let magnitude = core::hint::select_unpredictable(negative, bits.wrapping_neg(), bits);
@@ -48,8 +49,31 @@ impl Type {
 }
 
 #[inline(always)]
+fn double(number: f64, out: &mut [u8; NUMBER_ROOM]) -> usize {
+    // Most measurements and prices have few places. No two texts of fifteen digits read as the same float, so one
+    // that reads back is the shortest. Adding 2^52 rounds to an integer, which is then in the low bits.
+    const SHIFT: f64 = (1u64 << 52) as f64;
+    let shifted = number.abs() * 1e8 + SHIFT;
+    if !(1e-4..1e7).contains(&number.abs()) || (shifted - SHIFT) / 1e8 != number.abs() {
+        return copy(zmij::Buffer::new().format(number), out);
+    }
+    let [(whole, before), (fraction, after)] = simd::spell_with_places(shifted.to_bits() - SHIFT.to_bits());
+    let sign = usize::from(number < 0.0);
+    out[0] = b'-';
+    *chunk_mut(out, sign) = whole;
+    out[sign + before] = b'.';
+    *chunk_mut(out, sign + before + 1) = fraction;
+    sign + before + 1 + after
+}
+
+#[inline(always)]
 fn natural(number: u64, out: &mut [u8]) -> usize {
-    copy(itoa::Buffer::new().format(number), out)
+    if number >= 10u64.pow(16) {
+        return copy(itoa::Buffer::new().format(number), out);
+    }
+    let length;
+    (*chunk_mut(out, 0), length) = simd::spell(number);
+    length
 }
 
 #[inline(always)]

@@ -44,27 +44,31 @@ impl Moment {
             None if pieces.time_zone_annotation().is_some() => return None,
             None => 0,
         };
-        Some(Moment::new(pieces.date(), pieces.time().unwrap_or(Time::midnight()), offset))
+        let time = pieces.time().unwrap_or(Time::midnight());
+        let clock = [time.hour().into(), time.minute().into(), i32::from(time.second()) - offset];
+        Some(Moment::new(pieces.date(), clock, time.subsec_nanosecond() as u32))
     }
 
     #[inline(always)]
-    pub fn new(date: Date, time: Time, offset: i32) -> Moment {
+    pub fn new(date: Date, [hours, minutes, seconds]: [i32; 3], nanoseconds: u32) -> Moment {
         const EPOCH: Date = Date::constant(1970, 1, 1);
-        let clock = (i32::from(time.hour()) * 60 + i32::from(time.minute())) * 60 + i32::from(time.second());
-        let seconds = date.duration_since(EPOCH).as_secs() + i64::from(clock - offset);
-        Moment { seconds, nanoseconds: time.subsec_nanosecond() as u32 }
+        let seconds = date.duration_since(EPOCH).as_secs() + i64::from((hours * 60 + minutes) * 60 + seconds);
+        Moment { seconds, nanoseconds }
     }
 
     /// The number of units, as a value of a number type.
     #[inline(always)]
     pub fn count(self, unit: Unit, scalar: Scalar) -> Result<Bits, Flaw> {
-        let units = i128::from(self.seconds) * i128::from(unit.per_second);
-        let units = units + i128::from(self.nanoseconds / unit.nanoseconds);
-        let is_whole = self.nanoseconds.is_multiple_of(unit.nanoseconds);
+        let (within, rest) = match self.nanoseconds {
+            0 => (0, 0),
+            nanoseconds => (nanoseconds / unit.nanoseconds, nanoseconds % unit.nanoseconds),
+        };
+        let units = i128::from(self.seconds) * i128::from(unit.per_second) + i128::from(within);
         match (scalar, i64::try_from(units)) {
-            (Scalar::F64, Ok(units)) if is_whole => Ok((units as f64).to_bits()),
+            (Scalar::I64, Ok(units)) if rest == 0 => Ok(units as Bits),
+            (Scalar::F64, Ok(units)) if rest == 0 => Ok((units as f64).to_bits()),
             (Scalar::F32 | Scalar::F64, _) => self.nearest(unit, scalar),
-            _ if !is_whole => Err(Flaw::NotWhole),
+            _ if rest != 0 => Err(Flaw::NotWhole),
             _ => {
                 let magnitude = u64::try_from(units.unsigned_abs()).ok();
                 magnitude.and_then(|magnitude| scalar.integer(units < 0, magnitude)).ok_or(Flaw::OutOfRange)
