@@ -52,8 +52,8 @@ proptest! {
         let double = quick(&text, neighbour, |cell| cell.double(b'.')).map(f64::to_bits);
         let single = quick(&text, neighbour, |cell| cell.single(b'.')).map(f32::to_bits);
         let is_plain = text.len() <= 16 && !text.contains('e');
-        prop_assert!(double.is_none() && !is_plain || double == text.parse().ok().map(f64::to_bits));
-        prop_assert!(single.is_none() || single == text.parse().ok().map(f32::to_bits));
+        prop_assert!(double.is_none() && !is_plain || double == text.parse::<f64>().ok().map(f64::to_bits));
+        prop_assert!(single.is_none() || single == text.parse::<f32>().ok().map(f32::to_bits));
     }
 
     #[test]
@@ -68,13 +68,14 @@ proptest! {
     }
 
     #[test]
-    fn integers_print_as_in_std(number: i64, shift in 0..64) {
-        prop_assert_eq!(Type::from(Scalar::I64).show((number >> shift) as Bits), (number >> shift).to_string());
+    fn integers_print_as_in_std(number in any::<i64>(), shift in 0..64u32) {
+        let number: i64 = number >> shift;
+        prop_assert_eq!(Type::from(Scalar::I64).show(number as Bits), number.to_string());
     }
 
     #[test]
     fn floats_with_few_places_print_as_any_other(text in "-?[0-9]{1,9}\\.0{0,6}[0-9]{1,10}") {
-        let number: f64 = text.parse().unwrap();
+        let number = text.parse::<f64>().unwrap();
         let shown = Type::from(Scalar::F64).show(number.to_bits());
         prop_assert_eq!(shown, zmij::Buffer::new().format(number).to_string());
     }
