@@ -77,7 +77,8 @@ pub fn decimal(bytes: &[u8; 17], count: usize, mark: u8, negative: bool) -> Opti
 #[inline(always)]
 pub fn pairs(texts: [&[u8; 16]; 2], picks: &[[u8; 16]; 2]) -> Option<[u16; 8]> {
     // SAFETY: see above.
-    let [first, second] = [0, 1].map(|index| unsafe { _mm_shuffle_epi8(values(vector(texts[index])), vector(&picks[index])) });
+    let [first, second] =
+        [0, 1].map(|index| unsafe { _mm_shuffle_epi8(values(vector(texts[index])), vector(&picks[index])) });
     // SAFETY: see above, and any vector is eight `u16`s.
     unsafe { twos(_mm_or_si128(first, second)).map(|twos| transmute(twos)) }
 }
@@ -125,7 +126,8 @@ pub fn spell(number: u64) -> ([u8; 16], usize) {
 #[inline(always)]
 pub fn spell_with_places(number: u64) -> [([u8; 16], usize); 2] {
     let (backwards, nonzero) = places(number);
-    let (leading, trailing) = ((nonzero | 1 << 8).leading_zeros() as usize, (nonzero | 1 << 7).trailing_zeros() as usize);
+    let (leading, trailing) =
+        ((nonzero | 1 << 8).leading_zeros() as usize, (nonzero | 1 << 7).trailing_zeros() as usize);
     [(forwards(backwards, leading), 8 - leading), (forwards(backwards, 8), 8 - trailing)]
 }
 

@@ -204,11 +204,15 @@ impl Decoder {
         for (index, column) in self.columns.iter().enumerate() {
             let cell = self.row.cell(text, column.cell);
             match column.read(cell, &mut decimals) {
-                Ok(bits) => memory::store(&mut self.records, self.pending.end + column.offset, column.kind.scalar, bits),
+                Ok(bits) => {
+                    memory::store(&mut self.records, self.pending.end + column.offset, column.kind.scalar, bits)
+                }
                 Err(refusal) => {
                     let (cause, help) = column.explain(cell, refusal);
                     let line = self.line + line_feeds(&text[..self.row.start(column.cell)]);
-                    return Err(self.problem(line, &format!("{}: {cause}", self.column_name(index))).with("help", help));
+                    return Err(self
+                        .problem(line, &format!("{}: {cause}", self.column_name(index)))
+                        .with("help", help));
                 }
             }
         }
@@ -240,10 +244,14 @@ impl Decoder {
         let (found, wanted) = (self.row.width(), self.shape.width);
         let norm = match self.names {
             Some(_) => format!("the header has {wanted}"),
-            None => format!("without a header it needs {wanted}: {}", listed(self.columns.iter().map(|column| column.field))),
+            None => format!(
+                "without a header it needs {wanted}: {}",
+                listed(self.columns.iter().map(|column| column.field))
+            ),
         };
         let lacking = self.columns.iter().position(|column| column.cell >= found);
-        let column = lacking.map_or_else(|| format!("column {}", found.min(wanted) + 1), |index| self.column_name(index));
+        let column =
+            lacking.map_or_else(|| format!("column {}", found.min(wanted) + 1), |index| self.column_name(index));
         let may_be_decimal = wanted == 1 && found == 2 && self.shape.delimiter == b',';
         self.problem(self.line, &format!("{column}: the row has {}, but {norm}", counted(found as u64, "cell")))
             .with("help", may_be_decimal.then(|| "if that is a decimal comma, give --delimiter ';'".into()))

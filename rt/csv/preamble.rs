@@ -86,7 +86,11 @@ impl Preamble {
             return Ok(Some(Table { delimiter: record.delimiter, header: None, start: range.start }));
         }
         self.titles.push((line, range));
-        if self.titles.len() > MOST_TITLES || self.judged > row::LIMIT { self.give_up(file).map(Some) } else { Ok(None) }
+        if self.titles.len() > MOST_TITLES || self.judged > row::LIMIT {
+            self.give_up(file).map(Some)
+        } else {
+            Ok(None)
+        }
     }
 
     /// Whether the last two rows look like part of a table, so that a pipe should not wait for a header any longer.
@@ -212,7 +216,8 @@ impl Reading<'_> {
 
 fn declared_delimiter(row: &[u8]) -> Option<u8> {
     let row = row.strip_suffix(b"\r\n").or(row.strip_suffix(b"\n"))?;
-    let (&delimiter, word) = row.strip_prefix(b"\"").and_then(|row| row.strip_suffix(b"\"")).unwrap_or(row).split_last()?;
+    let (&delimiter, word) =
+        row.strip_prefix(b"\"").and_then(|row| row.strip_suffix(b"\"")).unwrap_or(row).split_last()?;
     (word.eq_ignore_ascii_case(b"sep=") && super::can_delimit(delimiter)).then_some(delimiter)
 }
 

@@ -64,7 +64,8 @@ impl Tally {
 
     pub fn skipped(&self) -> Option<String> {
         let counts = [(self.bad_rows.load(Relaxed), "bad row"), (self.faults.load(Relaxed), "faulting step")];
-        let parts: Vec<_> = counts.iter().filter(|(count, _)| *count > 0).map(|&(count, noun)| counted(count, noun)).collect();
+        let parts: Vec<_> =
+            counts.iter().filter(|(count, _)| *count > 0).map(|&(count, noun)| counted(count, noun)).collect();
         (!parts.is_empty()).then(|| format!("error: skipped {}", parts.join(" and ")))
     }
 

@@ -79,7 +79,8 @@ impl Input {
             return None;
         }
         let (found, Stream { name, size, .. }) = (counted(length as u64, "byte"), self.stream);
-        let cause = format!("record {} is truncated: it has {found}, and a record of {name} has {size}", self.raw_number());
+        let cause =
+            format!("record {} is truncated: it has {found}, and a record of {name} has {size}", self.raw_number());
         self.reader.consume(length);
         Some(Next::BadRow(Problem::bad_input(&self.name, &cause)))
     }

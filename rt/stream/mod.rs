@@ -42,7 +42,8 @@ pub struct Opened {
 /// Opens every file. Unless all is well, it leaves them as they were.
 pub fn open_all(program: &'static Program, options: &'static Options) -> Result<Streams, Problem> {
     let mut created = Vec::new();
-    let files = open_files(program, options, &mut created).inspect_err(|_| created.into_iter().for_each(sys::remove))?;
+    let files =
+        open_files(program, options, &mut created).inspect_err(|_| created.into_iter().for_each(sys::remove))?;
     let is_only_output = streams_of(program, StreamKind::Output).count() == 1;
     let mut streams = Streams { inputs: Vec::new(), outputs: Vec::new() };
     streams.inputs.resize_with(program.streams.len(), || None);

@@ -92,8 +92,15 @@ fn a_row_may_have_16_mib_and_no_more() {
     let filter = Filter::copying("a: i64");
     let with_row_of = |length: usize| format!("a,note\n1,{}\r\n2,\n", "x".repeat(length - 2));
     assert_eq!(filter.on(with_row_of(16 << 20), &[]).success().stdout, "a\n1\n2\n");
-    filter.on(with_row_of((16 << 20) + 1), &["--keep-going"]).exits(1).says("data.csv:2: error: column 2: the row is longer");
-    filter.shell("(echo a; echo '\"'; yes) | ./program").exits(1).says("<stdin>:2:").says("unclosed at the limit of 16 MiB");
+    filter
+        .on(with_row_of((16 << 20) + 1), &["--keep-going"])
+        .exits(1)
+        .says("data.csv:2: error: column 2: the row is longer");
+    filter
+        .shell("(echo a; echo '\"'; yes) | ./program")
+        .exits(1)
+        .says("<stdin>:2:")
+        .says("unclosed at the limit of 16 MiB");
     filter.shell("./program /dev/zero").exits(1).says("16 MiB");
 }
 

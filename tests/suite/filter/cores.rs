@@ -44,7 +44,8 @@ fn results_do_not_depend_on_threads() {
         (&bad, "--set second_fails=99999 --keep-going", 3, 24_999),
     ] {
         filter.0.write("data.csv", data);
-        let run = |threads| filter.shell(&format!("./program data.csv --state --threads {threads} {options}")).exits(status);
+        let run =
+            |threads| filter.shell(&format!("./program data.csv --state --threads {threads} {options}")).exits(status);
         let (alone, together) = (run(1), run(2));
         assert_eq!(alone.stdout.lines().count(), 1 + rows, "{options}");
         assert!(alone.stdout == together.stdout, "{options}");

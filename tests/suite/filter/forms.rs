@@ -18,7 +18,10 @@ pub const FORMS: &[(&str, &[u8])] = &[
     ("tabs", b"note, long\tunit_price\tqty\tside\na,b;c\t1.5\t2\tBuy\n\t-0.25\t30\tSell\n"),
     ("sep line", b"\xEF\xBB\xBFsep=|\r\nunit_price|qty|side\r\n1.5|2|Buy\r\n-0.25|30|Sell\r\n"),
     ("sep line, no header", b"sep=;\n1,5;2;Buy\n-0,25;30;Sell\n"),
-    ("titles", b"Sales; 2024,,\n\n# rate: 100\nqty,17\n\"Two\nlines\"\nunit_price,qty,side\n1.5,2,Buy\n-0.25,30,Sell\n"),
+    (
+        "titles",
+        b"Sales; 2024,,\n\n# rate: 100\nqty,17\n\"Two\nlines\"\nunit_price,qty,side\n1.5,2,Buy\n-0.25,30,Sell\n",
+    ),
     ("a title with commas", b"North, south, east\nunit_price;qty;side\n1,5;2;Buy\n-0,25;30;Sell\n"),
     ("blank rows", b"\n,,\nunit_price,qty,side\n\n1.5,2,Buy\n  \n,,\n\"\",\"\"\n-0.25,30,Sell\n,,,,\n\n"),
     ("header as words", b" SIDE , Unit Price,Qty \nBuy,1.5,2\nSell,-0.25,30\n"),

@@ -128,7 +128,8 @@ fn a_quiet_input_holds_up_no_other() {
     let filter = Filter::new(PAIR);
     filter.0.tool("mkfifo", &["quiet"]).run().success();
     for threads in ["1", "2"] {
-        let mut running = Running::start(&filter, &["--in", "left=quiet", "--out", "doubled=out", "--threads", threads]);
+        let mut running =
+            Running::start(&filter, &["--in", "left=quiet", "--out", "doubled=out", "--threads", threads]);
         running.send("50\n");
         assert_eq!([running.line(), running.line()], ["x", "2"]);
         filter.0.write("quiet", "4\n");
@@ -204,7 +205,10 @@ fn a_closed_pipe_that_cuts_another_output_short_is_no_success() {
 #[test]
 fn a_full_disk_is_an_error() {
     Filter::new(TOTAL).shell("echo 1 | ./program > /dev/full").exits(1).says("cannot write <stdout>: No space left");
-    Filter::new(COUNTER).shell("ulimit -f 8; ./program --out tick=out").exits(1).says("cannot write out: File too large");
+    Filter::new(COUNTER)
+        .shell("ulimit -f 8; ./program --out tick=out")
+        .exits(1)
+        .says("cannot write out: File too large");
 }
 
 #[test]

@@ -28,7 +28,8 @@ impl Filter {
     /// A program that writes each record as it reads it. `fields` is like `a: i64, b: f64`.
     #[track_caller]
     fn copying(fields: &str) -> Filter {
-        let values: Vec<_> = fields.split(',').map(|field| format!("row.{}", field.split(':').next().unwrap().trim())).collect();
+        let values: Vec<_> =
+            fields.split(',').map(|field| format!("row.{}", field.split(':').next().unwrap().trim())).collect();
         Filter::new(&format!(
             "enum Side {{ Buy, Sell }}
              enum Odd {{ ab, AB, A_name_that_is_longer_than_any_number_can_ever_be }}

@@ -9,7 +9,12 @@ use super::Filter;
 
 fn runner(cases: u32) -> TestRunner {
     let config = ProptestConfig::with_cases(cases);
-    TestRunner::new(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 200, ..config })
+    TestRunner::new(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 200,
+        ..config
+    })
 }
 
 const EVERY_TYPE: &str =
@@ -17,14 +22,17 @@ const EVERY_TYPE: &str =
 
 /// A raw record of [`EVERY_TYPE`], and its integers and bool as text.
 fn record() -> impl Strategy<Value = (Vec<u8>, [String; 9])> {
-    let word = prop_oneof![(any::<i64>(), 0..64u32).prop_map(|(bits, shift)| bits >> shift), Just(i64::MIN), Just(i64::MAX)];
-    let double = prop_oneof![prop::num::f64::ANY, (any::<i32>(), 0..10).prop_map(|(n, places)| n as f64 / 10f64.powi(places))];
+    let word =
+        prop_oneof![(any::<i64>(), 0..64u32).prop_map(|(bits, shift)| bits >> shift), Just(i64::MIN), Just(i64::MAX)];
+    let double =
+        prop_oneof![prop::num::f64::ANY, (any::<i32>(), 0..10).prop_map(|(n, places)| n as f64 / 10f64.powi(places))];
     (word, prop::num::f32::ANY, double, any::<bool>(), 0..3u8).prop_map(|(n, single, double, flag, member)| {
         let single = if single.is_nan() { f32::NAN } else { single };
         let double = if double.is_nan() { f64::NAN } else { double };
         let word = n.to_le_bytes();
         let integers = [&word[..1], &[0], &word[..2], &word[..4], &word].concat();
-        let rest = [&single.to_le_bytes()[..], &[0; 4], &double.to_le_bytes(), &[flag.into(), member], &[0; 6]].concat();
+        let rest =
+            [&single.to_le_bytes()[..], &[0; 4], &double.to_le_bytes(), &[flag.into(), member], &[0; 6]].concat();
         let texts: [&dyn ToString; 9] =
             [&(n as u8), &(n as u16), &(n as u32), &(n as u64), &(n as i8), &(n as i16), &(n as i32), &n, &flag];
         ([&integers[..], &integers, &rest].concat(), texts.map(ToString::to_string))
@@ -60,7 +68,7 @@ fn any_mix_of_forms_gives_the_clean_result() {
     let note = prop_oneof![select(notes.to_vec()).prop_map(String::from), "\"[a,;]{60,200}\"", "[a-z]{0,9}"];
     let end = prop_oneof![20 => Just("\n"), 1 => select(vec!["\r\n", "\n\n", "\n,,\n"])];
     let rows = vec((any::<i32>(), -99_999..99_999i32, dress(), dress(), note, end), 0..3000);
-    let check = |(rows, delimiter, always): (Vec<_>, &str, (&str, &str))| {
+    let check = |(rows, delimiter, always): (Vec<(i32, i32, _, _, _, _)>, &str, (&str, &str))| {
         let (mut saved, mut clean) = (["x", "note", "n\n"].join(delimiter), "n,x\n".to_string());
         for (n, hundredths, x_dress, n_dress, note, end) in rows {
             let x = format!("{:?}", f64::from(hundredths) / 100.0);
