@@ -28,7 +28,7 @@ fn last(count: usize) -> __m128i {
 
 /// A bit for each byte that equals its counterpart.
 #[inline(always)]
-fn equal(bytes: &[u8; 16], wanted: &[u8; 16]) -> u16 {
+pub fn equal(bytes: &[u8; 16], wanted: &[u8; 16]) -> u16 {
     // SAFETY: see above.
     unsafe { _mm_movemask_epi8(_mm_cmpeq_epi8(vector(bytes), vector(wanted))) as u16 }
 }

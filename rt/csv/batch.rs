@@ -154,32 +154,42 @@ impl Cells<'_> {
             // No cell has this, so the first mark goes to the general reader.
             Decimals::Either(None) => b'\n',
         };
-        let integer = |cell: Cell, scalar| cell.integer(scalar).or_else(|| cell.whole_float(scalar, mark));
-        // Each arm is a loop of its own, and where the type is a constant the loop has no tests of it.
+        // Each use is a loop of its own, and where the type is a constant the loop has no tests of it.
+        macro_rules! each {
+            (|$cell:ident| $scalar:expr, $bits:expr) => {
+                self.each(
+                    records,
+                    #[inline(always)]
+                    move |$cell: Cell| Some(($scalar, $bits)),
+                )
+            };
+        }
         match (time, scalar) {
-            (Some(unit), I64) => self.each(records, move |cell| Some((I64, cell.moment()?.count(unit, I64).ok()?))),
-            (Some(unit), _) => self.each(records, move |cell| Some((scalar, cell.moment()?.count(unit, scalar).ok()?))),
-            _ if !kind.is_number() => self.each(records, move |cell| Some((U8, kind.parse(cell.bytes()).ok()?))),
-            (_, F64) => self.each(records, move |cell| Some((F64, cell.double(mark)?.to_bits()))),
-            (_, F32) => self.each(records, move |cell| Some((F32, cell.single(mark)?.to_bits().into()))),
-            (_, I64) => self.each(records, move |cell| Some((I64, integer(cell, I64)?))),
-            _ => self.each(records, move |cell| Some((scalar, integer(cell, scalar)?))),
+            (Some(unit), I64) => each!(|cell| I64, cell.moment()?.count(unit, I64).ok()?),
+            (Some(unit), _) => each!(|cell| scalar, cell.moment()?.count(unit, scalar).ok()?),
+            _ if !kind.is_number() => each!(|cell| U8, kind.parse(cell.bytes()).ok()?),
+            (_, F64) => each!(|cell| F64, cell.double(mark)?.to_bits()),
+            (_, F32) => each!(|cell| F32, cell.single(mark)?.to_bits().into()),
+            (_, I64) => each!(|cell| I64, cell.integer(I64).or_else(|| cell.whole_float(I64, mark))?),
+            _ => each!(|cell| scalar, cell.integer(scalar).or_else(|| cell.whole_float(scalar, mark))?),
+        }
+    }
+
+    fn each(self, records: &mut [u8], quick: impl Fn(Cell) -> Option<(Scalar, Bits)>) -> usize {
+        let [start, next] = [0, 1].map(|after| self.starts[self.column.cell + after]);
+        match Wrapping::of(Cell { text: self.text, start, end: next - 1 }) {
+            None => self.each_as_is(records, quick),
+            Some(wrapping) => self.each_as_is(records, move |cell| quick(wrapping.remove(cell)?)),
         }
     }
 
     #[inline(never)]
-    fn each(self, records: &mut [u8], quick: impl Fn(Cell) -> Option<(Scalar, Bits)>) -> usize {
+    fn each_as_is(self, records: &mut [u8], quick: impl Fn(Cell) -> Option<(Scalar, Bits)>) -> usize {
         let Cells { text, starts, shape, column: &Column { cell: position, offset, kind, .. } } = self;
-        let cell = |start, next: u16| Cell { text, start, end: next.wrapping_sub(1) };
-        let wrapping = Wrapping::of(cell(starts[position], starts[position + 1]));
         let [own, next] = [position, position + 1].map(|position| starts[position..].chunks_exact(shape.width));
         for (row, (record, (own, next))) in records.chunks_exact_mut(shape.size).zip(own.zip(next)).enumerate() {
-            let cell = cell(own[0], next[0]);
-            let inner = match wrapping {
-                None => Some(cell),
-                Some(wrapping) => wrapping.remove(cell),
-            };
-            if let Some((scalar, bits)) = inner.and_then(&quick) {
+            let cell = Cell { text, start: own[0], end: next[0].wrapping_sub(1) };
+            if let Some((scalar, bits)) = quick(cell) {
                 memory::store(record, offset, scalar, bits);
             } else if let Some(bits) = self.general(cell.bytes()) {
                 memory::store(record, offset, kind.scalar, bits);

@@ -10,6 +10,40 @@ use crate::simd;
 use crate::stream::Window;
 use crate::value::{Bits, Moment};
 
+const POWERS_OF_TEN: [Power; 20] = {
+    let (mut powers, mut exponent) = ([Power::new(1); _], 1);
+    while exponent < powers.len() {
+        powers[exponent] = Power::new(10u64.pow(exponent as u32));
+        exponent += 1;
+    }
+    powers
+};
+
+#[derive(Clone, Copy)]
+struct Power {
+    value: u64,
+    /// `2^shift / value`, rounded down.
+    reciprocal: u64,
+    shift: u32,
+}
+
+impl Power {
+    const fn new(value: u64) -> Power {
+        let shift = 62 + value.ilog2();
+        Power { value, reciprocal: ((1 << shift) / value as u128) as u64, shift }
+    }
+
+    /// The float nearest to `number / self`, unless that is too close to call.
+    #[inline(always)]
+    fn divide(self, number: u64) -> Option<f64> {
+        let spare = (number | 1).leading_zeros();
+        // Two roundings down leave it less than 2 below the true quotient.
+        let quotient = ((u128::from(number << spare) * u128::from(self.reciprocal)) >> 64) as i64;
+        let scale = f64::from_bits(u64::from(1023 + 64 - self.shift - spare) << 52);
+        (quotient as f64 == (quotient + 2) as f64).then_some(quotient as f64 * scale)
+    }
+}
+
 /// Part of a window. No `u16` is out of its bounds, so loads need no checks.
 #[derive(Clone, Copy)]
 pub struct Cell<'a> {
@@ -56,11 +90,17 @@ impl<'a> Cell<'a> {
     #[inline(always)]
     pub fn integer(self, scalar: Scalar) -> Option<Bits> {
         let (negative, count) = self.signed();
+        scalar.integer(negative, self.natural(count)?)
+    }
+
+    /// The number that the last `count` bytes spell.
+    #[inline(always)]
+    fn natural(self, count: usize) -> Option<u64> {
         if count <= 16 {
-            return scalar.integer(negative, simd::digits(self.tail(), count)?);
+            return simd::digits(self.tail(), count);
         }
         let high = simd::digits(self.without(0, 16).tail(), count - 16)?;
-        scalar.integer(negative, high.checked_mul(10u64.pow(16))?.checked_add(simd::digits(self.tail(), 16)?)?)
+        high.checked_mul(10u64.pow(16))?.checked_add(simd::digits(self.tail(), 16)?)
     }
 
     /// Reads an integer that is written like `251643.0`.
@@ -72,7 +112,17 @@ impl<'a> Cell<'a> {
     #[inline(always)]
     pub fn double(self, mark: u8) -> Option<f64> {
         let (negative, count) = self.signed();
-        if count <= 16 { simd::decimal(self.tail(), count, mark, negative) } else { None }
+        if count <= 16 {
+            return simd::decimal(self.tail(), count, mark, negative);
+        }
+        // Programs write floats with all their seventeen digits, which are too many for arithmetic on floats.
+        let unsigned = self.without(negative.into(), 0);
+        let before = simd::equal(unsigned.head(), &[mark; 16]).trailing_zeros() as usize;
+        let after = count - before - 1;
+        let power = POWERS_OF_TEN.get(after).filter(|_| before < 16)?;
+        let whole = self.without(0, after as u16 + 1).natural(before)?;
+        let magnitude = power.divide(whole.checked_mul(power.value)?.checked_add(self.natural(after)?)?)?;
+        Some(f64::from_bits(magnitude.to_bits() | u64::from(negative) << 63))
     }
 
     #[inline(always)]
@@ -110,7 +160,7 @@ impl<'a> Cell<'a> {
         match usize::from(fraction.length()) {
             0 => Some(0),
             length @ 2..=10 if fraction.head() == b"." => {
-                Some(simd::digits(fraction.tail(), length - 1)? as u32 * 10u32.pow(10 - length as u32))
+                Some(simd::digits(fraction.tail(), length - 1)? as u32 * POWERS_OF_TEN[10 - length].value as u32)
             }
             _ => None,
         }

@@ -48,7 +48,7 @@ proptest! {
     }
 
     #[test]
-    fn floats(text in "-?[0-9]{0,9}\\.?[0-9]{0,9}|[-0-9./:e]{0,5}", neighbour in neighbours()) {
+    fn floats(text in "-?[0-9]{0,9}\\.?[0-9]{0,9}|-?[0-9]{1,3}\\.[0-9]{13,21}|[0-9]{14,18}[.e][0-9]{0,3}|[-0-9./:e]{0,5}", neighbour in neighbours()) {
         let double = quick(&text, neighbour, |cell| cell.double(b'.')).map(f64::to_bits);
         let single = quick(&text, neighbour, |cell| cell.single(b'.')).map(f32::to_bits);
         let is_plain = text.len() <= 16 && !text.contains('e');

@@ -83,7 +83,7 @@ impl Stage {
         self.is_lost
     }
 
-    /// Runs one slice of steps, and gives the bytes of records used. `origin` tells where a record at an offset is from.
+    /// Runs one slice of steps, and gives the bytes of records used. `origin` places the record at an offset.
     pub fn advance(&mut self, records: &[u8], origin: &dyn Fn(usize) -> Option<String>) -> usize {
         let Some(instance) = &mut self.instance else { return 0 };
         let Context { program, options, tally, .. } = self.context;

@@ -31,7 +31,7 @@ impl Thread {
             if !started {
                 drop(Box::from_raw(work));
             }
-            started.then(|| Thread(thread))
+            started.then_some(Thread(thread))
         }
     }
 

@@ -97,8 +97,8 @@ fn integers_are_exact_in_every_spelling() {
     let filter = Filter::copying("a: i64, b: u64, c: bool");
     let data = "-0x8000000000000000,0XfFFFFFFFFFFFFFFF,TRUE\n9007199254740993.0,1.8446744073709551615e19,0\n\
                 -0,-0.0,1\n000000000000000000000000000000000012.,1200e-2,False\n0e999999999999999999999,.0,0\n";
-    let expected = "a,b,c\n-9223372036854775808,18446744073709551615,true\n9007199254740993,18446744073709551615,false\n\
-                    0,0,true\n12,12,false\n0,0,false\n";
+    let expected = "a,b,c\n-9223372036854775808,18446744073709551615,true\n\
+                    9007199254740993,18446744073709551615,false\n0,0,true\n12,12,false\n0,0,false\n";
     assert_eq!(filter.on(data, &[]).success().stdout, expected);
 }
 
