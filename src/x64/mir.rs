@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use regalloc2::{Block, Operand, PReg, PRegSet, VReg};
+use regalloc2::{Block, Operand, PReg, RegClass, VReg};
 use smallvec::SmallVec;
 
-use super::isa::register::CALLER_SAVED;
+use super::isa::register::VECTOR;
 use super::isa::{Condition, Instruction, Size};
 use crate::code::Symbol;
 use crate::l0::{self, FunctionId, Value};
@@ -39,6 +39,7 @@ pub struct Function {
 #[derive(Clone)]
 pub struct Loop {
     pub blocks: Range<usize>,
+    pub parent: Option<usize>,
     pub is_innermost: bool,
 }
 
@@ -50,6 +51,8 @@ pub struct BlockData {
     pub args: Range<u32>,
     pub successors: SmallVec<[Block; 2]>,
     pub predecessors: SmallVec<[Block; 2]>,
+    /// The innermost loop that it lies in.
+    pub in_loop: Option<u32>,
     pub is_cold: bool,
 }
 
@@ -101,8 +104,11 @@ pub enum Kind {
         undoes: bool,
     },
     Call(Symbol),
-    /// The `Bind` that is its source, with the register that holds the value, if any does. It is no use of that.
-    Bind(Option<VReg>),
+    /// The `Bind` that is its source. Its operand, if it has one, holds the value, or with a displacement points to
+    /// it. That is no use: it gets a place only if the value happens to be alive.
+    Bind {
+        displacement: Option<i32>,
+    },
     /// Defines the function's parameters.
     Entry,
     Jump,
@@ -123,6 +129,34 @@ pub fn indices(range: &Range<u32>) -> Range<usize> {
 }
 
 impl Function {
+    /// The operands that an instruction really reads and writes.
+    pub fn real_operands(&self, inst: &Inst) -> &[Operand] {
+        if matches!(inst.kind, Kind::Bind { .. }) { &[] } else { &self.operands[inst.operand_range()] }
+    }
+
+    pub fn params(&self, block: usize) -> &[VReg] {
+        &self.lists[indices(&self.blocks[block].params)]
+    }
+
+    pub fn args(&self, block: usize) -> &[VReg] {
+        &self.lists[indices(&self.blocks[block].args)]
+    }
+
+    /// The loops that a block lies in, from the inside out.
+    pub fn loops_around(&self, block: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.blocks[block].in_loop.map(|id| id as usize), |&id| self.loops[id].parent)
+    }
+
+    pub fn insts_of_loop(&self, id: usize) -> Range<u32> {
+        let blocks = &self.loops[id].blocks;
+        self.blocks[blocks.start].insts.start..self.blocks[blocks.end - 1].insts.end
+    }
+
+    /// The size of a spill slot, in words of eight bytes.
+    pub fn spill_words(&self, class: RegClass) -> u32 {
+        if class == VECTOR { self.widest.bytes() / 8 } else { 1 }
+    }
+
     pub fn has_avx(&self) -> bool {
         self.cpu >= Cpu::V3
     }
@@ -130,81 +164,6 @@ impl Function {
     /// Whether it dirties the upper halves of vector registers. Its frame may then need aligning, by way of `rbp`.
     pub fn is_wide(&self) -> bool {
         self.widest > Size::Xmm
-    }
-}
-
-impl regalloc2::Function for Function {
-    fn num_insts(&self) -> usize {
-        self.insts.len()
-    }
-
-    fn num_blocks(&self) -> usize {
-        self.blocks.len()
-    }
-
-    fn entry_block(&self) -> Block {
-        Block::new(0)
-    }
-
-    fn block_insns(&self, block: Block) -> regalloc2::InstRange {
-        let insts = &self.blocks[block.index()].insts;
-        regalloc2::InstRange::new(regalloc2::Inst(insts.start), regalloc2::Inst(insts.end))
-    }
-
-    fn block_succs(&self, block: Block) -> &[Block] {
-        &self.blocks[block.index()].successors
-    }
-
-    fn block_preds(&self, block: Block) -> &[Block] {
-        &self.blocks[block.index()].predecessors
-    }
-
-    fn block_params(&self, block: Block) -> &[VReg] {
-        &self.lists[indices(&self.blocks[block.index()].params)]
-    }
-
-    fn is_ret(&self, inst: regalloc2::Inst) -> bool {
-        matches!(self.insts[inst.index()].kind, Kind::Return | Kind::TailCall(_))
-    }
-
-    fn is_branch(&self, inst: regalloc2::Inst) -> bool {
-        matches!(self.insts[inst.index()].kind, Kind::Jump | Kind::Branch(_))
-    }
-
-    fn branch_blockparams(&self, block: Block, _: regalloc2::Inst, _: usize) -> &[VReg] {
-        &self.lists[indices(&self.blocks[block.index()].args)]
-    }
-
-    fn inst_operands(&self, inst: regalloc2::Inst) -> &[Operand] {
-        &self.operands[self.insts[inst.index()].operand_range()]
-    }
-
-    fn inst_clobbers(&self, inst: regalloc2::Inst) -> PRegSet {
-        if !matches!(self.insts[inst.index()].kind, Kind::Call(_)) {
-            return PRegSet::empty();
-        }
-        let mut clobbers = CALLER_SAVED;
-        clobbers.remove(self.state);
-        for operand in self.inst_operands(inst) {
-            if let (regalloc2::OperandKind::Def, regalloc2::OperandConstraint::FixedReg(result)) =
-                (operand.kind(), operand.constraint())
-            {
-                clobbers.remove(result);
-            }
-        }
-        clobbers
-    }
-
-    fn num_vregs(&self) -> usize {
-        self.register_count
-    }
-
-    fn spillslot_size(&self, class: regalloc2::RegClass) -> usize {
-        if class == super::isa::register::VECTOR { self.widest.bytes() as usize / 8 } else { 1 }
-    }
-
-    fn is_block_cold(&self, block: Block) -> bool {
-        self.blocks[block.index()].is_cold
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod allocate;
 mod emit;
+
 mod isa;
 mod listing;
 mod mir;
@@ -36,8 +37,11 @@ pub fn compile(unit: &Unit, level: OptLevel, verify: bool) -> Result<Code, Defec
             let defect = |message| Defect { message: format!("in {:?}: {message}", source.role) };
             let function =
                 select::select(core, source, level, !unit.interface.externs.is_empty(), &mut pool).map_err(defect)?;
-            let allocation = allocate::allocate(&function, level, verify).map_err(defect)?;
-            Ok(emit::emit(core, source, &function, &allocation, level))
+            let assignment = allocate::allocate(&function);
+            if verify {
+                allocate::check(&function, &assignment).map_err(defect)?;
+            }
+            Ok(emit::emit(core, source, &function, &assignment, level))
         });
         cores.push(functions.collect::<Result<_, _>>()?);
     }

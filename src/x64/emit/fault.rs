@@ -119,7 +119,9 @@ impl Emitter<'_> {
         self.prepare_for_calls();
         self.asm.call(*shared);
         self.jump_to_tail(exit, true);
-        self.note_stub(site.inst, start);
+        if let Some(trail) = &mut self.trail {
+            trail.stubs.push((site.inst as u32, start..self.asm.offset()));
+        }
     }
 
     /// The word of the frame in which the state's address waits out calls, if there is one.

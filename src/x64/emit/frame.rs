@@ -3,12 +3,13 @@
 //! From `rsp` up it holds the spill slots, the local regions and the saved registers. It is made only on the paths that
 //! need it, so an early exit pays nothing for the rest of its function.
 
-use regalloc2::{Allocation, Output, PReg, PRegSet, SpillSlot};
+use regalloc2::{Allocation, PReg, SpillSlot};
 
 use super::assembler::Assembler;
 use super::moves::at;
 use crate::code::Unwind;
 use crate::target::OptLevel;
+use crate::x64::allocate::{Assignment, RegisterSet};
 use crate::x64::isa::integer::{Alu, LEA};
 use crate::x64::isa::register::{CALLEE_SAVED, RBP, RDI, RSP, dwarf_number};
 use crate::x64::isa::{Base, Memory, Rm, Size};
@@ -33,26 +34,24 @@ pub struct Frame {
 }
 
 impl Frame {
-    pub fn new(function: &Function, output: &Output, level: OptLevel) -> Frame {
-        let (mut used, mut has_calls) = (PRegSet::empty().with(function.state), false);
+    pub fn new(function: &Function, assignment: &Assignment, level: OptLevel) -> Frame {
+        let (mut used, mut has_calls) = (RegisterSet::of(function.state), false);
         let mut is_framed = vec![level == OptLevel::O0 || function.state != RDI; function.blocks.len()];
-        let mut edits = output.edits.iter().peekable();
+        let mut moves = assignment.moves.iter().peekable();
         for (block, is_framed) in function.blocks.iter().zip(&mut is_framed) {
-            let mut note = |allocation: Allocation| match allocation.as_reg() {
-                Some(register) if !CALLEE_SAVED.contains(&register) => {}
-                Some(register) => (used, *is_framed) = (used.with(register), true),
-                None => *is_framed = true,
+            let mut touched = RegisterSet::NONE;
+            let mut note = |place: Allocation| match place.as_reg() {
+                Some(register) => touched |= RegisterSet::of(register),
+                None => *is_framed |= place.is_stack(),
             };
-            while let Some((_, regalloc2::Edit::Move { from, to })) =
-                edits.next_if(|(point, _)| point.inst().0 < block.insts.end)
-            {
-                [*from, *to].into_iter().for_each(&mut note);
+            while let Some(step) = moves.next_if(|step| step.at.inst().0 < block.insts.end) {
+                [step.from, step.to].into_iter().for_each(&mut note);
             }
-            let offset = |inst: u32| {
-                output.inst_alloc_offsets.get(inst as usize).map_or(output.allocs.len(), |&offset| offset as usize)
-            };
-            output.allocs[offset(block.insts.start)..offset(block.insts.end)].iter().copied().for_each(note);
-            for inst in &function.insts[indices(&block.insts)] {
+            let insts = &function.insts[indices(&block.insts)];
+            insts.iter().flat_map(|inst| assignment.places(inst)).copied().for_each(note);
+            *is_framed |= !(touched & RegisterSet::CALLEE_SAVED).is_empty();
+            used |= touched;
+            for inst in insts {
                 let calls = matches!(inst.kind, Kind::Call(_));
                 has_calls |= calls;
                 *is_framed |= calls || matches!(inst.instruction.rm, Rm::Memory(Memory { base: Base::Frame, .. }));
@@ -60,7 +59,7 @@ impl Frame {
         }
         close(function, &mut is_framed);
 
-        let slots = 8 * output.num_spillslots as i32;
+        let slots = 8 * assignment.spill_words as i32;
         let is_aligned = function.is_wide() && (function.has_wide_locals || slots >= function.widest.bytes() as i32);
         let alignment = is_aligned.then_some(function.widest.bytes() as i32);
         let unit = alignment.unwrap_or(16) as u32;

@@ -1,8 +1,7 @@
 //! The order in which blocks are written.
 
-use regalloc2::Output;
-
 use crate::target::OptLevel;
+use crate::x64::allocate::Assignment;
 use crate::x64::mir::{Function, Kind, indices};
 
 pub struct Layout {
@@ -15,13 +14,18 @@ pub struct Layout {
 
 impl Layout {
     /// `makes_frame` says whether a block begins with the prologue.
-    pub fn new(function: &Function, output: &Output, level: OptLevel, makes_frame: impl Fn(usize) -> bool) -> Layout {
+    pub fn new(
+        function: &Function,
+        assignment: &Assignment,
+        level: OptLevel,
+        makes_frame: impl Fn(usize) -> bool,
+    ) -> Layout {
         let blocks = &function.blocks;
         let mut has_moves = vec![false; function.insts.len()];
-        output.edits.iter().for_each(|(point, _)| has_moves[point.inst().index()] = true);
+        assignment.moves.iter().for_each(|step| has_moves[step.at.inst().index()] = true);
         let is_empty = |block: usize| {
             let is_idle =
-                |inst: usize| !has_moves[inst] && matches!(function.insts[inst].kind, Kind::Jump | Kind::Bind(_));
+                |inst: usize| !has_moves[inst] && matches!(function.insts[inst].kind, Kind::Jump | Kind::Bind { .. });
             indices(&blocks[block].insts).all(is_idle) && !makes_frame(block)
         };
         let mut targets: Vec<usize> = (0..blocks.len()).collect();
@@ -37,7 +41,7 @@ impl Layout {
         let mut order: Vec<usize> = written().filter(|&block| !blocks[block].is_cold).collect();
         let hot = order.clone();
         let mut tight_loops = Vec::new();
-        for data in &function.loops {
+        for data in function.loops.iter().filter(|_| level == OptLevel::O2) {
             let [start, end] =
                 [data.blocks.start, data.blocks.end].map(|bound| hot.partition_point(|&block| block < bound));
             if start == end || blocks[data.blocks.start].is_cold {

@@ -1,19 +1,22 @@
 //! Allocated machine IR to bytes, with their rows and unwind steps.
 
 mod assembler;
+mod cells;
 mod fault;
 mod frame;
 mod layout;
 mod moves;
 mod support;
 
-use regalloc2::{Allocation, Edit, InstPosition, Output, PReg, ProgPoint};
+use regalloc2::{Allocation, Inst, PReg, ProgPoint};
 pub use support::support_routine;
 
 use self::assembler::{Assembler, Label};
+use self::cells::Trail;
 use self::fault::Faults;
 use self::frame::Frame;
 use self::layout::Layout;
+use super::allocate::Assignment;
 use super::isa::integer::{Alu, RET, TEST};
 use super::isa::register::{GENERAL, MASK, RDI, RSP, dwarf_number};
 use super::isa::vector::{KXNOR, PCMPEQ, PXOR, VZEROUPPER};
@@ -27,11 +30,13 @@ struct Emitter<'a> {
     core: &'a l0::Core,
     source: &'a l0::Function,
     function: &'a mir::Function,
-    output: &'a Output,
+    assignment: &'a Assignment,
     frame: &'a Frame,
     layout: &'a Layout,
     asm: Assembler,
     faults: Faults,
+    /// Only if there are cells to follow.
+    trail: Option<Trail>,
     /// Whether the code now being written runs with the frame.
     is_framed: bool,
 }
@@ -40,17 +45,39 @@ pub fn emit(
     core: &l0::Core,
     source: &l0::Function,
     function: &mir::Function,
-    output: &Output,
+    assignment: &Assignment,
     level: OptLevel,
 ) -> code::Function {
-    let frame = &Frame::new(function, output, level);
-    let layout = &Layout::new(function, output, level, |block| makes_frame(function, frame, block));
+    let frame = &Frame::new(function, assignment, level);
+    let layout = &Layout::new(function, assignment, level, |block| makes_frame(function, frame, block));
     let asm = Assembler::new(function.has_avx(), function.blocks.len(), function.insts.len());
-    let mut emitter =
-        Emitter { core, source, function, output, frame, layout, asm, faults: Faults::default(), is_framed: false };
+    let has_cells = function.insts.iter().any(|inst| matches!(inst.kind, Kind::Bind { .. }));
+    let trail = has_cells.then(|| Trail {
+        blocks: vec![0..0; function.blocks.len()],
+        insts: vec![0..0; function.insts.len()],
+        move_ends: vec![0; assignment.moves.len()],
+        stubs: Vec::new(),
+    });
+    let mut emitter = Emitter {
+        core,
+        source,
+        function,
+        assignment,
+        frame,
+        layout,
+        asm,
+        faults: Faults::default(),
+        trail,
+        is_framed: false,
+    };
     emitter.blocks();
     emitter.fault_code();
-    let (mut code, _) = emitter.asm.finish();
+    let (mut code, offsets) = emitter.asm.finish();
+    if let Some(mut trail) = emitter.trail {
+        trail.stubs.sort_unstable_by_key(|&(trap, _)| trap);
+        code.cells = cells::ranges(source, function, assignment, &trail);
+        code.cells.iter_mut().for_each(|cell| cell.range = offsets.of(cell.range.start)..offsets.of(cell.range.end));
+    }
     if source.role == Role::Run {
         code.alignment = assembler::CACHE_LINE;
     }
@@ -85,7 +112,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn block(&mut self, block: usize, next: Option<usize>) {
-        let (function, output) = (self.function, self.output);
+        let (function, assignment, start) = (self.function, self.assignment, self.asm.offset());
         let insts = &function.blocks[block].insts;
         let makes_frame = makes_frame(function, self.frame, block);
         self.assume_frame(self.frame.is_framed[block] && !makes_frame);
@@ -99,19 +126,30 @@ impl<'a> Emitter<'a> {
                 self.asm.code.prologue_end = self.asm.offset();
             }
         }
-        let first_edit = output.edits.partition_point(|(point, _)| point.inst().0 < insts.start);
-        let mut edits = output.edits[first_edit..].iter().peekable();
+        let mut next_move = assignment.moves.len() - assignment.moves_from(insts.start).len();
         for index in indices(insts) {
             self.row_for(function.insts[index].source, false);
-            for position in [InstPosition::Before, InstPosition::After] {
-                let point = ProgPoint::new(regalloc2::Inst::new(index), position);
-                while let Some((_, Edit::Move { from, to })) = edits.next_if(|(at, _)| *at == point) {
-                    self.transfer(*from, *to);
-                }
-                if position == InstPosition::Before {
-                    self.inst(block, index, next);
-                }
+            self.moves(&mut next_move, ProgPoint::before(Inst::new(index)));
+            let start = self.asm.offset();
+            self.inst(block, index, next);
+            if let Some(trail) = &mut self.trail {
+                trail.insts[index] = start..self.asm.offset();
             }
+            self.moves(&mut next_move, ProgPoint::after(Inst::new(index)));
+        }
+        if let Some(trail) = &mut self.trail {
+            trail.blocks[block] = start..self.asm.offset();
+        }
+    }
+
+    /// Makes the moves at a point, which begin with the `next` if there are any.
+    fn moves(&mut self, next: &mut usize, point: ProgPoint) {
+        while let Some(step) = self.assignment.moves.get(*next).filter(|step| step.at == point) {
+            self.transfer(step.from, step.to);
+            if let Some(trail) = &mut self.trail {
+                trail.move_ends[*next] = self.asm.offset();
+            }
+            *next += 1;
         }
     }
 
@@ -139,10 +177,8 @@ impl<'a> Emitter<'a> {
         origin
     }
 
-    fn note_stub(&mut self, _inst: usize, _start: u32) {}
-
     fn allocations(&self, inst: usize) -> &'a [Allocation] {
-        self.output.inst_allocs(regalloc2::Inst::new(inst))
+        self.assignment.places(&self.function.insts[inst])
     }
 
     fn transfer(&mut self, from: Allocation, to: Allocation) {
@@ -217,7 +253,7 @@ impl<'a> Emitter<'a> {
                 self.leave_wide_vectors();
                 self.asm.call_symbol(callee);
             }
-            Kind::Bind(_) | Kind::Entry => {}
+            Kind::Bind { .. } | Kind::Entry => {}
             Kind::Jump => self.go_to(successor(0), next),
             Kind::Branch(condition) => {
                 let (first, second) = (successor(0), successor(1));

@@ -11,14 +11,13 @@ const fn quiet(bytes: u32) -> Opcode {
     Opcode::new(bytes, KEEPS_FLAGS)
 }
 
-/// The eight operations that share their encodings, in the order of those.
+/// The operations that share their encodings, by their digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Alu {
     Add,
     Or,
     Adc,
-    Sbb,
-    And,
+    And = 4,
     Sub,
     Xor,
     Cmp,

@@ -27,7 +27,7 @@ use super::isa::register::{GENERAL, MASK, RBX, RDI, VECTOR};
 use super::isa::{Memory, Operation, Rm, Size};
 use super::mir::{self, Kind, Source};
 use super::pool::Pool;
-use crate::l0::{self, Block, Inst, Op, Type, Value};
+use crate::l0::{self, Block, Inst, Op, RegionKind, Type, Value};
 use crate::scalar::{Bits, Scalar};
 use crate::target::{Cpu, OptLevel};
 
@@ -172,7 +172,7 @@ impl<'a> Selector<'a> {
             Op::Guard(fault) => self.guard(inst.args[0], fault),
             Op::OnFault(_) => self.leave_exit(),
             Op::Call(_) | Op::CallExtern(_) => _ = self.call(value),
-            Op::Bind(_) if self.level == OptLevel::O2 => self.pseudo(Kind::Bind(None)),
+            Op::Bind(_) if self.level == OptLevel::O2 => self.pseudo(Kind::Bind { displacement: None }),
             Op::Bind(_) => {}
             Op::Nop => self.nop(),
             _ => self.refuse(),
@@ -209,7 +209,9 @@ impl<'a> Selector<'a> {
         for block in &mut self.out.blocks {
             block.insts = total - block.insts.end..total - block.insts.start;
         }
-        // A register is made before the one that it stands for, but for that of an earlier value with a later user.
+        if self.level == OptLevel::O2 {
+            self.locate_bindings();
+        }
         for index in (0..self.aliases.len()).rev() {
             let mut target = self.aliases[index];
             while self.aliases[target.vreg()] != target {
@@ -225,15 +227,38 @@ impl<'a> Selector<'a> {
         self.out.lists.iter_mut().for_each(|register| *register = resolve(*register));
         self.out.register_count = self.aliases.len();
         if self.level == OptLevel::O2 {
-            for inst in &mut self.out.insts {
-                if let (Kind::Bind(holder), Source::Value(bind)) = (&mut inst.kind, inst.source) {
-                    let register = self.function[bind].args.first().map(|&value| self.facts.values[value].register);
-                    *holder = register.filter(|&register| register != VReg::invalid()).map(resolve);
-                }
-            }
             flags::reuse(&mut self.out);
         }
         Ok(self.out)
+    }
+
+    /// Gives each `Bind` the register of its value, or that of the record from which a user read the value itself.
+    fn locate_bindings(&mut self) {
+        for index in 0..self.out.insts.len() {
+            let (Kind::Bind { .. }, Source::Value(bind)) = (self.out.insts[index].kind, self.out.insts[index].source)
+            else {
+                continue;
+            };
+            let register =
+                |value: Value| Some(self.facts.values[value].register).filter(|&register| register != VReg::invalid());
+            let Some(&value) = self.inst(bind).args.first() else { continue };
+            let in_record = || {
+                let address = self
+                    .inst(value)
+                    .op
+                    .address()
+                    .filter(|at| self.core.regions[at.region].kind == RegionKind::Input)?;
+                let mut displacement = address.offset as i32;
+                let pointer = self.peel(self.inst(value).place()?, 0, &mut displacement, |_| true);
+                Some((register(pointer)?, Some(displacement)))
+            };
+            if let Some((holder, displacement)) = register(value).map(|holder| (holder, None)).or_else(in_record) {
+                let inst = &mut self.out.insts[index];
+                (inst.kind, inst.first_operand, inst.operand_count) =
+                    (Kind::Bind { displacement }, self.out.operands.len() as u32, 1);
+                self.out.operands.push(regalloc2::Operand::any_use(holder));
+            }
+        }
     }
 
     /// Notes that the instruction in hand is not canonical.
@@ -353,7 +378,7 @@ impl<'a> Selector<'a> {
     fn invariant(&mut self, operation: Operation, class: RegClass, memory: Option<Memory<VReg>>) -> VReg {
         let register = self.fresh(class);
         let constant = Hoisted { operation, memory, register };
-        let Some(preheader) = self.plan.preheader(self.at.block).filter(|_| !self.at.is_cold) else {
+        let Some(preheader) = self.hot_preheader() else {
             self.define_constant(&constant);
             return register;
         };
@@ -366,6 +391,10 @@ impl<'a> Selector<'a> {
             None => self.define_constant(&constant),
         }
         register
+    }
+
+    fn hot_preheader(&self) -> Option<Block> {
+        self.plan.preheader(self.at.block).filter(|_| self.level == OptLevel::O2 && !self.at.is_cold)
     }
 
     fn load_hoisted(&mut self) {

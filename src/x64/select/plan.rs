@@ -7,7 +7,7 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::l0::analysis::{Cfg, Dominators, LoopId, Loops};
+use crate::l0::analysis::{Cfg, Dominators, Loop, LoopId, Loops};
 use crate::l0::{Bias, Block, Function, Op, Terminator, Value};
 use crate::scalar::{BinaryOp, UnaryOp};
 use crate::target::OptLevel;
@@ -19,8 +19,7 @@ const MOST_TESTS: usize = 6;
 pub struct Plan {
     pub cfg: Cfg,
     pub dominators: Dominators,
-    /// Unoptimised code is treated as having none.
-    loops: Option<Loops>,
+    loops: Loops,
     pub pieces: Vec<Piece>,
 }
 
@@ -62,6 +61,7 @@ struct EdgeBlock {
 
 struct Planner<'a> {
     function: &'a Function,
+    level: OptLevel,
     plan: Plan,
     blocks: Vec<mir::BlockData>,
     targets: Vec<SmallVec<[Target; 2]>>,
@@ -76,15 +76,13 @@ impl Plan {
     /// The plan, with the blocks as far as it determines them, and the loops.
     pub fn new(function: &Function, level: OptLevel) -> (Plan, Vec<mir::BlockData>, Vec<mir::Loop>) {
         let cfg = Cfg::new(function);
-        let loops = (level == OptLevel::O2).then(|| Loops::new(&cfg));
+        let loops = Loops::new(&cfg);
         let mut order = Vec::with_capacity(cfg.order.len());
-        match &loops {
-            Some(loops) => keep_loops_together(loops, &cfg.order, None, &mut order),
-            None => order.extend(&cfg.order),
-        }
+        keep_loops_together(&loops, &cfg.order, None, &mut order);
         let capacity = order.len() * 3 / 2;
         let mut planner = Planner {
             function,
+            level,
             plan: Plan { dominators: Dominators::new(&cfg), cfg, loops, pieces: Vec::with_capacity(capacity) },
             blocks: Vec::with_capacity(capacity),
             targets: Vec::with_capacity(capacity),
@@ -100,20 +98,23 @@ impl Plan {
         }
         planner.link();
         let loops = planner.loops(&ends);
+        for (id, data) in loops.iter().enumerate().rev() {
+            planner.blocks[data.blocks.clone()].iter_mut().for_each(|block| block.in_loop = Some(id as u32));
+        }
         (planner.plan, planner.blocks, loops)
     }
 
     pub fn innermost_loop(&self, block: Block) -> Option<LoopId> {
-        self.loops.as_ref()?.innermost[block]
+        self.loops.innermost[block]
     }
 
     /// The last block that always runs before the innermost loop around `block`.
     pub fn preheader(&self, block: Block) -> Option<Block> {
-        self.dominators.parent(self.loops.as_ref()?.all[self.innermost_loop(block)?].header)
+        self.dominators.parent(self.loops.all[self.innermost_loop(block)?].header)
     }
 
     fn leaves_loop(&self, from: Block, to: Block) -> bool {
-        self.loops.as_ref().zip(self.innermost_loop(from)).is_some_and(|(loops, id)| !loops.contains(id, to))
+        self.innermost_loop(from).is_some_and(|id| !self.loops.contains(id, to))
     }
 }
 
@@ -158,7 +159,7 @@ impl Planner<'_> {
         self.is_cold[block]
             || match &self.function[block].terminator {
                 // Every loop is left in the end, so what follows it is not cold.
-                Terminator::Branch { edges, bias, .. } if self.plan.loops.is_some() => {
+                Terminator::Branch { edges, bias, .. } if self.level == OptLevel::O2 => {
                     *bias == [Bias::Unlikely, Bias::Likely][index] && !self.plan.leaves_loop(block, edges[index].target)
                 }
                 _ => false,
@@ -243,9 +244,10 @@ impl Planner<'_> {
     }
 
     fn loops(&self, ends: &IndexVec<Block, usize>) -> Vec<mir::Loop> {
-        let Some(loops) = &self.plan.loops else { return Vec::new() };
-        let describe = |(id, data): (LoopId, &crate::l0::analysis::Loop)| mir::Loop {
+        let loops = &self.plan.loops;
+        let describe = |(id, data): (LoopId, &Loop)| mir::Loop {
             blocks: self.body_places[data.header]..data.blocks.iter().map(|&block| ends[block]).max().unwrap_or(0),
+            parent: data.parent.map(LoopId::index),
             is_innermost: data.blocks.iter().all(|&block| loops.innermost[block] == Some(id)),
         };
         loops.all.iter_enumerated().map(describe).collect()

@@ -119,8 +119,7 @@ impl Selector<'_> {
 
     fn has_room_before_loop(&self) -> bool {
         const ROOM: usize = 10;
-        let preheader = self.plan.preheader(self.at.block).filter(|_| !self.at.is_cold);
-        preheader.is_some_and(|preheader| self.hoisted.get(&preheader).map_or(0, Vec::len) < ROOM)
+        self.hot_preheader().is_some_and(|preheader| self.hoisted.get(&preheader).map_or(0, Vec::len) < ROOM)
     }
 
     /// The lanes of a `Pack` of constants.

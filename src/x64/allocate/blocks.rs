@@ -1,0 +1,179 @@
+//! The order of the walk, and the registers with which each block begins.
+
+use regalloc2::{OperandKind, VReg};
+
+use super::liveness::Reach;
+use super::registers::{Held, RegisterSet};
+use super::walk::Walk;
+use crate::x64::mir::indices;
+
+#[derive(Clone, Copy, Default)]
+struct LoopState {
+    /// How many moves had been made when it was entered.
+    moves: usize,
+    /// The registers of its parameters, and of those of the loops around it.
+    promised: RegisterSet,
+    /// The latch whose registers it begins with, on its second walk.
+    model: Option<usize>,
+}
+
+impl Walk<'_> {
+    pub fn blocks(&mut self) {
+        let function = self.function;
+        let mut loops = vec![LoopState::default(); function.loops.len()];
+        // Second walks of nested loops multiply, so they have a budget.
+        let mut budget = 2 * function.insts.len().min(10_000);
+        self.block = 0;
+        while self.block < function.blocks.len() {
+            let innermost = function.blocks[self.block].in_loop.map(|id| id as usize);
+            let begun = innermost.filter(|&id| function.loops[id].blocks.start == self.block);
+            let around = if let Some(id) = begun { function.loops[id].parent } else { innermost };
+            self.promised = around.map_or(self.wishes.demanded, |id| loops[id].promised);
+            self.enter(begun.is_some(), begun.and_then(|id| loops[id].model));
+            if let Some(id) = begun {
+                self.promised |=
+                    function.params(self.block).iter().filter_map(|&param| self.file.home(param)).collect();
+                loops[id] = LoopState { moves: self.out.moves.len(), promised: self.promised, ..loops[id] };
+            }
+            self.body();
+            let next = self.block + 1;
+            let ended = function.loops_around(self.block).take_while(|&id| function.loops[id].blocks.end == next);
+            self.block = next;
+            for id in ended {
+                let (header, size) = (function.loops[id].blocks.start, function.insts_of_loop(id).len());
+                let is_first_walk = loops[id].model.take().is_none();
+                if let Some(latch) = self.unsettled_latch(header).filter(|_| is_first_walk && size <= budget) {
+                    self.out.moves.truncate(loops[id].moves);
+                    (loops[id].model, self.block, budget) = (Some(latch), header, budget - size);
+                    break;
+                }
+            }
+        }
+    }
+
+    pub fn at_start(&self, block: usize) -> &[Held] {
+        &self.records[indices(&self.boundaries[block][0])]
+    }
+
+    pub fn at_end(&self, block: usize) -> &[Held] {
+        &self.records[indices(&self.boundaries[block][1])]
+    }
+
+    fn record(&mut self, side: usize) {
+        let start = self.records.len() as u32;
+        self.records.extend(self.file.all());
+        self.boundaries[self.block][side] = start..self.records.len() as u32;
+    }
+
+    /// A hot latch that would have to load or move what does not change in its loop, or load or store a parameter.
+    fn unsettled_latch(&self, header: usize) -> Option<usize> {
+        let blocks = &self.function.blocks;
+        let latch = blocks[header]
+            .predecessors
+            .iter()
+            .map(|from| from.index())
+            .rfind(|&from| from >= header && !blocks[from].is_cold)?;
+        let invariants = |held: &'_ [Held]| {
+            let held = held.iter().filter(|held| self.liveness.is_alive_into(header, held.value));
+            held.map(|held| (held.value, held.register)).collect::<Vec<_>>()
+        };
+        let (before, after) = (self.at_start(header), self.at_end(latch));
+        let mut carried = self.function.params(header).iter().zip(self.function.args(latch));
+        let is_settled = invariants(before) == invariants(after)
+            && carried.all(|(&param, &arg)| find(before, param).is_some() == find(after, arg).is_some());
+        (!is_settled).then_some(latch)
+    }
+
+    /// Sets up the registers from a predecessor: the `latch` if there is one, or else the hottest earlier one.
+    fn enter(&mut self, is_header: bool, latch: Option<usize>) {
+        let (function, block) = (self.function, self.block);
+        self.position = function.blocks[block].insts.start;
+        self.locked = RegisterSet::NONE;
+        self.file.clear();
+        let earlier =
+            || function.blocks[block].predecessors.iter().map(|from| from.index()).filter(|&from| from < block);
+        let Some(model) = latch.or_else(|| earlier().min_by_key(|&from| function.blocks[from].is_cold)) else { return };
+        'values: for index in indices(&self.boundaries[model][1]) {
+            let mut held = self.records[index];
+            if !self.liveness.is_alive_into(block, held.value) {
+                continue;
+            }
+            for other in earlier().filter(|&other| other != model && latch.is_none()) {
+                match find(self.at_end(other), held.value) {
+                    Some(there) => held.is_saved &= there.is_saved,
+                    None if function.blocks[other].is_cold => {}
+                    None => continue 'values,
+                }
+            }
+            self.file.put(held);
+        }
+        if !function.params(block).is_empty() {
+            self.place_params(model, is_header && latch.is_none());
+        }
+        if is_header {
+            function
+                .params(block)
+                .iter()
+                .for_each(|&param| self.file.home(param).into_iter().for_each(|home| self.wishes.settle(param, home)));
+        }
+    }
+
+    /// A parameter stays where its argument from `model` is, if it can. `wants_all` fetches those in slots too.
+    fn place_params(&mut self, model: usize, wants_all: bool) {
+        let mut homeless = Vec::new();
+        let is_used = |param: &VReg| self.liveness.spans[param.vreg()].is_used;
+        for (&param, &arg) in
+            self.function.params(self.block).iter().zip(self.function.args(model)).filter(|(param, _)| is_used(param))
+        {
+            let there = find(self.at_end(model), arg).map(|held| held.register);
+            let choices = [self.wishes.of(param).filter(|_| there.is_some() && !wants_all), there];
+            match choices.into_iter().flatten().find(|&register| !self.file.occupied.contains(register)) {
+                Some(register) => self.file.put(Held { value: param, register, is_saved: false }),
+                None if there.is_some() || wants_all => homeless.push(param),
+                None => {}
+            }
+        }
+        for value in homeless {
+            let register = self.free_register(value, RegisterSet::NONE, RegisterSet::NONE).or_else(|| {
+                let victim = self.victim(value);
+                let distance = |value| self.liveness.distance(value, self.block, self.position);
+                (distance(victim.value) > distance(value)).then(|| self.file.take(victim.register).register)
+            });
+            register.into_iter().for_each(|register| self.file.put(Held { value, register, is_saved: false }));
+        }
+    }
+
+    fn body(&mut self) {
+        let data = &self.function.blocks[self.block];
+        self.record(0);
+        self.find_last_uses();
+        for position in data.insts.clone() {
+            self.position = position;
+            self.inst();
+        }
+        self.record(1);
+    }
+
+    /// Only a traced value's last use depends on the block.
+    fn find_last_uses(&mut self) {
+        let (function, liveness) = (self.function, self.liveness);
+        let data = &function.blocks[self.block];
+        let mut note = |value: VReg, position| {
+            if liveness.spans[value.vreg()].reach == Reach::Traced {
+                self.last_uses[value.vreg()] = position;
+            }
+        };
+        if !liveness.traced_into(self.block).is_empty() {
+            for (position, inst) in data.insts.clone().zip(&function.insts[indices(&data.insts)]) {
+                let read = function.real_operands(inst).iter().filter(|operand| operand.kind() == OperandKind::Use);
+                read.for_each(|operand| note(operand.vreg(), position));
+            }
+        }
+        let passed_on = data.successors.iter().flat_map(|next| liveness.traced_into(next.index()));
+        passed_on.chain(function.args(self.block)).for_each(|&value| note(value, data.insts.end - 1));
+    }
+}
+
+pub fn find(held: &[Held], value: VReg) -> Option<&Held> {
+    held.iter().find(|held| held.value == value)
+}

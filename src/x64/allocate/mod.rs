@@ -1,0 +1,59 @@
+//! Register allocation, in one walk over the blocks.
+//!
+//! A live value is in one register, or else in its spill slot. When registers run short, the value that is needed last
+//! gives way. A block starts with the registers of one of its predecessors, and moves on the other edges make theirs
+//! agree. A loop that ends with other values in registers than it began with is walked again, beginning as it ended.
+//!
+//! `regalloc2` lends the vocabulary of operands, and its checker judges the result.
+
+mod blocks;
+mod check;
+mod edges;
+mod liveness;
+mod registers;
+mod slots;
+mod walk;
+mod wishes;
+
+pub use check::check;
+use regalloc2::{Allocation, ProgPoint};
+pub use registers::RegisterSet;
+
+use super::mir::{Function, Inst};
+
+/// Where a function's values are.
+#[derive(Default)]
+pub struct Assignment {
+    /// For each of the function's operands.
+    pub places: Vec<Allocation>,
+    /// In order.
+    pub moves: Vec<Move>,
+    /// The eight-byte words that spill slots take. A slot is named by its first.
+    pub spill_words: u32,
+}
+
+/// It is never from memory to memory.
+#[derive(Clone, Copy)]
+pub struct Move {
+    pub at: ProgPoint,
+    pub from: Allocation,
+    pub to: Allocation,
+}
+
+impl Assignment {
+    pub fn places(&self, inst: &Inst) -> &[Allocation] {
+        &self.places[inst.operand_range()]
+    }
+
+    /// The moves from just before an instruction on.
+    pub fn moves_from(&self, inst: u32) -> &[Move] {
+        &self.moves[self.moves.partition_point(|step| step.at.inst().0 < inst)..]
+    }
+}
+
+pub fn allocate(function: &Function) -> Assignment {
+    let liveness = liveness::Liveness::new(function);
+    let mut walk = walk::Walk::new(function, &liveness);
+    walk.blocks();
+    walk.finish()
+}

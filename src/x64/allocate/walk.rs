@@ -1,0 +1,273 @@
+//! Finds places for the operands of one instruction after another.
+
+use std::ops::Range;
+
+use regalloc2::{Allocation, Inst, Operand, OperandConstraint, OperandKind, OperandPos, PReg, ProgPoint, VReg};
+use rustc_hash::FxHashSet;
+
+use super::liveness::{Liveness, Reach};
+use super::registers::{Held, RegisterFile, RegisterSet};
+use super::slots::slot_of;
+use super::wishes::Wishes;
+use super::{Assignment, Move};
+use crate::x64::isa::register::GENERAL;
+use crate::x64::mir::{Function, Kind};
+
+pub struct Walk<'a> {
+    pub function: &'a Function,
+    pub liveness: &'a Liveness<'a>,
+    pub wishes: Wishes,
+    pub file: RegisterFile,
+    /// Its slots are named by their values until the end.
+    pub out: Assignment,
+    pub allocatable: RegisterSet,
+    /// Callee-saved registers that cost nothing more, since they are saved anyway.
+    pub paid_for: RegisterSet,
+    /// Registers that are better left to the values that wish for them.
+    pub promised: RegisterSet,
+    /// Registers that the instruction in hand has claimed.
+    pub locked: RegisterSet,
+    pub block: usize,
+    pub position: u32,
+    /// By value, its last use in this block, or the block's last instruction if it lives on.
+    pub last_uses: Vec<u32>,
+    /// Values that a loop had no room for. They are spilled where they are defined, outside it.
+    pub spilled_early: FxHashSet<VReg>,
+    /// The registers where each block begins and where it ends, as ranges of `records`.
+    pub boundaries: Vec<[Range<u32>; 2]>,
+    pub records: Vec<Held>,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(function: &'a Function, liveness: &'a Liveness<'a>) -> Walk<'a> {
+        Walk {
+            function,
+            liveness,
+            wishes: Wishes::new(function),
+            file: RegisterFile::new(function.register_count),
+            out: Assignment { places: vec![Allocation::none(); function.operands.len()], ..Assignment::default() },
+            allocatable: RegisterSet::allocatable(function),
+            paid_for: RegisterSet::NONE,
+            promised: RegisterSet::NONE,
+            locked: RegisterSet::NONE,
+            block: 0,
+            position: 0,
+            last_uses: liveness.spans.iter().map(|span| span.end).collect(),
+            spilled_early: FxHashSet::default(),
+            boundaries: vec![[0..0, 0..0]; function.blocks.len()],
+            records: Vec::new(),
+        }
+    }
+
+    /// Whether a value is needed after the instruction in hand.
+    fn lives_on(&self, value: VReg) -> bool {
+        self.last_uses[value.vreg()] > self.position
+    }
+
+    fn place(&self, value: VReg) -> Allocation {
+        self.file.home(value).map_or(slot_of(value), Allocation::reg)
+    }
+
+    fn copy(&mut self, from: Allocation, to: Allocation) {
+        self.out.moves.push(Move { at: ProgPoint::before(Inst(self.position)), from, to });
+    }
+
+    /// The best of the free registers outside `unfit`.
+    pub fn free_register(&mut self, value: VReg, unfit: RegisterSet, near: RegisterSet) -> Option<PReg> {
+        let mut free = (self.allocatable & RegisterSet::of_class(value.class())) - self.file.occupied - unfit;
+        let lasting = free & RegisterSet::CALLEE_SAVED;
+        if value.class() == GENERAL && !lasting.is_empty() && self.liveness.crosses_call(value, self.position) {
+            free = lasting;
+        }
+        let wished = self.wishes.of(value).map_or(RegisterSet::NONE, RegisterSet::of);
+        let (plain, cheap) = (RegisterSet::CALLER_SAVED - self.promised, RegisterSet::CALLER_SAVED | self.paid_for);
+        let choices = [wished, near - self.promised, plain, cheap - self.promised, cheap, free];
+        let register = choices.into_iter().map(|choice| choice & free).find(|choice| !choice.is_empty())?.first()?;
+        self.paid_for |= RegisterSet::of(register);
+        Some(register)
+    }
+
+    /// The unclaimed register of a value's class whose content is needed last.
+    pub fn victim(&self, value: VReg) -> Held {
+        let candidates =
+            self.file.all().filter(|held| held.value.class() == value.class() && !self.locked.contains(held.register));
+        let urgency =
+            |held: &Held| (self.liveness.distance(held.value, self.block, self.position), self.is_saved(held));
+        candidates.max_by_key(urgency).expect("an instruction has fewer operands than there are registers")
+    }
+
+    pub fn is_saved(&self, held: &Held) -> bool {
+        held.is_saved || self.spilled_early.contains(&held.value)
+    }
+
+    fn spill(&mut self, register: PReg) {
+        let held = self.file.take(register);
+        if self.is_saved(&held) {
+            return;
+        }
+        let depth = |block: usize| self.function.loops_around(block).count();
+        let defined_in = self.liveness.spans[held.value.vreg()].block as usize;
+        if depth(defined_in) < depth(self.block) && !self.function.blocks[self.block].is_cold {
+            self.spilled_early.insert(held.value);
+        } else {
+            self.copy(Allocation::reg(register), slot_of(held.value));
+        }
+    }
+
+    /// Claims an empty register for a value.
+    fn claim(&mut self, value: VReg, near: RegisterSet) -> PReg {
+        let register = self.free_register(value, self.locked, near).unwrap_or_else(|| {
+            let victim = self.victim(value).register;
+            self.spill(victim);
+            victim
+        });
+        self.locked |= RegisterSet::of(register);
+        register
+    }
+
+    /// Moves a register's content to a free one outside `unfit`, or else to its slot.
+    fn vacate(&mut self, held: Held, unfit: RegisterSet) {
+        let Some(register) = self.free_register(held.value, unfit | self.locked, RegisterSet::NONE) else {
+            return self.spill(held.register);
+        };
+        self.copy(Allocation::reg(held.register), Allocation::reg(register));
+        self.file.take(held.register);
+        self.file.put(Held { register, ..held });
+    }
+
+    fn define(&mut self, value: VReg, register: PReg) {
+        self.file.put(Held { value, register, is_saved: false });
+        if self.wishes.of(value).is_none() {
+            self.wishes.settle(value, register);
+        }
+    }
+
+    pub fn inst(&mut self) {
+        let inst = &self.function.insts[self.position as usize];
+        let (first, operands) = (inst.first_operand as usize, &self.function.operands[inst.operand_range()]);
+        if let (Kind::Bind { .. }, [operand]) = (inst.kind, operands) {
+            self.out.places[first] =
+                if self.is_alive(operand.vreg()) { self.place(operand.vreg()) } else { Allocation::none() };
+            return;
+        }
+        self.locked = RegisterSet::NONE;
+        let is_call = matches!(inst.kind, Kind::Call(_));
+        if is_call || operands.iter().any(|operand| matches!(operand.constraint(), OperandConstraint::FixedReg(_))) {
+            self.fixed_operands(first, operands, if is_call { RegisterSet::CALLER_SAVED } else { RegisterSet::NONE });
+        }
+        let fixed = self.locked;
+        let uses = || (first..).zip(operands).filter(|(_, operand)| operand.kind() == OperandKind::Use);
+        for (_, operand) in uses().filter(|(_, operand)| operand.constraint() == OperandConstraint::Reg) {
+            self.locked |= self.file.home(operand.vreg()).into_iter().collect();
+        }
+        for (index, operand) in uses().filter(|(_, operand)| operand.constraint() == OperandConstraint::Reg) {
+            self.out.places[index] = Allocation::reg(self.fetch(operand.vreg()));
+        }
+        let mut results = smallvec::SmallVec::<[(VReg, PReg); 2]>::new();
+        for (index, operand) in (first..).zip(operands).filter(|(_, operand)| operand.kind() == OperandKind::Def) {
+            let register = match (operand.constraint(), operand.pos()) {
+                (OperandConstraint::FixedReg(register), _) => register,
+                (OperandConstraint::Reuse(input), _) => {
+                    let register = self.overwritable(operands[input].vreg(), operand.vreg(), fixed);
+                    self.out.places[first + input] = Allocation::reg(register);
+                    register
+                }
+                (_, OperandPos::Early) => self.claim(operand.vreg(), RegisterSet::NONE),
+                (_, OperandPos::Late) => continue,
+            };
+            self.out.places[index] = Allocation::reg(register);
+            results.push((operand.vreg(), register));
+        }
+        for (index, operand) in uses().filter(|(_, operand)| operand.constraint() == OperandConstraint::Any) {
+            self.out.places[index] = self.place(operand.vreg());
+        }
+        let occupied = self.file.occupied;
+        for (_, operand) in uses() {
+            if !self.lives_on(operand.vreg()) {
+                self.file.release(operand.vreg());
+            }
+        }
+        let released = occupied - self.file.occupied;
+        self.locked = results.iter().map(|&(_, register)| register).collect();
+        for (index, operand) in (first..).zip(operands) {
+            if *operand == Operand::reg_def(operand.vreg()) {
+                let register = self.claim(operand.vreg(), released);
+                self.out.places[index] = Allocation::reg(register);
+                results.push((operand.vreg(), register));
+            }
+        }
+        for (value, register) in results {
+            if self.lives_on(value) {
+                self.define(value, register);
+            }
+        }
+    }
+
+    /// Whether a value, which need not be used in this block, is still in its register or slot.
+    fn is_alive(&self, value: VReg) -> bool {
+        let span = &self.liveness.spans[value.vreg()];
+        let is_known_here = span.reach != Reach::Traced
+            || span.block as usize == self.block
+            || self.liveness.is_alive_into(self.block, value);
+        is_known_here && self.lives_on(value)
+    }
+
+    /// Brings a value into a register, and claims that.
+    fn fetch(&mut self, value: VReg) -> PReg {
+        self.file.home(value).unwrap_or_else(|| {
+            let register = self.claim(value, RegisterSet::NONE);
+            self.copy(slot_of(value), Allocation::reg(register));
+            self.file.put(Held { value, register, is_saved: true });
+            register
+        })
+    }
+
+    /// A register that holds `input` now and may hold `result` afterwards.
+    fn overwritable(&mut self, input: VReg, result: VReg, fixed: RegisterSet) -> PReg {
+        let home = self.fetch(input);
+        if !self.lives_on(input) {
+            return home;
+        }
+        // If the result belongs where the input is, it is the input that moves.
+        let takes_over = self.wishes.of(result) == Some(home) && !fixed.contains(home);
+        let other = self.claim(if takes_over { input } else { result }, RegisterSet::NONE);
+        self.copy(Allocation::reg(home), Allocation::reg(other));
+        if !takes_over {
+            return other;
+        }
+        let held = self.file.take(home);
+        self.file.put(Held { register: other, ..held });
+        home
+    }
+
+    /// Puts operands where an instruction insists on them, and moves what must outlive it out of its way.
+    fn fixed_operands(&mut self, first: usize, operands: &[Operand], mut destroyed: RegisterSet) {
+        let fixed = || {
+            (first..).zip(operands).filter_map(|(index, operand)| match operand.constraint() {
+                OperandConstraint::FixedReg(register) => Some((index, operand, register)),
+                _ => None,
+            })
+        };
+        let named: RegisterSet = fixed().map(|(_, _, register)| register).collect();
+        destroyed |= fixed()
+            .filter(|(_, operand, _)| operand.kind() == OperandKind::Def)
+            .map(|(_, _, register)| register)
+            .collect();
+        for (index, operand, register) in fixed().filter(|(_, operand, _)| operand.kind() == OperandKind::Use) {
+            if self.file.home(operand.vreg()) != Some(register) {
+                if let Some(held) = self.file.content(register) {
+                    self.vacate(held, if self.lives_on(held.value) { named | destroyed } else { named });
+                }
+                self.copy(self.place(operand.vreg()), Allocation::reg(register));
+            }
+            self.locked |= RegisterSet::of(register);
+            self.out.places[index] = Allocation::reg(register);
+        }
+        for register in (destroyed & self.file.occupied).iter() {
+            if let Some(held) = self.file.content(register).filter(|held| self.lives_on(held.value)) {
+                self.vacate(held, destroyed);
+            }
+        }
+        self.locked |= named;
+    }
+}

@@ -1,0 +1,94 @@
+//! Which register each value would like, so that it need not be moved later.
+//!
+//! Values that flow into one another, as arguments of a block or by being overwritten, form a *group* with one wish.
+
+use regalloc2::{OperandConstraint, OperandKind, PReg, VReg};
+
+use super::RegisterSet;
+use crate::x64::mir::{Function, Kind, indices};
+
+/// The group of values without any relation. It never has a wish.
+const LONE: u32 = 0;
+
+pub struct Wishes {
+    /// By value.
+    groups: Vec<u32>,
+    wishes: Vec<Option<PReg>>,
+    /// The registers that instructions in loops insist on.
+    pub demanded: RegisterSet,
+}
+
+impl Wishes {
+    pub fn new(function: &Function) -> Wishes {
+        let mut this =
+            Wishes { groups: vec![LONE; function.register_count], wishes: vec![None], demanded: RegisterSet::NONE };
+        // What goes round a loop comes first.
+        for data in &function.loops {
+            for latch in &function.blocks[data.blocks.start].predecessors {
+                if latch.index() >= data.blocks.start {
+                    this.pass_arguments(function, latch.index());
+                }
+            }
+        }
+        for (block, data) in function.blocks.iter().enumerate().rev() {
+            this.pass_arguments(function, block);
+            for inst in function.insts[indices(&data.insts)].iter().rev() {
+                let operands = function.real_operands(inst);
+                for operand in operands {
+                    match operand.constraint() {
+                        OperandConstraint::Reuse(input) => {
+                            this.join(operands[input].vreg(), this.groups[operand.vreg().vreg()])
+                        }
+                        OperandConstraint::FixedReg(register) => {
+                            if operand.kind() == OperandKind::Use {
+                                this.found(operand.vreg(), Some(register));
+                            }
+                            if inst.kind == Kind::Plain && data.in_loop.is_some() {
+                                this.demanded |= RegisterSet::of(register);
+                            }
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+        this
+    }
+
+    fn pass_arguments(&mut self, function: &Function, block: usize) {
+        let Some(target) = function.blocks[block].successors.first() else { return };
+        for (&arg, &param) in function.args(block).iter().zip(function.params(target.index())) {
+            self.found(param, None);
+            self.join(arg, self.groups[param.vreg()]);
+        }
+    }
+
+    /// Gives a value a new group, unless it has one.
+    fn found(&mut self, value: VReg, wish: Option<PReg>) {
+        if self.groups[value.vreg()] == LONE {
+            self.groups[value.vreg()] = self.wishes.len() as u32;
+            self.wishes.push(wish);
+        }
+    }
+
+    fn join(&mut self, value: VReg, group: u32) {
+        if self.groups[value.vreg()] == LONE {
+            self.groups[value.vreg()] = group;
+        }
+    }
+
+    pub fn group(&self, value: VReg) -> Option<u32> {
+        Some(self.groups[value.vreg()]).filter(|&group| group != LONE)
+    }
+
+    pub fn of(&self, value: VReg) -> Option<PReg> {
+        self.wishes[self.groups[value.vreg()] as usize]
+    }
+
+    /// Makes a value's register the wish of its group.
+    pub fn settle(&mut self, value: VReg, register: PReg) {
+        if let Some(group) = self.group(value) {
+            self.wishes[group as usize] = Some(register);
+        }
+    }
+}

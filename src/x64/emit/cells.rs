@@ -1,0 +1,306 @@
+//! Where promoted cells are, for a debugger.
+//!
+//! A `Bind` says where a cell's value is; from there it is followed through moves until nothing holds it. Where paths
+//! join, only what holds on all of them is kept, and a loop's header keeps only what the loop leaves alone. So one pass
+//! over the blocks is enough.
+
+use std::ops::Range;
+
+use regalloc2::{Allocation, InstPosition, OperandKind};
+use smallvec::SmallVec;
+
+use crate::code::{CellRange, Location};
+use crate::l0::{self, Address, Op};
+use crate::scalar::Bits;
+use crate::x64::allocate::{Assignment, RegisterSet};
+use crate::x64::isa::register::{RSP, dwarf_number};
+use crate::x64::mir::{Function, Inst, Kind, Source, indices};
+
+/// The cells that are followed at one time. Beyond that the oldest is forgotten, which keeps the work linear.
+const MOST_CELLS: usize = 32;
+
+/// Where everything was written, in provisional offsets.
+pub struct Trail {
+    /// Empty for a block that was left out.
+    pub blocks: Vec<Range<u32>>,
+    /// Without the moves around them.
+    pub insts: Vec<Range<u32>>,
+    pub move_ends: Vec<u32>,
+    /// For each trap with a stub of its own, in order of the traps.
+    pub stubs: Vec<(u32, Range<u32>)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Holding {
+    Constant(Bits),
+    /// The value is in all of these registers, and in this slot.
+    Value(RegisterSet, Option<Allocation>),
+    /// It is in read-only memory, this far from what all of these registers point to.
+    Pointee(RegisterSet, i32),
+}
+
+#[derive(Clone, Copy)]
+struct Cell {
+    address: Address,
+    holding: Holding,
+    /// The offset from which the holding has given the location that it gives now.
+    since: u32,
+}
+
+impl Holding {
+    fn location(self) -> Option<Location> {
+        match self {
+            Holding::Constant(bits) => Some(Location::Constant(bits)),
+            Holding::Value(_, Some(slot)) => Some(Location::Memory(dwarf_number(RSP), 8 * slot.index() as i32)),
+            Holding::Value(registers, None) => registers.first().map(dwarf_number).map(Location::Register),
+            Holding::Pointee(bases, displacement) => {
+                bases.first().map(|base| Location::Memory(dwarf_number(base), displacement))
+            }
+        }
+    }
+
+    fn registers(self) -> RegisterSet {
+        match self {
+            Holding::Constant(_) => RegisterSet::NONE,
+            Holding::Value(registers, _) | Holding::Pointee(registers, _) => registers,
+        }
+    }
+
+    fn with_registers(self, registers: RegisterSet) -> Holding {
+        match self {
+            Holding::Constant(_) => self,
+            Holding::Value(_, slot) => Holding::Value(registers, slot),
+            Holding::Pointee(_, displacement) => Holding::Pointee(registers, displacement),
+        }
+    }
+
+    fn without_slot(self, is_lost: impl Fn(Allocation) -> bool) -> Holding {
+        match self {
+            Holding::Value(registers, Some(slot)) if is_lost(slot) => Holding::Value(registers, None),
+            _ => self,
+        }
+    }
+
+    fn after_move(self, from: Allocation, to: Allocation) -> Holding {
+        let is_source = from.as_reg().map_or(matches!(self, Holding::Value(_, slot) if slot == Some(from)), |from| {
+            self.registers().contains(from)
+        });
+        match (to.as_reg().map(RegisterSet::of), self) {
+            (Some(to), _) if is_source => self.with_registers(self.registers() | to),
+            (Some(to), _) => self.with_registers(self.registers() - to),
+            (None, Holding::Value(registers, _)) if is_source => Holding::Value(registers, Some(to)),
+            (None, _) => self.without_slot(|slot| slot == to),
+        }
+    }
+
+    /// What holds after either.
+    fn meet(self, other: Holding) -> Option<Holding> {
+        let both = self.registers() & other.registers();
+        match (self, other) {
+            (Holding::Value(_, slot), Holding::Value(_, other)) => {
+                Some(Holding::Value(both, slot.filter(|_| slot == other)))
+            }
+            _ => (self.with_registers(both) == other.with_registers(both)).then(|| self.with_registers(both)),
+        }
+    }
+}
+
+struct Tracker<'a> {
+    source: &'a l0::Function,
+    function: &'a Function,
+    assignment: &'a Assignment,
+    trail: &'a Trail,
+    cells: Vec<Cell>,
+    /// At least the registers that `cells` rely on.
+    watched: RegisterSet,
+    ranges: Vec<CellRange>,
+    /// The cells at the end of each block, as ranges of `records`.
+    ends: Vec<Range<u32>>,
+    records: Vec<Cell>,
+}
+
+pub fn ranges(source: &l0::Function, function: &Function, assignment: &Assignment, trail: &Trail) -> Vec<CellRange> {
+    let (cells, ranges, ends, records) = Default::default();
+    let mut tracker =
+        Tracker { source, function, assignment, trail, cells, watched: RegisterSet::NONE, ranges, ends, records };
+    let mut end = 0;
+    for (block, written) in trail.blocks.iter().enumerate() {
+        // Ranges run on from one block into the next, also across a block that was left out.
+        let start = if written.is_empty() { end } else { written.start };
+        tracker.enter(block, end, start);
+        tracker.block(block, written.is_empty().then_some(start));
+        end = start + written.len() as u32;
+    }
+    tracker.change(end, |_| None);
+    tracker.ranges
+}
+
+impl Tracker<'_> {
+    fn close(ranges: &mut Vec<CellRange>, cell: &Cell, end: u32) {
+        if let Some(location) = cell.holding.location().filter(|_| cell.since < end) {
+            ranges.push(CellRange { cell: cell.address, range: cell.since..end, location });
+        }
+    }
+
+    /// Gives every cell a new holding from an offset on.
+    fn change(&mut self, offset: u32, new: impl Fn(&Cell) -> Option<Holding>) {
+        self.watched = RegisterSet::NONE;
+        self.cells.retain_mut(|cell| {
+            let holding = new(cell);
+            if holding != Some(cell.holding) {
+                let location = holding.and_then(Holding::location);
+                if location != cell.holding.location() {
+                    Self::close(&mut self.ranges, cell, offset);
+                    cell.since = offset;
+                }
+                let Some(holding) = holding.filter(|_| location.is_some()) else { return false };
+                cell.holding = holding;
+            }
+            self.watched |= cell.holding.registers();
+            true
+        });
+    }
+
+    fn bound_cell(&self, inst: &Inst) -> Option<(Address, &l0::Inst)> {
+        let (Kind::Bind { .. }, Source::Value(value)) = (inst.kind, inst.source) else { return None };
+        let Op::Bind(address) = self.source[value].op else { return None };
+        Some((address, &self.source[value]))
+    }
+
+    fn overwritten(&self, inst: &Inst) -> RegisterSet {
+        let operands = self.function.real_operands(inst).iter().zip(self.assignment.places(inst));
+        let defined =
+            operands.filter(|(operand, _)| operand.kind() == OperandKind::Def).filter_map(|(_, place)| place.as_reg());
+        defined.collect::<RegisterSet>()
+            | if let Kind::Call(_) = inst.kind { RegisterSet::CALLER_SAVED } else { RegisterSet::NONE }
+    }
+
+    /// The last block's code ended at `end`, and this one's begins at `start`.
+    fn enter(&mut self, block: usize, end: u32, start: u32) {
+        let predecessors = &self.function.blocks[block].predecessors;
+        let mut earlier = predecessors
+            .iter()
+            .filter_map(|from| self.ends.get(from.index()))
+            .map(|range| &self.records[indices(range)]);
+        let mut cells = SmallVec::<[Cell; MOST_CELLS]>::from_slice(earlier.next().unwrap_or_default());
+        for others in earlier {
+            cells.retain(|cell| {
+                let met = others
+                    .iter()
+                    .find(|other| other.address == cell.address)
+                    .and_then(|other| cell.holding.meet(other.holding));
+                met.inspect(|&met| cell.holding = met).is_some()
+            });
+        }
+        if predecessors.iter().any(|from| from.index() >= block) {
+            self.forget_what_changes(block, &mut cells);
+        }
+        cells.retain(|cell| cell.holding.location().is_some());
+        cells.iter_mut().for_each(|cell| cell.since = start);
+        for old in &self.cells {
+            let is_same =
+                |new: &&mut Cell| new.address == old.address && new.holding.location() == old.holding.location();
+            match cells.iter_mut().find(is_same).filter(|_| start == end) {
+                Some(new) => new.since = old.since,
+                None => Self::close(&mut self.ranges, old, end),
+            }
+        }
+        self.cells.clear();
+        self.cells.extend(cells);
+        self.watched = self.cells.iter().fold(RegisterSet::NONE, |all, cell| all | cell.holding.registers());
+    }
+
+    fn forget_what_changes(&self, header: usize, cells: &mut SmallVec<[Cell; MOST_CELLS]>) {
+        let Some(body) = self.function.loops_around(header).next().map(|id| self.function.insts_of_loop(id)) else {
+            return;
+        };
+        let mut changed = RegisterSet::NONE;
+        for inst in &self.function.insts[indices(&body)] {
+            changed |= self.overwritten(inst);
+            if let Some((address, _)) = self.bound_cell(inst) {
+                cells.retain(|cell| cell.address != address);
+            }
+        }
+        for step in self.assignment.moves_from(body.start).iter().take_while(|step| step.at.inst().0 < body.end) {
+            changed |= step.to.as_reg().into_iter().collect();
+            cells.iter_mut().for_each(|cell| cell.holding = cell.holding.without_slot(|slot| slot == step.to));
+        }
+        cells
+            .iter_mut()
+            .for_each(|cell| cell.holding = cell.holding.with_registers(cell.holding.registers() - changed));
+    }
+
+    /// Everything in a block that was left out happens at `nowhere`.
+    fn block(&mut self, block: usize, nowhere: Option<u32>) {
+        let (function, assignment, trail) = (self.function, self.assignment, self.trail);
+        let insts = &function.blocks[block].insts;
+        let moves = assignment.moves_from(insts.start);
+        let mut moves = moves.iter().zip(&trail.move_ends[assignment.moves.len() - moves.len()..]).peekable();
+        for (index, inst) in insts.clone().zip(&function.insts[indices(insts)]) {
+            for position in [InstPosition::Before, InstPosition::After] {
+                while let Some((step, &end)) =
+                    moves.next_if(|(step, _)| step.at.inst().0 == index && step.at.pos() == position)
+                {
+                    self.change(end, |cell| Some(cell.holding.after_move(step.from, step.to)));
+                }
+                if position == InstPosition::Before {
+                    self.inst(
+                        index,
+                        inst,
+                        nowhere.map_or(trail.insts[index as usize].clone(), |offset| offset..offset),
+                    );
+                }
+            }
+        }
+        let start = self.records.len() as u32;
+        self.records.extend(&self.cells);
+        self.ends.push(start..self.records.len() as u32);
+    }
+
+    fn inst(&mut self, index: u32, inst: &Inst, written: Range<u32>) {
+        // From the second byte on: a debugger asks about a call's last byte, and some instructions are really several.
+        let at_once = written.end.min(written.start + 1);
+        match inst.kind {
+            Kind::Bind { displacement } => self.bind(inst, displacement, written.start),
+            Kind::Return | Kind::TailCall(_) => self.change(at_once, |_| None),
+            Kind::Trap { .. } => {
+                if let Ok(found) = self.trail.stubs.binary_search_by_key(&index, |&(trap, _)| trap) {
+                    let stub = &self.trail.stubs[found].1;
+                    self.cells
+                        .iter()
+                        .for_each(|cell| Self::close(&mut self.ranges, &Cell { since: stub.start, ..*cell }, stub.end));
+                }
+            }
+            kind => {
+                let lost = self.overwritten(inst) & self.watched;
+                if !lost.is_empty() {
+                    let is_single = matches!(kind, Kind::Plain | Kind::Sum { .. } | Kind::Constant { .. });
+                    let offset = if is_single { written.end } else { at_once };
+                    self.change(offset, |cell| Some(cell.holding.with_registers(cell.holding.registers() - lost)));
+                }
+            }
+        }
+    }
+
+    fn bind(&mut self, inst: &Inst, displacement: Option<i32>, offset: u32) {
+        let Some((address, bind)) = self.bound_cell(inst) else { return };
+        let place = self.assignment.places(inst).first().copied();
+        let registers: RegisterSet = place.and_then(Allocation::as_reg).into_iter().collect::<RegisterSet>();
+        let holding = match (bind.args.first().and_then(|&value| self.source.as_constant(value)), displacement) {
+            (Some(bits), _) => Holding::Constant(bits),
+            (None, Some(displacement)) => Holding::Pointee(registers, displacement),
+            (None, None) => Holding::Value(registers, place.filter(|place| place.is_stack())),
+        };
+        let old = self.cells.iter().position(|cell| cell.address == address);
+        if old.is_some_and(|old| self.cells[old].holding == holding) {
+            return;
+        }
+        if let Some(forgotten) = old.or((self.cells.len() == MOST_CELLS).then_some(0)) {
+            Self::close(&mut self.ranges, &self.cells.remove(forgotten), offset);
+        }
+        if holding.location().is_some() {
+            self.watched |= registers;
+            self.cells.push(Cell { address, holding, since: offset });
+        }
+    }
+}
