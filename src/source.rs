@@ -115,6 +115,15 @@ impl Source {
         Position { line: line as u32, column }
     }
 
+    /// The name that starts at a position.
+    pub fn word_at(&self, position: Position) -> Span {
+        let line = self.line(position.line);
+        let before = self.slice(line).chars().take(position.column as usize - 1);
+        let start = line.start as usize + before.map(char::len_utf8).sum::<usize>();
+        let rest = self.text[start..].trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+        Span::new(start, self.text.len() - rest.len())
+    }
+
     /// How many lines there are. A final line end begins an empty one.
     pub fn line_count(&self) -> u32 {
         self.line_starts.len() as u32

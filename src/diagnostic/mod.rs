@@ -19,6 +19,8 @@ pub enum Check {
     Conservation,
     Finiteness,
     Limit,
+    /// Not of the language: an `extern fn` that nothing defines.
+    Link,
 }
 
 impl Check {
@@ -35,6 +37,7 @@ impl Check {
             Check::Conservation => "conservation",
             Check::Finiteness => "finiteness",
             Check::Limit => "limit",
+            Check::Link => "link",
         }
     }
 }
@@ -133,4 +136,20 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 /// A line of help that offers the [`closest`] candidate.
 pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
     closest(word, candidates).map(|candidate| format!("did you mean `{candidate}`?"))
+}
+
+/// Text from the source in backticks, cut short if it is long.
+pub fn quoted(text: &str) -> String {
+    const LONGEST: usize = 60;
+    let shown = text[..text.floor_char_boundary(LONGEST)].lines().next().unwrap_or_default();
+    format!("`{shown}{}`", if shown.len() < text.len() { "…" } else { "" })
+}
+
+/// Alternatives, as in "`a`, `b` or `c`".
+pub fn listed<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    let words: Vec<String> = words.into_iter().map(quoted).collect();
+    match &words[..] {
+        [most @ .., last] if !most.is_empty() => format!("{} or {last}", most.join(", ")),
+        _ => words.concat(),
+    }
 }

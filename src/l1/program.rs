@@ -249,6 +249,16 @@ pub enum Node {
     Stream(StreamId),
 }
 
+impl From<Node> for Item {
+    fn from(node: Node) -> Item {
+        match node {
+            Node::Leaf(id) => Item::Leaf(id),
+            Node::Actor(id) => Item::Actor(id),
+            Node::Stream(id) => Item::Stream(id),
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Core {
     pub declaration: Declaration,
@@ -313,6 +323,44 @@ impl Program {
         self.streams.is_empty()
     }
 
+    pub fn declaration(&self, item: Item) -> &Declaration {
+        match item {
+            Item::Enum(id) => &self[id].declaration,
+            Item::Constant(id) => &self[id].declaration,
+            Item::Param(id) => &self[id].declaration,
+            Item::Stream(id) => &self[id].declaration,
+            Item::Function(id) | Item::Leaf(id) => &self[id].declaration,
+            Item::Extern(id) => &self[id].declaration,
+            Item::Actor(id) => &self[id].declaration,
+            Item::Pipeline(id) => &self[id].declaration,
+            Item::Core(id) => &self[id].declaration,
+        }
+    }
+
+    pub fn name(&self, item: impl Into<Item>) -> &str {
+        &self.declaration(item.into()).name
+    }
+
+    /// The word that declares the item.
+    pub fn keyword(&self, item: Item) -> &'static str {
+        match item {
+            Item::Enum(_) => "enum",
+            Item::Constant(_) => "const",
+            Item::Param(_) => "param",
+            Item::Stream(id) => match self[id].kind {
+                StreamKind::Input => "input",
+                StreamKind::Output => "output",
+                StreamKind::Channel => "channel",
+            },
+            Item::Function(_) => "fn",
+            Item::Extern(_) => "extern fn",
+            Item::Actor(_) => "actor",
+            Item::Leaf(_) => "leaf",
+            Item::Pipeline(_) => "pipeline",
+            Item::Core(_) => "core",
+        }
+    }
+
     /// The routine's name, which is `ledger.Purchase` for a handler.
     pub fn routine_name(&self, routine: RoutineId) -> String {
         let Routine { declaration, kind, .. } = &self[routine];
@@ -320,6 +368,24 @@ impl Program {
             RoutineKind::Handler { actor, .. } => format!("{}.{}", self[actor].declaration.name, declaration.name),
             _ => declaration.name.to_string(),
         }
+    }
+
+    /// `trade`, or `book.totals`.
+    pub fn reads_name(&self, reads: Reads) -> String {
+        match reads {
+            Reads::Stream(id) => self[id].declaration.name.to_string(),
+            Reads::Window(id) => format!("{}.{}", self[self[id].actor].declaration.name, self[id].declaration.name),
+        }
+    }
+
+    /// The actor of a handler.
+    pub fn actor_of(&self, routine: RoutineId) -> Option<ActorId> {
+        if let RoutineKind::Handler { actor, .. } = self[routine].kind { Some(actor) } else { None }
+    }
+
+    /// A core's leaves, and the handlers of its actors.
+    pub fn routines_of<'a>(&'a self, core: &'a Core) -> impl Iterator<Item = RoutineId> + 'a {
+        core.leaves.iter().chain(core.actors.iter().flat_map(|&actor| &self[actor].handlers)).copied()
     }
 
     pub fn type_name(&self, ty: Element) -> &str {

@@ -34,6 +34,12 @@ impl<T> Clone for List<T> {
 
 impl<T> Copy for List<T> {}
 
+impl<T> Default for List<T> {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
 /// Holds lists. They are built on a stack, so that the elements of one can hold others that are built meanwhile.
 #[derive(Clone, Debug)]
 pub struct Arena<T> {

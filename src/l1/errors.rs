@@ -1,0 +1,80 @@
+//! Collects errors, and keeps no more of them than anyone would read.
+
+use super::{Item, Program};
+use crate::diagnostic::{Check, Diagnostic, Kind};
+
+/// The most errors or warnings that one run gives.
+pub const MOST: usize = 50;
+
+#[derive(Default)]
+pub struct Errors {
+    kept: Vec<Diagnostic>,
+    counts: [usize; Check::Limit as usize + 1],
+}
+
+impl Errors {
+    pub fn push(&mut self, error: Diagnostic) {
+        let Kind::Error(check) = error.kind else { unreachable!("a warning is no error") };
+        if self.wants(check) {
+            self.counts[check as usize] += 1;
+            self.kept.push(error);
+        }
+    }
+
+    /// Whether another error of that check would be kept, and so is worth a search for a good hint.
+    pub fn wants(&self, check: Check) -> bool {
+        self.counts[check as usize] < MOST
+    }
+
+    /// Whether that check and all before it have found nothing.
+    pub fn passed(&self, check: Check) -> bool {
+        self.counts[..=check as usize].iter().all(|&count| count == 0)
+    }
+
+    pub fn finish(mut self) -> Result<(), Vec<Diagnostic>> {
+        self.kept.sort_by_key(|error| (error.kind, error.span()));
+        self.kept.dedup();
+        self.kept.truncate(MOST);
+        if self.kept.is_empty() { Ok(()) } else { Err(self.kept) }
+    }
+}
+
+/// A number with its noun, as in "1 field" and "2 fields".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A count with commas between its thousands. The greatest one stands for any that saturated.
+pub fn grouped(count: u64) -> String {
+    match count {
+        u64::MAX => "more than 2^64".into(),
+        0..1000 => count.to_string(),
+        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    }
+}
+
+pub fn with_article(noun: &str) -> String {
+    format!("{} {noun}", if noun.starts_with(['a', 'e', 'i', 'o']) { "an" } else { "a" })
+}
+
+/// How messages speak of items.
+impl Program {
+    fn kind(&self, item: Item) -> &'static str {
+        match item {
+            Item::Constant(_) => "constant",
+            Item::Function(_) => "function",
+            _ => self.keyword(item),
+        }
+    }
+
+    /// As in "an actor".
+    pub(super) fn noun(&self, item: Item) -> String {
+        with_article(self.kind(item))
+    }
+
+    /// As in "the actor `book`".
+    pub(super) fn the(&self, item: impl Into<Item>) -> String {
+        let item = item.into();
+        format!("the {} `{}`", self.kind(item), self.name(item))
+    }
+}

@@ -1,0 +1,64 @@
+//! The check `pipeline`, and the part of `conservation` that needs no schedule.
+
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
+
+use super::sends::Sends;
+use super::{Owners, Wiring};
+use crate::diagnostic::{Check, Diagnostic};
+use crate::l1::errors::Errors;
+use crate::l1::{Item, Node, Program, RoutineId};
+
+pub fn check(program: &Program, owners: &Owners, errors: &mut Errors) {
+    let error = |span, message: String| Diagnostic::error(Check::Pipeline, span, message);
+    let mut last_seen = FxHashMap::default();
+    for (id, pipeline) in program.pipelines.iter_enumerated() {
+        let (item, last) = (Item::Pipeline(id), pipeline.stages.len() - 1);
+        if last == 0 {
+            let help = "a stream counts as a stage: begin with the core's input, or end with an output that it writes";
+            errors
+                .push(error(pipeline.declaration.span, format!("{} has only one stage", program.the(item))).help(help));
+            continue;
+        }
+        for (index, &(node, span)) in pipeline.stages.iter().enumerate() {
+            if let Some((_, first)) = last_seen.insert(node, (id, span)).filter(|&(other, _)| other == id) {
+                let error = error(span, format!("`{}` is twice in {}", program.name(node), program.the(item)));
+                let error = error.label("again here").also(first, "first here").note("a stage runs once in each step");
+                errors.push(error.help("for feedback, let a leaf that stands before an actor read its window"));
+            } else if let Node::Stream(stream) = node {
+                let is_ours = |claim: Option<_>| claim.map(|(core, _)| core) == owners.of(item);
+                if !(index == 0 && is_ours(owners.clocked[stream]) || index == last && is_ours(owners.writers[stream]))
+                {
+                    let note = "a pipeline may begin with the stream that clocks its core, and end with one that its core writes";
+                    errors.push(error(span, format!("{} cannot stand here", program.the(node))).note(note));
+                }
+            }
+        }
+    }
+}
+
+/// Every leaf runs, and does something.
+pub fn check_leaves(program: &Program, wiring: &Wiring, sends: &Sends, errors: &mut Errors) {
+    let mut is_staged: IndexVec<RoutineId, bool> = index_vec![false; program.routines.len()];
+    for &(node, _) in program.pipelines.iter().flat_map(|pipeline| &pipeline.stages) {
+        if let Node::Leaf(leaf) = node {
+            is_staged[leaf] = true;
+        }
+    }
+    for &leaf in program.cores.iter().flat_map(|core| &core.leaves) {
+        let error = |what| {
+            let message = format!("{} {what}", program.the(Item::Leaf(leaf)));
+            Diagnostic::error(Check::Conservation, program[leaf].declaration.span, message)
+        };
+        if !is_staged[leaf] {
+            errors.push(
+                error("is in no pipeline").label("it would never run").help("add it to a pipeline, or remove it"),
+            );
+        }
+        if sends.from(leaf).is_empty() && !wiring.names_a_field[leaf] {
+            errors.push(
+                error("does nothing").help("a leaf must `forward`, `emit`, or read a field of a record or window"),
+            );
+        }
+    }
+}
