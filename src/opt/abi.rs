@@ -223,6 +223,12 @@ impl Builder<'_> {
         self.terminate(Terminator::Return([status].into_iter().collect()));
     }
 
+    /// From here on a fault only ends the function.
+    pub fn return_on_faults(&mut self, io: Value) {
+        let exit = self.function.fault_exits.push(FaultExit { writes: Vec::new(), reports: false, then: None });
+        self.push(Op::OnFault(exit), Type::NONE, &[io]);
+    }
+
     /// Returns a status if the condition holds, and goes on building.
     pub fn return_if(&mut self, condition: Value, status: Status, bias: Bias) {
         let (here, exit) = (self.block, self.add_block("return"));

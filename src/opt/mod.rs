@@ -6,6 +6,7 @@
 
 mod abi;
 mod api;
+mod booleans;
 mod divide;
 mod edit;
 mod expand;
@@ -49,6 +50,7 @@ const TABLE: &[Row] = &[
     // Before `if-convert`, while branches still tell what a value can be.
     Row::once(&ranges::PASS, O2, &[&simplify::PASS, &tidy::PASS]),
     Row::repeated(&if_convert::PASS, O2, &[&tidy::PASS, &simplify::PASS, &tidy::PASS]),
+    Row::once(&booleans::PASS, EVERY_LEVEL, &[]),
     // Late, when it is known which writes a fault can follow.
     Row::once(&recover::PASS, EVERY_LEVEL, &[]),
     Row::core("api", EVERY_LEVEL, api::run),

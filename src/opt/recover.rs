@@ -10,7 +10,6 @@ use super::abi::Abi;
 use super::edit::{Builder, rewrite};
 use super::manager::{CONTROL_FLOW, Context, Fact, Facts, Pass};
 use super::memory::accessed_type;
-use crate::l0::analysis::{Cfg, Loops};
 use crate::l0::{
     self, Address, Args, Bias, Block, Function, Home, Inst, Op, Region, RegionId, RegionKind, Regions, Role, Type,
     Unit, Value,
@@ -85,10 +84,7 @@ pub fn reserve_undo_log(unit: &mut Unit) -> Result<(), TooLarge> {
 fn most_writes(core: &l0::Core) -> Vec<(RegionId, u64, u32)> {
     let graph = &core.functions[0];
     let mut writes: IndexVec<RegionId, (u64, u32)> = index_vec![(0, 8); core.regions.len()];
-    let cfg = Cfg::new(graph);
-    let loops = Loops::new(&cfg);
-    for &block in &cfg.order[1..] {
-        let runs = if loops.around(block).any(|id| loops.all[id].header.index() != 1) { u64::MAX } else { 1 };
+    for (block, runs) in l0::verify::most_runs(core).into_iter_enumerated() {
         for &inst in &graph[block].insts {
             let (address, size) = match graph[inst].op {
                 Op::Store(address) => (address, accessed_type(graph, inst).size()),

@@ -65,7 +65,7 @@ pub fn build(role: Role, step: &Body, wide: &[Wide], abi: &Abi, context: &Contex
 /// The number of steps at which this call stops.
 fn last_step(b: &mut Builder, abi: &Abi, steps: u64) -> Value {
     let (done, all) = (b.load(Type::U64, abi.step_counter, None), b.constant(Type::U64, steps));
-    let slice = b.load(Type::U32, abi.header.at(offset::PHASE + 4), None);
+    let slice = b.load(Type::U32, abi.header.at(offset::SLICE), None);
     let (slice, left) = (b.convert(slice, Scalar::U64), b.binary(SubWrap, all, done));
     let (is_whole, part) = (b.compare_with(Comparison::Eq, slice, 0), b.binary(Min, slice, left));
     let end_of_slice = b.binary(AddWrap, done, part);

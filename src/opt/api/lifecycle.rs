@@ -13,6 +13,10 @@ pub fn init(setup: &Body, abi: &Abi, context: &Context) -> Function {
     let b = &mut Builder::new(&mut function);
     let zero = b.constant(Type::U64, 0);
     b.push(Op::Fill(abi.state.at(0), context.core.size / 8), Type::NONE, &[zero]);
+    if setup.can_fault {
+        // There is nobody to tell, but the state is then not running.
+        b.return_on_faults(zero);
+    }
     setup.inline(b, abi, &[], None);
     abi.set_phase(b, Phase::Running);
     function

@@ -216,6 +216,17 @@ impl<'a> Builder<'a> {
         self.block = next;
     }
 
+    /// Goes on building in a block that runs if the condition holds. Gives the block to jump to from there, which gets
+    /// `otherwise` if it does not hold, and that block's parameters.
+    pub fn open_if(&mut self, condition: Value, bias: Bias, otherwise: &[Value]) -> (Block, Args) {
+        let taken = self.add_block("then");
+        let (join, results) = self.add_join("join", otherwise);
+        let edges = [Edge::to(taken), Edge { target: join, args: otherwise.into() }];
+        self.terminate(Terminator::Branch { condition, edges, bias });
+        self.block = taken;
+        (join, results)
+    }
+
     /// Gives what `then` builds if the condition holds, and `otherwise` if not.
     pub fn when(
         &mut self,
@@ -224,11 +235,7 @@ impl<'a> Builder<'a> {
         otherwise: &[Value],
         then: impl FnOnce(&mut Self) -> Args,
     ) -> Args {
-        let taken = self.add_block("then");
-        let (join, results) = self.add_join("join", otherwise);
-        let edges = [Edge::to(taken), Edge { target: join, args: otherwise.into() }];
-        self.terminate(Terminator::Branch { condition, edges, bias });
-        self.block = taken;
+        let (join, results) = self.open_if(condition, bias, otherwise);
         let values = then(self);
         self.jump(join, &values);
         self.block = join;

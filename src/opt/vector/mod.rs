@@ -1,14 +1,70 @@
-//! Vector loops.
+//! Vectorises across steps: the lanes are consecutive steps.
+//!
+//! The step is flattened to one block, and each piece of its state is classed by its recurrence. Whatever has no
+//! vector form runs in a scalar loop between two vector ones, a chunk of steps at a time. Checks only raise a flag;
+//! a chunk that raises it is dropped before it has changed the state, and the ordinary loop replays it, so that a
+//! fault keeps its exact place and step.
 
+mod cost;
+mod flat;
+mod flow;
+mod generate;
+mod orbit;
+mod plan;
+mod recurrence;
+mod ring;
+
+use flat::Flat;
+use plan::Plan;
+use recurrence::Analysis;
+
+use super::Remark;
 use super::abi::Abi;
 use super::manager::Context;
-use crate::l0::Function;
+use crate::l0::{Function, Origin};
+use crate::target::Cpu;
 
+/// `status wide(io, steps)`: runs whole vectors of steps, and returns `Done` unless it gave up or a step faulted.
 pub struct VectorLoop {
     pub function: Function,
+    /// With fewer steps than this, calling it does not pay.
     pub least_steps: u32,
 }
 
-pub fn loops(_: &Function, _: &Abi, _: &mut Context) -> Vec<VectorLoop> {
-    Vec::new()
+/// Why a step stays scalar.
+struct Obstacle(Origin, &'static str);
+
+/// The loops worth having, widest first.
+pub fn loops(step: &Function, abi: &Abi, context: &mut Context) -> Vec<VectorLoop> {
+    let mut remarks = Vec::new();
+    let loops = build(step, abi, context, &mut remarks).unwrap_or_else(|Obstacle(origin, cause)| {
+        remarks.push(Remark { origin, message: format!("steps are not vectorised: {cause}") });
+        Vec::new()
+    });
+    context.remarks.append(&mut remarks);
+    loops
+}
+
+fn build(
+    step: &Function,
+    abi: &Abi,
+    context: &mut Context,
+    remarks: &mut Vec<Remark>,
+) -> Result<Vec<VectorLoop>, Obstacle> {
+    let flat = Flat::new(step, context)?;
+    let analysis = Analysis::new(&flat, context);
+    let (mut loops, mut obstacle) = (Vec::new(), None);
+    // The portable build picks one at run time. A user who names a level gets that one.
+    let named = context.options.cpu;
+    for cpu in [Cpu::V4, Cpu::V3].into_iter().filter(|&cpu| cpu == named || named == Cpu::V2) {
+        match Plan::new(&analysis, step, cpu, abi, context) {
+            Ok(plan) => {
+                remarks.extend(plan.remarks(loops.is_empty()));
+                let function = context.with_own_frame(|context| generate::function(&plan, abi, context));
+                loops.push(VectorLoop { function, least_steps: plan.least_steps() });
+            }
+            Err(found) => obstacle = obstacle.or(Some(found)),
+        }
+    }
+    obstacle.filter(|_| loops.is_empty()).map_or(Ok(loops), Err)
 }

@@ -1,0 +1,85 @@
+//! A step as one block without branches.
+
+use super::Obstacle;
+use crate::l0::{Address, Block, Function, Op, Origin, Terminator, Value};
+use crate::opt::manager::{CONTROL_FLOW, Context, Facts};
+use crate::opt::memory::Objects;
+use crate::opt::ranges::{Interval, Ranges};
+use crate::opt::{edit, if_convert, simplify, tidy};
+
+/// A larger step has no room for its values in registers, and would take long to compile three times.
+const LARGEST_STEP: usize = 1200;
+
+pub struct Flat {
+    pub function: Function,
+    pub objects: Objects,
+    /// The step's number.
+    pub number: Value,
+    pub cells: Vec<Cell>,
+    ranges: Ranges,
+}
+
+/// A scalar of the state, before and after the step.
+#[derive(Clone, Copy)]
+pub struct Cell {
+    pub address: Address,
+    pub before: Value,
+    pub after: Value,
+}
+
+impl Flat {
+    pub fn new(step: &Function, context: &mut Context) -> Result<Flat, Obstacle> {
+        if step.blocks.len() > LARGEST_STEP || edit::size(step, step.blocks.indices()) > LARGEST_STEP {
+            return Err(Obstacle(Origin::CORE, "a step is too long"));
+        }
+        let mut facts = Facts::default();
+        facts.provide(step, CONTROL_FLOW);
+        if let Some(found) = facts.loops().all.first() {
+            return Err(Obstacle(step[found.header].origin, "this loop is too long to unroll"));
+        }
+        for inst in step.insts().map(|inst| &step[inst]) {
+            match inst.op {
+                Op::CallExtern(_) => {
+                    return Err(Obstacle(inst.origin, "calls of an `extern fn` must happen one by one"));
+                }
+                Op::Fill(..) => return Err(Obstacle(inst.origin, "this array is too large for registers")),
+                _ => {}
+            }
+        }
+        let mut function = step.clone();
+        let Function { blocks, values, .. } = &mut function;
+        blocks.iter_mut().for_each(|block| block.insts.retain(|&inst| !matches!(values[inst].op, Op::Bind(_))));
+        if if_convert::ALL.apply(&mut function, &mut facts, context) {
+            for pass in [&tidy::PASS, &simplify::PASS, &tidy::PASS] {
+                pass.apply(&mut function, &mut facts, context);
+            }
+        }
+        let Terminator::Return(results) = &function[Block::ENTRY].terminator else {
+            return Err(Obstacle(function[Block::ENTRY].origin, "this branch cannot be turned into masks"));
+        };
+        let params = &function[Block::ENTRY].params;
+        let cell =
+            |(index, &address): (usize, &Address)| Cell { address, before: params[index + 1], after: results[index] };
+        facts.provide(&function, CONTROL_FLOW);
+        Ok(Flat {
+            objects: Objects::new(&function, &context.regions),
+            number: params[0],
+            cells: function.carried.iter().enumerate().map(cell).collect(),
+            ranges: Ranges::new(&function, &facts, context),
+            function,
+        })
+    }
+
+    pub fn insts(&self) -> &[Value] {
+        &self.function[Block::ENTRY].insts
+    }
+
+    pub fn range(&self, value: Value) -> Interval {
+        self.ranges.of(&self.function, value)
+    }
+
+    /// The cell whose value before the step this is.
+    pub fn cell_of(&self, value: Value) -> Option<usize> {
+        (self.function[value].op == Op::Param).then(|| self.cells.iter().position(|cell| cell.before == value))?
+    }
+}

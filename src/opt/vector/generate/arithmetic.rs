@@ -1,0 +1,165 @@
+//! The vector form of each operation, without its check.
+
+use super::vector_loop::VectorLoop;
+use crate::l0::{Address, Home, Op, Value};
+use crate::opt::memory::{self, index_length};
+use crate::scalar::BinaryOp::{self, *};
+use crate::scalar::{Scalar, UnaryOp};
+use crate::target::Cpu;
+
+impl VectorLoop<'_, '_, '_> {
+    /// The result of an instruction where it does not fault.
+    pub fn compute(&mut self, value: Value, operands: &[Value]) -> Value {
+        let flat = self.plan.analysis.flat;
+        let inst = &flat.function[value];
+        let (scalar, ty) = (inst.ty.scalar, self.plan.holder(inst.ty.scalar));
+        match (inst.op, operands) {
+            (Op::Binary(op), &[x, y]) if scalar.is_integer() => self.integer_binary(value, op, x, y),
+            (Op::Unary(op), &[x]) if scalar.is_integer() => self.integer_unary(op, x, scalar),
+            (Op::Convert, &[x]) => self.convert(x, inst.args[0], scalar),
+            (Op::Bitcast, &[x]) if scalar.is_float() => {
+                let bits = self.b.convert(x, scalar.unsigned());
+                self.b.bitcast(bits, scalar)
+            }
+            (Op::Bitcast, &[x]) => {
+                let bits = self.b.bitcast(x, scalar);
+                self.b.convert(bits, ty.scalar)
+            }
+            (Op::Index(_) | Op::Within(_), &[index]) => self.b.convert(index, ty.scalar),
+            (Op::Load(address), &[index]) => {
+                self.look_up(address, scalar, index, index_length(&flat.function, inst.args[0]))
+            }
+            (Op::Guard(_), &[holds]) => holds,
+            (op, _) => self.b.build(op, ty, operands),
+        }
+    }
+
+    /// Keeps the low bits of integers that are narrower than their lanes.
+    pub fn wrap(&mut self, vector: Value, scalar: Scalar) -> Value {
+        if scalar.is_integer() && scalar.size() < self.plan.lane_size() {
+            self.b.extend_low(vector, scalar)
+        } else {
+            vector
+        }
+    }
+
+    /// Does an operation in another integer type.
+    fn binary_as(&mut self, scalar: Scalar, op: BinaryOp, x: Value, y: Value) -> Value {
+        let (a, b) = (self.b.convert(x, scalar), self.b.convert(y, scalar));
+        let result = self.b.binary(op, a, b);
+        self.b.convert(result, self.b.ty(x).scalar)
+    }
+
+    fn integer_binary(&mut self, value: Value, op: BinaryOp, x: Value, y: Value) -> Value {
+        let flat = self.plan.analysis.flat;
+        let (inst, lane_size) = (&flat.function[value], self.plan.lane_size());
+        let (scalar, [a, b]) = (inst.ty.scalar, [0, 1].map(|position| flat.range(inst.args[position])));
+        let like_lanes = Scalar::integer(lane_size, scalar.is_signed());
+        let result = match op {
+            Add => self.b.binary(AddWrap, x, y),
+            Sub => self.b.binary(SubWrap, x, y),
+            Mul | MulWrap if lane_size == 8 && b.single().is_none_or(|factor| factor.count_ones() != 1) => {
+                let guesses_halves = op == Mul && b.single().is_none();
+                match [Scalar::I32, Scalar::U32].into_iter().find(|&half| a.hull(b).fits(half)) {
+                    Some(half) => self.binary_as(Scalar::integer(8, half.is_signed()), MulHalves, x, y),
+                    None => self.binary_as(like_lanes, if guesses_halves { MulHalves } else { MulWrap }, x, y),
+                }
+            }
+            Mul => self.b.binary(MulWrap, x, y),
+            Quotient | Remainder => self.binary_as(Scalar::integer(4, scalar.is_signed()), op, x, y),
+            ShiftRight => self.binary_as(like_lanes, op, x, y),
+            Rotl | Rotr if scalar.size() < lane_size => return self.rotate(op, x, y, scalar),
+            _ => self.b.binary(op, x, y),
+        };
+        let can_wrap =
+            matches!(op, AddWrap | SubWrap | MulWrap) && !a.apply(op, b, scalar).fits(scalar) || op == ShiftLeft;
+        if can_wrap { self.wrap(result, scalar) } else { result }
+    }
+
+    /// The bits of integers that are narrower than their lanes, with zeros above.
+    pub fn own_bits(&mut self, x: Value, scalar: Scalar) -> Value {
+        let bits = if scalar.is_signed() { self.wrap(x, scalar.unsigned()) } else { x };
+        self.b.convert(bits, self.b.ty(x).scalar.unsigned())
+    }
+
+    fn rotate(&mut self, op: BinaryOp, x: Value, count: Value, scalar: Scalar) -> Value {
+        let bits = self.own_bits(x, scalar);
+        let count = self.b.convert(count, self.b.ty(bits).scalar);
+        let (count, width) =
+            (self.b.binary_with(And, count, scalar.bits() - 1), self.b.integer(self.b.ty(bits), scalar.bits()));
+        let rest = self.b.binary(SubWrap, width, count);
+        let (left, right) = if op == Rotl { (count, rest) } else { (rest, count) };
+        let (high, low) = (self.b.binary(ShiftLeft, bits, left), self.b.binary(ShiftRight, bits, right));
+        let joined = self.b.binary(Or, high, low);
+        let joined = self.b.convert(joined, self.b.ty(x).scalar);
+        self.wrap(joined, scalar)
+    }
+
+    fn integer_unary(&mut self, op: UnaryOp, x: Value, scalar: Scalar) -> Value {
+        let counted = match op {
+            UnaryOp::Popcount => x,
+            UnaryOp::TrailingZeros => {
+                let (below, inverse) = (self.b.binary_with(SubWrap, x, 1), self.b.not(x));
+                let zeros = self.b.binary(And, below, inverse);
+                self.wrap(zeros, scalar)
+            }
+            _ => {
+                let result = self.b.unary(op, x);
+                return if scalar.is_signed() { result } else { self.wrap(result, scalar) };
+            }
+        };
+        // Sums neighbouring fields of bits, from single bits up to the whole.
+        let mut sums = self.own_bits(counted, scalar);
+        for width in (0..scalar.bits().ilog2()).map(|level| 1u32 << level) {
+            let mask = u64::MAX / ((1 << width) + 1);
+            let upper = self.b.binary_with(ShiftRight, sums, width);
+            let [upper, lower] = [upper, sums].map(|fields| self.b.binary_with(And, fields, mask));
+            sums = self.b.binary(AddWrap, upper, lower);
+        }
+        self.b.convert(sums, self.b.ty(x).scalar)
+    }
+
+    fn convert(&mut self, x: Value, source: Value, to: Scalar) -> Value {
+        let flat = self.plan.analysis.flat;
+        let (from, ty) = (flat.function[source].ty.scalar, self.plan.holder(to));
+        let integer = if from.is_float() { to } else { from };
+        let converted = match (from.is_float() != to.is_float(), integer) {
+            (false, _) => self.b.convert(x, ty.scalar),
+            (true, Scalar::U32 | Scalar::U64 | Scalar::I64) if self.plan.cpu == Cpu::V3 => self.wide_to_f64(x, from),
+            (true, integer) => {
+                let between = self.b.convert(
+                    x,
+                    if (4..=self.plan.lane_size()).contains(&integer.size()) { integer } else { Scalar::I32 },
+                );
+                self.b.convert(between, ty.scalar)
+            }
+        };
+        if !from.is_float() && flat.range(source).fits(to) { converted } else { self.wrap(converted, to) }
+    }
+
+    /// Converts each half exactly by laying it into a float's fraction, so that only their sum rounds.
+    fn wide_to_f64(&mut self, x: Value, from: Scalar) -> Value {
+        let bits = self.b.convert(x, Scalar::U64);
+        let bias = if from.is_signed() { 1u64 << 31 } else { 0 };
+        let (high, low) = (self.b.binary_with(ShiftRight, bits, 32), self.b.binary_with(And, bits, u32::MAX));
+        let (high_base, low_base) = (2f64.powi(84).to_bits() | bias, 2f64.powi(52));
+        let [high, low] = [(high, high_base), (low, low_base.to_bits())].map(|(half, base)| {
+            let laid = self.b.binary_with(Xor, half, base);
+            self.b.bitcast(laid, Scalar::F64)
+        });
+        let excess = self.b.float(self.b.ty(high), f64::from_bits(high_base) + low_base);
+        let high = self.b.binary(Sub, high, excess);
+        self.b.binary(Add, high, low)
+    }
+
+    fn look_up(&mut self, table: Address, scalar: Scalar, index: Value, length: u32) -> Value {
+        let Home::Data(bytes) = &self.chunk.shared.regions[table.region].home else {
+            unreachable!("the plan takes only constants")
+        };
+        let entry = |lane: u32| memory::read(&bytes[(table.offset + lane % length * scalar.size()) as usize..], scalar);
+        let ty = self.plan.holder(if scalar == Scalar::Bool { Scalar::U8 } else { scalar });
+        let (entries, index) = (self.constants(ty, entry), self.b.convert(index, ty.scalar.unsigned()));
+        let found = self.b.build(Op::Permute, ty, &[entries, index]);
+        self.b.convert_or_test(found, self.plan.holder(scalar).scalar)
+    }
+}

@@ -1,0 +1,140 @@
+//! Checks as a flag for a chunk. Raising it is always safe, so a check may also be a guess.
+
+use super::vector_loop::VectorLoop;
+use crate::interface::Status;
+use crate::l0::{Bias, Op, Type, Value};
+use crate::opt::ranges::Interval;
+use crate::scalar::BinaryOp::{self, *};
+use crate::scalar::Comparison::{Ge, Gt, Lt, Ne};
+use crate::scalar::{Bits, Scalar, UnaryOp};
+
+/// Evidence of failure, gathered with `Or`: vectors, each with the bits that are not to be set in it.
+#[derive(Default)]
+pub struct Checks {
+    evidence: Vec<(Value, Bits)>,
+    /// Instructions whose checks a scan has made for them.
+    pub settled: Vec<Value>,
+    /// Scalar conditions, known ahead of the loop, that fail the chunk.
+    pub ahead: Vec<Value>,
+}
+
+impl VectorLoop<'_, '_, '_> {
+    pub fn compute_and_check(&mut self, value: Value, operands: &[Value]) -> Value {
+        let result = self.compute(value, operands);
+        self.check(value, operands, result);
+        result
+    }
+
+    pub fn check(&mut self, value: Value, operands: &[Value], result: Value) {
+        let inst = &self.plan.analysis.flat.function[value];
+        if !inst.can_fault() || self.checks.settled.contains(&value) {
+            return;
+        }
+        match (inst.op, operands) {
+            (Op::Binary(_), _) if inst.ty.size() < self.plan.lane_size() => {
+                self.require(result, Interval::of(inst.ty.scalar))
+            }
+            (Op::Binary(Mul), &[x, y]) => self.check_product(value, x, y),
+            (Op::Binary(op), &[x, y]) => self.check_sum(op, x, y, result),
+            (Op::Index(length), &[index]) => self.require(index, Interval::new(0, length - 1)),
+            _ => {
+                let fails = self.b.not(operands[0]);
+                self.flag(fails, 1);
+            }
+        }
+    }
+
+    fn flag(&mut self, vector: Value, forbidden: Bits) {
+        let ty = self.b.ty(vector);
+        let vector = if ty.scalar == Scalar::Bool { vector } else { self.b.convert(vector, ty.scalar.unsigned()) };
+        let ty = self.b.ty(vector);
+        let forbidden = ty.scalar.wrap(forbidden);
+        match self.checks.evidence.iter_mut().find(|(known, bits)| self.b.ty(*known) == ty && *bits == forbidden) {
+            Some((known, _)) => *known = self.b.binary(Or, *known, vector),
+            None => self.checks.evidence.push((vector, forbidden)),
+        }
+    }
+
+    /// Flags integers outside an interval.
+    fn require(&mut self, vector: Value, allowed: Interval) {
+        let scalar = self.b.ty(vector).scalar;
+        let allowed = allowed.meet(Interval::of(scalar));
+        let (unsigned, span) = (self.b.convert(vector, scalar.unsigned()), (allowed.high - allowed.low) as u64);
+        let above_least = self.b.binary_with(SubWrap, unsigned, allowed.low);
+        if span & span.wrapping_add(1) == 0 {
+            return self.flag(above_least, !span);
+        }
+        let fails = self.b.compare_with(Gt, above_least, span);
+        self.flag(fails, 1);
+    }
+
+    fn check_sum(&mut self, op: BinaryOp, x: Value, y: Value, result: Value) {
+        let scalar = self.b.ty(x).scalar;
+        if !scalar.is_signed() {
+            let fails = if op == Add { self.b.compare(Lt, result, y) } else { self.b.compare(Lt, x, y) };
+            return self.flag(fails, 1);
+        }
+        // A sum overflows when its sign differs from that of both terms.
+        let (sum, terms) = if op == Add { (result, [x, y]) } else { (x, [result, y]) };
+        let [first, second] = terms.map(|term| self.b.binary(Xor, sum, term));
+        let both = self.b.binary(And, first, second);
+        self.flag(both, 1 << (scalar.bits() - 1));
+    }
+
+    fn check_product(&mut self, value: Value, x: Value, y: Value) {
+        let flat = self.plan.analysis.flat;
+        let (scalar, args) = (flat.function[value].ty.scalar, &flat.function[value].args);
+        if let Some(factor) = flat.range(args[1]).single().filter(|&factor| factor != 0) {
+            let [a, b] = [scalar.least(), scalar.greatest()].map(|bound| Interval::exactly(bound / factor));
+            return self.require(x, a.hull(b));
+        }
+        // The guess for 64 bits is that both factors fit in 32. For 32 bits, floats tell how large the product is.
+        let allowed = Interval::of(if scalar == Scalar::U64 { Scalar::U32 } else { Scalar::I32 });
+        for (factor, &arg) in [x, y].into_iter().zip(args) {
+            if !flat.range(arg).is_within(allowed) {
+                self.require(factor, allowed);
+            }
+        }
+        if scalar.size() == 4 {
+            let [x, y] = [x, y].map(|factor| {
+                let signed = self.b.convert(factor, Scalar::I32);
+                self.b.convert(signed, Scalar::F32)
+            });
+            let product = self.b.binary(Mul, x, y);
+            let magnitude = self.b.unary(UnaryOp::Abs, product);
+            let limit = self.b.float(self.b.ty(x), scalar.greatest() as f64 * (1.0 - 1e-6));
+            let fails = self.b.compare(Ge, magnitude, limit);
+            self.flag(fails, 1);
+        }
+    }
+
+    /// Adds this turn's evidence to that of the turns before.
+    pub fn accumulate_checks(&mut self) {
+        for index in 0..self.checks.evidence.len() {
+            let new = self.checks.evidence[index].0;
+            let earlier = self.carry(|this| this.b.constant(this.b.ty(new), 0));
+            self.checks.evidence[index].0 = self.b.binary(Or, earlier, new);
+            self.pass_on(earlier, self.checks.evidence[index].0);
+        }
+    }
+
+    pub fn give_up_if_flagged(&mut self) {
+        let b = &mut *self.b;
+        let mut failed = b.constant(self.plan.vector(Scalar::Bool), 0);
+        for &(evidence, forbidden) in &self.checks.evidence {
+            let set = b.binary_with(And, evidence, forbidden);
+            let lanes = b.compare_with(Ne, set, 0);
+            failed = b.binary(Or, failed, lanes);
+        }
+        let in_lanes = (b.function.as_constant(failed) != Some(0)).then(|| self.any(failed));
+        for condition in std::mem::take(&mut self.checks.ahead).into_iter().chain(in_lanes) {
+            self.b.return_if(condition, Status::Fault, Bias::Unlikely);
+        }
+    }
+
+    /// Whether any lane of a mask is set.
+    pub fn any(&mut self, mask: Value) -> Value {
+        let bits = self.b.build(Op::MaskBits, Type::U32, &[mask]);
+        self.b.compare_with(Ne, bits, 0)
+    }
+}

@@ -1,0 +1,168 @@
+//! Takes a vector of records apart into columns of words, and puts columns together into records.
+
+use super::vector_loop::VectorLoop;
+use crate::l0::{Op, Type, Value};
+use crate::opt::abi::Port;
+use crate::opt::vector::plan::Phase;
+use crate::scalar::BinaryOp::*;
+use crate::scalar::{Scalar, UnaryOp};
+
+impl VectorLoop<'_, '_, '_> {
+    /// The field at an offset of each step's record.
+    pub fn field(&mut self, offset: u32, scalar: Scalar) -> Value {
+        let port = self.chunk.shared.abi.input.expect("a step that reads a record has an input");
+        let word = self.plan.vector(self.plan.word(port.stream).expect("the plan takes only records of whole words"));
+        let size = word.scalar.size();
+        let rows: Vec<Value> = (0..port.stream.size / size)
+            .map(|row| self.b.load(word, port.region.at(row * word.size()), self.record))
+            .collect();
+        let column = self.column(&rows, offset / size);
+        let column = self
+            .b
+            .convert(column, Scalar::integer(if scalar.is_float() { size } else { self.plan.lane_size() }, false));
+
+        let (width, below) = (self.b.ty(column).scalar.bits(), offset % size * 8);
+        let above = width - below - scalar.bits();
+        if scalar.is_signed() {
+            let signed = self.b.convert(column, self.plan.holder(scalar).scalar);
+            let raised = self.b.binary_with(ShiftLeft, signed, above);
+            return self.b.binary_with(ShiftRight, raised, above + below);
+        }
+        let lowered = self.b.binary_with(ShiftRight, column, below);
+        if scalar.is_float() {
+            let bits = self.b.convert(lowered, scalar.unsigned());
+            return self.b.bitcast(bits, scalar);
+        }
+        let is_last = offset % size + scalar.size() == size;
+        let bits = if is_last { lowered } else { self.b.extend_low(lowered, scalar) };
+        self.b.convert(bits, self.plan.holder(scalar).scalar)
+    }
+
+    /// Word `index` of each record, from vectors that hold the records back to back.
+    fn column(&mut self, rows: &[Value], index: u32) -> Value {
+        let count = rows.len() as u32;
+        if count.is_multiple_of(2) {
+            let halves: Vec<Value> =
+                rows.chunks(2).map(|pair| self.b.shuffle(pair[0], pair[1], |lane| 2 * lane + index % 2)).collect();
+            return self.column(&halves, index / 2);
+        }
+        let lanes = self.plan.lanes;
+        self.gather(rows, |lane| ((lane * count + index) / lanes, (lane * count + index) % lanes))
+    }
+
+    /// The vectors that hold these columns' records back to back.
+    fn rows(&mut self, columns: &[Value]) -> Vec<Value> {
+        let (count, lanes) = (columns.len() as u32, self.plan.lanes);
+        if !count.is_multiple_of(2) {
+            return (0..count)
+                .map(|row| self.gather(columns, |lane| ((row * lanes + lane) % count, (row * lanes + lane) / count)))
+                .collect();
+        }
+        let [even, odd] =
+            [0, 1].map(|first| self.rows(&columns[first..].iter().copied().step_by(2).collect::<Vec<_>>()));
+        let halves = even.into_iter().zip(odd).flat_map(|pair| [(pair, 0), (pair, lanes / 2)]);
+        halves
+            .map(|((even, odd), first)| self.b.shuffle(even, odd, |lane| first + lane / 2 + lane % 2 * lanes))
+            .collect()
+    }
+
+    /// A vector whose every lane comes from the source and lane that `from` names.
+    fn gather(&mut self, sources: &[Value], from: impl Fn(u32) -> (u32, u32)) -> Value {
+        let lanes = self.plan.lanes;
+        let mut used = (0..sources.len() as u32).filter(|&source| (0..lanes).any(|lane| from(lane).0 == source));
+        let first = used.next().expect("a lane comes from somewhere");
+        let (mut result, mut is_placed) = (sources[first as usize], false);
+        for source in used {
+            result = self.b.shuffle(result, sources[source as usize], |lane| match from(lane) {
+                (wanted, at) if wanted == source => lanes + at,
+                (_, at) => {
+                    if is_placed {
+                        lane
+                    } else {
+                        at
+                    }
+                }
+            });
+            is_placed = true;
+        }
+        result
+    }
+
+    /// Emits this turn's records, and lists the steps whose records the sparse loop emits. Gives the list's length.
+    pub fn emit_records(&mut self) -> Option<Value> {
+        let (shared, function) = (self.chunk.shared, &self.plan.analysis.flat.function);
+        for port in &shared.abi.outputs {
+            let emits = self.plan.emits(port.region, Phase::After);
+            let Some(&first) = emits.first() else { continue };
+            self.b.origin = function[first].origin;
+            let mask = self.vector(function[first].args[0]);
+            let rows = self.fieldwise_rows(port, &emits).unwrap_or_else(|| {
+                let columns: Vec<Value> = emits.iter().flat_map(|&emit| self.columns(port, emit, mask)).collect();
+                self.rows(&columns)
+            });
+            self.write(port, &rows, mask, emits.len() as u32);
+        }
+        let list = shared.list?;
+        let conditions: Vec<Value> =
+            self.plan.values(Phase::Sparse).map(|emit| self.vector(function[emit].args[0])).collect();
+        let emits = conditions.into_iter().reduce(|a, b| self.b.binary(Or, a, b))?;
+        let ty = self.plan.vector(Scalar::U32);
+        let (positions, length) =
+            (self.sequence(ty, |this| this.b.constant(ty, 0), 1), self.carry(|this| this.b.constant(Type::U64, 0)));
+        let (chosen, end) = (self.compress(emits, positions), self.b.within(length, self.plan.chunk + 1));
+        self.b.store(list.at(0), Some(end), chosen);
+        let added = self.count(emits);
+        let longer = self.b.binary(AddWrap, length, added);
+        self.pass_on(length, longer);
+        Some(longer)
+    }
+
+    /// The words of the records of the chosen lanes, with zeros for padding.
+    fn columns(&mut self, port: &Port, emit: Value, mask: Value) -> Vec<Value> {
+        let word = self.plan.word(port.stream).expect("the plan takes only records of whole words");
+        let wide = Scalar::integer(word.size().max(4), false);
+        let mut columns = vec![self.b.constant(self.plan.vector(wide), 0); (port.stream.size / word.size()) as usize];
+        for (field, &value) in port.stream.fields.iter().zip(&self.plan.analysis.flat.function[emit].args[1..]) {
+            let (scalar, vector) = (field.shape.element.scalar(), self.vector(value));
+            let bits = match scalar {
+                Scalar::F32 | Scalar::F64 => self.b.bitcast(vector, scalar.unsigned()),
+                _ if scalar.is_signed() && scalar.size() < word.size() => self.own_bits(vector, scalar),
+                _ => vector,
+            };
+            let (bits, column) = (self.b.convert(bits, wide), &mut columns[(field.offset / word.size()) as usize]);
+            let placed = self.b.binary_with(ShiftLeft, bits, field.offset % word.size() * 8);
+            *column = self.b.binary(Or, *column, placed);
+        }
+        columns.into_iter().map(|column| self.compress(mask, column)).collect()
+    }
+
+    /// Stores whole vectors, and moves the cursor past the records that count.
+    fn write(&mut self, port: &Port, rows: &[Value], mask: Value, records_a_step: u32) {
+        let (cursor, mut offset) = (self.b.load(Type::U64, port.cursor, None), 0);
+        for &row in rows {
+            let row =
+                if port.stream.size < 4 { self.b.convert(row, Scalar::integer(port.stream.size, false)) } else { row };
+            self.b.store(port.region.at(offset), Some(cursor), row);
+            offset += self.b.ty(row).size();
+        }
+        let steps = self.count(mask);
+        let records = self.b.binary_with(MulWrap, steps, records_a_step);
+        let next = port.skip(self.b, cursor, records);
+        self.b.store(port.cursor, None, next);
+    }
+
+    fn compress(&mut self, mask: Value, vector: Value) -> Value {
+        let is_settled = self.b.function.as_constant(mask).or(self.b.function.as_constant(vector)).is_some();
+        if is_settled { vector } else { self.b.build(Op::Compress, self.b.ty(vector), &[mask, vector]) }
+    }
+
+    /// The lanes that are set, as a `u64`.
+    fn count(&mut self, mask: Value) -> Value {
+        if let Some(all) = self.b.function.as_constant(mask) {
+            return self.b.constant(Type::U64, all * u64::from(self.plan.lanes));
+        }
+        let bits = self.b.build(Op::MaskBits, Type::U32, &[mask]);
+        let count = self.b.unary(UnaryOp::Popcount, bits);
+        self.b.convert(count, Scalar::U64)
+    }
+}

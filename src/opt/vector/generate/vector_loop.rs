@@ -1,0 +1,300 @@
+//! A loop over the vectors of a chunk. It builds each value when something first asks for it.
+
+use rustc_hash::FxHashMap;
+
+use super::checks::Checks;
+use super::{Chunk, stored};
+use crate::l0::{Address, Args, Bias, Block, Edge, Op, Origin, Type, Value};
+use crate::opt::edit::Builder;
+use crate::opt::vector::plan::{Phase, Plan};
+use crate::opt::vector::recurrence::{Recurrence, Source};
+use crate::scalar::BinaryOp::{self, *};
+use crate::scalar::{Bits, Comparison, Scalar};
+
+pub struct VectorLoop<'l, 'f, 'c> {
+    pub b: &'l mut Builder<'f>,
+    pub chunk: &'l Chunk<'c>,
+    pub plan: &'c Plan<'c>,
+    pub phase: Phase,
+    /// The vector for each value of the step.
+    pub vectors: FxHashMap<Value, Value>,
+    pub checks: Checks,
+    /// The position in the chunk of the first lane's step, and its record.
+    pub position: Value,
+    pub record: Option<Value>,
+    /// For each cell, how its last value is had after the loop.
+    pub results: Vec<(usize, Last)>,
+    entry: Block,
+    header: Block,
+    /// For each parameter of the header, its first value and its next.
+    carried: Vec<(Value, Value)>,
+    /// Parameters with their strides, which are added last so that the old value and the new are never both live.
+    inductions: Vec<(Value, Value)>,
+}
+
+pub enum Last {
+    /// It is the last lane of this.
+    Lane(Value),
+    /// It is the cell's first value and all these lanes, combined.
+    Reduced(BinaryOp, Value),
+}
+
+impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
+    /// Gives the length of the list of emitting steps, if it makes one.
+    pub fn build(b: &'l mut Builder<'f>, chunk: &mut Chunk<'c>, phase: Phase) -> Option<Value> {
+        let (plan, abi) = (chunk.shared.plan, chunk.shared.abi);
+        let (zero, lanes) = (b.constant(Type::U64, 0), b.constant(Type::U64, plan.lanes.into()));
+        let end = abi.advance(b, chunk.start, chunk.steps).record.unwrap_or(chunk.steps);
+        let (entry, header) = (b.block, b.add_block("vector"));
+        b.block = header;
+        let (vectors, checks, results, carried, inductions) = Default::default();
+        let mut this = VectorLoop {
+            b,
+            chunk,
+            plan,
+            phase,
+            vectors,
+            checks,
+            position: zero,
+            record: None,
+            results,
+            entry,
+            header,
+            carried,
+            inductions,
+        };
+        this.position = this.induction(|_| zero, lanes);
+        if let Some((port, first)) = abi.input.zip(chunk.start.record) {
+            let stride = port.skip(this.b, zero, lanes);
+            this.record = Some(this.induction(|_| first, stride));
+        }
+        let listed = this.body();
+        for (param, stride) in std::mem::take(&mut this.inductions) {
+            let next = this.b.binary(AddWrap, param, stride);
+            this.pass_on(param, next);
+        }
+
+        let (first, next): (Args, Args) = this.carried.iter().copied().unzip();
+        let again = this.b.compare(Comparison::Ne, next[usize::from(this.record.is_some())], end);
+        this.b.leave_if(again, Edge { target: header, args: next }, Bias::Unknown);
+        let exit = std::mem::replace(&mut this.b.block, entry);
+        this.b.jump(header, &first);
+        this.b.block = exit;
+        this.give_up_if_flagged();
+        let results = this.last_values();
+        chunk.results.extend(results);
+        listed
+    }
+
+    fn body(&mut self) -> Option<Value> {
+        let (plan, function) = (self.plan, &self.plan.analysis.flat.function);
+        let is_root = |&value: &Value| match function[value].op {
+            Op::Emit(_) => false,
+            _ => function[value].has_effect() && !plan.analysis.is_stride(value) || function[value].op == Op::Param,
+        };
+        plan.values(self.phase).filter(is_root).for_each(|root| _ = self.vector(root));
+        for &value in plan.buffered.iter().filter(|&&value| plan.phases[value] == Some(self.phase)).collect::<Vec<_>>()
+        {
+            let vector = self.vector(value);
+            let (vector, index) = (self.b.convert(vector, stored(plan, value)), self.index());
+            self.b.store(self.chunk.shared.buffers[&value].at(0), index, vector);
+        }
+        let listed = (self.phase == Phase::After).then(|| self.emit_records()).flatten();
+        self.b.origin = Origin::CORE;
+        self.accumulate_checks();
+        listed
+    }
+
+    /// The place of this turn's vector in a buffer.
+    pub fn index(&mut self) -> Option<Value> {
+        Some(self.b.within(self.position, self.plan.chunk - self.plan.lanes + 1))
+    }
+
+    /// Builds something ahead of the loop.
+    pub fn ahead<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
+        let here = std::mem::replace(&mut self.b.block, self.entry);
+        let result = build(self);
+        self.b.block = here;
+        result
+    }
+
+    /// A value that goes round the loop, from a first one that is built ahead of it. `pass_on` gives its next.
+    pub fn carry(&mut self, first: impl FnOnce(&mut Self) -> Value) -> Value {
+        let first = self.ahead(first);
+        let param = self.b.function.add_param(self.header, self.b.ty(first));
+        self.carried.push((first, param));
+        param
+    }
+
+    pub fn pass_on(&mut self, param: Value, next: Value) {
+        let position = self.b.function[self.header].params.iter().position(|&known| known == param);
+        self.carried[position.expect("`carry` made it")].1 = next;
+    }
+
+    pub fn induction(&mut self, first: impl FnOnce(&mut Self) -> Value, stride: Value) -> Value {
+        let param = self.carry(first);
+        self.inductions.push((param, stride));
+        param
+    }
+
+    /// A scalar of the step in every lane.
+    pub fn splat(&mut self, scalar: Value) -> Value {
+        let ty = self.plan.holder(self.b.ty(scalar).scalar);
+        let scalar = self.b.convert(scalar, ty.scalar);
+        self.b.build(Op::Splat, ty, &[scalar])
+    }
+
+    pub fn constants(&mut self, ty: Type, lane: impl Fn(u32) -> Bits) -> Value {
+        let lanes: Vec<Value> =
+            (0..ty.lanes.into()).map(|index| self.b.constant(ty.scalar, ty.scalar.wrap(lane(index)))).collect();
+        self.ahead(|this| this.b.push(Op::Pack, ty, &lanes))
+    }
+
+    /// `first`, `first + stride`, and so on, from turn to turn.
+    pub fn sequence(&mut self, ty: Type, first: impl FnOnce(&mut Self) -> Value, stride: Bits) -> Value {
+        let offsets = self.constants(ty, |lane| stride.wrapping_mul(lane.into()));
+        let stride = self.b.integer(ty, stride.wrapping_mul(self.plan.lanes.into()));
+        let first = |this: &mut Self| {
+            let first = first(this);
+            this.b.binary(AddWrap, first, offsets)
+        };
+        self.induction(first, stride)
+    }
+
+    /// A cell's value before the chunk, in every lane.
+    pub fn initial(&mut self, cell: usize) -> Value {
+        let scalar = self.chunk.initial(self.b, cell);
+        self.splat(scalar)
+    }
+
+    pub fn vector(&mut self, value: Value) -> Value {
+        if let Some(&vector) = self.vectors.get(&value) {
+            return vector;
+        }
+        let (shared, inst) = (self.chunk.shared, &self.plan.analysis.flat.function[value]);
+        let (ty, origin) = (self.plan.holder(inst.ty.scalar), self.b.origin);
+        if !matches!(inst.op, Op::Param | Op::Const(_)) {
+            self.b.origin = inst.origin;
+        }
+        let vector = match self.plan.analysis.sources[value] {
+            Source::Ring(ring, Some(delay)) if self.plan.phases[value] == Some(self.phase) => self.delayed(ring, delay),
+            _ if self.plan.phases[value].is_some_and(|phase| phase != self.phase) => {
+                let index = self.index();
+                let loaded = self.b.load(ty.with(stored(self.plan, value)), shared.buffers[&value].at(0), index);
+                self.b.convert_or_test(loaded, ty.scalar)
+            }
+            Source::Invariant => self.ahead(|this| {
+                let scalar = shared.invariant(this.b, value);
+                this.splat(scalar)
+            }),
+            Source::Number => self.sequence(
+                ty,
+                |this| {
+                    let number = this.b.convert(this.chunk.start.number, ty.scalar);
+                    this.b.build(Op::Splat, ty, &[number])
+                },
+                1,
+            ),
+            Source::Field(offset) => self.field(offset, inst.ty.scalar),
+            Source::Cell(index) => self.cell(index),
+            Source::Ring(ring, _) => self.store_to_line(ring),
+            Source::Table | Source::Computed | Source::Memory => {
+                let operands: Args = inst.args.iter().map(|&arg| self.vector(arg)).collect();
+                // Asking for an operand may have run the scan that gives this value.
+                self.vectors.get(&value).copied().unwrap_or_else(|| self.compute_and_check(value, &operands))
+            }
+        };
+        self.b.origin = origin;
+        self.vectors.insert(value, vector);
+        vector
+    }
+
+    fn cell(&mut self, index: usize) -> Value {
+        let cell = self.plan.analysis.flat.cells[index];
+        let scalar = self.plan.analysis.flat.function[cell.before].ty.scalar;
+        let ty = self.plan.holder(scalar);
+        match self.plan.analysis.recurrences[index] {
+            Recurrence::Induction { stride, .. } => {
+                let sequence = self.sequence(ty, |this| this.initial(index), stride);
+                self.wrap(sequence, scalar)
+            }
+            Recurrence::Round { modulus, stride } => self.round(index, modulus, stride),
+            Recurrence::Delay => {
+                let next = self.vector(cell.after);
+                let (next, earlier) = (
+                    self.as_lanes(next),
+                    self.carry(|this| {
+                        let first = this.initial(index);
+                        this.as_lanes(first)
+                    }),
+                );
+                self.pass_on(earlier, next);
+                self.results.push((index, Last::Lane(next)));
+                let moved = self.shift_in(earlier, next, 1);
+                self.b.convert_or_test(moved, ty.scalar)
+            }
+            Recurrence::Scan { op, ref cycle } => self.scan_cell(index, op, cycle),
+            Recurrence::Flag { ref cycle } => self.flag_cell(index, cycle),
+            Recurrence::Steady | Recurrence::Serial => unreachable!("the plan puts it in no vector loop"),
+        }
+    }
+
+    fn round(&mut self, index: usize, modulus: u32, stride: u32) -> Value {
+        let ty = self.plan.vector(Scalar::integer(self.plan.lane_size(), false));
+        let reduce = |b: &mut Builder, sum: Value| {
+            let less = b.binary_with(SubWrap, sum, modulus);
+            b.binary(Min, sum, less)
+        };
+        let offsets = self.constants(ty, |lane| (lane * stride % modulus).into());
+        let counter = self.carry(|this| {
+            let first = this.initial(index);
+            let first = this.b.convert(first, ty.scalar);
+            let sum = this.b.binary(AddWrap, first, offsets);
+            reduce(this.b, sum)
+        });
+        let sum = self.b.binary_with(AddWrap, counter, self.plan.lanes * stride % modulus);
+        let next = reduce(self.b, sum);
+        self.pass_on(counter, next);
+        let flat = self.plan.analysis.flat;
+        self.b.convert(counter, self.plan.holder(flat.function[flat.cells[index].before].ty.scalar).scalar)
+    }
+
+    /// A mask as integers, which can move between lanes. Any other vector stays as it is.
+    pub fn as_lanes(&mut self, vector: Value) -> Value {
+        let is_mask = self.b.ty(vector).scalar == Scalar::Bool;
+        if is_mask { self.b.convert(vector, Scalar::integer(self.plan.lane_size(), false)) } else { vector }
+    }
+
+    /// `later` moved up by some lanes, with the last of `earlier` coming in.
+    pub fn shift_in(&mut self, earlier: Value, later: Value, by: u32) -> Value {
+        let lanes = self.plan.lanes;
+        self.b.shuffle(earlier, later, |lane| lanes - by + lane)
+    }
+
+    fn last_values(&mut self) -> Vec<(Address, Value)> {
+        let (flat, results) = (self.plan.analysis.flat, std::mem::take(&mut self.results));
+        let last_value = |(index, last): (usize, Last)| {
+            let vector = match last {
+                Last::Lane(vector) => vector,
+                Last::Reduced(op, lanes) => {
+                    let (all, first) = (self.reduce(op, lanes), self.initial(index));
+                    self.b.binary(op, first, all)
+                }
+            };
+            let lane = self.b.build(Op::Extract(self.plan.lanes as u8 - 1), self.b.ty(vector).scalar.into(), &[vector]);
+            (flat.cells[index].address, self.b.convert_or_test(lane, flat.function[flat.cells[index].before].ty.scalar))
+        };
+        results.into_iter().map(last_value).collect()
+    }
+}
+
+impl Builder<'_> {
+    /// `convert`, which also makes a bool of an integer that is 0 or 1.
+    pub(super) fn convert_or_test(&mut self, value: Value, to: Scalar) -> Value {
+        if to == Scalar::Bool && self.ty(value).scalar != to {
+            self.compare_with(Comparison::Ne, value, 0)
+        } else {
+            self.convert(value, to)
+        }
+    }
+}
