@@ -21,6 +21,7 @@ mod ranges;
 mod recover;
 mod simplify;
 mod split;
+mod thread;
 mod tidy;
 mod unroll;
 mod vector;
@@ -47,6 +48,7 @@ const TABLE: &[Row] = &[
     Row::once(&simplify::PASS, O2, &[&tidy::PASS]),
     // Unrolling makes indices constant, which turns small arrays into cells to promote.
     Row::repeated(&unroll::PASS, O2, &[&promote::PASS, &simplify::PASS, &tidy::PASS, &promote::PASS]),
+    Row::repeated(&thread::PASS, O2, &[&promote::PASS, &simplify::PASS, &tidy::PASS]),
     // Before `if-convert`, while branches still tell what a value can be.
     Row::once(&ranges::PASS, O2, &[&simplify::PASS, &tidy::PASS]),
     Row::repeated(&if_convert::PASS, O2, &[&tidy::PASS, &simplify::PASS, &tidy::PASS]),
