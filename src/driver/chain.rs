@@ -15,7 +15,7 @@ use std::time::Instant;
 use super::message::Severity;
 use super::{Build, Emit, Error, ErrorKind, Message, about, files};
 use crate::code::Code;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Check, Diagnostic};
 use crate::interface::{Extern, Prefix};
 use crate::l0::text::{self, Provenance};
 use crate::l0::{Unit, verify};
@@ -267,7 +267,13 @@ impl Program {
 
     fn unresolved(&self, Extern { declaration, .. }: &Extern) -> Message {
         let text = format!("nothing defines the extern function `{}`", declaration.name);
-        Message::at(Severity::Error, &self.provenance.path, declaration.position, text)
+        let Some(Front { source, .. }) = &self.front else {
+            return Message::at(Severity::Error, &self.provenance.path, declaration.position, text);
+        };
+        let diagnostic = Diagnostic::error(Check::Link, source.word_at(declaration.position), text)
+            .label("declared here")
+            .help("add the `.c`, `.o` or `.a` file that defines it to the command, or its library with `-l`");
+        Message::in_source(source, diagnostic)
     }
 }
 
