@@ -26,8 +26,8 @@ fn numbered(count: u32, line: impl Fn(u32) -> String) -> String {
 #[test]
 fn programs_past_a_limit_are_refused() {
     is_refused("", &format!("{}1{}", "(".repeat(100_000), ")".repeat(100_000)));
-    let doubling = numbered(60, |n| format!("fn f{n}(x: i64) -> i64 {{ return f{0}(x) + f{0}(x) }}", n - 1));
-    is_refused(&format!("fn f0(x: i64) -> i64 {{ return x }}\n{doubling}"), "f60(row.x)");
+    let doubling = numbered(60, |n| format!("fn g{n}(x: i64) -> i64 {{ return g{0}(x) + g{0}(x) }}", n - 1));
+    is_refused(&format!("fn g0(x: i64) -> i64 {{ return x }}\n{doubling}"), "g60(row.x)");
     is_refused("const HUGE: [i64; 137438953472] = [1; 137438953472]", "HUGE[row.x]");
 }
 
@@ -43,8 +43,8 @@ fn a_chain_of_10_000_else_ifs_builds() {
 
 #[test]
 fn a_call_chain_5_000_deep_builds() {
-    let chain = numbered(5_000, |n| format!("fn f{n}(x: i64) -> i64 {{ return f{}(x) + 1 }}", n - 1));
-    gives(&format!("fn f0(x: i64) -> i64 {{ return x }}\n{chain}"), "f5000(row.x)", 5_007);
+    let chain = numbered(5_000, |n| format!("fn g{n}(x: i64) -> i64 {{ return g{}(x) + 1 }}", n - 1));
+    gives(&format!("fn g0(x: i64) -> i64 {{ return x }}\n{chain}"), "g5000(row.x)", 5_007);
 }
 
 #[test]

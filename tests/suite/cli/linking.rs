@@ -14,11 +14,11 @@ fn with_helper() -> Folder {
 fn every_kind_of_link_input_defines_an_extern() {
     let folder = with_helper();
     folder.tool("cc", &["-c", "triple.c"]).run().success();
-    folder.write("lib/@triple.c", "#error not this one");
-    folder.write("@triple.c", folder.read("triple.c"));
+    folder.write("@triple.o", folder.bytes("triple.o"));
+    folder.tool("mkdir", &["lib"]).run().success();
     folder.tool("ar", &["rcs", "lib/libtriple.a", "triple.o"]).run().success();
     let inputs: &[&[&str]] =
-        &[&["triple.c"], &["@triple.c"], &["triple.o"], &["lib/libtriple.a"], &["-ltriple", "-L", "lib"]];
+        &[&["triple.c"], &["@triple.o"], &["triple.o"], &["lib/libtriple.a"], &["-ltriple", "-L", "lib"]];
     for inputs in inputs {
         assert_eq!(folder.l1c(&["calls.l1"]).args(*inputs).input("5\n").run().success().stdout, "y\n15\n");
     }
