@@ -1,0 +1,197 @@
+//! Machine code, loaded into this process and called through the C API with buffers that end at guard pages.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use l1c::code::{Code, Support, Symbol};
+use l1c::interface::{self, Extern, ExternId, Interface, Status, StreamId};
+use l1c::l0::interpret::Io;
+use l1c::l0::{Home, Role, Unit};
+use l1c::target::Cpu;
+
+use super::generate::MOST_EXTERNS;
+use super::pages::{Guarded, PAGE, Pages};
+use super::session::{Calls, Instance};
+
+/// The best level that this processor has.
+pub fn processor() -> Cpu {
+    use std::arch::is_x86_feature_detected as has;
+    let has_v3 = has!("avx2") && has!("bmi2") && has!("lzcnt") && has!("movbe") && has!("fma");
+    let has_v4 = has!("avx512f") && has!("avx512bw") && has!("avx512cd") && has!("avx512dq") && has!("avx512vl");
+    Cpu::ALL[usize::from(has_v3) + usize::from(has_v3 && has_v4)]
+}
+
+thread_local! {
+    /// The `extern fn`s of the running code, and the calls that it has made.
+    static FOREIGN: RefCell<(Vec<Extern>, Calls)> = RefCell::default();
+}
+
+/// C returns this in both result registers, so it serves for any result.
+#[repr(C)]
+struct AnyResult(u64, f64);
+
+/// Stands for any `extern fn` with at most six parameters of each class, since those all come in registers.
+#[rustfmt::skip]
+extern "C" fn foreign<const ID: usize>(
+    a: u64, b: u64, c: u64, d: u64, e: u64, f: u64, g: f64, h: f64, i: f64, j: f64, k: f64, l: f64,
+) -> AnyResult {
+    let (mut integers, mut floats) = ([a, b, c, d, e, f].into_iter(), [g, h, i, j, k, l].map(f64::to_bits).into_iter());
+    FOREIGN.with_borrow_mut(|(externs, calls)| {
+        let next = |scalar: &l1c::scalar::Scalar| {
+            scalar.wrap(if scalar.is_float() { floats.next() } else { integers.next() }.unwrap_or_default())
+        };
+        let result = calls.answer(&externs[ID], &externs[ID].parameters.iter().map(next).collect::<Vec<_>>());
+        // C leaves the bits above a narrow result to chance.
+        let width = externs[ID].result.map_or(0, |scalar| scalar.bits());
+        let result = result ^ 0x5A5A_5A5A_5A5A_5A5A_u64.unbounded_shl(width);
+        AnyResult(result, f64::from_bits(result))
+    })
+}
+
+/// A unit's code, linked and executable. Its first page holds the word with the processor's level.
+pub struct Image<'a> {
+    unit: &'a Unit,
+    pages: Pages,
+    /// Each symbol's offset, under its core if it belongs to one.
+    symbols: HashMap<(Option<usize>, Symbol), usize>,
+}
+
+impl<'a> Image<'a> {
+    pub fn new(unit: &'a Unit, code: &Code) -> Image<'a> {
+        let (mut bytes, mut symbols) = (vec![0; PAGE], HashMap::from([((None, Symbol::CpuLevel), 0)]));
+        let mut place = |core, symbol, contents: &[u8]| {
+            bytes.resize(bytes.len().next_multiple_of(64), 0xCC);
+            symbols.insert((core, symbol), bytes.len());
+            bytes.extend_from_slice(contents);
+        };
+        let support = code.support.iter().map(|(support, function)| (None, Symbol::Support(*support), function));
+        let own = code.cores.iter().enumerate().flat_map(|(core, functions)| {
+            functions.iter_enumerated().map(move |(id, function)| (Some(core), Symbol::Function(id), function))
+        });
+        let functions: Vec<_> = support.chain(own).collect();
+        functions.iter().for_each(|&(core, symbol, function)| place(core, symbol, &function.bytes));
+        place(None, Symbol::Pool, &code.pool);
+        for (index, core) in unit.cores.iter().enumerate() {
+            for (id, region) in core.regions.iter_enumerated() {
+                if let Home::Data(contents) = &region.home {
+                    place(Some(index), Symbol::Region(id), contents);
+                }
+            }
+        }
+        let targets: [_; MOST_EXTERNS] = [foreign::<0> as *const (), foreign::<1> as *const ()];
+        for (id, target) in targets.into_iter().enumerate() {
+            // jmp [rip], and the address.
+            place(
+                None,
+                Symbol::Extern(ExternId::new(id)),
+                &[&[0xFF, 0x25, 0, 0, 0, 0], &target.addr().to_le_bytes()[..]].concat(),
+            );
+        }
+        for (core, symbol, function) in functions {
+            for relocation in &function.relocations {
+                let at = symbols[&(core, symbol)] + relocation.offset as usize;
+                let target =
+                    symbols.get(&(core, relocation.symbol)).unwrap_or_else(|| &symbols[&(None, relocation.symbol)]);
+                let distance = *target as i64 + relocation.addend - at as i64;
+                bytes[at..at + 4].copy_from_slice(&(distance as i32).to_le_bytes());
+            }
+        }
+        let mut pages = Pages::new(bytes.len(), libc::MAP_PRIVATE);
+        pages.bytes()[..bytes.len()].copy_from_slice(&bytes);
+        pages.protect(PAGE..bytes.len(), libc::PROT_READ | libc::PROT_EXEC);
+        Image { unit, pages, symbols }
+    }
+
+    /// Whether the code picks its instructions as it runs.
+    pub fn dispatches(&self) -> bool {
+        self.symbols.contains_key(&(None, Symbol::Support(Support::DetectCpu)))
+    }
+
+    /// An instance of a core that takes the processor to be of that level.
+    pub fn instance<'i>(&'i mut self, index: usize, cpu: Cpu, buffers: &'i mut Vec<Guarded>) -> Native<'i> {
+        self.pages.bytes()[0] = if cpu == processor() { 0 } else { cpu as u8 };
+        let (interface, core) = (&self.unit.interface, &self.unit.interface.cores[index]);
+        FOREIGN.set((interface.externs.raw.clone(), Calls::default()));
+        buffers.resize_with(buffers.len().max(core.io().count() + 1), Guarded::default);
+        let (state, buffers) = buffers.split_first_mut().expect("there is at least one");
+        Native { image: self, index, interface, core, state: state.at_end(core.size as usize), buffers, calls: 0 }
+    }
+}
+
+pub struct Native<'a> {
+    image: &'a Image<'a>,
+    index: usize,
+    interface: &'a Interface,
+    core: &'a interface::Core,
+    state: &'a mut [u8],
+    buffers: &'a mut [Guarded],
+    calls: u32,
+}
+
+impl Native<'_> {
+    fn call(&mut self, role: Role, io: *mut *mut u8) -> u32 {
+        let function = self.image.unit.cores[self.index].function(role).expect("the verifier has seen the role");
+        let entry = self.image.pages.address(self.image.symbols[&(Some(self.index), Symbol::Function(function))]);
+        // SAFETY: every function of the API can be called so; those without `io` or a status leave a register
+        // alone. The code itself is what is on trial, in a process that exists for that.
+        unsafe {
+            std::mem::transmute::<*mut u8, extern "C" fn(*mut u8, *mut *mut u8) -> u32>(entry)(
+                self.state.as_mut_ptr(),
+                io,
+            )
+        }
+    }
+}
+
+impl Instance for Native<'_> {
+    fn perform(&mut self, role: Role) -> Result<(), String> {
+        self.call(role, std::ptr::null_mut());
+        Ok(())
+    }
+
+    fn advance(&mut self, role: Role, io: &mut Io) -> Result<Status, String> {
+        let size = |stream: StreamId| self.interface.streams[stream].size as usize;
+        let rooms =
+            self.core.writes.iter().zip(&io.outputs).map(|(written, sink)| sink.room as usize * size(written.stream));
+        let lengths = self.core.input().map(|_| io.input.len()).into_iter().chain(rooms);
+        self.calls += 1;
+        let mut before = Vec::new();
+        for (buffer, length) in self.buffers.iter_mut().zip(lengths) {
+            let bytes = if self.calls.is_multiple_of(4) { buffer.at_start(length) } else { buffer.at_end(length) };
+            if before.is_empty() && self.core.input().is_some() {
+                bytes.copy_from_slice(io.input);
+            }
+            before.extend([bytes.as_mut_ptr_range().start, bytes.as_mut_ptr_range().end]);
+        }
+        let mut after = before.clone();
+        let code = self.call(role, if after.is_empty() { std::ptr::null_mut() } else { after.as_mut_ptr() });
+        let mut sinks = io.outputs.iter_mut();
+        for (port, stream) in self.core.io().enumerate() {
+            let ([start, end], [next, new_end]) = (before.as_chunks().0[port], after.as_chunks().0[port]);
+            let (moved, size) = (next.addr().wrapping_sub(start.addr()), self.interface.streams[stream].size as usize);
+            let bytes = self.buffers[port].lent().ok_or("it wrote outside a buffer")?;
+            if new_end != end || moved > bytes.len() || !moved.is_multiple_of(size) {
+                return Err("it left a pointer out of place".into());
+            }
+            if Some(stream) != self.core.input() {
+                let sink = sinks.next().expect("each output has one");
+                sink.records.extend_from_slice(&bytes[..moved]);
+                sink.room -= (moved / size) as u32;
+            } else if bytes == io.input {
+                io.input = &io.input[moved..];
+            } else {
+                return Err("it wrote to its input".into());
+            }
+        }
+        let status = [Status::Done, Status::Full, Status::Fault].get(code as usize).copied();
+        status.ok_or_else(|| "it returned no status".into())
+    }
+
+    fn state(&mut self) -> &mut [u8] {
+        self.state
+    }
+
+    fn calls(&self) -> Calls {
+        FOREIGN.with_borrow(|(_, calls)| *calls)
+    }
+}
