@@ -5,6 +5,7 @@ use super::list::List;
 use super::mistakes::error;
 use super::parser::{Parsed, Parser};
 use super::token::{Kind, Reserved};
+use crate::diagnostic::quoted;
 use crate::scalar::BinaryOp;
 use crate::source::Span;
 
@@ -167,7 +168,8 @@ impl Parser<'_> {
             self.ast.names.push(part);
         }
         if self.at(Kind::OpenParen) {
-            let help = format!("write `{}({})`", self.source.slice(self.previous.span), self.source.slice(name.span));
+            let (receiver, method) = self.source.slice(self.since(name.span)).rsplit_once('.').unwrap_or_default();
+            let help = format!("write {}", quoted(&format!("{method}({receiver})")));
             return self.fail(error(self.previous.span, "L1 has no methods").help(help));
         }
         Ok(ExprKind::Path(self.ast.names.finish(mark)))

@@ -91,6 +91,10 @@ impl Parser<'_> {
         let words = || Word::ALL.iter().filter(|(word, _)| word.begins_item()).map(|&(_, text)| text);
         let help = match self.text() {
             "}" => return self.fail(error(self.token.span, "this `}` closes nothing")),
+            _ if self.previous.kind.word().is_some_and(Word::begins_item) && !self.begins_line() => {
+                let error = error(self.previous.span, "the item before this one is not finished");
+                return self.fail(error.label("this was read as a name in it"));
+            }
             "let" | "var" | "static" => "outside an actor's `state` there is only `const` and `param`".into(),
             "def" | "func" | "function" => "a function begins with `fn`".into(),
             "struct" => "a record is declared with its stream, as in `input trade(price: f64, qty: i64)`".into(),
@@ -226,7 +230,8 @@ fn invalid(span: Span, text: &str) -> Diagnostic {
     let character = text.chars().next().unwrap_or_default();
     let help = match character {
         '/' => {
-            return error(Span { end: span.start + 2, ..span }, "this comment is never closed").help("end it with `*/`");
+            return error(Span { end: span.start + 2, ..span }, "this comment is never closed")
+                .help("end it with `*/`");
         }
         '0'..='9' => return error(span, format!("{} is not a number", quoted(text))).help(number_advice(text)),
         '\r' => {

@@ -144,11 +144,11 @@ impl Traffic<'_> {
                     let handlers = self.program[actor].handlers.iter();
                     let pending = handlers.filter_map(|&handler| Some((handler, self.to_handlers[handler].take()?)));
                     let inbox: Vec<_> =
-                        pending.map(|(handler, most)| Delivery { handler, most: capped(most) }).collect();
+                        pending.map(|(handler, most)| Delivery { handler, most: within_limit(most) }).collect();
                     for delivery in &inbox {
                         self.routine(delivery.handler, delivery.most.into(), span, &mentions, &has_run);
                     }
-                    Work::Actor { actor, inbox, most: capped(std::mem::take(&mut self.to_actors[actor])) }
+                    Work::Actor { actor, inbox, most: within_limit(std::mem::take(&mut self.to_actors[actor])) }
                 }
             };
             stages.push(Stage { work, span });
@@ -224,7 +224,7 @@ impl Traffic<'_> {
     }
 }
 
-/// A bound past the limit is an error, and is capped so that it causes no others.
-fn capped(most: u64) -> u32 {
+/// A bound past the limit has been reported, and goes on as 1 so that it causes no further errors.
+fn within_limit(most: u64) -> u32 {
     if most > MOST_SENDS { 1 } else { most as u32 }
 }
