@@ -6,10 +6,10 @@ use goblin::elf::sym::{STB_GLOBAL, STB_LOCAL, STB_WEAK, STT_FILE, STT_FUNC, STT_
 use goblin::elf::{Elf, Reloc, SectionHeader, Sym, header, reloc};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::descriptor;
 use super::image::entry;
 use super::section::SectionName;
 use super::{ON_FAULT, Options};
+use crate::descriptor;
 use crate::l0::Unit;
 
 /// All that is wrong with the object that [`write`](super::write) made of this unit.

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
-use super::descriptor;
 use super::section::{Reference, Relocation, Section, SectionName, Target};
 use super::{ON_FAULT, Options};
 use crate::code::{self, Code, Support};
+use crate::descriptor;
 use crate::interface::{self, Entry, Prefix};
 use crate::l0::{self, FunctionId, Home, Role, Unit};
 

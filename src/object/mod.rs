@@ -67,8 +67,3 @@ pub fn write(unit: &Unit, code: &Code, options: &Options) -> Result<Vec<u8>, Err
     sections.extend(loaded);
     elf::write(sections, symbols, &unit.interface, options).map_err(Error::of)
 }
-
-mod descriptor {
-    pub const BYTES_SYMBOL: &str = "l1.descriptor";
-    pub const CORES_SYMBOL: &str = "l1.cores";
-}
