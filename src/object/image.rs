@@ -47,7 +47,12 @@ impl Placed<'_> {
     }
 
     pub fn range(&self) -> Range<u32> {
-        self.start..self.start + self.size()
+        self.in_text(0..self.size())
+    }
+
+    /// A part of the function as a part of the text.
+    pub fn in_text(&self, part: Range<u32>) -> Range<u32> {
+        self.start + part.start..self.start + part.end
     }
 }
 

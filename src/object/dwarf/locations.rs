@@ -7,12 +7,16 @@ use std::ops::Range;
 
 use gimli::constants::*;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Leb128;
 use super::lists::Lists;
+use super::scopes::bodies;
 use crate::code::{CellRange, Location, Register};
+use crate::interface::Field;
 use crate::l0::{self, Address, Home, Regions};
 use crate::object::image::Placed;
+use crate::scalar::Scalar;
 
 /// Each move of one cell repeats the whole of an array or actor in its list. One with more promoted cells than
 /// this shows only those that are in memory.
@@ -20,19 +24,33 @@ const MAX_MOVING_CELLS: usize = 32;
 
 pub enum Whereabouts<'a> {
     Nowhere,
-    /// The same expression holds in all the function.
+    /// The same expression holds wherever the function's frame is set up.
     Fixed(&'a [u8]),
     /// At this offset in the section of location lists.
     List(u32),
 }
 
-/// What is being looked for.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Sought {
-    /// This many bytes from the address on.
-    Bytes(Address, u32),
-    /// What the cell points to.
-    Pointee(Address),
+impl Whereabouts<'_> {
+    pub fn of_list(offset: Option<u32>) -> Self {
+        offset.map_or(Whereabouts::Nowhere, Whereabouts::List)
+    }
+}
+
+/// The bytes that are looked for.
+#[derive(Clone, Copy)]
+pub struct Sought<'a> {
+    pub address: Address,
+    pub size: u32,
+    pub layout: Layout<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Layout<'a> {
+    /// One or more of the same scalar.
+    Scalars(Scalar),
+    Fields(&'a [Field]),
+    /// The bytes are a pointer, and the variable is what it points to.
+    Pointer,
 }
 
 /// A promoted cell within a variable, with those of its ranges that have not been passed yet.
@@ -44,12 +62,13 @@ struct Cell<'a> {
 pub struct Locator<'a> {
     function: &'a Placed<'a>,
     regions: &'a Regions,
+    bodies: Vec<Range<u32>>,
     /// Sorted.
     promoted: Vec<Address>,
     /// Sorted by cell, and then by offset.
     ranges: Vec<&'a CellRange>,
-    /// Every scope that names a variable shares its list.
-    lists: FxHashMap<Sought, Option<u32>>,
+    /// By address and size. Every scope that names a variable shares its list.
+    lists: FxHashMap<(Address, u32), Option<u32>>,
     expression: Vec<u8>,
 }
 
@@ -60,75 +79,73 @@ impl<'a> Locator<'a> {
         promoted.dedup();
         let mut ranges: Vec<&CellRange> = function.code.cells.iter().filter(|of| !of.range.is_empty()).collect();
         ranges.sort_unstable_by_key(|of| (of.cell, of.range.start));
-        Locator { function, regions, promoted, ranges, lists: FxHashMap::default(), expression: Vec::new() }
+        let bodies = bodies(function.code);
+        Locator { function, regions, bodies, promoted, ranges, lists: FxHashMap::default(), expression: Vec::new() }
     }
 
-    /// Finds `size` bytes. `cell_size` gives the size of the scalar at an offset in them.
-    pub fn bytes(
-        &mut self,
-        address: Address,
-        size: u32,
-        cell_size: impl Fn(u32) -> u32,
-        lists: &mut Lists,
-    ) -> Whereabouts<'_> {
-        let Locator { function, promoted, ranges, expression, .. } = self;
-        let home = home(function, &self.regions[address.region].home, address.offset);
-        let promoted = &promoted[promoted.partition_point(|&cell| cell < address)..];
-        let promoted = &promoted[..promoted.partition_point(|&cell| cell < address.plus(size))];
-        let cells = |are_followed: bool| -> Vec<Cell> {
-            let cell = |&cell: &Address| {
-                let start = cell.offset - address.offset;
-                Cell {
-                    bytes: start..start + cell_size(start),
-                    ranges: if are_followed { ranges_of(ranges, cell) } else { &[] },
-                }
-            };
-            promoted.iter().map(cell).collect()
-        };
-        if promoted.is_empty() || promoted.len() > MAX_MOVING_CELLS {
-            let is_somewhere = compose(expression, home, size, &cells(false), 0);
-            return if is_somewhere { Whereabouts::Fixed(expression) } else { Whereabouts::Nowhere };
+    pub fn find(&mut self, sought: Sought, lists: &mut Lists) -> Whereabouts<'_> {
+        let key = (sought.address, sought.size);
+        let promoted = promoted_in(&self.promoted, sought);
+        if !(1..=MAX_MOVING_CELLS).contains(&promoted.len()) {
+            let (home, cells) = (self.home(sought.address), cells(promoted, &self.ranges, sought));
+            let is_somewhere = compose(&mut self.expression, sought, home, &cells, 0);
+            return if is_somewhere { Whereabouts::Fixed(&self.expression) } else { Whereabouts::Nowhere };
         }
-        let list = self.lists.entry(Sought::Bytes(address, size)).or_insert_with(|| {
-            let mut cells = cells(true);
-            let mut start = 0;
-            while start < function.size() {
-                let end = cells.iter_mut().map(|cell| cell.advance(start)).fold(function.size(), u32::min);
-                if compose(expression, home, size, &cells, start) {
-                    lists.add_location(function.start + start..function.start + end, expression);
+        if !self.lists.contains_key(&key) {
+            self.extend_list(sought, lists);
+            self.lists.insert(key, lists.end_list());
+        }
+        Whereabouts::of_list(self.lists[&key])
+    }
+
+    /// Adds this function's part to the list that is being written.
+    pub fn extend_list(&mut self, sought: Sought, lists: &mut Lists) {
+        let home = self.home(sought.address);
+        let mut cells = cells(promoted_in(&self.promoted, sought), &self.ranges, sought);
+        for body in &self.bodies {
+            let mut start = body.start;
+            while start < body.end {
+                let end = cells.iter_mut().map(|cell| cell.advance(start)).fold(body.end, u32::min);
+                if compose(&mut self.expression, sought, home, &cells, start) {
+                    lists.add_location(self.function.in_text(start..end), &self.expression);
                 }
                 start = end;
             }
-            lists.end_list()
-        });
-        list.map_or(Whereabouts::Nowhere, Whereabouts::List)
+        }
     }
 
-    /// Finds the memory whose address is in a cell.
-    pub fn pointee(&mut self, cell: Address, lists: &mut Lists) -> Whereabouts<'_> {
-        let Locator { function, ranges, expression, .. } = self;
-        if self.promoted.binary_search(&cell).is_err() {
-            return match home(function, &self.regions[cell.region].home, cell.offset) {
-                Some((register, offset)) => Whereabouts::Fixed(through_memory(expression, register, offset)),
-                None => Whereabouts::Nowhere,
-            };
-        }
-        let list = self.lists.entry(Sought::Pointee(cell)).or_insert_with(|| {
-            for CellRange { range, location, .. } in ranges_of(ranges, cell) {
-                match *location {
-                    Location::Register(register) => {
-                        expression.clear();
-                        in_memory(expression, register, 0);
-                    }
-                    Location::Memory(register, offset) => _ = through_memory(expression, register, offset.into()),
-                    Location::Constant(_) => continue,
-                }
-                lists.add_location(function.start + range.start..function.start + range.end, expression);
-            }
-            lists.end_list()
-        });
-        list.map_or(Whereabouts::Nowhere, Whereabouts::List)
+    /// The register and displacement of a place in the state or the frame.
+    fn home(&self, address: Address) -> Option<(Register, i64)> {
+        let code = self.function.code;
+        let ((register, base), start) = match self.regions[address.region].home {
+            Home::State(start) => ((code.state_base, 0), start),
+            Home::Frame(start) => (code.frame_base, start),
+            Home::Data(_) | Home::Stream(_) | Home::Io => return None,
+        };
+        Some((register, i64::from(base) + i64::from(start) + i64::from(address.offset)))
     }
+}
+
+fn promoted_in<'a>(promoted: &'a [Address], Sought { address, size, .. }: Sought) -> &'a [Address] {
+    let promoted = &promoted[promoted.partition_point(|&cell| cell < address)..];
+    &promoted[..promoted.partition_point(|&cell| cell < address.plus(size))]
+}
+
+fn cells<'a>(promoted: &[Address], ranges: &'a [&'a CellRange], sought: Sought) -> SmallVec<[Cell<'a>; 4]> {
+    let ranges = if promoted.len() > MAX_MOVING_CELLS { &[] } else { ranges };
+    let cell = |&cell: &Address| {
+        let start = cell.offset - sought.address.offset;
+        let size = match sought.layout {
+            Layout::Scalars(scalar) => scalar.size(),
+            Layout::Fields(fields) => {
+                fields[fields.partition_point(|field| field.offset <= start) - 1].shape.element.scalar().size()
+            }
+            Layout::Pointer => sought.size,
+        };
+        let ranges = &ranges[ranges.partition_point(|of| of.cell < cell)..];
+        Cell { bytes: start..start + size, ranges: &ranges[..ranges.partition_point(|of| of.cell == cell)] }
+    };
+    promoted.iter().map(cell).collect()
 }
 
 impl Cell<'_> {
@@ -149,36 +166,25 @@ impl Cell<'_> {
     }
 }
 
-fn ranges_of<'a>(ranges: &'a [&'a CellRange], cell: Address) -> &'a [&'a CellRange] {
-    let ranges = &ranges[ranges.partition_point(|of| of.cell < cell)..];
-    &ranges[..ranges.partition_point(|of| of.cell == cell)]
-}
-
-/// The register and displacement of a place in the state or the frame.
-fn home(function: &Placed, home: &Home, offset: u32) -> Option<(Register, i64)> {
-    let (register, start) = match *home {
-        Home::State(start) => (function.code.state_base, i64::from(start)),
-        Home::Frame(start) => (function.code.frame_base.0, i64::from(function.code.frame_base.1) + i64::from(start)),
-        Home::Data(_) | Home::Stream(_) | Home::Io => return None,
-    };
-    Some((register, start + i64::from(offset)))
-}
-
 /// Makes the expression for a variable at an offset in the function, in pieces if it is in several places. Says
-/// whether any of its scalars is anywhere.
-fn compose(expression: &mut Vec<u8>, home: Option<(Register, i64)>, size: u32, cells: &[Cell], offset: u32) -> bool {
+/// whether any of it is anywhere.
+fn compose(expression: &mut Vec<u8>, sought: Sought, home: Option<(Register, i64)>, cells: &[Cell], at: u32) -> bool {
     expression.clear();
     let mut is_somewhere = false;
     let mut add = |bytes: Range<u32>, cell: Option<&Cell>| {
         let length = expression.len();
-        match (cell.map(|cell| cell.location(offset)), home) {
+        match (cell.map(|cell| cell.location(at)), home, sought.layout) {
             _ if bytes.is_empty() => return,
-            (Some(Some(location)), _) => at_location(expression, location, bytes.len()),
-            (None, Some((register, start))) => in_memory(expression, register, start + i64::from(bytes.start)),
-            (Some(None), _) | (None, None) => {}
+            (Some(Some(location)), _, Layout::Pointer) => through(expression, location),
+            (Some(Some(location)), ..) => at_location(expression, location, bytes.len()),
+            (None, Some((register, start)), layout) => {
+                in_memory(expression, register, start + i64::from(bytes.start));
+                expression.extend(matches!(layout, Layout::Pointer).then_some(DW_OP_deref.0));
+            }
+            (Some(None), ..) | (None, None, _) => {}
         }
         is_somewhere |= expression.len() > length;
-        if bytes != (0..size) {
+        if bytes != (0..sought.size) {
             expression.push(DW_OP_piece.0);
             expression.unsigned(bytes.len() as u32);
         }
@@ -189,7 +195,7 @@ fn compose(expression: &mut Vec<u8>, home: Option<(Register, i64)>, size: u32, c
         add(cell.bytes.clone(), Some(cell));
         end = cell.bytes.end;
     }
-    add(end..size, None);
+    add(end..sought.size, None);
     is_somewhere
 }
 
@@ -209,12 +215,16 @@ fn in_memory(expression: &mut Vec<u8>, register: Register, offset: i64) {
     expression.signed(offset);
 }
 
-/// Makes the expression for what a pointer in memory points to.
-fn through_memory(expression: &mut Vec<u8>, register: Register, offset: i64) -> &[u8] {
-    expression.clear();
-    in_memory(expression, register, offset);
-    expression.push(DW_OP_deref.0);
-    expression
+/// The memory that a pointer at this location points to.
+fn through(expression: &mut Vec<u8>, location: Location) {
+    match location {
+        Location::Register(register) => in_memory(expression, register, 0),
+        Location::Memory(register, offset) => {
+            in_memory(expression, register, offset.into());
+            expression.push(DW_OP_deref.0);
+        }
+        Location::Constant(_) => {}
+    }
 }
 
 /// The first 32 registers have operations of their own, and the rest are an operand.

@@ -11,17 +11,19 @@ mod lists;
 mod locations;
 mod scopes;
 mod types;
+mod variables;
 
 use gimli::constants::*;
 use gimli::write::Result;
 
 use super::Options;
-use super::image::Image;
+use super::image::{Image, ReadOnly};
 use super::section::{Reference, Section, SectionName};
 use crate::l0::Unit;
 use entries::Entries;
 use lists::Lists;
 use types::Types;
+use variables::Variables;
 
 const VERSION: u16 = 5;
 const ADDRESS_SIZE: u8 = 8;
@@ -41,24 +43,30 @@ pub fn sections(unit: &Unit, image: &mut Image, options: &Options) -> Result<Vec
         .offset(DW_AT_stmt_list, SectionName::Lines, 0)
         .open();
     let types = Types::describe(unit, &mut entries);
-    let mut output =
-        Output { entries, ranges: Lists::new(SectionName::Ranges), locations: Lists::new(SectionName::Locations) };
+    let [ranges, locations] = [SectionName::Ranges, SectionName::Locations].map(Lists::new);
+    let mut output = Output { entries, ranges, locations, read_only: &mut image.read_only };
+    let mut cores = Vec::new();
     for (index, functions) in image.cores.iter().enumerate() {
-        frames::describe(unit, index, functions, &types, &mut image.read_only, &mut output);
+        let variables = Variables::new(unit, index, &types);
+        let locators = frames::describe(&variables, functions, &mut output);
+        cores.push((variables, locators));
     }
-    output.entries.close();
+    variables::describe_in_unit(&mut cores, &mut output);
 
+    let Output { mut entries, ranges, locations, .. } = output;
+    entries.close();
     let mut sections = vec![lines::table(unit, image, options)?, addresses(text_size)];
-    sections.extend(output.entries.finish());
-    sections.extend([output.ranges, output.locations].into_iter().filter_map(Lists::finish));
+    sections.extend(entries.finish());
+    sections.extend([ranges, locations].into_iter().filter_map(Lists::finish));
     Ok(sections)
 }
 
 /// The sections that describing a function adds to.
-struct Output {
+struct Output<'a> {
     entries: Entries,
     ranges: Lists,
     locations: Lists,
+    read_only: &'a mut ReadOnly,
 }
 
 /// A section with the length and version that begin every table. [`end_table`] fills in the length.

@@ -102,7 +102,7 @@ pub fn runs(function: &code::Function, part: Range<u32>) -> impl Iterator<Item =
 }
 
 /// The parts of a function in which its frame is set up.
-fn bodies(function: &code::Function) -> Vec<Range<u32>> {
+pub fn bodies(function: &code::Function) -> Vec<Range<u32>> {
     let mut bodies = Vec::new();
     let mut start = Some(function.prologue_end);
     for &(offset, step) in &function.unwind {

@@ -40,12 +40,19 @@ impl<'a> Types<'a> {
             status: enumeration("l1_status", &["L1_DONE", "L1_FULL", "L1_FAULT"], base(Scalar::U32), entries),
         };
         for stream in &interface.streams {
-            let record = types.add_struct(&stream.declaration.name, &stream.fields, stream.size, entries);
+            let record =
+                types.add_struct(&format!("{}_record", stream.declaration.name), &stream.fields, stream.size, entries);
             types.records.push(record);
         }
         for (core, declared) in unit.cores.iter().zip(&interface.cores) {
-            let add_actor =
-                |actor: &'a Actor| types.add_struct(&actor.declaration.name, &actor.fields, actor_size(actor), entries);
+            let add_actor = |actor: &'a Actor| {
+                types.add_struct(
+                    &format!("{}_state", actor.declaration.name),
+                    &actor.fields,
+                    actor_size(actor),
+                    entries,
+                )
+            };
             let actors = declared.actors.iter().map(add_actor).collect();
             types.actors.push(actors);
             for variable in core.origins.scopes.iter().flat_map(|scope| &scope.variables) {
