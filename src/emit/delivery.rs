@@ -16,7 +16,7 @@ use super::memory::words;
 use super::post::{Send, Spot, Times};
 use super::{Binding, Emitter};
 use crate::l0::{Address, Op, RegionId, Type, Value, VariableKind};
-use crate::l1::{ActorId, Delivery, ExprId, Local, RoutineId, RoutineKind, Site};
+use crate::l1::{ActorId, Delivery, ExprId, Local, RoutineId, Site};
 use crate::scalar::{BinaryOp, Bits, Comparison, Scalar};
 use crate::source::Span;
 
@@ -30,7 +30,7 @@ fn share_copy(a: &Send, b: &Send) -> bool {
 
 impl Emitter<'_> {
     pub(super) fn forward(&mut self, handler: RoutineId, arguments: &[ExprId], site: Site) {
-        let RoutineKind::Handler { actor, .. } = self.program[handler].kind else { unreachable!("it is a handler") };
+        let actor = self.program.actor_of(handler).expect("only handlers get messages");
         let arguments = arguments.iter().map(|&argument| (self.expression(argument), self.graph.point())).collect();
         self.origins.near(site);
         let send = Send {

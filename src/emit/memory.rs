@@ -11,7 +11,7 @@ use super::layout::{Extent, struct_size};
 use crate::diagnostic::Diagnostic;
 use crate::interface::{self, Interface, QUEUE_HEADER, Shape, StreamId, offset};
 use crate::l0::{Address, Home, Region, RegionId, RegionKind, Regions};
-use crate::l1::{self, ActorId, ConstantId, FieldId, Init, Program, RoutineId, RoutineKind, Work};
+use crate::l1::{self, ActorId, ConstantId, FieldId, Init, Program, RoutineId, Work};
 use crate::scalar::{Bits, Scalar};
 
 /// Bytes of the frame that locals may have. Spills and calls get the rest of the promised stack.
@@ -143,7 +143,7 @@ impl<'a> Memory<'a> {
     /// `ledger_purchase` and then the suffix.
     pub fn name_after(&self, handler: RoutineId, suffix: &str) -> String {
         let routine = &self.program[handler];
-        let RoutineKind::Handler { actor, .. } = routine.kind else { unreachable!("only handlers get messages") };
+        let actor = self.program.actor_of(handler).expect("only handlers get messages");
         [&self.program[actor].declaration.name, "_", &routine.declaration.name.to_ascii_lowercase(), "_", suffix]
             .concat()
     }
@@ -190,6 +190,10 @@ impl<'a> Memory<'a> {
 
     pub fn cut_back(&mut self, stacks: Stacks) {
         self.stacks = stacks;
+    }
+
+    pub fn has_constant(&self, id: ConstantId) -> bool {
+        self.constants.contains_key(&id)
     }
 
     pub fn constant(&mut self, id: ConstantId) -> RegionId {

@@ -95,12 +95,15 @@ impl Emitter<'_> {
         }
     }
 
+    /// Once the core is emitted: an array that it never reads has no memory to show.
     pub(super) fn mention_all(&mut self) {
         let program = self.program;
         self.core.actors.iter().for_each(|&actor| self.mention(Outer::Actor(actor)));
         program.params.indices().for_each(|param| self.mention(Outer::Param(param)));
-        for (id, _) in program.constants.iter_enumerated().filter(|(_, constant)| constant.shape.lengths.is_empty()) {
-            self.mention(Outer::Constant(id));
+        for (id, constant) in program.constants.iter_enumerated() {
+            if constant.shape.lengths.is_empty() || self.memory.has_constant(id) {
+                self.mention(Outer::Constant(id));
+            }
         }
         if let Clock::Per(stream) = self.core.clock {
             self.mention(Outer::Record(stream));

@@ -9,7 +9,6 @@ use crate::scalar::{BinaryOp, Comparison, Fault, Scalar};
 impl Emitter<'_> {
     pub(super) fn whole_core(&mut self) {
         let core = self.core;
-        self.mention_all();
         self.initial_values();
 
         let loop_check = self.graph.header("loop_check", self.origins.current());
@@ -31,6 +30,7 @@ impl Emitter<'_> {
         self.phase(&core.finally);
         self.origins.at_core();
         self.graph.end(self.origins.current());
+        self.mention_all();
     }
 
     pub(super) fn steps_done(&mut self) -> Value {

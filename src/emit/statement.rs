@@ -121,10 +121,10 @@ impl Emitter<'_> {
 
     fn read(&mut self, field: FieldId) {
         let shape = &self.program[field].shape;
+        // Each use loads again, so nothing else of this statement reaches the machine code.
+        self.perform(Op::Nop, &[]);
         if shape.lengths.is_empty() {
             self.compute(Op::Load(self.memory.field(field)), shape.element.scalar(), &[]);
-        } else {
-            self.perform(Op::Nop, &[]);
         }
         self.origins.declare(self.field_variable(field, VariableKind::Local));
     }

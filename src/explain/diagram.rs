@@ -103,7 +103,7 @@ fn find_targets(program: &Program, block: Block, targets: &mut BTreeMap<Part, BT
     for statement in &program[block] {
         match statement.kind {
             StatementKind::Forward(handler, _) => {
-                if let RoutineKind::Handler { actor, .. } = program[handler].kind {
+                if let Some(actor) = program.actor_of(handler) {
                     targets.entry(Part::Actor(actor)).or_default().insert(handler);
                 }
             }

@@ -34,9 +34,11 @@ function show(pane, index) {
     next.dataset.index = String(index);
     next.textContent = all.length > 1 ? `${(index % all.length) + 1} of ${all.length} \u203A` : "";
     if (all.length === 0) return;
-    const rows = part(pane, ".rows");
+    const [rows, row] = [part(pane, ".rows"), all[index % all.length]];
+    // A row has no reliable position until its run is laid out.
+    row.closest(".run")?.classList.add("visited");
     const view = rows.getBoundingClientRect();
-    const top = all[index % all.length].getBoundingClientRect().top - view.top;
+    const top = row.getBoundingClientRect().top - view.top;
     if (top < 0 || top > view.height * 0.8) rows.scrollTop += top - view.height / 3;
 }
 

@@ -5,7 +5,9 @@ use std::fmt::{Display, Write};
 use super::Stages;
 use super::html::{Escaped, line_attribute};
 use crate::l0::text::Printer;
-use crate::l0::{self, Origin, Unit};
+use crate::l0::{self, FunctionId, Origin, Role, Unit};
+use crate::source::Span;
+use crate::syntax::{self, Highlight};
 use crate::x64;
 
 /// Rows that the browser lays out together.
@@ -63,17 +65,44 @@ pub fn all(stages: &Stages) -> String {
     .concat()
 }
 
-fn source(stages: &Stages) -> Pane {
-    let mut pane = Pane::default();
-    for line in 1..=stages.source.line_count() {
-        pane.row(Some(line), Escaped(stages.source.slice(stages.source.line(line))));
+fn source(&Stages { source, .. }: &Stages) -> Pane {
+    let (mut pane, highlights) = (Pane::default(), syntax::highlights(source));
+    for number in 1..=source.line_count() {
+        let Span { start: mut done, end } = source.line(number);
+        let text = |start, end| Escaped(source.slice(Span { start, end }));
+        let from_here = &highlights[highlights.partition_point(|(span, _)| span.end <= done)..];
+        let mut html = String::new();
+        for &(span, highlight) in from_here.iter().take_while(|(span, _)| span.start < end) {
+            // A comment may go on over several lines.
+            let (start, stop) = (span.start.max(done), span.end.min(end));
+            let tag = match highlight {
+                Highlight::Keyword => "b",
+                Highlight::Type | Highlight::Number => "var",
+                Highlight::Comment => "i",
+            };
+            _ = write!(html, "{}<{tag}>{}</{tag}>", text(done, start), text(start, stop));
+            done = stop;
+        }
+        pane.row(Some(number), format_args!("{html}{}", text(done, end)));
     }
     pane
 }
 
+/// A routine is printed on one row, so here it is the parts of a row that know their lines.
 fn l1(stages: &Stages) -> Pane {
-    let mut pane = Pane::default();
-    stages.l1.to_string().lines().for_each(|line| pane.row(None, Escaped(line)));
+    let (mut pane, mut row, (text, marks)) = (Pane::default(), String::new(), stages.l1.printed());
+    let ends = marks.iter().skip(1).map(|&(offset, _)| offset).chain([text.len()]);
+    for (&(start, span), end) in marks.iter().zip(ends) {
+        let line = line_attribute(Some(stages.source.position(span).line));
+        for part in text[start..end].split_inclusive('\n') {
+            if part != "\n" {
+                _ = write!(row, "<span{line}>{}</span>", Escaped(part.trim_end_matches('\n')));
+            }
+            if part.ends_with('\n') {
+                pane.row(None, std::mem::take(&mut row));
+            }
+        }
+    }
     pane
 }
 
@@ -81,11 +110,19 @@ fn line_of(core: &l0::Core, origin: Origin) -> Option<u32> {
     Some(core.origins[origin].position.line)
 }
 
+/// The scalar code is the easier to follow, so a reader meets it before the helpers.
+fn api_first(core: &l0::Core) -> Vec<FunctionId> {
+    let mut functions: Vec<FunctionId> = core.functions.indices().collect();
+    functions.sort_by_key(|&id| matches!(core.functions[id].role, Role::Helper(_)));
+    functions
+}
+
 fn l0(unit: &Unit) -> Pane {
     let mut pane = Pane::default();
     for (core, outside) in unit.cores.iter().zip(&unit.interface.cores) {
         let printer = Printer::new(core, &unit.interface);
-        for (id, function) in core.functions.iter_enumerated() {
+        for id in api_first(core) {
+            let function = &core.functions[id];
             pane.label(&format!("=== {}: {} ===", outside.declaration.name, printer.function_name(id)));
             let printer = printer.function(id);
             for (block, data) in function.blocks.iter_enumerated() {
@@ -107,7 +144,7 @@ fn machine_code(stages: &Stages) -> Pane {
     let (mut pane, unit) = (Pane::default(), stages.optimised);
     for (index, (core, outside)) in unit.cores.iter().zip(&unit.interface.cores).enumerate() {
         let printer = Printer::new(core, &unit.interface);
-        for id in core.functions.indices() {
+        for id in api_first(core) {
             pane.label(&format!("=== {}: {} ===", outside.declaration.name, printer.function_name(id)));
             for x64::Line { offset, text, row, .. } in x64::disassemble(unit, stages.code, index, id) {
                 pane.row(line_of(core, row.origin), format_args!("<i>{offset:4x}</i> {}", Escaped(&text)));

@@ -46,19 +46,28 @@ pub fn draw(nodes: &[Node], arrows: &[Arrow]) -> String {
         let arrow = shapes::Arrow { line_style, look: look.clone(), ..shapes::Arrow::simple(label) };
         graph.add_edge(arrow, handles[from], handles[to]);
     }
-    let mut canvas = Canvas { shapes: String::new(), least: Point::splat(f64::MAX), most: Point::splat(f64::MIN) };
+    let mut canvas = Canvas {
+        shapes: String::new(),
+        texts: String::new(),
+        is_in_box: false,
+        least: Point::splat(f64::MAX),
+        most: Point::splat(f64::MIN),
+    };
     graph.do_it(false, false, false, &mut canvas);
 
-    let Canvas { shapes, least, most } = canvas;
+    let Canvas { shapes, texts, least, most, .. } = canvas;
     let (Point { x, y }, Point { x: width, y: height }) = (least, most.sub(least));
     format!(
         "<svg role=\"img\" width=\"{width:.0}\" height=\"{height:.0}\" viewBox=\"{x:.0} {y:.0} {width:.0} {height:.0}\">\n\
-         {shapes}</svg>\n"
+         {shapes}{texts}</svg>\n"
     )
 }
 
 struct Canvas {
     shapes: String,
+    /// They go on top.
+    texts: String,
+    is_in_box: bool,
     /// The corners of all that has been drawn.
     least: Point,
     most: Point,
@@ -91,6 +100,7 @@ impl RenderBackend for Canvas {
         attributes: Option<String>,
         _: Option<ClipHandle>,
     ) {
+        self.is_in_box = true;
         self.cover(corner);
         self.cover(corner.add(size));
         let (Point { x, y }, Point { x: width, y: height }, attributes) =
@@ -100,11 +110,13 @@ impl RenderBackend for Canvas {
     }
 
     fn draw_text(&mut self, centre: Point, text: &str, _: &StyleAttr) {
+        // A node's name comes just after its box. Any other text is on an arrow.
+        let class = if std::mem::take(&mut self.is_in_box) { "" } else { " class=\"message\"" };
         let top = centre.y - (text.lines().count() as f64 - 1.0) * LINE_HEIGHT / 2.0;
         for (index, line) in text.lines().enumerate() {
             let (x, y) = (centre.x, top + index as f64 * LINE_HEIGHT);
             self.cover(Point::new(x, y));
-            self.shapes += &format!("<text x=\"{x:.1}\" y=\"{y:.1}\">{}</text>\n", Escaped(line));
+            self.texts += &format!("<text{class} x=\"{x:.1}\" y=\"{y:.1}\">{}</text>\n", Escaped(line));
         }
     }
 

@@ -1,0 +1,68 @@
+//! The hosts under `examples/`, each built in its own way.
+
+use std::path::Path;
+use std::{env, fs};
+
+use crate::support::{Folder, L1C, project};
+
+fn copy_of(example: &str, files: &[&str]) -> Folder {
+    let folder = Folder::new();
+    files.iter().for_each(|file| _ = folder.copy(format!("examples/{example}/{file}")));
+    folder
+}
+
+#[test]
+fn c_with_make() {
+    let folder = copy_of("c", &["Makefile", "heater.l1", "main.c"]);
+    assert_eq!(folder.tool("make", &["-j2", &format!("L1C={L1C}")]).run().success().stderr, "");
+    let expected = "\
+100 s: 60.0 C, target 60 C, duty 0.40
+200 s: 60.0 C, target 60 C, duty 0.40
+300 s: 80.0 C, target 80 C, duty 0.60
+400 s: 80.0 C, target 80 C, duty 0.60
+";
+    assert_eq!(folder.program("boiler").run().success().stdout, expected);
+}
+
+#[test]
+fn cpp_with_cmake() {
+    let folder = copy_of("cpp", &["CMakeLists.txt", "main.cpp", "risk.l1"]);
+    folder.tool("cmake", &["-B", "build", &format!("-DL1C={L1C}")]).run().success();
+    assert_eq!(folder.tool("cmake", &["--build", "build"]).run().success().stderr, "");
+    let expected = "\
+skipped fill 1: overflow at risk.l1:21
+skipped fill 3: index at risk.l1:20
+account 9 is past its limit: -600
+account 7 is past its limit: 600
+account 7 holds 600
+";
+    assert_eq!(folder.program("build/desk").run().success().stdout, expected);
+}
+
+#[test]
+fn python_with_ctypes() {
+    let folder = copy_of("python", &["spikes.l1", "spikes.py"]);
+    folder
+        .l1c(&["build", "spikes.l1", "--emit", "shared", "-o", "libspikes.so", "--header", "spikes.h"])
+        .run()
+        .success();
+    let printed = folder.tool("python3", &["spikes.py"]).run().success().stdout;
+    let readings: Vec<&str> = printed.lines().map(|line| line.split(' ').nth(1).unwrap()).collect();
+    assert_eq!(readings, ["31415", "77000"]);
+}
+
+#[test]
+fn rust_with_a_build_script() {
+    let folder = copy_of("rust", &["build.rs", "limiter.l1"]);
+    folder.write("src/main.rs", fs::read(project("examples/rust/src/main.rs")).unwrap());
+    let manifest = fs::read_to_string(project("examples/rust/Cargo.toml")).unwrap();
+    folder.write("Cargo.toml", manifest.replace("\"../..\"", &format!("{:?}", env!("CARGO_MANIFEST_DIR"))));
+    folder.copy("Cargo.lock");
+    // The compiler is built once more, as a library. That build is kept between runs.
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("rust-host");
+    let run = folder.command(env!("CARGO")).args(["run", "--quiet", "--offline", "--target-dir"]).arg(target);
+    assert_eq!(
+        run.run().success().stdout,
+        "dropped packets [2, 3, 5]\npacket 6: fault of kind 1 at limiter.l1:15:40\n"
+    );
+}
