@@ -107,7 +107,10 @@ fn build(files: &Files, package: &Path, object: &Path) -> Result<()> {
 fn cargo(subcommand: &str, package: &Path) -> Result<Command> {
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.args([subcommand, "--offline", "--target", TARGET, "--manifest-path"]).arg(package.join("Cargo.toml"));
-    cargo.env("CARGO_ENCODED_RUSTFLAGS", RUSTFLAGS.join("\x1f")).env("CARGO_BUILD_BUILD_DIR", package.join("target"));
+    let mut flags = RUSTFLAGS.join("\x1f");
+    // The builder's home folder has no place in users' executables.
+    flags.extend(env::var("CARGO_HOME").map(|home| format!("\x1f--remap-path-prefix={home}=cargo")));
+    cargo.env("CARGO_ENCODED_RUSTFLAGS", flags).env("CARGO_BUILD_BUILD_DIR", package.join("target"));
     cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CARGO_INCREMENTAL");
     Ok(cargo)
 }

@@ -99,10 +99,10 @@ impl Stage {
         // A core that counts its own steps has no record to skip: it would only fault again.
         let skips = call.faulted && options.keep_going && program.recoverable && size > 0;
         let fault = call.faulted.then(|| Problem::fault(instance.fault()).with("note", origin(call.used)));
-        let steps = instance.steps();
         if skips {
             instance.recover();
         }
+        let steps = instance.steps();
         self.deliver();
         self.pace.note(steps.wrapping_sub(steps_before), sys::now() - started);
 

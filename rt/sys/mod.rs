@@ -1,7 +1,7 @@
 //! The C library, behind safe functions.
 //!
 //! The runtime does without `std`, whose backtraces and unwinder would make every link and every start slower. It
-//! reaches files through `syscall`, because a user's `extern fn` may well be called `read`, `poll` or `close`.
+//! reaches files through `syscall`, because a user's `extern fn` may well be called `open`, `poll` or `close`.
 
 mod file;
 #[cfg(not(test))]

@@ -22,7 +22,9 @@ pub struct Running {
 
 impl Running {
     pub fn start(filter: &Filter, args: &[&str]) -> Running {
-        let mut child = command(filter).args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut command = command(filter);
+        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut child = command.spawn().unwrap();
         let lines = pieces(child.stdout.take().unwrap(), b'\n');
         Running { child, lines }
     }

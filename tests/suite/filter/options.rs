@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::{Filter, PAIR, TOTAL};
+use crate::support::Folder;
 
 #[test]
 fn help_describes_this_program() {
@@ -134,8 +135,8 @@ fn a_closed_program_takes_params_and_no_file() {
 
 #[test]
 fn extern_fns_may_have_the_names_of_system_calls() {
-    let folder = crate::support::Folder::new();
-    let names = ["read", "write", "open", "close", "poll", "signal", "raise"];
+    let folder = Folder::new();
+    let names = ["unlink", "write", "open", "close", "poll", "signal", "raise"];
     folder.write("own.c", names.map(|name| format!("long {name}(long x) {{ return x + 1; }}\n")).concat());
     let source = format!(
         "{} input row(x: i64)  output result(y: i64)
