@@ -49,7 +49,20 @@ impl File {
         let path = terminated(path);
         // SAFETY: `path` ends in a zero byte.
         let opened = retry(|| unsafe { syscall(libc::SYS_open, path.as_ptr(), flags | libc::O_CLOEXEC, 0o666) });
-        Ok(File(opened? as c_int))
+        File(opened? as c_int).clear_of_standard_streams()
+    }
+
+    /// A new file takes the number of a standard stream that is closed, and would get what is meant for that.
+    fn clear_of_standard_streams(self) -> Result<File, Error> {
+        if self.0 > STDERR.0 {
+            return Ok(self);
+        }
+        // SAFETY: the descriptor is this value's own, and ends with it.
+        unsafe {
+            let moved = retry(|| libc::fcntl(self.0, libc::F_DUPFD_CLOEXEC, STDERR.0 + 1).into());
+            syscall(libc::SYS_close, self.0);
+            Ok(File(moved? as c_int))
+        }
     }
 
     /// Gives `None` for a pipe or a device, and an error for a folder.

@@ -103,6 +103,14 @@ fn a_file_that_cannot_be_opened_is_an_error() {
 }
 
 #[test]
+fn a_file_never_stands_in_for_a_closed_standard_stream() {
+    let filter = Filter::new(TOTAL);
+    filter.shell("printf '1\\nx\\n' | ./program --keep-going --out statement=out.csv 2>&-").exits(1);
+    assert_eq!(filter.0.read("out.csv"), "total\n100\n-100\n");
+    filter.shell("./program out.csv >&-").exits(1).says("cannot write <stdout>");
+}
+
+#[test]
 fn state_shows_every_field_unless_a_fault_spoiled_it() {
     let filter = Filter::new(TOTAL);
     let state = "ledger.total = 6\nledger.recent = [[0, 50], [0, 25]]\n";
