@@ -6,7 +6,7 @@ use regalloc2::{Block, Operand, PReg, RegClass, VReg};
 use smallvec::SmallVec;
 
 use super::isa::register::VECTOR;
-use super::isa::{Condition, Instruction, Size};
+use super::isa::{Condition, Instruction, Opcode, Rm, Size};
 use crate::code::Symbol;
 use crate::l0::{self, FunctionId, Value};
 use crate::scalar::Fault;
@@ -95,20 +95,17 @@ pub enum Kind {
     /// The instruction, after clearing its destination and filling its mask.
     Gather,
     CpuLevel,
-    /// Leaves by `exit`, an `OnFault`, if the condition holds. Its last operands are the exit's, but for constants.
+    /// Leaves by `exit`, an `OnFault`, unless there is a condition and it fails. Its last operands are the exit's, but for constants.
     Trap {
-        condition: Condition,
+        condition: Option<Condition>,
         fault: Fault,
         exit: Value,
         /// Whether the instruction runs first on the way out, to take back the write that overflowed.
         undoes: bool,
     },
     Call(Symbol),
-    /// The `Bind` that is its source. Its operand, if it has one, holds the value, or with a displacement points to
-    /// it. That is no use: it gets a place only if the value happens to be alive.
-    Bind {
-        displacement: Option<i32>,
-    },
+    /// The `Bind` that is its source. Its operand is no use: that gets a place only if the value happens to be alive.
+    Bind(Binding),
     /// Defines the function's parameters.
     Entry,
     Jump,
@@ -118,10 +115,35 @@ pub enum Kind {
     TailCall(FunctionId),
 }
 
+/// Where the value of a `Bind` is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Binding {
+    Nowhere,
+    Constant,
+    InOperand,
+    /// In read-only memory, this far from where the operand points.
+    BehindOperand(i32),
+    /// At this offset in the state.
+    InState(u32),
+}
+
 impl Inst {
+    /// The opcode and operands with which a two-address instruction overwrites its other source instead. Below 32 bits
+    /// that would keep the wrong upper bits.
+    pub fn commuted(&self, operands: &[Operand]) -> Option<(Opcode, [Operand; 3])> {
+        let Instruction { operation, rm: Rm::Register(_), extra: None, .. } = self.instruction else { return None };
+        let opcode = operation.opcode.commuted().filter(|_| operation.size >= Size::Dword)?;
+        let &[first, result, second] = &operands[self.operand_range()] else { return None };
+        Some((opcode, [with_register(first, second.vreg()), result, with_register(second, first.vreg())]))
+    }
+
     pub fn operand_range(&self) -> Range<usize> {
         self.first_operand as usize..(self.first_operand + self.operand_count) as usize
     }
+}
+
+pub fn with_register(operand: Operand, register: VReg) -> Operand {
+    Operand::new(register, operand.constraint(), operand.kind(), operand.pos())
 }
 
 pub fn indices(range: &Range<u32>) -> Range<usize> {
@@ -131,7 +153,7 @@ pub fn indices(range: &Range<u32>) -> Range<usize> {
 impl Function {
     /// The operands that an instruction really reads and writes.
     pub fn real_operands(&self, inst: &Inst) -> &[Operand] {
-        if matches!(inst.kind, Kind::Bind { .. }) { &[] } else { &self.operands[inst.operand_range()] }
+        if matches!(inst.kind, Kind::Bind(_)) { &[] } else { &self.operands[inst.operand_range()] }
     }
 
     pub fn params(&self, block: usize) -> &[VReg] {

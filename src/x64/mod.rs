@@ -35,9 +35,9 @@ pub fn compile(unit: &Unit, level: OptLevel, verify: bool) -> Result<Code, Defec
     for core in &unit.cores {
         let functions = core.functions.iter().map(|source| {
             let defect = |message| Defect { message: format!("in {:?}: {message}", source.role) };
-            let function =
+            let mut function =
                 select::select(core, source, level, !unit.interface.externs.is_empty(), &mut pool).map_err(defect)?;
-            let assignment = allocate::allocate(&function);
+            let assignment = allocate::allocate(&mut function);
             if verify {
                 allocate::check(&function, &assignment).map_err(defect)?;
             }

@@ -9,11 +9,9 @@ use crate::x64::mir::indices;
 
 #[derive(Clone, Copy, Default)]
 struct LoopState {
-    /// How many moves had been made when it was entered.
-    moves: usize,
     /// The registers of its parameters, and of those of the loops around it.
     promised: RegisterSet,
-    /// The latch whose registers it begins with, on its second walk.
+    /// The latch whose registers it begins with, after its first walk.
     model: Option<usize>,
 }
 
@@ -21,8 +19,8 @@ impl Walk<'_> {
     pub fn blocks(&mut self) {
         let function = self.function;
         let mut loops = vec![LoopState::default(); function.loops.len()];
-        // Second walks of nested loops multiply, so they have a budget.
-        let mut budget = 2 * function.insts.len().min(10_000);
+        // A second walk covers the inner loops again, and gains little in a huge one.
+        let mut budget = 10_000;
         self.block = 0;
         while self.block < function.blocks.len() {
             let innermost = function.blocks[self.block].in_loop.map(|id| id as usize);
@@ -33,7 +31,7 @@ impl Walk<'_> {
             if let Some(id) = begun {
                 self.promised |=
                     function.params(self.block).iter().filter_map(|&param| self.file.home(param)).collect();
-                loops[id] = LoopState { moves: self.out.moves.len(), promised: self.promised, ..loops[id] };
+                loops[id].promised = self.promised;
             }
             self.body();
             let next = self.block + 1;
@@ -41,9 +39,11 @@ impl Walk<'_> {
             self.block = next;
             for id in ended {
                 let (header, size) = (function.loops[id].blocks.start, function.insts_of_loop(id).len());
-                let is_first_walk = loops[id].model.take().is_none();
+                let is_first_walk = loops[id].model.is_none();
                 if let Some(latch) = self.unsettled_latch(header).filter(|_| is_first_walk && size <= budget) {
-                    self.out.moves.truncate(loops[id].moves);
+                    let start = function.insts_of_loop(id).start;
+                    self.out.moves.truncate(self.out.moves.partition_point(|step| step.at.inst().0 < start));
+                    self.exchanged.truncate(self.exchanged.partition_point(|&position| position < start));
                     (loops[id].model, self.block, budget) = (Some(latch), header, budget - size);
                     break;
                 }

@@ -136,7 +136,7 @@ impl Sequencer<'_> {
     }
 
     fn usable(&self, class: RegClass) -> RegisterSet {
-        self.walk.allocatable & RegisterSet::of_class(class) & RegisterSet::CALLER_SAVED
+        self.walk.allocatable & RegisterSet::of_class(class)
     }
 
     /// A register that holds nothing on either side of the edge.
@@ -144,7 +144,9 @@ impl Sequencer<'_> {
         let target = self.walk.function.blocks[step.block].successors[0].index();
         let busy: RegisterSet =
             self.walk.at_end(step.block).iter().chain(self.walk.at_start(target)).map(|held| held.register).collect();
-        (self.usable(step.class) - busy - taken).first().map(Allocation::reg)
+        let idle = self.usable(step.class) - busy - taken;
+        let choices = [RegisterSet::CALLER_SAVED, self.walk.paid_for, idle];
+        choices.into_iter().find_map(|choice| (choice & idle).first()).map(Allocation::reg)
     }
 
     fn copy(&mut self, step: Transfer, taken: RegisterSet) {

@@ -51,9 +51,19 @@ impl Assignment {
     }
 }
 
-pub fn allocate(function: &Function) -> Assignment {
+/// It exchanges the operands of some instructions.
+pub fn allocate(function: &mut Function) -> Assignment {
     let liveness = liveness::Liveness::new(function);
     let mut walk = walk::Walk::new(function, &liveness);
     walk.blocks();
-    walk.finish()
+    let exchanged = std::mem::take(&mut walk.exchanged);
+    let assignment = walk.finish();
+    for position in exchanged {
+        let inst = &mut function.insts[position as usize];
+        if let Some((opcode, operands)) = inst.commuted(&function.operands) {
+            inst.instruction.operation.opcode = opcode;
+            function.operands[inst.operand_range()].copy_from_slice(&operands);
+        }
+    }
+    assignment
 }

@@ -36,6 +36,8 @@ pub struct Walk<'a> {
     /// The registers where each block begins and where it ends, as ranges of `records`.
     pub boundaries: Vec<[Range<u32>; 2]>,
     pub records: Vec<Held>,
+    /// The instructions whose operands are to be exchanged, in order.
+    pub exchanged: Vec<u32>,
 }
 
 impl<'a> Walk<'a> {
@@ -56,6 +58,7 @@ impl<'a> Walk<'a> {
             spilled_early: FxHashSet::default(),
             boundaries: vec![[0..0, 0..0]; function.blocks.len()],
             records: Vec::new(),
+            exchanged: Vec::new(),
         }
     }
 
@@ -145,11 +148,15 @@ impl<'a> Walk<'a> {
     pub fn inst(&mut self) {
         let inst = &self.function.insts[self.position as usize];
         let (first, operands) = (inst.first_operand as usize, &self.function.operands[inst.operand_range()]);
-        if let (Kind::Bind { .. }, [operand]) = (inst.kind, operands) {
+        if let (Kind::Bind(_), [operand]) = (inst.kind, operands) {
             self.out.places[first] =
                 if self.is_alive(operand.vreg()) { self.place(operand.vreg()) } else { Allocation::none() };
             return;
         }
+        let commuted =
+            inst.commuted(&self.function.operands).filter(|(_, operands)| self.is_better_overwritten(operands));
+        self.exchanged.extend(commuted.map(|_| self.position));
+        let operands = commuted.as_ref().map_or(operands, |(_, operands)| operands);
         self.locked = RegisterSet::NONE;
         let is_call = matches!(inst.kind, Kind::Call(_));
         if is_call || operands.iter().any(|operand| matches!(operand.constraint(), OperandConstraint::FixedReg(_))) {
@@ -201,6 +208,15 @@ impl<'a> Walk<'a> {
                 self.define(value, register);
             }
         }
+    }
+
+    /// Whether overwriting the first source saves a move over overwriting the second.
+    fn is_better_overwritten(&self, [first, result, second]: &[Operand; 3]) -> bool {
+        let fitness = |value: VReg| {
+            let home = self.file.home(value).filter(|_| !self.lives_on(value));
+            (home.is_some(), home.is_some() && home == self.wishes.of(result.vreg()))
+        };
+        fitness(first.vreg()) > fitness(second.vreg())
     }
 
     /// Whether a value, which need not be used in this block, is still in its register or slot.

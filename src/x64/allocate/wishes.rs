@@ -14,7 +14,7 @@ pub struct Wishes {
     /// By value.
     groups: Vec<u32>,
     wishes: Vec<Option<PReg>>,
-    /// The registers that instructions in loops insist on.
+    /// The registers that hot instructions insist on.
     pub demanded: RegisterSet,
 }
 
@@ -43,7 +43,7 @@ impl Wishes {
                             if operand.kind() == OperandKind::Use {
                                 this.found(operand.vreg(), Some(register));
                             }
-                            if inst.kind == Kind::Plain && data.in_loop.is_some() {
+                            if inst.kind == Kind::Plain && !data.is_cold {
                                 this.demanded |= RegisterSet::of(register);
                             }
                         }

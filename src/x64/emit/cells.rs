@@ -11,10 +11,10 @@ use smallvec::SmallVec;
 
 use crate::code::{CellRange, Location};
 use crate::l0::{self, Address, Op};
-use crate::scalar::Bits;
+
 use crate::x64::allocate::{Assignment, RegisterSet};
 use crate::x64::isa::register::{RSP, dwarf_number};
-use crate::x64::mir::{Function, Inst, Kind, Source, indices};
+use crate::x64::mir::{Binding, Function, Inst, Kind, Source, indices};
 
 /// The cells that are followed at one time. Beyond that the oldest is forgotten, which keeps the work linear.
 const MOST_CELLS: usize = 32;
@@ -32,7 +32,8 @@ pub struct Trail {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Holding {
-    Constant(Bits),
+    /// Nothing but another `Bind` changes it.
+    Fixed(Location),
     /// The value is in all of these registers, and in this slot.
     Value(RegisterSet, Option<Allocation>),
     /// It is in read-only memory, this far from what all of these registers point to.
@@ -50,7 +51,7 @@ struct Cell {
 impl Holding {
     fn location(self) -> Option<Location> {
         match self {
-            Holding::Constant(bits) => Some(Location::Constant(bits)),
+            Holding::Fixed(location) => Some(location),
             Holding::Value(_, Some(slot)) => Some(Location::Memory(dwarf_number(RSP), 8 * slot.index() as i32)),
             Holding::Value(registers, None) => registers.first().map(dwarf_number).map(Location::Register),
             Holding::Pointee(bases, displacement) => {
@@ -61,14 +62,14 @@ impl Holding {
 
     fn registers(self) -> RegisterSet {
         match self {
-            Holding::Constant(_) => RegisterSet::NONE,
+            Holding::Fixed(_) => RegisterSet::NONE,
             Holding::Value(registers, _) | Holding::Pointee(registers, _) => registers,
         }
     }
 
     fn with_registers(self, registers: RegisterSet) -> Holding {
         match self {
-            Holding::Constant(_) => self,
+            Holding::Fixed(_) => self,
             Holding::Value(_, slot) => Holding::Value(registers, slot),
             Holding::Pointee(_, displacement) => Holding::Pointee(registers, displacement),
         }
@@ -162,7 +163,7 @@ impl Tracker<'_> {
     }
 
     fn bound_cell(&self, inst: &Inst) -> Option<(Address, &l0::Inst)> {
-        let (Kind::Bind { .. }, Source::Value(value)) = (inst.kind, inst.source) else { return None };
+        let (Kind::Bind(_), Source::Value(value)) = (inst.kind, inst.source) else { return None };
         let Op::Bind(address) = self.source[value].op else { return None };
         Some((address, &self.source[value]))
     }
@@ -261,7 +262,7 @@ impl Tracker<'_> {
         // From the second byte on: a debugger asks about a call's last byte, and some instructions are really several.
         let at_once = written.end.min(written.start + 1);
         match inst.kind {
-            Kind::Bind { displacement } => self.bind(inst, displacement, written.start),
+            Kind::Bind(binding) => self.bind(inst, binding, written.start),
             Kind::Return | Kind::TailCall(_) => self.change(at_once, |_| None),
             Kind::Trap { .. } => {
                 if let Ok(found) = self.trail.stubs.binary_search_by_key(&index, |&(trap, _)| trap) {
@@ -282,14 +283,19 @@ impl Tracker<'_> {
         }
     }
 
-    fn bind(&mut self, inst: &Inst, displacement: Option<i32>, offset: u32) {
+    fn bind(&mut self, inst: &Inst, binding: Binding, offset: u32) {
         let Some((address, bind)) = self.bound_cell(inst) else { return };
         let place = self.assignment.places(inst).first().copied();
-        let registers: RegisterSet = place.and_then(Allocation::as_reg).into_iter().collect::<RegisterSet>();
-        let holding = match (bind.args.first().and_then(|&value| self.source.as_constant(value)), displacement) {
-            (Some(bits), _) => Holding::Constant(bits),
-            (None, Some(displacement)) => Holding::Pointee(registers, displacement),
-            (None, None) => Holding::Value(registers, place.filter(|place| place.is_stack())),
+        let registers: RegisterSet = place.and_then(Allocation::as_reg).into_iter().collect();
+        let holding = match binding {
+            Binding::Constant if let Some(bits) = self.source.as_constant(bind.args[0]) => {
+                Holding::Fixed(Location::Constant(bits))
+            }
+            Binding::InState(offset) => {
+                Holding::Fixed(Location::Memory(dwarf_number(self.function.state), offset as i32))
+            }
+            Binding::BehindOperand(displacement) => Holding::Pointee(registers, displacement),
+            _ => Holding::Value(registers, place.filter(|place| place.is_stack())),
         };
         let old = self.cells.iter().position(|cell| cell.address == address);
         if old.is_some_and(|old| self.cells[old].holding == holding) {

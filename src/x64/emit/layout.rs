@@ -25,7 +25,7 @@ impl Layout {
         assignment.moves.iter().for_each(|step| has_moves[step.at.inst().index()] = true);
         let is_empty = |block: usize| {
             let is_idle =
-                |inst: usize| !has_moves[inst] && matches!(function.insts[inst].kind, Kind::Jump | Kind::Bind { .. });
+                |inst: usize| !has_moves[inst] && matches!(function.insts[inst].kind, Kind::Jump | Kind::Bind(_));
             indices(&blocks[block].insts).all(is_idle) && !makes_frame(block)
         };
         let mut targets: Vec<usize> = (0..blocks.len()).collect();

@@ -51,7 +51,7 @@ pub fn emit(
     let frame = &Frame::new(function, assignment, level);
     let layout = &Layout::new(function, assignment, level, |block| makes_frame(function, frame, block));
     let asm = Assembler::new(function.has_avx(), function.blocks.len(), function.insts.len());
-    let has_cells = function.insts.iter().any(|inst| matches!(inst.kind, Kind::Bind { .. }));
+    let has_cells = function.insts.iter().any(|inst| matches!(inst.kind, Kind::Bind(_)));
     let trail = has_cells.then(|| Trail {
         blocks: vec![0..0; function.blocks.len()],
         insts: vec![0..0; function.insts.len()],
@@ -244,7 +244,10 @@ impl<'a> Emitter<'a> {
             Kind::CpuLevel => self.cpu_level(result()),
             Kind::Trap { condition, fault, exit, undoes } => {
                 let stub = self.stub(index, exit, fault, undoes);
-                self.asm.branch(condition, stub);
+                match condition {
+                    Some(condition) => self.asm.branch(condition, stub),
+                    None => self.asm.jump(stub),
+                }
             }
             Kind::Call(callee) => {
                 if let Symbol::Function(_) = callee {
@@ -253,7 +256,7 @@ impl<'a> Emitter<'a> {
                 self.leave_wide_vectors();
                 self.asm.call_symbol(callee);
             }
-            Kind::Bind { .. } | Kind::Entry => {}
+            Kind::Bind(_) | Kind::Entry => {}
             Kind::Jump => self.go_to(successor(0), next),
             Kind::Branch(condition) => {
                 let (first, second) = (successor(0), successor(1));

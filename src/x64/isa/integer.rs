@@ -26,7 +26,7 @@ pub enum Alu {
 impl Alu {
     /// `reg ← reg ∘ r/m`
     pub const fn into_register(self) -> Opcode {
-        op((self as u32) << 3 | 3)
+        op((self as u32) << 3 | 3).with(if matches!(self, Alu::Sub | Alu::Cmp) { 0 } else { COMMUTES })
     }
 
     /// `r/m ← r/m ∘ reg`
@@ -97,7 +97,7 @@ pub const MUL_WIDE: Opcode = op(0xF7).digit(4);
 pub const IMUL_WIDE: Opcode = op(0xF7).digit(5);
 pub const DIV: Opcode = op(0xF7).digit(6);
 pub const IDIV: Opcode = op(0xF7).digit(7);
-pub const IMUL: Opcode = op(0x0FAF);
+pub const IMUL: Opcode = op(0x0FAF).with(COMMUTES);
 pub const IMUL_IMMEDIATE: Opcode = op(0x69).with(IMM | SHORT_IMM);
 pub const CDQ: Opcode = quiet(0x99);
 pub const POPCNT: Opcode = op(0xF30FB8);
@@ -114,7 +114,7 @@ pub const CPUID: Opcode = quiet(0x0FA2);
 pub const XGETBV: Opcode = quiet(0x0F01).digit(2);
 
 pub fn cmov(condition: Condition) -> Opcode {
-    quiet(0x0F40 | u32::from(condition.number()))
+    quiet(0x0F40 | u32::from(condition.number())).with(COMMUTES_NEGATED)
 }
 
 pub fn set(condition: Condition) -> Opcode {

@@ -58,6 +58,11 @@ pub(super) const REGISTER_IN_IMM: u16 = 1 << 11;
 /// `L` is 1, whatever the size.
 pub(super) const L1: u16 = 1 << 12;
 
+/// Its two register operands may be exchanged.
+pub(super) const COMMUTES: u16 = 1 << 13;
+/// They may if the condition in its low bits is negated.
+pub(super) const COMMUTES_NEGATED: u16 = 1 << 14;
+
 impl Opcode {
     /// From its bytes as the manuals give them, such as `0x660F3840`.
     pub(super) const fn new(bytes: u32, traits: u16) -> Opcode {
@@ -91,6 +96,12 @@ impl Opcode {
 
     pub fn keeps_flags(self) -> bool {
         self.has(KEEPS_FLAGS)
+    }
+
+    /// The opcode that does the same with its two operands exchanged.
+    pub fn commuted(self) -> Option<Opcode> {
+        self.has(COMMUTES | COMMUTES_NEGATED)
+            .then(|| Opcode { byte: self.byte ^ u8::from(self.has(COMMUTES_NEGATED)), ..self })
     }
 
     pub fn is_simd(self) -> bool {

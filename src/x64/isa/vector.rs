@@ -70,8 +70,8 @@ impl Float {
 pub const FLOAT_LOAD: Float = Float(op(0x0F10));
 pub const FLOAT_STORE: Float = Float(op(0x0F11));
 pub const FLOAT_SQRT: Float = Float(op(0x0F51));
-pub const FLOAT_ADD: Float = Float(op(0x0F58));
-pub const FLOAT_MUL: Float = Float(op(0x0F59));
+pub const FLOAT_ADD: Float = Float(op(0x0F58).with(COMMUTES));
+pub const FLOAT_MUL: Float = Float(op(0x0F59).with(COMMUTES));
 /// To the other float type, by the type of its source.
 pub const FLOAT_RESIZE: Float = Float(op(0x0F5A));
 pub const FLOAT_SUB: Float = Float(op(0x0F5C));

@@ -3,9 +3,12 @@
 use regalloc2::VReg;
 
 use super::Selector;
+use super::forms::Masking;
 use crate::l0::{Op, Value};
 use crate::scalar::{BinaryOp, Comparison, Scalar, UnaryOp};
-use crate::x64::isa::integer::{Alu, Shift, TEST, TEST_IMMEDIATE, cmov, set};
+use crate::target::OptLevel;
+use crate::x64::isa::integer::{Alu, MOV_STORE_IMMEDIATE, Shift, TEST, TEST_IMMEDIATE, cmov, set};
+use crate::x64::isa::register::GENERAL;
 use crate::x64::isa::vector::UCOMIS;
 use crate::x64::isa::{Condition, Size};
 use crate::x64::mir::Kind;
@@ -41,9 +44,7 @@ impl Selector<'_> {
         let Op::Compare(comparison) = inst.op else { return None };
         let loop_of = |block| self.plan.innermost_loop(block);
         let fact = &self.facts.values[value];
-        let sinks = fact.uses == 1
-            && self.level == crate::target::OptLevel::O2
-            && loop_of(fact.block) == loop_of(self.at.block);
+        let sinks = fact.uses == 1 && self.level == OptLevel::O2 && loop_of(fact.block) == loop_of(self.at.block);
         (self.is_near(value) || sinks).then(|| (comparison, inst.args[0], inst.args[1]))
     }
 
@@ -142,7 +143,7 @@ impl Selector<'_> {
             Comparison::Le => (Condition::ABOVE_OR_EQUAL, b, a),
             _ if a == b => (Condition::PARITY.negated_if(comparison == Comparison::Eq), a, a),
             Comparison::Eq | Comparison::Ne => {
-                let mask = self.compare_float_lanes(comparison, a, b, super::forms::Masking::None);
+                let mask = self.compare_float_lanes(comparison, a, b, Masking::None);
                 let bits = self.mask_bits(mask, 4, Size::Xmm);
                 self.consume(Kind::Compare, TEST_IMMEDIATE.at(Size::Byte).imm(1), None, bits);
                 return Condition::NOT_EQUAL;
@@ -194,17 +195,39 @@ impl Selector<'_> {
                 };
             }
         }
-        let keeps_a = self.dies_here(a) && (!self.dies_here(b) || self.inst(a).op == Op::Param);
+        let keeps_a = self.overwrite_fitness(a) > self.overwrite_fitness(b);
         let (kept, moved) = if keeps_a { (a, b) } else { (b, a) };
-        let (kept, moved) = (self.operand_of(value, kept), self.operand_of(value, moved));
+        let (kept, moved) = (self.operand_of(value, kept), self.cmov_source(value, moved));
         let condition = self.condition(condition).negated_if(keeps_a);
         self.combine(cmov(condition).at(size), kept, moved)
+    }
+
+    /// A conditional move overwrites a value that dies, or else a constant, rather than a copy.
+    fn overwrite_fitness(&self, value: Value) -> u8 {
+        match self.inst(value).op {
+            Op::Const(_) => 1,
+            _ if !self.dies_here(value) => 0,
+            Op::Param => 3,
+            _ => 2,
+        }
+    }
+
+    fn cmov_source(&mut self, select: Value, value: Value) -> VReg {
+        self.loop_constant(value).unwrap_or_else(|| self.operand_of(select, value))
+    }
+
+    /// One of the first few small constants that a hot loop needs in registers.
+    fn loop_constant(&mut self, value: Value) -> Option<VReg> {
+        const ROOM: usize = 3;
+        let operation = MOV_STORE_IMMEDIATE.at(self.register_size(value)).imm(self.immediate(value)?);
+        self.can_hoist(operation, None, ROOM).then(|| self.invariant(operation, GENERAL, None))
     }
 
     pub(super) fn min_or_max(&mut self, op: BinaryOp, scalar: Scalar, a: Value, b: Value) -> VReg {
         let (a, b) = self.commuted(a, b);
         let (a, b) = if self.constant(b).is_some() && !self.dies_here(a) { (b, a) } else { (a, b) };
-        let (size, first, second) = (self.register_size(a), self.register(a), self.register(b));
+        let (size, first) = (self.register_size(a), self.register(a));
+        let second = self.loop_constant(b).unwrap_or_else(|| self.register(b));
         // "Above" reads two groups of flags, which costs some processors an extra step.
         let (low, high) = if op == BinaryOp::Min { (second, first) } else { (first, second) };
         self.consume(Kind::Compare, Alu::Cmp.into_register().at(size), Some(low), high);

@@ -10,7 +10,7 @@ use crate::l0::{Block, Op, Terminator, Type, Value};
 use crate::scalar::Fault;
 use crate::x64::isa::register::{ARGUMENTS, Convention, GENERAL, RESULTS};
 use crate::x64::isa::{Condition, Instruction};
-use crate::x64::mir::{Kind, OperandIndex, Source};
+use crate::x64::mir::{Kind, OperandIndex, Source, exit_operands};
 
 /// The state takes the first register.
 const OWN_ARGUMENTS: &[PReg] = ARGUMENTS.split_at(1).1;
@@ -104,6 +104,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn guard(&mut self, condition: Value, fault: Fault) {
+        if self.constant(condition) == Some(0) {
+            return self.leave_if(None, fault, None);
+        }
         for (value, negated) in alternatives(self.function, condition, false) {
             let fails = self.condition(value).negated_if(negated);
             self.trap(fails, fault);
@@ -118,12 +121,17 @@ impl Selector<'_> {
     }
 
     pub(super) fn trap(&mut self, condition: Condition, fault: Fault) {
-        self.trap_undoing(condition, fault, None);
+        self.leave_if(Some(condition), fault, None);
     }
 
-    pub(super) fn trap_undoing(&mut self, condition: Condition, fault: Fault, undo: Option<Instruction<OperandIndex>>) {
+    pub(super) fn leave_if(
+        &mut self,
+        condition: Option<Condition>,
+        fault: Fault,
+        undo: Option<Instruction<OperandIndex>>,
+    ) {
         let Some(exit) = self.at.exit else { return self.refuse() };
-        for value in crate::x64::mir::exit_operands(self.core, self.function, exit) {
+        for value in exit_operands(self.core, self.function, exit) {
             let register = self.low_bits(value);
             self.operand(Constraint::any_use(register));
         }

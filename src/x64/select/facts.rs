@@ -2,20 +2,29 @@
 
 use index_vec::{IndexVec, index_vec};
 use regalloc2::VReg;
+use smallvec::SmallVec;
 
 use super::plan::Plan;
-use crate::l0::{Block, Function, Op, Value};
+use crate::l0::{Address, Block, Function, Home, Op, RegionKind, Regions, Value};
+use crate::target::OptLevel;
+
+/// The loads that are followed past stores at one time.
+const MOST_STABLE_LOADS: usize = 12;
 
 #[derive(Clone, Copy)]
 pub struct Fact {
     /// The register that its users read. It is invalid as long as none of them has asked for one.
     pub register: VReg,
     pub uses: u32,
-    /// How many of the uses are as the place of an access.
-    pub place_uses: u32,
     pub block: Block,
-    /// How many writes to memory come before it in its block.
-    pub writes: u32,
+    /// For a load, how many of its block's writes may come before it without changing what it reads.
+    pub stable_for: u32,
+    /// Whether anything uses it other than as the place of an access.
+    pub has_plain_use: bool,
+    /// Whether it is the first in its block to use some load from a fixed place.
+    pub is_first_user: bool,
+    /// Whether it was selected with a later instruction, and so needs nothing where it stands.
+    pub is_done: bool,
     /// Whether a user needs the bits above a narrow integer to be right.
     pub is_wanted_extended: bool,
     /// For a mask in a vector register, the bytes in each lane.
@@ -25,6 +34,8 @@ pub struct Fact {
 pub struct Facts {
     pub values: IndexVec<Value, Fact>,
     pub blocks: IndexVec<Block, BlockFact>,
+    /// Loads from fixed places, each with its first user in its block, in the reverse of the order of selection.
+    pub first_uses: Vec<(Value, Value)>,
     pub has_calls: bool,
 }
 
@@ -35,63 +46,136 @@ pub struct BlockFact {
     pub writes: u32,
 }
 
+pub fn writes_memory(op: Op) -> bool {
+    matches!(op, Op::Store(_) | Op::Fill(..) | Op::Call(_) | Op::CallExtern(_))
+}
+
+struct Learner<'a> {
+    regions: &'a Regions,
+    function: &'a Function,
+    level: OptLevel,
+    facts: Facts,
+    /// This block's loads that no write has touched yet.
+    stable: SmallVec<[Value; MOST_STABLE_LOADS]>,
+}
+
 impl Facts {
-    pub fn new(function: &Function, plan: &Plan) -> Facts {
+    pub fn new(regions: &Regions, function: &Function, plan: &Plan, level: OptLevel) -> Facts {
         let unknown = Fact {
             register: VReg::invalid(),
             uses: 0,
-            place_uses: 0,
             block: Block::ENTRY,
-            writes: 0,
+            stable_for: u32::MAX,
+            has_plain_use: false,
+            is_first_user: false,
+            is_done: false,
             is_wanted_extended: false,
             mask_width: 0,
         };
-        let mut facts = Facts {
+        let facts = Facts {
             values: index_vec![unknown; function.values.len()],
             blocks: index_vec![BlockFact::default(); function.blocks.len()],
+            first_uses: Vec::new(),
             has_calls: false,
         };
-        plan.cfg.order.iter().for_each(|&block| facts.learn(function, plan, block));
-        facts
+        let mut learner = Learner { regions, function, level, facts, stable: SmallVec::new() };
+        for piece in plan.pieces.iter().filter(|piece| piece.is_body) {
+            let exit = plan.dominators.parent(piece.block).and_then(|parent| learner.facts.blocks[parent].exit);
+            learner.block(piece.block, exit);
+        }
+        learner.facts
     }
+}
 
-    fn learn(&mut self, function: &Function, plan: &Plan, block: Block) {
-        let data = &function[block];
-        let mut exit = plan.dominators.parent(block).and_then(|parent| self.blocks[parent].exit);
+impl Learner<'_> {
+    fn block(&mut self, block: Block, mut exit: Option<Value>) {
+        let (function, data) = (self.function, &self.function[block]);
         let mut writes = 0;
+        self.stable.clear();
         for &value in data.params.iter().chain(&data.insts) {
             let inst = &function[value];
-            (self.values[value].block, self.values[value].writes) = (block, writes);
+            self.facts.values[value].block = block;
             match inst.op {
                 Op::Bind(_) => continue,
                 Op::OnFault(_) => exit = Some(value),
-                Op::Store(_) | Op::Fill(..) => writes += 1,
-                Op::Call(_) | Op::CallExtern(_) => (writes, self.has_calls) = (writes + 1, true),
+                Op::Load(address)
+                    if !matches!(self.regions[address.region].kind, RegionKind::Input | RegionKind::Constant) =>
+                {
+                    if self.stable.len() == MOST_STABLE_LOADS {
+                        self.facts.values[self.stable.remove(0)].stable_for = writes;
+                    }
+                    self.stable.push(value);
+                }
+                Op::Call(_) | Op::CallExtern(_) => self.facts.has_calls = true,
                 _ => {}
             }
-            inst.args.iter().for_each(|&arg| self.values[arg].uses += 1);
-            if let Some(place) = inst.place() {
-                self.values[place].place_uses += 1;
+            if writes_memory(inst.op) {
+                self.write(value, writes);
+                writes += 1;
+            }
+            let plain = inst.args.len() - usize::from(inst.place().is_some());
+            for (index, &arg) in inst.args.iter().enumerate() {
+                if self.level == OptLevel::O2 && self.is_first_use_of_fixed_load(arg, block) {
+                    self.facts.first_uses.push((arg, value));
+                    self.facts.values[value].is_first_user = true;
+                }
+                self.note_use(arg, index < plain);
             }
             if inst.ty.is_vector() {
-                self.learn_vector(function, value);
+                self.choose_mask_width(value);
             }
         }
         let passed = data.terminator.edges().iter().flat_map(|edge| &edge.args);
-        data.terminator.operands().iter().chain(passed).for_each(|&arg| self.values[arg].uses += 1);
-        self.blocks[block] = BlockFact { exit, writes };
+        data.terminator.operands().iter().chain(passed).for_each(|&arg| self.note_use(arg, true));
+        self.facts.blocks[block] = BlockFact { exit, writes };
+    }
+
+    fn note_use(&mut self, value: Value, is_plain: bool) {
+        self.facts.values[value].uses += 1;
+        self.facts.values[value].has_plain_use |= is_plain;
+    }
+
+    /// Putting such a load off keeps no other value alive for longer.
+    fn is_first_use_of_fixed_load(&self, value: Value, block: Block) -> bool {
+        let (fact, inst) = (&self.facts.values[value], &self.function[value]);
+        let is_fixed = |address: Address| inst.args.is_empty() || self.regions[address.region].home == Home::Io;
+        fact.uses == 0 && fact.block == block && matches!(inst.op, Op::Load(address) if is_fixed(address))
+    }
+
+    /// Notes the loads that a write may change, which has `earlier` writes before it.
+    fn write(&mut self, write: Value, earlier: u32) {
+        let Learner { regions, function, level, .. } = *self;
+        let written = &function[write];
+        let may_change = |load: Value| {
+            let (Op::Store(to), Op::Load(from), OptLevel::O2) = (written.op, function[load].op, level) else {
+                return true;
+            };
+            if to.region != from.region {
+                // Locals may share their bytes.
+                return [to, from].iter().all(|address| regions[address.region].kind == RegionKind::Local);
+            }
+            let (to_end, from_end) =
+                (to.offset + function[written.args[0]].ty.size(), from.offset + function[load].ty.size());
+            written.place() != function[load].place()
+                || written.place().is_some() && !regions[to.region].home.is_hosts()
+                || to.offset < from_end && from.offset < to_end
+        };
+        self.stable.retain(|&mut load| {
+            let is_changed = may_change(load);
+            if is_changed {
+                self.facts.values[load].stable_for = earlier;
+            }
+            !is_changed
+        });
     }
 
     /// A mask is as wide as what was compared, so that it seldom has to be resized.
-    fn learn_vector(&mut self, function: &Function, value: Value) {
-        let inst = &function[value];
-        self.values[value].mask_width = match inst.op {
-            Op::Compare(_) => function[inst.args[0]].ty.scalar.size() as u8,
-            _ => 0,
+    fn choose_mask_width(&mut self, value: Value) {
+        let inst = &self.function[value];
+        self.facts.values[value].mask_width = match inst.op {
+            Op::Compare(_) => self.function[inst.args[0]].ty.scalar.size() as u8,
+            _ if inst.ty.scalar.size() > 1 => 0,
+            _ => inst.args.iter().map(|&arg| self.facts.values[arg].mask_width).max().unwrap_or(0),
         };
-        if self.values[value].mask_width <= 1 {
-            let widths = inst.args.iter().map(|&arg| self.values[arg].mask_width);
-            self.values[value].mask_width = widths.max().filter(|_| inst.ty.scalar.size() == 1).unwrap_or(0);
-        }
     }
 }

@@ -187,6 +187,9 @@ impl Selector<'_> {
 
     pub(super) fn define_constant(&mut self, &Hoisted { operation, memory, register }: &Hoisted) {
         let result = self.operand(Constraint::reg_def(register));
+        if register.class() == GENERAL && memory.is_none() {
+            return self.push(Kind::Plain, Instruction::new(operation, None, Rm::Register(result)));
+        }
         let (extra, rm) = match memory {
             Some(memory) => (None, self.read_rm(operation, memory.into())),
             None => (Some(result), Rm::Register(result)),

@@ -104,7 +104,7 @@ impl Selector<'_> {
             4 => from.size() <= 4,
             _ => to.holds(from.least()) && to.holds(from.greatest()),
         };
-        if is_free {
+        if is_free || self.is_at_most(operand, to.greatest()) {
             self.register(operand)
         } else if to.size() == 8 {
             let source = self.exact_source(operand);
@@ -119,6 +119,15 @@ impl Selector<'_> {
     fn integer_binary(&mut self, value: Value, op: BinaryOp, a: Value, b: Value) -> VReg {
         use BinaryOp::*;
         let scalar = self.scalar(value);
+        if scalar.size() < 4
+            && matches!(op, AddWrap | MulWrap | ShiftLeft)
+            && self.is_wanted_extended(value)
+            && self.is_exact(value)
+        {
+            // Operands that are extended give a result that is.
+            [a, b].into_iter().for_each(|operand| self.facts.values[operand].is_wanted_extended = true);
+            self.facts.values[value].is_wanted_extended = false;
+        }
         let raw = match op {
             Add | Sub => return self.checked_sum(value, op, a, b),
             Mul => return self.checked_product(scalar, a, b),

@@ -4,8 +4,9 @@ use regalloc2::VReg;
 
 use super::{Operand, Selector};
 use crate::code::Symbol;
-use crate::l0::{Address, Home, Op, RegionKind, Type, Value};
+use crate::l0::{Address, Home, Op, Type, Value};
 use crate::scalar::{BinaryOp, Fault, Scalar};
+use crate::target::OptLevel;
 use crate::x64::isa::integer::{Alu, LEA, MOV_STORE, MOV_STORE_IMMEDIATE};
 use crate::x64::isa::register::{GENERAL, VECTOR};
 use crate::x64::isa::vector::{MOVUPS_STORE, access};
@@ -116,7 +117,7 @@ impl Selector<'_> {
         let mut base = self.peel(pointer, 0, &mut memory.displacement, |_| true);
         let fact = &self.facts.values[base];
         if let Some((a, b)) = self.operands_of(base, Op::Binary(BinaryOp::AddWrap))
-            && (fact.uses == fact.place_uses || fact.uses == 1)
+            && (!fact.has_plain_use || fact.uses == 1)
             && self.is_near(base)
         {
             let (a, b) = if self.as_scaled(a, 3).is_some() { (b, a) } else { (a, b) };
@@ -129,11 +130,15 @@ impl Selector<'_> {
     /// Whether a value is a load that the instruction in hand can do itself.
     pub(super) fn is_foldable_load(&self, value: Value) -> bool {
         let inst = self.inst(value);
-        let Op::Load(address) = inst.op else { return false };
-        let is_read_only = matches!(self.core.regions[address.region].kind, RegionKind::Input | RegionKind::Constant);
-        self.is_foldable(value)
-            && (is_read_only || self.facts.values[value].writes == self.at.writes)
+        matches!(inst.op, Op::Load(_))
+            && self.is_foldable(value)
+            && self.is_stable(value)
             && inst.place().is_none_or(|place| !self.ty(place).is_vector())
+    }
+
+    /// Whether an earlier load of this block would read the same here.
+    pub(super) fn is_stable(&self, load: Value) -> bool {
+        self.at.writes <= self.facts.values[load].stable_for
     }
 
     pub(super) fn folded_load(&mut self, value: Value) -> Option<Memory<VReg>> {
@@ -198,12 +203,16 @@ impl Selector<'_> {
         };
         let is_checked = inst.can_fault();
         if is_checked {
+            // A watchpoint would see both the overflow and its undoing.
+            if self.level == OptLevel::O0 {
+                return false;
+            }
             let is_quiet =
                 |other: &&Value| !self.inst(**other).has_effect() || matches!(self.inst(**other).op, Op::Bind(_));
             if self.at.before.iter().rev().take(2 * DEPTH).find(|other| !is_quiet(other)) != Some(&value) {
                 return false;
             }
-            (self.at.absorbed, self.at.source) = (Some(value), Source::Value(value));
+            (self.facts.values[value].is_done, self.at.source) = (true, Source::Value(value));
         }
         let (size, immediate) = (Size::of(inst.ty.size()), self.immediate(change));
         let register = immediate.is_none().then(|| self.low_bits(change));
@@ -213,7 +222,7 @@ impl Selector<'_> {
         if is_checked {
             let undo =
                 self.consumer(operation(if alu == Alu::Add { Alu::Sub } else { Alu::Add }), register, memory.into());
-            self.trap_undoing(overflow(inst.ty.scalar), Fault::Overflow, Some(undo));
+            self.leave_if(Some(overflow(inst.ty.scalar)), Fault::Overflow, Some(undo));
         }
         true
     }

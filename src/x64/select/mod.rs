@@ -7,6 +7,8 @@
 //! bool is 0 or 1. Most conversions are then free. Where no user cares about the bits above a value, they are left as
 //! they fall.
 
+mod bindings;
+mod bounds;
 mod condition;
 mod control;
 mod facts;
@@ -25,9 +27,9 @@ use self::facts::Facts;
 use self::plan::{Piece, Plan};
 use super::isa::register::{GENERAL, MASK, RBX, RDI, VECTOR};
 use super::isa::{Memory, Operation, Rm, Size};
-use super::mir::{self, Kind, Source};
+use super::mir::{self, Source};
 use super::pool::Pool;
-use crate::l0::{self, Block, Inst, Op, RegionKind, Type, Value};
+use crate::l0::{self, Block, Inst, Op, Type, Value};
 use crate::scalar::{Bits, Scalar};
 use crate::target::{Cpu, OptLevel};
 
@@ -78,8 +80,6 @@ struct Position<'a> {
     writes: u32,
     /// The `OnFault` that holds.
     exit: Option<Value>,
-    /// A checked operation that a later store has already done, in memory.
-    absorbed: Option<Value>,
 }
 
 /// `has_externs` says whether anything that the function calls may reach C.
@@ -91,7 +91,7 @@ pub fn select(
     pool: &mut Pool,
 ) -> Result<mir::Function, String> {
     let (plan, blocks, loops) = Plan::new(function, level);
-    let facts = Facts::new(function, &plan);
+    let facts = Facts::new(&core.regions, function, &plan, level);
     let capacity = function.values.len() + plan.pieces.len();
     let out = mir::Function {
         cpu: function.cpu,
@@ -118,7 +118,7 @@ pub fn select(
         aliases: Vec::with_capacity(capacity),
         hoisted: FxHashMap::default(),
         first_operand: 0,
-        at: Position { block, source, is_cold: false, before: &[], writes: 0, exit: None, absorbed: None },
+        at: Position { block, source, is_cold: false, before: &[], writes: 0, exit: None },
         unsupported: None,
     };
     plan.pieces.iter().enumerate().rev().for_each(|(index, &piece)| selector.piece(index, piece));
@@ -130,14 +130,18 @@ impl<'a> Selector<'a> {
         let (block, data) = (piece.block, &self.function[piece.block]);
         let facts::BlockFact { exit, writes } = self.facts.blocks[block];
         let (source, is_cold) = (Source::Terminator(block), self.out.blocks[index].is_cold);
-        self.at = Position { block, source, is_cold, before: &data.insts, writes, exit, absorbed: None };
+        self.at = Position { block, source, is_cold, before: &data.insts, writes, exit };
         let start = self.out.insts.len();
         self.in_order(|this| this.end(index, piece.end));
         if piece.is_body {
             self.in_order(Self::load_hoisted);
             while let [before @ .., value] = self.at.before {
                 (self.at.before, self.at.source) = (before, Source::Value(*value));
+                self.at.writes -= u32::from(facts::writes_memory(self.inst(*value).op));
                 self.in_order(|this| this.value(*value));
+                if self.facts.values[*value].is_first_user {
+                    self.sink_loads_to(*value);
+                }
             }
             self.parameters(index, block);
         }
@@ -154,13 +158,23 @@ impl<'a> Selector<'a> {
     fn value(&mut self, value: Value) {
         let (inst, fact) = (self.inst(value), self.facts.values[value]);
         let is_needed = fact.register != VReg::invalid() || inst.has_effect();
-        if !is_needed || self.at.absorbed == Some(value) {
+        if !is_needed || fact.is_done {
             return;
         }
-        self.at.writes = fact.writes;
+
         let result = if inst.ty == Type::NONE { return self.effect(value) } else { self.result(value) };
         if fact.register != VReg::invalid() {
             self.aliases[fact.register.vreg()] = result;
+        }
+    }
+
+    /// Loads what an instruction is the first to use just before it, so that fewer registers are in use until then.
+    fn sink_loads_to(&mut self, user: Value) {
+        while let Some((load, _)) = self.facts.first_uses.pop_if(|&mut (_, first)| first == user) {
+            if self.is_stable(load) {
+                self.in_order(|this| this.value(load));
+                self.facts.values[load].is_done = true;
+            }
         }
     }
 
@@ -172,7 +186,7 @@ impl<'a> Selector<'a> {
             Op::Guard(fault) => self.guard(inst.args[0], fault),
             Op::OnFault(_) => self.leave_exit(),
             Op::Call(_) | Op::CallExtern(_) => _ = self.call(value),
-            Op::Bind(_) if self.level == OptLevel::O2 => self.pseudo(Kind::Bind { displacement: None }),
+            Op::Bind(cell) if self.level == OptLevel::O2 => self.bind(cell, inst.args.first().copied()),
             Op::Bind(_) => {}
             Op::Nop => self.nop(),
             _ => self.refuse(),
@@ -221,8 +235,7 @@ impl<'a> Selector<'a> {
         }
         let resolve = |register: VReg| self.aliases[register.vreg()];
         for operand in &mut self.out.operands {
-            *operand =
-                regalloc2::Operand::new(resolve(operand.vreg()), operand.constraint(), operand.kind(), operand.pos());
+            *operand = mir::with_register(*operand, resolve(operand.vreg()));
         }
         self.out.lists.iter_mut().for_each(|register| *register = resolve(*register));
         self.out.register_count = self.aliases.len();
@@ -230,35 +243,6 @@ impl<'a> Selector<'a> {
             flags::reuse(&mut self.out);
         }
         Ok(self.out)
-    }
-
-    /// Gives each `Bind` the register of its value, or that of the record from which a user read the value itself.
-    fn locate_bindings(&mut self) {
-        for index in 0..self.out.insts.len() {
-            let (Kind::Bind { .. }, Source::Value(bind)) = (self.out.insts[index].kind, self.out.insts[index].source)
-            else {
-                continue;
-            };
-            let register =
-                |value: Value| Some(self.facts.values[value].register).filter(|&register| register != VReg::invalid());
-            let Some(&value) = self.inst(bind).args.first() else { continue };
-            let in_record = || {
-                let address = self
-                    .inst(value)
-                    .op
-                    .address()
-                    .filter(|at| self.core.regions[at.region].kind == RegionKind::Input)?;
-                let mut displacement = address.offset as i32;
-                let pointer = self.peel(self.inst(value).place()?, 0, &mut displacement, |_| true);
-                Some((register(pointer)?, Some(displacement)))
-            };
-            if let Some((holder, displacement)) = register(value).map(|holder| (holder, None)).or_else(in_record) {
-                let inst = &mut self.out.insts[index];
-                (inst.kind, inst.first_operand, inst.operand_count) =
-                    (Kind::Bind { displacement }, self.out.operands.len() as u32, 1);
-                self.out.operands.push(regalloc2::Operand::any_use(holder));
-            }
-        }
     }
 
     /// Notes that the instruction in hand is not canonical.
@@ -395,6 +379,15 @@ impl<'a> Selector<'a> {
 
     fn hot_preheader(&self) -> Option<Block> {
         self.plan.preheader(self.at.block).filter(|_| self.level == OptLevel::O2 && !self.at.is_cold)
+    }
+
+    /// Whether a constant is loaded before this loop already, or fewer than `room` of its kind are.
+    fn can_hoist(&self, operation: Operation, memory: Option<Memory<VReg>>, room: usize) -> bool {
+        let Some(preheader) = self.hot_preheader() else { return false };
+        let known = self.hoisted.get(&preheader).map_or(&[][..], Vec::as_slice);
+        known.iter().any(|known| known.operation == operation && known.memory == memory)
+            || known.iter().filter(|known| known.operation.opcode.is_simd() == operation.opcode.is_simd()).count()
+                < room
     }
 
     fn load_hoisted(&mut self) {

@@ -9,7 +9,7 @@ use super::lane_bytes;
 use crate::l0::{Op, Type, Value};
 use crate::scalar::{BinaryOp, Comparison, Scalar, UnaryOp};
 use crate::target::Cpu;
-use crate::x64::isa::integer::NEG;
+use crate::x64::isa::integer::{Alu, NEG};
 use crate::x64::isa::register::{GENERAL, MASK, VECTOR, xmm};
 use crate::x64::isa::vector::*;
 use crate::x64::isa::{Instruction, Size};
@@ -75,12 +75,7 @@ impl Selector<'_> {
                 if !self.has(Cpu::V4) {
                     return self.broadcast(4, size, ones);
                 }
-                let bits = self.apply_constant(
-                    crate::x64::isa::integer::Alu::And,
-                    Size::Dword,
-                    ones,
-                    (1 << inst.ty.lanes) - 1,
-                );
+                let bits = self.apply_constant(Alu::And, Size::Dword, ones, (1 << inst.ty.lanes) - 1);
                 self.produce(KMOV_IN.at(Size::Dword), MASK, bits)
             }
             (Op::Pack, lanes) if self.constant_lanes(value).is_some() => {

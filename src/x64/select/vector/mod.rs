@@ -13,11 +13,11 @@ use super::float::vector_size;
 use super::forms::Masking;
 use super::{Hoisted, Operand, Selector};
 use crate::l0::{Op, Type, Value};
-use crate::scalar::Bits;
+use crate::scalar::{Bits, Scalar};
 use crate::target::Cpu;
 use crate::x64::isa::register::{MASK, VECTOR};
 use crate::x64::isa::vector::{BROADCAST, KMOV, MOVUPS, PXOR};
-use crate::x64::isa::{Memory, Opcode, Size};
+use crate::x64::isa::{Memory, Opcode, Operation, Size};
 
 type Bytes = SmallVec<[u8; 64]>;
 
@@ -55,12 +55,7 @@ impl Selector<'_> {
         self.has(Cpu::V4) || !opcode.needs_avx512() && (self.has(Cpu::V3) || !opcode.needs_avx())
     }
 
-    fn splat_recipe(
-        &mut self,
-        lane: u32,
-        size: Size,
-        bits: Bits,
-    ) -> (crate::x64::isa::Operation, Option<Memory<VReg>>) {
+    fn splat_recipe(&mut self, lane: u32, size: Size, bits: Bits) -> (Operation, Option<Memory<VReg>>) {
         match bits {
             0 => (PXOR.of(4).at(Size::Xmm), None),
             _ if lane >= 4 && self.has(Cpu::V3) => {
@@ -88,7 +83,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn vector_constant(&mut self, ty: Type, bits: Bits) -> VReg {
-        if ty.scalar == crate::scalar::Scalar::Bool {
+        if ty.scalar == Scalar::Bool {
             return self.constant_mask(self.default_mask_width(ty), (0..ty.lanes).map(|_| bits != 0));
         }
         self.splat_constant(ty.scalar.size(), vector_size(ty), bits)
@@ -108,7 +103,7 @@ impl Selector<'_> {
 
     /// A constant for an instruction with lanes of that size. AVX-512 has registers to spare for a loop's constants.
     pub(super) fn splat_source(&mut self, lane: u32, size: Size, bits: Bits) -> Operand {
-        if bits == 0 || self.has(Cpu::V4) && self.has_room_before_loop() {
+        if bits == 0 || self.has(Cpu::V4) && self.can_hoist_splat(lane, size, bits) {
             self.splat_constant(lane, size, bits).into()
         } else if self.has(Cpu::V4) && lane >= 4 {
             Memory { broadcast: true, ..self.pool.intern(&lane_bytes(lane, [bits])) }.into()
@@ -117,9 +112,10 @@ impl Selector<'_> {
         }
     }
 
-    fn has_room_before_loop(&self) -> bool {
-        const ROOM: usize = 10;
-        self.hot_preheader().is_some_and(|preheader| self.hoisted.get(&preheader).map_or(0, Vec::len) < ROOM)
+    fn can_hoist_splat(&mut self, lane: u32, size: Size, bits: Bits) -> bool {
+        const ROOM: usize = 12;
+        let (operation, memory) = self.splat_recipe(lane, size, bits);
+        self.can_hoist(operation, memory, ROOM)
     }
 
     /// The lanes of a `Pack` of constants.

@@ -1,0 +1,58 @@
+//! Turns each `Bind` into a marker that says where its value will be.
+
+use regalloc2::VReg;
+
+use super::Selector;
+use crate::l0::{Address, Home, Op, RegionKind, Value};
+use crate::x64::mir::{Binding, Kind, Source};
+
+impl Selector<'_> {
+    pub(super) fn bind(&mut self, cell: Address, value: Option<Value>) {
+        let binding = match value {
+            Some(value) if self.constant(value).is_some() => Binding::Constant,
+            Some(value) if let Some(offset) = self.offset_in_state(cell, value) => Binding::InState(offset),
+            Some(value) if !self.facts.values[value].is_done => Binding::InOperand,
+            _ => Binding::Nowhere,
+        };
+        self.pseudo(Kind::Bind(binding));
+    }
+
+    /// Where a value stays in memory for as long as the cell has it: it is a param, or was just loaded from the cell.
+    fn offset_in_state(&self, cell: Address, value: Value) -> Option<u32> {
+        let (Op::Load(address), None) = (self.inst(value).op, self.inst(value).place()) else { return None };
+        let region = &self.core.regions[address.region];
+        let Home::State(start) = region.home else { return None };
+        let stays = address == cell || region.kind == RegionKind::Params;
+        (stays && self.is_near(value) && self.is_stable(value)).then_some(start + address.offset)
+    }
+
+    /// Once it is known which values got registers, gives each marker its operand: the value's register, or that of
+    /// the record from which a user reads the value itself.
+    pub(super) fn locate_bindings(&mut self) {
+        for index in 0..self.out.insts.len() {
+            let inst = &self.out.insts[index];
+            let (Kind::Bind(Binding::InOperand), Source::Value(bind)) = (inst.kind, inst.source) else { continue };
+            let value = self.inst(bind).args[0];
+            let found =
+                self.given_register(value).map(|holder| (holder, Binding::InOperand)).or_else(|| self.in_record(value));
+            let inst = &mut self.out.insts[index];
+            inst.kind = Kind::Bind(found.map_or(Binding::Nowhere, |(_, binding)| binding));
+            if let Some((holder, _)) = found {
+                (inst.first_operand, inst.operand_count) = (self.out.operands.len() as u32, 1);
+                self.out.operands.push(regalloc2::Operand::any_use(holder));
+            }
+        }
+    }
+
+    fn given_register(&self, value: Value) -> Option<VReg> {
+        Some(self.facts.values[value].register).filter(|&register| register != VReg::invalid())
+    }
+
+    fn in_record(&self, value: Value) -> Option<(VReg, Binding)> {
+        let inst = self.inst(value);
+        let address = inst.op.address().filter(|at| self.core.regions[at.region].kind == RegionKind::Input)?;
+        let mut displacement = address.offset as i32;
+        let pointer = self.peel(inst.place()?, 0, &mut displacement, |_| true);
+        Some((self.given_register(pointer)?, Binding::BehindOperand(displacement)))
+    }
+}
