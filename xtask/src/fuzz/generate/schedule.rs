@@ -41,7 +41,7 @@ impl Generator {
     }
 
     pub(super) fn stream(&mut self, kind: &str) -> Signature {
-        let stream = self.signature(&kind[..1], 1..=4);
+        let stream = self.signature(kind, 1..=4);
         say!(self, "{kind} {stream}");
         stream
     }
