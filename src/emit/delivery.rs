@@ -118,7 +118,7 @@ impl Emitter<'_> {
             let value = self.compute(Op::QueuePop(queue), program[parameter].shape.element.scalar(), &[]);
             let region = self.allocate(parameter);
             self.perform(Op::Bind(region.at(0)), &[value]);
-            self.locals.insert(parameter, Binding::Value(value));
+            self.locals[parameter] = Some(Binding::Value(value));
             self.local_variable(parameter, VariableKind::Parameter, region)
         });
         let parameters = parameters.collect();
@@ -164,7 +164,7 @@ impl Emitter<'_> {
             for send in sends {
                 self.insert(send.end, Op::Store(cell.at(0)), &[send.arguments[index].0]);
             }
-            self.locals.insert(parameter, Binding::Memory(cell));
+            self.locals[parameter] = Some(Binding::Memory(cell));
             self.local_variable(parameter, VariableKind::Parameter, cell)
         });
         let parameters = parameters.collect();
@@ -189,7 +189,8 @@ impl Emitter<'_> {
         }
 
         let times = mem::replace(&mut self.times, Times::Many);
-        let header = self.graph.header("drain", self.origins.current());
+        let header = self.graph.add_header("drain");
+        self.graph.enter(header, self.origins.current());
         let (count, zero) =
             (self.compute(Op::Load(pending.at(0)), Scalar::U64, &[]), self.graph.constant(Scalar::U64, 0));
         let is_pending = self.compute(Op::Compare(Comparison::Ne), Scalar::Bool, &[count, zero]);

@@ -34,7 +34,7 @@ impl Emitter<'_> {
             }
             ExprKind::Unary(op, operand) => {
                 let operand = self.expression(operand);
-                self.origins.at(site);
+                self.at_operator(site, op.is_checked(ty));
                 self.compute(Op::Unary(op), ty, &[operand])
             }
             ExprKind::Chain(first, links) => self.chain(first, &self.program[links]),
@@ -51,13 +51,17 @@ impl Emitter<'_> {
         }
     }
 
+    fn at_operator(&mut self, site: Site, can_fault: bool) {
+        if can_fault { self.origins.at(site) } else { self.origins.near(site) }
+    }
+
     pub(super) fn expressions(&mut self, list: List<ExprId>) -> Args {
         self.program[list].iter().map(|&expr| self.expression(expr)).collect()
     }
 
     fn value_of(&mut self, place: Place, ty: Scalar, site: Site) -> Value {
         if let Variable::Local(local) = place.variable
-            && let Binding::Value(value) = self.locals[&local]
+            && let Some(Binding::Value(value)) = self.locals[local]
         {
             return value;
         }
@@ -73,7 +77,7 @@ impl Emitter<'_> {
 
     fn address(&mut self, variable: Variable) -> Address {
         match variable {
-            Variable::Local(local) => match self.locals[&local] {
+            Variable::Local(local) => match self.locals[local].expect("a local is bound before it is used") {
                 Binding::Memory(region) => region.at(0),
                 Binding::Value(_) => unreachable!("a parameter is neither assigned nor indexed"),
             },
@@ -133,7 +137,7 @@ impl Emitter<'_> {
             value = match link.kind {
                 LinkKind::Binary(op, right) => {
                     let right = self.expression(right);
-                    self.origins.at(link.site);
+                    self.at_operator(link.site, op.is_checked(link.ty.scalar()));
                     self.compute(Op::Binary(op), link.ty.scalar(), &[value, right])
                 }
                 LinkKind::Cast => self.convert(Op::Cast, value, from, link),

@@ -5,10 +5,15 @@ use smallvec::SmallVec;
 use crate::l0::{Args, Bias, Block, Edge, Function, Op, Origin, Role, Terminator, Type, Value};
 use crate::scalar::{Bits, Scalar};
 
+/// A generous guess. Room that stays unused is never touched.
+const VALUES_AN_OPERATOR: usize = 4;
+
 pub struct Graph {
     function: Function,
     /// None after a jump, until a label is placed that something leads to.
     current: Option<Block>,
+    /// What the current block will get when it ends, so that its list is allocated once.
+    fresh: Vec<Value>,
     /// Instructions that are yet to be put into their blocks.
     late: Vec<(Point, Value)>,
     appended: usize,
@@ -43,8 +48,11 @@ impl Label {
 }
 
 impl Graph {
-    pub fn new() -> Graph {
-        Graph { function: Function::new(Role::Graph), current: Some(Block::ENTRY), late: Vec::new(), appended: 0 }
+    /// For a core of that many operators and statements.
+    pub fn new(size: u64) -> Graph {
+        let mut function = Function::new(Role::Graph);
+        function.values.reserve(size as usize * VALUES_AN_OPERATOR);
+        Graph { function, current: Some(Block::ENTRY), fresh: Vec::new(), late: Vec::new(), appended: 0 }
     }
 
     pub fn is_reachable(&self) -> bool {
@@ -56,22 +64,21 @@ impl Graph {
         self.appended
     }
 
-    fn block(&self) -> Block {
-        self.current.expect("unreachable code is not emitted")
-    }
-
     pub fn constant(&mut self, ty: Scalar, bits: Bits) -> Value {
         self.function.constant(ty.into(), bits)
     }
 
     pub fn append(&mut self, op: Op, ty: Type, args: &[Value], origin: Origin) -> Value {
         self.appended += 1;
-        self.function.append(self.block(), op, ty, args, origin)
+        debug_assert!(self.is_reachable());
+        let value = self.function.create(op, ty, args, origin);
+        self.fresh.push(value);
+        value
     }
 
     pub fn point(&self) -> Point {
-        let block = self.block();
-        Point { block, index: self.function[block].insts.len() as u32 }
+        let block = self.current.expect("unreachable code is not emitted");
+        Point { block, index: (self.function[block].insts.len() + self.fresh.len()) as u32 }
     }
 
     /// Instructions inserted at one point stay in the order of these calls.
@@ -83,6 +90,7 @@ impl Graph {
 
     fn terminate(&mut self, origin: Origin, terminator: impl FnOnce(Block) -> Terminator) {
         if let Some(block) = self.current.take() {
+            self.function[block].insts.append(&mut self.fresh);
             self.function[block].terminator = terminator(block);
             self.function[block].origin = origin;
         }
@@ -107,12 +115,15 @@ impl Graph {
         self.terminate(origin, |_| Terminator::Return(Args::new()));
     }
 
-    /// Falls through to a new block, which later code may jump back to.
-    pub fn header(&mut self, name: &'static str, origin: Origin) -> Block {
-        let header = self.function.add_block(name, origin);
+    /// A block for [`Graph::enter`]. It takes its place in the order of blocks now.
+    pub fn add_header(&mut self, name: &'static str) -> Block {
+        self.function.add_block(name, Origin::CORE)
+    }
+
+    /// Falls through to a loop's header, which later code may jump back to.
+    pub fn enter(&mut self, header: Block, origin: Origin) {
         self.terminate(origin, |_| Terminator::Jump(Edge::to(header)));
         self.current = Some(header);
-        header
     }
 
     /// Goes on at the label, and gives the value that its edges carry. The current block must have ended.

@@ -91,7 +91,8 @@ impl Emitter<'_> {
         let (scopes, times) = (self.origins.scopes(), mem::replace(&mut self.times, Times::Many));
         let start = self.literal(ty, start);
         self.perform(Op::Store(counter), &[start]);
-        let header = self.graph.header("for", self.origins.current());
+        let header = self.graph.add_header("for");
+        self.graph.enter(header, self.origins.current());
         if let Some(variable) = variable {
             self.origins.declare(variable);
         }

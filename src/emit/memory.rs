@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 use super::layout::{Extent, struct_size};
@@ -32,7 +33,8 @@ pub struct Memory<'a> {
     locals_in_state: Vec<RegionId>,
     /// For each actor with state, its index in the core and its region.
     actors: FxHashMap<ActorId, (u32, RegionId)>,
-    fields: FxHashMap<FieldId, Address>,
+    /// Of all cores, since each field is in one.
+    fields: &'a mut IndexVec<FieldId, Option<Address>>,
     /// The most messages that each handler gets in a step or in `finally`.
     bounds: FxHashMap<RoutineId, u32>,
     queues: FxHashMap<RoutineId, RegionId>,
@@ -52,7 +54,13 @@ pub struct Stacks {
 
 impl<'a> Memory<'a> {
     /// Declares the regions that the outside knows of, and tells `outside` where the report finds its counts.
-    pub fn new(program: &'a Program, core: &'a l1::Core, interface: &Interface, outside: &mut interface::Core) -> Self {
+    pub fn new(
+        program: &'a Program,
+        core: &'a l1::Core,
+        interface: &Interface,
+        outside: &mut interface::Core,
+        fields: &'a mut IndexVec<FieldId, Option<Address>>,
+    ) -> Self {
         let mut memory = Memory {
             program,
             core,
@@ -62,7 +70,7 @@ impl<'a> Memory<'a> {
             deepest: 0,
             locals_in_state: Vec::new(),
             actors: FxHashMap::default(),
-            fields: FxHashMap::default(),
+            fields,
             bounds: message_bounds(core),
             queues: FxHashMap::default(),
             constants: FxHashMap::default(),
@@ -110,7 +118,9 @@ impl<'a> Memory<'a> {
             let size = struct_size(outside.fields.iter().map(|field| &field.shape));
             let region = self.add(name, size, RegionKind::State, Home::State(outside.offset));
             self.actors.insert(id, (index, region));
-            self.fields.extend(actor.fields.iter().zip(&outside.fields).map(|(&id, it)| (id, region.at(it.offset))));
+            for (&id, field) in actor.fields.iter().zip(&outside.fields) {
+                self.fields[id] = Some(region.at(field.offset));
+            }
         }
         if self.program.is_closed() {
             for &handler in &actor.handlers {
@@ -129,7 +139,7 @@ impl<'a> Memory<'a> {
     }
 
     pub fn field(&self, field: FieldId) -> Address {
-        self.fields[&field]
+        self.fields[field].expect("a core names only its own fields")
     }
 
     pub fn param(&self, param: &interface::Param) -> Address {
@@ -144,8 +154,10 @@ impl<'a> Memory<'a> {
     pub fn name_after(&self, handler: RoutineId, suffix: &str) -> String {
         let routine = &self.program[handler];
         let actor = self.program.actor_of(handler).expect("only handlers get messages");
-        [&self.program[actor].declaration.name, "_", &routine.declaration.name.to_ascii_lowercase(), "_", suffix]
-            .concat()
+        let (actor, message) = (&*self.program[actor].declaration.name, &*routine.declaration.name);
+        let mut name = [actor, message, suffix].join("_");
+        name[actor.len()..][..=message.len()].make_ascii_lowercase();
+        name
     }
 
     pub fn queue(&mut self, handler: RoutineId) -> RegionId {

@@ -21,12 +21,12 @@ use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 
 use graph::{Graph, Label};
-use index_vec::index_vec;
+use index_vec::{IndexVec, index_vec};
 use loops::Loop;
 use memory::Memory;
 use origins::Tracker;
 use post::{Post, Times};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 use crate::diagnostic::Diagnostic;
 use crate::interface::{ExternId, Interface};
@@ -39,18 +39,20 @@ use crate::source::Source;
 pub fn emit(source: &Source, program: &Program) -> Result<l0::Unit, Diagnostic> {
     let mut interface = layout::shared(source, program);
     let mut cores = Vec::with_capacity(program.cores.len());
+    let (mut fields, mut locals) = (index_vec![None; program.fields.len()], index_vec![None; program.locals.len()]);
     let digest = FxBuildHasher.hash_one(source.text());
     for (index, core) in program.cores.iter().enumerate() {
         let mut outside = layout::core(source, program, core, &interface)?;
+        let size = program.routines_of(core).map(|routine| program[routine].size).sum();
         let mut emitter = Emitter {
             program,
             interface: &interface,
             core,
-            graph: Graph::new(),
-            memory: Memory::new(program, core, &interface, &mut outside),
+            graph: Graph::new(size),
+            memory: Memory::new(program, core, &interface, &mut outside, &mut fields),
             origins: Tracker::new(source, program, core),
-            post: Post::new(program, core),
-            locals: FxHashMap::default(),
+            post: Post::new(size),
+            locals: &mut locals,
             times: Times::Once,
             routine_size: 0,
             returns: Label::default(),
@@ -84,7 +86,7 @@ struct Emitter<'a> {
     origins: Tracker<'a>,
     post: Post,
     /// There is no recursion, so a local has one binding at a time.
-    locals: FxHashMap<LocalId, Binding>,
+    locals: &'a mut IndexVec<LocalId, Option<Binding>>,
     /// How often in a step the enclosing constructs let the current statement run.
     times: Times,
     /// The operators and statements of the routine that is being expanded.

@@ -40,9 +40,13 @@ impl Emitter<'_> {
 
     /// Makes it visible in the current expansion, or else in the core.
     pub(super) fn mention(&mut self, outer: Outer) {
-        if !self.origins.is_new(outer) {
-            return;
+        if self.origins.is_new(outer) {
+            self.show(outer);
         }
+    }
+
+    /// The same, for what is known to come only once.
+    fn show(&mut self, outer: Outer) {
         let (program, kind) = (self.program, VariableKind::Outer);
         let variable = match outer {
             Outer::Field(id) => self.field_variable(id, kind),
@@ -80,11 +84,11 @@ impl Emitter<'_> {
         match &routine.kind {
             &RoutineKind::Handler { actor, .. } => {
                 let fields = &program[actor].fields[..program[actor].fields.len().min(REPEATED_FIELDS)];
-                fields.iter().for_each(|&field| self.mention(Outer::Field(field)));
+                fields.iter().for_each(|&field| self.show(Outer::Field(field)));
                 let nearer = fields.iter().map(|&field| &program[field].declaration.name);
                 let mut nearer = nearer.chain(routine.parameters.iter().map(|&local| &program[local].name));
                 if nearer.all(|name| *name != program[actor].declaration.name) {
-                    self.mention(Outer::Actor(actor));
+                    self.show(Outer::Actor(actor));
                 }
             }
             RoutineKind::Leaf { reads } => reads.iter().for_each(|&reads| match reads {
@@ -98,15 +102,15 @@ impl Emitter<'_> {
     /// Once the core is emitted: an array that it never reads has no memory to show.
     pub(super) fn mention_all(&mut self) {
         let program = self.program;
-        self.core.actors.iter().for_each(|&actor| self.mention(Outer::Actor(actor)));
-        program.params.indices().for_each(|param| self.mention(Outer::Param(param)));
+        self.core.actors.iter().for_each(|&actor| self.show(Outer::Actor(actor)));
+        program.params.indices().for_each(|param| self.show(Outer::Param(param)));
         for (id, constant) in program.constants.iter_enumerated() {
             if constant.shape.lengths.is_empty() || self.memory.has_constant(id) {
-                self.mention(Outer::Constant(id));
+                self.show(Outer::Constant(id));
             }
         }
         if let Clock::Per(stream) = self.core.clock {
-            self.mention(Outer::Record(stream));
+            self.show(Outer::Record(stream));
         }
     }
 }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::graph::Point;
 use crate::l0::{Origin, Value};
-use crate::l1::{self, ActorId, Program, RoutineId};
+use crate::l1::{ActorId, RoutineId};
 
 /// Operators and statements that copies may add to one stage or loop.
 const STAGE_BUDGET: u64 = 512;
@@ -66,9 +66,8 @@ pub struct Fork {
 }
 
 impl Post {
-    pub fn new(program: &Program, core: &l1::Core) -> Post {
-        let handlers = core.actors.iter().flat_map(|&actor| &program[actor].handlers);
-        let size: u64 = handlers.map(|&handler| program[handler].size).sum();
+    /// For a core of that many operators and statements.
+    pub fn new(size: u64) -> Post {
         Post { budget: CORE_BUDGET + size, ..Post::default() }
     }
 

@@ -9,9 +9,11 @@ use crate::scalar::{BinaryOp, Comparison, Fault, Scalar};
 impl Emitter<'_> {
     pub(super) fn whole_core(&mut self) {
         let core = self.core;
+        // It is the second block, even if the initial values take loops.
+        let loop_check = self.graph.add_header("loop_check");
         self.initial_values();
 
-        let loop_check = self.graph.header("loop_check", self.origins.current());
+        self.graph.enter(loop_check, self.origins.current());
         self.origins.at_span(core.clock_span);
         let goes_on = self.has_step();
         let exit = self.only_if(goes_on, "step");

@@ -41,7 +41,7 @@ impl Emitter<'_> {
     pub(super) fn allocate(&mut self, id: LocalId) -> RegionId {
         let local = &self.program[id];
         let region = self.memory.add_local(local.name.clone(), &local.shape);
-        self.locals.insert(id, Binding::Memory(region));
+        self.locals[id] = Some(Binding::Memory(region));
         region
     }
 
