@@ -9,9 +9,13 @@ use l1c::cli::{Command, ErrorFormat, Messages, Run};
 use l1c::driver::{self, Session};
 use l1c::{Error, ErrorKind, Message};
 
+/// A large program spends a third of its time in the C library's allocator, and in faults on its small pages.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let command = Command::from_arguments(env::args_os()).unwrap_or_else(|error| error.exit());
-    let outcome = driver::guarded(command.file(), || perform(&command)).and_then(|bytes| match &command {
+    let outcome = driver::guarded(|| perform(&command)).and_then(|bytes| match &command {
         Command::Run(Run { dump_ir: false, file, args, .. }) => {
             driver::launch(&bytes, file.file_stem().unwrap_or_default(), args).map(|never| match never {})
         }

@@ -171,7 +171,7 @@ impl Command {
     }
 
     /// The file that the command is about.
-    pub fn file(&self) -> &Path {
+    fn file(&self) -> &Path {
         match self {
             Command::Run(Run { file, .. })
             | Command::Build(BuildArgs { file, .. })

@@ -126,7 +126,7 @@ impl Build {
     /// left as they were.
     pub fn compile(&self, emit: Emit, output: impl AsRef<Path>) -> Result<Vec<Message>, Error> {
         let (output, mut warnings) = (Destination::File(output.as_ref().to_owned()), Vec::new());
-        guarded(&self.program, || Session::new(self, &mut |warning| warnings.push(warning)).build(emit, &output))?;
+        guarded(|| Session::new(self, &mut |warning| warnings.push(warning)).build(emit, &output))?;
         Ok(warnings)
     }
 

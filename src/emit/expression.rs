@@ -15,6 +15,9 @@ pub struct Access {
     index: Option<Value>,
 }
 
+/// Enough stack for the deepest nesting inside one routine. A chain of calls has no limit of its own.
+const ROUTINE_STACK: usize = 8 << 20;
+
 impl Emitter<'_> {
     pub(super) fn expression(&mut self, id: ExprId) -> Value {
         let Expr { ref kind, ty, site } = self.program[id];
@@ -211,7 +214,8 @@ impl Emitter<'_> {
             self.local_variable(parameter, VariableKind::Parameter, region)
         });
         let parameters = parameters.collect();
-        let result = self.expand(function, parameters).expect("a `fn` ends in a `return`");
+        let result = stacker::maybe_grow(ROUTINE_STACK, 4 * ROUTINE_STACK, || self.expand(function, parameters));
+        let result = result.expect("a `fn` ends in a `return`");
         self.memory.cut_back(stacks);
         self.origins.at(site);
         result

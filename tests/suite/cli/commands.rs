@@ -130,7 +130,7 @@ fn tracing_shows_the_work_and_changes_nothing() {
 
 #[test]
 fn a_panic_is_a_defect_that_asks_for_a_report() {
-    let error = l1c::driver::guarded::<()>("absent.l1".as_ref(), || panic!("the {} went wrong", 1 + 1)).unwrap_err();
+    let error = l1c::driver::guarded::<()>(|| panic!("the {} went wrong", 1 + 1)).unwrap_err();
     assert_eq!(error.kind(), l1c::ErrorKind::Defect);
     assert!(error.to_string().contains("the 2 went wrong") && error.to_string().contains("please report it"));
 }
