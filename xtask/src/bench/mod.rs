@@ -1,8 +1,73 @@
-//! `cargo xtask bench`.
+//! `cargo xtask bench`: every figure beside its peer's, from the same run.
+
+mod code;
+mod compile;
+mod contest;
+mod filter;
+mod glue;
+mod measure;
+mod twins;
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use crate::process::release_compiler;
+use crate::{Outcome, root};
 
 #[derive(clap::Args)]
-pub struct Options {}
+pub struct Options {
+    /// The compiler to measure [default: a fresh release build]
+    #[arg(long, global = true, value_name = "PATH")]
+    l1c: Option<PathBuf>,
+    /// What to measure [default: all of it]
+    #[command(subcommand)]
+    subject: Option<Subject>,
+}
 
-pub fn run(_: Options) -> crate::Outcome {
-    Err("not written yet".into())
+#[derive(clap::Subcommand)]
+enum Subject {
+    /// Generated code, against the best of gcc and clang.
+    Code(code::Options),
+    /// The compiler's time and memory, against gcc and tcc.
+    Compile,
+    /// Executables as filters, against mawk, Polars and cat.
+    Filter,
+}
+
+pub fn run(options: Options) -> Outcome {
+    let l1c = std::path::absolute(options.l1c.map_or_else(release_compiler, Ok)?)?;
+    match options.subject {
+        Some(Subject::Code(options)) => code::run(&l1c, &options),
+        Some(Subject::Compile) => compile::run(&l1c),
+        Some(Subject::Filter) => filter::run(&l1c),
+        None => {
+            code::run(&l1c, &clap::Parser::parse_from(["code"]))?;
+            code::run(&l1c, &clap::Parser::parse_from(["code", "--untuned"]))?;
+            compile::run(&l1c)?;
+            filter::run(&l1c)
+        }
+    }
+}
+
+/// The kernels that the compiler is tuned on.
+fn tuned_kernels() -> PathBuf {
+    root().join("xtask/kernels")
+}
+
+/// A file or folder beside this module.
+fn asset(name: &str) -> PathBuf {
+    root().join("xtask/src/bench").join(name)
+}
+
+/// The L1 sources in a folder, in order.
+fn kernels_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut sources = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    sources.retain(|path| path.extension().is_some_and(|extension| extension == "l1"));
+    sources.sort();
+    Ok(sources)
+}
+
+fn geometric_mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = values.len() as f64;
+    (values.map(f64::ln).sum::<f64>() / count).exp()
 }
