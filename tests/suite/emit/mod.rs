@@ -1,5 +1,7 @@
 //! Emission: the L0 that it gives, the ways in which messages travel, and the limit on memory.
 
+mod order;
+
 use crate::support::{Folder, LEVELS};
 
 /// A closed program in which the leaf `l` sends to `a`. Every message shows in the output, in the order handled.
