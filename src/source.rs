@@ -35,13 +35,15 @@ impl Span {
     }
 }
 
-/// A file's text, indexed so that finding a [`Position`] takes no longer on a huge line than on a short one.
+/// A file's text, indexed so that finding a [`Position`] takes constant time, even on a huge line.
 #[derive(Clone, Debug)]
 pub struct Source {
     name: String,
     text: String,
     line_starts: Vec<u32>,
-    /// The characters before each run of [`STRIDE`] bytes. It is empty for ASCII, where bytes are characters.
+    /// The line on which each run of [`STRIDE`] bytes begins.
+    lines: Vec<u32>,
+    /// The characters before each run. It is empty for ASCII, where bytes are characters.
     characters: Vec<u32>,
 }
 
@@ -58,7 +60,11 @@ impl Source {
             text.remove(0);
         }
         let line_ends = memchr::memchr_iter(b'\n', text.as_bytes());
-        let line_starts = std::iter::once(0).chain(line_ends.map(|end| end as u32 + 1)).collect();
+        let line_starts: Vec<u32> = std::iter::once(0).chain(line_ends.map(|end| end as u32 + 1)).collect();
+        let mut lines = Vec::with_capacity(text.len() / STRIDE + 1);
+        for (line, next) in (1..).zip(line_starts[1..].iter().map(|&start| start as usize).chain([text.len() + 1])) {
+            lines.resize(next.div_ceil(STRIDE), line);
+        }
         let mut characters = Vec::new();
         if !text.is_ascii() {
             characters.push(0);
@@ -66,7 +72,7 @@ impl Source {
                 characters.push(characters[characters.len() - 1] + count_characters(run));
             }
         }
-        Source { name: name.into(), text, line_starts, characters }
+        Source { name: name.into(), text, line_starts, lines, characters }
     }
 
     /// Takes the bytes of a file, of which there is no need to read more than `LIMIT + 1`. If they are too many or
@@ -110,7 +116,8 @@ impl Source {
 
     /// Where the span starts.
     pub fn position(&self, span: Span) -> Position {
-        let line = self.line_starts.partition_point(|&start| start <= span.start);
+        let mut line = self.lines[span.start as usize / STRIDE] as usize;
+        line += self.line_starts[line..].iter().take_while(|&&start| start <= span.start).count();
         let column = self.characters_before(span.start) - self.characters_before(self.line_starts[line - 1]) + 1;
         Position { line: line as u32, column }
     }
