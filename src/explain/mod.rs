@@ -59,6 +59,7 @@ pub fn page(stages: &Stages) -> String {
         style = include_str!("page.css"),
         script = include_str!("page.js"),
         structure = diagram::of_channels(stages) + &structure.collect::<String>(),
+        digits = stages.source.line_count().ilog10() + 1,
         panes = panes::all(stages),
         resources = resources.collect::<String>(),
         gates = overview::gates(stages).iter().map(table::Table::html).collect::<String>(),

@@ -39,7 +39,9 @@ function show(pane, index) {
     row.closest(".run")?.classList.add("visited");
     const view = rows.getBoundingClientRect();
     const top = row.getBoundingClientRect().top - view.top;
-    if (top < 0 || top > view.height * 0.8) rows.scrollTop += top - view.height / 3;
+    // The foot of the pane may be below the window.
+    const height = Math.max(Math.min(view.bottom, innerHeight) - view.top, view.height / 3);
+    if (top < 0 || top > height * 0.8) rows.scrollTop += top - height / 3;
 }
 
 /**
@@ -68,8 +70,8 @@ document.addEventListener("click", (event) => {
     const pane = target.closest(".pane");
     const line = target.closest("[data-line]")?.getAttribute("data-line");
     if (line) {
-        select(Number(line), pane);
         if (!pane) container.scrollIntoView({ block: "nearest" });
+        select(Number(line), pane);
         container.focus({ preventScroll: true });
     } else if (pane && target.matches(".next")) {
         show(pane, Number(part(pane, ".next").dataset.index) + 1);

@@ -37,7 +37,7 @@ pub fn draw(nodes: &[Node], arrows: &[Arrow]) -> String {
         let shape = ShapeKind::new_box(name);
         let mut element =
             Element::create_with_properties(shape, look.clone(), Orientation::LeftToRight, size, attributes);
-        element.pos = Position::new(Point::zero(), size, Point::zero(), Point::new(32.0, 20.0));
+        element.pos = Position::new(Point::zero(), size, Point::zero(), Point::new(48.0, 16.0));
         graph.add_node(element)
     });
     let handles: Vec<_> = handles.collect();
@@ -58,8 +58,8 @@ pub fn draw(nodes: &[Node], arrows: &[Arrow]) -> String {
     let Canvas { shapes, texts, least, most, .. } = canvas;
     let (Point { x, y }, Point { x: width, y: height }) = (least, most.sub(least));
     format!(
-        "<svg role=\"img\" width=\"{width:.0}\" height=\"{height:.0}\" viewBox=\"{x:.0} {y:.0} {width:.0} {height:.0}\">\n\
-         {shapes}{texts}</svg>\n"
+        "<svg role=\"img\" style=\"--width: {width:.0}px\" width=\"{width:.0}\" height=\"{height:.0}\" \
+         viewBox=\"{x:.0} {y:.0} {width:.0} {height:.0}\">\n{shapes}{texts}</svg>\n"
     )
 }
 
