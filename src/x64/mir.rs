@@ -92,8 +92,6 @@ pub enum Kind {
     },
     /// Runs the instruction, a store, for each multiple of its width from its negative index up to 0.
     Repeat,
-    /// The instruction, after clearing its destination and filling its mask.
-    Gather,
     CpuLevel,
     /// Leaves by `exit`, an `OnFault`, unless there is a condition and it fails. Its last operands are the exit's, but for constants.
     Trap {

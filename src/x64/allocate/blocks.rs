@@ -136,8 +136,8 @@ impl Walk<'_> {
         for value in homeless {
             let register = self.free_register(value, RegisterSet::NONE, RegisterSet::NONE).or_else(|| {
                 let victim = self.victim(value);
-                let distance = |value| self.liveness.distance(value, self.block, self.position);
-                (distance(victim.value) > distance(value)).then(|| self.file.take(victim.register).register)
+                (self.spare_time(victim.value) > self.spare_time(value))
+                    .then(|| self.file.take(victim.register).register)
             });
             register.into_iter().for_each(|register| self.file.put(Held { value, register, is_saved: false }));
         }
@@ -145,7 +145,10 @@ impl Walk<'_> {
 
     fn body(&mut self) {
         let data = &self.function.blocks[self.block];
-        self.record(0);
+        // Only a jump can lead here with the registers in another order.
+        if data.predecessors.first().is_some_and(|from| self.function.blocks[from.index()].successors.len() == 1) {
+            self.record(0);
+        }
         self.find_last_uses();
         for position in data.insts.clone() {
             self.position = position;

@@ -16,8 +16,34 @@ const fn first_bit(class: RegClass) -> usize {
     [0, 16, 48][class as usize]
 }
 
+/// The register of each bit. Tables are the quickest way in both directions.
+const REGISTERS: [PReg; 64] = {
+    let (mut registers, mut bit) = ([PReg::invalid(); 64], 0);
+    while bit < first_bit(MASK) + 8 {
+        let class = if bit >= first_bit(MASK) {
+            MASK
+        } else if bit >= first_bit(VECTOR) {
+            VECTOR
+        } else {
+            GENERAL
+        };
+        registers[bit] = PReg::new(bit - first_bit(class), class);
+        bit += 1;
+    }
+    registers
+};
+
+const BITS: [u8; PReg::NUM_INDEX] = {
+    let (mut bits, mut bit) = ([0; PReg::NUM_INDEX], 0);
+    while bit < REGISTERS.len() {
+        bits[REGISTERS[bit].index()] = bit as u8;
+        bit += 1;
+    }
+    bits
+};
+
 const fn bit(register: PReg) -> usize {
-    first_bit(register.class()) + register.hw_enc()
+    BITS[register.index()] as usize % REGISTERS.len()
 }
 
 impl RegisterSet {
@@ -62,9 +88,7 @@ impl RegisterSet {
 
     /// The member with the lowest number, which has the shortest encodings.
     pub fn first(self) -> Option<PReg> {
-        let bit = self.0.trailing_zeros() as usize;
-        let class = [MASK, VECTOR, GENERAL].into_iter().find(|&class| bit >= first_bit(class) && bit < 64)?;
-        Some(PReg::new(bit - first_bit(class), class))
+        REGISTERS.get(self.0.trailing_zeros() as usize).copied()
     }
 
     pub fn iter(mut self) -> impl Iterator<Item = PReg> {

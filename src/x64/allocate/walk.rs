@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use regalloc2::{Allocation, Inst, Operand, OperandConstraint, OperandKind, OperandPos, PReg, ProgPoint, VReg};
+use regalloc2::{Allocation, Inst, Operand, OperandConstraint, OperandKind, PReg, ProgPoint, VReg};
 use rustc_hash::FxHashSet;
 
 use super::liveness::{Liveness, Reach};
@@ -38,6 +38,10 @@ pub struct Walk<'a> {
     pub records: Vec<Held>,
     /// The instructions whose operands are to be exchanged, in order.
     pub exchanged: Vec<u32>,
+}
+
+fn is_use(operand: &Operand) -> bool {
+    operand.kind() == OperandKind::Use
 }
 
 impl<'a> Walk<'a> {
@@ -94,9 +98,15 @@ impl<'a> Walk<'a> {
     pub fn victim(&self, value: VReg) -> Held {
         let candidates =
             self.file.all().filter(|held| held.value.class() == value.class() && !self.locked.contains(held.register));
-        let urgency =
-            |held: &Held| (self.liveness.distance(held.value, self.block, self.position), self.is_saved(held));
+        let urgency = |held: &Held| (self.spare_time(held.value), self.is_saved(held));
         candidates.max_by_key(urgency).expect("an instruction has fewer operands than there are registers")
+    }
+
+    /// How little it hurts to spill a value. What a loop does not change needs no store, and delays no other work.
+    pub fn spare_time(&self, value: VReg) -> u64 {
+        let header = self.function.loops_around(self.block).next().map_or(0, |id| self.function.loops[id].blocks.start);
+        let is_invariant = (self.liveness.spans[value.vreg()].block as usize) < header;
+        self.liveness.distance(value, self.block, self.position).saturating_mul(if is_invariant { 3 } else { 1 })
     }
 
     pub fn is_saved(&self, held: &Held) -> bool {
@@ -153,59 +163,73 @@ impl<'a> Walk<'a> {
                 if self.is_alive(operand.vreg()) { self.place(operand.vreg()) } else { Allocation::none() };
             return;
         }
+        self.locked = RegisterSet::NONE;
+        if !matches!(inst.kind, Kind::Call(_)) && self.simple_operands(first, operands) {
+            return;
+        }
         let commuted =
             inst.commuted(&self.function.operands).filter(|(_, operands)| self.is_better_overwritten(operands));
         self.exchanged.extend(commuted.map(|_| self.position));
         let operands = commuted.as_ref().map_or(operands, |(_, operands)| operands);
-        self.locked = RegisterSet::NONE;
         let is_call = matches!(inst.kind, Kind::Call(_));
         if is_call || operands.iter().any(|operand| matches!(operand.constraint(), OperandConstraint::FixedReg(_))) {
-            self.fixed_operands(first, operands, if is_call { RegisterSet::CALLER_SAVED } else { RegisterSet::NONE });
+            self.fixed_operands(operands, if is_call { RegisterSet::CALLER_SAVED } else { RegisterSet::NONE });
         }
         let fixed = self.locked;
-        let uses = || (first..).zip(operands).filter(|(_, operand)| operand.kind() == OperandKind::Use);
-        for (_, operand) in uses().filter(|(_, operand)| operand.constraint() == OperandConstraint::Reg) {
-            self.locked |= self.file.home(operand.vreg()).into_iter().collect();
-        }
-        for (index, operand) in uses().filter(|(_, operand)| operand.constraint() == OperandConstraint::Reg) {
+        let with = |constraint| {
+            (first..).zip(operands).filter(move |(_, operand)| is_use(operand) && operand.constraint() == constraint)
+        };
+        self.locked |= with(OperandConstraint::Reg).filter_map(|(_, operand)| self.file.home(operand.vreg())).collect();
+        for (index, operand) in with(OperandConstraint::Reg) {
             self.out.places[index] = Allocation::reg(self.fetch(operand.vreg()));
         }
-        let mut results = smallvec::SmallVec::<[(VReg, PReg); 2]>::new();
-        for (index, operand) in (first..).zip(operands).filter(|(_, operand)| operand.kind() == OperandKind::Def) {
-            let register = match (operand.constraint(), operand.pos()) {
-                (OperandConstraint::FixedReg(register), _) => register,
-                (OperandConstraint::Reuse(input), _) => {
-                    let register = self.overwritable(operands[input].vreg(), operand.vreg(), fixed);
-                    self.out.places[first + input] = Allocation::reg(register);
-                    register
+        for (index, operand) in (first..).zip(operands) {
+            match operand.constraint() {
+                OperandConstraint::FixedReg(register) => self.out.places[index] = Allocation::reg(register),
+                OperandConstraint::Reuse(input) => {
+                    let place = Allocation::reg(self.overwritable(operands[input].vreg(), operand.vreg(), fixed));
+                    (self.out.places[index], self.out.places[first + input]) = (place, place);
                 }
-                (_, OperandPos::Early) => self.claim(operand.vreg(), RegisterSet::NONE),
-                (_, OperandPos::Late) => continue,
-            };
-            self.out.places[index] = Allocation::reg(register);
-            results.push((operand.vreg(), register));
+                _ => {}
+            }
         }
-        for (index, operand) in uses().filter(|(_, operand)| operand.constraint() == OperandConstraint::Any) {
+        for (index, operand) in with(OperandConstraint::Any) {
             self.out.places[index] = self.place(operand.vreg());
         }
+        self.results(first, operands);
+    }
+
+    /// The usual case, in which every source is where it may be and any result is free to go anywhere.
+    fn simple_operands(&mut self, first: usize, operands: &[Operand]) -> bool {
+        for (index, operand) in (first..).zip(operands) {
+            match (operand.constraint(), is_use(operand)) {
+                (OperandConstraint::Reg, false) => {}
+                (OperandConstraint::Reg, true) if self.file.home(operand.vreg()).is_none() => return false,
+                (OperandConstraint::Reg | OperandConstraint::Any, true) => {
+                    self.out.places[index] = self.place(operand.vreg())
+                }
+                _ => return false,
+            }
+        }
+        self.results(first, operands);
+        true
+    }
+
+    /// Frees the sources that die, and then defines the results. One that is free to go anywhere is the only one.
+    fn results(&mut self, first: usize, operands: &[Operand]) {
         let occupied = self.file.occupied;
-        for (_, operand) in uses() {
-            if !self.lives_on(operand.vreg()) {
+        for operand in operands {
+            if is_use(operand) && !self.lives_on(operand.vreg()) {
                 self.file.release(operand.vreg());
             }
         }
-        let released = occupied - self.file.occupied;
-        self.locked = results.iter().map(|&(_, register)| register).collect();
-        for (index, operand) in (first..).zip(operands) {
-            if *operand == Operand::reg_def(operand.vreg()) {
-                let register = self.claim(operand.vreg(), released);
-                self.out.places[index] = Allocation::reg(register);
-                results.push((operand.vreg(), register));
+        self.locked = RegisterSet::NONE;
+        for (index, operand) in (first..).zip(operands).filter(|(_, operand)| !is_use(operand)) {
+            if operand.constraint() == OperandConstraint::Reg {
+                self.out.places[index] = Allocation::reg(self.claim(operand.vreg(), occupied - self.file.occupied));
             }
-        }
-        for (value, register) in results {
-            if self.lives_on(value) {
-                self.define(value, register);
+            if self.lives_on(operand.vreg()) {
+                self.define(operand.vreg(), PReg::from_index(self.out.places[index].index()));
             }
         }
     }
@@ -257,19 +281,16 @@ impl<'a> Walk<'a> {
     }
 
     /// Puts operands where an instruction insists on them, and moves what must outlive it out of its way.
-    fn fixed_operands(&mut self, first: usize, operands: &[Operand], mut destroyed: RegisterSet) {
+    fn fixed_operands(&mut self, operands: &[Operand], mut destroyed: RegisterSet) {
         let fixed = || {
-            (first..).zip(operands).filter_map(|(index, operand)| match operand.constraint() {
-                OperandConstraint::FixedReg(register) => Some((index, operand, register)),
+            operands.iter().filter_map(|operand| match operand.constraint() {
+                OperandConstraint::FixedReg(register) => Some((operand, register)),
                 _ => None,
             })
         };
-        let named: RegisterSet = fixed().map(|(_, _, register)| register).collect();
-        destroyed |= fixed()
-            .filter(|(_, operand, _)| operand.kind() == OperandKind::Def)
-            .map(|(_, _, register)| register)
-            .collect();
-        for (index, operand, register) in fixed().filter(|(_, operand, _)| operand.kind() == OperandKind::Use) {
+        let named: RegisterSet = fixed().map(|(_, register)| register).collect();
+        destroyed |= fixed().filter(|(operand, _)| !is_use(operand)).map(|(_, register)| register).collect();
+        for (operand, register) in fixed().filter(|(operand, _)| is_use(operand)) {
             if self.file.home(operand.vreg()) != Some(register) {
                 if let Some(held) = self.file.content(register) {
                     self.vacate(held, if self.lives_on(held.value) { named | destroyed } else { named });
@@ -277,7 +298,6 @@ impl<'a> Walk<'a> {
                 self.copy(self.place(operand.vreg()), Allocation::reg(register));
             }
             self.locked |= RegisterSet::of(register);
-            self.out.places[index] = Allocation::reg(register);
         }
         for register in (destroyed & self.file.occupied).iter() {
             if let Some(held) = self.file.content(register).filter(|held| self.lives_on(held.value)) {

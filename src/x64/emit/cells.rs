@@ -7,17 +7,18 @@
 use std::ops::Range;
 
 use regalloc2::{Allocation, InstPosition, OperandKind};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::code::{CellRange, Location};
-use crate::l0::{self, Address, Op};
+use crate::l0::{self, Address, Op, Origins, RegionId, ScopeId, Storage, VariableKind};
 
 use crate::x64::allocate::{Assignment, RegisterSet};
 use crate::x64::isa::register::{RSP, dwarf_number};
 use crate::x64::mir::{Binding, Function, Inst, Kind, Source, indices};
 
 /// The cells that are followed at one time. Beyond that the oldest is forgotten, which keeps the work linear.
-const MOST_CELLS: usize = 32;
+const MOST_CELLS: usize = 24;
 
 /// Where everything was written, in provisional offsets.
 pub struct Trail {
@@ -43,8 +44,11 @@ enum Holding {
 #[derive(Clone, Copy)]
 struct Cell {
     address: Address,
+    scope: ScopeId,
     holding: Holding,
-    /// The offset from which the holding has given the location that it gives now.
+    /// What the holding gives.
+    location: Location,
+    /// The offset from which the location has been the same.
     since: u32,
 }
 
@@ -107,6 +111,9 @@ impl Holding {
 }
 
 struct Tracker<'a> {
+    origins: &'a Origins,
+    /// The scope that declares each local.
+    scopes: FxHashMap<RegionId, ScopeId>,
     source: &'a l0::Function,
     function: &'a Function,
     assignment: &'a Assignment,
@@ -120,10 +127,27 @@ struct Tracker<'a> {
     records: Vec<Cell>,
 }
 
-pub fn ranges(source: &l0::Function, function: &Function, assignment: &Assignment, trail: &Trail) -> Vec<CellRange> {
+pub fn ranges(
+    origins: &Origins,
+    source: &l0::Function,
+    function: &Function,
+    assignment: &Assignment,
+    trail: &Trail,
+) -> Vec<CellRange> {
     let (cells, ranges, ends, records) = Default::default();
-    let mut tracker =
-        Tracker { source, function, assignment, trail, cells, watched: RegisterSet::NONE, ranges, ends, records };
+    let mut tracker = Tracker {
+        origins,
+        scopes: declaring_scopes(origins),
+        source,
+        function,
+        assignment,
+        trail,
+        cells,
+        watched: RegisterSet::NONE,
+        ranges,
+        ends,
+        records,
+    };
     let mut end = 0;
     for (block, written) in trail.blocks.iter().enumerate() {
         // Ranges run on from one block into the next, also across a block that was left out.
@@ -136,10 +160,27 @@ pub fn ranges(source: &l0::Function, function: &Function, assignment: &Assignmen
     tracker.ranges
 }
 
+fn declaring_scopes(origins: &Origins) -> FxHashMap<RegionId, ScopeId> {
+    let variables = origins
+        .scopes
+        .iter_enumerated()
+        .flat_map(|(id, scope)| scope.variables.iter().map(move |variable| (id, variable)));
+    let locals = variables.filter_map(|(id, variable)| match variable.storage {
+        Storage::Memory(_, address) if variable.kind != VariableKind::Outer => Some((address.region, id)),
+        _ => None,
+    });
+    let mut scopes = FxHashMap::default();
+    for (region, id) in locals {
+        // Several scopes may name the same place.
+        scopes.entry(region).and_modify(|scope| *scope = ScopeId::CORE).or_insert(id);
+    }
+    scopes
+}
+
 impl Tracker<'_> {
     fn close(ranges: &mut Vec<CellRange>, cell: &Cell, end: u32) {
-        if let Some(location) = cell.holding.location().filter(|_| cell.since < end) {
-            ranges.push(CellRange { cell: cell.address, range: cell.since..end, location });
+        if cell.since < end {
+            ranges.push(CellRange { cell: cell.address, range: cell.since..end, location: cell.location });
         }
     }
 
@@ -150,12 +191,12 @@ impl Tracker<'_> {
             let holding = new(cell);
             if holding != Some(cell.holding) {
                 let location = holding.and_then(Holding::location);
-                if location != cell.holding.location() {
+                if location != Some(cell.location) {
                     Self::close(&mut self.ranges, cell, offset);
                     cell.since = offset;
                 }
-                let Some(holding) = holding.filter(|_| location.is_some()) else { return false };
-                cell.holding = holding;
+                let Some(both) = holding.zip(location) else { return false };
+                (cell.holding, cell.location) = both;
             }
             self.watched |= cell.holding.registers();
             true
@@ -196,13 +237,17 @@ impl Tracker<'_> {
         if predecessors.iter().any(|from| from.index() >= block) {
             self.forget_what_changes(block, &mut cells);
         }
-        cells.retain(|cell| cell.holding.location().is_some());
+        cells.retain(|cell| cell.holding.location().inspect(|&location| cell.location = location).is_some());
         cells.iter_mut().for_each(|cell| cell.since = start);
+        let mut unmatched = &mut cells[..];
+        // Cells are in the order of their bindings, which blocks mostly share.
         for old in &self.cells {
-            let is_same =
-                |new: &&mut Cell| new.address == old.address && new.holding.location() == old.holding.location();
-            match cells.iter_mut().find(is_same).filter(|_| start == end) {
-                Some(new) => new.since = old.since,
+            let is_same = |new: &Cell| new.address == old.address && new.location == old.location;
+            match unmatched.iter().position(is_same).filter(|_| start == end) {
+                Some(position) => {
+                    unmatched[position].since = old.since;
+                    unmatched = &mut unmatched[position + 1..];
+                }
                 None => Self::close(&mut self.ranges, old, end),
             }
         }
@@ -264,14 +309,7 @@ impl Tracker<'_> {
         match inst.kind {
             Kind::Bind(binding) => self.bind(inst, binding, written.start),
             Kind::Return | Kind::TailCall(_) => self.change(at_once, |_| None),
-            Kind::Trap { .. } => {
-                if let Ok(found) = self.trail.stubs.binary_search_by_key(&index, |&(trap, _)| trap) {
-                    let stub = &self.trail.stubs[found].1;
-                    self.cells
-                        .iter()
-                        .for_each(|cell| Self::close(&mut self.ranges, &Cell { since: stub.start, ..*cell }, stub.end));
-                }
-            }
+            Kind::Trap { .. } => self.stub(index, inst),
             kind => {
                 let lost = self.overwritten(inst) & self.watched;
                 if !lost.is_empty() {
@@ -280,6 +318,21 @@ impl Tracker<'_> {
                     self.change(offset, |cell| Some(cell.holding.with_registers(cell.holding.registers() - lost)));
                 }
             }
+        }
+    }
+
+    /// A trap's stub changes nothing, and needs only the cells that are in its scope.
+    fn stub(&mut self, index: u32, trap: &Inst) {
+        let (Ok(found), Source::Value(site)) =
+            (self.trail.stubs.binary_search_by_key(&index, |&(trap, _)| trap), trap.source)
+        else {
+            return;
+        };
+        let (stub, innermost) = (&self.trail.stubs[found].1, self.origins[self.source[site].origin].scope);
+        let scopes: SmallVec<[ScopeId; 8]> =
+            std::iter::successors(Some(innermost), |&id| self.origins.scopes[id].parent()).collect();
+        for cell in self.cells.iter().filter(|cell| scopes.contains(&cell.scope)) {
+            Self::close(&mut self.ranges, &Cell { since: stub.start, ..*cell }, stub.end);
         }
     }
 
@@ -304,9 +357,10 @@ impl Tracker<'_> {
         if let Some(forgotten) = old.or((self.cells.len() == MOST_CELLS).then_some(0)) {
             Self::close(&mut self.ranges, &self.cells.remove(forgotten), offset);
         }
-        if holding.location().is_some() {
+        if let Some(location) = holding.location() {
             self.watched |= registers;
-            self.cells.push(Cell { address, holding, since: offset });
+            let scope = self.scopes.get(&address.region).copied().unwrap_or(ScopeId::CORE);
+            self.cells.push(Cell { address, scope, holding, location, since: offset });
         }
     }
 }

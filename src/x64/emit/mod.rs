@@ -18,8 +18,8 @@ use self::frame::Frame;
 use self::layout::Layout;
 use super::allocate::Assignment;
 use super::isa::integer::{Alu, RET, TEST};
-use super::isa::register::{GENERAL, MASK, RDI, RSP, dwarf_number};
-use super::isa::vector::{KXNOR, PCMPEQ, PXOR, VZEROUPPER};
+use super::isa::register::{GENERAL, RDI, RSP, dwarf_number};
+use super::isa::vector::VZEROUPPER;
 use super::isa::{Base, Condition, Instruction, Memory, Rm, Size};
 use super::mir::{self, Kind, OperandIndex, Source, indices};
 use crate::code::{self, Row, Support, Symbol};
@@ -75,7 +75,7 @@ pub fn emit(
     let (mut code, offsets) = emitter.asm.finish();
     if let Some(mut trail) = emitter.trail {
         trail.stubs.sort_unstable_by_key(|&(trap, _)| trap);
-        code.cells = cells::ranges(source, function, assignment, &trail);
+        code.cells = cells::ranges(&core.origins, source, function, assignment, &trail);
         code.cells.iter_mut().for_each(|cell| cell.range = offsets.of(cell.range.start)..offsets.of(cell.range.end));
     }
     if source.role == Role::Run {
@@ -231,15 +231,6 @@ impl<'a> Emitter<'a> {
                 self.asm.put(store);
                 self.asm.unary(Alu::Add.immediate().at(Size::Qword).imm(store.operation.size.bytes() as i32), counter);
                 self.asm.branch(Condition::NOT_EQUAL, again);
-            }
-            Kind::Gather => {
-                let (gather, destination) = (self.allocated(index), result());
-                self.asm.idiom(PXOR.of(4).at(Size::Xmm), destination);
-                match gather.mask.or(gather.extra) {
-                    Some(mask) if mask.class() == MASK => self.asm.idiom(KXNOR.at(Size::Dword), mask),
-                    mask => self.asm.idiom(PCMPEQ.of(4).at(gather.operation.size), mask.unwrap_or(destination)),
-                }
-                self.asm.put(gather);
             }
             Kind::CpuLevel => self.cpu_level(result()),
             Kind::Trap { condition, fault, exit, undoes } => {

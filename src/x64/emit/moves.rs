@@ -31,11 +31,6 @@ impl Assembler {
         self.put(Instruction::new(operation, Some(reg), rm.into()));
     }
 
-    /// An instruction whose result does not depend on its one register.
-    pub fn idiom(&mut self, operation: Operation, register: PReg) {
-        self.put(Instruction { extra: Some(register), ..Instruction::new(operation, Some(register), register.into()) });
-    }
-
     pub fn push(&mut self, register: PReg) {
         self.unary(PUSH.at(Size::Dword), register);
     }

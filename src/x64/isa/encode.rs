@@ -116,7 +116,7 @@ fn needs_evex(instruction: &Instruction<PReg>, fields: &Fields) -> bool {
     let Operation { opcode, size, .. } = instruction.operation;
     opcode.has(EVEX)
         || size == Size::Zmm
-        || (fields.reg | fields.extra | fields.base | fields.index) >= 16
+        || (fields.reg | fields.extra | fields.base) >= 16
         || instruction.mask.is_some() && !opcode.has(REGISTER_IN_IMM)
         || matches!(instruction.rm, Rm::Memory(Memory { broadcast: true, .. }))
 }
@@ -146,7 +146,7 @@ fn evex_prefix(out: &mut Vec<u8>, instruction: &Instruction<PReg>, fields: &Fiel
         u8::from(instruction.zeroing) << 7
             | vector_length(size) << 5
             | u8::from(broadcast) << 4
-            | bit(!(fields.extra | fields.index), 4, 3)
+            | bit(!fields.extra, 4, 3)
             | instruction.mask.map_or(0, number),
     ]);
 }

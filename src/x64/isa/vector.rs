@@ -167,14 +167,10 @@ pub const PEXTR: Opcode = op(0x660F3A16).with(IMM8);
 pub const INSERT_XMM: Opcode = vex(0x660F3A38).with(IMM8);
 pub const INSERT_YMM: Opcode = evex(0x660F3A3A).with(IMM8);
 pub const EXTRACT_XMM: Opcode = vex(0x660F3A39).with(IMM8);
-/// By the size of the lanes loaded. Indices have 32 bits.
-pub const GATHER: Lanes = by_w(vex(0x660F3890));
 
 pub const KAND: Opcode = vex(0x0F41).with(L1);
 pub const KANDN: Opcode = vex(0x0F42).with(L1);
 pub const KOR: Opcode = vex(0x0F45).with(L1);
-/// Makes all ones.
-pub const KXNOR: Opcode = vex(0x0F46).with(L1);
 pub const KXOR: Opcode = vex(0x0F47).with(L1);
 pub const KNOTW: Opcode = vex(0x0F44);
 pub const KNOTB: Opcode = vex(0x660F44);

@@ -228,9 +228,10 @@ impl Selector<'_> {
         let (a, b) = if self.constant(b).is_some() && !self.dies_here(a) { (b, a) } else { (a, b) };
         let (size, first) = (self.register_size(a), self.register(a));
         let second = self.loop_constant(b).unwrap_or_else(|| self.register(b));
-        // "Above" reads two groups of flags, which costs some processors an extra step.
-        let (low, high) = if op == BinaryOp::Min { (second, first) } else { (first, second) };
-        self.consume(Kind::Compare, Alu::Cmp.into_register().at(size), Some(low), high);
-        self.combine(cmov(integer_condition(Comparison::Lt, scalar.is_signed())).at(size), first, second)
+        // In one order, so that the least and the greatest of a pair share their comparison.
+        let (left, right) = if a < b { (first, second) } else { (second, first) };
+        self.consume(Kind::Compare, Alu::Cmp.into_register().at(size), Some(left), right);
+        let is_less = integer_condition(Comparison::Lt, scalar.is_signed());
+        self.combine(cmov(is_less.negated_if((op == BinaryOp::Min) == (a < b))).at(size), first, second)
     }
 }

@@ -23,7 +23,7 @@ pub fn reuse(function: &mut Function) {
             setter = match inst.kind {
                 Kind::Plain if inst.instruction.operation.opcode.keeps_flags() => setter,
                 Kind::Plain | Kind::Compare | Kind::ZeroTest => Some(kept),
-                Kind::Sum { .. } | Kind::Constant { .. } | Kind::Trap { .. } | Kind::Bind(_) | Kind::Gather => setter,
+                Kind::Sum { .. } | Kind::Constant { .. } | Kind::Trap { .. } | Kind::Bind(_) => setter,
                 _ => None,
             };
             insts[kept] = inst;

@@ -10,7 +10,7 @@ use crate::target::Cpu;
 use crate::x64::isa::integer::{Alu, NEG, Shift, TEST, cmov};
 use crate::x64::isa::register::{GENERAL, MASK, VECTOR};
 use crate::x64::isa::vector::*;
-use crate::x64::isa::{Condition, Size};
+use crate::x64::isa::{Condition, Memory, Operation, Size};
 use crate::x64::mir::Kind;
 
 /// The size of the register that holds a float or a vector.
@@ -42,11 +42,26 @@ impl Selector<'_> {
         }
     }
 
+    fn float_recipe(&mut self, scalar: Scalar, bits: Bits) -> (Operation, Memory<VReg>) {
+        (access(scalar.size()).0, self.pool.intern(&bits.to_le_bytes()[..scalar.size() as usize]))
+    }
+
+    /// Half of the vector registers may hold a loop's constants.
+    fn can_hoist_float(&self, operation: Operation, memory: Option<Memory<VReg>>) -> bool {
+        self.can_hoist(operation, memory, if self.has(Cpu::V4) { 16 } else { 8 })
+    }
+
     pub(super) fn float_constant(&mut self, scalar: Scalar, bits: Bits) -> VReg {
         let (operation, memory) = match bits {
-            0 => (XORP.of(4).at(Size::Xmm), None),
-            _ => (access(scalar.size()).0, Some(self.pool.intern(&bits.to_le_bytes()[..scalar.size() as usize]))),
+            0 => (PXOR.of(4).at(Size::Xmm), None),
+            _ => {
+                let (operation, memory) = self.float_recipe(scalar, bits);
+                (operation, Some(memory))
+            }
         };
+        if self.can_hoist_float(operation, memory) {
+            return self.invariant(operation, VECTOR, memory);
+        }
         let register = self.fresh(VECTOR);
         self.define_constant(&Hoisted { operation, memory, register });
         register
@@ -56,7 +71,10 @@ impl Selector<'_> {
         let ty = self.ty(value);
         match self.constant(value) {
             _ if ty.is_vector() => self.vector_source(value),
-            Some(bits) => self.pool.intern(&bits.to_le_bytes()[..ty.size() as usize]).into(),
+            Some(bits) => match self.float_recipe(ty.scalar, bits) {
+                (operation, memory) if self.can_hoist_float(operation, Some(memory)) => self.register(value).into(),
+                (_, memory) => memory.into(),
+            },
             None => self.exact_source(value),
         }
     }

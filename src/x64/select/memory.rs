@@ -86,25 +86,22 @@ impl Selector<'_> {
         };
         let mut memory = Memory::at(base, (start + address.offset) as i32).of_width(ty.size());
         let Some(place) = place else { return memory };
+        if self.ty(place).is_vector() {
+            self.refuse();
+        }
         if region.home.is_hosts() {
             self.set_pointer(&mut memory, place);
             return memory;
         }
         let shift = ty.scalar.size().ilog2() as u8;
         let index = self.operands_of(place, Op::Within(region.size >> shift)).map_or(place, |(index, _)| index);
-        if let Some(index) =
-            self.constant(index).filter(|&index| index < u64::from(region.size >> shift) && !self.ty(place).is_vector())
-        {
+        if let Some(index) = self.constant(index).filter(|&index| index < u64::from(region.size >> shift)) {
             return memory.plus((index << shift) as i32);
         }
         if let Base::Symbol(_) = base {
             memory.base = Base::Register(self.address_of(Memory::at(base, 0)));
         }
-        if self.ty(place).is_vector() {
-            (memory.index, memory.shift) = (Some(self.register(place)), shift);
-        } else {
-            self.set_index(&mut memory, place, shift);
-        }
+        self.set_index(&mut memory, place, shift);
         memory
     }
 
@@ -130,10 +127,7 @@ impl Selector<'_> {
     /// Whether a value is a load that the instruction in hand can do itself.
     pub(super) fn is_foldable_load(&self, value: Value) -> bool {
         let inst = self.inst(value);
-        matches!(inst.op, Op::Load(_))
-            && self.is_foldable(value)
-            && self.is_stable(value)
-            && inst.place().is_none_or(|place| !self.ty(place).is_vector())
+        matches!(inst.op, Op::Load(_)) && self.is_foldable(value) && self.is_stable(value)
     }
 
     /// Whether an earlier load of this block would read the same here.
@@ -150,9 +144,7 @@ impl Selector<'_> {
     pub(super) fn load(&mut self, value: Value, address: Address) -> VReg {
         let inst = self.inst(value);
         let memory = self.memory(address, inst.place(), inst.ty);
-        if inst.place().is_some_and(|place| self.ty(place).is_vector()) {
-            self.gather(inst.ty, memory)
-        } else if self.class(inst.ty) == GENERAL {
+        if self.class(inst.ty) == GENERAL {
             self.extend(memory.into(), inst.ty.scalar, false)
         } else if self.is_mask(value) || inst.ty.size() < 4 {
             self.unsupported()

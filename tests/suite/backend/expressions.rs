@@ -4,16 +4,16 @@ use l1c::l0::{Op, Type, Value};
 use l1c::scalar::{self, BinaryOp, Bits, Comparison, Fault, Scalar, UnaryOp};
 use l1c::target::Cpu;
 
-use super::program::{Builder, Known, STATE, from_bytes, to_bytes};
+use super::program::{Builder, Known, from_bytes, to_bytes};
 
 const WIDE: [Scalar; 6] = [Scalar::U32, Scalar::I32, Scalar::F32, Scalar::U64, Scalar::I64, Scalar::F64];
 
 impl Builder<'_> {
     fn is_allowed(&self, ty: Type) -> bool {
         let least = if ty.scalar.size() < 4 { 4 } else { 16 };
+        let has_masks = 4 * u32::from(ty.lanes) <= self.cpu.vector_size();
         !ty.is_vector()
-            || (least..=self.cpu.vector_size()).contains(&ty.size())
-                && 4 * u32::from(ty.lanes) <= self.cpu.vector_size()
+            || (least..=self.cpu.vector_size()).contains(&ty.size()) && (has_masks || ty.scalar == Scalar::U8)
     }
 
     /// Some scalar in as many lanes.
@@ -25,7 +25,7 @@ impl Builder<'_> {
 
     pub fn any_type(&mut self) -> Type {
         loop {
-            let lanes = self.rng.choice([1, 1, 1, 2, 4, 8, 16]).unwrap();
+            let lanes = self.rng.choice([1, 1, 1, 1, 2, 4, 8, 16, 32, 64]).unwrap();
             let ty = Type { scalar: self.rng.choice(Scalar::ALL).unwrap(), lanes };
             if self.is_allowed(ty) {
                 return ty;
@@ -231,6 +231,11 @@ impl Builder<'_> {
             let a = self.operand(scalar, depth);
             return Some(self.make(Op::Splat, ty, &[&a], vec![a.lanes[0]; count]));
         }
+        if kind > 5 && ty.scalar == Scalar::U8 && count >= 16 {
+            let (table, indices) = (self.operand(ty, depth), self.below(ty, 16));
+            let lanes = (0..count).map(|lane| table.lanes[lane / 16 * 16 + indices.lanes[lane] as usize]);
+            return Some(self.make(Op::Permute, ty, &[&table, &indices], lanes));
+        }
         if kind == 1 || ty.scalar.size() < 4 {
             let is_constant = ty.scalar.size() < 4 || self.rng.bool();
             let lane = |_| {
@@ -264,17 +269,6 @@ impl Builder<'_> {
                 let pattern =
                     (0..count).map(|lane| if lane < packed.lanes.len() { lane } else { count + lane } as u8).collect();
                 Some(self.shuffle(&packed, &a, pattern))
-            }
-            4 if count >= 4 && self.cpu > Cpu::V2 => {
-                let (table, indices) =
-                    (self.input(ty.scalar, &a.lanes), self.below(ty.with(Scalar::U32), count as u64));
-                let within = self.make(Op::Within(count as u32), indices.ty, &[&indices], []);
-                Some(self.make(
-                    Op::Load(STATE.at(table)),
-                    ty,
-                    &[&within],
-                    indices.lanes.iter().map(|&index| a.lanes[index as usize]),
-                ))
             }
             _ => {
                 let (b, pattern) = (self.operand(ty, depth), self.pattern(ty));

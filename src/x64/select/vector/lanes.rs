@@ -1,15 +1,15 @@
 //! Moving values into, out of and among lanes, where that is not a fixed shuffle.
 
-use regalloc2::{Operand as Constraint, VReg};
+use regalloc2::VReg;
 
 use super::{Bytes, lane_bytes};
 use crate::l0::{Op, Type, Value};
 use crate::target::Cpu;
 use crate::x64::isa::integer::{Alu, IMUL_IMMEDIATE, Shift};
-use crate::x64::isa::register::{GENERAL, MASK, VECTOR};
+use crate::x64::isa::register::{GENERAL, VECTOR};
 use crate::x64::isa::vector::*;
-use crate::x64::isa::{Base, Instruction, Memory, Size};
-use crate::x64::mir::Kind;
+use crate::x64::isa::{Base, Memory, Size};
+
 use crate::x64::select::Selector;
 use crate::x64::select::float::vector_size;
 use crate::x64::select::forms::Masking;
@@ -125,7 +125,12 @@ impl Selector<'_> {
 
     pub(super) fn permute(&mut self, table: Value, indices: Value) -> VReg {
         let ty = self.ty(table);
-        let (lane, size, mut indices) = (ty.scalar.size(), vector_size(ty), self.register(indices));
+        let (lane, size) = (ty.scalar.size(), vector_size(ty));
+        if lane == 1 {
+            let (table, indices) = (self.register(table), self.whole_source(indices));
+            return self.combine(PSHUFB.at(size), table, indices);
+        }
+        let mut indices = self.register(indices);
         if size > Size::Xmm && self.supports(VPERM.of(lane)) {
             let table = self.whole_source(table);
             return self.combine(VPERM.of(lane).at(size), indices, table);
@@ -178,26 +183,5 @@ impl Selector<'_> {
         }
         let indices = self.produce(widen(1, 4, false).at(size), VECTOR, at(bits));
         self.combine(VPERM.of(4).at(size), indices, operand)
-    }
-
-    pub(in crate::x64::select) fn gather(&mut self, ty: Type, memory: Memory<VReg>) -> VReg {
-        let lane = ty.scalar.size();
-        if lane < 4 || ty.size() < 16 || !self.has(Cpu::V3) {
-            return self.unsupported();
-        }
-        // Neither may share a register with the indices.
-        let (result, mask) = (self.fresh(VECTOR), self.fresh(if self.has(Cpu::V4) { MASK } else { VECTOR }));
-        let [reg, mask] = [result, mask].map(|register| Some(self.operand(Constraint::reg_def_at_start(register))));
-        let operation = GATHER.of(lane).at(vector_size(ty));
-        let instruction = Instruction::new(operation, reg, self.read_rm(operation, memory.of_width(lane).into()));
-        self.push(
-            Kind::Gather,
-            if self.has(Cpu::V4) {
-                Instruction { mask, ..instruction }
-            } else {
-                Instruction { extra: mask, ..instruction }
-            },
-        );
-        result
     }
 }
