@@ -76,6 +76,7 @@ impl Registers {
         let whole = |operand: usize| self.get(inst.args[operand]);
         let own = |operand: usize| whole(operand)[lane];
         let (from, to) = (function[inst.args[0]].ty.scalar, inst.ty.scalar);
+        let junk = to.wrap(Bits::from_ne_bytes([JUNK; 8]));
         Ok(match inst.op {
             Op::Imm => own(0),
             Op::Unary(op) => scalar::unary(op, from, own(0))?,
@@ -98,10 +99,15 @@ impl Registers {
                 let (chosen, count) = (usize::from(function.patterns[pattern][lane]), whole(0).len());
                 whole(chosen / count)[chosen % count]
             }
-            Op::Permute => *whole(0).get(own(1) as usize).unwrap_or(&to.wrap(Bits::from_ne_bytes([JUNK; 8]))),
+            Op::Permute => {
+                // A byte reaches only the 16 that it is among.
+                let table =
+                    if to.size() == 1 { whole(0).chunks(16).nth(lane / 16).unwrap_or_default() } else { whole(0) };
+                table.get(own(1) as usize).copied().unwrap_or(junk)
+            }
             Op::Compress => {
                 let mut chosen = whole(1).iter().zip(whole(0)).filter(|&(_, &is_chosen)| is_chosen != 0);
-                chosen.nth(lane).map_or(to.wrap(Bits::from_ne_bytes([JUNK; 8])), |(&bits, _)| bits)
+                chosen.nth(lane).map_or(junk, |(&bits, _)| bits)
             }
             Op::MaskBits => whole(0).iter().rfold(0, |bits, &is_set| bits << 1 | is_set),
             op => unreachable!("{op:?} does more than compute"),

@@ -173,7 +173,10 @@ fn vector_flaw(subject: Subject, inst: Option<&Inst>, ty: Type) -> Option<&'stat
         return None;
     }
     let is_access = inst.is_some_and(|inst| inst.op.address().is_some());
-    let only_moves = is_access || inst.is_none_or(|inst| matches!(inst.op, Op::Convert | Op::Bitcast));
+    let only_moves = is_access
+        || inst.is_none_or(|inst| {
+            matches!(inst.op, Op::Convert | Op::Bitcast) || (inst.op == Op::Permute && ty.scalar.size() == 1)
+        });
     let widest = subject.function.cpu.vector_size();
     Some(match ty.scalar {
         _ if subject.core.checkpoint != Checkpoint::Canonical => "there are no vectors before the canonical checkpoint",
@@ -182,7 +185,7 @@ fn vector_flaw(subject: Subject, inst: Option<&Inst>, ty: Type) -> Option<&'stat
         _ if inst.is_some_and(Inst::can_fault) => "an operation on vectors is checked",
         Scalar::Bool if is_access => "a mask has no form in memory",
         Scalar::Bool => return None,
-        narrow if narrow.size() < 4 && !only_moves => "narrow lanes are only loaded, stored, converted and bitcast",
+        narrow if narrow.size() < 4 && !only_moves => "narrow lanes are only moved and converted",
         _ => return None,
     })
 }

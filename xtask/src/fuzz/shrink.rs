@@ -8,7 +8,7 @@ type Edit = (Range<usize>, String);
 pub fn shrink(mut text: String, mut fails: impl FnMut(&str) -> bool) -> String {
     loop {
         let before = text.len();
-        for edits in [whole_lines, mentions, brackets] {
+        for edits in [cores, mentions, whole_lines, brackets] {
             let mut tried = 0;
             while let Some((skipped, smaller)) =
                 edits(&text).into_iter().skip(tried).enumerate().find_map(|(index, (range, new))| {
@@ -49,27 +49,41 @@ fn statements(text: &str) -> Vec<Range<usize>> {
     starts.map(statement).collect()
 }
 
+/// Removes a core with the items before it, back to the core before or to its first stream.
+fn cores(text: &str) -> Vec<Edit> {
+    let ends =
+        statements(text).into_iter().filter(|range| text[range.clone()].starts_with("core ")).map(|range| range.end);
+    let first = ["\ninput ", "\noutput ", "\nactor ", "\nleaf "].into_iter().filter_map(|item| text.find(item)).min();
+    let first = if text.starts_with("input ") { 0 } else { first.map_or(0, |at| at + 1) };
+    let bounds: Vec<_> = [first].into_iter().chain(ends.filter(|&end| end > first)).collect();
+    let without = |pair: &[usize]| {
+        // A channel that loses its writer becomes an input, and one that loses its reader an output.
+        let channel = text[pair[0]..pair[1]].lines().find_map(|line| line.strip_prefix("channel "));
+        let input =
+            channel.filter(|_| pair[1] < text.len()).map(|stream| format!("input {stream}\n")).unwrap_or_default();
+        let rest = [&text[..pair[0]], &input, &text[pair[1]..]].concat();
+        [rest.replace("\nchannel ", "\noutput "), rest].map(|rest| (0..text.len(), rest))
+    };
+    bounds.windows(2).flat_map(without).collect()
+}
+
 /// Removes a statement, or puts its first block in its place.
 fn whole_lines(text: &str) -> Vec<Edit> {
     let edits = |range: Range<usize>| {
         let open = text[range.clone()].find("{\n").map(|at| range.start + at);
         let body = open.and_then(|open| Some(text[open + 2..close(text, open)? - 1].trim_end_matches(' ')));
-        [Some(""), body, range_ends_block(text, &range)]
-            .into_iter()
-            .flatten()
-            .map(move |new| (range.clone(), new.to_owned()))
+        let without_else = text[range.clone()].trim_start().starts_with("} else").then_some("}\n");
+        [Some(""), body, without_else].into_iter().flatten().map(move |new| (range.clone(), new.to_owned()))
     };
     statements(text).into_iter().flat_map(edits).collect()
 }
 
-/// What is left when an `else` goes.
-fn range_ends_block(text: &str, range: &Range<usize>) -> Option<&'static str> {
-    text[range.clone()].trim_start().starts_with("} else").then_some("}\n")
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
 }
 
 /// Removes a declared name altogether: from lists and pipelines, and with every statement that still mentions it.
 fn mentions(text: &str) -> Vec<Edit> {
-    let words = |text| str::split(text, |c: char| !c.is_ascii_alphanumeric() && c != '_');
     let mut names: Vec<_> =
         words(text).filter(|word| word.ends_with(char::is_numeric) && word.starts_with(char::is_alphabetic)).collect();
     names.sort_unstable();
@@ -80,11 +94,9 @@ fn mentions(text: &str) -> Vec<Edit> {
         let forms = forms.chain(["[", "("].map(|before| (format!("{before}{name}, "), before)));
         let rest = forms.fold(text.to_owned(), |text, (old, new)| text.replace(&old, new));
         let (mut kept, mut done) = (String::new(), 0);
-        for range in statements(&rest).into_iter() {
+        for range in statements(&rest) {
             let line = rest[range.clone()].split_inclusive('\n').next().unwrap_or_default();
-            if range.start >= done
-                && line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').any(|word| word == name)
-            {
+            if range.start >= done && words(line).any(|word| word == name) {
                 done = range.end;
             } else if range.start >= done {
                 kept += line;

@@ -4,11 +4,7 @@
 use l1c::scalar::Scalar;
 
 use super::input::boundary;
-use super::{BOOL, Generator, Signature, Type, Variable};
-
-fn is_number(scalar: Scalar) -> bool {
-    scalar != Scalar::Bool
-}
+use super::{BOOL, Generator, Signature, Type, Variable, is_number};
 
 impl Generator {
     /// A literal, which is untyped if it is a number.

@@ -2,14 +2,10 @@
 
 use l1c::scalar::Scalar;
 
-use super::{Effect, Generator, Signature, Type, Variable};
+use super::{Effect, Generator, Signature, Type, Variable, is_number};
 
 /// The state that the recurrences have asked for, each field with its initial value if that matters.
 type State = Vec<(Variable, Option<String>)>;
-
-fn is_number(scalar: Scalar) -> bool {
-    scalar != Scalar::Bool
-}
 
 impl Generator {
     pub(super) fn kernel(&mut self) {
@@ -96,7 +92,9 @@ impl Generator {
         let value = self.expression(Type::Scalar(scalar), depth);
         let x = self.share(scalar, &value);
         match self.rng.u32(..100) {
-            0..50 => self.fold(state, scalar, &x),
+            0..38 => self.fold(state, scalar, &x),
+            38..46 => self.automaton(state),
+            46..50 => self.matrix(state, scalar, &x),
             50..60 => self.ring(state, scalar, &x),
             60..66 => self.shift_register(state, scalar, &x),
             66..72 => self.histogram(state, scalar, &x),
@@ -123,7 +121,7 @@ impl Generator {
         if self.chance(30) {
             self.share(scalar, &s);
         }
-        self.perhaps(35, |this| match this.rng.u32(..16) {
+        self.perhaps(35, |this| match this.rng.u32(..21) {
             0..3 => say!(this, "{s} {plus}= {x}"),
             3 => say!(this, "{s} {plus}= 1"),
             4 => say!(this, "{s} {}= {x}", plus.replace('+', "-")),
@@ -134,13 +132,90 @@ impl Generator {
             8..11 => say!(this, "{s} = {x}"),
             11 => say!(this, "{s} = (if {} {{ {} }} else {{ ({s} {plus} {x}) }})", this.condition(0), this.literal(ty)),
             12 => say!(this, "{s} = {extreme}(({s} {plus} {x}), {})", this.literal(ty)),
+            14 | 15 if scalar.is_integer() => {
+                say!(this, "{s} = (({s} *% {}) {} {x})", this.literal(ty), this.pick(&["+%", "^"]))
+            }
+            16 if scalar.is_integer() => {
+                let (shift, bit, mask) =
+                    (this.rng.u32(1..4), this.condition(0), this.pick(&[7, 127, scalar.greatest()]));
+                say!(this, "{s} = ((({s} << {shift}) | ({bit} as {ty})) & {mask})");
+            }
+            17 if scalar.is_integer() => {
+                say!(this, "{s} = (if {} {{ 0 }} else {{ (({s} * 10) + ({x} & 7)) }})", this.condition(0))
+            }
+            18 => {
+                let (sum, limit) = (format!("({s} {plus} {x})"), this.literal(ty));
+                say!(this, "{s} = (if ({sum} {order} {limit}) {{ {sum} }} else {{ {s} }})");
+            }
             13 => say!(this, "{s} = (({s} / 2) {plus} {x})"),
             _ => this
                 .scoped(&[Variable::read_only(s.clone(), ty)], |this| say!(this, "{s} = {}", this.expression(ty, 2))),
         });
+        if self.chance(10) {
+            self.perhaps(100, |this| say!(this, "{s} = {}", this.literal(ty)));
+        }
         if self.chance(65) {
             self.share(scalar, &s);
         }
+    }
+
+    /// One or two cells of few values, which move on by conditions or by a table.
+    fn automaton(&mut self, state: &mut State) {
+        let cells = self.several(1..=2, |this| {
+            let (count, scalar) =
+                (this.pick(&[2, 2, 3, 4, 5, 8]), this.pick(&[Scalar::U8, Scalar::U8, Scalar::U32, Scalar::I64]));
+            let start = this.rng.u32(..count).to_string();
+            (this.add_field(state, scalar, &[], Some(start)), scalar, count)
+        });
+        let is_on = self.add_field(state, Scalar::Bool, &[], None);
+        for &(ref s, scalar, count) in &cells {
+            let (other, _, others) = self.pick(&cells);
+            match self.rng.u32(..5) {
+                0 => {
+                    let (table, rows) =
+                        (self.name("T"), self.initial(&[count, 4], &|this| this.rng.u32(..count).to_string()));
+                    self.late_items += &format!("const {table}: [[{scalar}; 4]; {count}] = {rows}\n");
+                    say!(self, "{s} = {table}[{s}][{}]", self.index(4, 1));
+                }
+                1 => say!(self, "{s} = (if {} {{ min(({s} + 1), {}) }} else {{ 0 }})", self.condition(0), count - 1),
+                2 => self.perhaps(90, |this| say!(this, "{s} = (({s} + 1) % {count})")),
+                _ => {
+                    for _ in 0..self.rng.u32(1..=4) {
+                        let head = format!(
+                            "if (({other} == {}) && ({is_on} || {}))",
+                            self.rng.u32(..others),
+                            self.condition(0)
+                        );
+                        self.block(&head, &[], |this| say!(this, "{s} = {}", this.rng.u32(..count)));
+                    }
+                }
+            }
+            self.share(scalar, s);
+        }
+        if self.chance(50) {
+            say!(self, "{is_on} = (if {is_on} {{ {} }} else {{ {} }})", self.condition(0), self.condition(0));
+            self.share(Scalar::Bool, &is_on);
+        }
+    }
+
+    /// A small matrix times a vector of state.
+    fn matrix(&mut self, state: &mut State, scalar: Scalar, x: &str) {
+        let (size, plus, next) = (self.rng.u32(2..=4), self.plus(scalar), self.name("v"));
+        let (times, values) =
+            (plus.replace('+', "*"), self.initial(&[size, size], &|this| this.literal(Type::Scalar(scalar))));
+        let (matrix, vector) =
+            (self.add_field(state, scalar, &[size, size], Some(values)), self.add_field(state, scalar, &[size], None));
+        say!(self, "let {next}: [{scalar}; {size}] = [{x}; {size}]");
+        self.block(&format!("for j in 0..{size}"), &[], |this| {
+            this.block(&format!("for k in 0..{size}"), &[], |this| {
+                say!(this, "{next}[j] {plus}= ({matrix}[j][k] {times} {vector}[k])");
+                if this.chance(30) {
+                    say!(this, "{matrix}[j][k] = (({matrix}[j][k] / 2) {plus} {x})");
+                }
+            });
+        });
+        self.block(&format!("for j in 0..{size}"), &[], |this| say!(this, "{vector}[j] = ({next}[j] / 8)"));
+        self.share(scalar, &format!("{vector}[{}]", size - 1));
     }
 
     fn ring(&mut self, state: &mut State, scalar: Scalar, x: &str) {
@@ -155,7 +230,7 @@ impl Generator {
         let oldest = self.share(scalar, &format!("{ring}[{head}]"));
         say!(self, "{ring}[{head}] = {x}");
         let plus = self.plus(scalar);
-        match self.rng.u32(..4) {
+        match self.rng.u32(..5) {
             0 => {
                 let sum = self.add_field(state, scalar, &[], Some("0".into()));
                 say!(self, "{sum} = (({sum} {plus} {x}) {} {oldest})", plus.replace('+', "-"));
@@ -164,6 +239,13 @@ impl Generator {
             1 => {
                 let back = self.rng.u32(..=length);
                 self.share(scalar, &format!("{ring}[((({head} + {length}) - {back}) % {length})]"));
+            }
+            3 => {
+                let (total, extreme) = (self.share(scalar, x), self.pick(&["min", "max", ""]));
+                self.block(&format!("for k in 0..{length}"), &[], |this| match extreme {
+                    "" => say!(this, "{total} {plus}= {ring}[k]"),
+                    _ => say!(this, "{total} = {extreme}({total}, {ring}[k])"),
+                });
             }
             2 if length <= 20 => {
                 let sum = self.share(scalar, "0");
@@ -214,8 +296,11 @@ impl Generator {
         let total_variable = self.scope.pop();
         self.block(&format!("for k in 0..{length}"), &[element], |this| {
             say!(this, "{bank}[k] {}= {}", this.pick(&["", plus]), this.expression(ty, 2));
-            if this.chance(50) {
-                say!(this, "{total} {plus}= {bank}[k]");
+            match this.rng.u32(..5) {
+                0 => say!(this, "{total} {plus}= {bank}[k]"),
+                1 => say!(this, "{total} {plus}= ({bank}[k] {} {x})", plus.replace('+', "*")),
+                2 => say!(this, "{total} = {}({total}, {bank}[k])", this.pick(&["min", "max"])),
+                _ => {}
             }
         });
         self.scope.extend(total_variable);

@@ -34,7 +34,7 @@ pub fn program(seed: u64, with_externs: bool) -> String {
     } else {
         generator.cores()
     }
-    generator.text
+    generator.text + &generator.late_items
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,6 +45,10 @@ enum Type {
 }
 
 const BOOL: Type = Type::Scalar(Scalar::Bool);
+
+fn is_number(scalar: Scalar) -> bool {
+    scalar != Scalar::Bool
+}
 
 impl std::fmt::Display for Type {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -107,6 +111,8 @@ enum Effect {
 struct Generator {
     rng: Rng,
     text: String,
+    /// Items that were thought of in the middle of another.
+    late_items: String,
     depth: usize,
     names: u32,
     is_kernel: bool,
