@@ -185,13 +185,14 @@ impl Port<'_> {
         b.binary(BinaryOp::SubWrap, end, next)
     }
 
-    /// Whether there is no room for that many records.
-    pub fn lacks_room(&self, b: &mut Builder, io: Value, records: u32) -> Value {
+    /// Sets an output's cursor. Gives whether there is no room for that many records.
+    pub fn open(&self, b: &mut Builder, io: Value, records: u32) -> Value {
+        let (next, end) = (b.load(Type::U64, self.next, Some(io)), b.load(Type::U64, self.end, Some(io)));
+        b.store(self.cursor, None, next);
         if records == 1 {
-            let (next, end) = (b.load(Type::U64, self.next, Some(io)), b.load(Type::U64, self.end, Some(io)));
             return b.compare(Comparison::Ge, next, end);
         }
-        let room = self.remaining(b, io);
+        let room = b.binary(BinaryOp::SubWrap, end, next);
         b.compare_with(Comparison::Lt, room, u64::from(records) * u64::from(self.stream.size))
     }
 

@@ -27,7 +27,7 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
         return false;
     }
     let objects = Objects::new(function, &context.regions);
-    let mut homes = defining_blocks(function);
+    let (mut homes, mut changed) = (defining_blocks(function), false);
     for (id, found) in chosen {
         let mut outside = cfg.predecessors[found.header].iter().filter(|&&from| !cfg.is_back_edge(from, found.header));
         let (Some(&before), None) = (outside.next(), outside.next()) else { continue };
@@ -45,10 +45,11 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
                 let is_movable =
                     !data.has_effect() && !data.has_precondition() && (data.op.address().is_none() || is_unchanged());
                 let home = if is_movable && data.args.iter().all(is_outside) { before } else { block };
+                changed |= home != block;
                 homes[inst] = Some(home);
                 function[home].insts.push(inst);
             }
         }
     }
-    true
+    changed
 }

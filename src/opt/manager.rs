@@ -1,13 +1,14 @@
 //! Runs a table of passes, keeps the analyses that they declare up to date, and verifies their work.
 
 use index_vec::IndexVec;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::interval::Interval;
 use super::memory::InitialState;
 use super::{Defect, Options, Remark};
 use crate::interface::{self, Interface};
 use crate::l0::analysis::{Cfg, Dominators, Loops};
-use crate::l0::{self, Function, FunctionId, Home, Region, RegionId, RegionKind, Regions, Storage};
+use crate::l0::{self, Address, Function, FunctionId, Home, Region, RegionId, RegionKind, Regions, Storage};
 use crate::target::OptLevel;
 
 /// How often a repeated row may run. Loops nested deeper than this stay loops.
@@ -103,6 +104,8 @@ pub struct Context<'a> {
     /// The regions that hold a variable of the source.
     pub visible: FxHashSet<RegionId>,
     pub initial: InitialState,
+    /// What `ranges` has proved of cells of the state. It stays true when the branches that showed it are gone.
+    pub proven: FxHashMap<Address, Interval>,
     pub remarks: Vec<Remark>,
     /// Whether some write goes to the undo log.
     pub logs_writes: bool,
@@ -128,6 +131,7 @@ impl<'a> Context<'a> {
             regions: Regions::new(),
             visible: if options.level == OptLevel::O2 { visible.collect() } else { FxHashSet::default() },
             initial: InitialState::default(),
+            proven: FxHashMap::default(),
             remarks: Vec::new(),
             logs_writes: false,
             index,

@@ -10,8 +10,10 @@ mod booleans;
 mod divide;
 mod edit;
 mod expand;
+mod guess;
 mod hoist;
 mod if_convert;
+mod interval;
 mod manager;
 mod memory;
 mod pin;
@@ -23,6 +25,7 @@ mod simplify;
 mod split;
 mod thread;
 mod tidy;
+mod timing;
 mod unroll;
 mod vector;
 
@@ -51,7 +54,8 @@ const TABLE: &[Row] = &[
     Row::repeated(&thread::PASS, O2, &[&promote::PASS, &simplify::PASS, &tidy::PASS]),
     // Before `if-convert`, while branches still tell what a value can be.
     Row::once(&ranges::PASS, O2, &[&simplify::PASS, &tidy::PASS]),
-    Row::repeated(&if_convert::PASS, O2, &[&tidy::PASS, &simplify::PASS, &tidy::PASS]),
+    Row::once(&if_convert::PASS, O2, &[&tidy::PASS, &simplify::PASS, &tidy::PASS]),
+    Row::once(&guess::PASS, O2, &[]),
     Row::once(&booleans::PASS, EVERY_LEVEL, &[]),
     // Late, when it is known which writes a fault can follow.
     Row::once(&recover::PASS, EVERY_LEVEL, &[]),
@@ -60,7 +64,7 @@ const TABLE: &[Row] = &[
     Row::once(&divide::PASS, O2, &[]),
     Row::once(&promote::PASS, O2, &[]),
     Row::once(&simplify::PASS, O2, &[&tidy::PASS]),
-    Row::once(&hoist::PASS, O2, &[]),
+    Row::once(&hoist::PASS, O2, &[&simplify::PASS, &tidy::PASS]),
 ];
 
 #[derive(Clone, Copy, Debug, Default)]

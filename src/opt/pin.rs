@@ -11,6 +11,7 @@ type Slots = IndexVec<Value, Option<Address>>;
 
 /// The marker of a handler's parameter becomes a store, and each later use of its value a load.
 fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
+    function.promoted.clear();
     let mut slots: Slots = index_vec![None; function.values.len()];
     for &block in &facts.cfg().order {
         let insts = std::mem::take(&mut function[block].insts);

@@ -190,6 +190,8 @@ impl Simplifier<'_> {
                 edges.reverse();
             }
             match self.b.function.as_constant(*condition) {
+                // A loop that always ends in a fault keeps its way out, so that the body still has an end.
+                Some(1) if self.facts.cfg().is_loop_header(block) => {}
                 Some(truth) => terminator = Terminator::Jump(edges[1 - truth as usize].clone()),
                 None if edges[0] == edges[1] => terminator = Terminator::Jump(edges[0].clone()),
                 None => {}

@@ -39,6 +39,13 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
 
     context.initial = InitialState::new(&setup);
     core.functions = index_vec![setup, graph, finally];
+    for function in &mut core.functions {
+        let marked = function.insts().filter_map(|inst| match function[inst].op {
+            Op::Bind(cell) => Some(cell),
+            _ => None,
+        });
+        function.promoted = marked.collect();
+    }
     core.checkpoint = Checkpoint::Split;
 }
 

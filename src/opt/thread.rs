@@ -23,12 +23,18 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
         let Terminator::Branch { condition, .. } = function[block].terminator else { continue };
         // The edges of a block that is copied change, so what follows it waits for the next round.
         let follows_copy = predecessors.iter().any(|&from| groups[from].is_some());
-        if predecessors.len() < 2 || cfg.is_loop_header(block) || follows_copy || edit::size(function, [block]) > LARGEST_BLOCK {
+        if predecessors.len() < 2
+            || cfg.is_loop_header(block)
+            || follows_copy
+            || edit::size(function, [block]) > LARGEST_BLOCK
+        {
             continue;
         }
         let mut sides = [Vec::new(), Vec::new()];
         for &from in predecessors {
-            for (index, edge) in function[from].terminator.edges().iter().enumerate().filter(|(_, edge)| edge.target == block) {
+            for (index, edge) in
+                function[from].terminator.edges().iter().enumerate().filter(|(_, edge)| edge.target == block)
+            {
                 if let Some(truth) = constant_along(function, edge, condition) {
                     sides[usize::from(truth == 0)].push((from, index));
                 }
@@ -61,7 +67,9 @@ fn constant_along(function: &Function, edge: &Edge, value: Value) -> Option<Bits
         function.as_constant(position.map_or(value, |position| edge.args[position]))
     };
     match (function[value].op, &function[value].args[..]) {
-        (Op::Compare(comparison), &[a, b]) => Some(scalar::compare(comparison, function[a].ty.scalar, passed(a)?, passed(b)?).into()),
+        (Op::Compare(comparison), &[a, b]) => {
+            Some(scalar::compare(comparison, function[a].ty.scalar, passed(a)?, passed(b)?).into())
+        }
         _ => passed(value),
     }
 }

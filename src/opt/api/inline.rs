@@ -30,6 +30,15 @@ impl Body {
         }
     }
 
+    pub fn load_carried(&self, b: &mut Builder) -> Args {
+        let cells = self.function.carried.iter().zip(&self.function[Block::ENTRY].params[1..]);
+        cells.map(|(&cell, &param)| b.load(self.function[param].ty, cell, None)).collect()
+    }
+
+    pub fn store_carried(&self, b: &mut Builder, values: &[Value]) {
+        self.function.carried.iter().zip(values).for_each(|(&cell, &value)| _ = b.store(cell, None, value));
+    }
+
     /// Appends a copy that takes `args` and reads `record`, and gives its results.
     pub fn inline(&self, b: &mut Builder, abi: &Abi, args: &[Value], record: Option<Value>) -> Args {
         let body = &self.function;

@@ -30,10 +30,8 @@ pub fn finish(finally: &Body, abi: &Abi) -> Function {
     require_running(b, abi, io);
     let written = || abi.outputs.iter().filter(|port| port.in_finish > 0);
     for port in written() {
-        let is_short = port.lacks_room(b, io, port.in_finish);
+        let is_short = port.open(b, io, port.in_finish);
         b.return_if(is_short, Status::Full, Bias::Unlikely);
-        let next = b.load(Type::U64, port.next, Some(io));
-        b.store(port.cursor, None, next);
     }
     abi.report_faults(b, io, Phase::Faulted, Vec::new());
     finally.inline(b, abi, &[], None);

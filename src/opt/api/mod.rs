@@ -4,6 +4,7 @@ mod batch;
 mod inline;
 mod lifecycle;
 mod single;
+mod write_back;
 
 use index_vec::IndexVec;
 use inline::Body;
@@ -43,7 +44,7 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     let wide: Vec<_> = wide.into_iter().map(|(cpu, least_steps, id)| batch::Wide { cpu, least_steps, id }).collect();
     if is_optimised && abi.input.is_some() && step.size <= LARGEST_SINGLE {
         let batch = functions.push(batch::build(Role::Helper("batch"), &step, &wide, &abi, context));
-        functions.push(single::build(&step, batch, &abi));
+        functions.push(single::build(&step, batch, &abi, context.options.recoverable));
     } else {
         functions.push(batch::build(Role::Run, &step, &wide, &abi, context));
     }

@@ -123,6 +123,7 @@ fn integer_pair(b: &mut Builder, op: BinaryOp, ty: Type, x: Value, y: Value) -> 
         And if excludes_equality(b, x, y) => Some(x),
         And if excludes_equality(b, y, x) => Some(y),
         AddWrap => b.operands(x, Op::Binary(SubWrap)).and_then(|[whole, part]| (part == y).then_some(whole)),
+        SubWrap if let Some([_, part]) = b.operands(y, Op::Binary(SubWrap)).filter(|args| args[0] == x) => Some(part),
         SubWrap => b.operands(x, Op::Binary(AddWrap)).and_then(|[rest, part]| (part == y).then_some(rest)),
         _ => None,
     }

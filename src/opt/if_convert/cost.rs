@@ -1,4 +1,7 @@
 //! When converting a branch pays. Costs are in simple instructions, of which a wrong guess wastes about eighty.
+//!
+//! Nothing says how often a branch is guessed wrongly, so conversion is allowed to waste a little in the worst case,
+//! where the cheapest way is always taken. It may waste more where the condition looks erratic.
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
@@ -6,15 +9,17 @@ use rustc_hash::FxHashMap;
 use super::Region;
 use crate::l0::{Bias, Block, Function, Op, Terminator, Value};
 use crate::opt::manager::Facts;
-use crate::scalar::{BinaryOp, UnaryOp};
+use crate::opt::timing::{self, INSTRUCTIONS_A_CYCLE};
+use crate::scalar::{BinaryOp, Comparison};
 
 /// No region with more blocks than this pays.
 pub const MOST_BLOCKS: usize = 24;
 
 /// What a value follows, which tells how well a processor guesses a branch on it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Source {
     /// Only constants, params, counters and the like.
+    #[default]
     Pattern,
     /// State that earlier records have changed.
     History,
@@ -22,103 +27,176 @@ enum Source {
     Record,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Traits {
+    source: Source,
+    /// The carried cells that it needs, as bits, and the cycles by which it follows them.
+    needs: u64,
+    delay: f32,
+    /// The carried cells whose next values need it.
+    feeds: u64,
+}
+
 pub struct Model {
-    sources: IndexVec<Value, Source>,
+    traits: IndexVec<Value, Traits>,
+    /// What the conversions within a block already waste.
+    wasted: IndexVec<Block, f32>,
 }
 
 impl Model {
     pub fn new(function: &Function, facts: &Facts) -> Model {
-        let mut model = Model { sources: index_vec![Source::Pattern; function.values.len()] };
+        let traits = index_vec![Traits::default(); function.values.len()];
+        let mut model = Model { traits, wasted: index_vec![0.0; function.blocks.len()] };
+        let carried = &function[Block::ENTRY].params[1..];
+        carried.iter().enumerate().for_each(|(cell, &param)| model.traits[param].needs = 1 << cell);
         // The second sweep starts from what the first found that a step leaves behind.
-        for _ in 0..if function.carried.is_empty() { 1 } else { 2 } {
+        for _ in 0..if carried.is_empty() { 1 } else { 2 } {
             let mut control = index_vec![Source::Pattern; function.blocks.len()];
-            facts.cfg().order.iter().for_each(|&block| model.sweep(function, block, &mut control));
+            facts.cfg().order.iter().for_each(|&block| model.follow(function, block, &mut control));
         }
+        facts
+            .cfg()
+            .order
+            .iter()
+            .rev()
+            .filter(|_| !carried.is_empty())
+            .for_each(|&block| model.trace_back(function, block));
         model
     }
 
-    fn sweep(&mut self, function: &Function, block: Block, control: &mut IndexVec<Block, Source>) {
+    fn absorb(&mut self, value: Value, operand: Value, delay: f32) {
+        let (operand, own) = (self.traits[operand], &mut self.traits[value]);
+        (own.source, own.needs) = (own.source.max(operand.source), own.needs | operand.needs);
+        if operand.needs != 0 {
+            own.delay = own.delay.max(operand.delay + delay);
+        }
+    }
+
+    fn follow(&mut self, function: &Function, block: Block, control: &mut IndexVec<Block, Source>) {
         for &inst in &function[block].insts {
-            let own = match function[inst].op {
-                Op::Load(_) | Op::CallExtern(_) => Source::Record,
-                // A generator of random numbers needs no input to be erratic.
-                Op::Binary(BinaryOp::MulWrap | BinaryOp::Xor) if function[inst].ty.scalar.size() >= 4 => Source::Record,
-                _ => Source::Pattern,
-            };
-            self.sources[inst] = function[inst].args.iter().map(|&arg| self.sources[arg]).fold(own, Source::max);
+            let data = &function[inst];
+            // A generator of random numbers needs no input to be erratic.
+            let scrambles = matches!(data.op, Op::Binary(BinaryOp::MulWrap | BinaryOp::Xor)) && data.ty.size() >= 4;
+            if scrambles || matches!(data.op, Op::Load(_) | Op::CallExtern(_)) {
+                self.traits[inst].source = Source::Record;
+            }
+            data.args.iter().for_each(|&arg| self.absorb(inst, arg, timing::latency(data)));
         }
         let terminator = &function[block].terminator;
-        if let Terminator::Return(results) = terminator {
-            for (&param, &result) in function[Block::ENTRY].params[1..].iter().zip(results) {
-                self.sources[param] = self.sources[result].min(Source::History);
-            }
-        }
         let choice = match terminator {
-            Terminator::Branch { condition, .. } => self.sources[*condition],
+            Terminator::Branch { condition, .. } => self.traits[*condition].source,
             _ => control[block],
         };
         for edge in terminator.edges() {
             control[edge.target] = control[edge.target].max(choice);
             for (&param, &arg) in function[edge.target].params.iter().zip(&edge.args) {
-                self.sources[param] = self.sources[param].max(self.sources[arg]).max(choice);
+                self.traits[param].source = self.traits[param].source.max(choice);
+                self.absorb(param, arg, 0.0);
+            }
+        }
+        if let Terminator::Return(results) = terminator {
+            for (cell, (&param, &result)) in function[Block::ENTRY].params[1..].iter().zip(results).enumerate() {
+                self.traits[param].source = self.traits[result].source.min(Source::History);
+                self.traits[result].feeds |= 1 << cell;
             }
         }
     }
 
-    /// Compares the converted code with the cheapest way through the branches.
-    pub fn pays(&self, function: &Function, region: &Region) -> bool {
-        let mut cheapest = FxHashMap::from_iter([(region.head, 0)]);
-        let (mut total, mut allowance) = (0, 0);
-        let mut passed: Vec<&[Value]> = Vec::new();
+    fn trace_back(&mut self, function: &Function, block: Block) {
+        for edge in function[block].terminator.edges() {
+            for (&param, &arg) in function[edge.target].params.iter().zip(&edge.args) {
+                self.traits[arg].feeds |= self.traits[param].feeds;
+            }
+        }
+        for &inst in function[block].insts.iter().rev() {
+            function[inst].args.iter().for_each(|&arg| self.traits[arg].feeds |= self.traits[inst].feeds);
+        }
+    }
+
+    fn traits(&self, value: Value) -> Traits {
+        self.traits.get(value).copied().unwrap_or_default()
+    }
+
+    /// Whether the region is worth converting. If so, it is taken to be converted.
+    pub fn accepts(&mut self, function: &Function, region: &Region) -> bool {
+        let mut cheapest = FxHashMap::from_iter([(region.head, 0.0)]);
+        let (mut total, mut conditions, mut passed) = (0.0, Vec::new(), Vec::new());
         for &block in [region.head].iter().chain(&region.inside) {
-            let insts = if block == region.head { &[][..] } else { &function[block].insts };
-            let (own, extra) = insts
-                .iter()
-                .map(|&inst| cost(function, inst))
-                .fold((0, 0), |sum, cost| (sum.0 + cost.0, sum.1 + cost.1));
-            total += own + extra;
+            let mut through: f32 = cheapest[&block];
+            if block != region.head {
+                let work: f32 = function[block].insts.iter().map(|&inst| timing::work(function, inst)).sum();
+                total += work + function[block].insts.iter().map(|&inst| predication(function, inst)).sum::<f32>();
+                through += (work - self.wasted[block]).max(0.0);
+            }
             let terminator = &function[block].terminator;
             if let Terminator::Branch { condition, bias, .. } = terminator {
-                allowance += self.allowance(*condition, *bias);
+                conditions.push((*condition, *bias));
             }
-            let through = cheapest[&block] + own;
             for edge in terminator.edges() {
-                cheapest.entry(edge.target).and_modify(|least| *least = through.min(*least)).or_insert(through);
+                cheapest
+                    .entry(edge.target)
+                    .and_modify(|least: &mut f32| *least = least.min(through))
+                    .or_insert(through);
                 passed.extend((edge.target == region.join).then_some(&edge.args[..]));
             }
         }
+        let mut held_up: f32 = 0.0;
         for (position, &param) in function[region.join].params.iter().enumerate() {
-            let is_defined = |value: &Value| function[*value].op != Op::Undefined;
-            let mut values: Vec<Value> = passed.iter().map(|args| args[position]).filter(is_defined).collect();
+            let mut values: Vec<Value> = passed.iter().map(|args| args[position]).collect();
             values.sort_unstable();
             values.dedup();
-            total += values.len().saturating_sub(1) * if function[param].ty.scalar.is_float() { 2 } else { 1 };
+            // A checked sum is made to add nothing, and needs no select.
+            values.retain(|&value| function[value].op != Op::Undefined && !function[value].can_fault());
+            total +=
+                values.len().saturating_sub(1) as f32 * if function[param].ty.scalar.is_float() { 2.0 } else { 1.0 };
+            // A select makes the next step wait for its condition, where a branch is guessed.
+            for condition in conditions.iter().map(|&(condition, _)| self.traits(condition)) {
+                if condition.needs & self.traits(param).feeds != 0 {
+                    held_up = held_up.max(condition.delay - self.traits(param).delay - 1.0);
+                }
+            }
         }
-        total - cheapest[&region.join] <= allowance
+        let waste = total - cheapest[&region.join] + held_up * INSTRUCTIONS_A_CYCLE;
+        // Each later branch is reached less often.
+        let allowances = conditions.iter().rev().map(|&(condition, bias)| self.allowance(function, condition, bias));
+        let accepts = waste <= allowances.fold(0.0, |later, own| own + later / 2.0);
+        if accepts {
+            self.wasted[region.head] += waste;
+        }
+        accepts
     }
 
     /// The instructions that it is worth to be rid of a branch.
-    fn allowance(&self, condition: Value, bias: Bias) -> usize {
-        match (bias, self.sources.get(condition)) {
-            (Bias::Likely | Bias::Unlikely, _) => 1,
-            (Bias::Erratic, _) => 36,
-            (_, Some(Source::Pattern)) => 4,
-            (_, Some(Source::History)) => 6,
-            (_, Some(Source::Record) | None) => 16,
+    fn allowance(&self, function: &Function, condition: Value, bias: Bias) -> f32 {
+        let is_choice = |value: Value| match (function[value].op, &function[value].args[..]) {
+            (Op::Load(_), []) => function[value].ty.size() == 1,
+            (Op::Binary(BinaryOp::And), &[_, mask]) => {
+                function.as_constant(mask).is_some_and(|mask| mask.count_ones() <= 2)
+            }
+            _ => false,
+        };
+        match (bias, self.traits(condition).source, function[condition].op, &function[condition].args[..]) {
+            (Bias::Likely | Bias::Unlikely, ..) => 1.0,
+            (Bias::Erratic, ..) => 36.0,
+            (_, Source::Pattern, ..) => 4.0,
+            (_, Source::History, ..) => 5.0,
+            // A record's enum or flag, or a bit of something, picks among a few cases.
+            (_, _, Op::Compare(Comparison::Eq | Comparison::Ne), &[value, case]) => {
+                let is_bit = function[value].op == Op::Binary(BinaryOp::And);
+                let is_case = function.as_constant(case).is_some_and(|case| case < 8 || is_bit);
+                if is_choice(value) && is_case { 24.0 } else { 7.0 }
+            }
+            _ => 12.0,
         }
     }
 }
 
-/// What an instruction costs, and what running it under a condition adds.
-fn cost(function: &Function, inst: Value) -> (usize, usize) {
-    let data = &function[inst];
-    match data.op {
-        Op::Bind(_) | Op::Within(_) => (0, 0),
-        Op::Binary(BinaryOp::Quotient | BinaryOp::Remainder) if function.as_constant(data.args[1]).is_some() => (4, 0),
-        Op::Binary(BinaryOp::Quotient | BinaryOp::Remainder) => (24, 1),
-        Op::Binary(BinaryOp::Div) | Op::Unary(UnaryOp::Sqrt) => (12, 0),
-        Op::Store(_) => (1, 4),
-        Op::Emit(_) => (2 * data.args.len() - 1, 2),
-        _ => (1, usize::from(data.can_fault())),
+/// What running an instruction under a condition adds to its work.
+fn predication(function: &Function, inst: Value) -> f32 {
+    match function[inst].op {
+        // It becomes a load too, which waits for earlier stores to the same place.
+        Op::Store(_) => 6.0,
+        Op::Emit(_) => 2.0,
+        _ => f32::from(u8::from(function[inst].can_fault())),
     }
 }

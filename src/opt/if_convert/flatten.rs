@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 use super::Region;
 use crate::l0::{Args, Block, Function, Inst, Op, Origin, RegionId, Terminator, Type, Value};
 use crate::opt::edit::{Builder, Replacements, identity};
-use crate::opt::ranges::{Interval, Ranges};
+use crate::opt::interval::Interval;
+use crate::opt::ranges::Ranges;
 use crate::scalar::BinaryOp::*;
 
 pub struct Flattener<'a> {

@@ -33,7 +33,7 @@ struct Region {
     join: Block,
 }
 
-fn run(function: &mut Function, facts: &Facts, context: &Context, model: Option<Model>) -> bool {
+fn run(function: &mut Function, facts: &Facts, context: &Context, mut model: Option<Model>) -> bool {
     let has_proofs = function.insts().any(|inst| matches!(function[inst].op, Op::Within(_)));
     let ranges = has_proofs.then(|| Ranges::new(function, facts, context));
     let mut flattener = Flattener::new(function, ranges);
@@ -43,7 +43,7 @@ fn run(function: &mut Function, facts: &Facts, context: &Context, model: Option<
         let function = flattener.function();
         let most_blocks = if model.is_some() { cost::MOST_BLOCKS } else { usize::MAX };
         if let Some(region) = region(function, facts, head, most_blocks)
-            && model.as_ref().is_none_or(|model| model.pays(function, &region))
+            && model.as_mut().is_none_or(|model| model.accepts(function, &region))
         {
             flattener.flatten(&region);
             changed = true;

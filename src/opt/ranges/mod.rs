@@ -2,19 +2,18 @@
 //!
 //! Only this core's code writes an actor's state, so what holds after `init` and is kept by a step always holds.
 
-mod interval;
 mod solve;
 mod walk;
 
-pub use interval::Interval;
 use rustc_hash::FxHashMap;
 pub use walk::Ranges;
 use walk::Walk;
 
 use super::edit::{Builder, rewrite};
+use super::interval::Interval;
 use super::manager::{CONTROL_FLOW, Context, Facts, Pass};
 use super::memory::Objects;
-use crate::l0::{Function, Inst, Op, Role, Value};
+use crate::l0::{Block, Function, Inst, Op, Role, Value};
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::Scalar;
 
@@ -52,7 +51,10 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
         return false;
     }
     let mut found = FxHashMap::default();
-    analyse(function, facts, context, |walk, inst| found.extend(cheaper(walk, inst).map(|way| (inst, way))));
+    let ranges =
+        analyse(function, facts, context, |walk, inst| found.extend(cheaper(walk, inst).map(|way| (inst, way))));
+    let carried = function.carried.iter().zip(function[Block::ENTRY].params.iter().skip(1));
+    context.proven.extend(carried.map(|(&cell, &param)| (cell, ranges.of(function, param))));
     let blocks = facts.cfg().order.iter().copied().filter(|_| !found.is_empty());
     rewrite(function, blocks, |_| true, |b, inst| found.get(&inst).map(|&way| build(b, inst, way)))
 }

@@ -3,10 +3,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Interval;
 use super::walk::{Intervals, Slot, Walk};
 use crate::interface::Clock;
 use crate::l0::{Block, Function, Home, Op, RegionKind, Role, Value};
+use crate::opt::interval::Interval;
 use crate::opt::manager::{Context, Facts};
 use crate::opt::memory::{self, Object, Objects};
 use crate::scalar::{BinaryOp, Scalar};
@@ -78,6 +78,10 @@ fn slots(function: &Function, facts: &Facts, objects: &Objects, context: &Contex
             known.insert(Slot::Param(*number), Interval::new(0, steps - 1));
         }
         for (&param, &address) in carried.iter().zip(&function.carried) {
+            if let Some(&range) = context.proven.get(&address) {
+                known.insert(Slot::Param(param), range);
+                continue;
+            }
             let ty = function[param].ty.scalar;
             guesses.extend(initial(address, ty.size(), ty).map(|first| Guess {
                 slot: Slot::Param(param),

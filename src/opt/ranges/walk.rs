@@ -4,8 +4,8 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
-use super::Interval;
 use crate::l0::{Block, Function, Op, Role, Terminator, Value};
+use crate::opt::interval::Interval;
 use crate::opt::manager::Facts;
 use crate::opt::memory::{ObjectId, Objects};
 use crate::scalar::{BinaryOp, Comparison, Scalar, UnaryOp};

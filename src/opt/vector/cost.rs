@@ -2,13 +2,17 @@
 
 use index_vec::index_vec;
 
+use super::analysis::{Analysis, Source};
+use super::classify::Recurrence;
+use super::flow::members;
 use super::plan::{Phase, Plan};
-use super::recurrence::{Analysis, Recurrence, Source};
-use crate::l0::{Function, Inst, Op, Terminator, Value};
+use super::ring::Access;
+use crate::l0::{Function, Op, Terminator, Value};
+use crate::opt::memory::index_length;
+use crate::opt::timing::{self, INSTRUCTIONS_A_CYCLE};
 use crate::scalar::BinaryOp::*;
 use crate::scalar::UnaryOp;
 
-const SCALARS_A_CYCLE: f32 = 4.5;
 const VECTORS_A_CYCLE: f32 = 2.5;
 /// What a branch that stays in the scalar step is taken to lose to wrong guesses.
 const BRANCH: f32 = 0.7;
@@ -29,45 +33,42 @@ pub fn of_plan(plan: &Plan) -> f32 {
         .iter()
         .filter(|&&value| is_scalar(value) || analysis.flow.users(value).iter().any(|&user| is_scalar(user)));
     let work =
-        plan.values(Phase::Scalar).map(|value| scalar_work(&function[value])).sum::<f32>() + crossings.count() as f32;
-    let sparse: f32 = plan.values(Phase::Sparse).map(|emit| scalar_work(&function[emit])).sum();
-    in_vectors + (work / SCALARS_A_CYCLE).max(latency(analysis, is_scalar, true)) + sparse / SCALARS_A_CYCLE / 8.0
+        plan.values(Phase::Scalar).map(|value| timing::work(function, value)).sum::<f32>() + crossings.count() as f32;
+    let sparse: f32 = plan.values(Phase::Sparse).map(|emit| timing::work(function, emit)).sum();
+    in_vectors
+        + (work / INSTRUCTIONS_A_CYCLE).max(latency(analysis, is_scalar, true))
+        + sparse / INSTRUCTIONS_A_CYCLE / 8.0
 }
 
 pub fn pays(cycles: f32, analysis: &Analysis, step: &Function) -> bool {
     let branches = step.blocks.iter().filter(|block| matches!(block.terminator, Terminator::Branch { .. })).count();
     // Of a step that branches, only a part runs, and its choices are off the path that the next step waits for.
     let share = if branches == 0 { 1.0 } else { 0.6 };
-    let work = step.insts().map(|inst| scalar_work(&step[inst])).sum::<f32>() * share + 2.0;
+    let work = step.insts().map(|inst| timing::work(step, inst)).sum::<f32>() * share + 2.0;
     let scalar =
-        (work / SCALARS_A_CYCLE).max(latency(analysis, |_| true, branches == 0)) + BRANCH * branches.min(3) as f32;
+        (work / INSTRUCTIONS_A_CYCLE).max(latency(analysis, |_| true, branches == 0)) + BRANCH * branches.min(3) as f32;
     cycles <= MARGIN * scalar
-}
-
-fn scalar_work(inst: &Inst) -> f32 {
-    match inst.op {
-        Op::Param | Op::Bind(_) | Op::Within(_) => 0.0,
-        Op::Binary(Quotient | Remainder) => 5.0,
-        Op::Binary(Div) | Op::Unary(UnaryOp::Sqrt) => 18.0,
-        Op::Emit(_) => 1.5 * inst.args.len() as f32,
-        Op::Store(_) => 2.0,
-        Op::Convert if !inst.ty.scalar.is_float() => 0.5,
-        _ if inst.can_fault() => 2.0,
-        _ if inst.ty.scalar.is_float() => 1.3,
-        _ => 1.0,
-    }
 }
 
 fn vector_work(analysis: &Analysis, value: Value) -> f32 {
     let inst = &analysis.flat.function[value];
     match (analysis.sources[value], inst.op) {
-        (Source::Cell(index), _) if matches!(analysis.recurrences[index], Recurrence::Delay) => 1.5,
-        (Source::Cell(_), _) => 14.0,
+        (Source::Cell(index), _) => match &analysis.recurrences[index] {
+            Recurrence::Delay => 1.5,
+            Recurrence::Automaton(automaton) => {
+                let each_state = members(&automaton.cycle).count() as f32 / 2.0 + 3.0;
+                (16.0 + automaton.states() as f32 * each_state) / automaton.digits.len() as f32
+            }
+            Recurrence::Scan(scan) if scan.scales => 28.0,
+            _ => 14.0,
+        },
+        (Source::Ring(_, Access::Slot { .. }), _) => 5.0,
+        (Source::Table, _) => 4.0 + (index_length(&analysis.flat.function, inst.args[0]) * inst.ty.size() / 24) as f32,
         (_, Op::Binary(Quotient | Remainder)) => 8.0,
         (_, Op::Unary(UnaryOp::Popcount | UnaryOp::TrailingZeros)) => 14.0,
         (_, Op::Emit(_)) => 3.0 * inst.args.len() as f32,
         _ if inst.can_fault() => 3.0,
-        _ => scalar_work(inst),
+        _ => timing::work(&analysis.flat.function, value),
     }
 }
 
@@ -82,7 +83,7 @@ fn latency(analysis: &Analysis, is_counted: impl Fn(Value) -> bool, has_selects:
             let is_branch = inst.op == Op::Select && !has_selects;
             let operands =
                 inst.args.iter().skip(is_branch.into()).map(|&arg| ready[arg]).fold(f32::NEG_INFINITY, f32::max);
-            ready[value] = operands + if is_branch { 0.0 } else { delay(inst) };
+            ready[value] = operands + if is_branch { 0.0 } else { timing::latency(inst) };
         }
         ready[after]
     };
@@ -91,18 +92,4 @@ fn latency(analysis: &Analysis, is_counted: impl Fn(Value) -> bool, has_selects:
         .filter(|cell| is_counted(cell.before))
         .map(|cell| around(cell.before, cell.after))
         .fold(0.0, f32::max)
-}
-
-fn delay(inst: &Inst) -> f32 {
-    match inst.op {
-        Op::Within(_) | Op::Index(_) => 0.0,
-        Op::Load(_) => 4.5,
-        Op::Binary(Quotient | Remainder) => 7.0,
-        Op::Binary(Div) | Op::Unary(UnaryOp::Sqrt) => 13.0,
-        Op::Binary(Mul | MulWrap) => 3.0,
-        Op::Binary(Min | Max) => 2.0,
-        Op::Convert if !inst.ty.scalar.is_float() => 0.3,
-        _ if inst.ty.scalar.is_float() => 2.5,
-        _ => 1.0,
-    }
 }

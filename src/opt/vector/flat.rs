@@ -2,9 +2,10 @@
 
 use super::Obstacle;
 use crate::l0::{Address, Block, Function, Op, Origin, Terminator, Value};
+use crate::opt::interval::Interval;
 use crate::opt::manager::{CONTROL_FLOW, Context, Facts};
 use crate::opt::memory::Objects;
-use crate::opt::ranges::{Interval, Ranges};
+use crate::opt::ranges::Ranges;
 use crate::opt::{edit, if_convert, simplify, tidy};
 
 /// A larger step has no room for its values in registers, and would take long to compile three times.

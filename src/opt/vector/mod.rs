@@ -5,18 +5,19 @@
 //! a chunk that raises it is dropped before it has changed the state, and the ordinary loop replays it, so that a
 //! fault keeps its exact place and step.
 
+mod analysis;
+mod classify;
 mod cost;
 mod flat;
 mod flow;
 mod generate;
 mod orbit;
 mod plan;
-mod recurrence;
 mod ring;
 
+use analysis::Analysis;
 use flat::Flat;
 use plan::Plan;
-use recurrence::Analysis;
 
 use super::Remark;
 use super::abi::Abi;

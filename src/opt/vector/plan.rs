@@ -2,8 +2,10 @@
 
 use index_vec::IndexVec;
 
+use super::analysis::{Analysis, Source};
+use super::classify::Recurrence;
 use super::flow::{Set, members};
-use super::recurrence::{Analysis, Recurrence, Source};
+use super::ring::Access;
 use super::{Obstacle, cost};
 use crate::interface::Stream;
 use crate::l0::{Function, Home, Op, Origin, RegionId, Type, Value};
@@ -19,8 +21,10 @@ use crate::target::Cpu;
 const BUFFER_BYTES: u32 = 12 * 1024;
 const LONGEST_CHUNK: u32 = 1024;
 const SHORTEST_CHUNK: u32 = 32;
-/// The words that a step emits to a stream, up to which shuffles put its records together.
-const MOST_WORDS: u32 = 16;
+/// The vectors that a table of constants may fill, for permutes to look it up.
+const TABLE_VECTORS: u32 = 8;
+/// The words of a step's records in one stream, up to which shuffles take them apart or put them together.
+const MOST_WORDS: u32 = 24;
 /// A conditional record of more words than this is cheaper to write from a list of the steps that emit.
 const MOST_COMPRESSED_WORDS: u32 = 3;
 
@@ -106,12 +110,12 @@ impl<'a> Plan<'a> {
                 .iter()
                 .map(|field| field.shape.element.scalar().size())
                 .fold(self.lane_size(), u32::max);
-            let words = word(port.stream, widest).map(|word| port.stream.size / word.size() * emits.len() as u32);
+            let words = port.stream.size / word(port.stream, widest).size() * emits.len() as u32;
             let is_dense = match emits[..] {
                 _ if emits.iter().all(|&emit| function.as_constant(function[emit].args[0]) == Some(1)) => {
-                    words.is_some_and(|words| words <= MOST_WORDS)
+                    words <= MOST_WORDS
                 }
-                [_] => words.is_some_and(|words| words <= MOST_COMPRESSED_WORDS),
+                [_] => words <= MOST_COMPRESSED_WORDS,
                 _ => false,
             };
             if !is_dense {
@@ -123,14 +127,15 @@ impl<'a> Plan<'a> {
         let crosses = |&value: &Value| {
             let is_later = |&user: &Value| self.phases[user].is_some_and(|phase| Some(phase) != self.phases[value]);
             self.phases[value].is_some()
-                && !matches!(analysis.sources[value], Source::Ring(_, None))
+                && !matches!(analysis.sources[value], Source::Ring(_, Access::Store))
                 && analysis.flow.users(value).iter().any(is_later)
         };
         self.buffered = self.phases.indices().filter(crosses).collect();
         let bytes_a_step =
             self.buffered.len() as u32 * 8 + analysis.rings.iter().map(|ring| ring.element.size()).sum::<u32>();
         self.chunk = 1 << (BUFFER_BYTES / bytes_a_step.max(1)).clamp(1, LONGEST_CHUNK).ilog2();
-        (self.chunk >= SHORTEST_CHUNK).then_some(self)
+        let is_slot = |value: Value| matches!(analysis.sources[value], Source::Ring(_, Access::Slot { .. }));
+        (self.chunk >= SHORTEST_CHUNK && !self.values(Phase::Scalar).any(is_slot)).then_some(self)
     }
 
     /// The values that a loop computes: cells first, then instructions in order.
@@ -162,7 +167,7 @@ impl<'a> Plan<'a> {
     }
 
     /// The unit in which a stream's records are taken apart and put together.
-    pub fn word(&self, stream: &Stream) -> Option<Scalar> {
+    pub fn word(&self, stream: &Stream) -> Scalar {
         word(stream, self.lane_size())
     }
 
@@ -200,9 +205,8 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn word(stream: &Stream, lane_size: u32) -> Option<Scalar> {
-    let size = [8, 4].into_iter().find(|&size| size <= lane_size && stream.size.is_multiple_of(size));
-    size.or((stream.size <= 2).then_some(stream.size)).map(|size| Scalar::integer(size, false))
+fn word(stream: &Stream, lane_size: u32) -> Scalar {
+    Scalar::integer(1 << (stream.size | lane_size).trailing_zeros(), false)
 }
 
 /// Gives the scalar loop what must be in it and what lies between. If it `ends` the chunk, it also gets what follows.
@@ -239,12 +243,13 @@ fn has_vector_form(analysis: &Analysis, value: Value, cpu: Cpu, abi: &Abi, conte
     let (inst, ty) = (&function[value], function[value].ty.scalar);
     match (analysis.sources[value], inst.op) {
         (Source::Cell(index), _) => !matches!(analysis.recurrences[index], Recurrence::Serial),
-        (Source::Field(_), _) => abi.input.is_some_and(|port| word(port.stream, 8).is_some()),
+        (Source::Field(_), _) => {
+            abi.input.is_some_and(|port| port.stream.size / word(port.stream, 8).size() <= MOST_WORDS)
+        }
         (Source::Memory, _) => false,
-        // A short table of constants fits a register, and a permute looks it up.
         (Source::Table, Op::Load(address)) => {
-            let length = index_length(function, inst.args[0]);
-            matches!(context.regions[address.region].home, Home::Data(_)) && length <= cpu.vector_size() / 8
+            let size = index_length(function, inst.args[0]) * ty.size();
+            matches!(context.regions[address.region].home, Home::Data(_)) && size <= TABLE_VECTORS * cpu.vector_size()
         }
         (Source::Computed, Op::Binary(Quotient | Remainder)) => {
             ty.size() <= 4 && function.as_constant(inst.args[1]).is_some_and(|divisor| divisor != 0)
@@ -258,7 +263,7 @@ fn has_vector_form(analysis: &Analysis, value: Value, cpu: Cpu, abi: &Abi, conte
                 || integer == Scalar::I32
                 || ty == Scalar::F64
         }
-        (Source::Computed, Op::Unary(UnaryOp::LeadingZeros)) => false,
+        (Source::Computed, Op::Unary(UnaryOp::LeadingZeros)) => cpu == Cpu::V4,
         _ => true,
     }
 }
@@ -272,6 +277,13 @@ impl Analysis<'_> {
 
     /// Whether 32 bits cannot hold a value, or not compute it.
     pub fn needs_wide_lanes(&self, value: Value) -> bool {
+        match self.sources[value] {
+            Source::Ring(ring, _) => return self.rings[ring].element.size() == 8,
+            Source::Cell(cell) if matches!(&self.recurrences[cell], Recurrence::Automaton(machine) if machine.states() > 4) => {
+                return true;
+            }
+            _ => {}
+        }
         let inst = &self.flat.function[value];
         let is_plain = match inst.op {
             Op::Binary(op) => matches!(op, AddWrap | SubWrap | MulWrap | And | Or | Xor | Min | Max),

@@ -1,8 +1,8 @@
-//! Recognises ring buffers: arrays whose every load gives what was stored a fixed number of steps ago.
+//! Recognises ring buffers: arrays that get a value in their next slot in every step.
 
+use super::classify::Recurrence;
 use super::flat::Flat;
 use super::orbit::Formula;
-use super::recurrence::Recurrence;
 use crate::l0::{Address, Function, Op, Value};
 use crate::opt::memory::{ObjectId, index_length};
 use crate::scalar::{BinaryOp, Scalar};
@@ -10,13 +10,25 @@ use crate::scalar::{BinaryOp, Scalar};
 /// A ring is copied to the stack and back for each chunk.
 const LARGEST: u32 = 4096;
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Access {
+    Store,
+    /// A load of what was stored that many steps ago.
+    Delayed(u32),
+    /// A load of one fixed slot, counted the way the ring goes, as a loop over the whole array makes.
+    Slot {
+        slot: u32,
+        follows_store: bool,
+    },
+}
+
 pub struct Ring {
     pub address: Address,
+    /// A bool is taken as a byte.
     pub element: Scalar,
     pub length: u32,
     pub store: Value,
-    /// Each load, and how many steps before its own the value was stored.
-    pub loads: Vec<(Value, u32)>,
+    pub loads: Vec<(Value, Access)>,
     /// The counter or step number that the indices follow, and how the store's does.
     pub root: Value,
     pub index: Rotation,
@@ -35,9 +47,9 @@ impl Ring {
     /// `recurrences` has the closed forms of the cells that have one.
     pub fn new(flat: &Flat, id: ObjectId, recurrences: &[Option<Recurrence>]) -> Option<Ring> {
         let (function, object) = (&flat.function, &flat.objects.all[id]);
-        let element = object.ty?.scalar;
+        let element = Some(object.ty?.scalar).filter(|&element| element != Scalar::Bool).unwrap_or(Scalar::U8);
         let length = object.size / element.size();
-        if object.stores != 1 || object.size > LARGEST || length < 3 || element == Scalar::Bool {
+        if object.stores != 1 || object.size > LARGEST || length < 3 {
             return None;
         }
         let accesses: Vec<Value> =
@@ -57,14 +69,19 @@ impl Ring {
             };
             let index = rotation(accesses[position])?;
             let ascends = index.follows_root == root_ascends;
-            let delay = |(at, &load): (usize, &Value)| {
+            let access = |(at, &load): (usize, &Value)| {
+                if function[load].place().is_none() {
+                    let slot = (function[load].op.address()?.offset - object.address.offset) / element.size();
+                    let slot = if ascends { slot } else { length - 1 - slot };
+                    return Some((load, Access::Slot { slot, follows_store: at > position }));
+                }
                 let read = rotation(load).filter(|read| read.follows_root == index.follows_root)?;
                 let (later, earlier) = if ascends { (index.offset, read.offset) } else { (read.offset, index.offset) };
                 let delay = (later + length - earlier) % length;
-                Some((load, if delay == 0 && at < position { length } else { delay }))
+                Some((load, Access::Delayed(if delay == 0 && at < position { length } else { delay })))
             };
             let loads =
-                accesses.iter().enumerate().filter(|&(at, _)| at != position).map(delay).collect::<Option<_>>()?;
+                accesses.iter().enumerate().filter(|&(at, _)| at != position).map(access).collect::<Option<_>>()?;
             Some(Ring {
                 address: object.address,
                 element,

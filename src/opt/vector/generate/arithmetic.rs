@@ -1,8 +1,8 @@
 //! The vector form of each operation, without its check.
 
 use super::vector_loop::VectorLoop;
-use crate::l0::{Address, Home, Op, Value};
-use crate::opt::memory::{self, index_length};
+use crate::l0::{Op, Value};
+use crate::opt::memory::index_length;
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{Scalar, UnaryOp};
 use crate::target::Cpu;
@@ -97,6 +97,12 @@ impl VectorLoop<'_, '_, '_> {
 
     fn integer_unary(&mut self, op: UnaryOp, x: Value, scalar: Scalar) -> Value {
         let counted = match op {
+            UnaryOp::LeadingZeros => {
+                let bits = self.own_bits(x, scalar);
+                let zeros = self.b.unary(op, bits);
+                let own = self.b.binary_with(SubWrap, zeros, self.b.ty(x).scalar.bits() - scalar.bits());
+                return self.b.convert(own, self.b.ty(x).scalar);
+            }
             UnaryOp::Popcount => x,
             UnaryOp::TrailingZeros => {
                 let (below, inverse) = (self.b.binary_with(SubWrap, x, 1), self.b.not(x));
@@ -150,16 +156,5 @@ impl VectorLoop<'_, '_, '_> {
         let excess = self.b.float(self.b.ty(high), f64::from_bits(high_base) + low_base);
         let high = self.b.binary(Sub, high, excess);
         self.b.binary(Add, high, low)
-    }
-
-    fn look_up(&mut self, table: Address, scalar: Scalar, index: Value, length: u32) -> Value {
-        let Home::Data(bytes) = &self.chunk.shared.regions[table.region].home else {
-            unreachable!("the plan takes only constants")
-        };
-        let entry = |lane: u32| memory::read(&bytes[(table.offset + lane % length * scalar.size()) as usize..], scalar);
-        let ty = self.plan.holder(if scalar == Scalar::Bool { Scalar::U8 } else { scalar });
-        let (entries, index) = (self.constants(ty, entry), self.b.convert(index, ty.scalar.unsigned()));
-        let found = self.b.build(Op::Permute, ty, &[entries, index]);
-        self.b.convert_or_test(found, self.plan.holder(scalar).scalar)
     }
 }

@@ -3,7 +3,7 @@
 use super::vector_loop::VectorLoop;
 use crate::interface::Status;
 use crate::l0::{Bias, Op, Type, Value};
-use crate::opt::ranges::Interval;
+use crate::opt::interval::Interval;
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::Comparison::{Ge, Gt, Lt, Ne};
 use crate::scalar::{Bits, Scalar, UnaryOp};

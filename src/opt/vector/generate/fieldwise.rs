@@ -5,7 +5,7 @@ use super::vector_loop::VectorLoop;
 use crate::l0::{Op, Value};
 use crate::opt::abi::Port;
 use crate::opt::edit::identity;
-use crate::opt::vector::recurrence::Source;
+use crate::opt::vector::analysis::Source;
 use crate::scalar::BinaryOp;
 
 /// The operations that make a field, the last first, each with its invariant operand.
@@ -18,8 +18,9 @@ impl VectorLoop<'_, '_, '_> {
         let (input, &[emit]) = (shared.abi.input?, emits) else { return None };
         let (&condition, fields) = function[emit].args.split_first()?;
         let scalar = function[fields[0]].ty.scalar;
-        let is_uniform =
-            fields.iter().all(|&field| function[field].ty.scalar == scalar) && scalar.size() == self.plan.lane_size();
+        let is_uniform = fields.iter().all(|&field| function[field].ty.scalar == scalar)
+            && scalar.size() == self.plan.lane_size()
+            && scalar.size() == self.plan.word(port.stream).size();
         if !is_uniform
             || fields.len() == 1
             || function.as_constant(condition) != Some(1)
@@ -47,7 +48,7 @@ impl VectorLoop<'_, '_, '_> {
                 *row = self.b.binary(op, *row, operand);
             }
         }
-        Some(rows)
+        Some(rows.into_iter().map(|row| self.b.bitcast(row, scalar.unsigned())).collect())
     }
 
     fn chain(&self, mut value: Value, offset: u32) -> Option<Chain> {

@@ -1,20 +1,24 @@
 //! Builds the function that a plan describes: a loop over chunks, each of which runs the plan's loops and then commits.
 
 mod arithmetic;
+mod automaton;
 mod checks;
 mod fieldwise;
 mod line;
 mod records;
 mod scalar_loop;
 mod scan;
+mod table;
+mod update;
 mod vector_loop;
 
 use line::Line;
 use rustc_hash::FxHashMap;
 use vector_loop::VectorLoop;
 
+use super::analysis::Source;
+use super::classify::Recurrence;
 use super::plan::{Phase, Plan};
-use super::recurrence::{Recurrence, Source};
 use crate::interface::Status;
 use crate::l0::{Address, Args, Bias, Block, Function, Origin, RegionId, Regions, Role, Type, Value};
 use crate::opt::abi::{Abi, Progress};
@@ -50,7 +54,7 @@ pub fn function(plan: &Plan, abi: &Abi, context: &mut Context) -> Function {
     shared.compute_invariants(&mut b);
     b.repeat(&[steps], |b, left| {
         let steps = b.binary_with(Min, left[0], plan.chunk);
-        Chunk { start: abi.resume(b, io), steps, shared: &shared, results: Vec::new() }.build(b);
+        Chunk { start: abi.resume(b, io), steps, shared: &shared, heads: Vec::new(), results: Vec::new() }.build(b);
         let left = b.binary(SubWrap, left[0], steps);
         (b.compare_with(Comparison::Ne, left, 0), Args::from_slice(&[left]))
     });
@@ -119,6 +123,8 @@ struct Chunk<'a> {
     start: Progress,
     /// A multiple of the lanes.
     steps: Value,
+    /// For each ring, the slot that the first step stores to.
+    heads: Vec<Value>,
     /// What the cells hold after the chunk, to be stored once nothing can fail.
     results: Vec<(Address, Value)>,
 }
@@ -128,7 +134,7 @@ impl Chunk<'_> {
         let Shared { plan, abi, io, .. } = *self.shared;
         b.return_on_faults(io);
         self.finish_counters(b);
-        let heads: Vec<Value> = self.shared.lines.iter().map(|line| line.fill(b, &self)).collect();
+        self.heads = self.shared.lines.iter().map(|line| line.fill(b, &self)).collect();
         let has = |phase| plan.values(phase).next().is_some();
         if has(Phase::Before) {
             VectorLoop::build(b, &mut self, Phase::Before);
@@ -140,7 +146,7 @@ impl Chunk<'_> {
             let listed = VectorLoop::build(b, &mut self, Phase::After);
             listed.into_iter().for_each(|count| scalar_loop::listed_steps(b, &self, count));
         }
-        self.shared.lines.iter().zip(heads).for_each(|(line, head)| line.empty(b, head, self.steps));
+        self.shared.lines.iter().zip(&self.heads).for_each(|(line, &head)| line.empty(b, head, self.steps));
         self.results.iter().for_each(|&(address, value)| _ = b.store(address, None, value));
         let end = abi.advance(b, self.start, self.steps);
         abi.commit(b, io, end);

@@ -11,31 +11,39 @@ impl VectorLoop<'_, '_, '_> {
     /// The field at an offset of each step's record.
     pub fn field(&mut self, offset: u32, scalar: Scalar) -> Value {
         let port = self.chunk.shared.abi.input.expect("a step that reads a record has an input");
-        let word = self.plan.vector(self.plan.word(port.stream).expect("the plan takes only records of whole words"));
-        let size = word.scalar.size();
-        let rows: Vec<Value> = (0..port.stream.size / size)
-            .map(|row| self.b.load(word, port.region.at(row * word.size()), self.record))
-            .collect();
+        let word = self.plan.vector(self.plan.word(port.stream));
+        let (size, count) = (word.scalar.size(), port.stream.size / word.scalar.size());
+        // Shuffles move nothing under four bytes.
+        let wide =
+            Scalar::integer(if scalar.is_float() || count > 1 { size.max(4) } else { self.plan.lane_size() }, false);
+        let row = |row: u32| {
+            let words = self.b.load(word, port.region.at(row * word.size()), self.record);
+            self.b.convert(words, wide)
+        };
+        let rows: Vec<Value> = (0..count).map(row).collect();
         let column = self.column(&rows, offset / size);
-        let column = self
-            .b
-            .convert(column, Scalar::integer(if scalar.is_float() { size } else { self.plan.lane_size() }, false));
-
-        let (width, below) = (self.b.ty(column).scalar.bits(), offset % size * 8);
-        let above = width - below - scalar.bits();
-        if scalar.is_signed() {
-            let signed = self.b.convert(column, self.plan.holder(scalar).scalar);
-            let raised = self.b.binary_with(ShiftLeft, signed, above);
-            return self.b.binary_with(ShiftRight, raised, above + below);
+        if size == scalar.size() && scalar.is_integer() && !scalar.is_signed() {
+            return self.b.convert(column, self.plan.holder(scalar).scalar);
         }
-        let lowered = self.b.binary_with(ShiftRight, column, below);
+        self.unpack(column, offset % size * 8, scalar)
+    }
+
+    /// The value that lies that many bits up in each of these unsigned words.
+    pub fn unpack(&mut self, words: Value, below: u32, scalar: Scalar) -> Value {
+        let holder = self.plan.holder(scalar).scalar;
+        if scalar.is_signed() {
+            let (signed, spare) = (self.b.convert(words, holder), holder.bits() - scalar.bits());
+            let raised = self.b.binary_with(ShiftLeft, signed, spare - below);
+            return self.b.binary_with(ShiftRight, raised, spare);
+        }
+        let lowered = self.b.binary_with(ShiftRight, words, below);
         if scalar.is_float() {
             let bits = self.b.convert(lowered, scalar.unsigned());
             return self.b.bitcast(bits, scalar);
         }
-        let is_last = offset % size + scalar.size() == size;
-        let bits = if is_last { lowered } else { self.b.extend_low(lowered, scalar) };
-        self.b.convert(bits, self.plan.holder(scalar).scalar)
+        let is_highest = below + scalar.bits() == self.b.ty(words).scalar.bits();
+        let bits = if is_highest { lowered } else { self.b.extend_low(lowered, scalar) };
+        self.b.convert(bits, holder)
     }
 
     /// Word `index` of each record, from vectors that hold the records back to back.
@@ -119,7 +127,7 @@ impl VectorLoop<'_, '_, '_> {
 
     /// The words of the records of the chosen lanes, with zeros for padding.
     fn columns(&mut self, port: &Port, emit: Value, mask: Value) -> Vec<Value> {
-        let word = self.plan.word(port.stream).expect("the plan takes only records of whole words");
+        let word = self.plan.word(port.stream);
         let wide = Scalar::integer(word.size().max(4), false);
         let mut columns = vec![self.b.constant(self.plan.vector(wide), 0); (port.stream.size / word.size()) as usize];
         for (field, &value) in port.stream.fields.iter().zip(&self.plan.analysis.flat.function[emit].args[1..]) {
@@ -140,8 +148,7 @@ impl VectorLoop<'_, '_, '_> {
     fn write(&mut self, port: &Port, rows: &[Value], mask: Value, records_a_step: u32) {
         let (cursor, mut offset) = (self.b.load(Type::U64, port.cursor, None), 0);
         for &row in rows {
-            let row =
-                if port.stream.size < 4 { self.b.convert(row, Scalar::integer(port.stream.size, false)) } else { row };
+            let row = self.b.convert(row, self.plan.word(port.stream));
             self.b.store(port.region.at(offset), Some(cursor), row);
             offset += self.b.ty(row).size();
         }

@@ -6,8 +6,9 @@ use super::{Chunk, stored};
 use crate::l0::{Args, Bias, Op, Origin, Type, Value};
 use crate::opt::abi;
 use crate::opt::edit::Builder;
+use crate::opt::vector::analysis::Source;
 use crate::opt::vector::plan::Phase;
-use crate::opt::vector::recurrence::Source;
+use crate::opt::vector::ring::Access;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, Scalar};
 
@@ -99,13 +100,16 @@ impl<'s, 'f> Step<'s, 'f> {
         let inst = &shared.step()[value];
         match (plan.analysis.sources[value], inst.op) {
             (Source::Field(_), _) => self.fetch(value),
-            (Source::Ring(ring, delay), _) => {
-                let (address, index) = shared.lines[ring].place(self.b, self.position, delay.unwrap_or(0), 1);
-                if delay.is_some() {
-                    return self.b.load(inst.ty, address, index);
-                }
+            (Source::Ring(ring, Access::Delayed(delay)), _) => {
+                let (address, index) = shared.lines[ring].place(self.b, self.position, delay, 1);
+                let element = self.b.load(plan.analysis.rings[ring].element, address, index);
+                self.b.convert_or_test(element, inst.ty.scalar)
+            }
+            (Source::Ring(ring, _), _) => {
+                let (address, index) = shared.lines[ring].place(self.b, self.position, 0, 1);
                 let scalar = self.scalar(inst.args[0]);
-                self.b.store(address, index, scalar)
+                let element = self.b.convert(scalar, plan.analysis.rings[ring].element);
+                self.b.store(address, index, element)
             }
             (_, Op::Emit(stream)) => {
                 let (port, mut args) = (shared.abi.output(stream), self.operands(value));

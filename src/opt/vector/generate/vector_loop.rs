@@ -6,8 +6,9 @@ use super::checks::Checks;
 use super::{Chunk, stored};
 use crate::l0::{Address, Args, Bias, Block, Edge, Op, Origin, Type, Value};
 use crate::opt::edit::Builder;
+use crate::opt::vector::analysis::Source;
+use crate::opt::vector::classify::Recurrence;
 use crate::opt::vector::plan::{Phase, Plan};
-use crate::opt::vector::recurrence::{Recurrence, Source};
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{Bits, Comparison, Scalar};
 
@@ -177,7 +178,6 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
             self.b.origin = inst.origin;
         }
         let vector = match self.plan.analysis.sources[value] {
-            Source::Ring(ring, Some(delay)) if self.plan.phases[value] == Some(self.phase) => self.delayed(ring, delay),
             _ if self.plan.phases[value].is_some_and(|phase| phase != self.phase) => {
                 let index = self.index();
                 let loaded = self.b.load(ty.with(stored(self.plan, value)), shared.buffers[&value].at(0), index);
@@ -197,7 +197,10 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
             ),
             Source::Field(offset) => self.field(offset, inst.ty.scalar),
             Source::Cell(index) => self.cell(index),
-            Source::Ring(ring, _) => self.store_to_line(ring),
+            Source::Ring(ring, access) => {
+                let elements = self.access_line(ring, access);
+                if inst.ty == Type::BOOL { self.b.convert_or_test(elements, Scalar::Bool) } else { elements }
+            }
             Source::Table | Source::Computed | Source::Memory => {
                 let operands: Args = inst.args.iter().map(|&arg| self.vector(arg)).collect();
                 // Asking for an operand may have run the scan that gives this value.
@@ -233,8 +236,11 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
                 let moved = self.shift_in(earlier, next, 1);
                 self.b.convert_or_test(moved, ty.scalar)
             }
-            Recurrence::Scan { op, ref cycle } => self.scan_cell(index, op, cycle),
-            Recurrence::Flag { ref cycle } => self.flag_cell(index, cycle),
+            Recurrence::Scan(ref scan) => self.scan_cell(index, scan),
+            Recurrence::Automaton(ref automaton) => {
+                self.run_automaton(automaton);
+                self.vectors[&cell.before]
+            }
             Recurrence::Steady | Recurrence::Serial => unreachable!("the plan puts it in no vector loop"),
         }
     }
@@ -271,14 +277,21 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
         self.b.shuffle(earlier, later, |lane| lanes - by + lane)
     }
 
+    /// The last lane in every lane.
+    pub fn last_lane(&mut self, vector: Value) -> Value {
+        let last = self.plan.lanes - 1;
+        self.b.shuffle(vector, vector, |_| last)
+    }
+
     fn last_values(&mut self) -> Vec<(Address, Value)> {
         let (flat, results) = (self.plan.analysis.flat, std::mem::take(&mut self.results));
         let last_value = |(index, last): (usize, Last)| {
             let vector = match last {
                 Last::Lane(vector) => vector,
                 Last::Reduced(op, lanes) => {
-                    let (all, first) = (self.reduce(op, lanes), self.initial(index));
-                    self.b.binary(op, first, all)
+                    let (update, first) = (self.combining(lanes), self.initial(index));
+                    let all = self.compose(Some(op), update);
+                    self.apply(Some(op), first, all)
                 }
             };
             let lane = self.b.build(Op::Extract(self.plan.lanes as u8 - 1), self.b.ty(vector).scalar.into(), &[vector]);

@@ -1,0 +1,117 @@
+//! Finds where each value of a flat step comes from, and the recurrence of each piece of its state.
+
+use index_vec::{IndexVec, index_vec};
+
+use super::classify::Recurrence;
+use super::flat::{Cell, Flat};
+use super::flow::Flow;
+use super::ring::{Access, Ring};
+use crate::l0::{Args, Home, Op, Value};
+use crate::opt::manager::Context;
+
+const MOST_RING_BYTES: u32 = 6144;
+
+/// Where a value comes from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Source {
+    /// It is the same in every step.
+    Invariant,
+    Number,
+    /// The field of the record at this offset.
+    Field(u32),
+    Cell(usize),
+    Ring(usize, Access),
+    /// A load from an array that no step writes.
+    Table,
+    /// Any other access to memory.
+    Memory,
+    Computed,
+}
+
+pub struct Analysis<'a> {
+    pub flat: &'a Flat,
+    pub recurrences: Vec<Recurrence>,
+    pub rings: Vec<Ring>,
+    pub sources: IndexVec<Value, Source>,
+    pub flow: Flow,
+}
+
+impl<'a> Analysis<'a> {
+    pub fn new(flat: &'a Flat, context: &Context) -> Self {
+        let closed_forms: Vec<_> =
+            flat.cells.iter().map(|&cell| Recurrence::closed_form(flat, cell, context)).collect();
+        let mut room = MOST_RING_BYTES;
+        let mut rings: Vec<Ring> =
+            flat.objects.all.indices().filter_map(|id| Ring::new(flat, id, &closed_forms)).collect();
+        rings.retain(|ring| room.checked_sub(ring.length * ring.element.size()).map(|left| room = left).is_some());
+        loop {
+            let sources = sources(flat, &closed_forms, &rings, context);
+            let flow = Flow::new(flat, |value| needs(flat, value, sources[value], &closed_forms, &rings));
+            // A ring that feeds itself is memory like any other.
+            match rings.iter().position(|ring| flow.cycle(ring.store)[ring.store]) {
+                Some(looped) => drop(rings.remove(looped)),
+                None => {
+                    let classify = |(&cell, known): (&Cell, &Option<_>)| {
+                        known.clone().unwrap_or_else(|| Recurrence::new(flat, &flow, cell))
+                    };
+                    let recurrences = flat.cells.iter().zip(&closed_forms).map(classify).collect();
+                    return Analysis { flat, recurrences, rings, sources, flow };
+                }
+            }
+        }
+    }
+}
+
+fn sources(
+    flat: &Flat,
+    closed_forms: &[Option<Recurrence>],
+    rings: &[Ring],
+    context: &Context,
+) -> IndexVec<Value, Source> {
+    let function = &flat.function;
+    let mut sources = index_vec![Source::Invariant; function.values.len()];
+    sources[flat.number] = Source::Number;
+    for (index, cell) in
+        flat.cells.iter().enumerate().filter(|&(index, _)| !matches!(closed_forms[index], Some(Recurrence::Steady)))
+    {
+        sources[cell.before] = Source::Cell(index);
+    }
+    for (index, ring) in rings.iter().enumerate() {
+        sources[ring.store] = Source::Ring(index, Access::Store);
+        ring.loads.iter().for_each(|&(load, access)| sources[load] = Source::Ring(index, access));
+    }
+    let mut follows_varying_check = false;
+    for &inst in flat
+        .insts()
+        .iter()
+        .filter(|&&inst| !rings.iter().any(|ring| flat.objects.of(inst) == flat.objects.of(ring.store)))
+    {
+        let data = &function[inst];
+        let may_rest_on_check =
+            data.has_precondition() && data.args.get(1).and_then(|&arg| function.as_constant(arg)).is_none();
+        let varies = data.args.iter().any(|&arg| sources[arg] != Source::Invariant)
+            || may_rest_on_check && follows_varying_check;
+        sources[inst] = match (data.op, flat.objects.of(inst)) {
+            (Op::Load(address), _) if matches!(context.regions[address.region].home, Home::Stream(_)) => {
+                Source::Field(address.offset)
+            }
+            (_, Some(object)) if flat.objects.all[object].stores > 0 => Source::Memory,
+            (Op::Emit(_), _) => Source::Computed,
+            _ if !varies => Source::Invariant,
+            (Op::Load(_), _) => Source::Table,
+            _ => Source::Computed,
+        };
+        follows_varying_check |= varies && data.can_fault();
+    }
+    sources
+}
+
+fn needs(flat: &Flat, value: Value, source: Source, closed_forms: &[Option<Recurrence>], rings: &[Ring]) -> Args {
+    match source {
+        Source::Cell(index) if closed_forms[index].is_none() => Args::from_slice(&[flat.cells[index].after]),
+        Source::Ring(_, Access::Store) => Args::from_slice(&flat.function[value].args[..1]),
+        Source::Ring(index, _) => Args::from_slice(&[rings[index].store]),
+        Source::Table | Source::Memory | Source::Computed => flat.function[value].args.clone(),
+        Source::Invariant | Source::Number | Source::Field(_) | Source::Cell(_) => Args::new(),
+    }
+}

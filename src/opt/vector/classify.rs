@@ -1,0 +1,175 @@
+//! How a piece of state gets from one step to the next.
+
+use super::flat::{Cell, Flat};
+use super::flow::{Flow, Set, members};
+use super::orbit::{Orbit, orbit};
+use crate::l0::{Op, Value};
+use crate::opt::interval::Interval;
+use crate::opt::manager::Context;
+use crate::scalar::BinaryOp::{self, *};
+use crate::scalar::{Bits, Scalar};
+
+/// A lane has a byte for each state.
+const MOST_STATES: i128 = 8;
+
+#[derive(Clone, Debug)]
+pub enum Recurrence {
+    /// Its next value does not depend on it, so a vector of it is the next values moved along by a lane.
+    Delay,
+    /// It adds a constant.
+    Induction {
+        stride: Bits,
+        starts_low: bool,
+    },
+    /// It counts round `0..modulus`.
+    Round {
+        modulus: u32,
+        stride: u32,
+    },
+    /// It soon stops changing, as a count of the first samples does. Vectors wait for that.
+    Steady,
+    Scan(Scan),
+    Automaton(Automaton),
+    /// None of these: one step after another.
+    Serial,
+}
+
+/// Each step combines the cell with something by one associative operation, keeps it, or replaces it.
+#[derive(Clone, Debug)]
+pub struct Scan {
+    /// A held value has none.
+    pub op: Option<BinaryOp>,
+    /// Whether steps also multiply it, in a way that distributes over `op`.
+    pub scales: bool,
+    /// The low bits that are all it ever has.
+    pub mask: Option<Bits>,
+    pub cycle: Set,
+}
+
+/// Cells that depend on each other in any way, and have few states between them.
+#[derive(Clone, Debug)]
+pub struct Automaton {
+    pub digits: Vec<Digit>,
+    pub cycle: Set,
+}
+
+/// One cell's part in the number of a state.
+#[derive(Clone, Debug)]
+pub struct Digit {
+    pub cell: usize,
+    pub least: i128,
+    pub weight: u32,
+    values: u32,
+}
+
+impl Digit {
+    /// How far the cell is above its least value in that state.
+    pub fn of(&self, state: u32) -> u32 {
+        state / self.weight % self.values
+    }
+}
+
+impl Recurrence {
+    /// The recurrence of a cell that depends on nothing else, if it has a closed form.
+    pub fn closed_form(flat: &Flat, cell: Cell, context: &Context) -> Option<Recurrence> {
+        let (after, ty) = (&flat.function[cell.after], flat.function[cell.before].ty.scalar);
+        let initial = context.initial.values(cell.address, ty.size(), ty).filter(|_| ty.is_integer())?;
+        let &[initial] = &initial[..] else { return None };
+        if let (Op::Binary(Add | AddWrap), &[operand, stride]) = (after.op, &after.args[..])
+            && let Some(stride) = flat.function.as_constant(stride).filter(|_| operand == cell.before)
+            && (!after.can_fault() || ty.holds(ty.to_integer(stride) << 12))
+        {
+            return Some(Recurrence::Induction { stride, starts_low: initial < 1 << 32 });
+        }
+        Some(match orbit(flat, cell, initial)? {
+            Orbit::Round { modulus, stride } => Recurrence::Round { modulus, stride },
+            Orbit::Steady => Recurrence::Steady,
+        })
+    }
+
+    pub fn new(flat: &Flat, flow: &Flow, cell: Cell) -> Recurrence {
+        let cycle = flow.cycle(cell.before);
+        if !cycle[cell.before] {
+            return Recurrence::Delay;
+        }
+        let scan = Scan::new(flat, cell, &cycle).map(Recurrence::Scan);
+        scan.or_else(|| Automaton::new(flat, cycle).map(Recurrence::Automaton)).unwrap_or(Recurrence::Serial)
+    }
+
+    /// For remarks.
+    pub fn describe(&self) -> Option<&'static str> {
+        Some(match self {
+            Recurrence::Scan(Scan { scales: true, .. }) => "this linear recurrence is a prefix scan",
+            Recurrence::Scan(Scan { op: None, .. }) => "this held value is carried along the lanes",
+            Recurrence::Scan(Scan { op: Some(AddWrap), .. }) => "this running sum is a prefix scan",
+            Recurrence::Scan(Scan { op: Some(And | Or | Xor), .. }) => "this bitwise fold is a prefix scan",
+            Recurrence::Scan(_) => "this running minimum or maximum is a prefix scan",
+            Recurrence::Automaton(_) => "this state machine's transitions are composed in a prefix scan",
+            Recurrence::Serial => "this value needs its own from the step before, so it is computed one step at a time",
+            Recurrence::Delay | Recurrence::Induction { .. } | Recurrence::Round { .. } | Recurrence::Steady => {
+                return None;
+            }
+        })
+    }
+}
+
+impl Scan {
+    fn new(flat: &Flat, cell: Cell, cycle: &Set) -> Option<Scan> {
+        let (function, ty) = (&flat.function, flat.function[cell.before].ty.scalar);
+        let (mut ops, mut masks) = (Vec::new(), Vec::new());
+        for inst in members(cycle).filter(|&value| value != cell.before).map(|value| &function[value]) {
+            match (inst.op, &inst.args[..]) {
+                (Op::Select, &[condition, ..]) if !cycle[condition] => {}
+                (Op::Binary(op), &[x, y]) if !cycle[y] || !cycle[x] && op.is_commutative(ty) => {
+                    ops.push(match op {
+                        Add | Sub | SubWrap if ty.is_integer() => AddWrap,
+                        Mul if ty.is_integer() => MulWrap,
+                        ShiftLeft => {
+                            function.as_constant(y).filter(|&count| count < ty.bits().min(32).into()).map(|_| op)?
+                        }
+                        _ => op,
+                    });
+                    masks.extend((op == And).then(|| function.as_constant(y)));
+                }
+                _ => return None,
+            }
+        }
+        // Among other operations, an `And` can only be the modulus that the cell lives in.
+        let mask = masks.first().copied().flatten().filter(|&mask| {
+            let is_modulus =
+                mask.wrapping_add(1).is_power_of_two() && flat.range(cell.before).is_within(Interval::new(0, mask));
+            is_modulus && masks.iter().all(|&other| other == Some(mask)) && ops.iter().any(|&op| op != And)
+        });
+        let (multiplies, scales) = (ops.contains(&MulWrap), ops.contains(&MulWrap) || ops.contains(&ShiftLeft));
+        ops.retain(|&op| !matches!(op, MulWrap | ShiftLeft) && (op != And || mask.is_none()));
+        let op = ops.first().copied().or(scales.then_some(AddWrap));
+        let is_associative = match op {
+            None | Some(AddWrap) => true,
+            Some(Or | Xor) => !multiplies,
+            Some(And | Min | Max | Lesser | Greater) => !scales && mask.is_none(),
+            Some(_) => false,
+        };
+        let is_scan = is_associative && ty != Scalar::Bool && ops.iter().all(|&other| Some(other) == op);
+        is_scan.then(|| Scan { op, scales, mask, cycle: cycle.clone() })
+    }
+}
+
+impl Automaton {
+    fn new(flat: &Flat, cycle: Set) -> Option<Automaton> {
+        let is_written =
+            |value: Value| flat.objects.of(value).is_some_and(|object| flat.objects.all[object].stores > 0);
+        let (mut digits, mut states) = (Vec::new(), 1);
+        for (index, cell) in flat.cells.iter().enumerate().filter(|(_, cell)| cycle[cell.before]) {
+            let range = flat.range(cell.before);
+            let values = Some(range.high - range.low + 1).filter(|&values| values <= MOST_STATES / states)?;
+            digits.push(Digit { cell: index, least: range.low, weight: states as u32, values: values as u32 });
+            states *= values;
+        }
+        let is_closed = !members(&cycle).any(is_written);
+        is_closed.then_some(Automaton { digits, cycle })
+    }
+
+    pub fn states(&self) -> u32 {
+        self.digits.iter().map(|digit| digit.values).product()
+    }
+}
