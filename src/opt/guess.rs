@@ -1,23 +1,36 @@
 //! Guesses which of the remaining branches are seldom taken, so that their code is laid out of the way.
 
+use index_vec::index_vec;
+
 use super::manager::{CONTROL_FLOW, Context, Fact, Facts, Pass};
-use crate::l0::{Bias, Block, Function, Op, Role, Terminator, Value};
+use crate::l0::{Bias, Block, Function, Inst, Op, Role, Terminator, Value};
 use crate::scalar::{BinaryOp, Comparison};
 
-pub const PASS: Pass = Pass { name: "guess", requires: &[Fact::Cfg], preserves: CONTROL_FLOW, run };
+pub const PASS: Pass = Pass { name: "guess", requires: &[Fact::Cfg, Fact::Dominators], preserves: CONTROL_FLOW, run };
 
 fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
+    if function.role != Role::Step {
+        return false;
+    }
+    // Whether a block, or one that it dominates, emits a record.
+    let mut emits = index_vec![false; function.blocks.len()];
     let mut changed = false;
-    for block in function.blocks.indices().filter(|_| function.role == Role::Step).collect::<Vec<_>>() {
+    for &block in facts.cfg().order.iter().rev() {
+        emits[block] |= function[block].insts.iter().any(|&inst| matches!(function[inst].op, Op::Emit(_)));
+        if let Some(parent) = facts.dominators().parent(block) {
+            emits[parent] |= emits[block];
+        }
         let Terminator::Branch { condition, ref edges, bias: Bias::Unknown } = function[block].terminator else {
             continue;
         };
         let is_arm = |side: usize| facts.cfg().predecessors[edges[side].target].len() == 1;
-        let is_alert = |side: usize| is_arm(side) && !is_arm(1 - side) && emits(function, edges[side].target);
-        let guess = match () {
-            _ if is_alert(0) || is_arm(0) && warms_up(function, condition, edges[0].target) => Bias::Unlikely,
-            _ if is_alert(1) => Bias::Likely,
-            _ => continue,
+        let is_alert = |side: usize| is_arm(side) && !is_arm(1 - side) && emits[edges[side].target];
+        let guess = match stays_unclamped(function, condition) {
+            Some(true) => Bias::Likely,
+            Some(false) => Bias::Unlikely,
+            None if is_alert(0) || is_arm(0) && warms_up(function, condition, edges[0].target) => Bias::Unlikely,
+            None if is_alert(1) => Bias::Likely,
+            None => continue,
         };
         if let Terminator::Branch { bias, .. } = &mut function[block].terminator {
             (*bias, changed) = (guess, true);
@@ -26,20 +39,33 @@ fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
     changed
 }
 
-fn emits(function: &Function, block: Block) -> bool {
-    function[block].insts.iter().any(|&inst| matches!(function[inst].op, Op::Emit(_)))
+/// For a comparison of a value with itself clamped: its truth where the clamp changes nothing.
+fn stays_unclamped(function: &Function, condition: Value) -> Option<bool> {
+    let (Op::Compare(comparison @ (Comparison::Eq | Comparison::Ne)), &[a, b]) =
+        (function[condition].op, &function[condition].args[..])
+    else {
+        return None;
+    };
+    let inner = |value: Value| {
+        let is_clamp = matches!(
+            function[value].op,
+            Op::Binary(BinaryOp::Min | BinaryOp::Max | BinaryOp::Lesser | BinaryOp::Greater)
+        );
+        function[value].args.iter().copied().filter(move |_| is_clamp)
+    };
+    let clamps =
+        |clamped: Value, value: Value| inner(clamped).any(|arg| arg == value || inner(arg).any(|arg| arg == value));
+    (clamps(a, b) || clamps(b, a)).then_some(comparison == Comparison::Eq)
 }
 
-/// Whether an arm counts up a cell of the state that is below a constant, and does nothing else.
+/// Whether an arm counts up something in memory that is below a constant, and does nothing else.
 fn warms_up(function: &Function, condition: Value, arm: Block) -> bool {
     let (Op::Compare(Comparison::Lt), &[count, limit]) = (function[condition].op, &function[condition].args[..]) else {
         return false;
     };
-    let mut work =
-        function[arm].insts.iter().map(|&inst| &function[inst]).filter(|inst| !matches!(inst.op, Op::Bind(_)));
-    let counts = work.next().is_some_and(|first| first.op == Op::Binary(BinaryOp::AddWrap) && first.args[0] == count);
-    counts
-        && function.as_constant(limit).is_some()
-        && work.next().is_some_and(|store| matches!(store.op, Op::Store(_)))
-        && work.next().is_none()
+    let is_work = |&&inst: &&Value| !matches!(function[inst].op, Op::Bind(_));
+    let work: Vec<&Inst> = function[arm].insts.iter().filter(is_work).take(3).map(|&inst| &function[inst]).collect();
+    let [sum, store] = work[..] else { return false };
+    let counts = sum.op == Op::Binary(BinaryOp::AddWrap) && sum.args[0] == count && matches!(store.op, Op::Store(_));
+    counts && function.as_constant(limit).is_some()
 }

@@ -1,12 +1,14 @@
 //! Copies a body into a function of the API, with its streams turned into pointers.
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::FxHashMap;
 
 use crate::l0::analysis::{Cfg, Loops};
-use crate::l0::{Args, Block, Function, Op, RegionId, Role, Terminator, Value};
-use crate::opt::abi::Abi;
+use crate::l0::{Args, Block, Function, Op, RegionId, Terminator, Value};
+use crate::opt::abi::{Abi, Port};
 use crate::opt::edit::{self, Builder};
+
+/// With more outputs than this, conditional records are all written under branches.
+const MOST_ROOMY: usize = 8;
 
 pub struct Body {
     pub function: Function,
@@ -95,29 +97,24 @@ impl Body {
 
 /// A step's room is for the records that it can really emit, which may be fewer than its conditional `Emit`s.
 fn roomy_streams(step: &Function, cfg: &Cfg, abi: &Abi) -> Vec<RegionId> {
-    let mut conditional: Vec<RegionId> = (step.insts().map(|inst| &step[inst]))
-        .filter_map(|inst| match inst.op {
-            Op::Emit(stream) if step.as_constant(inst.args[0]).is_none() => Some(stream),
-            _ => None,
-        })
-        .collect();
-    conditional.sort_unstable();
-    conditional.dedup();
-    if step.role != Role::Step || conditional.is_empty() {
+    let is_conditional =
+        |inst: Value| matches!(step[inst].op, Op::Emit(_)) && step.as_constant(step[inst].args[0]).is_none();
+    if abi.outputs.len() > MOST_ROOMY || !step.insts().any(is_conditional) {
         return Vec::new();
     }
     let loops = Loops::new(cfg);
-    let mut sites = FxHashMap::<RegionId, Vec<Block>>::default();
-    for &block in &cfg.order {
-        for &inst in &step[block].insts {
-            if let Op::Emit(stream) = step[inst].op {
-                sites.entry(stream).or_default().push(block);
+    let is_roomy = |port: &&Port| {
+        // The most `Emit`s on a way from each block to the end.
+        let mut most: IndexVec<Block, u32> = index_vec![0; step.blocks.len()];
+        for &block in cfg.order.iter().rev() {
+            let own = step[block].insts.iter().filter(|&&inst| step[inst].op == Op::Emit(port.region)).count() as u32;
+            let later = step[block].terminator.edges().iter().map(|edge| most[edge.target]).max().unwrap_or(0);
+            most[block] = later.saturating_add(own);
+            if own > 0 && loops.innermost[block].is_some() {
+                return false;
             }
         }
-    }
-    conditional.retain(|&stream| {
-        let is_looped = sites[&stream].iter().any(|&block| loops.innermost[block].is_some());
-        !is_looped && sites[&stream].len() <= abi.output(stream).per_step as usize
-    });
-    conditional
+        most[Block::ENTRY] <= port.per_step
+    };
+    abi.outputs.iter().filter(is_roomy).map(|port| port.region).collect()
 }

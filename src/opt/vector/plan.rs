@@ -279,7 +279,8 @@ impl Analysis<'_> {
     pub fn needs_wide_lanes(&self, value: Value) -> bool {
         match self.sources[value] {
             Source::Ring(ring, _) => return self.rings[ring].element.size() == 8,
-            Source::Cell(cell) if matches!(&self.recurrences[cell], Recurrence::Automaton(machine) if machine.states() > 4) => {
+            Source::Cell(cell) if matches!(&self.recurrences[cell], Recurrence::Automaton(machine) if machine.states() > 4) =>
+            {
                 return true;
             }
             _ => {}

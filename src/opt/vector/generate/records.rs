@@ -11,18 +11,21 @@ impl VectorLoop<'_, '_, '_> {
     /// The field at an offset of each step's record.
     pub fn field(&mut self, offset: u32, scalar: Scalar) -> Value {
         let port = self.chunk.shared.abi.input.expect("a step that reads a record has an input");
-        let word = self.plan.vector(self.plan.word(port.stream));
-        let (size, count) = (word.scalar.size(), port.stream.size / word.scalar.size());
-        // Shuffles move nothing under four bytes.
-        let wide =
-            Scalar::integer(if scalar.is_float() || count > 1 { size.max(4) } else { self.plan.lane_size() }, false);
+        let size = self.plan.word(port.stream).size();
+        // A field that is a whole word is extended as it is loaded. Shuffles move nothing under four bytes.
+        let (is_whole, count) = (scalar.is_integer() && scalar.size() == size, port.stream.size / size);
+        let word = self.plan.vector(Scalar::integer(size, is_whole && scalar.is_signed() && size < 4));
+        let wide = Scalar::integer(
+            if scalar.is_float() || count > 1 { size.max(4) } else { self.plan.lane_size() },
+            word.scalar.is_signed(),
+        );
         let row = |row: u32| {
             let words = self.b.load(word, port.region.at(row * word.size()), self.record);
             self.b.convert(words, wide)
         };
         let rows: Vec<Value> = (0..count).map(row).collect();
         let column = self.column(&rows, offset / size);
-        if size == scalar.size() && scalar.is_integer() && !scalar.is_signed() {
+        if is_whole && scalar.is_signed() == word.scalar.is_signed() {
             return self.b.convert(column, self.plan.holder(scalar).scalar);
         }
         self.unpack(column, offset % size * 8, scalar)
