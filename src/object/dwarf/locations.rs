@@ -11,10 +11,10 @@ use smallvec::SmallVec;
 
 use super::Leb128;
 use super::lists::Lists;
-use super::scopes::bodies;
+use super::scopes::{bodies, stages};
 use crate::code::{CellRange, Location, Register};
 use crate::interface::Field;
-use crate::l0::{self, Address, Home, Regions};
+use crate::l0::{self, Address, Home, Regions, Role};
 use crate::object::image::Placed;
 use crate::scalar::Scalar;
 
@@ -49,8 +49,8 @@ pub enum Layout<'a> {
     /// One or more of the same scalar.
     Scalars(Scalar),
     Fields(&'a [Field]),
-    /// The bytes are a pointer, and the variable is what it points to.
-    Pointer,
+    /// The bytes are a pointer to the current record.
+    Record,
 }
 
 /// A promoted cell within a variable, with those of its ranges that have not been passed yet.
@@ -63,6 +63,8 @@ pub struct Locator<'a> {
     function: &'a Placed<'a>,
     regions: &'a Regions,
     bodies: Vec<Range<u32>>,
+    /// The parts of those in which there is a current record.
+    steps: Vec<Range<u32>>,
     /// Sorted.
     promoted: Vec<Address>,
     /// Sorted by cell, and then by offset.
@@ -80,13 +82,15 @@ impl<'a> Locator<'a> {
         let mut ranges: Vec<&CellRange> = function.code.cells.iter().filter(|of| !of.range.is_empty()).collect();
         ranges.sort_unstable_by_key(|of| (of.cell, of.range.start));
         let bodies = bodies(function.code);
-        Locator { function, regions, bodies, promoted, ranges, lists: FxHashMap::default(), expression: Vec::new() }
+        let steps = if matches!(source.role, Role::Run | Role::Helper(_)) { stages(function.code, &bodies) } else { Vec::new() };
+        let (lists, expression) = Default::default();
+        Locator { function, regions, bodies, steps, promoted, ranges, lists, expression }
     }
 
     pub fn find(&mut self, sought: Sought, lists: &mut Lists) -> Whereabouts<'_> {
         let key = (sought.address, sought.size);
         let promoted = promoted_in(&self.promoted, sought);
-        if !(1..=MAX_MOVING_CELLS).contains(&promoted.len()) {
+        if !(1..=MAX_MOVING_CELLS).contains(&promoted.len()) && !matches!(sought.layout, Layout::Record) {
             let (home, cells) = (self.home(sought.address), cells(promoted, &self.ranges, sought));
             let is_somewhere = compose(&mut self.expression, sought, home, &cells, 0);
             return if is_somewhere { Whereabouts::Fixed(&self.expression) } else { Whereabouts::Nowhere };
@@ -102,7 +106,7 @@ impl<'a> Locator<'a> {
     pub fn extend_list(&mut self, sought: Sought, lists: &mut Lists) {
         let home = self.home(sought.address);
         let mut cells = cells(promoted_in(&self.promoted, sought), &self.ranges, sought);
-        for body in &self.bodies {
+        for body in if matches!(sought.layout, Layout::Record) { &self.steps } else { &self.bodies } {
             let mut start = body.start;
             while start < body.end {
                 let end = cells.iter_mut().map(|cell| cell.advance(start)).fold(body.end, u32::min);
@@ -140,7 +144,7 @@ fn cells<'a>(promoted: &[Address], ranges: &'a [&'a CellRange], sought: Sought) 
             Layout::Fields(fields) => {
                 fields[fields.partition_point(|field| field.offset <= start) - 1].shape.element.scalar().size()
             }
-            Layout::Pointer => sought.size,
+            Layout::Record => sought.size,
         };
         let ranges = &ranges[ranges.partition_point(|of| of.cell < cell)..];
         Cell { bytes: start..start + size, ranges: &ranges[..ranges.partition_point(|of| of.cell == cell)] }
@@ -175,11 +179,11 @@ fn compose(expression: &mut Vec<u8>, sought: Sought, home: Option<(Register, i64
         let length = expression.len();
         match (cell.map(|cell| cell.location(at)), home, sought.layout) {
             _ if bytes.is_empty() => return,
-            (Some(Some(location)), _, Layout::Pointer) => through(expression, location),
+            (Some(Some(location)), _, Layout::Record) => through(expression, location),
             (Some(Some(location)), ..) => at_location(expression, location, bytes.len()),
             (None, Some((register, start)), layout) => {
                 in_memory(expression, register, start + i64::from(bytes.start));
-                expression.extend(matches!(layout, Layout::Pointer).then_some(DW_OP_deref.0));
+                expression.extend(matches!(layout, Layout::Record).then_some(DW_OP_deref.0));
             }
             (Some(None), ..) | (None, None, _) => {}
         }

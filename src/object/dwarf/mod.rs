@@ -100,11 +100,21 @@ trait Leb128 {
 }
 
 impl Leb128 for Vec<u8> {
-    fn unsigned(&mut self, number: u32) {
-        gimli::leb128::write::Leb128::unsigned(number.into()).bytes().iter().for_each(|&byte| self.push(byte));
+    #[inline]
+    fn unsigned(&mut self, mut number: u32) {
+        while number >= 0x80 {
+            self.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.push(number as u8);
     }
 
-    fn signed(&mut self, number: i64) {
-        gimli::leb128::write::Leb128::signed(number).bytes().iter().for_each(|&byte| self.push(byte));
+    #[inline]
+    fn signed(&mut self, mut number: i64) {
+        while !(-0x40..0x40).contains(&number) {
+            self.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.push(number as u8 & 0x7F);
     }
 }

@@ -6,7 +6,7 @@ use index_vec::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
 use crate::code::{self, Row, Unwind};
-use crate::l0::{Origins, ScopeId, ScopeKind};
+use crate::l0::{Origin, Origins, ScopeId, ScopeKind};
 
 /// Debuggers read entries recursively, so the code of a scope deeper than this counts as its ancestor's.
 const MAX_DEPTH: u32 = 500;
@@ -114,4 +114,17 @@ pub fn bodies(function: &code::Function) -> Vec<Range<u32>> {
     }
     bodies.extend(start.map(|start| start..function.bytes.len() as u32));
     bodies
+}
+
+/// The parts of a function's bodies that some statement or stage asked for.
+pub fn stages(function: &code::Function, bodies: &[Range<u32>]) -> Vec<Range<u32>> {
+    let mut parts: Vec<Range<u32>> = Vec::new();
+    let runs = bodies.iter().flat_map(|body| runs(function, body.clone()));
+    for (range, _) in runs.filter(|(_, row)| row.origin != Origin::CORE) {
+        match parts.last_mut() {
+            Some(last) if last.end == range.start => last.end = range.end,
+            _ => parts.push(range),
+        }
+    }
+    parts
 }

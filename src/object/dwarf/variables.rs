@@ -70,7 +70,7 @@ impl<'a> Variables<'a> {
                 let actor = &self.declared.actors[index as usize];
                 (address, actor_size(actor), Layout::Fields(&actor.fields))
             }
-            Storage::Record(_) => (self.core.origins.record?, super::ADDRESS_SIZE.into(), Layout::Pointer),
+            Storage::Record(_) => (self.core.origins.record?, super::ADDRESS_SIZE.into(), Layout::Record),
         };
         Some(Sought { address, size, layout })
     }
