@@ -12,7 +12,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::message::Severity;
+use super::message::{MOST_DETAILS, Severity};
 use super::{Build, Emit, Error, ErrorKind, Message, about, files};
 use crate::code::Code;
 use crate::diagnostic::{Check, Diagnostic};
@@ -110,7 +110,9 @@ impl<'a> Session<'a> {
 
         let violations = verify::verify_unit(&unit);
         if !violations.is_empty() {
-            return Err(Error::rejected(violations.iter().map(|violation| damaged(String::new(), violation))));
+            return Err(Error::rejected(
+                violations.iter().take(MOST_DETAILS).map(|violation| damaged(String::new(), violation)),
+            ));
         }
         self.finished("verify");
 

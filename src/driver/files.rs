@@ -94,7 +94,8 @@ impl<'a> Staged<'a> {
             if is_descriptor || fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
                 return Ok(Staged::Stream { stream: File::options().append(true).open(path)?, path, bytes });
             }
-            let path = if path.is_symlink() { fs::canonicalize(path)? } else { path.to_owned() };
+            let path =
+                path.is_symlink().then(|| fs::canonicalize(path).ok()).flatten().unwrap_or_else(|| path.to_owned());
             let permissions = Permissions::from_mode(if is_executable { 0o777 } else { 0o666 });
             let temporary =
                 tempfile::Builder::new().prefix(".l1c").permissions(permissions).tempfile_in(folder_of(&path));

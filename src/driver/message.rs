@@ -12,6 +12,9 @@ use super::VERSION;
 use crate::diagnostic::Diagnostic;
 use crate::source::{Position, Source};
 
+/// The most violations of one gate that are shown.
+pub const MOST_DETAILS: usize = 20;
+
 /// An error, a warning or a note. It displays as `l1c` prints it, with its lines of source.
 #[derive(Clone)]
 pub struct Message(Body);
@@ -156,7 +159,6 @@ impl Error {
     }
 
     pub(super) fn defect(what: &str, details: impl IntoIterator<Item = impl Display>) -> Error {
-        const MOST_DETAILS: usize = 20;
         let help = format!("this is a defect of l1c {VERSION}: please report it, with the program and the command");
         let mut error = Error::new(ErrorKind::Defect, format!("internal compiler error: {what}"), Some(&help));
         let details = details.into_iter().take(MOST_DETAILS).map(|detail| Message::verbatim(detail.to_string()));
