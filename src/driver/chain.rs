@@ -95,7 +95,12 @@ impl<'a> Session<'a> {
         self.gate("emission", verify::verify_unit(&unit))?;
 
         let folder = files::current_folder()?.to_string_lossy().into_owned();
-        let provenance = Provenance { path: source.name().to_owned(), folder, hash: input_hash.to_string() };
+        let provenance = Provenance {
+            path: source.name().to_owned(),
+            folder,
+            hash: input_hash.to_string(),
+            ..Provenance::default()
+        };
         Ok(Program { unit, provenance, prefix: Prefix::of_file(path), input_hash, front: Some(Front { source, l1 }) })
     }
 

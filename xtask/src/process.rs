@@ -7,9 +7,14 @@ use std::process::{Command, Stdio};
 
 use crate::{Outcome, root};
 
-/// The cargo that started this task, on this project wherever the current folder is.
+/// The cargo that started this task.
+pub fn plain_cargo() -> Command {
+    Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+}
+
+/// Cargo on this project, wherever the current folder is.
 pub fn cargo(subcommand: &str) -> Command {
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    let mut cargo = plain_cargo();
     cargo.args([subcommand, "--manifest-path"]).arg(root().join("Cargo.toml"));
     cargo
 }

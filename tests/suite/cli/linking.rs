@@ -1,7 +1,7 @@
 //! Link inputs, the choice of linker, and what is said when a link fails.
 
 use super::{REPORT, filter, folder};
-use crate::support::{Folder, require};
+use crate::support::{Folder, L1C, require};
 
 fn with_helper() -> Folder {
     let folder = folder();
@@ -71,4 +71,15 @@ fn a_missing_linker_says_what_to_install_and_an_object_needs_none() {
     let bare = |args| folder.l1c(args).env("CC", "").env("PATH", folder.path()).run();
     bare(&["build", "product.l1"]).exits(1).says("`cc` was not found").says("install gcc or clang");
     bare(&["build", "product.l1", "--emit", "static"]).success();
+}
+
+#[test]
+fn the_compiler_is_one_file_that_needs_only_cc() {
+    let folder = folder();
+    folder.tool("install", &["-D", L1C, "bin/l1c"]).run().success();
+    for tool in ["cc", "ld"] {
+        std::os::unix::fs::symlink(require(tool), folder.join("bin").join(tool)).unwrap();
+    }
+    let alone = folder.tool("env", &["-i", &format!("PATH={}", folder.join("bin").display()), "l1c", "product.l1"]);
+    assert_eq!(alone.arg("--no-cache").run().success().stdout, REPORT);
 }

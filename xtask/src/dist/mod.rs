@@ -1,5 +1,7 @@
 //! `cargo xtask dist`: a tarball that unpacks into a prefix such as `/usr/local`.
 
+mod install;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -14,6 +16,9 @@ pub struct Options {
     /// The folder to put the tarball in [default: target/dist]
     #[arg(long, value_name = "FOLDER")]
     out_dir: Option<PathBuf>,
+    /// Also install the last commit from git and from `cargo package`, and try both
+    #[arg(long)]
+    check_install: bool,
 }
 
 const COMPLETIONS: [(Shell, &str); 3] = [
@@ -30,6 +35,7 @@ pub fn run(options: Options) -> Outcome {
     let prefix = scratch.path().join(&name);
 
     fs::copy(release_compiler()?, folder(&prefix, "bin")?.join("l1c"))?;
+    install::try_out(&prefix)?;
     write_help(&prefix)?;
     let documents = ["README.md", "CHANGELOG.md", "docs", "examples"].map(|path| root().join(path));
     run_to_success(Command::new("cp").arg("-R").args(documents).arg(folder(&prefix, "share/doc/l1c")?))?;
@@ -41,7 +47,7 @@ pub fn run(options: Options) -> Outcome {
     tar.args(["--create", "--gzip", "--sort=name", "--owner=0", "--group=0", "--numeric-owner", "--exclude=target"]);
     run_to_success(tar.arg("--file").arg(&tarball).arg("--directory").arg(scratch.path()).arg(name))?;
     println!("{}", tarball.display());
-    Ok(())
+    if options.check_install { install::check(version) } else { Ok(()) }
 }
 
 /// The manual pages and the shell completions.
