@@ -37,7 +37,7 @@ pub enum Op {
     Within(u32),
     /// `[condition]`: faults unless the condition holds.
     Guard(Fault),
-    /// `[place?]`. With a vector of `u32` indices it gathers.
+    /// `[place?]`.
     Load(Address),
     /// `[value, place?]`
     Store(Address),
@@ -83,6 +83,7 @@ pub enum Op {
     /// have one type.
     Shuffle(PatternId),
     /// `[table, indices]`: each lane is the lane of `table` that its index names. Indices are as wide as the lanes.
+    /// A byte names one within the same 16 bytes.
     Permute,
     /// `[mask, vector]`: the chosen lanes, in order, from lane 0. The other lanes hold anything.
     Compress,

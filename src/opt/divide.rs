@@ -43,7 +43,9 @@ fn scale(b: &mut Builder, x: Value, factor: u128, shift: u32) -> Value {
     let ty = b.ty(x);
     let factor = ty.scalar.to_integer(ty.scalar.wrap(factor as u64));
     let wide = Scalar::integer(8, ty.scalar.is_signed());
-    let high = if ty.scalar == wide {
+    let high = if ty.scalar == wide && ty.is_vector() {
+        high_of_four_products(b, x, factor)
+    } else if ty.scalar == wide {
         b.binary_with(MulHigh, x, factor)
     } else if ty.is_vector() {
         high_halves(b, x, factor, wide)
@@ -54,6 +56,32 @@ fn scale(b: &mut Builder, x: Value, factor: u128, shift: u32) -> Value {
         return b.convert(shifted, ty.scalar);
     };
     b.binary_with(ShiftRight, high, shift)
+}
+
+/// `MulHigh` of 64-bit lanes, from the products of their halves.
+fn high_of_four_products(b: &mut Builder, x: Value, factor: i128) -> Value {
+    let (scalar, low) = (b.ty(x).scalar, b.convert(x, Scalar::U64));
+    let high = b.binary_with(ShiftRight, low, 32);
+    let mut product = |half: Value, of_factor: u32| b.binary_with(MulHalves, half, (factor >> of_factor) as u32);
+    let [least, first, second, most] = [product(low, 0), product(high, 0), product(low, 32), product(high, 32)];
+    let mut add_carry = |sum: Value, of: Value| {
+        let carry = b.binary_with(ShiftRight, of, 32);
+        b.binary(AddWrap, sum, carry)
+    };
+    let first = add_carry(first, least);
+    let most = add_carry(most, first);
+    let first = b.binary_with(And, first, u32::MAX);
+    let second = b.binary(AddWrap, second, first);
+    let carry = b.binary_with(ShiftRight, second, 32);
+    let unsigned = b.binary(AddWrap, most, carry);
+    let mut result = b.convert(unsigned, scalar);
+    if scalar.is_signed() {
+        // A negative operand was taken for 2^64 more than it is, which added the other one.
+        let sign = b.binary_with(ShiftRight, x, 63);
+        let excess = b.binary_with(And, sign, factor);
+        result = b.binary(SubWrap, result, excess);
+    }
+    if factor < 0 { b.binary(SubWrap, result, x) } else { result }
 }
 
 /// The upper halves of the products of 32-bit lanes: those of the even lanes and of the odd ones, merged.

@@ -95,7 +95,6 @@ fn reach(function: &Function, inst: Value) -> u32 {
     let ty = accessed_type(function, inst);
     match (function[inst].op, function[inst].place()) {
         (Op::Fill(_, count), _) => count * ty.size(),
-        (_, Some(index)) if function[index].ty.is_vector() => index_length(function, index) * ty.scalar.size(),
         (_, Some(index)) => (index_length(function, index) - 1) * ty.scalar.size() + ty.size(),
         (_, None) => ty.size(),
     }

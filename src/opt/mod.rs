@@ -23,6 +23,7 @@ mod ranges;
 mod recover;
 mod simplify;
 mod split;
+mod tabulate;
 mod thread;
 mod tidy;
 mod timing;
@@ -55,6 +56,8 @@ const TABLE: &[Row] = &[
     // Before `if-convert`, while branches still tell what a value can be.
     Row::once(&ranges::PASS, O2, &[&simplify::PASS, &tidy::PASS]),
     Row::once(&if_convert::PASS, O2, &[&tidy::PASS, &simplify::PASS, &tidy::PASS]),
+    // After `if-convert`, which leaves the rounds of a CRC without branches.
+    Row::once(&tabulate::PASS, O2, &[&simplify::PASS, &tidy::PASS]),
     Row::once(&guess::PASS, O2, &[]),
     Row::once(&booleans::PASS, EVERY_LEVEL, &[]),
     // Late, when it is known which writes a fault can follow.

@@ -180,7 +180,7 @@ impl<'a> Builder<'a> {
 
     /// Moves a constant index into the address.
     pub fn fix(&self, address: Address, place: Option<Value>, ty: Type) -> (Address, Option<Value>) {
-        match place.filter(|&place| !self.ty(place).is_vector()).and_then(|place| self.function.as_constant(place)) {
+        match place.and_then(|place| self.function.as_constant(place)) {
             Some(index) => (address.plus(index as u32 * ty.scalar.size()), None),
             None => (address, place),
         }

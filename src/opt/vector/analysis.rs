@@ -4,11 +4,12 @@ use index_vec::{IndexVec, index_vec};
 
 use super::classify::Recurrence;
 use super::flat::{Cell, Flat};
-use super::flow::Flow;
+use super::flow::{Flow, members};
 use super::ring::{Access, Ring};
 use crate::l0::{Args, Home, Op, Value};
 use crate::opt::manager::Context;
 
+const MOST_GUESSES: usize = 3;
 const MOST_RING_BYTES: u32 = 6144;
 
 /// Where a value comes from.
@@ -34,6 +35,8 @@ pub struct Analysis<'a> {
     pub rings: Vec<Ring>,
     pub sources: IndexVec<Value, Source>,
     pub flow: Flow,
+    /// The comparisons whose answers are guessed. The recurrences take those answers as given.
+    pub guessed: Vec<Value>,
 }
 
 impl<'a> Analysis<'a> {
@@ -55,10 +58,40 @@ impl<'a> Analysis<'a> {
                         known.clone().unwrap_or_else(|| Recurrence::new(flat, &flow, cell))
                     };
                     let recurrences = flat.cells.iter().zip(&closed_forms).map(classify).collect();
-                    return Analysis { flat, recurrences, rings, sources, flow };
+                    return Analysis { flat, recurrences, rings, sources, flow, guessed: Vec::new() };
                 }
             }
         }
+    }
+
+    /// Finds a few comparisons that leave no recurrence serial if their answers are guessed.
+    pub fn with_guesses(mut self) -> Option<Self> {
+        let (flat, cells) = (self.flat, &self.flat.cells);
+        let serial: Vec<usize> =
+            (0..cells.len()).filter(|&cell| matches!(self.recurrences[cell], Recurrence::Serial)).collect();
+        let mut guessed: Vec<Value> =
+            serial.iter().flat_map(|&cell| members(&self.flow.cycle(cells[cell].before)).collect::<Vec<_>>()).collect();
+        guessed.retain(|&value| matches!(flat.function[value].op, Op::Compare(_)));
+        guessed.sort_unstable();
+        guessed.dedup();
+        let classify = |guessed: &[Value]| {
+            let flow =
+                Flow::new(
+                    flat,
+                    |value| if guessed.contains(&value) { Args::new() } else { self.flow.needs(value).into() },
+                );
+            let recurrences = serial.iter().map(|&cell| Recurrence::new(flat, &flow, cells[cell]));
+            recurrences.map(|found| (!matches!(found, Recurrence::Serial)).then_some(found)).collect::<Option<Vec<_>>>()
+        };
+        let mut found = (1..=3 * MOST_GUESSES).contains(&guessed.len()).then(|| classify(&guessed))??;
+        for needless in guessed.clone() {
+            let fewer: Vec<Value> = guessed.iter().copied().filter(|&value| value != needless).collect();
+            if let Some(simpler) = classify(&fewer) {
+                (guessed, found) = (fewer, simpler);
+            }
+        }
+        serial.into_iter().zip(found).for_each(|(cell, recurrence)| self.recurrences[cell] = recurrence);
+        (guessed.len() <= MOST_GUESSES).then_some(Analysis { guessed, ..self })
     }
 }
 

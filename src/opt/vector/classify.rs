@@ -11,6 +11,7 @@ use crate::scalar::{Bits, Scalar};
 
 /// A lane has a byte for each state.
 const MOST_STATES: i128 = 8;
+const MOST_FLAGS: usize = 3;
 
 #[derive(Clone, Debug)]
 pub enum Recurrence {
@@ -50,6 +51,8 @@ pub struct Scan {
 #[derive(Clone, Debug)]
 pub struct Automaton {
     pub digits: Vec<Digit>,
+    /// All that it gets from outside, if that is a few bools.
+    pub flags: Vec<Value>,
     pub cycle: Set,
 }
 
@@ -166,7 +169,15 @@ impl Automaton {
             states *= values;
         }
         let is_closed = !members(&cycle).any(is_written);
-        is_closed.then_some(Automaton { digits, cycle })
+        let mut flags: Vec<Value> =
+            members(&cycle).flat_map(|value| flat.function[value].args.iter().copied()).collect();
+        flags.retain(|&value| !cycle[value] && flat.function.as_constant(value).is_none());
+        flags.sort_unstable();
+        flags.dedup();
+        if flags.len() > MOST_FLAGS || flags.iter().any(|&flag| flat.function[flag].ty.scalar != Scalar::Bool) {
+            flags.clear();
+        }
+        is_closed.then_some(Automaton { digits, flags, cycle })
     }
 
     pub fn states(&self) -> u32 {

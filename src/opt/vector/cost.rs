@@ -18,6 +18,7 @@ const VECTORS_A_CYCLE: f32 = 2.5;
 const BRANCH: f32 = 0.7;
 /// Estimates are rough, so a plan must promise to take no more than this share of the time.
 const MARGIN: f32 = 0.88;
+const MARGIN_FOR_GUESSES: f32 = 0.6;
 
 pub fn of_plan(plan: &Plan) -> f32 {
     let (analysis, function) = (plan.analysis, &plan.analysis.flat.function);
@@ -40,14 +41,21 @@ pub fn of_plan(plan: &Plan) -> f32 {
         + sparse / INSTRUCTIONS_A_CYCLE / 8.0
 }
 
-pub fn pays(cycles: f32, analysis: &Analysis, step: &Function) -> bool {
+pub fn pays(cycles: f32, without: f32, analysis: &Analysis) -> bool {
+    cycles <= without * if analysis.guessed.is_empty() { MARGIN } else { MARGIN_FOR_GUESSES }
+}
+
+/// The repeats that a turn's gain pays for. A repeat overlaps with nothing, and follows a wrongly guessed branch.
+pub fn spare_repeats(cycles: f32, without: f32, lanes: u32) -> f32 {
+    (without - cycles) * lanes as f32 / (1.5 * cycles * lanes as f32 + 45.0)
+}
+
+pub fn of_scalar_loop(analysis: &Analysis, step: &Function) -> f32 {
     let branches = step.blocks.iter().filter(|block| matches!(block.terminator, Terminator::Branch { .. })).count();
     // Of a step that branches, only a part runs, and its choices are off the path that the next step waits for.
     let share = if branches == 0 { 1.0 } else { 0.6 };
     let work = step.insts().map(|inst| timing::work(step, inst)).sum::<f32>() * share + 2.0;
-    let scalar =
-        (work / INSTRUCTIONS_A_CYCLE).max(latency(analysis, |_| true, branches == 0)) + BRANCH * branches.min(3) as f32;
-    cycles <= MARGIN * scalar
+    (work / INSTRUCTIONS_A_CYCLE).max(latency(analysis, |_| true, branches == 0)) + BRANCH * branches.min(3) as f32
 }
 
 fn vector_work(analysis: &Analysis, value: Value) -> f32 {
@@ -57,14 +65,25 @@ fn vector_work(analysis: &Analysis, value: Value) -> f32 {
             Recurrence::Delay => 1.5,
             Recurrence::Automaton(automaton) => {
                 let each_state = members(&automaton.cycle).count() as f32 / 2.0 + 3.0;
-                (16.0 + automaton.states() as f32 * each_state) / automaton.digits.len() as f32
+                let table = if automaton.flags.is_empty() {
+                    automaton.states() as f32 * each_state
+                } else {
+                    (1 << automaton.flags.len()) as f32
+                };
+                (16.0 + table) / automaton.digits.len() as f32
             }
             Recurrence::Scan(scan) if scan.scales => 28.0,
             _ => 14.0,
         },
         (Source::Ring(_, Access::Slot { .. }), _) => 5.0,
         (Source::Table, _) => 4.0 + (index_length(&analysis.flat.function, inst.args[0]) * inst.ty.size() / 24) as f32,
-        (_, Op::Binary(Quotient | Remainder)) => 8.0,
+        (_, Op::Binary(Quotient | Remainder)) => {
+            if inst.ty.size() == 8 {
+                16.0
+            } else {
+                10.0
+            }
+        }
         (_, Op::Unary(UnaryOp::Popcount | UnaryOp::TrailingZeros)) => 14.0,
         (_, Op::Emit(_)) => 3.0 * inst.args.len() as f32,
         _ if inst.can_fault() => 3.0,

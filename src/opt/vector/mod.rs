@@ -54,11 +54,26 @@ fn build(
 ) -> Result<Vec<VectorLoop>, Obstacle> {
     let flat = Flat::new(step, context)?;
     let analysis = Analysis::new(&flat, context);
+    let loops = plan_and_generate(&analysis, step, abi, context, remarks);
+    // Guesses can fail for every chunk, so they are the last resort.
+    loops.or_else(|obstacle| {
+        let guessing = analysis.with_guesses();
+        guessing.and_then(|analysis| plan_and_generate(&analysis, step, abi, context, remarks).ok()).ok_or(obstacle)
+    })
+}
+
+fn plan_and_generate(
+    analysis: &Analysis,
+    step: &Function,
+    abi: &Abi,
+    context: &mut Context,
+    remarks: &mut Vec<Remark>,
+) -> Result<Vec<VectorLoop>, Obstacle> {
     let (mut loops, mut obstacle) = (Vec::new(), None);
     // The portable build picks one at run time. A user who names a level gets that one.
     let named = context.options.cpu;
     for cpu in [Cpu::V4, Cpu::V3].into_iter().filter(|&cpu| cpu == named || named == Cpu::V2) {
-        match Plan::new(&analysis, step, cpu, abi, context) {
+        match Plan::new(analysis, step, cpu, abi, context) {
             Ok(plan) => {
                 remarks.extend(plan.remarks(loops.is_empty()));
                 let function = context.with_own_frame(|context| generate::function(&plan, abi, context));

@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::flat::{Cell, Flat};
 use crate::l0::{Function, Op, Value};
-use crate::scalar::{self, Bits};
+use crate::opt::edit::evaluate;
+use crate::scalar::Bits;
 
 /// No longer orbit is followed.
 const LONGEST: usize = 4096;
@@ -54,23 +55,7 @@ impl<'a> Formula<'a> {
     pub fn at(&mut self, root: Bits) -> Option<Bits> {
         self.results[0] = root;
         for (position, &(value, operands)) in self.insts.iter().enumerate() {
-            let (inst, [a, b, c]) = (&self.function[value], operands.map(|operand| self.results[operand]));
-            let from = || self.function[inst.args[0]].ty.scalar;
-            self.results[position + 1] = match inst.op {
-                Op::Const(bits) => bits,
-                Op::Binary(op) => scalar::binary(op, inst.ty.scalar, a, b).ok()?,
-                Op::Compare(comparison) => scalar::compare(comparison, from(), a, b).into(),
-                Op::Select => {
-                    if a == 1 {
-                        b
-                    } else {
-                        c
-                    }
-                }
-                Op::Convert => scalar::convert(from(), inst.ty.scalar, a),
-                Op::Within(length) | Op::Index(length) => Some(a).filter(|&a| a < length.into())?,
-                _ => unreachable!("`add` takes no other operation"),
-            };
+            self.results[position + 1] = evaluate(self.function, value, operands.map(|operand| self.results[operand]))?;
         }
         self.results.last().copied()
     }

@@ -51,6 +51,8 @@ pub struct Plan<'a> {
     pub buffered: Vec<Value>,
     /// Whether the scalar loop changes the state in memory. It is then the last, and reports its faults itself.
     pub writes_memory: bool,
+    /// How often a turn may be repeated after a wrong guess, on average, before scalar code is faster.
+    pub spare_repeats: f32,
 }
 
 impl<'a> Plan<'a> {
@@ -76,18 +78,21 @@ impl<'a> Plan<'a> {
         if context.options.recoverable && writes_memory && (context.logs_writes || has_other_state && can_fault) {
             return Err(Obstacle(Origin::CORE, "writes to arrays must be taken back one step at a time"));
         }
+        if !analysis.guessed.is_empty() && !scalar.is_empty() {
+            return Err(analysis.blame(&scalar));
+        }
 
-        let shapes = [false, true]
-            .into_iter()
-            .filter(|&ends_scalar| if ends_scalar { !scalar.is_empty() } else { !writes_memory });
-        let plans = shapes.filter_map(|ends_scalar| {
-            let phases = assign(analysis, &needed, &scalar, ends_scalar);
-            Plan { analysis, cpu, lanes: 0, chunk: 0, phases, buffered: Vec::new(), writes_memory }.complete(abi)
+        let shapes = [false, true].into_iter().filter(|&ends| if ends { !scalar.is_empty() } else { !writes_memory });
+        let plans = shapes.filter_map(|ends| {
+            let phases = assign(analysis, &needed, &scalar, ends);
+            Plan { analysis, cpu, lanes: 0, chunk: 0, phases, buffered: Vec::new(), writes_memory, spare_repeats: 0.0 }
+                .complete(abi)
         });
         let best = plans.map(|plan| (cost::of_plan(&plan), plan)).min_by(|a, b| a.0.total_cmp(&b.0));
-        best.filter(|(cycles, _)| cost::pays(*cycles, analysis, step))
-            .map(|(_, plan)| plan)
-            .ok_or_else(|| analysis.blame(&scalar))
+        let without = cost::of_scalar_loop(analysis, step);
+        let (cycles, plan) =
+            best.filter(|&(cycles, _)| cost::pays(cycles, without, analysis)).ok_or_else(|| analysis.blame(&scalar))?;
+        Ok(Plan { spare_repeats: cost::spare_repeats(cycles, without, plan.lanes), ..plan })
     }
 
     /// Settles the lanes, the emits and the buffers.
@@ -115,6 +120,8 @@ impl<'a> Plan<'a> {
                 _ if emits.iter().all(|&emit| function.as_constant(function[emit].args[0]) == Some(1)) => {
                     words <= MOST_WORDS
                 }
+                // A record that is stamped with its step is an alert, which is not worth wider lanes.
+                [emit] if widest > self.lane_size() && function[emit].args.contains(&analysis.flat.number) => false,
                 [_] => words <= MOST_COMPRESSED_WORDS,
                 _ => false,
             };
@@ -193,6 +200,8 @@ impl<'a> Plan<'a> {
                     .iter()
                     .map(|ring| (function[ring.store].origin, "this ring buffer is read as delayed lanes".into())),
             );
+            let guessed = "this comparison is guessed to go as it last did; where it often changes, scalar code runs";
+            remarks.extend(analysis.guessed.iter().map(|&comparison| (function[comparison].origin, guessed.into())));
             let accesses = self
                 .values(Phase::Scalar)
                 .filter(|&value| matches!(analysis.sources[value], Source::Memory | Source::Table));
@@ -252,7 +261,7 @@ fn has_vector_form(analysis: &Analysis, value: Value, cpu: Cpu, abi: &Abi, conte
             matches!(context.regions[address.region].home, Home::Data(_)) && size <= TABLE_VECTORS * cpu.vector_size()
         }
         (Source::Computed, Op::Binary(Quotient | Remainder)) => {
-            ty.size() <= 4 && function.as_constant(inst.args[1]).is_some_and(|divisor| divisor != 0)
+            function.as_constant(inst.args[1]).map_or(cpu == Cpu::V4, |divisor| divisor != 0)
         }
         (Source::Computed, Op::Convert) => {
             let from = function[inst.args[0]].ty.scalar;
@@ -286,6 +295,10 @@ impl Analysis<'_> {
             _ => {}
         }
         let inst = &self.flat.function[value];
+        if matches!(inst.op, Op::Binary(Quotient | Remainder)) && self.flat.function.as_constant(inst.args[1]).is_none()
+        {
+            return true;
+        }
         let is_plain = match inst.op {
             Op::Binary(op) => matches!(op, AddWrap | SubWrap | MulWrap | And | Or | Xor | Min | Max),
             op => !matches!(op, Op::Unary(_) | Op::Bitcast | Op::Load(_)),

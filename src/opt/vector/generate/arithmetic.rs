@@ -2,6 +2,7 @@
 
 use super::vector_loop::VectorLoop;
 use crate::l0::{Op, Value};
+use crate::opt::interval::Interval;
 use crate::opt::memory::index_length;
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{Scalar, UnaryOp};
@@ -66,7 +67,10 @@ impl VectorLoop<'_, '_, '_> {
                 }
             }
             Mul => self.b.binary(MulWrap, x, y),
-            Quotient | Remainder => self.binary_as(Scalar::integer(4, scalar.is_signed()), op, x, y),
+            Quotient | Remainder if flat.function.as_constant(inst.args[1]).is_none() => {
+                self.divide(op, [x, y], [a, b])
+            }
+            Quotient | Remainder => self.binary_as(Scalar::integer(scalar.size().max(4), scalar.is_signed()), op, x, y),
             ShiftRight => self.binary_as(like_lanes, op, x, y),
             Rotl | Rotr if scalar.size() < lane_size => return self.rotate(op, x, y, scalar),
             _ => self.b.binary(op, x, y),
@@ -74,6 +78,24 @@ impl VectorLoop<'_, '_, '_> {
         let can_wrap =
             matches!(op, AddWrap | SubWrap | MulWrap) && !a.apply(op, b, scalar).fits(scalar) || op == ShiftLeft;
         if can_wrap { self.wrap(result, scalar) } else { result }
+    }
+
+    /// Divides as floats, which is exact for operands of up to 53 bits. That they are is a guess.
+    fn divide(&mut self, op: BinaryOp, operands: [Value; 2], ranges: [Interval; 2]) -> Value {
+        let exact = Interval::new(-(1i64 << 52), (1i64 << 52) - 1);
+        let [dividend, divisor] = [0, 1].map(|position| {
+            if !ranges[position].is_within(exact) {
+                self.require(operands[position], exact);
+            }
+            self.b.convert(operands[position], Scalar::F64)
+        });
+        let ratio = self.b.binary(Div, dividend, divisor);
+        let quotient = self.b.convert(ratio, self.b.ty(operands[0]).scalar);
+        if op == Quotient {
+            return quotient;
+        }
+        let multiple = self.b.binary(MulWrap, quotient, operands[1]);
+        self.b.binary(SubWrap, operands[0], multiple)
     }
 
     /// The bits of integers that are narrower than their lanes, with zeros above.

@@ -15,26 +15,7 @@ impl VectorLoop<'_, '_, '_> {
         let flat = self.plan.analysis.flat;
         let ty = self.plan.vector(Scalar::integer(self.plan.lane_size(), false));
         self.b.origin = flat.function[flat.cells[automaton.digits[0].cell].after].origin;
-        let mut table = self.b.constant(ty, 0);
-        for state in 0..automaton.states() {
-            let assume = |digit: &Digit| {
-                let before = flat.cells[digit.cell].before;
-                (
-                    before,
-                    self.b.integer(
-                        self.plan.holder(flat.function[before].ty.scalar),
-                        digit.least + i128::from(digit.of(state)),
-                    ),
-                )
-            };
-            let mut known = automaton.digits.iter().map(assume).collect();
-            let next =
-                self.encode(automaton, |this, cell| this.assuming(flat.cells[cell].after, automaton, &mut known));
-            // From a state that no run reaches, the next may be anything.
-            let next = self.b.binary_with(And, next, self.plan.lane_size() - 1);
-            let placed = self.b.binary_with(ShiftLeft, next, 8 * state);
-            table = self.b.binary(Or, table, placed);
-        }
+        let mut table = self.transitions(automaton, &automaton.flags, &mut FxHashMap::default());
         let unchanged = self.b.integer(ty, 0x0706_0504_0302_0100u64);
         for distance in self.rounds() {
             let earlier = self.shift_in(unchanged, table, distance);
@@ -59,6 +40,41 @@ impl VectorLoop<'_, '_, '_> {
             let last = self.as_lanes(after);
             self.results.push((digit.cell, Last::Lane(last)));
         }
+    }
+
+    /// Each step's table. It is a choice among constants if the machine hears of a step only through `flags`.
+    fn transitions(&mut self, automaton: &Automaton, flags: &[Value], given: &mut FxHashMap<Value, Value>) -> Value {
+        if let [flag, others @ ..] = flags {
+            let [if_false, if_true] = [0, 1].map(|truth| {
+                given.insert(*flag, self.b.constant(self.plan.vector(Scalar::Bool), truth));
+                self.transitions(automaton, others, given)
+            });
+            let flag = self.vector(*flag);
+            return self.b.select(flag, if_true, if_false);
+        }
+        let (flat, ty) = (self.plan.analysis.flat, self.plan.vector(Scalar::integer(self.plan.lane_size(), false)));
+        let mut table = self.b.constant(ty, 0);
+        for state in 0..automaton.states() {
+            let assume = |digit: &Digit| {
+                let before = flat.cells[digit.cell].before;
+                (
+                    before,
+                    self.b.integer(
+                        self.plan.holder(flat.function[before].ty.scalar),
+                        digit.least + i128::from(digit.of(state)),
+                    ),
+                )
+            };
+            let mut known = given.clone();
+            known.extend(automaton.digits.iter().map(assume));
+            let next =
+                self.encode(automaton, |this, cell| this.assuming(flat.cells[cell].after, automaton, &mut known));
+            // From a state that no run reaches, the next may be anything.
+            let next = self.b.binary_with(And, next, self.plan.lane_size() - 1);
+            let placed = self.b.binary_with(ShiftLeft, next, 8 * state);
+            table = self.b.binary(Or, table, placed);
+        }
+        table
     }
 
     /// The state in which the cells have these values.

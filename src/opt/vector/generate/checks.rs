@@ -56,7 +56,7 @@ impl VectorLoop<'_, '_, '_> {
     }
 
     /// Flags integers outside an interval.
-    fn require(&mut self, vector: Value, allowed: Interval) {
+    pub fn require(&mut self, vector: Value, allowed: Interval) {
         let scalar = self.b.ty(vector).scalar;
         let allowed = allowed.meet(Interval::of(scalar));
         let (unsigned, span) = (self.b.convert(vector, scalar.unsigned()), (allowed.high - allowed.low) as u64);

@@ -4,6 +4,7 @@ mod arithmetic;
 mod automaton;
 mod checks;
 mod fieldwise;
+mod guesses;
 mod line;
 mod records;
 mod scalar_loop;

@@ -69,7 +69,9 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
             let stride = port.skip(this.b, zero, lanes);
             this.record = Some(this.induction(|_| first, stride));
         }
+        let repeat = this.settle_guesses();
         let listed = this.body();
+        repeat.into_iter().for_each(|repeat| this.close(repeat, header));
         for (param, stride) in std::mem::take(&mut this.inductions) {
             let next = this.b.binary(AddWrap, param, stride);
             this.pass_on(param, next);

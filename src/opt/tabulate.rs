@@ -1,0 +1,145 @@
+//! Replaces long chains of shifts and exclusive ors, as in a CRC or a scrambler, with a table for each byte.
+//!
+//! Such a chain is affine over the bits of one input: what it gives for any input follows from what it gives for zero
+//! and for each single bit.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::edit::{Builder, evaluate, rewrite};
+use super::manager::{CONTROL_FLOW, Context, Fact, Facts, Pass};
+use crate::l0::{Function, Home, Op, RegionKind, Role, Value};
+use crate::scalar::BinaryOp::*;
+use crate::scalar::{Bits, Comparison, Scalar, UnaryOp};
+
+pub const PASS: Pass = Pass { name: "tabulate", requires: &[Fact::Cfg], preserves: CONTROL_FLOW, run };
+
+const LARGEST_STEP: usize = 6000;
+/// The length of chain that one table is worth.
+const DEPTH_A_TABLE: u32 = 9;
+
+#[derive(Clone)]
+struct Affine {
+    input: Value,
+    /// The result for an input of zero, and then for each of its bits alone.
+    samples: Vec<Bits>,
+    /// The longest way from the input, in instructions.
+    depth: u32,
+}
+
+fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
+    let exclusive_ors = function.insts().filter(|&inst| function[inst].op == Op::Binary(Xor));
+    if function.role != Role::Step || function.values.len() > LARGEST_STEP || exclusive_ors.count() < 4 {
+        return false;
+    }
+    let mut chains = FxHashMap::<Value, Affine>::default();
+    // The values that something other than a longer chain uses.
+    let mut ends = FxHashSet::default();
+    for &block in &facts.cfg().order {
+        for &inst in function[block].insts.iter().filter(|&&inst| !matches!(function[inst].op, Op::Bind(_))) {
+            match affine(function, inst, &chains) {
+                Some(chain) => drop(chains.insert(inst, chain)),
+                None => ends.extend(function[inst].args.iter().copied()),
+            }
+        }
+        let terminator = &function[block].terminator;
+        ends.extend(terminator.edges().iter().flat_map(|edge| &edge.args).chain(terminator.operands()).copied());
+    }
+    let mut replaced = FxHashMap::default();
+    let is_unsigned = |ty: Scalar| ty.is_integer() && !ty.is_signed();
+    rewrite(
+        function,
+        facts.cfg().order.iter().copied(),
+        |inst| is_unsigned(inst.ty.scalar),
+        |b, inst| {
+            let chain = chains.get(&inst).filter(|_| ends.contains(&inst))?;
+            let input = replaced.get(&chain.input).copied().unwrap_or(chain.input);
+            let tabulated = chain.tabulate(b, input, b.ty(inst).scalar, context)?;
+            replaced.insert(inst, tabulated);
+            Some(tabulated)
+        },
+    )
+}
+
+fn affine(function: &Function, value: Value, chains: &FxHashMap<Value, Affine>) -> Option<Affine> {
+    let inst = &function[value];
+    let varying = || inst.args.iter().copied().filter(|&arg| function.as_constant(arg).is_none());
+    let chain_of = |arg: Value| chains.get(&arg).cloned().or_else(|| Affine::input(function, arg));
+    let operands: Vec<Affine> = varying().map(chain_of).collect::<Option<_>>()?;
+    let (first, is_single) = (operands.first()?, operands.len() == 1);
+    if inst.can_fault() || inst.ty.scalar.is_float() || operands.iter().any(|other| other.input != first.input) {
+        return None;
+    }
+    let sample = |position: usize, index: usize| {
+        let constant = inst.args.get(position).map_or(Some(0), |&arg| function.as_constant(arg));
+        let earlier = inst.args.iter().take(position).filter(|&&arg| function.as_constant(arg).is_none()).count();
+        constant.unwrap_or_else(|| operands[earlier].samples[index])
+    };
+    let indices = 0..first.samples.len();
+    let constant = inst.args.get(1).and_then(|&arg| function.as_constant(arg));
+    let operand_type = function[inst.args[0]].ty.scalar;
+    let sign_boundary = if operand_type.is_signed() { 0 } else { 1 << (operand_type.bits() - 1) };
+    let is_affine = match inst.op {
+        Op::Within(_) => false,
+        // Any function of one bit is affine.
+        _ if is_single && first.has_two_values() => true,
+        Op::Binary(Xor) | Op::Unary(UnaryOp::Not) | Op::Convert => true,
+        Op::Binary(And | Or | ShiftLeft | ShiftRight | Rotl | Rotr) => constant.is_some(),
+        Op::Compare(Comparison::Lt | Comparison::Ge) => constant == Some(sign_boundary),
+        Op::Select => indices.clone().all(|index| sample(1, index) ^ sample(2, index) == sample(1, 0) ^ sample(2, 0)),
+        _ => false,
+    };
+    let result = |index| evaluate(function, value, [0, 1, 2].map(|position| sample(position, index)));
+    let samples = indices.map(|index| result(index).filter(|_| is_affine)).collect::<Option<_>>()?;
+    Some(Affine { input: first.input, samples, depth: operands.iter().map(|operand| operand.depth).max()? + 1 })
+}
+
+impl Affine {
+    fn input(function: &Function, input: Value) -> Option<Affine> {
+        let ty = function[input].ty.scalar;
+        let samples = || [0].into_iter().chain((0..ty.bits()).map(|bit| 1 << bit)).collect();
+        (ty.is_integer() && !ty.is_signed()).then(|| Affine { input, samples: samples(), depth: 0 })
+    }
+
+    fn has_two_values(&self) -> bool {
+        let mut others = self.samples.iter().filter(|&&sample| sample != self.samples[0]);
+        others.next().is_none_or(|second| others.all(|sample| sample == second))
+    }
+
+    /// The chain as its input moved by whole bytes, and a table for each byte for which that is not enough.
+    fn tabulate(&self, b: &mut Builder, input: Value, ty: Scalar, context: &mut Context) -> Option<Value> {
+        let moved = |bits: Bits, by: Option<i32>| match by {
+            Some(by @ 0..) => ty.wrap(bits << by),
+            Some(by) => ty.wrap(bits) >> -by,
+            None => 0,
+        };
+        let residue = |bit: u32, by| self.samples[1 + bit as usize] ^ self.samples[0] ^ moved(1 << bit, by);
+        let needs_table = |byte: u32, by| (0..8).any(|bit| residue(8 * byte + bit, by) != 0);
+        let tables = |by| (0..b.function[input].ty.size()).filter(|&byte| needs_table(byte, by)).collect::<Vec<_>>();
+        let reach = ty.bits() as i32 - 8;
+        let moves = [None].into_iter().chain((-reach..=reach).step_by(8).map(Some));
+        let (by, bytes) = moves.map(|by| (by, tables(by))).min_by_key(|(_, bytes)| bytes.len())?;
+        if self.depth < DEPTH_A_TABLE * bytes.len().max(1) as u32 {
+            return None;
+        }
+
+        let wide = b.convert(input, ty);
+        let shifted = match by {
+            Some(by) => b.binary_with(if by < 0 { ShiftRight } else { ShiftLeft }, wide, by.abs()),
+            None => b.constant(ty, 0),
+        };
+        let base = b.binary_with(Xor, shifted, self.samples[0]);
+        Some(bytes.into_iter().fold(base, |result, byte| {
+            let entry = |index: u32| {
+                (0..8).filter(|bit| index >> bit & 1 == 1).fold(0, |sum, bit| sum ^ residue(8 * byte + bit, by))
+            };
+            let data = (0..256).flat_map(|index| entry(index).to_le_bytes().into_iter().take(ty.size() as usize));
+            let table = context.add_region("table", 256 * ty.size(), RegionKind::Constant, Home::Data(data.collect()));
+            let lowered = b.binary_with(ShiftRight, input, 8 * byte);
+            let index = b.convert(lowered, Scalar::U8);
+            let index = b.convert(index, Scalar::U64);
+            let index = b.within(index, 256);
+            let found = b.load(ty, table.at(0), Some(index));
+            b.binary(Xor, result, found)
+        }))
+    }
+}
