@@ -186,6 +186,13 @@ impl Row {
         Row { levels, work: Work::Functions { pass, rounds: ROUNDS, clean_up } }
     }
 
+    pub fn pass(&self) -> Option<&'static Pass> {
+        match self.work {
+            Work::Core(..) => None,
+            Work::Functions { pass, .. } => Some(pass),
+        }
+    }
+
     pub fn names(&self) -> Vec<&'static str> {
         match self.work {
             Work::Core(name, _) => vec![name],
@@ -261,5 +268,54 @@ impl<'a> Manager<'a> {
         }
         let stale = self.facts.iter().zip(&self.core.functions).filter_map(|(facts, function)| facts.stale(function));
         stale.map(|fact| format!("the pass claims to preserve {fact:?}, and does not")).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::l0::{Block, Terminator};
+
+    const STEP: &str = "=== Regions ===
+  region row : 1 bytes, ro, input(u8)
+=== Blocks: setup ===
+entry:
+  terminate
+=== Blocks: step ===
+step(r0):
+  r1 = load.8 row[0]
+  r2 = cmp.eq.u8 r1, #0
+  branch r2 -> then, join
+then:
+  jump -> join
+join:
+  terminate
+=== Blocks: finally ===
+exit:
+  terminate
+";
+
+    /// Sends both sides of the step's branch the first way.
+    fn bypass(function: &mut Function, _: &Facts, _: &mut Context) -> bool {
+        let Terminator::Branch { edges, .. } = &mut function[Block::ENTRY].terminator else { return false };
+        edges[1] = edges[0].clone();
+        true
+    }
+
+    fn verdict(table: &[Row]) -> Result<Vec<Remark>, Defect> {
+        let mut unit = l0::text::parse(STEP).expect("the text is a core");
+        let options = Options { verify_each: true, ..Options::default() };
+        let context = Context::new(&unit.cores[0], &unit.interface, 0, options);
+        Manager::new(&mut unit.cores[0], context, &mut |_, _| {}).run(table)
+    }
+
+    #[test]
+    fn a_false_claim_to_preserve_a_fact_is_caught() {
+        const HONEST: Pass = Pass { name: "honest", requires: CONTROL_FLOW, preserves: &[], run: bypass };
+        const BOASTFUL: Pass = Pass { name: "boastful", preserves: &[Fact::Dominators], ..HONEST };
+        assert!(verdict(&[Row::once(&HONEST, &[OptLevel::O2], &[])]).is_ok());
+        let defect = verdict(&[Row::once(&BOASTFUL, &[OptLevel::O2], &[])]).expect_err("the dominators changed");
+        assert_eq!(defect.pass, "boastful");
+        assert_eq!(defect.violations, ["the pass claims to preserve Dominators, and does not"]);
     }
 }

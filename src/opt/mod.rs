@@ -118,3 +118,12 @@ pub fn run(
     let context = Context::new(core, interface, index, options);
     Manager::new(core, context, observe).run(TABLE)
 }
+
+/// Runs just the passes with these names on a split core, for tests of them.
+pub fn run_only(names: &[&str], core: &mut l0::Core, interface: &Interface) -> Result<(), Defect> {
+    let passes = || TABLE.iter().filter_map(Row::pass).chain([&tidy::PASS]);
+    let named = names.iter().filter_map(|&name| passes().find(|pass| pass.name == name));
+    let table: Vec<Row> = named.map(|pass| Row::once(pass, O2, &[])).collect();
+    let context = Context::new(core, interface, 0, Options { verify_each: true, ..Options::default() });
+    Manager::new(core, context, &mut |_, _| {}).run(&table).map(drop)
+}

@@ -176,6 +176,8 @@ impl Model {
             _ => false,
         };
         match (bias, self.traits(condition).source, function[condition].op, &function[condition].args[..]) {
+            // Even a rare wrong guess costs more than this when each call brings one record.
+            (Bias::Likely | Bias::Unlikely, Source::Record, ..) => 8.0,
             (Bias::Likely | Bias::Unlikely, ..) => 1.0,
             (Bias::Erratic, ..) => 36.0,
             (_, Source::Pattern, ..) => 4.0,

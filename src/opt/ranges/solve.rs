@@ -13,7 +13,7 @@ use crate::scalar::{BinaryOp, Scalar};
 
 /// In a function with more values than this, nothing is guessed of the state in memory.
 const LARGE_FUNCTION: usize = 5000;
-const ROUNDS: usize = 8;
+const ROUNDS: usize = 9;
 const LARGEST_TABLE: u32 = 1 << 16;
 
 struct Guess {
@@ -45,15 +45,16 @@ pub fn solve(function: &Function, facts: &Facts, objects: &Objects, context: &Co
         let high = marks().filter(|&mark| mark >= seen.high.max(1)).min().unwrap_or(limit.high);
         Interval::new(low, high).meet(limit).hull(seen)
     };
-    let mut current: Vec<Interval> = (guesses.iter().zip(&limits))
-        .map(|(guess, &limit)| loosen(guess, guess.initial.unwrap_or(Interval::exactly(0)).meet(limit), limit))
-        .collect();
-    for _ in 0..ROUNDS {
+    let first = |(guess, &limit): (&Guess, &Interval)| guess.initial.unwrap_or(Interval::exactly(0)).meet(limit);
+    let mut current: Vec<Interval> = guesses.iter().zip(&limits).map(first).collect();
+    for round in 0..ROUNDS {
         assumed.extend(slots().zip(current.iter().copied()));
         let mut holds = true;
         for (index, seen) in observe(&assumed).into_iter().enumerate() {
             if !seen.is_within(current[index]) {
-                current[index] = loosen(&guesses[index], seen.hull(current[index]), limits[index]);
+                // The first round finds the constants that are assigned, which is often all.
+                let seen = seen.hull(current[index]);
+                current[index] = if round == 0 { seen } else { loosen(&guesses[index], seen, limits[index]) };
                 holds = false;
             }
         }
