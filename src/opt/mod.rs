@@ -7,6 +7,7 @@
 mod abi;
 mod api;
 mod booleans;
+mod dead_stores;
 mod divide;
 mod edit;
 mod expand;
@@ -58,6 +59,7 @@ const TABLE: &[Row] = &[
     Row::once(&if_convert::PASS, O2, &[&tidy::PASS, &simplify::PASS, &tidy::PASS]),
     // After `if-convert`, which leaves the rounds of a CRC without branches.
     Row::once(&tabulate::PASS, O2, &[&simplify::PASS, &tidy::PASS]),
+    Row::once(&dead_stores::PASS, O2, &[]),
     Row::once(&guess::PASS, O2, &[]),
     Row::once(&booleans::PASS, EVERY_LEVEL, &[]),
     // Late, when it is known which writes a fault can follow.

@@ -103,6 +103,8 @@ steps! {
         "head = (head + 11) % 12  ring[head] = v  emit(out(ring[(head + 1) % 12] - ring[(head + 7) % 12]))";
     every_slot_of_a_ring: "ring buffer", "x: i32", "head: u8  ring: [i32; 6]",
         "ring[head] = x  head = (head + 1) % 6  let m = 0 as i32  for k in 0..6 { m = m * 2 + ring[k] }  emit(out(m))";
+    ring_wider_than_its_values: "ring buffer", "x: i32", "head: i32  ring: [i64; 8]",
+        "ring[head] = 1  head = (head + 1) % 8  emit(out(x))";
     table: "steps are vectorised", "square: u16", "", "emit(out(SQUARES[b % 20]))";
     division: "steps are vectorised", "a: i64, b: u64", "",
         "emit(out((x as i64 << 40) / 1000 + x as i64 % (b as i64 + 1), (x as% u64 *% 0x9e3779b97f4a7c15) % 1000))";
