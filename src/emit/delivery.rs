@@ -3,7 +3,8 @@
 //! - A send that runs exactly once is a straight push, with a pop and a copy of the handler at the actor's stage.
 //! - A send that may not run sets a flag and leaves its arguments in cells. The flag guards a copy of the handler,
 //!   which sends that exclude each other share.
-//! - If any send is in a loop that was too long to write out, or the copies would be too many, all go through real queues, which a loop drains.
+//! - If any send is in a loop that was too long to write out, or the copies would be too many, all go through real
+//!   queues, which a loop drains.
 //!
 //! The optimiser turns the first two into plain values.
 

@@ -46,7 +46,8 @@ impl Pane {
     fn finish(mut self, id: &str, title: &str) -> String {
         self.end_run();
         format!(
-            "<div class=\"pane\" id=\"{id}\"><h4><button class=\"fold\" aria-expanded=\"true\" title=\"Fold or unfold\">\
+            "<div class=\"pane\" id=\"{id}\"><h4>\
+             <button class=\"fold\" aria-expanded=\"true\" title=\"Fold or unfold\">\
              {title}</button><button class=\"next\" title=\"Go to the next place\"></button></h4>\
              <div class=\"rows\">{}</div></div>\n",
             self.runs

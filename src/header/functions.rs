@@ -16,7 +16,8 @@ fn purpose(entry: Entry) -> &'static str {
              fault the input's `next` is the faulting record, and the outputs hold the records of the steps before it."
         }
         Entry::Finish => {
-            "Runs the `finally` pipelines, or returns L1_FULL if an output is short of room. A second call does nothing."
+            "Runs the `finally` pipelines, or returns L1_FULL if an output is short of room. A second call does \
+             nothing."
         }
         Entry::Recover => {
             "Clears a fault. The state is as it was before the faulting step, so the host can skip that record and \

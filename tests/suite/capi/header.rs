@@ -200,3 +200,14 @@ fn a_state_from_another_program_is_refused() {
     cc(&folder).args(["host.c", "risk.o", "twin.o", "-o", "host"]).run().success();
     folder.program("host").run().success();
 }
+
+#[test]
+fn an_instrumented_header_writes_a_profile_that_the_compiler_reads() {
+    let folder = Folder::new();
+    object(&folder, "risk", RISK, &["--instrument"]);
+    compiles_everywhere(&folder.read("risk.h"));
+    folder.write("risk.profile", host(&folder, "profile", &["risk.o"]).run().success().stdout);
+    let listing = folder.l1c(&["profile", "risk.l1", "risk.profile"]).run().success().stdout;
+    let count = |code: &str| listing.lines().find(|line| line.contains(code)).unwrap().split_whitespace().next();
+    assert_eq!(count("position += qty"), Some("3"), "{listing}");
+}

@@ -40,7 +40,8 @@ fn delivers(process: &str, way: Way, values: &[u64], words: [u64; 3]) {
     assert_eq!(if l0.contains("\ndrain") { Way::Queues } else { copies }, way, "{l0}");
     let [low, high, tick] = words;
     let ending = format!(
-        "  a_low_queue[0] = {low}\n  a_high_queue[0] = {high}\n  a_tick_queue[0] = {tick}\n  output values: {values:?}\n"
+        "  a_low_queue[0] = {low}\n  a_high_queue[0] = {high}\n  a_tick_queue[0] = {tick}\n  \
+         output values: {values:?}\n"
     );
     for level in LEVELS {
         let report = folder.build(&source, &[level]).run().success().stdout;
@@ -131,7 +132,10 @@ fn the_forms_of_control_flow() {
 fn repeated_lists_are_evaluated_once_and_fill_their_arrays() {
     let source = "const TABLE: [[[u16; 2]; 3]; 2] = [[[1, 2]; 3], [[3; 2], [4, 5], [6; 2]]]
         extern fn rand() -> i32
-        actor a { state { first: u8 = 7  rows: [[[i64; 2]; 3]; 2] = [[[0, -1]; 3]; 2]  last: u8 } window w : (rows, last) readers(l) }
+        actor a {
+            state { first: u8 = 7  rows: [[[i64; 2]; 3]; 2] = [[[0, -1]; 3]; 2]  last: u8 }
+            window w : (rows, last) readers(l)
+        }
         leaf l { reads a.w  process {
             let pairs: [[i32; 2]; 50] = [[rand(), 8]; 50]
             assert(pairs[49][0] == pairs[0][0] && pairs[49][1] == 8 && a.w.last == 0)

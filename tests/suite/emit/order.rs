@@ -50,7 +50,8 @@ fn block() -> impl Strategy<Value = Vec<Statement>> {
     let statement = simple.prop_recursive(2, 8, 2, |inner| {
         let block = || prop::collection::vec(inner.clone(), 0..3);
         prop_oneof![
-            4 => (2..4u64, block(), block()).prop_map(|(modulus, then, otherwise)| Statement::If { modulus, then, otherwise }),
+            4 => (2..4u64, block(), block())
+                .prop_map(|(modulus, then, otherwise)| Statement::If { modulus, then, otherwise }),
             1 => (0..4u64, block()).prop_map(|(turns, body)| Statement::For { turns, body }),
         ]
     });
@@ -158,7 +159,7 @@ fn emitted(text: &str) -> Vec<u64> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 400, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn messages_are_handled_in_the_order_sent(

@@ -8,12 +8,13 @@ use crate::support::Folder;
 /// What a test's script can use. It ends by giving its findings to `report`.
 const PRELUDE: &str = r##"
     const texts = (selector) => [...document.querySelectorAll(selector)].map((element) => element.textContent.trim());
-    const click = (selector) => document.querySelector(selector).dispatchEvent(new MouseEvent("click", {bubbles: true}));
+    const find = (selector) => document.querySelector(selector);
+    const click = (selector) => find(selector).dispatchEvent(new MouseEvent("click", {bubbles: true}));
     const inView = (pane) => {
-        const [row, view] = [" .lit", " .rows"].map((part) => document.querySelector(pane + part).getBoundingClientRect());
+        const [row, view] = [" .lit", " .rows"].map((part) => find(pane + part).getBoundingClientRect());
         return row.top >= view.top && row.bottom <= view.bottom;
     };
-    const report = (findings) => { document.documentElement.textContent = encodeURIComponent(JSON.stringify(findings)); };
+    const report = (seen) => { document.documentElement.textContent = encodeURIComponent(JSON.stringify(seen)); };
 "##;
 
 fn explain(folder: &Folder, name: &str, source: &str, options: &[&str]) -> String {
@@ -105,7 +106,8 @@ fn a_page_of_ten_thousand_lines_finds_its_last_statement() {
     let padding = "\n".repeat(98);
     let items = (0..ACTORS).map(|n| {
         format!(
-            "leaf l{n} {{ reads row  process {{ forward(a{n}, M(row.x)) }} }}  pipeline p{n} {{ l{n} -> a{n} }}\n{padding}\
+            "leaf l{n} {{ reads row  process {{ forward(a{n}, M(row.x)) }} }}  \
+             pipeline p{n} {{ l{n} -> a{n} }}\n{padding}\
              actor a{n} {{ state {{ sum: i64 }}  on M(x: i64) {{ sum += x * {n} }} }}\n"
         )
     });
@@ -116,7 +118,8 @@ fn a_page_of_ten_thousand_lines_finds_its_last_statement() {
     let page = explain(&folder, "many.l1", &source, &["-O0"]);
     let script = r##"
         click('#resources [data-line="10000"]');
-        report({shown: ["#source", "#l1", "#emitted", "#optimised", "#machine"].every(inView), nodes: texts("svg text")});
+        const shown = ["#source", "#l1", "#emitted", "#optimised", "#machine"].every(inView);
+        report({shown, nodes: texts("svg text")});
     "##;
     let seen = browse(&folder, &page, script);
     assert_eq!(seen["shown"], true);

@@ -27,7 +27,8 @@ static void in_pieces(size_t length, size_t room) {
     p_main_io io = {{samples, samples}, {cut.records, cut.records}};
     p_main_init(&state);
     while (io.sample.next < samples + SAMPLES) {
-        size_t left = (size_t)(samples + SAMPLES - io.sample.next), free = (size_t)(cut.records + RESULTS - io.result.next);
+        size_t left = (size_t)(samples + SAMPLES - io.sample.next);
+        size_t free = (size_t)(cut.records + RESULTS - io.result.next);
         const p_sample *before = io.sample.next;
         io.sample.end = io.sample.next + (length < left ? length : left);
         io.result.end = io.result.next + (room < free ? room : free);
