@@ -19,7 +19,7 @@ pub fn plain(unit: &Unit) -> String {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Form {
+enum Form {
     Plain,
     Full,
 }
@@ -55,7 +55,12 @@ impl<'a> Printer<'a> {
         Printer::in_form(core, interface, Form::Plain)
     }
 
-    pub(super) fn in_form(core: &'a Core, interface: &'a Interface, form: Form) -> Printer<'a> {
+    /// A printer of the form that units are in.
+    pub fn full(core: &'a Core, interface: &'a Interface) -> Printer<'a> {
+        Printer::in_form(core, interface, Form::Full)
+    }
+
+    fn in_form(core: &'a Core, interface: &'a Interface, form: Form) -> Printer<'a> {
         let regions = spelling::distinct(core.regions.iter().map(|region| &*region.name));
         let functions = spelling::distinct(core.functions.iter().map(|function| spelling::role_name(function.role)));
         Printer { core, interface, form, regions, functions }

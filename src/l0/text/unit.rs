@@ -5,7 +5,7 @@ use std::fmt::{self, Formatter};
 use serde::{Deserialize, Serialize};
 
 use super::cursor::{self, Cursor, Result, excerpt, take_until};
-use super::print::Form;
+
 use super::spelling::json;
 use super::{Error, Printer, read};
 use crate::interface::Interface;
@@ -16,7 +16,7 @@ const VERSION: &str = "1";
 const CORE_HEADING: &str = "=== Core ===";
 const END: &str = "=== End ===";
 
-/// The source that a unit was emitted from.
+/// The source that a unit was emitted from, and by what.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Provenance {
     pub path: String,
@@ -24,6 +24,10 @@ pub struct Provenance {
     pub folder: String,
     /// Of the source's text, in hexadecimal.
     pub hash: String,
+    /// The derivation key of the unit itself, in hexadecimal.
+    pub key: String,
+    /// The version of the compiler that emitted it.
+    pub compiler: String,
 }
 
 pub fn write_unit(unit: &Unit, provenance: &Provenance) -> String {
@@ -40,9 +44,7 @@ fn write_contents(f: &mut Formatter, unit: &Unit, provenance: &Provenance) -> fm
     params.iter().try_for_each(|item| writeln!(f, "param {}", json(item)))?;
     externs.iter().try_for_each(|item| writeln!(f, "extern {}", json(item)))?;
     cores.iter().try_for_each(|item| writeln!(f, "core {}", json(item)))?;
-    unit.cores
-        .iter()
-        .try_for_each(|core| write!(f, "{CORE_HEADING}\n{}", Printer::in_form(core, &unit.interface, Form::Full)))
+    unit.cores.iter().try_for_each(|core| write!(f, "{CORE_HEADING}\n{}", Printer::full(core, &unit.interface)))
 }
 
 /// Line ends, indentation and blank lines do not count, since editors and version control change them.

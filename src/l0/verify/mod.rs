@@ -72,11 +72,11 @@ fn check_function(subject: Subject, core_is_sound: bool, report: &mut Report) {
     let Subject { function, core, .. } = subject;
     let flow = flow::check(subject, report);
     roles::check(subject, report);
-    let mut is_well_typed = true;
+    let (mut is_well_typed, mut operands) = (true, Vec::new());
     for (block, data) in function.blocks.iter_enumerated() {
         types::check_edges(subject, block, report);
         for &value in &data.insts {
-            if types::check(subject, block, value, report) {
+            if types::check(subject, block, value, &mut operands, report) {
                 access::check(subject, block, value, report);
             } else {
                 is_well_typed = false;

@@ -49,7 +49,8 @@ impl Invariant {
 pub struct Violation {
     pub invariant: Invariant,
     pub message: String,
-    /// The core and checkpoint, and then the function, block and instruction as the plain form prints them.
+    /// The core and checkpoint, and then the function, block and instruction: as a unit spells them at the
+    /// emitted checkpoint, and later as `--print-after` does.
     pub place: String,
 }
 
@@ -115,12 +116,13 @@ impl Report {
         if self.is_empty() {
             return Vec::new();
         }
-        let printer = Printer::new(core, interface);
+        let is_emitted = core.checkpoint == Checkpoint::Emitted;
+        let printer = if is_emitted { Printer::full(core, interface) } else { Printer::new(core, interface) };
         let functions: Vec<_> = core.functions.indices().map(|id| printer.function(id)).collect();
         let describe = |Finding { invariant, function, site, message }| {
             let mut place = format!("{} core `{name}`", format!("{:?}", core.checkpoint).to_lowercase());
             if let Some(id) = function {
-                if core.checkpoint != Checkpoint::Emitted {
+                if !is_emitted {
                     place += &format!(", function `{}`", printer.function_name(id));
                 }
                 let text = &functions[id.index()];

@@ -1,29 +1,34 @@
 //! The types of operands and results, and which operations each checkpoint allows.
 
-use smallvec::SmallVec;
-
 use super::report::{Invariant, Report, Site};
 use super::{Subject, roles};
 use crate::l0::{Block, Checkpoint, Home, Inst, Op, Terminator, Type, Value};
 use crate::scalar::{BinaryOp, Comparison, Scalar, UnaryOp};
 
-/// Returns whether the instruction has the operands that its operation takes.
-pub fn check(subject: Subject, block: Block, value: Value, report: &mut Report) -> bool {
+/// Returns whether the instruction has the operands that its operation takes. `operands` is scratch space.
+pub fn check(subject: Subject, block: Block, value: Value, operands: &mut Vec<Type>, report: &mut Report) -> bool {
     let Subject { function, core, .. } = subject;
     let (inst, site) = (&function[value], Site::Inst(block, value));
-    let operands: SmallVec<[Type; 4]> = inst.args.iter().map(|&arg| function[arg].ty).collect();
-    if !is_well_typed(subject, inst, &operands) {
-        let operands: Vec<_> = operands.iter().map(Type::to_string).collect();
-        report.add(Invariant::Types, site, format!("it cannot make {} from ({})", inst.ty, operands.join(", ")));
+    operands.clear();
+    operands.extend(inst.args.iter().map(|&arg| function.values[arg].ty));
+    if operands.contains(&Type::NONE) {
+        // That is reported with the definitions.
         return false;
     }
-    if !is_allowed(core.checkpoint, inst, &operands) {
+    if !is_well_typed(subject, inst, operands) {
+        let result = if inst.ty == Type::NONE { String::new() } else { format!(" and give {}", inst.ty) };
+        let operands: Vec<_> = operands.iter().map(Type::to_string).collect();
+        report.add(Invariant::Types, site, format!("the operation cannot take ({}){result}", operands.join(", ")));
+        return false;
+    }
+    if !is_allowed(core.checkpoint, inst, operands) {
         report.add(Invariant::Operations, site, "the operation has no place at this checkpoint");
     }
     if let Op::OnFault(exit) = inst.op {
         roles::check_fault_exit(subject, &function.fault_exits[exit], &operands[1..], site, report);
     }
-    if let Some(flaw) = operands.iter().chain([&inst.ty]).find_map(|&ty| vector_flaw(subject, Some(inst), ty)) {
+    let mut vectors = operands.iter().chain([&inst.ty]).filter(|ty| ty.is_vector());
+    if let Some(flaw) = vectors.find_map(|&ty| vector_flaw(subject, Some(inst), ty)) {
         report.add(Invariant::Vectors, site, flaw);
     }
     true
@@ -36,7 +41,9 @@ pub fn check_edges(subject: Subject, block: Block, report: &mut Report) {
     for ty in data.params.iter().map(type_of) {
         if ty == Type::NONE {
             report.add(Invariant::Types, Site::Header(block), "a parameter has no type");
-        } else if let Some(flaw) = vector_flaw(subject, None, ty) {
+        } else if ty.is_vector()
+            && let Some(flaw) = vector_flaw(subject, None, ty)
+        {
             report.add(Invariant::Vectors, Site::Header(block), flaw);
         }
     }
@@ -167,11 +174,8 @@ fn is_allowed(checkpoint: Checkpoint, inst: &Inst, operands: &[Type]) -> bool {
     }
 }
 
-/// What is wrong with a type that this instruction, or else a block, takes or gives.
+/// What is wrong with a vector type that this instruction, or else a block, takes or gives.
 fn vector_flaw(subject: Subject, inst: Option<&Inst>, ty: Type) -> Option<&'static str> {
-    if !ty.is_vector() {
-        return None;
-    }
     let is_access = inst.is_some_and(|inst| inst.op.address().is_some());
     let only_moves = is_access
         || inst.is_none_or(|inst| {

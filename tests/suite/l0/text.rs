@@ -13,7 +13,7 @@ fn product() -> Unit {
 }
 
 fn provenance() -> Provenance {
-    Provenance { path: "dir/a \"b\".l1".into(), folder: "/ü".into(), hash: "00ff".into() }
+    Provenance { path: "dir/a \"b\".l1".into(), folder: "/ü".into(), hash: "00ff".into(), ..Provenance::default() }
 }
 
 #[test]

@@ -114,6 +114,9 @@ pub fn check(language: Language, text: &str, seed: u64, board: &mut Board) -> Re
     board.post("compiling");
     let code = compile(&mut built, options, &mut |_, _, _| {})?;
     describe(&built, &code)?;
+    if !built.interface.externs.is_empty() {
+        return Ok(true);
+    }
     board.post("running");
     let mut image = Image::new(&built, &code);
     for (index, core) in built.interface.cores.iter().enumerate().filter(|&(index, _)| is_quick(&unit, index)) {
@@ -138,10 +141,7 @@ fn is_quick(unit: &Unit, index: usize) -> bool {
     let steps = if let interface::Clock::Steps(steps) = core.clock { steps } else { 1 };
     let work = verify::most_operations(&unit.cores[index]).into_iter().max().unwrap_or(0);
     let room = core.writes.iter().map(|written| written.room()).max().unwrap_or(0);
-    core.size < LARGEST_STATE
-        && room < 1000
-        && work.saturating_mul(steps) < MOST_OPERATIONS
-        && unit.interface.externs.is_empty()
+    core.size < LARGEST_STATE && room < 1000 && work.saturating_mul(steps) < MOST_OPERATIONS
 }
 
 /// Writes the object and the header, which read the names and origins that the passes do not.

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use l1c::l0::interpret::Machine;
-use l1c::l0::{self, Checkpoint, Unit, verify};
+use l1c::l0::{self, Bias, Checkpoint, Terminator, Unit, verify};
 use l1c::source::Source;
 use l1c::target::{Cpu, OptLevel};
 use l1c::{emit, l1, opt, syntax, x64};
@@ -93,9 +93,9 @@ pub fn flags(options: opt::Options) -> String {
 }
 
 impl Case {
-    pub fn generated(seed: u64) -> Case {
-        let source = generate::program(seed, true);
-        let longest = if source.contains("actor kernel") || source.contains("leaf map") { 500 } else { 90 };
+    /// A shorter program gets a longer input.
+    pub fn new(source: String, seed: u64) -> Case {
+        let longest = (500_000 / source.len().max(1)).clamp(60, 500);
         Case { source, seed, records: Rng::with_seed(!seed).usize(longest / 3..longest), build: None }
     }
 
@@ -151,7 +151,10 @@ impl Case {
     }
 
     fn prepare(&self) -> Result<(Unit, Vec<Expectation>), Finding> {
-        let unit = emitted(&self.source)?.map_err(|errors| Finding::new(REJECTED, errors))?;
+        let mut unit = emitted(&self.source)?.map_err(|errors| Finding::new(REJECTED, errors))?;
+        if self.seed % 8 == 3 {
+            bias_branches(&mut unit, &mut Rng::with_seed(self.seed));
+        }
         let expectations = (0..unit.cores.len()).map(|index| self.expect(&unit, index)).collect::<Result<_, _>>()?;
         Ok((unit, expectations))
     }
@@ -228,6 +231,15 @@ impl Case {
 }
 
 pub const REJECTED: &str = "the program is rejected";
+
+/// As a profile might, right or wrong.
+fn bias_branches(unit: &mut Unit, rng: &mut Rng) {
+    for data in unit.cores.iter_mut().flat_map(|core| &mut core.functions[0].blocks) {
+        if let Terminator::Branch { bias, .. } = &mut data.terminator {
+            *bias = [Bias::Unknown, Bias::Likely, Bias::Unlikely, Bias::Erratic][rng.usize(..4)];
+        }
+    }
+}
 
 fn writes_control(core: &l0::Core) -> bool {
     let is_control =

@@ -1,17 +1,21 @@
 //! Runs work in a forked process, so that a crash, a panic or a hang is a finding and not the end of the run.
 
 use std::os::unix::process::ExitStatusExt;
+use std::panic::AssertUnwindSafe;
 use std::process::ExitStatus;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::pages::Pages;
 
 const BOARD_SIZE: usize = 1 << 20;
 const MEMORY_LIMIT: u64 = 8 << 30;
-/// As much as the `l1c` command gives itself.
+/// Room for the front end, which recurses as deep as a source nests.
 const STACK_SIZE: usize = 64 << 20;
 
 /// Something that went wrong. Shrinking keeps the `kind` the same.
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
     pub kind: String,
     pub detail: String,
@@ -37,8 +41,18 @@ impl Board<'_> {
 /// The work may take that many seconds of processor time.
 pub fn isolate<T>(seconds: u64, work: impl FnOnce(&mut Board) -> Result<T, Finding> + Send) -> Result<T, Finding>
 where
-    T: serde::Serialize + serde::de::DeserializeOwned + Send,
+    T: Serialize + DeserializeOwned + Send,
 {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, || fork(seconds, work));
+        thread.expect("there is room for a thread").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn fork<T: Serialize + DeserializeOwned>(
+    seconds: u64,
+    work: impl FnOnce(&mut Board) -> Result<T, Finding>,
+) -> Result<T, Finding> {
     let mut pages = Pages::new(BOARD_SIZE, libc::MAP_SHARED);
     // SAFETY: the child only allocates, which the C library keeps safe across a fork, and never returns.
     let child = unsafe { libc::fork() };
@@ -64,7 +78,7 @@ where
 }
 
 /// Limits this process, and turns a panic into a finding.
-fn confined<T: Send>(seconds: u64, work: impl FnOnce() -> Result<T, Finding> + Send) -> Result<T, Finding> {
+fn confined<T>(seconds: u64, work: impl FnOnce() -> Result<T, Finding>) -> Result<T, Finding> {
     static PANIC: std::sync::OnceLock<Finding> = std::sync::OnceLock::new();
     for (resource, limit) in [(libc::RLIMIT_CPU, seconds), (libc::RLIMIT_AS, MEMORY_LIMIT), (libc::RLIMIT_CORE, 0)] {
         let limits = libc::rlimit { rlim_cur: limit, rlim_max: limit + 1 };
@@ -75,9 +89,6 @@ fn confined<T: Send>(seconds: u64, work: impl FnOnce() -> Result<T, Finding> + S
         let place = panic.location().map(ToString::to_string).unwrap_or_default();
         PANIC.get_or_init(|| Finding::new(format!("panic at {place}"), panic.payload_as_str().unwrap_or_default()));
     }));
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work);
-        let outcome = thread.map_err(|error| Finding::new("no thread", error))?.join();
-        outcome.unwrap_or_else(|_| Err(PANIC.get().expect("the hook has run").clone()))
-    })
+    std::panic::catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(PANIC.get().expect("the hook has run").clone()))
 }

@@ -58,6 +58,7 @@ pub struct Image<'a> {
 
 impl<'a> Image<'a> {
     pub fn new(unit: &'a Unit, code: &Code) -> Image<'a> {
+        assert!(unit.interface.externs.len() <= MOST_EXTERNS, "the fuzzer links at most {MOST_EXTERNS} extern fns");
         let (mut bytes, mut symbols) = (vec![0; PAGE], HashMap::from([((None, Symbol::CpuLevel), 0)]));
         let mut place = |core, symbol, contents: &[u8]| {
             bytes.resize(bytes.len().next_multiple_of(64), 0xCC);
