@@ -12,19 +12,24 @@ fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
     if function.role != Role::Step {
         return false;
     }
-    // Whether a block, or one that it dominates, emits a record.
+    // Of the blocks that each dominates: whether any emits a record, and the rank of the last.
     let mut emits = index_vec![false; function.blocks.len()];
+    let mut last = index_vec![0; function.blocks.len()];
     let mut changed = false;
     for &block in facts.cfg().order.iter().rev() {
         emits[block] |= function[block].insts.iter().any(|&inst| matches!(function[inst].op, Op::Emit(_)));
+        last[block] = last[block].max(facts.cfg().rank(block));
         if let Some(parent) = facts.dominators().parent(block) {
             emits[parent] |= emits[block];
+            last[parent] = last[parent].max(last[block]);
         }
         let Terminator::Branch { condition, ref edges, bias: Bias::Unknown } = function[block].terminator else {
             continue;
         };
         let is_arm = |side: usize| facts.cfg().predecessors[edges[side].target].len() == 1;
-        let is_alert = |side: usize| is_arm(side) && !is_arm(1 - side) && emits[edges[side].target];
+        let is_skipped =
+            |side: usize| !is_arm(1 - side) && facts.cfg().rank(edges[1 - side].target) > last[edges[side].target];
+        let is_alert = |side: usize| is_arm(side) && is_skipped(side) && emits[edges[side].target];
         let guess = match stays_unclamped(function, condition) {
             Some(true) => Bias::Likely,
             Some(false) => Bias::Unlikely,
@@ -37,6 +42,22 @@ fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
         }
     }
     changed
+}
+
+/// Whether a condition picks among a few cases by an enum, a flag or a bit, which tends to be erratic.
+pub fn picks_a_case(function: &Function, condition: Value) -> bool {
+    let (Op::Compare(Comparison::Eq | Comparison::Ne), &[value, case]) =
+        (function[condition].op, &function[condition].args[..])
+    else {
+        return false;
+    };
+    match (function[value].op, &function[value].args[..], function.as_constant(case)) {
+        (Op::Load(_), [], Some(..8)) => function[value].ty.size() == 1,
+        (Op::Binary(BinaryOp::And), &[_, mask], Some(_)) => {
+            function.as_constant(mask).is_some_and(u64::is_power_of_two)
+        }
+        _ => false,
+    }
 }
 
 /// For a comparison of a value with itself clamped: its truth where the clamp changes nothing.

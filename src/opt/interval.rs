@@ -43,10 +43,9 @@ impl Interval {
         Interval::new(self.low.min(other.low), self.high.max(other.high))
     }
 
-    /// The common part. Where there is none the code is never reached, and any answer will do.
+    /// The common part. Where there is none the code is never reached, and the nearest value of `other` will do.
     pub fn meet(self, other: Interval) -> Interval {
-        let common = Interval::new(self.low.max(other.low), self.high.min(other.high));
-        if common.low <= common.high { common } else { other }
+        Interval::new(self.low.clamp(other.low, other.high), self.high.clamp(other.low, other.high))
     }
 
     /// What is left after keeping the low bits of a type.
@@ -100,18 +99,18 @@ impl Interval {
         if always(comparison) { Some(true) } else { always(comparison.negated()).then_some(false) }
     }
 
-    /// The values for which the comparison can hold.
-    pub fn given(self, comparison: Comparison, other: Interval) -> Interval {
+    /// The values of type `ty` for which the comparison can hold.
+    pub fn given(self, comparison: Comparison, other: Interval, ty: Scalar) -> Interval {
         let allowed = match comparison {
             Comparison::Eq => other,
-            Comparison::Ne if other.single() == Some(self.low) => Interval::new(self.low + 1, self.high),
-            Comparison::Ne if other.single() == Some(self.high) => Interval::new(self.low, self.high - 1),
+            Comparison::Ne if other.single() == Some(self.low) => Interval::new(self.low + 1, i128::MAX),
+            Comparison::Ne if other.single() == Some(self.high) => Interval::new(i128::MIN, self.high - 1),
             Comparison::Ne => self,
-            Comparison::Lt => Interval::new(self.low, other.high - 1),
-            Comparison::Le => Interval::new(self.low, other.high),
-            Comparison::Gt => Interval::new(other.low + 1, self.high),
-            Comparison::Ge => Interval::new(other.low, self.high),
+            Comparison::Lt => Interval::new(i128::MIN, other.high - 1),
+            Comparison::Le => Interval::new(i128::MIN, other.high),
+            Comparison::Gt => Interval::new(other.low + 1, i128::MAX),
+            Comparison::Ge => Interval::new(other.low, i128::MAX),
         };
-        allowed.meet(self)
+        self.meet(allowed).meet(Interval::of(ty))
     }
 }

@@ -16,6 +16,8 @@ pub fn work(function: &Function, value: Value) -> f32 {
         Op::Binary(Div) | Op::Unary(UnaryOp::Sqrt) => 18.0,
         Op::Emit(_) => 1.5 * inst.args.len() as f32,
         Op::Store(_) => 2.0,
+        // It is mostly an operand of what uses it.
+        Op::Load(_) if inst.args.is_empty() => 0.4,
         Op::Convert if !inst.ty.scalar.is_float() => 0.5,
         _ if inst.can_fault() => 2.0,
         _ if inst.ty.scalar.is_float() => 1.3,

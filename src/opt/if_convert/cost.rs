@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Region;
 use crate::l0::{Bias, Block, Function, Op, Terminator, Value};
+use crate::opt::guess::picks_a_case;
 use crate::opt::manager::Facts;
 use crate::opt::timing::{self, INSTRUCTIONS_A_CYCLE};
 use crate::scalar::{BinaryOp, Comparison};
@@ -168,26 +169,15 @@ impl Model {
 
     /// The instructions that it is worth to be rid of a branch.
     fn allowance(&self, function: &Function, condition: Value, bias: Bias) -> f32 {
-        let is_choice = |value: Value| match (function[value].op, &function[value].args[..]) {
-            (Op::Load(_), []) => function[value].ty.size() == 1,
-            (Op::Binary(BinaryOp::And), &[_, mask]) => {
-                function.as_constant(mask).is_some_and(|mask| mask.count_ones() <= 2)
-            }
-            _ => false,
-        };
-        match (bias, self.traits(condition).source, function[condition].op, &function[condition].args[..]) {
+        match (bias, self.traits(condition).source, function[condition].op) {
             // Even a rare wrong guess costs more than this when each call brings one record.
-            (Bias::Likely | Bias::Unlikely, Source::Record, ..) => 8.0,
+            (Bias::Likely | Bias::Unlikely, Source::Record, _) => 8.0,
             (Bias::Likely | Bias::Unlikely, ..) => 1.0,
             (Bias::Erratic, ..) => 36.0,
-            (_, Source::Pattern, ..) => 4.0,
-            (_, Source::History, ..) => 5.0,
-            // A record's enum or flag, or a bit of something, picks among a few cases.
-            (_, _, Op::Compare(Comparison::Eq | Comparison::Ne), &[value, case]) => {
-                let is_bit = function[value].op == Op::Binary(BinaryOp::And);
-                let is_case = function.as_constant(case).is_some_and(|case| case < 8 || is_bit);
-                if is_choice(value) && is_case { 24.0 } else { 7.0 }
-            }
+            (_, Source::Pattern, _) => 4.0,
+            (_, Source::History, _) => 5.0,
+            _ if picks_a_case(function, condition) => 30.0,
+            (_, _, Op::Compare(Comparison::Eq | Comparison::Ne)) => 7.0,
             _ => 12.0,
         }
     }

@@ -74,7 +74,7 @@ impl Ranges {
         let comparison = if truth { comparison } else { comparison.negated() };
         match data.op {
             _ if function[left].ty.scalar.is_float() => own,
-            _ if value == left => own.given(comparison, self.of(function, right)),
+            _ if value == left => own.given(comparison, self.of(function, right), data.ty.scalar),
             Op::Binary(op) if data.args[0] == left => {
                 let narrowed = self.given(function, left, condition, truth);
                 narrowed.apply(op, self.of(function, data.args[1]), data.ty.scalar).wrapped(data.ty.scalar).meet(own)
@@ -182,7 +182,9 @@ impl<'a> Walk<'a> {
     fn pass(&mut self, inst: Value) {
         match (self.function[inst].op, self.function[inst].args.first()) {
             (Op::Guard(_), Some(&condition)) => self.learn(condition, true, true),
-            (Op::Index(length), Some(&index)) => self.narrow(index, Interval::new(0, length - 1), 2),
+            (Op::Index(length), Some(&index)) => {
+                self.narrow(index, Interval::new(0, length - 1).meet(self.of(index)), 2)
+            }
             (Op::Store(_) | Op::Fill(..), Some(&value)) => {
                 self.objects.of(inst).into_iter().for_each(|id| self.observe(Slot::Memory(id), value));
             }
@@ -232,9 +234,10 @@ impl<'a> Walk<'a> {
                     pending.extend_from_slice(parts)
                 }
                 (Op::Compare(comparison), &[a, b]) if self.function[a].ty.scalar.is_integer() => {
-                    let comparison = if truth { comparison } else { comparison.negated() };
-                    self.narrow(a, self.of(a).given(comparison, self.of(b)), 2);
-                    self.narrow(b, self.of(b).given(comparison.swapped(), self.of(a)), 2);
+                    let (comparison, ty) =
+                        (if truth { comparison } else { comparison.negated() }, self.function[a].ty.scalar);
+                    self.narrow(a, self.of(a).given(comparison, self.of(b), ty), 2);
+                    self.narrow(b, self.of(b).given(comparison.swapped(), self.of(a), ty), 2);
                     match comparison {
                         Comparison::Ge | Comparison::Gt if lasts => _ = self.at_least.insert((a, b), self.block),
                         Comparison::Le | Comparison::Lt if lasts => _ = self.at_least.insert((b, a), self.block),
@@ -249,8 +252,7 @@ impl<'a> Walk<'a> {
     /// Narrows a value, and with it the one from which a conversion that keeps the number made it.
     fn narrow(&mut self, value: Value, range: Interval, depth: u32) {
         let (data, old) = (&self.function[value], self.of(value));
-        let range = range.meet(old);
-        if range == old {
+        if range == old || matches!(data.op, Op::Const(_)) {
             return;
         }
         self.narrowed.push((self.block, value, self.ranges.0[value].replace(range)));
@@ -259,7 +261,7 @@ impl<'a> Walk<'a> {
             let keeps_number =
                 self.of(source).fits(data.ty.scalar) || from.size() <= data.ty.scalar.size() && range.fits(from);
             if from.is_integer() && keeps_number {
-                self.narrow(source, range, depth - 1);
+                self.narrow(source, range.meet(self.of(source)), depth - 1);
             }
         }
     }

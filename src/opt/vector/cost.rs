@@ -7,22 +7,24 @@ use super::classify::Recurrence;
 use super::flow::members;
 use super::plan::{Phase, Plan};
 use super::ring::Access;
-use crate::l0::{Function, Op, Terminator, Value};
+use crate::l0::{Bias, BlockData, Function, Op, Terminator, Value};
+use crate::opt::guess::picks_a_case;
 use crate::opt::memory::index_length;
 use crate::opt::timing::{self, INSTRUCTIONS_A_CYCLE};
 use crate::scalar::BinaryOp::*;
 use crate::scalar::UnaryOp;
 
-const VECTORS_A_CYCLE: f32 = 2.5;
+const VECTORS_A_CYCLE: f32 = 3.0;
 /// What a branch that stays in the scalar step is taken to lose to wrong guesses.
 const BRANCH: f32 = 0.7;
+const ERRATIC_BRANCH: f32 = 3.0;
 /// Estimates are rough, so a plan must promise to take no more than this share of the time.
 const MARGIN: f32 = 0.88;
 const MARGIN_FOR_GUESSES: f32 = 0.6;
 
 pub fn of_plan(plan: &Plan) -> f32 {
     let (analysis, function) = (plan.analysis, &plan.analysis.flat.function);
-    let vectors = plan.values(Phase::Before).chain(plan.values(Phase::After)).map(|value| vector_work(analysis, value));
+    let vectors = plan.values(Phase::Before).chain(plan.values(Phase::After)).map(|value| vector_work(plan, value));
     let fields =
         analysis.flat.insts().iter().filter(|&&inst| matches!(analysis.sources[inst], Source::Field(_))).count();
     let in_vectors =
@@ -51,14 +53,23 @@ pub fn spare_repeats(cycles: f32, without: f32, lanes: u32) -> f32 {
 }
 
 pub fn of_scalar_loop(analysis: &Analysis, step: &Function) -> f32 {
-    let branches = step.blocks.iter().filter(|block| matches!(block.terminator, Terminator::Branch { .. })).count();
+    let loss = |block: &BlockData| match block.terminator {
+        Terminator::Branch { condition, bias, .. } => Some(match bias {
+            Bias::Likely | Bias::Unlikely => BRANCH / 2.0,
+            Bias::Unknown if !picks_a_case(step, condition) => BRANCH,
+            Bias::Unknown | Bias::Erratic => ERRATIC_BRANCH,
+        }),
+        _ => None,
+    };
+    let losses: Vec<f32> = step.blocks.iter().filter_map(loss).take(3).collect();
     // Of a step that branches, only a part runs, and its choices are off the path that the next step waits for.
-    let share = if branches == 0 { 1.0 } else { 0.6 };
+    let share = if losses.is_empty() { 1.0 } else { 0.6 };
     let work = step.insts().map(|inst| timing::work(step, inst)).sum::<f32>() * share + 2.0;
-    (work / INSTRUCTIONS_A_CYCLE).max(latency(analysis, |_| true, branches == 0)) + BRANCH * branches.min(3) as f32
+    (work / INSTRUCTIONS_A_CYCLE).max(latency(analysis, |_| true, losses.is_empty())) + losses.iter().sum::<f32>()
 }
 
-fn vector_work(analysis: &Analysis, value: Value) -> f32 {
+fn vector_work(plan: &Plan, value: Value) -> f32 {
+    let (analysis, rounds) = (plan.analysis, plan.lanes.ilog2() as f32);
     let inst = &analysis.flat.function[value];
     match (analysis.sources[value], inst.op) {
         (Source::Cell(index), _) => match &analysis.recurrences[index] {
@@ -70,10 +81,11 @@ fn vector_work(analysis: &Analysis, value: Value) -> f32 {
                 } else {
                     (1 << automaton.flags.len()) as f32
                 };
-                (16.0 + table) / automaton.digits.len() as f32
+                (3.0 * rounds + 5.0 + table) / automaton.digits.len() as f32
             }
-            Recurrence::Scan(scan) if scan.scales => 28.0,
-            _ => 14.0,
+            Recurrence::Scan(scan) if scan.scales => 6.0 * rounds + 4.0,
+            Recurrence::Scan(scan) if matches!(scan.op, Some(Min | Max | Lesser | Greater)) => 4.0,
+            _ => 2.5 * rounds + 3.0,
         },
         (Source::Ring(_, Access::Slot { .. }), _) => 5.0,
         (Source::Table, _) => 4.0 + (index_length(&analysis.flat.function, inst.args[0]) * inst.ty.size() / 24) as f32,
