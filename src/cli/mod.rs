@@ -71,8 +71,11 @@ pub struct BuildArgs {
     #[arg(short, long, value_name = "OUT", value_parser = values::destination())]
     output: Option<Destination>,
     /// What to make
-    #[arg(long, value_name = "KIND", default_value = "exe")]
+    #[arg(long, value_name = "KIND", default_value = "exe", default_value_if("object", "true", "obj"))]
     pub emit: Emit,
+    /// The same as --emit obj
+    #[arg(short = 'c', conflicts_with = "emit")]
+    object: bool,
     /// Also write the C header
     #[arg(long, value_name = "FILE.h")]
     header: Option<PathBuf>,

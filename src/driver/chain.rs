@@ -252,7 +252,7 @@ impl Program {
     /// Says why a link failed in the program's own terms, where it can.
     fn explain(&self, error: link::Error) -> Error {
         match error {
-            link::Error::Io(error) => Error::system(format!("cannot run the linker: {error}")),
+            link::Error::Io(error) => Error::system(format!("cannot link: {error}")),
             link::Error::Missing(compiler) => {
                 let text = format!("cannot link: the C compiler `{}` was not found", compiler.display());
                 let help = "install gcc or clang (on Debian or Ubuntu, `sudo apt install build-essential`), or name one \
@@ -265,7 +265,8 @@ impl Program {
                 let mut messages: Vec<Message> = undefined.map(|function| self.unresolved(function)).collect();
                 if messages.is_empty() {
                     let text = format!("linking with `{}` failed", failure.compiler.display());
-                    messages = vec![Message::verbatim(failure.output), Message::plain(Severity::Error, text, None)];
+                    messages.extend((!failure.output.is_empty()).then(|| Message::verbatim(failure.output)));
+                    messages.push(Message::plain(Severity::Error, text, None));
                 }
                 Error::rejected(messages)
             }

@@ -66,8 +66,8 @@ impl Session<'_> {
         // A link input can change through a header or a library path that no key sees.
         let use_cache = use_cache && self.build.link.is_empty() && self.build.tracing == Tracing::default();
         let derivation = self.build.derivation_key(Emit::Exe, &program.prefix, &program.provenance)?;
-        let compiler = link::chosen_compiler().unwrap_or_default();
-        let key = hash_parts(&[derivation.as_slice(), program.input_hash.as_slice(), compiler.as_bytes()]);
+        let [cc, flags] = link::chosen_compiler();
+        let key = hash_parts(&[derivation.as_slice(), program.input_hash.as_slice(), cc.as_bytes(), flags.as_bytes()]);
         let entry = cache::Entry::new(key).filter(|_| use_cache);
         if let Some(executable) = entry.as_ref().and_then(cache::Entry::load) {
             return Ok(executable);

@@ -1,8 +1,8 @@
 //! Reading inputs, and writing outputs so that each is whole or untouched.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -96,11 +96,9 @@ impl<'a> Staged<'a> {
             }
             let path =
                 path.is_symlink().then(|| fs::canonicalize(path).ok()).flatten().unwrap_or_else(|| path.to_owned());
-            let permissions = Permissions::from_mode(if is_executable { 0o777 } else { 0o666 });
-            let temporary =
-                tempfile::Builder::new().prefix(".l1c").permissions(permissions).tempfile_in(folder_of(&path));
-            // The temporary file's name would mean nothing to the reader of the message.
-            let temporary = temporary.map_err(|error| io::Error::from(error.kind()))?;
+            let mode = if is_executable { 0o777 } else { 0o666 };
+            let create = |name: &Path| File::options().write(true).create_new(true).mode(mode).open(name);
+            let temporary = tempfile::Builder::new().prefix(".l1c").make_in(folder_of(&path), create)?;
             temporary.as_file().write_all(bytes)?;
             Ok(Staged::File { temporary, path })
         };

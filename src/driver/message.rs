@@ -68,9 +68,10 @@ impl Message {
                     Severity::Warning => Level::WARNING,
                     Severity::Remark => Level::NOTE.with_name(severity.name()),
                 };
-                let help = help.iter().map(|help| Level::HELP.message(help));
+                let mut groups = vec![Group::with_title(level.primary_title(text))];
+                groups.extend(help.iter().map(|help| Group::with_title(Level::HELP.primary_title(help))));
                 let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-                let text = renderer.render(&[Group::with_title(level.primary_title(text)).elements(help)]);
+                let text = renderer.render(&groups);
                 match place {
                     Some((file, Position { line, column })) => format!("{file}:{line}:{column}: {text}"),
                     None => text,

@@ -5,8 +5,6 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
-use target_lexicon::{Architecture, HOST};
-
 use crate::descriptor::{RUNTIME_LINK_FLAGS, RUNTIME_OBJECT};
 
 /// The one triple that there is a back end and a runtime for.
@@ -115,19 +113,19 @@ pub fn link(object: &[u8], options: &Options) -> Result<Linked, Error> {
     }
 }
 
-/// The C compiler that the user chose, if they did.
-pub fn chosen_compiler() -> Option<OsString> {
-    env::var_os("CC").filter(|name| !name.is_empty())
+/// The user's choice of C compiler and of its flags. Each is empty if they made none.
+pub fn chosen_compiler() -> [OsString; 2] {
+    ["CC", "CFLAGS"].map(|name| env::var_os(name).unwrap_or_default())
 }
 
-/// The `cc` crate understands wrappers and arguments in `CC`, and knows the names of cross compilers. It also runs
-/// the compiler to learn its family, which takes half as long as the link, so plain `cc` goes without it.
+/// The `cc` crate understands `CFLAGS`, and wrappers and arguments in `CC`. It also runs the compiler to learn its
+/// family, which takes half as long as the link, so plain `cc` goes without it.
 fn c_compiler() -> io::Result<Command> {
-    if chosen_compiler().is_none() && HOST.architecture == Architecture::X86_64 {
+    if chosen_compiler().iter().all(|choice| choice.is_empty()) {
         return Ok(Command::new("cc"));
     }
     let mut build = cc::Build::new();
-    build.target(TARGET).host(&HOST.to_string()).opt_level(0).debug(false).warnings(false).no_default_flags(true);
+    build.target(TARGET).host(TARGET).opt_level(0).debug(false).warnings(false).no_default_flags(true);
     let tool = build.cargo_metadata(false).cargo_warnings(false).try_get_compiler().map_err(io::Error::other)?;
     Ok(tool.to_command())
 }

@@ -31,6 +31,7 @@ fn a_change_of_source_option_or_linker_misses() {
         assert!(!hits(folder.l1c(&["product.l1", option])), "{option}");
     }
     assert!(!hits(folder.l1c(&["product.l1"]).env("CC", "another-cc")));
+    assert!(!hits(folder.l1c(&["product.l1"]).env("CFLAGS", "-static")));
     folder.write("product.l1", folder.read("product.l1").replace("Purchase(7, 3)", "Purchase(8, 3)"));
     assert!(folder.l1c(&["product.l1"]).run().success().stdout.contains("[24, 48, 72, 96]"));
 }

@@ -9,15 +9,16 @@
 //! | `console` | It must hold as a transcript: see [`Folder::console`]. |
 //! | `sh` | It is not run, so it may only install or build the project. |
 
-use std::fs;
 use std::path::Path;
+use std::{fs, thread};
 
 use crate::support::{Folder, files_under, project};
 
 #[test]
 fn every_page_is_true() {
     let pages = files_under(&project("docs"), "md").into_iter().chain([project("README.md")]);
-    let failures: Vec<String> = pages.filter_map(|page| run_page(&page).err()).collect();
+    let runs: Vec<_> = pages.map(|page| thread::spawn(move || run_page(&page))).collect();
+    let failures: Vec<String> = runs.into_iter().filter_map(|run| run.join().unwrap().err()).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 }
 

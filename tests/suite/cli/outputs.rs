@@ -45,7 +45,11 @@ fn a_failure_leaves_existing_files_alone_and_makes_none() {
         folder.l1c(&["build", source, "-o", "out", "--header", "out.h"]).run().exits(1);
         folder.l1c(&["build", source]).run().exits(1);
     }
-    folder.l1c(&["build", "product.l1", "-o", "out", "--header", "absent/out.h"]).run().exits(1).says("`absent/out.h`");
+    folder
+        .l1c(&["build", "product.l1", "-o", "out", "--header", "absent/out.h"])
+        .run()
+        .exits(1)
+        .says("`absent/out.h`: No such file or directory (os error 2)\n");
     folder.l1c(&["build", "product.l1", "-o", ".", "--header", "out.h"]).run().exits(1).says("Is a directory");
     assert_eq!((folder.read("out"), folder.read("out.h")), ("old".into(), "old".into()));
     assert_eq!(names_in(folder.path()), before);

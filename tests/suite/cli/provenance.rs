@@ -73,7 +73,7 @@ fn inspect_finds_every_program_in_a_host() {
     let folder = folder();
     folder.write("host.c", "int main(void) { return 0; }");
     for source in ["double.l1", "product.l1"] {
-        folder.l1c(&["build", source, "--emit", "obj"]).run().success();
+        folder.l1c(&["build", source, "-c"]).run().success();
     }
     folder.tool("cc", &["host.c", "double.o", "product.o", "-s", "-o", "host"]).run().success();
     let shown = folder.l1c(&["inspect", "host"]).run().success().stdout;
