@@ -1,6 +1,7 @@
 //! The hosts under `examples/`, each built in its own way.
 
 use std::path::Path;
+use std::time::Duration;
 use std::{env, fs};
 
 use crate::support::{Folder, L1C, project};
@@ -58,11 +59,10 @@ fn rust_with_a_build_script() {
     let manifest = fs::read_to_string(project("examples/rust/Cargo.toml")).unwrap();
     folder.write("Cargo.toml", manifest.replace("\"../..\"", &format!("{:?}", env!("CARGO_MANIFEST_DIR"))));
     folder.copy("Cargo.lock");
-    // The compiler is built once more, as a library. That build is kept between runs.
+    // The compiler is built once more, as a library. That takes long the first time, and is kept between runs.
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("rust-host");
-    let run = folder.command(env!("CARGO")).args(["run", "--quiet", "--offline", "--target-dir"]).arg(target);
-    assert_eq!(
-        run.run().success().stdout,
-        "dropped packets [2, 3, 5]\npacket 6: fault of kind 1 at limiter.l1:15:40\n"
-    );
+    let mut cargo = assert_cmd::Command::new(env!("CARGO"));
+    cargo.current_dir(folder.path()).timeout(Duration::from_secs(30 * 60));
+    cargo.args(["run", "--quiet", "--offline", "--target-dir"]).arg(target);
+    cargo.assert().success().stdout("dropped packets [2, 3, 5]\npacket 6: fault of kind 1 at limiter.l1:15:40\n");
 }
