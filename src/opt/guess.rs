@@ -15,13 +15,19 @@ fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
     // Of the blocks that each dominates: whether any emits a record, and the rank of the last.
     let mut emits = index_vec![false; function.blocks.len()];
     let mut last = index_vec![0; function.blocks.len()];
-    let mut changed = false;
     for &block in facts.cfg().order.iter().rev() {
         emits[block] |= function[block].insts.iter().any(|&inst| matches!(function[inst].op, Op::Emit(_)));
         last[block] = last[block].max(facts.cfg().rank(block));
         if let Some(parent) = facts.dominators().parent(block) {
             emits[parent] |= emits[block];
             last[parent] = last[parent].max(last[block]);
+        }
+    }
+    // Within what is out of the way already, another detour gains nothing.
+    let (mut changed, mut cold) = (false, None);
+    for &block in &facts.dominators().preorder {
+        if cold.is_some_and(|arm| facts.dominators().dominates(arm, block)) {
+            continue;
         }
         let Terminator::Branch { condition, ref edges, bias: Bias::Unknown } = function[block].terminator else {
             continue;
@@ -37,6 +43,8 @@ fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
             None if is_alert(1) => Bias::Likely,
             None => continue,
         };
+        let side = usize::from(guess == Bias::Likely);
+        cold = is_arm(side).then_some(edges[side].target);
         if let Terminator::Branch { bias, .. } = &mut function[block].terminator {
             (*bias, changed) = (guess, true);
         }

@@ -56,6 +56,7 @@ const TABLE: &[Row] = &[
     Row::repeated(&thread::PASS, O2, &[&promote::PASS, &simplify::PASS, &tidy::PASS]),
     // Before `if-convert`, while branches still tell what a value can be.
     Row::once(&ranges::PASS, O2, &[&simplify::PASS, &tidy::PASS]),
+    Row::once(&ranges::AGAIN, O2, &[&simplify::PASS, &tidy::PASS]),
     Row::once(&if_convert::PASS, O2, &[&tidy::PASS, &simplify::PASS, &tidy::PASS]),
     // After `if-convert`, which leaves the rounds of a CRC without branches.
     Row::once(&tabulate::PASS, O2, &[&simplify::PASS, &tidy::PASS]),

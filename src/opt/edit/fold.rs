@@ -95,12 +95,17 @@ fn integer_with_constant(b: &mut Builder, op: BinaryOp, ty: Type, x: Value, k: B
         {
             b.binary_with(op, inner, j + k)
         }
-        // A mask of low bits hides whatever a sum adds above them.
+        // A mask of low bits hides whatever the terms of a sum have above them.
         And if k.wrapping_add(1).is_power_of_two()
-            && let Some([inner, j]) = b.operands(x, Op::Binary(AddWrap))
-            && let Some(j) = b.function.as_constant(j).filter(|j| j & k != *j) =>
+            && let Some([term, j]) = b.operands(x, Op::Binary(AddWrap))
+            && let Some(j) = b.function.as_constant(j) =>
         {
-            let sum = b.binary_with(AddWrap, inner, j & k);
+            let unmasked =
+                b.operands(term, Op::Binary(And)).filter(|&[_, mask]| b.function.as_constant(mask) == Some(k));
+            if unmasked.is_none() && j & k == j {
+                return None;
+            }
+            let sum = b.binary_with(AddWrap, unmasked.map_or(term, |[whole, _]| whole), j & k);
             b.binary_with(And, sum, k)
         }
         MulWrap => b.binary_with(ShiftLeft, x, exponent?),

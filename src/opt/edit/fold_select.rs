@@ -70,7 +70,7 @@ fn logic(b: &mut Builder, condition: Value, x: Value, y: Value) -> Option<Value>
     })
 }
 
-/// Whether `updated` is an operation on `old` that changes nothing unless the condition has that truth.
+/// Whether `updated` is an operation that gives `old` unless the condition has that truth.
 fn is_neutral_unless(b: &Builder, updated: Value, old: Value, condition: Value, truth: bool) -> bool {
     let (Op::Binary(op), &[x, y]) = (b.function[updated].op, &b.function[updated].args[..]) else { return false };
     let scalar = b.ty(updated).scalar;
@@ -81,6 +81,9 @@ fn is_neutral_unless(b: &Builder, updated: Value, old: Value, condition: Value, 
         }
         .is_some_and(|bits| Some(bits) == identity(op, scalar))
     };
+    if matches!(op, Mul | MulWrap) && scalar.is_integer() && b.function.as_constant(old) == Some(0) {
+        return given(b, y, condition, !truth) == old;
+    }
     x == old && is_neutral(y) || y == old && op.is_commutative(scalar) && is_neutral(x)
 }
 

@@ -126,7 +126,9 @@ impl<'a> Flattener<'a> {
                 // The operand that changes state is better left alone, so that the result needs no select.
                 let [x, y] = [0, 1].map(|position| b.function[b.function[inst].args[position]].op);
                 let position = if op != Sub && y == Op::Param && x != Op::Param { 0 } else { 1 };
-                neutralise(b, position, identity(op, ty.scalar).expect("sums and products have one"));
+                // A product that is only a term had better be zero.
+                let is_term = op == Mul && x != Op::Param && y != Op::Param;
+                neutralise(b, position, identity(op, ty.scalar).filter(|_| !is_term).unwrap_or(0));
             }
             Op::Binary(Quotient | Remainder) => {
                 let divisor = b.function.as_constant(b.function[inst].args[1]).map(|bits| ty.scalar.to_integer(bits));

@@ -19,6 +19,10 @@ use crate::scalar::Scalar;
 
 pub const PASS: Pass = Pass { name: "ranges", requires: CONTROL_FLOW, preserves: CONTROL_FLOW, run };
 
+/// For what the first run's clean-up has brought to light. It is not worth the time in a large step.
+pub const AGAIN: Pass =
+    Pass { run: |function, facts, context| function.values.len() <= 1500 && run(function, facts, context), ..PASS };
+
 impl Ranges {
     /// `facts` has all of [`CONTROL_FLOW`].
     pub fn new(function: &Function, facts: &Facts, context: &Context) -> Ranges {
