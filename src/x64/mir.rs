@@ -154,6 +154,23 @@ impl Function {
         if matches!(inst.kind, Kind::Bind(_)) { &[] } else { &self.operands[inst.operand_range()] }
     }
 
+    /// Keeps the instructions that `keep` wants. It also sees those that it has kept of the same block.
+    pub fn retain(&mut self, mut keep: impl FnMut(&mut [Inst], &Inst, &mut [Operand]) -> bool) {
+        let mut count = 0;
+        for block in &mut self.blocks {
+            let start = count;
+            for index in indices(&block.insts) {
+                let inst = self.insts[index];
+                if keep(&mut self.insts[start..count], &inst, &mut self.operands) {
+                    self.insts[count] = inst;
+                    count += 1;
+                }
+            }
+            block.insts = start as u32..count as u32;
+        }
+        self.insts.truncate(count);
+    }
+
     pub fn params(&self, block: usize) -> &[VReg] {
         &self.lists[indices(&self.blocks[block].params)]
     }

@@ -1,4 +1,8 @@
 //! The x86-64 back end: canonical L0 to machine code.
+//!
+//! Each function goes through three stages, each in time linear in its size. `select` turns it into machine IR
+//! (`mir`), `allocate` finds a register or a spill slot for every operand, and `emit` writes the bytes together with
+//! what a debugger needs. `isa` describes the instructions once for all three, and `listing` reads the result back.
 
 mod allocate;
 mod emit;

@@ -150,7 +150,7 @@ impl<'a> Walk<'a> {
 
     fn define(&mut self, value: VReg, register: PReg) {
         self.file.put(Held { value, register, is_saved: false });
-        if self.wishes.of(value).is_none() {
+        if self.wishes.of(value).is_none() && !self.function.blocks[self.block].is_cold {
             self.wishes.settle(value, register);
         }
     }

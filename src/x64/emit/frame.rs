@@ -31,10 +31,12 @@ pub struct Frame {
     state: PReg,
     /// Whether each block runs with the frame.
     pub is_framed: Vec<bool>,
+    /// Whether each block begins by making it.
+    pub is_made_in: Vec<bool>,
 }
 
 impl Frame {
-    pub fn new(function: &Function, assignment: &Assignment, level: OptLevel) -> Frame {
+    pub fn new(function: &Function, assignment: &Assignment, tails: &[bool], level: OptLevel) -> Frame {
         let (mut used, mut has_calls) = (RegisterSet::of(function.state), false);
         let mut is_framed = vec![level == OptLevel::O0 || function.state != RDI; function.blocks.len()];
         let mut moves = assignment.moves.iter().peekable();
@@ -57,7 +59,11 @@ impl Frame {
                 *is_framed |= calls || matches!(inst.instruction.rm, Rm::Memory(Memory { base: Base::Frame, .. }));
             }
         }
-        close(function, &mut is_framed);
+        close(function, tails, &mut is_framed);
+        let is_made_in = function.blocks.iter().zip(&is_framed);
+        let is_made_in = is_made_in
+            .map(|(block, &own)| own && block.predecessors.iter().all(|from| !is_framed[from.index()]))
+            .collect();
 
         let slots = 8 * assignment.spill_words as i32;
         let is_aligned = function.is_wide() && (function.has_wide_locals || slots >= function.widest.bytes() as i32);
@@ -80,7 +86,12 @@ impl Frame {
             }
             None => 0,
         };
-        Frame { saved, area: area as i32, alignment, locals, spare, state: function.state, is_framed }
+        Frame { saved, area: area as i32, alignment, locals, spare, state: function.state, is_framed, is_made_in }
+    }
+
+    /// Whether a jump comes without the frame to a block that expects it. It must get its own copy of that block.
+    pub fn is_skipped(&self, from: usize, to: usize) -> bool {
+        !self.is_framed[from] && self.is_framed[to] && !self.is_made_in[to]
     }
 
     pub fn slot(&self, slot: SpillSlot) -> Memory<PReg> {
@@ -181,8 +192,8 @@ impl Frame {
 }
 
 /// Frames more blocks, until the frame lasts to the end once it is made, and is made for all ways into a block or for
-/// none.
-fn close(function: &Function, is_framed: &mut [bool]) {
+/// none. A short return that does not use the frame is the exception, since it can be copied.
+fn close(function: &Function, tails: &[bool], is_framed: &mut [bool]) {
     if is_framed[0] {
         return is_framed.fill(true);
     }
@@ -193,7 +204,9 @@ fn close(function: &Function, is_framed: &mut [bool]) {
             if std::mem::replace(&mut has_framed_way_in[successor.index()], true) {
                 continue;
             }
-            for other in function.blocks[successor.index()].predecessors.iter().chain([&successor]) {
+            let data = &function.blocks[successor.index()];
+            let is_copied = tails[successor.index()] && data.successors.is_empty() && !is_framed[successor.index()];
+            for other in data.predecessors.iter().filter(|_| !is_copied).chain([&successor]) {
                 if !std::mem::replace(&mut is_framed[other.index()], true) {
                     pending.push(other.index());
                 }

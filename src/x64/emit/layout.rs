@@ -1,5 +1,6 @@
 //! The order in which blocks are written.
 
+use super::frame::Frame;
 use crate::target::OptLevel;
 use crate::x64::allocate::Assignment;
 use crate::x64::mir::{Function, Kind, indices};
@@ -13,20 +14,16 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// `makes_frame` says whether a block begins with the prologue.
-    pub fn new(
-        function: &Function,
-        assignment: &Assignment,
-        level: OptLevel,
-        makes_frame: impl Fn(usize) -> bool,
-    ) -> Layout {
+    pub fn new(function: &Function, assignment: &Assignment, level: OptLevel, frame: &Frame) -> Layout {
         let blocks = &function.blocks;
         let mut has_moves = vec![false; function.insts.len()];
         assignment.moves.iter().for_each(|step| has_moves[step.at.inst().index()] = true);
         let is_empty = |block: usize| {
             let is_idle =
                 |inst: usize| !has_moves[inst] && matches!(function.insts[inst].kind, Kind::Jump | Kind::Bind(_));
-            indices(&blocks[block].insts).all(is_idle) && !makes_frame(block)
+            indices(&blocks[block].insts).all(is_idle)
+                && !frame.is_made_in[block]
+                && !frame.is_skipped(block, blocks[block].successors[0].index())
         };
         let mut targets: Vec<usize> = (0..blocks.len()).collect();
         // Going backwards, a forward jump finds its target's answer. A backward one ends at a header, which is kept.

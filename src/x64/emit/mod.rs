@@ -7,6 +7,7 @@ mod frame;
 mod layout;
 mod moves;
 mod support;
+mod tails;
 
 use regalloc2::{Allocation, Inst, PReg, ProgPoint};
 pub use support::support_routine;
@@ -33,6 +34,8 @@ struct Emitter<'a> {
     assignment: &'a Assignment,
     frame: &'a Frame,
     layout: &'a Layout,
+    /// Whether each block may be copied.
+    tails: &'a [bool],
     asm: Assembler,
     faults: Faults,
     /// Only if there are cells to follow.
@@ -48,8 +51,9 @@ pub fn emit(
     assignment: &Assignment,
     level: OptLevel,
 ) -> code::Function {
-    let frame = &Frame::new(function, assignment, level);
-    let layout = &Layout::new(function, assignment, level, |block| makes_frame(function, frame, block));
+    let tails = &tails::find(function, assignment, level);
+    let frame = &Frame::new(function, assignment, tails, level);
+    let layout = &Layout::new(function, assignment, level, frame);
     let asm = Assembler::new(function.has_avx(), function.blocks.len(), function.insts.len());
     let has_cells = function.insts.iter().any(|inst| matches!(inst.kind, Kind::Bind(_)));
     let trail = has_cells.then(|| Trail {
@@ -65,6 +69,7 @@ pub fn emit(
         assignment,
         frame,
         layout,
+        tails,
         asm,
         faults: Faults::default(),
         trail,
@@ -88,11 +93,6 @@ pub fn emit(
     code
 }
 
-fn makes_frame(function: &mir::Function, frame: &Frame, block: usize) -> bool {
-    frame.is_framed[block]
-        && function.blocks[block].predecessors.first().is_none_or(|from| !frame.is_framed[from.index()])
-}
-
 impl<'a> Emitter<'a> {
     fn blocks(&mut self) {
         let layout = self.layout;
@@ -112,9 +112,9 @@ impl<'a> Emitter<'a> {
     }
 
     fn block(&mut self, block: usize, next: Option<usize>) {
-        let (function, assignment, start) = (self.function, self.assignment, self.asm.offset());
+        let (function, start) = (self.function, self.asm.offset());
         let insts = &function.blocks[block].insts;
-        let makes_frame = makes_frame(function, self.frame, block);
+        let makes_frame = self.frame.is_made_in[block];
         self.assume_frame(self.frame.is_framed[block] && !makes_frame);
         self.asm.bind(Label::new(block));
         if makes_frame {
@@ -126,6 +126,30 @@ impl<'a> Emitter<'a> {
                 self.asm.code.prologue_end = self.asm.offset();
             }
         }
+        self.body(block, next);
+        if let Some(trail) = &mut self.trail {
+            trail.blocks[block] = start..self.asm.offset();
+        }
+        if let Some(tail) = self.copied_tail(block, next) {
+            // No variable is followed through a copy.
+            let trail = self.trail.take();
+            self.body(tail, next);
+            self.trail = trail;
+        }
+    }
+
+    /// The block that is written again at the end of this one, rather than jumped to.
+    fn copied_tail(&self, block: usize, next: Option<usize>) -> Option<usize> {
+        let data = &self.function.blocks[block];
+        let &[successor] = &data.successors[..] else { return None };
+        let tail = self.layout.targets[successor.index()];
+        let saves_jump = self.tails[tail] && next != Some(tail) && !data.is_cold && !self.frame.is_made_in[tail];
+        (saves_jump || self.frame.is_skipped(block, tail)).then_some(tail)
+    }
+
+    fn body(&mut self, block: usize, next: Option<usize>) {
+        let (function, assignment) = (self.function, self.assignment);
+        let insts = &function.blocks[block].insts;
         let mut next_move = assignment.moves.len() - assignment.moves_from(insts.start).len();
         for index in indices(insts) {
             self.row_for(function.insts[index].source, false);
@@ -136,9 +160,6 @@ impl<'a> Emitter<'a> {
                 trail.insts[index] = start..self.asm.offset();
             }
             self.moves(&mut next_move, ProgPoint::after(Inst::new(index)));
-        }
-        if let Some(trail) = &mut self.trail {
-            trail.blocks[block] = start..self.asm.offset();
         }
     }
 
@@ -248,11 +269,13 @@ impl<'a> Emitter<'a> {
                 self.asm.call_symbol(callee);
             }
             Kind::Bind(_) | Kind::Entry => {}
+            Kind::Jump if self.copied_tail(block, next).is_some() => {}
             Kind::Jump => self.go_to(successor(0), next),
             Kind::Branch(condition) => {
                 let (first, second) = (successor(0), successor(1));
-                // Where neither follows, the conditional jump is the one that closes a loop.
-                let swap = next == Some(first) || next != Some(second) && second <= block;
+                // Where neither follows, the conditional jump is the one that is taken more often.
+                let heat = |to: usize| (!self.function.blocks[to].is_cold, self.function.loops_around(to).count());
+                let swap = next == Some(first) || next != Some(second) && heat(second) > heat(first);
                 let (taken, other) = if swap { (second, first) } else { (first, second) };
                 self.asm.branch(condition.negated_if(swap), Label::new(taken));
                 self.go_to(other, next);

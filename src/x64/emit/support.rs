@@ -1,5 +1,7 @@
 //! The routines that come from no L0. Both keep every register.
 
+use regalloc2::PReg;
+
 use super::assembler::Assembler;
 use crate::code::{self, Support, Symbol, Unwind};
 use crate::target::Cpu;
@@ -25,6 +27,9 @@ enum Query {
     EnabledState,
 }
 
+/// A query, the register that holds its answer, and the bits that must be set there.
+type Need = (Query, PReg, u32);
+
 const fn bits<const N: usize>(positions: [u32; N]) -> u32 {
     let (mut bits, mut index) = (0, 0);
     while index < N {
@@ -35,7 +40,7 @@ const fn bits<const N: usize>(positions: [u32; N]) -> u32 {
 }
 
 /// Each level with the bits that it needs. A processor with XSAVE has leaf 13, so leaf 7 can be asked.
-const LEVELS: [(Cpu, &[(Query, regalloc2::PReg, u32)]); 2] = [
+const LEVELS: [(Cpu, &[Need]); 2] = [
     (
         Cpu::V3,
         &[

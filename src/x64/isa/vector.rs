@@ -24,7 +24,7 @@ const fn setting_flags(bytes: u32) -> Opcode {
 pub struct Lanes(Opcode, Opcode);
 
 impl Lanes {
-    pub fn of(self, lane_size: u32) -> Opcode {
+    pub const fn of(self, lane_size: u32) -> Opcode {
         if lane_size == 8 { self.1 } else { self.0 }
     }
 }

@@ -7,8 +7,8 @@ use super::forms::Masking;
 use crate::l0::{Op, Value};
 use crate::scalar::{BinaryOp, Comparison, Scalar, UnaryOp};
 use crate::target::OptLevel;
-use crate::x64::isa::integer::{Alu, MOV_STORE_IMMEDIATE, Shift, TEST, TEST_IMMEDIATE, cmov, set};
-use crate::x64::isa::register::GENERAL;
+use crate::x64::isa::integer::{Alu, Shift, TEST, TEST_IMMEDIATE, cmov, set};
+
 use crate::x64::isa::vector::UCOMIS;
 use crate::x64::isa::{Condition, Size};
 use crate::x64::mir::Kind;
@@ -214,13 +214,6 @@ impl Selector<'_> {
 
     fn cmov_source(&mut self, select: Value, value: Value) -> VReg {
         self.loop_constant(value).unwrap_or_else(|| self.operand_of(select, value))
-    }
-
-    /// One of the first few small constants that a hot loop needs in registers.
-    fn loop_constant(&mut self, value: Value) -> Option<VReg> {
-        const ROOM: usize = 3;
-        let operation = MOV_STORE_IMMEDIATE.at(self.register_size(value)).imm(self.immediate(value)?);
-        self.can_hoist(operation, None, ROOM).then(|| self.invariant(operation, GENERAL, None))
     }
 
     pub(super) fn min_or_max(&mut self, op: BinaryOp, scalar: Scalar, a: Value, b: Value) -> VReg {

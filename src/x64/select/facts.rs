@@ -5,7 +5,7 @@ use regalloc2::VReg;
 use smallvec::SmallVec;
 
 use super::plan::Plan;
-use crate::l0::{Address, Block, Function, Home, Op, RegionKind, Regions, Value};
+use crate::l0::{Address, Block, Function, Home, Op, Region, RegionKind, Regions, Value};
 use crate::target::OptLevel;
 
 /// The loads that are followed past stores at one time.
@@ -48,6 +48,16 @@ pub struct BlockFact {
 
 pub fn writes_memory(op: Op) -> bool {
     matches!(op, Op::Store(_) | Op::Fill(..) | Op::Call(_) | Op::CallExtern(_))
+}
+
+/// Locals may, and so may a region that stands for the whole state.
+fn share_bytes(a: &Region, b: &Region) -> bool {
+    match (&a.home, &b.home) {
+        (Home::State(at), Home::State(other)) | (Home::Frame(at), Home::Frame(other)) => {
+            *at < other + b.size && *other < at + a.size
+        }
+        _ => false,
+    }
 }
 
 struct Learner<'a> {
@@ -151,8 +161,7 @@ impl Learner<'_> {
                 return true;
             };
             if to.region != from.region {
-                // Locals may share their bytes.
-                return [to, from].iter().all(|address| regions[address.region].kind == RegionKind::Local);
+                return share_bytes(&regions[to.region], &regions[from.region]);
             }
             let (to_end, from_end) =
                 (to.offset + function[written.args[0]].ty.size(), from.offset + function[load].ty.size());

@@ -4,36 +4,27 @@ use regalloc2::{Operand, OperandKind, VReg};
 
 use crate::x64::isa::integer::Alu;
 use crate::x64::isa::{Base, Memory, Rm};
-use crate::x64::mir::{Function, Inst, Kind, indices};
+use crate::x64::mir::{Function, Inst, Kind};
+
+/// Bounds the stretch over which flags are kept, and so the work of keeping them.
+const REACH: usize = 64;
 
 pub fn reuse(function: &mut Function) {
-    let Function { blocks, insts, operands, .. } = function;
-    let mut kept = 0;
-    for block in blocks {
-        let start = kept;
-        let mut setter: Option<usize> = None;
-        for index in indices(&block.insts) {
-            let inst = insts[index];
-            if let Some(setter) = setter
-                && is_redundant(&inst, &insts[setter], operands)
-            {
-                insts[setter..kept].iter_mut().for_each(preserve_flags);
-                continue;
-            }
-            setter = match inst.kind {
-                Kind::Plain if inst.instruction.operation.opcode.keeps_flags() => setter,
-                Kind::Plain | Kind::Compare | Kind::ZeroTest => Some(kept),
-                Kind::Sum { .. } | Kind::Constant { .. } | Kind::Trap { .. } | Kind::Bind(_) => setter,
-                _ => None,
-            };
-            insts[kept] = inst;
-            kept += 1;
-            // Bounds the stretch that `preserve_flags` goes over again.
-            setter = setter.filter(|&setter| kept - setter < 64);
+    let mut setter: Option<usize> = None;
+    function.retain(|kept, inst, operands| {
+        setter = setter.filter(|&setter| setter < kept.len() && kept.len() - setter < REACH);
+        if let Some(setter) = setter.filter(|&setter| is_redundant(inst, &kept[setter], operands)) {
+            kept[setter..].iter_mut().for_each(preserve_flags);
+            return false;
         }
-        block.insts = start as u32..kept as u32;
-    }
-    insts.truncate(kept);
+        setter = match inst.kind {
+            Kind::Plain if inst.instruction.operation.opcode.keeps_flags() => setter,
+            Kind::Plain | Kind::Compare | Kind::ZeroTest => Some(kept.len()),
+            Kind::Sum { .. } | Kind::Constant { .. } | Kind::Trap { .. } | Kind::Bind(_) => setter,
+            _ => None,
+        };
+        true
+    });
 }
 
 fn preserve_flags(inst: &mut Inst) {

@@ -3,14 +3,14 @@
 use regalloc2::VReg;
 
 use super::forms::Masking;
-use super::{Hoisted, Operand, Selector};
+use super::{Operand, Selector};
 use crate::l0::{Op, Type, Value};
-use crate::scalar::{BinaryOp, Bits, Comparison, Scalar, UnaryOp};
+use crate::scalar::{BinaryOp, Comparison, Scalar, UnaryOp};
 use crate::target::Cpu;
 use crate::x64::isa::integer::{Alu, NEG, Shift, TEST, cmov};
 use crate::x64::isa::register::{GENERAL, MASK, VECTOR};
 use crate::x64::isa::vector::*;
-use crate::x64::isa::{Condition, Memory, Operation, Size};
+use crate::x64::isa::{Condition, Size};
 use crate::x64::mir::Kind;
 
 /// The size of the register that holds a float or a vector.
@@ -42,39 +42,11 @@ impl Selector<'_> {
         }
     }
 
-    fn float_recipe(&mut self, scalar: Scalar, bits: Bits) -> (Operation, Memory<VReg>) {
-        (access(scalar.size()).0, self.pool.intern(&bits.to_le_bytes()[..scalar.size() as usize]))
-    }
-
-    /// Half of the vector registers may hold a loop's constants.
-    fn can_hoist_float(&self, operation: Operation, memory: Option<Memory<VReg>>) -> bool {
-        self.can_hoist(operation, memory, if self.has(Cpu::V4) { 16 } else { 8 })
-    }
-
-    pub(super) fn float_constant(&mut self, scalar: Scalar, bits: Bits) -> VReg {
-        let (operation, memory) = match bits {
-            0 => (PXOR.of(4).at(Size::Xmm), None),
-            _ => {
-                let (operation, memory) = self.float_recipe(scalar, bits);
-                (operation, Some(memory))
-            }
-        };
-        if self.can_hoist_float(operation, memory) {
-            return self.invariant(operation, VECTOR, memory);
-        }
-        let register = self.fresh(VECTOR);
-        self.define_constant(&Hoisted { operation, memory, register });
-        register
-    }
-
     pub(super) fn float_source(&mut self, value: Value) -> Operand {
         let ty = self.ty(value);
         match self.constant(value) {
             _ if ty.is_vector() => self.vector_source(value),
-            Some(bits) => match self.float_recipe(ty.scalar, bits) {
-                (operation, memory) if self.can_hoist_float(operation, Some(memory)) => self.register(value).into(),
-                (_, memory) => memory.into(),
-            },
+            Some(bits) => self.float_constant_source(ty.scalar, bits),
             None => self.exact_source(value),
         }
     }
@@ -179,7 +151,7 @@ impl Selector<'_> {
             }
             Scalar::U64 => {
                 // From 2^63 on, the signed conversion gives just the top bit, and the rest is converted apart.
-                let top = self.pool.intern(&from.nearest(2f64.powi(63)).to_le_bytes()[..from.size() as usize]);
+                let top = self.pooled(from, from.nearest(2f64.powi(63)));
                 let whole = self.produce(truncate(Size::Qword), GENERAL, operand);
                 let rest = self.combine(FLOAT_SUB.of(from.size(), false).at(Size::Dword), operand, top);
                 let rest = self.produce(truncate(Size::Qword), GENERAL, rest);

@@ -2,7 +2,7 @@
 
 use regalloc2::{Operand as Constraint, PReg, RegClass, VReg};
 
-use super::{Hoisted, Operand, Selector};
+use super::{Operand, Selector};
 use crate::x64::isa::integer::NOP;
 use crate::x64::isa::register::{GENERAL, VECTOR};
 use crate::x64::isa::{Instruction, Operation, Rm, Size};
@@ -177,23 +177,5 @@ impl Selector<'_> {
         rm: Operand,
     ) -> Instruction<OperandIndex> {
         Instruction::new(operation, reg.map(|reg| self.read(reg)), self.read_rm(operation, rm))
-    }
-
-    pub(super) fn integer_constant(&mut self, bits: u64) -> VReg {
-        let (result, _) = self.write(GENERAL);
-        self.pseudo(Kind::Constant { bytes: bits.to_le_bytes(), keeps_flags: bits != 0 });
-        result
-    }
-
-    pub(super) fn define_constant(&mut self, &Hoisted { operation, memory, register }: &Hoisted) {
-        let result = self.operand(Constraint::reg_def(register));
-        if register.class() == GENERAL && memory.is_none() {
-            return self.push(Kind::Plain, Instruction::new(operation, None, Rm::Register(result)));
-        }
-        let (extra, rm) = match memory {
-            Some(memory) => (None, self.read_rm(operation, memory.into())),
-            None => (Some(result), Rm::Register(result)),
-        };
-        self.push(Kind::Plain, Instruction { extra, ..Instruction::new(operation, Some(result), rm) });
     }
 }

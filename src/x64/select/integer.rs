@@ -175,7 +175,7 @@ impl Selector<'_> {
         match i32::try_from(bits as i64) {
             Ok(bits) => self.modify(alu.immediate().at(size).imm(bits), first),
             Err(_) => {
-                let constant = self.pool.intern(&bits.to_le_bytes());
+                let constant = self.pooled(Scalar::U64, bits);
                 self.combine(alu.into_register().at(size), first, constant)
             }
         }
@@ -346,10 +346,10 @@ impl Selector<'_> {
         let (a, b) = self.commuted(a, b);
         let (first, second) = (self.register(a), self.source(b));
         self.read_fixed(first, RAX);
-        self.into_rax_and_rdx(opcode, Size::Qword, second)
+        self.with_two_results(opcode, Size::Qword, second)
     }
 
-    fn into_rax_and_rdx(&mut self, opcode: Opcode, size: Size, source: Operand) -> (VReg, VReg) {
+    fn with_two_results(&mut self, opcode: Opcode, size: Size, source: Operand) -> (VReg, VReg) {
         let results = (self.write_fixed(RAX), self.write_fixed(RDX));
         self.consume(Kind::Plain, opcode.at(size), None, source);
         results
@@ -368,7 +368,7 @@ impl Selector<'_> {
         self.read_fixed(low, RAX);
         self.read_fixed(high, RDX);
         let (quotient, remainder) =
-            self.into_rax_and_rdx(if scalar.is_signed() { IDIV } else { DIV }, size, divisor.into());
+            self.with_two_results(if scalar.is_signed() { IDIV } else { DIV }, size, divisor.into());
         if op == BinaryOp::Quotient { quotient } else { remainder }
     }
 

@@ -2,6 +2,7 @@
 
 use regalloc2::VReg;
 
+use super::constants::Recipe;
 use super::{Operand, Selector};
 use crate::code::Symbol;
 use crate::l0::{Address, Home, Op, Type, Value};
@@ -107,7 +108,7 @@ impl Selector<'_> {
 
     /// The address of a constant, for use with an index.
     pub(super) fn address_of(&mut self, constant: Memory<VReg>) -> VReg {
-        self.invariant(LEA.at(Size::Qword), GENERAL, Some(constant))
+        self.invariant(Recipe::load(LEA.at(Size::Qword), GENERAL, constant))
     }
 
     fn set_pointer(&mut self, memory: &mut Memory<VReg>, pointer: Value) {
@@ -247,7 +248,7 @@ impl Selector<'_> {
     /// A scalar in a register, or in memory for an instruction that reads no more than the scalar's own bytes.
     pub(super) fn exact_source(&mut self, value: Value) -> Operand {
         match self.constant(value) {
-            Some(bits) if self.ty(value).size() == 8 => self.pool.intern(&bits.to_le_bytes()).into(),
+            Some(bits) if self.ty(value).size() == 8 => self.pooled(Scalar::U64, bits).into(),
             _ => self.folded_load(value).map_or_else(|| self.low_bits(value).into(), Operand::from),
         }
     }

@@ -7,9 +7,11 @@
 //! bool is 0 or 1. Most conversions are then free. Where no user cares about the bits above a value, they are left as
 //! they fall.
 
+mod aliases;
 mod bindings;
 mod bounds;
 mod condition;
+mod constants;
 mod control;
 mod facts;
 mod flags;
@@ -18,15 +20,18 @@ mod forms;
 mod integer;
 mod memory;
 mod plan;
+mod repeats;
 mod vector;
 
 use regalloc2::{RegClass, VReg};
 use rustc_hash::FxHashMap;
 
+use self::aliases::Aliases;
+use self::constants::Hoisted;
 use self::facts::Facts;
 use self::plan::{Piece, Plan};
 use super::isa::register::{GENERAL, MASK, RBX, RDI, VECTOR};
-use super::isa::{Memory, Operation, Rm, Size};
+use super::isa::{Rm, Size};
 use super::mir::{self, Source};
 use super::pool::Pool;
 use crate::l0::{self, Block, Inst, Op, Type, Value};
@@ -42,14 +47,6 @@ impl From<VReg> for Operand {
     }
 }
 
-/// A constant that is loaded before a loop.
-struct Hoisted {
-    operation: Operation,
-    /// Without one, the operation makes the constant from nothing.
-    memory: Option<Memory<VReg>>,
-    register: VReg,
-}
-
 struct Selector<'a> {
     core: &'a l0::Core,
     function: &'a l0::Function,
@@ -59,8 +56,7 @@ struct Selector<'a> {
     pool: &'a mut Pool,
     /// Its instructions are in reverse until the end.
     out: mir::Function,
-    /// For each register, another that holds the same value, or itself.
-    aliases: Vec<VReg>,
+    aliases: Aliases,
     /// By the block at whose end they are loaded.
     hoisted: FxHashMap<Block, Vec<Hoisted>>,
     /// The first operand of the instruction that is being put together.
@@ -115,7 +111,7 @@ pub fn select(
         facts,
         pool,
         out,
-        aliases: Vec::with_capacity(capacity),
+        aliases: Aliases::with_capacity(capacity),
         hoisted: FxHashMap::default(),
         first_operand: 0,
         at: Position { block, source, is_cold: false, before: &[], writes: 0, exit: None },
@@ -134,7 +130,7 @@ impl<'a> Selector<'a> {
         let start = self.out.insts.len();
         self.in_order(|this| this.end(index, piece.end));
         if piece.is_body {
-            self.in_order(Self::load_hoisted);
+            self.in_order(|this| this.load_hoisted(block));
             while let [before @ .., value] = self.at.before {
                 (self.at.before, self.at.source) = (before, Source::Value(*value));
                 self.at.writes -= u32::from(facts::writes_memory(self.inst(*value).op));
@@ -164,7 +160,7 @@ impl<'a> Selector<'a> {
 
         let result = if inst.ty == Type::NONE { return self.effect(value) } else { self.result(value) };
         if fact.register != VReg::invalid() {
-            self.aliases[fact.register.vreg()] = result;
+            self.aliases.set(fact.register, result);
         }
     }
 
@@ -225,20 +221,11 @@ impl<'a> Selector<'a> {
         }
         if self.level == OptLevel::O2 {
             self.locate_bindings();
-        }
-        for index in (0..self.aliases.len()).rev() {
-            let mut target = self.aliases[index];
-            while self.aliases[target.vreg()] != target {
-                target = self.aliases[target.vreg()];
+            if self.out.widest > Size::Qword {
+                repeats::drop_repeats(&mut self.out, &mut self.aliases);
             }
-            self.aliases[index] = target;
         }
-        let resolve = |register: VReg| self.aliases[register.vreg()];
-        for operand in &mut self.out.operands {
-            *operand = mir::with_register(*operand, resolve(operand.vreg()));
-        }
-        self.out.lists.iter_mut().for_each(|register| *register = resolve(*register));
-        self.out.register_count = self.aliases.len();
+        self.aliases.apply(&mut self.out);
         if self.level == OptLevel::O2 {
             flags::reuse(&mut self.out);
         }
@@ -291,9 +278,7 @@ impl<'a> Selector<'a> {
     }
 
     fn fresh(&mut self, class: RegClass) -> VReg {
-        let register = VReg::new(self.aliases.len(), class);
-        self.aliases.push(register);
-        register
+        self.aliases.fresh(class)
     }
 
     /// Asks for a value in a register.
@@ -356,44 +341,5 @@ impl<'a> Selector<'a> {
             _ => 3,
         };
         if fitness(b) > fitness(a) { (b, a) } else { (a, b) }
-    }
-
-    /// A constant in a register, which in a hot loop is loaded once, before it.
-    fn invariant(&mut self, operation: Operation, class: RegClass, memory: Option<Memory<VReg>>) -> VReg {
-        let register = self.fresh(class);
-        let constant = Hoisted { operation, memory, register };
-        let Some(preheader) = self.hot_preheader() else {
-            self.define_constant(&constant);
-            return register;
-        };
-        /// More would only be spilled.
-        const MOST: usize = 24;
-        let known = self.hoisted.entry(preheader).or_default();
-        match known.iter().find(|known| known.operation == operation && known.memory == memory) {
-            Some(known) => return known.register,
-            None if known.len() < MOST => known.push(constant),
-            None => self.define_constant(&constant),
-        }
-        register
-    }
-
-    fn hot_preheader(&self) -> Option<Block> {
-        self.plan.preheader(self.at.block).filter(|_| self.level == OptLevel::O2 && !self.at.is_cold)
-    }
-
-    /// Whether a constant is loaded before this loop already, or fewer than `room` of its kind are.
-    fn can_hoist(&self, operation: Operation, memory: Option<Memory<VReg>>, room: usize) -> bool {
-        let Some(preheader) = self.hot_preheader() else { return false };
-        let known = self.hoisted.get(&preheader).map_or(&[][..], Vec::as_slice);
-        known.iter().any(|known| known.operation == operation && known.memory == memory)
-            || known.iter().filter(|known| known.operation.opcode.is_simd() == operation.opcode.is_simd()).count()
-                < room
-    }
-
-    fn load_hoisted(&mut self) {
-        if !self.hoisted.is_empty() {
-            let constants = self.hoisted.remove(&self.at.block).unwrap_or_default();
-            constants.iter().for_each(|constant| self.define_constant(constant));
-        }
     }
 }

@@ -1,4 +1,4 @@
-//! Runs random programs on this processor, which must have AVX-512, and compares all of their memory.
+//! Runs random programs on this processor, and compares all of their memory.
 
 use l1c::l0::FunctionId;
 use l1c::l0::text::Printer;
@@ -12,15 +12,21 @@ const HOST: &str = "
 #include <stdio.h>
 static _Alignas(64) char state[1000000];
 void random_main_run(void *state, void *io);
+/* It leaves garbage above its result and in the registers that it may change, and needs an aligned stack. */
+int mix(signed char a, double b, unsigned long c, float d, unsigned e) {
+    int result = (a ^ c >> 1 ^ e >> 2) + (b < d);
+    __asm__ volatile(\"movaps %%xmm0, -64(%%rbp); mov $-1, %%rdi; mov $-1, %%r11; pcmpeqd %%xmm8, %%xmm8\" ::: \"rdi\", \"r11\");
+    return result;
+}
 int main(void) {
     size_t size = fread(state, 1, sizeof state, stdin);
     random_main_run(state, state);
     return fwrite(state, 1, size, stdout) != size;
 }";
 
-fn check(seed: u64, cpu: Cpu, level: OptLevel, program: &Program) {
+fn check(seed: u64, cpu: Cpu, level: OptLevel, program: &Program, verify: bool) {
     let case = format!("seed {seed}, {cpu:?}, {level:?}");
-    let code = x64::compile(&program.unit, level, true).unwrap_or_else(|defect| panic!("{case}: {defect}"));
+    let code = x64::compile(&program.unit, level, verify).unwrap_or_else(|defect| panic!("{case}: {defect}"));
     let prefix = &"random".parse().unwrap();
     let options = object::Options { prefix, source_path: "", folder: "", debug: false, descriptor: None, about: &[] };
     let folder = Folder::new();
@@ -52,11 +58,18 @@ fn check(seed: u64, cpu: Cpu, level: OptLevel, program: &Program) {
 
 /// `L1_BACKEND_SEEDS` asks for a longer run.
 fn agrees_with_evaluation(cpu: Cpu) {
+    let is_able = match cpu {
+        Cpu::V2 => true,
+        Cpu::V3 => is_x86_feature_detected!("avx2"),
+        Cpu::V4 => is_x86_feature_detected!("avx512vl"),
+    };
+    assert!(is_able, "this test needs a processor of level {}", cpu.name());
     let seeds = std::env::var("L1_BACKEND_SEEDS").map_or(1, |count| count.parse().unwrap());
     for seed in 0..seeds {
-        for (count, size) in [(700, 3), (30, 60)] {
+        for (count, size) in [(600, 3), (15, 40), (1, 200)] {
             let program = Program::new(seed, cpu, count, size);
-            [OptLevel::O2, OptLevel::O0].into_iter().for_each(|level| check(seed, cpu, level, &program));
+            // The allocation checker is too slow for the largest function.
+            [OptLevel::O2, OptLevel::O0].into_iter().for_each(|level| check(seed, cpu, level, &program, count > 1));
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use fastrand::Rng;
 use l1c::interface::{Status, offset};
-use l1c::l0::{self, Address, Args, Bias, Block, Edge, FaultExit, FaultWrite, Function, Op, Origin, RegionId, Role};
+use l1c::l0::{
+    self, Address, Args, Bias, Block, Edge, FaultExit, FaultWrite, Function, FunctionId, Op, Origin, RegionId, Role,
+};
 use l1c::l0::{Terminator, Type, Unit, Value};
 use l1c::scalar::{BinaryOp, Bits, Comparison, Fault, Scalar};
 use l1c::target::Cpu;
@@ -13,7 +15,8 @@ pub const HOST: RegionId = RegionId::from_raw_unchecked(1);
 const LOCAL: RegionId = RegionId::from_raw_unchecked(2);
 const LOCAL_SIZE: u32 = 9000;
 
-const SKELETON: &str = "=== Regions ===
+const SKELETON: &str = "extern mix(i8, f64, u64, f32, u32) -> i16
+=== Regions ===
   region all : 1000000 bytes, rw, state, at state 0
   region host : 1000000 bytes, rw, control, at io
   region scratch : 9000 bytes, rw, local, at frame 0
@@ -41,6 +44,13 @@ pub struct Program {
     pub slots: Vec<Slot>,
 }
 
+/// What a fault would do.
+#[derive(Clone, Default)]
+struct Exit {
+    writes: Vec<(u32, Known)>,
+    reports: bool,
+}
+
 pub struct Builder<'a> {
     pub rng: Rng,
     pub cpu: Cpu,
@@ -51,23 +61,27 @@ pub struct Builder<'a> {
     /// Whether the current block runs.
     pub is_reached: bool,
     pub may_fault: bool,
+    has_externs: bool,
     program: &'a mut Program,
     block: Block,
     is_in_loop: bool,
     fault: Option<Fault>,
-    exit: Vec<(u32, Known)>,
+    exit: Exit,
 }
 
 impl Program {
     /// `run` calls each of `count` functions of up to `size` statements, and notes how it ended.
     pub fn new(seed: u64, cpu: Cpu, count: usize, size: usize) -> Program {
-        let unit = l0::text::parse(SKELETON).unwrap();
+        let mut unit = l0::text::parse(SKELETON).unwrap();
+        // Calls to C change where the state is kept.
+        unit.interface.externs.truncate(usize::from(size > 10));
         let header = vec![0; offset::END as usize];
         let mut program = Program { unit, before: header.clone(), after: header, slots: Vec::new() };
         let mut rng = Rng::with_seed(seed);
         let mut run = Function::new(Role::Run);
         let io = run.add_param(Block::ENTRY, Type::U64);
         for _ in 0..count {
+            let first_slot = program.slots.len();
             let mut builder = Builder::new(&mut program, rng.fork(), cpu);
             builder.on_fault();
             builder.statements(rng.usize(1..=size), 2);
@@ -77,6 +91,7 @@ impl Program {
             let status = program.slot(Type::U32);
             program.expect(status, Type::U32, &[if fault.is_some() { Status::Fault } else { Status::Done } as u64]);
             let id = program.unit.cores[0].functions.push(function);
+            program.slots[first_slot..].iter_mut().for_each(|slot| slot.function = id.index());
             let result = run.append(Block::ENTRY, Op::Call(id), Type::U32, &[io], Origin::CORE);
             run.append(Block::ENTRY, Op::Store(STATE.at(status)), Type::NONE, &[result], Origin::CORE);
         }
@@ -93,7 +108,7 @@ impl Program {
 
     fn slot(&mut self, ty: Type) -> u32 {
         let offset = self.allocate(ty.size());
-        self.slots.push(Slot { offset: offset as usize, ty, function: self.unit.cores[0].functions.len() });
+        self.slots.push(Slot { offset: offset as usize, ty, function: 0 });
         offset
     }
 
@@ -114,10 +129,10 @@ pub fn from_bytes(scalar: Scalar, bytes: &[u8]) -> Vec<Bits> {
 
 impl<'a> Builder<'a> {
     fn new(program: &'a mut Program, mut rng: Rng, cpu: Cpu) -> Builder<'a> {
-        let mut function = Function::new(Role::Helper(format!("f{}", program.unit.cores[0].functions.len()).leak()));
+        let mut function = Function::new(Role::Helper("case"));
         function.cpu = cpu;
         let (io, may_fault) = (function.add_param(Block::ENTRY, Type::U64), rng.u8(..3) == 0);
-        let (known, exit, block) = (Vec::new(), Vec::new(), Block::ENTRY);
+        let (known, exit, block) = (Vec::new(), Exit::default(), Block::ENTRY);
         Builder {
             rng,
             cpu,
@@ -126,6 +141,7 @@ impl<'a> Builder<'a> {
             known,
             is_reached: true,
             may_fault,
+            has_externs: !program.unit.interface.externs.is_empty(),
             program,
             block,
             is_in_loop: false,
@@ -180,8 +196,10 @@ impl<'a> Builder<'a> {
     pub fn faults(&mut self, fault: Fault) {
         if self.runs() {
             self.fault = Some(fault);
-            self.program.expect(offset::FAULT_KIND, Type::U32, &[fault as u64, 1, 1]);
-            self.exit.iter().for_each(|(offset, known)| self.program.expect(*offset, known.ty, &known.lanes));
+            if self.exit.reports {
+                self.program.expect(offset::FAULT_KIND, Type::U32, &[fault as u64, 1, 1]);
+            }
+            self.exit.writes.iter().for_each(|(offset, known)| self.program.expect(*offset, known.ty, &known.lanes));
         }
     }
 
@@ -201,19 +219,31 @@ impl<'a> Builder<'a> {
         self.store(&known, offset, place);
     }
 
+    /// A function that writes a mark in the state, and that write.
+    fn marker(&mut self) -> (FunctionId, (u32, Known)) {
+        let (mut function, offset) = (Function::new(Role::Helper("marker")), self.program.slot(Type::U32));
+        let value = function.constant(Type::U32, 7);
+        function.append(Block::ENTRY, Op::Store(STATE.at(offset)), Type::NONE, &[value], Origin::CORE);
+        (self.program.unit.cores[0].functions.push(function), (offset, Known { value, ty: Type::U32, lanes: vec![7] }))
+    }
+
     fn on_fault(&mut self) {
         let scalars: Vec<Known> = self.known.iter().filter(|known| !known.ty.is_vector()).cloned().collect();
         let (mut args, mut writes) = (vec![self.io], Vec::new());
-        self.exit.clear();
+        self.exit = Exit { writes: Vec::new(), reports: self.rng.bool() };
         for mut known in self.rng.choose_multiple(scalars, 3) {
             let (offset, addend) =
                 (self.program.slot(known.ty), if known.ty == Type::U64 { self.rng.i32(-2..3) } else { 0 });
             writes.push(FaultWrite { address: if self.rng.bool() { STATE } else { HOST }.at(offset), addend });
             args.push(known.value);
             known.lanes[0] = known.lanes[0].wrapping_add(addend as u64);
-            self.exit.push((offset, known));
+            self.exit.writes.push((offset, known));
         }
-        let exit = self.function.fault_exits.push(FaultExit { writes, reports: true, then: None });
+        let then = (self.rng.u8(..4) == 0).then(|| self.marker()).map(|(id, write)| {
+            self.exit.writes.push(write);
+            id
+        });
+        let exit = self.function.fault_exits.push(FaultExit { writes, reports: self.exit.reports, then });
         self.push(Op::OnFault(exit), Type::NONE, &args);
     }
 
@@ -250,10 +280,20 @@ impl<'a> Builder<'a> {
                 self.known.push(Known { value, ..known });
             }
             9 if self.rng.u8(..4) == 0 => {
-                let mut idle = Function::new(Role::Helper("idle"));
-                idle.cpu = self.cpu;
-                let id = self.program.unit.cores[0].functions.push(idle);
+                let (id, (offset, mark)) = self.marker();
+                if self.runs() {
+                    self.program.expect(offset, mark.ty, &mark.lanes);
+                }
                 self.push(Op::Call(id), Type::NONE, &[]);
+            }
+            16 if self.has_externs => {
+                let args = [Scalar::I8, Scalar::F64, Scalar::U64, Scalar::F32, Scalar::U32]
+                    .map(|scalar| self.expression(scalar.into(), 0));
+                let [a, b, c, d, e] = args.each_ref().map(|known| known.lanes[0]);
+                let is_less = Scalar::F64.to_float(b) < Scalar::F32.to_float(d);
+                let value = self.push(Op::CallExtern(0.into()), Scalar::I16.into(), &args.map(|known| known.value));
+                let lanes = vec![Scalar::I16.wrap((a ^ c >> 1 ^ e >> 2).wrapping_add(is_less.into()))];
+                self.known.push(Known { value, ty: Scalar::I16.into(), lanes });
             }
             10..=15 => {
                 let known = self.expression(ty, 3);

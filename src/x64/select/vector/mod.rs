@@ -9,15 +9,16 @@ mod shuffle;
 use regalloc2::VReg;
 use smallvec::SmallVec;
 
+use super::constants::Recipe;
 use super::float::vector_size;
 use super::forms::Masking;
-use super::{Hoisted, Operand, Selector};
+use super::{Operand, Selector};
 use crate::l0::{Op, Type, Value};
 use crate::scalar::{Bits, Scalar};
 use crate::target::Cpu;
 use crate::x64::isa::register::{MASK, VECTOR};
-use crate::x64::isa::vector::{BROADCAST, KMOV, MOVUPS, PXOR};
-use crate::x64::isa::{Memory, Opcode, Operation, Size};
+use crate::x64::isa::vector::{BROADCAST, KMOV, MOVUPS};
+use crate::x64::isa::{Memory, Opcode, Size};
 
 type Bytes = SmallVec<[u8; 64]>;
 
@@ -55,31 +56,31 @@ impl Selector<'_> {
         self.has(Cpu::V4) || !opcode.needs_avx512() && (self.has(Cpu::V3) || !opcode.needs_avx())
     }
 
-    fn splat_recipe(&mut self, lane: u32, size: Size, bits: Bits) -> (Operation, Option<Memory<VReg>>) {
+    fn splat_recipe(&mut self, lane: u32, size: Size, bits: Bits) -> Recipe {
         match bits {
-            0 => (PXOR.of(4).at(Size::Xmm), None),
+            0 => Recipe::ZERO,
             _ if lane >= 4 && self.has(Cpu::V3) => {
-                (BROADCAST.of(lane).at(size), Some(self.pool.intern(&lane_bytes(lane, [bits]))))
+                Recipe::load(BROADCAST.of(lane).at(size), VECTOR, self.pool.intern(&lane_bytes(lane, [bits])))
             }
-            _ => (MOVUPS.at(size), Some(self.pool.intern(&splat_bytes(lane, size, bits)))),
+            _ => Recipe::load(MOVUPS.at(size), VECTOR, self.pool.intern(&splat_bytes(lane, size, bits))),
         }
     }
 
     fn splat_constant(&mut self, lane: u32, size: Size, bits: Bits) -> VReg {
-        let (operation, memory) = self.splat_recipe(lane, size, bits);
-        self.invariant(operation, VECTOR, memory)
+        let recipe = self.splat_recipe(lane, size, bits);
+        self.invariant(recipe)
     }
 
     fn bytes_constant(&mut self, bytes: &[u8]) -> VReg {
         let mut bytes = Bytes::from_slice(bytes);
         bytes.resize(bytes.len().max(16), 0);
         let memory = self.pool.intern(&bytes);
-        self.invariant(MOVUPS.at(Size::of(bytes.len() as u32)), VECTOR, Some(memory))
+        self.invariant(Recipe::load(MOVUPS.at(Size::of(bytes.len() as u32)), VECTOR, memory))
     }
 
     fn mask_constant(&mut self, bits: u16) -> VReg {
-        let memory = self.pool.intern(&bits.to_le_bytes());
-        self.invariant(KMOV.at(Size::Dword), MASK, Some(memory))
+        let memory = self.pooled(Scalar::U16, bits.into());
+        self.invariant(Recipe::load(KMOV.at(Size::Dword), MASK, memory))
     }
 
     pub(super) fn vector_constant(&mut self, ty: Type, bits: Bits) -> VReg {
@@ -95,27 +96,22 @@ impl Selector<'_> {
         let Some(bits) = self.constant(constant).filter(|_| !self.is_mask(constant)) else {
             return self.register(constant);
         };
-        let ((operation, memory), register) =
-            (self.splat_recipe(ty.scalar.size(), vector_size(ty), bits), self.fresh(VECTOR));
-        self.define_constant(&Hoisted { operation, memory, register });
-        register
+        let recipe = self.splat_recipe(ty.scalar.size(), vector_size(ty), bits);
+        self.here(recipe)
     }
 
-    /// A constant for an instruction with lanes of that size. AVX-512 has registers to spare for a loop's constants.
+    /// A constant for an instruction with lanes of that size.
     pub(super) fn splat_source(&mut self, lane: u32, size: Size, bits: Bits) -> Operand {
-        if bits == 0 || self.has(Cpu::V4) && self.can_hoist_splat(lane, size, bits) {
-            self.splat_constant(lane, size, bits).into()
+        let recipe = self.splat_recipe(lane, size, bits);
+        if let Some(register) = self.if_room(recipe) {
+            register.into()
+        } else if bits == 0 {
+            self.here(recipe).into()
         } else if self.has(Cpu::V4) && lane >= 4 {
             Memory { broadcast: true, ..self.pool.intern(&lane_bytes(lane, [bits])) }.into()
         } else {
             self.pool.intern(&splat_bytes(lane, size, bits)).into()
         }
-    }
-
-    fn can_hoist_splat(&mut self, lane: u32, size: Size, bits: Bits) -> bool {
-        const ROOM: usize = 12;
-        let (operation, memory) = self.splat_recipe(lane, size, bits);
-        self.can_hoist(operation, memory, ROOM)
     }
 
     /// The lanes of a `Pack` of constants.

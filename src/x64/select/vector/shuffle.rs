@@ -232,7 +232,11 @@ impl Selector<'_> {
                 return self.combine(PALIGNR.at(size).imm(by as i32 % 4 * 4), high, low);
             }
         }
-        if let Some(result) = self.deinterleave(first, second, pattern) {
+        if size == Size::Ymm
+            && !self.has(Cpu::V4)
+            && let Some(result) =
+                self.interleave(first, second, pattern).or_else(|| self.deinterleave(first, second, pattern))
+        {
             return result;
         }
         let first = self.shuffle_one(first, &pattern.of_first(), Masking::None);
@@ -244,12 +248,29 @@ impl Selector<'_> {
         self.blend(4, size, mask, second.into(), first)
     }
 
+    /// With AVX2, both unpacks and then a half of each. The shuffle that makes the other half shares the unpacks.
+    fn interleave(&mut self, a: VReg, b: VReg, pattern: &Pattern) -> Option<VReg> {
+        let zips = |pattern: &Pattern, dwords: usize, half: usize| {
+            pattern.is(|position| {
+                position / dwords % 2 * 8 + 4 * half + position / (2 * dwords) * dwords + position % dwords
+            })
+        };
+        let (a, b, dwords, half) =
+            [(a, b, pattern.clone()), (b, a, pattern.swapped())].into_iter().find_map(|(a, b, pattern)| {
+                let (dwords, half) = [(1, 0), (1, 1), (2, 0), (2, 1)]
+                    .into_iter()
+                    .find(|&(dwords, half)| zips(&pattern, dwords, half))?;
+                Some((a, b, dwords as u32, half as i32))
+            })?;
+        let [low, high] =
+            [UNPACK_LOW, UNPACK_HIGH].map(|unpack| self.combine(unpack.of(4 * dwords).at(Size::Ymm), a, b));
+        Some(self.combine(VPERM2I128.at(Size::Ymm).imm(0x20 + 0x11 * half), low, high))
+    }
+
     /// With AVX2, one instruction within the halves and then an exchange of the two middle qwords.
     fn deinterleave(&mut self, a: VReg, b: VReg, pattern: &Pattern) -> Option<VReg> {
         const EXCHANGE: [usize; 8] = [0, 1, 4, 5, 2, 3, 6, 7];
-        if pattern.size() != Size::Ymm || self.has(Cpu::V4) {
-            return None;
-        }
+
         let before = Pattern(EXCHANGE.iter().map(|&position| pattern.0[position]).collect());
         let mut orders = [(a, b, before.clone()), (b, a, before.swapped())].into_iter();
         let (operation, a, b) = orders.find_map(|(a, b, pattern)| Some((self.single_instruction(&pattern)?, a, b)))?;

@@ -1,0 +1,33 @@
+//! Short blocks that are written again wherever code would jump to them.
+
+use crate::target::OptLevel;
+use crate::x64::allocate::Assignment;
+use crate::x64::mir::{Function, Inst, Kind, indices};
+
+/// For each block, whether it may be copied.
+pub fn find(function: &Function, assignment: &Assignment, level: OptLevel) -> Vec<bool> {
+    (0..function.blocks.len())
+        .map(|block| level == OptLevel::O2 && is_short_tail(function, assignment, block))
+        .collect()
+}
+
+/// Whether a block is a few instructions that return or close a loop. A copy of it saves a taken jump.
+fn is_short_tail(function: &Function, assignment: &Assignment, block: usize) -> bool {
+    const MOST_INSTRUCTIONS: usize = 14;
+    let data = &function.blocks[block];
+    let goes_back = |from: usize| function.blocks[from].successors.iter().any(|to| to.index() <= block);
+    let is_tail = match data.successors[..] {
+        [] => true,
+        [a, b] => [a, b].iter().any(|edge| function.blocks[edge.index()].insts.len() == 1 && goes_back(edge.index())),
+        _ => false,
+    };
+    let is_header = data.predecessors.iter().any(|from| from.index() >= block);
+    if !is_tail || is_header || data.is_cold {
+        return false;
+    }
+    let insts = function.insts[indices(&data.insts)].iter().filter(|inst| !matches!(inst.kind, Kind::Bind(_)));
+    let moves = assignment.moves_from(data.insts.start).iter().take_while(|step| step.at.inst().0 < data.insts.end);
+    // A trap has only one stub.
+    let cost = |inst: &Inst| if let Kind::Trap { .. } = inst.kind { MOST_INSTRUCTIONS + 1 } else { 1 };
+    insts.map(cost).sum::<usize>() + moves.count() <= MOST_INSTRUCTIONS
+}

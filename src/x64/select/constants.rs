@@ -1,0 +1,118 @@
+//! Constants in registers. Those of a hot loop are loaded once, before it, as far as there is room.
+
+use regalloc2::{Operand as Constraint, RegClass, VReg};
+
+use super::{Operand, Selector};
+use crate::l0::{Block, Value};
+use crate::scalar::{Bits, Scalar};
+use crate::target::{Cpu, OptLevel};
+use crate::x64::isa::integer::MOV_STORE_IMMEDIATE;
+use crate::x64::isa::register::{GENERAL, VECTOR};
+use crate::x64::isa::vector::{PXOR, access};
+use crate::x64::isa::{Instruction, Memory, Operation, Rm, Size};
+use crate::x64::mir::Kind;
+
+/// How to make a constant.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Recipe {
+    operation: Operation,
+    class: RegClass,
+    /// Without it, the operation makes the constant from nothing.
+    memory: Option<Memory<VReg>>,
+}
+
+/// A constant that is loaded before a loop, and its register.
+pub type Hoisted = (Recipe, VReg);
+
+impl Recipe {
+    pub const ZERO: Recipe = Recipe { operation: PXOR.of(4).at(Size::Xmm), class: VECTOR, memory: None };
+
+    pub fn load(operation: Operation, class: RegClass, memory: Memory<VReg>) -> Recipe {
+        Recipe { operation, class, memory: Some(memory) }
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn integer_constant(&mut self, bits: u64) -> VReg {
+        let (result, _) = self.write(GENERAL);
+        self.pseudo(Kind::Constant { bytes: bits.to_le_bytes(), keeps_flags: bits != 0 });
+        result
+    }
+
+    /// A small constant for an instruction that takes no immediate, if a loop has room for it.
+    pub(super) fn loop_constant(&mut self, value: Value) -> Option<VReg> {
+        let operation = MOV_STORE_IMMEDIATE.at(self.register_size(value)).imm(self.immediate(value)?);
+        self.if_room(Recipe { operation, class: GENERAL, memory: None })
+    }
+
+    pub(super) fn pooled(&mut self, scalar: Scalar, bits: Bits) -> Memory<VReg> {
+        self.pool.intern(&bits.to_le_bytes()[..scalar.size() as usize])
+    }
+
+    fn float_recipe(&mut self, scalar: Scalar, bits: Bits) -> Recipe {
+        if bits == 0 { Recipe::ZERO } else { Recipe::load(access(scalar.size()).0, VECTOR, self.pooled(scalar, bits)) }
+    }
+
+    pub(super) fn float_constant(&mut self, scalar: Scalar, bits: Bits) -> VReg {
+        let recipe = self.float_recipe(scalar, bits);
+        self.if_room(recipe).unwrap_or_else(|| self.here(recipe))
+    }
+
+    pub(super) fn float_constant_source(&mut self, scalar: Scalar, bits: Bits) -> Operand {
+        let recipe = self.float_recipe(scalar, bits);
+        self.if_room(recipe).map_or_else(|| self.pooled(scalar, bits).into(), Operand::from)
+    }
+
+    /// A constant from before the loop, unless that would take too many of the loop's registers.
+    pub(super) fn if_room(&mut self, recipe: Recipe) -> Option<VReg> {
+        let room = match recipe.class {
+            GENERAL => 3,
+            _ if self.has(Cpu::V4) => 16,
+            _ => 8,
+        };
+        self.hoist(recipe, room)
+    }
+
+    /// A constant that cannot be an operand in memory.
+    pub(super) fn invariant(&mut self, recipe: Recipe) -> VReg {
+        /// More would only be spilled.
+        const MOST: usize = 24;
+        self.hoist(recipe, MOST).unwrap_or_else(|| self.here(recipe))
+    }
+
+    /// A constant that is made just where it is needed.
+    pub(super) fn here(&mut self, recipe: Recipe) -> VReg {
+        let register = self.fresh(recipe.class);
+        self.define_constant(recipe, register);
+        register
+    }
+
+    fn hoist(&mut self, recipe: Recipe, room: usize) -> Option<VReg> {
+        let is_hot = self.level == OptLevel::O2 && !self.at.is_cold;
+        let known = self.hoisted.entry(self.plan.preheader(self.at.block).filter(|_| is_hot)?).or_default();
+        if let Some(&(_, register)) = known.iter().find(|(known, _)| *known == recipe) {
+            return Some(register);
+        }
+        let has_room = known.iter().filter(|(known, _)| known.class == recipe.class).count() < room;
+        has_room.then(|| self.aliases.fresh(recipe.class)).inspect(|&register| known.push((recipe, register)))
+    }
+
+    pub(super) fn load_hoisted(&mut self, block: Block) {
+        if !self.hoisted.is_empty() {
+            let constants = self.hoisted.remove(&block).unwrap_or_default();
+            constants.into_iter().for_each(|(recipe, register)| self.define_constant(recipe, register));
+        }
+    }
+
+    fn define_constant(&mut self, Recipe { operation, class, memory }: Recipe, register: VReg) {
+        let result = self.operand(Constraint::reg_def(register));
+        let instruction = match memory {
+            Some(memory) => Instruction::new(operation, Some(result), self.read_rm(operation, memory.into())),
+            None if class == GENERAL => Instruction::new(operation, None, Rm::Register(result)),
+            None => {
+                Instruction { extra: Some(result), ..Instruction::new(operation, Some(result), Rm::Register(result)) }
+            }
+        };
+        self.push(Kind::Plain, instruction);
+    }
+}
