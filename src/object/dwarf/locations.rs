@@ -82,7 +82,11 @@ impl<'a> Locator<'a> {
         let mut ranges: Vec<&CellRange> = function.code.cells.iter().filter(|of| !of.range.is_empty()).collect();
         ranges.sort_unstable_by_key(|of| (of.cell, of.range.start));
         let bodies = bodies(function.code);
-        let steps = if matches!(source.role, Role::Run | Role::Helper(_)) { stages(function.code, &bodies) } else { Vec::new() };
+        let steps = if matches!(source.role, Role::Run | Role::Helper(_)) {
+            stages(function.code, &bodies)
+        } else {
+            Vec::new()
+        };
         let (lists, expression) = Default::default();
         Locator { function, regions, bodies, steps, promoted, ranges, lists, expression }
     }
