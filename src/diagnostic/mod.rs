@@ -153,3 +153,12 @@ pub fn listed<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
         _ => words.concat(),
     }
 }
+
+/// A count with commas between its thousands. The greatest one stands for any that saturated.
+pub fn grouped(count: u64) -> String {
+    match count {
+        u64::MAX => "more than 2^64".into(),
+        0..1000 => count.to_string(),
+        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    }
+}

@@ -22,12 +22,24 @@ pub struct Ast {
     pub exprs: IndexVec<ExprId, Expr>,
     pub(super) names: Arena<Name>,
     pub(super) fields: Arena<Field>,
-    pub(super) statements: Arena<Statement>,
+    pub statements: Arena<Statement>,
     pub(super) operands: Arena<ExprId>,
-    pub(super) links: Arena<Link>,
+    pub links: Arena<Link>,
     pub(super) subscripts: Arena<Subscript>,
     pub(super) choices: Arena<Branch<ExprId>>,
     pub(super) arms: Arena<Branch<Block>>,
+}
+
+impl Ast {
+    /// With room for the usual density of code, so that the large arenas are seldom copied as they grow.
+    pub(super) fn for_bytes(bytes: usize) -> Ast {
+        Ast {
+            exprs: IndexVec::with_capacity(bytes / 10),
+            statements: Arena::with_capacity(bytes / 32),
+            links: Arena::with_capacity(bytes / 32),
+            ..Ast::default()
+        }
+    }
 }
 
 index_by!(Ast {

@@ -54,6 +54,7 @@ impl Parser<'_> {
         let mark = self.ast.operands.begin();
         self.ast.operands.push(first);
         while self.eat(operator) {
+            self.count_operation()?;
             let next = operand(self)?;
             self.ast.operands.push(next);
         }
@@ -84,6 +85,7 @@ impl Parser<'_> {
                 Kind::AsWrap => (self.advance(), LinkKind::Wrap(self.scalar()?)),
                 _ => break,
             };
+            self.count_operation()?;
             self.ast.links.push(Link { kind, operator });
         }
         if self.ast.links.since(mark).is_empty() {

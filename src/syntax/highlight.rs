@@ -19,7 +19,7 @@ pub fn highlights(source: &Source) -> Vec<(Span, Highlight)> {
     let mut found = Vec::new();
     let mut previous_end = None;
     loop {
-        let Token { kind, span } = lexer.next();
+        let Token { kind, span, .. } = lexer.next();
         let begins_line = || previous_end.is_none_or(|start| source.slice(Span { start, ..span }).contains('\n'));
         match kind {
             Kind::End => break,

@@ -1,35 +1,65 @@
 //! Text to tokens, one at a time, so that no list of them is ever held.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use index_vec::IndexVec;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::token::{Kind, Number, Reserved, Symbol, Token, Word};
-use crate::scalar::{BinaryOp, Comparison};
+use crate::scalar::{BinaryOp, Comparison, Scalar};
 use crate::source::Span;
+
+const SHORT_WORD: usize = size_of::<u64>();
 
 pub struct Lexer<'a> {
     text: &'a str,
     offset: usize,
-    words: FxHashMap<&'a [u8], Kind>,
+    /// Nearly all words are short, and are packed so that one comparison tells them apart.
+    short_words: FxHashMap<u64, Kind>,
+    long_words: FxHashMap<&'a str, Kind>,
     pub names: IndexVec<Symbol, Arc<str>>,
     pub comments: Vec<Span>,
     /// The value of the last number.
     pub number: Number,
 }
 
+const WORD_BYTES: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    WORD_BYTES[usize::from(byte)]
+}
+
+/// Shifts a byte into a number that holds the last eight.
+fn pack(packed: u64, byte: u8) -> u64 {
+    packed << 8 | u64::from(byte)
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Lexer<'a> {
-        let mut words = FxHashMap::with_capacity_and_hasher(100, Default::default());
-        words.extend(Reserved::ALL.iter().map(|&(word, text)| (text.as_bytes(), Kind::Reserved(word))));
-        let mut names = IndexVec::new();
-        words.extend(Word::ALL.iter().map(|&(_, text)| (text.as_bytes(), Kind::Name(names.push(text.into())))));
-        Lexer { text, offset: 0, words, names, comments: Vec::new(), number: Number::Integer(0) }
+        let mut lexer = Lexer {
+            text,
+            offset: 0,
+            short_words: FxHashMap::with_capacity_and_hasher(100, Default::default()),
+            long_words: FxHashMap::default(),
+            names: IndexVec::new(),
+            comments: Vec::new(),
+            number: Number::Integer(0),
+        };
+        for &(word, text) in Reserved::ALL {
+            lexer.short_words.insert(text.bytes().fold(0, pack), Kind::Reserved(word));
+        }
+        for text in Word::ALL.iter().map(|&(_, text)| text).chain(Scalar::ALL.map(Scalar::name)) {
+            lexer.intern(text);
+        }
+        lexer
     }
 
     /// The kinds of the next tokens, which are left to be read again.
@@ -46,32 +76,27 @@ impl<'a> Lexer<'a> {
         self.offset = offset;
     }
 
+    /// Inlined, the token goes to the parser in registers.
+    #[inline(always)]
     pub fn next(&mut self) -> Token {
         loop {
-            self.skip_while(|byte| matches!(byte, b' ' | b'\n' | b'\t'));
+            self.skip_while(|byte| byte == b' ' || byte == b'\n' || byte == b'\t');
             let start = self.offset;
-            let kind = match self.rest() {
-                [] => Kind::End,
-                [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => self.word(),
+            let (kind, digest) = match *self.rest() {
+                [] => (Kind::End, 0),
                 [b'0'..=b'9', ..] => self.number(),
+                [first, ..] if is_word_byte(first) => self.word(),
                 [b'\r', b'\n' | b'\r', ..] | [b'\r'] => {
                     self.offset += 1;
                     continue;
                 }
-                [b'/', b'/', rest @ ..] => {
-                    self.comment(2 + memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
-                    continue;
-                }
-                [b'/', b'*', rest @ ..] => match memchr::memmem::find(rest, b"*/") {
-                    Some(length) => {
-                        self.comment(length + 4);
-                        continue;
-                    }
-                    None => self.take(rest.len() + 2, Kind::Invalid),
+                [b'/', b'/' | b'*', ..] => match self.comment() {
+                    Some(invalid) => (invalid, 0),
+                    None => continue,
                 },
-                _ => self.sign(),
+                _ => (self.sign(), self.text.as_bytes()[start..self.offset].iter().copied().fold(0, pack)),
             };
-            return Token { kind, span: Span::new(start, self.offset) };
+            return Token { kind, span: Span::new(start, self.offset), digest };
         }
     }
 
@@ -89,24 +114,49 @@ impl<'a> Lexer<'a> {
         kind
     }
 
-    fn comment(&mut self, length: usize) {
-        self.comments.push(Span::new(self.offset, self.offset + length));
-        self.offset += length;
+    /// Gives a token only if the comment has no end.
+    fn comment(&mut self) -> Option<Kind> {
+        let (opening, rest) = self.rest().split_at(2);
+        let length = match opening {
+            b"//" => memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
+            _ => match memchr::memmem::find(rest, b"*/") {
+                Some(length) => length + 2,
+                None => return Some(self.take(2 + rest.len(), Kind::Invalid)),
+            },
+        };
+        self.comments.push(Span::new(self.offset, self.offset + 2 + length));
+        self.offset += 2 + length;
+        None
     }
 
-    fn word(&mut self) -> Kind {
+    fn word(&mut self) -> (Kind, u64) {
         let start = self.offset;
-        self.skip_while(is_word_byte);
-        let text = &self.text[start..self.offset];
-        let kind = *self.words.entry(text.as_bytes()).or_insert_with(|| Kind::Name(self.names.push(text.into())));
-        match (kind, self.rest()) {
-            (Kind::Reserved(Reserved::As), [b'%', ..]) => self.take(1, Kind::AsWrap),
-            _ => kind,
+        let bytes = self.rest().iter().copied().take_while(|&byte| is_word_byte(byte));
+        let (length, packed) = bytes.fold((0, 0), |(length, packed), byte| (length + 1, pack(packed, byte)));
+        self.offset += length;
+        match self.short_words.get(&packed).filter(|_| length <= SHORT_WORD) {
+            Some(Kind::Reserved(Reserved::As)) if self.rest().starts_with(b"%") => {
+                (self.take(1, Kind::AsWrap), pack(packed, b'%'))
+            }
+            Some(&kind) => (kind, packed),
+            None => self.intern(&self.text[start..self.offset]),
+        }
+    }
+
+    #[inline(never)]
+    fn intern(&mut self, text: &'a str) -> (Kind, u64) {
+        let new_name = || Kind::Name(self.names.push(text.into()));
+        if text.len() <= SHORT_WORD {
+            let packed = text.bytes().fold(0, pack);
+            (*self.short_words.entry(packed).or_insert_with(new_name), packed)
+        } else {
+            (*self.long_words.entry(text).or_insert_with(new_name), FxBuildHasher.hash_one(text))
         }
     }
 
     /// Takes everything that looks like part of the number, so that `1.` or `5u8` is one invalid token.
-    fn number(&mut self) -> Kind {
+    #[inline(never)]
+    fn number(&mut self) -> (Kind, u64) {
         let start = self.offset;
         let radix = match self.rest() {
             [b'0', b'x', ..] => 16,
@@ -126,10 +176,13 @@ impl<'a> Lexer<'a> {
         }
         let digits = &self.text[start + if radix == 10 { 0 } else { 2 }..self.offset];
         let Some(number) = integer(digits, radix).or_else(|| float(digits).filter(|_| radix == 10)) else {
-            return Kind::Invalid;
+            return (Kind::Invalid, 0);
         };
         self.number = number;
-        Kind::Number
+        match number {
+            Number::Integer(value) => (Kind::Number, value),
+            Number::Huge(value) | Number::Float(value) => (Kind::Number, value.to_bits()),
+        }
     }
 
     fn sign(&mut self) -> Kind {

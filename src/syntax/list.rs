@@ -52,6 +52,10 @@ pub struct Arena<T> {
 pub struct Mark(usize);
 
 impl<T> Arena<T> {
+    pub fn with_capacity(elements: usize) -> Arena<T> {
+        Arena { finished: Vec::with_capacity(elements), open: Vec::new() }
+    }
+
     pub fn begin(&self) -> Mark {
         Mark(self.open.len())
     }
@@ -68,7 +72,11 @@ impl<T> Arena<T> {
     /// Makes a list of the elements pushed since the mark.
     pub fn finish(&mut self, mark: Mark) -> List<T> {
         let (start, len) = (self.finished.len() as u32, (self.open.len() - mark.0) as u32);
-        self.finished.extend(self.open.drain(mark.0..));
+        match len {
+            0 => {}
+            1 => self.finished.extend(self.open.pop()),
+            _ => self.finished.extend(self.open.drain(mark.0..)),
+        }
         List { start, len, element: PhantomData }
     }
 

@@ -19,6 +19,9 @@ pub use token::{Number, Symbol, operator_text, relation_text};
 use crate::diagnostic::Diagnostic;
 use crate::source::Source;
 
+/// The most operators and statements in a core.
+pub const MOST_OPERATIONS: u64 = 4_000_000;
+
 /// Gives the tree, or every syntax error that was found.
 pub fn parse(source: &Source) -> Result<Ast, Vec<Diagnostic>> {
     let mut parser = parser::Parser::new(source);

@@ -1,15 +1,15 @@
 //! What every rule of the grammar uses: the current token, lists, the limit on nesting, and recovery.
 
-use std::hash::{Hash, Hasher};
+use std::hash::Hasher;
 
 use rustc_hash::FxHasher;
 
-use super::Ast;
 use super::ast::Name;
 use super::lexer::Lexer;
 use super::list::{Arena, List};
 use super::token::{Kind, Token, Word};
-use crate::diagnostic::{Check, Diagnostic};
+use super::{Ast, MOST_OPERATIONS};
+use crate::diagnostic::{Check, Diagnostic, grouped};
 use crate::source::{Source, Span};
 
 const DEEPEST_NESTING: u32 = 256;
@@ -33,6 +33,8 @@ pub struct Parser<'a> {
     pub braces: Vec<Span>,
     /// The loops around the current token.
     pub loops: u32,
+    /// How many more operators and statements the body of this handler or leaf can have. Elsewhere there is no limit.
+    pub operations_left: u64,
     /// Of the tokens since the routine began.
     pub fingerprint: FxHasher,
 }
@@ -44,12 +46,13 @@ impl<'a> Parser<'a> {
             source,
             token: lexer.next(),
             lexer,
-            previous: Token { kind: Kind::End, span: Span::default() },
-            ast: Ast::default(),
+            previous: Token { kind: Kind::End, span: Span::default(), digest: 0 },
+            ast: Ast::for_bytes(source.text().len()),
             errors: Vec::new(),
             nesting: 0,
             braces: Vec::new(),
             loops: 0,
+            operations_left: u64::MAX,
             fingerprint: FxHasher::default(),
         }
     }
@@ -63,17 +66,16 @@ impl<'a> Parser<'a> {
     }
 
     /// Moves past the current token, and gives its span.
+    #[inline(never)]
     pub fn advance(&mut self) -> Span {
-        let Token { kind, span } = self.token;
+        let Token { kind, span, digest } = self.token;
         match kind {
             Kind::OpenBrace => self.braces.push(span),
-            Kind::CloseBrace => drop(self.braces.pop()),
+            Kind::CloseBrace => _ = self.braces.pop(),
             _ => {}
         }
-        match kind {
-            Kind::Name(_) | Kind::Number => self.fingerprint.write(&self.source.text().as_bytes()[span.range()]),
-            Kind::Semicolon | Kind::Comma => {}
-            _ => kind.hash(&mut self.fingerprint),
+        if !matches!(kind, Kind::Semicolon | Kind::Comma) {
+            self.fingerprint.write_u64(digest);
         }
         self.previous = std::mem::replace(&mut self.token, self.lexer.next());
         span
@@ -148,6 +150,23 @@ impl<'a> Parser<'a> {
         self.fail(error.label("one level too many").help("move the inner part into a `let` or a `fn`"))
     }
 
+    /// Refuses a body that alone is too large for any core, before its tree fills the memory.
+    pub fn count_operation(&mut self) -> Parsed<()> {
+        if let Some(left) = self.operations_left.checked_sub(1) {
+            self.operations_left = left;
+            return Ok(());
+        }
+        let error = Diagnostic::error(Check::Limit, self.token.span, "a core has too many operators and statements");
+        self.report(error.label(format!("this body alone has more than {}", grouped(MOST_OPERATIONS))));
+        self.give_up();
+        Err(Failed)
+    }
+
+    fn give_up(&mut self) {
+        self.lexer.seek(self.source.text().len());
+        self.advance();
+    }
+
     /// Parses `{ member* }`, going on after a member that has an error.
     pub fn braced(&mut self, mut member: impl FnMut(&mut Self) -> Parsed<()>) -> Parsed<()> {
         self.expect(Kind::OpenBrace, "`{`")?;
@@ -165,8 +184,7 @@ impl<'a> Parser<'a> {
     /// indented no further. It fails where only a rule further out can go on.
     pub fn recover(&mut self, start: Span, depth: usize) -> Parsed<()> {
         if self.errors.len() >= MOST_ERRORS {
-            self.lexer.seek(self.source.text().len());
-            self.advance();
+            self.give_up();
         }
         let indentation = self.indentation(start);
         loop {

@@ -2,6 +2,7 @@
 
 use std::hash::Hasher;
 
+use super::MOST_OPERATIONS;
 use super::ast::*;
 use super::list::List;
 use super::mistakes::error;
@@ -9,6 +10,14 @@ use super::parser::{Parsed, Parser};
 use super::token::{Kind, Reserved};
 
 impl Parser<'_> {
+    /// The body of a handler or leaf, which is part of a core whether it runs or not.
+    pub fn stage_body(&mut self) -> Parsed<Body> {
+        self.operations_left = MOST_OPERATIONS;
+        let body = self.body();
+        self.operations_left = u64::MAX;
+        body
+    }
+
     pub fn body(&mut self) -> Parsed<Body> {
         Ok(Body { block: self.block()?, end: self.previous.span, fingerprint: self.fingerprint.finish() })
     }
@@ -18,6 +27,7 @@ impl Parser<'_> {
         let mark = self.ast.statements.begin();
         self.nested(|parser| {
             parser.braced(|parser| {
+                parser.count_operation()?;
                 let span = parser.token.span;
                 let kind = parser.statement()?;
                 parser.ast.statements.push(Statement { kind, span });

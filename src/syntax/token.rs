@@ -2,7 +2,7 @@
 
 use index_vec::define_index_type;
 
-use crate::scalar::{BinaryOp, Comparison};
+use crate::scalar::{BinaryOp, Comparison, Scalar};
 use crate::source::Span;
 
 define_index_type! {
@@ -10,10 +10,19 @@ define_index_type! {
     pub struct Symbol = u32;
 }
 
+impl Symbol {
+    /// The lexer gives the scalar types the symbols that follow those of the [`Word`]s.
+    pub fn of_type(scalar: Scalar) -> Symbol {
+        Symbol::new(Word::ALL.len() + scalar as usize)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
     pub kind: Kind,
     pub span: Span,
+    /// Stands for its text in a fingerprint. Unlike a symbol, it does not depend on the rest of the file.
+    pub digest: u64,
 }
 
 /// A number literal, before it has a type.

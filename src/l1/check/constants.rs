@@ -2,9 +2,9 @@
 
 use super::types::{self, Class, Operand, Ty, Untyped, scalar_shape};
 use super::{Checker, UNKNOWN};
-use crate::diagnostic::{Check, Diagnostic};
+use crate::diagnostic::{Check, Diagnostic, grouped};
 use crate::interface::{Element, Shape};
-use crate::l1::errors::{counted, grouped};
+use crate::l1::errors::counted;
 use crate::l1::graph::{Edge, Graph};
 use crate::l1::{ConstantId, ExprId, ExprKind, Init, Item, fold};
 use crate::scalar::{Bits, Fault, Scalar};

@@ -97,8 +97,12 @@ struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     fn new(source: &'a Source, ast: &'a Ast) -> Checker<'a> {
-        let mut program = Program::default();
-        program.exprs.reserve(ast.exprs.len());
+        let program = Program {
+            exprs: IndexVec::with_capacity(ast.exprs.len()),
+            statements: Arena::with_capacity(ast.statements.all().len()),
+            links: Arena::with_capacity(ast.links.all().len()),
+            ..Program::default()
+        };
         Checker {
             source,
             ast,

@@ -1,6 +1,6 @@
 //! Namespaces and scopes: the check `name`.
 
-use index_vec::IndexVec;
+use index_vec::{IndexVec, index_vec};
 
 use super::{Checker, UNKNOWN};
 use crate::diagnostic::{Check, Diagnostic, did_you_mean, listed};
@@ -50,7 +50,11 @@ pub enum Meaning {
 }
 
 pub fn scalar_types(ast: &Ast) -> IndexVec<Symbol, Option<Definition>> {
-    ast.spellings.iter().map(|name| Scalar::from_name(name).map(Definition::Scalar)).collect()
+    let mut definitions = index_vec![None; ast.spellings.len()];
+    for scalar in Scalar::ALL {
+        definitions[Symbol::of_type(scalar)] = Some(Definition::Scalar(scalar));
+    }
+    definitions
 }
 
 pub fn error(span: Span, message: impl Into<String>) -> Diagnostic {

@@ -10,13 +10,12 @@ use index_vec::{IndexVec, index_vec};
 
 use self::ownership::Owners;
 use self::sends::Sends;
-use super::errors::{Errors, MOST, grouped};
+use super::errors::{Errors, MOST};
 use super::graph::{Edge, Graph};
 use super::{ActorId, CoreId, Item, Node, PipelineId, Program, Reads, RoutineId, WindowId};
-use crate::diagnostic::{Check, Diagnostic};
+use crate::diagnostic::{Check, Diagnostic, grouped};
 use crate::source::Span;
-
-const MOST_OPERATIONS: u64 = 4_000_000;
+use crate::syntax::MOST_OPERATIONS;
 
 /// Where the source connects items, which only these checks need to know.
 #[derive(Default)]

@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::Owners;
 use super::sends::{Send, Sends, Target};
-use crate::diagnostic::{Check, Diagnostic};
+use crate::diagnostic::{Check, Diagnostic, grouped};
 use crate::interface::{StreamId, Written};
-use crate::l1::errors::{Errors, grouped};
+use crate::l1::errors::Errors;
 use crate::l1::graph::{Edge, Graph};
 use crate::l1::{ActorId, Delivery, Item, Node, Phase, Program, RoutineId, Stage, Work};
 use crate::source::Span;

@@ -140,3 +140,9 @@ fn a_flood_of_errors_is_cut_short() {
     assert_eq!(statements(&"a = b\n".repeat(10_000)).check().unwrap_err().len(), 50);
     assert_eq!(statements(&"let = \n        ".repeat(10_000)).check().unwrap_err().len(), 20);
 }
+
+#[test]
+fn one_body_past_the_limit_is_refused_as_it_is_read() {
+    let source = closed("", &format!("emit(x{})", "+x".repeat(4_000_000))).source;
+    assert_eq!(syntax::parse(&source).unwrap_err()[0].kind, Kind::Error(Check::Limit));
+}
