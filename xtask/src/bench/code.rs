@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::thread;
 
-use super::contest::{CHECKED, Contest, OURS, RECOVERABLE, UNCHECKED};
+use super::contest::{CHECKED, Contest, OURS, PROFILED, UNCHECKED, VARIANT};
 use super::measure::printed;
 use super::{geometric_mean, kernels_in, tuned_kernels};
 use crate::{Outcome, root};
@@ -33,24 +33,29 @@ pub struct Options {
     /// Also time a build with `--recoverable`
     #[arg(long)]
     recoverable: bool,
+    /// Also time a build with `--profile-use`, trained on other records from the same generator
+    #[arg(long, conflicts_with = "recoverable")]
+    profile_use: bool,
     /// CPU time to spend on timing each kernel
     #[arg(long, default_value_t = 2.0)]
     seconds: f64,
 }
 
-/// For each mode, the best time of checked C, unchecked C, our code and any recoverable build, in ns a record.
+/// For each mode, the best time of checked C, unchecked C, our code and any variant of it, in ns a record.
 type Times = [[f64; 4]; MODES.len()];
 
 pub fn run(l1c: &Path, options: &Options) -> Outcome {
     let kernels = chosen_kernels(options)?;
     let mut builds = vec![(OURS, options.flags.clone())];
-    builds.extend(options.recoverable.then(|| (RECOVERABLE, format!("{} --recoverable", options.flags))));
+    let variants = [(options.recoverable, "--recoverable", " recov/L1"), (options.profile_use, PROFILED, "  prof/L1")];
+    let variant = variants.into_iter().find(|&(is_chosen, ..)| is_chosen);
+    builds.extend(variant.map(|(_, flag, _)| (VARIANT, format!("{} {flag}", options.flags))));
     let contest = Contest::new(l1c, builds, &options.c_flags)?;
     // Every build ends before any timing starts.
     let programs = in_parallel(&kernels, |kernel| contest.build(kernel));
 
     let columns =
-        format!("  checked C unchecked      L1 chk/L1 unchk/L1{}", if options.recoverable { " recov/L1" } else { "" });
+        format!("  checked C unchecked      L1 chk/L1 unchk/L1{}", variant.map_or("", |(.., heading)| heading));
     println!("\n{:12}{}", "ns a record", MODES.map(|mode| format!("{mode:^0$}", columns.len())).join(" |"));
     println!("{:12}{}", "", [columns.as_str(); MODES.len()].join(" |"));
     let mut results = Vec::new();
@@ -98,7 +103,7 @@ fn in_parallel<T: Sync, U: Send>(inputs: &[T], job: impl Fn(&T) -> U + Sync) -> 
 fn time(program: &Path, seconds: f64) -> Outcome<Times> {
     let mut best = [[f64::NAN; 4]; MODES.len()];
     for line in printed(Command::new(program).arg(seconds.to_string()))?.lines() {
-        let who = [CHECKED, UNCHECKED, OURS, RECOVERABLE].iter().position(|kind| line.starts_with(kind));
+        let who = [CHECKED, UNCHECKED, OURS, VARIANT].iter().position(|kind| line.starts_with(kind));
         let who = who.ok_or("the harness names an unknown contestant")?;
         for (mode, time) in best.iter_mut().zip(line.split(' ').skip(1)) {
             mode[who] = mode[who].min(time.parse()?);
@@ -109,8 +114,8 @@ fn time(program: &Path, seconds: f64) -> Outcome<Times> {
 
 /// A ratio above 1 means that our default build is the faster.
 fn print_row(name: &str, times: &Times) {
-    let cells = times.map(|[checked, unchecked, ours, recoverable]| {
-        let cost = if recoverable.is_nan() { String::new() } else { format!("{:8.2}x", recoverable / ours) };
+    let cells = times.map(|[checked, unchecked, ours, variant]| {
+        let cost = if variant.is_nan() { String::new() } else { format!("{:8.2}x", variant / ours) };
         format!("{checked:11.3}{unchecked:10.3}{ours:8.3}{:6.2}x{:8.2}x{cost}", checked / ours, unchecked / ours)
     });
     println!("{name:12}{}", cells.join(" |"));

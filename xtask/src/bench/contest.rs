@@ -22,7 +22,10 @@ const OFFSETS: [u32; 4] = [0, 16, 32, 48];
 pub const CHECKED: &str = "checked";
 pub const UNCHECKED: &str = "unchecked";
 pub const OURS: &str = "ours";
-pub const RECOVERABLE: &str = "recoverable";
+pub const VARIANT: &str = "variant";
+
+/// A build with this flag gets a profile of the kernel to use.
+pub const PROFILED: &str = "--profile-use=kernel.l1prof";
 
 pub struct Contest<'a> {
     l1c: &'a Path,
@@ -51,6 +54,9 @@ impl<'a> Contest<'a> {
         fs::create_dir(&folder)?;
         let mut contestants = self.build_peers(kernel, &folder)?;
         for (name, flags) in &self.builds {
+            if flags.contains(PROFILED) {
+                self.train(kernel, &folder)?;
+            }
             let arguments = format!("build --emit obj -o {name}.o --header {name}.h --prefix {name} {flags}");
             printed(command(&folder, self.l1c, &arguments).arg(kernel))?;
             let (contestant, header) = (name.to_string(), Some(name.to_string()));
@@ -58,6 +64,15 @@ impl<'a> Contest<'a> {
         }
         link(kernel, &folder, &contestants)?;
         Ok(folder.join("bench"))
+    }
+
+    fn train(&self, kernel: &Path, folder: &Path) -> Outcome {
+        let arguments = "build --instrument --emit obj -o trained.o --header trained.h --prefix trained";
+        printed(command(folder, self.l1c, arguments).arg(kernel))?;
+        let mut compile = command(folder, "gcc", "-DGENERATOR -DCHECKED=0 -DPREFIX=unused -o train -I. -include");
+        compile.arg(kernel.with_extension("c")).arg("-I").args(["harness", "harness/train.c"].map(asset));
+        printed(compile.args(["trained.o", "-lm"]))?;
+        Ok(fs::write(folder.join("kernel.l1prof"), printed(&mut command(folder, folder.join("train"), ""))?)?)
     }
 
     fn build_peers(&self, kernel: &Path, folder: &Path) -> Outcome<Vec<Entrant>> {
