@@ -8,7 +8,9 @@ use super::memory::InitialState;
 use super::{Defect, Options, Remark};
 use crate::interface::{self, Interface};
 use crate::l0::analysis::{Cfg, Dominators, Loops};
-use crate::l0::{self, Address, Function, FunctionId, Home, Region, RegionId, RegionKind, Regions, Storage};
+use crate::l0::{
+    self, Address, Bias, Function, FunctionId, Home, Origin, Region, RegionId, RegionKind, Regions, Storage, Terminator,
+};
 use crate::target::OptLevel;
 
 /// How often a repeated row may run. Loops nested deeper than this stay loops.
@@ -106,6 +108,8 @@ pub struct Context<'a> {
     pub initial: InitialState,
     /// What `ranges` has proved of cells of the state. It stays true when the branches that showed it are gone.
     pub proven: FxHashMap<Address, Interval>,
+    /// The origins of the branches that a profile saw change direction often, and of their conditions.
+    pub erratic: FxHashSet<Origin>,
     pub remarks: Vec<Remark>,
     /// Whether some write goes to the undo log.
     pub logs_writes: bool,
@@ -124,6 +128,14 @@ impl<'a> Context<'a> {
             Home::Frame(offset) => offset + region.size,
             _ => 0,
         });
+        let blocks =
+            core.functions.iter().flat_map(|function| function.blocks.iter().map(move |block| (function, block)));
+        let erratic = blocks.filter_map(|(function, block)| match block.terminator {
+            Terminator::Branch { condition, bias: Bias::Erratic, .. } => {
+                Some([block.origin, function[condition].origin])
+            }
+            _ => None,
+        });
         Context {
             interface,
             core: &interface.cores[index],
@@ -132,6 +144,7 @@ impl<'a> Context<'a> {
             visible: if options.level == OptLevel::O2 { visible.collect() } else { FxHashSet::default() },
             initial: InitialState::default(),
             proven: FxHashMap::default(),
+            erratic: erratic.flatten().collect(),
             remarks: Vec::new(),
             logs_writes: false,
             index,
@@ -274,7 +287,7 @@ impl<'a> Manager<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::l0::{Block, Terminator};
+    use crate::l0::Block;
 
     const STEP: &str = "=== Regions ===
   region row : 1 bytes, ro, input(u8)

@@ -65,7 +65,7 @@ impl<'a> Analysis<'a> {
     }
 
     /// Finds a few comparisons that leave no recurrence serial if their answers are guessed.
-    pub fn with_guesses(mut self) -> Option<Self> {
+    pub fn with_guesses(mut self, context: &Context) -> Option<Self> {
         let (flat, cells) = (self.flat, &self.flat.cells);
         let serial: Vec<usize> =
             (0..cells.len()).filter(|&cell| matches!(self.recurrences[cell], Recurrence::Serial)).collect();
@@ -91,7 +91,8 @@ impl<'a> Analysis<'a> {
             }
         }
         serial.into_iter().zip(found).for_each(|(cell, recurrence)| self.recurrences[cell] = recurrence);
-        (guessed.len() <= MOST_GUESSES).then_some(Analysis { guessed, ..self })
+        let is_hopeless = guessed.iter().any(|&value| context.erratic.contains(&flat.function[value].origin));
+        (guessed.len() <= MOST_GUESSES && !is_hopeless).then_some(Analysis { guessed, ..self })
     }
 }
 

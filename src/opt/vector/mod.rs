@@ -57,7 +57,7 @@ fn build(
     let loops = plan_and_generate(&analysis, step, abi, context, remarks);
     // Guesses can fail for every chunk, so they are the last resort.
     loops.or_else(|obstacle| {
-        let guessing = analysis.with_guesses();
+        let guessing = analysis.with_guesses(context);
         guessing.and_then(|analysis| plan_and_generate(&analysis, step, abi, context, remarks).ok()).ok_or(obstacle)
     })
 }

@@ -14,7 +14,7 @@ mod update;
 mod vector_loop;
 
 use line::Line;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use vector_loop::VectorLoop;
 
 use super::analysis::Source;
@@ -50,8 +50,17 @@ pub fn function(plan: &Plan, abi: &Abi, context: &mut Context) -> Function {
 
     let mut b = Builder::new(&mut function);
     let steps = b.binary_with(And, steps, -i64::from(plan.lanes));
-    let mut shared =
-        Shared { plan, abi, regions: &context.regions, io, buffers, lines, list, invariants: FxHashMap::default() };
+    let mut shared = Shared {
+        plan,
+        abi,
+        regions: &context.regions,
+        erratic: &context.erratic,
+        io,
+        buffers,
+        lines,
+        list,
+        invariants: FxHashMap::default(),
+    };
     shared.compute_invariants(&mut b);
     b.repeat(&[steps], |b, left| {
         let steps = b.binary_with(Min, left[0], plan.chunk);
@@ -78,6 +87,7 @@ struct Shared<'a> {
     plan: &'a Plan<'a>,
     abi: &'a Abi<'a>,
     regions: &'a Regions,
+    erratic: &'a FxHashSet<Origin>,
     io: Value,
     buffers: FxHashMap<Value, RegionId>,
     lines: Vec<Line<'a>>,

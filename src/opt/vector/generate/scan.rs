@@ -42,9 +42,10 @@ impl VectorLoop<'_, '_, '_> {
         }
         let is_nan_test = |condition: Value| matches!(&function[condition].args[..], [x, y] if x == y);
         let mut selects = members(cycle).map(|value| &function[value].args).filter(|args| args.len() == 3);
-        let seldom_resets = selects.all(|args| cycle[args[1]] && cycle[args[2]] || is_nan_test(args[0]));
+        let is_erratic = self.chunk.shared.erratic.contains(&function[cell.after].origin);
+        let seldom_moves = !is_erratic && selects.all(|args| cycle[args[1]] && cycle[args[2]] || is_nan_test(args[0]));
         let [before, after, last] =
-            self.run_updates(index, scan.op, update, seldom_resets).map(|vector| match scan.mask {
+            self.run_updates(index, scan.op, update, seldom_moves).map(|vector| match scan.mask {
                 Some(mask) => self.b.binary_with(And, vector, mask),
                 None => self.wrap(vector, scalar),
             });
@@ -64,11 +65,11 @@ impl VectorLoop<'_, '_, '_> {
     }
 
     /// The cell before and after each step, and after the last one in every lane.
-    fn run_updates(&mut self, index: usize, op: Option<BinaryOp>, update: Update, seldom_resets: bool) -> [Value; 3] {
+    fn run_updates(&mut self, index: usize, op: Option<BinaryOp>, update: Update, seldom_moves: bool) -> [Value; 3] {
         let carried = self.carry(|this| this.initial(index));
         let results = match op {
             // A running extreme seldom moves, and while it does not there is nothing to scan.
-            Some(op @ (Min | Max | Lesser | Greater)) if seldom_resets => {
+            Some(op @ (Min | Max | Lesser | Greater)) if seldom_moves => {
                 let comparison = if matches!(op, Min | Lesser) { Comparison::Lt } else { Comparison::Gt };
                 let (beyond, resets) = (self.b.compare(comparison, update.operand, carried), self.b.not(update.keeps));
                 let moves = self.b.binary(Or, beyond, resets);
