@@ -247,7 +247,11 @@ impl Function {
 
     /// A new instruction that no block holds yet.
     pub fn create(&mut self, op: Op, ty: Type, args: &[Value], origin: Origin) -> Value {
-        self.values.push(Inst { op, ty, args: Args::from_slice(args), origin })
+        // A copy of unknown length is a call, which costs more than the rest of making an instruction.
+        let inline: [Value; 4] =
+            std::array::from_fn(|position| args.get(position).copied().unwrap_or(Value::from_raw(0)));
+        let args = if args.len() <= inline.len() { Args::from_buf_and_len(inline, args.len()) } else { args.into() };
+        self.values.push(Inst { op, ty, args, origin })
     }
 
     pub fn append(&mut self, block: Block, op: Op, ty: Type, args: &[Value], origin: Origin) -> Value {

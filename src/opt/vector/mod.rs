@@ -22,8 +22,11 @@ use plan::Plan;
 use super::Remark;
 use super::abi::Abi;
 use super::manager::Context;
+use crate::interface::Clock;
 use crate::l0::{Function, Origin};
 use crate::target::Cpu;
+
+const FEWEST_STEPS: u64 = 64;
 
 /// `status wide(io, steps)`: runs whole vectors of steps, and returns `Done` unless it gave up or a step faulted.
 pub struct VectorLoop {
@@ -52,6 +55,9 @@ fn build(
     context: &mut Context,
     remarks: &mut Vec<Remark>,
 ) -> Result<Vec<VectorLoop>, Obstacle> {
+    if matches!(context.core.clock, Clock::Steps(..FEWEST_STEPS)) {
+        return Err(Obstacle(Origin::CORE, "there are too few"));
+    }
     let flat = Flat::new(step, context)?;
     let analysis = Analysis::new(&flat, context);
     let loops = plan_and_generate(&analysis, step, abi, context, remarks);
