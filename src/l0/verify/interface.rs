@@ -127,7 +127,8 @@ impl<'a> Checker<'a> {
             self.names(actor.queues.iter().map(|queue| &queue.message));
         }
         if let Some(output) = core.output {
-            self.require(interface.is_closed() && is_known(output.element, interface), name, "cannot have this output");
+            let is_sound = interface.is_closed() && is_known(output.element, interface) && output.capacity > 0;
+            self.require(is_sound, name, "cannot have this output");
             members.push((output.offset, output_size(output)));
         }
         if let Some(counters) = &core.counters {

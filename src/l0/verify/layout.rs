@@ -50,7 +50,7 @@ fn home_flaw(region: &Region, checkpoint: Checkpoint, outside: &interface::Core)
     let is_emitted = checkpoint == Checkpoint::Emitted;
     Some(match (&region.home, region.kind) {
         _ if is_emitted && !is_printable(&region.name) => "has no printable name",
-        (_, Queue) if region.size < QUEUE_HEADER => "is too small for a queue",
+        (_, Queue) if region.size < QUEUE_HEADER + 8 => "is too small for a queue",
         (&Home::State(start), _) if end(start) > outside.size.into() => "ends outside the state",
         (Home::State(offset::STEP_COUNTER), Control) if region.size == 8 => return None,
         (Home::State(..offset::END), kind) if is_emitted || kind != Control => "lies over the state's fixed members",

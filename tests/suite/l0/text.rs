@@ -95,7 +95,7 @@ fn a_damaged_unit_is_refused_with_the_line_and_the_cause() {
     for (old, new) in [
         ("l0 unit 1", "l0 unit 2"),
         ("l0 unit 1", "actor ledger {"),
-        ("=== End ===", ""),
+        ("=== End ===", "=== En"),
         ("= imm #7", "= imm #3"),
         ("\"size\":", "\"width\":"),
         ("\"path\":\"dir", "\"path\":\"\\u0000"),
@@ -104,7 +104,7 @@ fn a_damaged_unit_is_refused_with_the_line_and_the_cause() {
         ("bytes, rw, queue", "bytes, ro, queue"),
         (", at state 32", ""),
         ("scope 1 ", "scope 7 "),
-        ("values ", "values 9999"),
+        ("values ", "values 4000000000 // "),
         ("= mul ", "= multiply "),
         ("= mul ", "= mul.u65 "),
         ("= imm #7", "= imm.u8 #700"),
@@ -118,8 +118,9 @@ fn a_damaged_unit_is_refused_with_the_line_and_the_cause() {
         let damaged = text.replacen(old, new, 1);
         let error = read_unit(&damaged).err().unwrap_or_else(|| panic!("{new:?} is accepted"));
         let line = damaged.lines().nth(error.line as usize - 1).unwrap().trim();
-        let start: String = line.split(" @").next().unwrap().chars().take(11).collect();
-        writeln!(messages, "{old:?} to {new:?}, at {start:?}: {}", error.message).unwrap();
+        let start =
+            line.split(' ').find(|word| word.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_:".contains(&byte)));
+        writeln!(messages, "{old:?} to {new:?}, near {:?}: {}", start.unwrap_or_default(), error.message).unwrap();
     }
     insta::assert_snapshot!(messages);
 }
