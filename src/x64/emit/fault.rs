@@ -56,6 +56,9 @@ impl Emitter<'_> {
     /// Where the trap at `inst` jumps to.
     pub(super) fn stub(&mut self, inst: usize, on_fault: Value, fault: Fault, undoes: bool) -> Label {
         let data = mir::fault_exit(self.source, on_fault);
+        if data.writes.is_empty() && data.then.is_none() && !data.reports && !undoes {
+            return self.tail_label(Tail { then: None, is_framed: self.is_framed, has_called: false });
+        }
         let (places, count) = (self.allocations(inst), mir::exit_operands(self.core, self.source, on_fault).count());
         let places = SmallVec::from_slice(&places[places.len() - count..]);
         let exit = Exit { on_fault, places, is_framed: self.is_framed, fault: data.reports.then_some(fault) };
@@ -73,7 +76,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn fault_code(&mut self) {
-        let Faults { sites, exits, .. } = std::mem::take(&mut self.faults);
+        let (sites, exits) = (std::mem::take(&mut self.faults.sites), std::mem::take(&mut self.faults.exits));
         for site in &sites {
             self.site(site, &exits[site.exit]);
         }
@@ -144,15 +147,18 @@ impl Emitter<'_> {
         }
     }
 
-    fn jump_to_tail(&mut self, exit: &Exit, has_called: bool) {
-        let tail =
-            Tail { then: mir::fault_exit(self.source, exit.on_fault).then, is_framed: exit.is_framed, has_called };
+    fn tail_label(&mut self, tail: Tail) -> Label {
         let known = self.faults.tails.iter().find(|(known, _)| *known == tail).map(|&(_, label)| label);
-        let label = known.unwrap_or_else(|| {
+        known.unwrap_or_else(|| {
             let label = self.asm.label();
             self.faults.tails.push((tail, label));
             label
-        });
+        })
+    }
+
+    fn jump_to_tail(&mut self, exit: &Exit, has_called: bool) {
+        let then = mir::fault_exit(self.source, exit.on_fault).then;
+        let label = self.tail_label(Tail { then, is_framed: exit.is_framed, has_called });
         self.asm.jump(label);
         if has_called && self.pushed_for_calls() > 0 {
             self.frame.describe_depth(&mut self.asm, self.is_framed, 0);
