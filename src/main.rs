@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::ColorChoice;
-use l1c::cli::{Command, ErrorFormat, Messages, Run};
+use l1c::cli::{Command, Common, ErrorFormat, Run};
 use l1c::driver::{self, Session};
 use l1c::{Error, ErrorKind, Message};
 
@@ -16,13 +16,14 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> ExitCode {
     let command = Command::from_arguments(env::args_os()).unwrap_or_else(|error| error.exit());
     let outcome = driver::guarded(|| perform(&command)).and_then(|bytes| match &command {
-        Command::Run(Run { dump_ir: false, file, args, .. }) => {
-            driver::launch(&bytes, file.file_stem().unwrap_or_default(), args).map(|never| match never {})
+        Command::Run(Run { dump_ir: false, args, .. }) => {
+            let name = command.common().file.file_stem().unwrap_or_default();
+            driver::launch(&bytes, name, args).map(|never| match never {})
         }
         _ => Ok(print(&bytes)),
     });
     outcome.unwrap_or_else(|error| {
-        error.messages().iter().for_each(|message| report(message, command.messages()));
+        error.messages().iter().for_each(|message| report(message, command.common()));
         ExitCode::from(match error.kind() {
             ErrorKind::Usage => 2,
             ErrorKind::Defect => 101,
@@ -33,7 +34,7 @@ fn main() -> ExitCode {
 
 /// Gives the bytes to print, or those of the executable to run.
 fn perform(command: &Command) -> Result<Vec<u8>, Error> {
-    let (build, mut listener) = (command.to_build(), |message| report(&message, command.messages()));
+    let (build, mut listener) = (command.to_build(), |message| report(&message, command.common()));
     let mut session = Session::new(&build, &mut listener);
     match command {
         Command::Run(run) if run.dump_ir => session.dump_ir(),
@@ -43,7 +44,7 @@ fn perform(command: &Command) -> Result<Vec<u8>, Error> {
         Command::Check(_) => session.check(),
         Command::Explain(explain) => session.explain(&explain.destination()),
         Command::Profile(profile) => session.coverage(profile.lcov.as_ref()),
-        Command::Inspect(inspect) => driver::inspect(&inspect.artifact),
+        Command::Inspect(common) => driver::inspect(&common.file),
     }
 }
 
@@ -59,7 +60,7 @@ fn print(bytes: &[u8]) -> ExitCode {
     }
 }
 
-fn report(message: &Message, style: &Messages) {
+fn report(message: &Message, style: &Common) {
     let colour = match style.color {
         ColorChoice::Always => true,
         ColorChoice::Never => false,

@@ -7,9 +7,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, FromArgMatches, Parser, ValueHint};
+use clap::{Args, CommandFactory, FromArgMatches, Parser};
 use options::{Codegen, Linking};
-pub use options::{ErrorFormat, Messages};
+pub use options::{Common, ErrorFormat};
 
 use crate::diagnostic::closest;
 use crate::driver::{Build, Destination, Emit, VERSION};
@@ -37,14 +37,14 @@ pub enum Command {
     /// Show what an instrumented program counted, beside its source
     Profile(Profile),
     /// Show where an artifact came from, with its interface and memory
-    Inspect(Inspect),
+    #[command(mut_arg("file", |file| file.help("An executable, object, library or unit")))]
+    Inspect(Common),
 }
 
 #[derive(Args)]
 pub struct Run {
-    /// The program: L1 source, or a portable unit (.l0)
-    #[arg(value_hint = ValueHint::FilePath)]
-    pub file: PathBuf,
+    #[command(flatten)]
+    common: Common,
     /// Print the L1 IR, the L0 IR, the hex dump and the disassembly, and do not run
     #[arg(long)]
     pub dump_ir: bool,
@@ -55,8 +55,6 @@ pub struct Run {
     linking: Linking,
     #[command(flatten)]
     codegen: Codegen,
-    #[command(flatten)]
-    messages: Messages,
     /// Arguments for the program; try `-- --help`
     #[arg(last = true, help_heading = None)]
     pub args: Vec<OsString>,
@@ -64,9 +62,8 @@ pub struct Run {
 
 #[derive(Args)]
 pub struct BuildArgs {
-    /// The program: L1 source, or a portable unit (.l0)
-    #[arg(value_hint = ValueHint::FilePath)]
-    file: PathBuf,
+    #[command(flatten)]
+    common: Common,
     /// Where to write, or - for standard output [default: named after FILE, in this folder]
     #[arg(short, long, value_name = "OUT", value_parser = values::destination())]
     output: Option<Destination>,
@@ -86,60 +83,40 @@ pub struct BuildArgs {
     linking: Linking,
     #[command(flatten)]
     codegen: Codegen,
-    #[command(flatten)]
-    messages: Messages,
 }
 
 #[derive(Args)]
 pub struct Check {
-    /// The program: L1 source, or a portable unit (.l0)
-    #[arg(value_hint = ValueHint::FilePath)]
-    file: PathBuf,
+    #[command(flatten)]
+    common: Common,
     /// Compile it too, and print its bounds on memory, stack and work, and the checks that remain
     #[arg(long)]
     pub resources: bool,
     #[command(flatten)]
     codegen: Codegen,
-    #[command(flatten)]
-    messages: Messages,
 }
 
 #[derive(Args)]
 pub struct Explain {
-    /// The program's source
-    #[arg(value_hint = ValueHint::FilePath)]
-    file: PathBuf,
+    #[command(flatten)]
+    common: Common,
     /// Where to write, or - for standard output [default: named after FILE, in this folder]
     #[arg(short, long, value_name = "PAGE.html", value_parser = values::destination())]
     output: Option<Destination>,
     #[command(flatten)]
     codegen: Codegen,
-    #[command(flatten)]
-    messages: Messages,
 }
 
 #[derive(Args)]
 pub struct Profile {
-    /// The program's source
-    #[arg(value_hint = ValueHint::FilePath)]
-    file: PathBuf,
+    #[command(flatten)]
+    common: Common,
     /// The profiles to sum
     #[arg(default_value = "default.l1prof")]
     profiles: Vec<PathBuf>,
     /// Write an lcov file instead, or - for standard output
     #[arg(long, value_name = "OUT", value_parser = values::destination())]
     pub lcov: Option<Destination>,
-    #[command(flatten)]
-    messages: Messages,
-}
-
-#[derive(Args)]
-pub struct Inspect {
-    /// An executable, object, library or unit
-    #[arg(value_hint = ValueHint::FilePath)]
-    pub artifact: PathBuf,
-    #[command(flatten)]
-    messages: Messages,
 }
 
 /// The grammar, for shell completions and the manual page.
@@ -173,31 +150,19 @@ impl Command {
         }
     }
 
-    /// The file that the command is about.
-    fn file(&self) -> &Path {
+    pub fn common(&self) -> &Common {
         match self {
-            Command::Run(Run { file, .. })
-            | Command::Build(BuildArgs { file, .. })
-            | Command::Check(Check { file, .. })
-            | Command::Explain(Explain { file, .. })
-            | Command::Profile(Profile { file, .. })
-            | Command::Inspect(Inspect { artifact: file, .. }) => file,
-        }
-    }
-
-    pub fn messages(&self) -> &Messages {
-        match self {
-            Command::Run(Run { messages, .. })
-            | Command::Build(BuildArgs { messages, .. })
-            | Command::Check(Check { messages, .. })
-            | Command::Explain(Explain { messages, .. })
-            | Command::Profile(Profile { messages, .. })
-            | Command::Inspect(Inspect { messages, .. }) => messages,
+            Command::Run(Run { common, .. })
+            | Command::Build(BuildArgs { common, .. })
+            | Command::Check(Check { common, .. })
+            | Command::Explain(Explain { common, .. })
+            | Command::Profile(Profile { common, .. })
+            | Command::Inspect(common) => common,
         }
     }
 
     pub fn to_build(&self) -> Build {
-        let file = self.file();
+        let file = &self.common().file;
         match self {
             Command::Run(Run { codegen, linking, .. }) => Build { link: linking.inputs(), ..codegen.to_build(file) },
             Command::Build(BuildArgs { codegen, linking, header, prefix, .. }) => Build {
@@ -218,11 +183,9 @@ impl Command {
         let has_extension = |file: &Path, extensions: &[&str]| {
             file.extension().is_some_and(|extension| extensions.iter().any(|known| extension == *known))
         };
-        if has_extension(self.file(), &link::EXTENSIONS) {
-            return Some(format!(
-                "the L1 program comes first, and link inputs like `{}` after it",
-                self.file().display()
-            ));
+        let first = &self.common().file;
+        if has_extension(first, &link::EXTENSIONS) {
+            return Some(format!("the L1 program comes first, and link inputs like `{}` after it", first.display()));
         }
         let stray = linking.inputs.iter().find(|file| !has_extension(file, &link::EXTENSIONS))?;
         let advice = match self {
@@ -247,13 +210,13 @@ impl BuildArgs {
             (None, Emit::Header) => ("", ".h"),
             (None, Emit::Unit) => ("", ".l0"),
         };
-        named_after(&self.file, before, after)
+        named_after(&self.common.file, before, after)
     }
 }
 
 impl Explain {
     pub fn destination(&self) -> Destination {
-        self.output.clone().unwrap_or_else(|| named_after(&self.file, "", ".html"))
+        self.output.clone().unwrap_or_else(|| named_after(&self.common.file, "", ".html"))
     }
 }
 

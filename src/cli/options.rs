@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ColorChoice, ValueEnum};
+use clap::{Args, ColorChoice, ValueEnum, ValueHint};
 
 use super::values;
 use crate::driver::{Build, Tracing};
@@ -105,13 +105,15 @@ impl Linking {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Messages")]
-pub struct Messages {
+pub struct Common {
+    /// The program: L1 source, or a portable unit (.l0)
+    #[arg(value_hint = ValueHint::FilePath)]
+    pub file: PathBuf,
     /// The form of errors and warnings
-    #[arg(long, value_name = "FORMAT", default_value = "human")]
+    #[arg(long, value_name = "FORMAT", default_value = "human", help_heading = "Messages")]
     pub error_format: ErrorFormat,
     /// When to colour them
-    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    #[arg(long, value_name = "WHEN", default_value = "auto", help_heading = "Messages")]
     pub color: ColorChoice,
 }
 

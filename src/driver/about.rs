@@ -4,16 +4,14 @@ use std::fmt::{self, Write};
 
 use ::object::read::archive::ArchiveFile;
 use ::object::{Object, ObjectSection};
-use blake3::Hash;
 
-use super::VERSION;
-use super::chain::Program;
+use super::program::Program;
+use super::provenance::Derivation;
 use crate::interface::{Clock, Element, Field, Interface, Shape, StreamKind};
 use crate::l0::{self, Home};
 use crate::object::ABOUT_SECTION;
 
-/// `derivation` is the key and the options of a build. A unit is the same for every build, and has neither.
-pub fn describe(program: &Program, derivation: Option<(Hash, &str)>) -> String {
+pub fn describe(program: &Program, derivation: &Derivation) -> String {
     let mut text = String::new();
     let _ = write(&mut text, program, derivation);
     text
@@ -32,12 +30,17 @@ pub fn find(artifact: &[u8]) -> Option<String> {
     (!text.is_empty()).then(|| format!("{}\n", text.trim_end()))
 }
 
-fn write(text: &mut String, program: &Program, derivation: Option<(Hash, &str)>) -> fmt::Result {
+fn write(text: &mut String, program: &Program, derivation: &Derivation) -> fmt::Result {
     let Program { unit: l0::Unit { interface, cores }, provenance, .. } = program;
-    writeln!(text, "source          {}", provenance.path.escape_debug())?;
-    writeln!(text, "source hash     {}", provenance.hash.escape_debug())?;
-    if let Some((key, options)) = derivation {
-        writeln!(text, "derivation key  {key}\ncompiler        l1c {VERSION}\noptions         {options}")?;
+    let facts = [
+        ("source", &provenance.path),
+        ("source hash", &provenance.hash),
+        ("derivation key", &derivation.key),
+        ("compiler", &derivation.compiler),
+        ("options", &derivation.options),
+    ];
+    for (name, value) in facts {
+        writeln!(text, "{name:16}{}", value.escape_debug())?;
     }
     text.push('\n');
 
@@ -48,15 +51,16 @@ fn write(text: &mut String, program: &Program, derivation: Option<(Hash, &str)>)
     }
     for (outside, core) in interface.cores.iter().zip(cores) {
         let steps = match outside.clock {
-            Clock::Steps(steps) => format!("{steps} steps"),
-            Clock::Per(stream) => format!("a step per {}", interface.streams[stream].declaration.name),
+            Clock::Steps(steps) => steps.to_string(),
+            Clock::Per(stream) => format!("per {}", interface.streams[stream].declaration.name),
         };
-        writeln!(text, "core {}: {steps}, {} bytes of state", outside.declaration.name, outside.size)?;
+        writeln!(text, "core {} (steps: {steps}): {} bytes of state", outside.declaration.name, outside.size)?;
+        text.push_str("    offset       size  region\n");
         for region in &core.regions {
             let (name, size) = (&region.name, region.size);
             match region.home {
-                Home::State(offset) => writeln!(text, "  {name}: {size} bytes at {offset}")?,
-                Home::Data(_) => writeln!(text, "  {name}: {size} bytes, constant")?,
+                Home::State(offset) => writeln!(text, "{offset:10} {size:10}  {name}")?,
+                Home::Data(_) => writeln!(text, "  constant {size:10}  {name}")?,
                 Home::Frame(_) | Home::Stream(_) | Home::Io => {}
             }
         }
@@ -84,7 +88,7 @@ fn write_interface(text: &mut String, interface: &Interface) -> fmt::Result {
             StreamKind::Channel => "channel",
         };
         let fields = stream.fields.iter().map(field).collect::<Vec<_>>().join(", ");
-        writeln!(text, "{keyword} {}({fields}): {} bytes a record", stream.declaration.name, stream.size)?;
+        writeln!(text, "{keyword} {}({fields}), of size {}", stream.declaration.name, stream.size)?;
     }
     for function in &interface.externs {
         let parameters = function.parameters.iter().map(|scalar| scalar.name()).collect::<Vec<_>>().join(", ");

@@ -13,10 +13,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::message::{MOST_DETAILS, Severity};
+use super::program::{Front, Program};
 use super::{Build, Emit, Error, ErrorKind, Message, about, files};
 use crate::code::Code;
-use crate::diagnostic::{Check, Diagnostic};
-use crate::interface::{Extern, Prefix};
+use crate::diagnostic::Diagnostic;
+use crate::interface::Prefix;
 use crate::l0::text::{self, Provenance};
 use crate::l0::{Unit, verify};
 use crate::profile::{self, Profile};
@@ -34,22 +35,6 @@ pub struct Session<'a> {
     listener: &'a mut dyn FnMut(Message),
     /// When the last stage ended.
     lap: Instant,
-}
-
-/// A verified unit, with what is known of its source.
-pub(super) struct Program {
-    pub unit: Unit,
-    pub provenance: Provenance,
-    pub prefix: Prefix,
-    /// Of the file that was read, be it a source or a unit.
-    pub input_hash: blake3::Hash,
-    /// `None` for a unit that was read from a file.
-    pub front: Option<Front>,
-}
-
-pub(super) struct Front {
-    pub source: Arc<Source>,
-    pub l1: l1::Program,
 }
 
 impl<'a> Session<'a> {
@@ -79,7 +64,9 @@ impl<'a> Session<'a> {
         let source = Arc::new(source);
         let show = |diagnostic| Message::in_source(&source, diagnostic);
         let reject = |errors: Vec<Diagnostic>| Error::rejected(errors.into_iter().map(show));
-        undecodable.map_or(Ok(()), |error| Err(reject(vec![error])))?;
+        if let Some(error) = undecodable {
+            return Err(reject(vec![error]));
+        }
         self.finished("read");
 
         let ast = syntax::parse(&source).map_err(reject)?;
@@ -115,9 +102,8 @@ impl<'a> Session<'a> {
 
         let violations = verify::verify_unit(&unit);
         if !violations.is_empty() {
-            return Err(Error::rejected(
-                violations.iter().take(MOST_DETAILS).map(|violation| damaged(String::new(), violation)),
-            ));
+            let shown = violations.iter().take(MOST_DETAILS);
+            return Err(Error::rejected(shown.map(|violation| damaged(String::new(), violation))));
         }
         self.finished("verify");
 
@@ -187,8 +173,7 @@ impl<'a> Session<'a> {
 
     /// From portable L0 to a relocatable object, for an output of that kind, and the code in it.
     pub(super) fn object(&mut self, program: &mut Program, emit: Emit) -> Result<(Vec<u8>, Code), Error> {
-        let key = self.build.derivation_key(emit, &program.prefix, &program.provenance)?;
-        let about = about::describe(program, Some((key, &self.build.spelled_for(emit, &program.prefix))));
+        let about = about::describe(program, &self.build.derivation(emit, program)?);
         self.finished("describe");
 
         let code = self.generate(program)?;
@@ -221,7 +206,7 @@ impl<'a> Session<'a> {
             strip: self.build.strip,
             remaps: &self.build.remaps,
         };
-        let linked = link::link(&object, &options).map_err(|error| program.explain(error))?;
+        let linked = link::link(&object, &options).map_err(|error| program.link_error(error))?;
         self.finished("link");
         if !linked.warnings.is_empty() {
             self.say(Message::verbatim(linked.warnings));
@@ -245,43 +230,6 @@ impl<'a> Session<'a> {
     fn say(&mut self, message: Message) {
         (self.listener)(message);
         self.lap = Instant::now();
-    }
-}
-
-impl Program {
-    /// Says why a link failed in the program's own terms, where it can.
-    fn explain(&self, error: link::Error) -> Error {
-        match error {
-            link::Error::Io(error) => Error::system(format!("cannot link: {error}")),
-            link::Error::Missing(compiler) => {
-                let text = format!("cannot link: the C compiler `{}` was not found", compiler.display());
-                let help = "install gcc or clang (on Debian or Ubuntu, `sudo apt install build-essential`), or name one \
-                            in `CC`; `--emit obj` needs no linker";
-                Error::new(ErrorKind::System, text, Some(help))
-            }
-            link::Error::Failed(failure) => {
-                let externs = self.unit.interface.externs.iter();
-                let undefined = externs.filter(|function| failure.is_undefined(&function.declaration.name));
-                let mut messages: Vec<Message> = undefined.map(|function| self.unresolved(function)).collect();
-                if messages.is_empty() {
-                    let text = format!("linking with `{}` failed", failure.compiler.display());
-                    messages.extend((!failure.output.is_empty()).then(|| Message::verbatim(failure.output)));
-                    messages.push(Message::plain(Severity::Error, text, None));
-                }
-                Error::rejected(messages)
-            }
-        }
-    }
-
-    fn unresolved(&self, Extern { declaration, .. }: &Extern) -> Message {
-        let text = format!("nothing defines the extern function `{}`", declaration.name);
-        let Some(Front { source, .. }) = &self.front else {
-            return Message::at(Severity::Error, &self.provenance.path, declaration.position, text);
-        };
-        let diagnostic = Diagnostic::error(Check::Link, source.word_at(declaration.position), text)
-            .label("declared here")
-            .help("add the `.c`, `.o` or `.a` file that defines it to the command, or its library with `-l`");
-        Message::in_source(source, diagnostic)
     }
 }
 

@@ -6,9 +6,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::build::Tracing;
-use super::chain::{FILE_LIMIT, Front, Program, is_unit};
+use super::chain::{FILE_LIMIT, is_unit};
 use super::files::{self, Staged};
-use super::provenance::hash_parts;
+use super::program::{Front, Program};
+use super::provenance::{self, Derivation, hash_parts};
 use super::{Build, Destination, Emit, Error, ErrorKind, Session, about, cache};
 use crate::l0::text;
 use crate::profile::Coverage;
@@ -29,7 +30,8 @@ impl Session<'_> {
         self.check_outputs(output)?;
         let mut program = self.load()?;
         // A unit is the program itself, whatever the options.
-        let unit = (emit == Emit::Unit).then(|| text::write_unit(&program.unit, &program.provenance));
+        let unit =
+            (emit == Emit::Unit).then(|| text::write_unit(&program.unit, &provenance::for_unit(&program.provenance)));
         self.adapt(&mut program.unit)?;
         let bytes = match emit {
             Emit::Exe | Emit::Shared => self.link(&mut program, emit)?,
@@ -65,9 +67,9 @@ impl Session<'_> {
 
         // A link input can change through a header or a library path that no key sees.
         let use_cache = use_cache && self.build.link.is_empty() && self.build.tracing == Tracing::default();
-        let derivation = self.build.derivation_key(Emit::Exe, &program.prefix, &program.provenance)?;
+        let derivation = self.build.derivation(Emit::Exe, &program)?.key;
         let [cc, flags] = link::chosen_compiler();
-        let key = hash_parts(&[derivation.as_slice(), program.input_hash.as_slice(), cc.as_bytes(), flags.as_bytes()]);
+        let key = hash_parts(&[derivation.as_bytes(), program.input_hash.as_slice(), cc.as_bytes(), flags.as_bytes()]);
         let entry = cache::Entry::new(key).filter(|_| use_cache);
         if let Some(executable) = entry.as_ref().and_then(cache::Entry::load) {
             return Ok(executable);
@@ -141,7 +143,7 @@ impl Session<'_> {
 pub fn inspect(artifact: &Path) -> Result<Vec<u8>, Error> {
     if is_unit(artifact) {
         let program = Session::new(&Build::new(artifact), &mut |_| {}).load()?;
-        return Ok(about::describe(&program, None).into());
+        return Ok(about::describe(&program, &Derivation::of_unit(&program.provenance)).into());
     }
     about::find(&files::read(artifact, FILE_LIMIT)?).map(String::into_bytes).ok_or_else(|| {
         let help = "`l1c inspect` reads the executables, objects, libraries and units that `l1c build` makes";
@@ -153,17 +155,5 @@ fn deliver(bytes: Vec<u8>, output: &Destination, is_executable: bool) -> Result<
     match output.path() {
         Some(path) => Staged::new(path, &bytes, is_executable)?.commit().map(|()| Vec::new()),
         None => Ok(bytes),
-    }
-}
-
-impl Program {
-    /// The source and its IR, which `purpose` cannot do without.
-    fn front(&self, purpose: &str) -> Result<&Front, Error> {
-        let missing = || Error::usage(format!("{purpose} needs the source, which a unit lacks"), "name the `.l1` file");
-        self.front.as_ref().ok_or_else(missing)
-    }
-
-    fn source_text(&self) -> Option<&str> {
-        self.front.as_ref().map(|front| front.source.text())
     }
 }

@@ -10,6 +10,7 @@ mod commands;
 mod files;
 mod launch;
 mod message;
+mod program;
 mod provenance;
 
 use std::panic::{self, AssertUnwindSafe};

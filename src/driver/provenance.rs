@@ -6,9 +6,33 @@ use std::path::Path;
 
 use blake3::{Hash, Hasher};
 
+use super::program::Program;
 use super::{Build, Emit, Error, VERSION};
-use crate::interface::Prefix;
 use crate::l0::text::Provenance;
+
+/// No other option affects a unit.
+const UNIT_OPTIONS: &str = "--emit unit";
+
+/// How an artifact was made from its source.
+pub struct Derivation {
+    /// A hash, in hexadecimal, of the source and its place, the compiler, the options and any other inputs.
+    pub key: String,
+    pub compiler: String,
+    pub options: String,
+}
+
+impl Derivation {
+    fn new(source: &Provenance, options: String, other_inputs: Vec<&[u8]>) -> Derivation {
+        let parts = [VERSION, &source.hash, &source.path, &source.folder, &options].map(str::as_bytes);
+        let key = hash_parts(&[&parts[..], &other_inputs].concat()).to_string();
+        Derivation { key, compiler: VERSION.into(), options }
+    }
+
+    /// As the unit recorded it.
+    pub fn of_unit(recorded: &Provenance) -> Derivation {
+        Derivation { key: recorded.key.clone(), compiler: recorded.compiler.clone(), options: UNIT_OPTIONS.into() }
+    }
+}
 
 impl Build {
     /// A path as artifacts record it.
@@ -33,21 +57,21 @@ impl Build {
         format!("-{:?} --target-cpu {}{switches}", self.level, self.cpu.name())
     }
 
-    /// All the options that affect an artifact's bytes.
-    pub(super) fn spelled_for(&self, emit: Emit, prefix: &Prefix) -> String {
-        format!("--emit {} --prefix {prefix} {}", format!("{emit:?}").to_lowercase(), self.spelled())
+    /// A source and the unit made from it have the same derivation.
+    pub(super) fn derivation(&self, emit: Emit, program: &Program) -> Result<Derivation, Error> {
+        let kind = format!("{emit:?}").to_lowercase();
+        let options = format!("--emit {kind} --prefix {} {}", program.prefix, self.spelled());
+        let files = self.profiles.iter().chain(&self.link.files).map(|path| hash_file(path));
+        let files = files.collect::<Result<Vec<Hash>, Error>>()?;
+        let arguments = self.link.arguments.iter().map(|argument| argument.as_bytes());
+        Ok(Derivation::new(&program.provenance, options, files.iter().map(Hash::as_slice).chain(arguments).collect()))
     }
+}
 
-    /// A source and the unit made from it have the same key.
-    pub(super) fn derivation_key(&self, emit: Emit, prefix: &Prefix, source: &Provenance) -> Result<Hash, Error> {
-        let options = self.spelled_for(emit, prefix);
-        let mut parts = [VERSION, &source.hash, &source.path, &source.folder, &options].map(str::as_bytes).to_vec();
-        let hashes = self.profiles.iter().chain(&self.link.files).map(|path| hash_file(path));
-        let hashes = hashes.collect::<Result<Vec<Hash>, Error>>()?;
-        parts.extend(hashes.iter().map(Hash::as_slice));
-        parts.extend(self.link.arguments.iter().map(|argument| argument.as_bytes()));
-        Ok(hash_parts(&parts))
-    }
+/// What a unit records of its source and of itself.
+pub fn for_unit(source: &Provenance) -> Provenance {
+    let Derivation { key, compiler, .. } = Derivation::new(source, UNIT_OPTIONS.into(), Vec::new());
+    Provenance { key, compiler, ..source.clone() }
 }
 
 /// Hashes a list so that no two ways to cut the same bytes agree.

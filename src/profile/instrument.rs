@@ -8,9 +8,6 @@ use crate::interface::{self, Counters};
 use crate::l0::{self, Address, Block, Function, Home, Op, Origin, Region, RegionKind, Terminator, Type, Unit, Value};
 use crate::scalar::BinaryOp;
 
-/// The memory of one core, as the language limits it.
-const MEMORY_LIMIT: u32 = 1 << 30;
-
 /// The core of this name has no room for its counters.
 #[derive(Debug)]
 pub struct TooLarge(String);
@@ -30,7 +27,7 @@ fn instrument_core(core: &mut l0::Core, outside: &mut interface::Core) -> Result
     }
 
     let (offset, size) = (outside.size.next_multiple_of(8), count.max(1) * 8);
-    let end = offset.checked_add(size).filter(|&end| end <= MEMORY_LIMIT);
+    let end = offset.checked_add(size).filter(|&end| i32::try_from(end).is_ok());
     outside.size = end.ok_or_else(|| TooLarge(outside.declaration.name.clone()))?;
     core.regions.push(Region { name: "profile".into(), size, kind: RegionKind::Control, home: Home::State(offset) });
     outside.counters = Some(Counters { offset, count, legend: legend.to_line() });
@@ -67,6 +64,6 @@ fn add(graph: &mut Function, block: Block, counter: Address, amount: Value, orig
 
 impl fmt::Display for TooLarge {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "with the counters of `--instrument`, core `{}` needs more than 1 GiB of memory", self.0)
+        write!(f, "with the counters of `--instrument`, core `{}` needs 2 GiB of state or more", self.0)
     }
 }

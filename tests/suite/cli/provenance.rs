@@ -59,8 +59,9 @@ fn inspect_reads_every_artifact() {
     for (kind, file) in [("exe", "a"), ("obj", "a.o"), ("static", "a.a"), ("shared", "a.so"), ("unit", "a.l0")] {
         folder.l1c(&["build", "double.l1", "--strip", "--emit", kind, "-o", file]).run().success();
         let shown = folder.l1c(&["inspect", file]).run().success().stdout;
+        assert!(shown.contains(&format!("{}\noptions         --emit {kind}", l1c::driver::VERSION)), "{shown}");
         for part in
-            [&*hash, "input row(x: i64): 8 bytes a record", "core main: a step per row", "step_counter: 8 bytes"]
+            [&*hash, "input row(x: i64), of size 8", "core main (steps: per row)", "32          8  step_counter"]
         {
             assert!(shown.contains(part), "no {part} in {shown}");
         }

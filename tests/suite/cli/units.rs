@@ -64,3 +64,16 @@ fn a_well_formed_unit_still_faces_the_verifier() {
     folder.write("product.l0", write_unit(&unit, &provenance));
     folder.l1c(&["build", "product.l0"]).run().exits(1).says("cannot use the unit").says("ledger_state");
 }
+
+/// Every later release must build this file as it is.
+#[test]
+fn a_unit_of_version_1_still_builds() {
+    let folder = Folder::new();
+    folder.copy("tests/suite/cli/version1.l0");
+    for level in LEVELS {
+        let run = |rows| folder.l1c(&["version1.l0", level, "--", "--set", "scale=2"]).input(rows).run();
+        let rows = "Buy,9.0,3\nSell,16.0,1\nBuy,4.0,2\n";
+        assert_eq!(run(rows).success().stdout, "lot,root\n60,3.0\n-40,4.0\n120,2.0\n4,0.0\n");
+        run("Buy,1.0,0\n").exits(3).says("version1.l1:23:9: fault[assert]");
+    }
+}

@@ -1,0 +1,75 @@
+//! A program on its way down the chain, and the failures that are told in its terms.
+
+use std::sync::Arc;
+
+use super::message::Severity;
+use super::{Error, ErrorKind, Message};
+use crate::diagnostic::{Check, Diagnostic};
+use crate::interface::{Extern, Prefix};
+use crate::l0::Unit;
+use crate::l0::text::Provenance;
+use crate::source::Source;
+use crate::{l1, link};
+
+/// A verified unit, with what is known of its source.
+pub struct Program {
+    pub unit: Unit,
+    pub provenance: Provenance,
+    pub prefix: Prefix,
+    /// Of the file that was read, be it a source or a unit.
+    pub input_hash: blake3::Hash,
+    /// `None` for a unit that was read from a file.
+    pub front: Option<Front>,
+}
+
+pub struct Front {
+    pub source: Arc<Source>,
+    pub l1: l1::Program,
+}
+
+impl Program {
+    /// The source and its IR, which `purpose` cannot do without.
+    pub fn front(&self, purpose: &str) -> Result<&Front, Error> {
+        let missing = || Error::usage(format!("{purpose} needs the source, which a unit lacks"), "name the `.l1` file");
+        self.front.as_ref().ok_or_else(missing)
+    }
+
+    pub fn source_text(&self) -> Option<&str> {
+        self.front.as_ref().map(|front| front.source.text())
+    }
+
+    /// Says why a link failed in the program's own terms, where it can.
+    pub fn link_error(&self, error: link::Error) -> Error {
+        match error {
+            link::Error::Io(error) => Error::system(format!("cannot link: {error}")),
+            link::Error::Missing(compiler) => {
+                let text = format!("cannot link: the C compiler `{}` was not found", compiler.display());
+                let help = "install gcc or clang (on Debian or Ubuntu, `sudo apt install build-essential`), or name one \
+                            in `CC`; `--emit obj` needs no linker";
+                Error::new(ErrorKind::System, text, Some(help))
+            }
+            link::Error::Failed(failure) => {
+                let externs = self.unit.interface.externs.iter();
+                let undefined = externs.filter(|function| failure.is_undefined(&function.declaration.name));
+                let mut messages: Vec<Message> = undefined.map(|function| self.unresolved(function)).collect();
+                if messages.is_empty() {
+                    let text = format!("linking with `{}` failed", failure.compiler.display());
+                    messages.extend((!failure.output.is_empty()).then(|| Message::verbatim(failure.output)));
+                    messages.push(Message::plain(Severity::Error, text, None));
+                }
+                Error::rejected(messages)
+            }
+        }
+    }
+
+    fn unresolved(&self, Extern { declaration, .. }: &Extern) -> Message {
+        let text = format!("nothing defines the extern function `{}`", declaration.name);
+        let Some(Front { source, .. }) = &self.front else {
+            return Message::at(Severity::Error, &self.provenance.path, declaration.position, text);
+        };
+        let diagnostic = Diagnostic::error(Check::Link, source.word_at(declaration.position), text)
+            .label("declared here")
+            .help("add the `.c`, `.o` or `.a` file that defines it to the command, or its library with `-l`");
+        Message::in_source(source, diagnostic)
+    }
+}
