@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Formatter};
 
-use iced_x86::{Decoder, DecoderOptions, Formatter as _, Instruction, IntelFormatter, SymbolResolver, SymbolResult};
+use iced_x86::{
+    Decoder, DecoderOptions, Formatter as _, Instruction, IntelFormatter, OpKind, SymbolResolver, SymbolResult,
+};
 
 use crate::code::{self, Code, Row, Support, Symbol};
 use crate::l0::text::Printer;
@@ -32,8 +34,7 @@ impl SymbolResolver for Symbols {
         address: u64,
         _: u32,
     ) -> Option<SymbolResult<'_>> {
-        let is_address =
-            matches!(instruction.op_kind(operand?), iced_x86::OpKind::Memory | iced_x86::OpKind::NearBranch64);
+        let is_address = matches!(instruction.op_kind(operand?), OpKind::Memory | OpKind::NearBranch64);
         let (offset, (name, addend)) =
             self.0.range(instruction.ip()..instruction.next_ip()).next().filter(|_| is_address)?;
         let displacement = addend + (instruction.next_ip() - offset) as i64;
@@ -57,7 +58,7 @@ fn decode(unit: &Unit, printer: &Printer, function: &code::Function) -> Vec<Line
     options.set_hex_prefix("0x");
     options.set_hex_suffix("");
     options.set_uppercase_hex(false);
-    options.set_signed_immediate_operands(true);
+
     options.set_branch_leading_zeros(false);
     options.set_show_branch_size(false);
     options.set_space_after_operand_separator(true);
@@ -65,6 +66,10 @@ fn decode(unit: &Unit, printer: &Printer, function: &code::Function) -> Vec<Line
 
     let line = |instruction: Instruction| {
         let (offset, mut text) = (instruction.ip() as u32, String::new());
+        // A lone byte is a pattern of bits.
+        formatter
+            .options_mut()
+            .set_signed_immediate_operands(instruction.op_kinds().all(|kind| kind != OpKind::Immediate8));
         formatter.format(&instruction, &mut text);
         let earlier = &function.rows[..function.rows.partition_point(|row| row.offset <= offset)];
         let row =

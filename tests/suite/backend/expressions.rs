@@ -218,6 +218,7 @@ impl Builder<'_> {
                 7 => start + choices[usize::from(within)] % quarter + 2 * within / quarter * count * (by % 2),
                 8 => choices[usize::from(lane / quarter)] % (2 * count / quarter) * quarter + within,
                 9 => self.rng.u8(..count),
+                10 => (3 * lane + by) % (2 * count),
                 _ => self.rng.u8(..2 * count),
             }
         };

@@ -7,7 +7,7 @@ use regalloc2::VReg;
 
 use super::lane_bytes;
 use crate::l0::{Op, Type, Value};
-use crate::scalar::{BinaryOp, Comparison, Scalar, UnaryOp};
+use crate::scalar::{BinaryOp, Bits, Comparison, Scalar, UnaryOp};
 use crate::target::Cpu;
 use crate::x64::isa::integer::{Alu, NEG};
 use crate::x64::isa::register::{GENERAL, MASK, VECTOR, xmm};
@@ -21,6 +21,11 @@ use crate::x64::select::{Operand, Selector};
 /// The type of the vector that stands for a mask.
 pub fn mask_type(mask: Type, width: u32) -> Type {
     mask.with(Scalar::integer(width, true))
+}
+
+/// The bit to flip so that a signed comparison orders integers of this type.
+fn order_bias(scalar: Scalar) -> Bits {
+    u64::from(!scalar.is_signed()) << (scalar.bits() - 1)
 }
 
 impl Selector<'_> {
@@ -157,14 +162,10 @@ impl Selector<'_> {
             let equal = self.combine(PCMPEQ.of(lane).at(size), first, second);
             return if comparison == Eq { equal } else { self.invert_mask(ty, size, equal) };
         }
-        let neighbour = |step: i128| {
-            self.constant(b).map(|bits| ty.scalar.to_integer(bits) + step).filter(|&next| ty.scalar.holds(next))
-        };
-        let (comparison, second) = match (comparison, neighbour(-1), neighbour(1)) {
-            (Ge, Some(below), _) if ty.scalar.is_signed() || lane == 8 => (Gt, self.vector_constant(ty, below as u64)),
-            (Le, _, Some(above)) if ty.scalar.is_signed() || lane == 8 => (Lt, self.vector_constant(ty, above as u64)),
-            _ => (comparison, self.register(b)),
-        };
+        if let Some(bits) = self.constant(b) {
+            return self.compare_with_constant(comparison, ty, first, bits);
+        }
+        let second = self.register(b);
         let (high, low) = if matches!(comparison, Gt | Le) { (first, second) } else { (second, first) };
         if matches!(comparison, Le | Ge) && ty.scalar == Scalar::U32 {
             let least = self.combine(PMINU.of(lane).at(size), low, high);
@@ -174,17 +175,33 @@ impl Selector<'_> {
         if matches!(comparison, Gt | Lt) { greater } else { self.invert_mask(ty, size, greater) }
     }
 
+    /// An ordering. The constant takes on the work of making it strict and signed.
+    fn compare_with_constant(&mut self, comparison: Comparison, ty: Type, a: VReg, bits: Bits) -> VReg {
+        let (lane, size) = (ty.scalar.size(), vector_size(ty));
+        let bound = ty.scalar.to_integer(bits) + i128::from(comparison == Comparison::Le)
+            - i128::from(comparison == Comparison::Ge);
+        if !ty.scalar.holds(bound) {
+            return self.splat_constant(lane, size, u64::MAX);
+        }
+        let (a, bound) =
+            (self.in_signed_order(ty, a), self.splat_constant(lane, size, bound as u64 ^ order_bias(ty.scalar)));
+        let (high, low) = if matches!(comparison, Comparison::Gt | Comparison::Ge) { (a, bound) } else { (bound, a) };
+        self.combine(PCMPGT.of(lane).at(size), high, low)
+    }
+
+    fn in_signed_order(&mut self, ty: Type, a: VReg) -> VReg {
+        let (lane, size, bias) = (ty.scalar.size(), vector_size(ty), order_bias(ty.scalar));
+        if bias == 0 {
+            return a;
+        }
+        let bias = self.splat_source(lane, size, bias);
+        self.combine(PXOR.of(lane).at(size), a, bias)
+    }
+
     /// `a > b` in a vector register.
     pub(super) fn greater_lanes(&mut self, ty: Type, a: VReg, b: VReg) -> VReg {
-        let (lane, size) = (ty.scalar.size(), vector_size(ty));
-        let [a, b] = [a, b].map(|operand| {
-            if ty.scalar.is_signed() {
-                return operand;
-            }
-            let sign = self.splat_source(lane, size, 1 << (ty.scalar.bits() - 1));
-            self.combine(PXOR.of(lane).at(size), operand, sign)
-        });
-        self.combine(PCMPGT.of(lane).at(size), a, b)
+        let [a, b] = [a, b].map(|operand| self.in_signed_order(ty, operand));
+        self.combine(PCMPGT.of(ty.scalar.size()).at(vector_size(ty)), a, b)
     }
 
     pub(super) fn select_lanes(&mut self, mask: Value, a: Value, b: Value) -> VReg {

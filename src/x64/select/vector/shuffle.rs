@@ -86,6 +86,21 @@ impl Pattern {
         Pattern(self.0.iter().map(keep).collect())
     }
 
+    /// If no position is wanted of both sources: a bit for each that is wanted of the second, and the pattern on
+    /// their blend.
+    fn after_blend(&self) -> Option<(u16, Pattern)> {
+        let mut wanted = [0u16; 2];
+        let merge = |pick: &Pick| match *pick {
+            Pick::At(index) => {
+                wanted[index / self.len()] |= 1 << (index % self.len());
+                Some(Pick::At(index % self.len()))
+            }
+            _ => None,
+        };
+        let merged = Pattern(self.0.iter().map(merge).collect::<Option<_>>()?);
+        (wanted[0] & wanted[1] == 0).then_some((wanted[1], merged))
+    }
+
     /// A bit for each position that is from this source.
     fn bits_from(&self, source: usize) -> u16 {
         (0..self.len()).map(|position| u16::from(self.source(position) == Some(source)) << position).sum()
@@ -239,13 +254,22 @@ impl Selector<'_> {
         {
             return result;
         }
+        if let Some((bits, merged)) = pattern.after_blend() {
+            let blended = self.blend_dwords(size, bits, first, second);
+            return self.shuffle_one(blended, &merged, Masking::None);
+        }
         let first = self.shuffle_one(first, &pattern.of_first(), Masking::None);
         let second = self.shuffle_one(second, &pattern.swapped().of_first(), Masking::None);
+        self.blend_dwords(size, pattern.bits_from(1), first, second)
+    }
+
+    /// `b` where there is a bit, and `a` elsewhere.
+    fn blend_dwords(&mut self, size: Size, bits: u16, a: VReg, b: VReg) -> VReg {
         if !self.has(Cpu::V4) {
-            return self.combine(BLENDPS.at(size).imm(pattern.bits_from(1).into()), first, second);
+            return self.combine(BLENDPS.at(size).imm(bits.into()), a, b);
         }
-        let mask = self.mask_constant(pattern.bits_from(1));
-        self.blend(4, size, mask, second.into(), first)
+        let mask = self.mask_constant(bits);
+        self.blend(4, size, mask, b.into(), a)
     }
 
     /// With AVX2, both unpacks and then a half of each. The shuffle that makes the other half shares the unpacks.
