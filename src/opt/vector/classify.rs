@@ -98,22 +98,6 @@ impl Recurrence {
         let scan = Scan::new(flat, cell, &cycle).map(Recurrence::Scan);
         scan.or_else(|| Automaton::new(flat, cycle).map(Recurrence::Automaton)).unwrap_or(Recurrence::Serial)
     }
-
-    /// For remarks.
-    pub fn describe(&self) -> Option<&'static str> {
-        Some(match self {
-            Recurrence::Scan(Scan { scales: true, .. }) => "this linear recurrence is a prefix scan",
-            Recurrence::Scan(Scan { op: None, .. }) => "this held value is carried along the lanes",
-            Recurrence::Scan(Scan { op: Some(AddWrap), .. }) => "this running sum is a prefix scan",
-            Recurrence::Scan(Scan { op: Some(And | Or | Xor), .. }) => "this bitwise fold is a prefix scan",
-            Recurrence::Scan(_) => "this running minimum or maximum is a prefix scan",
-            Recurrence::Automaton(_) => "this state machine's transitions are composed in a prefix scan",
-            Recurrence::Serial => "this value needs its own from the step before, so it is computed one step at a time",
-            Recurrence::Delay | Recurrence::Induction { .. } | Recurrence::Round { .. } | Recurrence::Steady => {
-                return None;
-            }
-        })
-    }
 }
 
 impl Scan {

@@ -10,9 +10,12 @@ mod classify;
 mod cost;
 mod flat;
 mod flow;
+mod forgetting;
 mod generate;
 mod orbit;
+mod phases;
 mod plan;
+mod remarks;
 mod ring;
 
 use analysis::Analysis;
@@ -81,7 +84,8 @@ fn plan_and_generate(
     for cpu in [Cpu::V4, Cpu::V3].into_iter().filter(|&cpu| cpu == named || named == Cpu::V2) {
         match Plan::new(analysis, step, cpu, abi, context) {
             Ok(plan) => {
-                remarks.extend(plan.remarks(loops.is_empty()));
+                remarks.push(plan.headline());
+                remarks.extend(plan.details().into_iter().filter(|_| loops.is_empty()));
                 let function = context.with_own_frame(|context| generate::function(&plan, abi, context));
                 loops.push(VectorLoop { function, least_steps: plan.least_steps() });
             }

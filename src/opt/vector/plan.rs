@@ -1,48 +1,36 @@
-//! Decides which loop of a chunk computes each value, and how wide the lanes are.
+//! Chooses the cheapest way to run a chunk, and settles its lanes and buffers.
 
 use index_vec::IndexVec;
 
 use super::analysis::{Analysis, Source};
 use super::classify::Recurrence;
-use super::flow::{Set, members};
+use super::flow::members;
+use super::forgetting::{Forgets, forgets};
+use super::phases::{MOST_WORDS, Phase, Shape, assign, has_vector_form, word};
 use super::ring::Access;
 use super::{Obstacle, cost};
 use crate::interface::Stream;
-use crate::l0::{Function, Home, Op, Origin, RegionId, Type, Value};
-use crate::opt::Remark;
+use crate::l0::{Function, Op, Origin, RegionId, Type, Value};
 use crate::opt::abi::Abi;
 use crate::opt::manager::Context;
-use crate::opt::memory::index_length;
 use crate::scalar::BinaryOp::*;
-use crate::scalar::{Scalar, UnaryOp};
+use crate::scalar::Scalar;
 use crate::target::Cpu;
 
 /// The stack that buffers between loops may take, so that they stay in the first cache.
 const BUFFER_BYTES: u32 = 12 * 1024;
+/// Long segments are worth more than that.
+const SEGMENT_BYTES: u32 = 26 * 1024;
 const LONGEST_CHUNK: u32 = 1024;
 const SHORTEST_CHUNK: u32 = 32;
-/// The vectors that a table of constants may fill, for permutes to look it up.
-const TABLE_VECTORS: u32 = 8;
-/// The words of a step's records in one stream, up to which shuffles take them apart or put them together.
-const MOST_WORDS: u32 = 24;
+const SHORTEST_SEGMENT: u32 = 32;
 /// A conditional record of more words than this is cheaper to write from a list of the steps that emit.
 const MOST_COMPRESSED_WORDS: u32 = 3;
-
-/// The loops over a chunk, in order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Phase {
-    /// Vectors, for what the scalar loop needs.
-    Before,
-    Scalar,
-    /// Vectors, for the rest.
-    After,
-    /// Scalars, over just the steps that emit a record.
-    Sparse,
-}
 
 pub struct Plan<'a> {
     pub analysis: &'a Analysis<'a>,
     pub cpu: Cpu,
+    pub shape: Shape,
     pub lanes: u32,
     pub chunk: u32,
     /// None for what is not needed, or is at hand in every loop.
@@ -51,7 +39,7 @@ pub struct Plan<'a> {
     pub buffered: Vec<Value>,
     /// Whether the scalar loop changes the state in memory. It is then the last, and reports its faults itself.
     pub writes_memory: bool,
-    /// How often a turn may be repeated after a wrong guess, on average, before scalar code is faster.
+    /// How often a turn or a pass may be repeated after a wrong guess, on average, before scalar code is faster.
     pub spare_repeats: f32,
 }
 
@@ -82,23 +70,32 @@ impl<'a> Plan<'a> {
             return Err(analysis.blame(&scalar));
         }
 
-        let shapes = [false, true].into_iter().filter(|&ends| if ends { !scalar.is_empty() } else { !writes_memory });
-        let plans = shapes.filter_map(|ends| {
-            let phases = assign(analysis, &needed, &scalar, ends);
-            Plan { analysis, cpu, lanes: 0, chunk: 0, phases, buffered: Vec::new(), writes_memory, spare_repeats: 0.0 }
+        let forgetting = scalar.iter().map(|&value| match sources[value] {
+            Source::Cell(index) => forgets(flat, flat.cells[index], &analysis.flow.cycle(value)),
+            _ => Forgets::Never,
+        });
+        let forgets = forgetting.min().unwrap_or(Forgets::Never);
+        let shapes = [
+            (Shape::Scalar, !writes_memory),
+            (Shape::ScalarToTheEnd, !scalar.is_empty()),
+            (Shape::Segments, forgets != Forgets::Never),
+        ];
+        let plans = shapes.into_iter().filter(|&(_, is_possible)| is_possible).filter_map(|(shape, _)| {
+            let (phases, buffered) = (assign(analysis, &needed, &scalar, shape), Vec::new());
+            Plan { analysis, cpu, shape, lanes: 0, chunk: 0, phases, buffered, writes_memory, spare_repeats: 0.0 }
                 .complete(abi)
         });
-        let best = plans.map(|plan| (cost::of_plan(&plan), plan)).min_by(|a, b| a.0.total_cmp(&b.0));
         let without = cost::of_scalar_loop(analysis, step);
-        let (cycles, plan) =
-            best.filter(|&(cycles, _)| cost::pays(cycles, without, analysis)).ok_or_else(|| analysis.blame(&scalar))?;
-        Ok(Plan { spare_repeats: cost::spare_repeats(cycles, without, plan.lanes), ..plan })
+        let paying = plans.filter_map(|plan| Some((cost::estimate(&plan, forgets, without)?, plan)));
+        let (estimate, plan) =
+            paying.min_by(|a, b| a.0.cycles.total_cmp(&b.0.cycles)).ok_or_else(|| analysis.blame(&scalar))?;
+        Ok(Plan { spare_repeats: estimate.spare_repeats, ..plan })
     }
 
     /// Settles the lanes, the emits and the buffers.
     fn complete(mut self, abi: &Abi) -> Option<Self> {
         let (analysis, function) = (self.analysis, &self.analysis.flat.function);
-        let in_vectors = |value: &Value| matches!(self.phases[*value], Some(Phase::Before | Phase::After));
+        let in_vectors = |value: &Value| self.phases[*value].is_some_and(|phase| self.is_vector_loop(phase));
         let vectorised = self.phases.indices().filter(in_vectors);
         let operands = vectorised
             .clone()
@@ -131,18 +128,33 @@ impl<'a> Plan<'a> {
                 self.lanes = self.cpu.vector_size() / widest;
             }
         }
+        let has_segments = self.shape == Shape::Segments;
         let crosses = |&value: &Value| {
-            let is_later = |&user: &Value| self.phases[user].is_some_and(|phase| Some(phase) != self.phases[value]);
-            self.phases[value].is_some()
-                && !matches!(analysis.sources[value], Source::Ring(_, Access::Store))
-                && analysis.flow.users(value).iter().any(is_later)
+            let mut users = analysis.flow.users(value).iter().filter_map(|&user| self.phases[user]);
+            !matches!(analysis.sources[value], Source::Ring(_, Access::Store))
+                && users.any(|phase| self.is_fetched(value, phase))
         };
         self.buffered = self.phases.indices().filter(crosses).collect();
-        let bytes_a_step =
-            self.buffered.len() as u32 * 8 + analysis.rings.iter().map(|ring| ring.element.size()).sum::<u32>();
-        self.chunk = 1 << (BUFFER_BYTES / bytes_a_step.max(1)).clamp(1, LONGEST_CHUNK).ilog2();
-        let is_slot = |value: Value| matches!(analysis.sources[value], Source::Ring(_, Access::Slot { .. }));
-        (self.chunk >= SHORTEST_CHUNK && !self.values(Phase::Scalar).any(is_slot)).then_some(self)
+        let (room, size) = if has_segments { (SEGMENT_BYTES, self.lane_size()) } else { (BUFFER_BYTES, 8) };
+        let buffers = self.buffered.len() as u32 + u32::from(has_segments);
+        let bytes_a_step = buffers * size + analysis.rings.iter().map(|ring| ring.element.size()).sum::<u32>();
+        let longest = if has_segments { 2 * LONGEST_CHUNK } else { LONGEST_CHUNK };
+        self.chunk = 1 << (room / bytes_a_step.max(1)).clamp(1, longest).ilog2();
+        let needs_consecutive_lanes = |value: Value| match analysis.sources[value] {
+            Source::Ring(_, access) => has_segments || matches!(access, Access::Slot { .. }),
+            _ => false,
+        };
+        let is_possible = self.chunk >= if has_segments { SHORTEST_SEGMENT * self.lanes } else { SHORTEST_CHUNK }
+            && !self.values(Phase::Serial).any(needs_consecutive_lanes);
+        is_possible.then_some(self)
+    }
+
+    /// Whether a loop gets a value from its buffer. Segments cannot count steps or read records for themselves.
+    pub fn is_fetched(&self, value: Value, phase: Phase) -> bool {
+        let is_out_of_reach = || {
+            phase == Phase::Serial && self.shape == Shape::Segments && self.analysis.sources[value] != Source::Invariant
+        };
+        self.phases[value].map_or_else(is_out_of_reach, |own| own != phase)
     }
 
     /// The values that a loop computes: cells first, then instructions in order.
@@ -178,102 +190,18 @@ impl<'a> Plan<'a> {
         word(stream, self.lane_size())
     }
 
+    pub fn is_vector_loop(&self, phase: Phase) -> bool {
+        matches!(phase, Phase::Before | Phase::After) || phase == Phase::Serial && self.shape == Shape::Segments
+    }
+
+    /// What the steps of a chunk are a multiple of.
+    pub fn granule(&self) -> u32 {
+        if self.shape == Shape::Segments { 4 * self.lanes } else { self.lanes }
+    }
+
     pub fn least_steps(&self) -> u32 {
-        (2 * self.lanes).max(self.analysis.rings.iter().map(|ring| ring.length / 4).sum())
-    }
-
-    /// What holds for every instruction set is said `in_full` once.
-    pub fn remarks(&self, in_full: bool) -> Vec<Remark> {
-        let (analysis, function) = (self.analysis, &self.analysis.flat.function);
-        let mut remarks =
-            vec![(Origin::CORE, format!("steps are vectorised, {} at a time on {}", self.lanes, self.cpu.name()))];
-        if in_full {
-            let cells = analysis.flat.cells.iter().zip(&analysis.recurrences);
-            remarks.extend(
-                cells.filter_map(|(cell, recurrence)| {
-                    Some((function[cell.after].origin, recurrence.describe()?.into()))
-                }),
-            );
-            remarks.extend(
-                analysis
-                    .rings
-                    .iter()
-                    .map(|ring| (function[ring.store].origin, "this ring buffer is read as delayed lanes".into())),
-            );
-            let guessed = "this comparison is guessed to go as it last did; where it often changes, scalar code runs";
-            remarks.extend(analysis.guessed.iter().map(|&comparison| (function[comparison].origin, guessed.into())));
-            let accesses = self
-                .values(Phase::Scalar)
-                .filter(|&value| matches!(analysis.sources[value], Source::Memory | Source::Table));
-            remarks.extend(
-                accesses.map(|access| (function[access].origin, "this array is accessed one step at a time".into())),
-            );
-        }
-        remarks.dedup();
-        remarks.into_iter().map(|(origin, message)| Remark { origin, message }).collect()
-    }
-}
-
-fn word(stream: &Stream, lane_size: u32) -> Scalar {
-    Scalar::integer(1 << (stream.size | lane_size).trailing_zeros(), false)
-}
-
-/// Gives the scalar loop what must be in it and what lies between. If it `ends` the chunk, it also gets what follows.
-fn assign(analysis: &Analysis, needed: &Set, scalar: &[Value], ends: bool) -> IndexVec<Value, Option<Phase>> {
-    let (flow, function) = (&analysis.flow, &analysis.flat.function);
-    let follows = flow.downstream(scalar.iter().copied());
-    // An access or a division may be safe only because of a check, which must then not wait for a later loop.
-    let between = flow.upstream(scalar.iter().copied());
-    let is_guarded = |value: Value| function[value].place().is_some() || function[value].has_precondition();
-    let rests_on_checks = members(&follows).any(|value| between[value] && is_guarded(value));
-    let checks = members(needed).filter(|&value| rests_on_checks && function[value].can_fault());
-    let precedes = flow.upstream(scalar.iter().copied().chain(checks));
-    let phase = |value: Value| {
-        let is_emit = matches!(function[value].op, Op::Emit(_));
-        match analysis.sources[value] {
-            _ if !needed[value] => None,
-            Source::Invariant | Source::Number => None,
-            Source::Field(_) if !follows[value] => None,
-            Source::Cell(index)
-                if matches!(analysis.recurrences[index], Recurrence::Induction { .. } | Recurrence::Round { .. }) =>
-            {
-                None
-            }
-            _ if ends && (follows[value] || is_emit) || follows[value] && precedes[value] => Some(Phase::Scalar),
-            _ if ends || precedes[value] => Some(Phase::Before),
-            _ => Some(Phase::After),
-        }
-    };
-    needed.indices().map(phase).collect()
-}
-
-fn has_vector_form(analysis: &Analysis, value: Value, cpu: Cpu, abi: &Abi, context: &Context) -> bool {
-    let function = &analysis.flat.function;
-    let (inst, ty) = (&function[value], function[value].ty.scalar);
-    match (analysis.sources[value], inst.op) {
-        (Source::Cell(index), _) => !matches!(analysis.recurrences[index], Recurrence::Serial),
-        (Source::Field(_), _) => {
-            abi.input.is_some_and(|port| port.stream.size / word(port.stream, 8).size() <= MOST_WORDS)
-        }
-        (Source::Memory, _) => false,
-        (Source::Table, Op::Load(address)) => {
-            let size = index_length(function, inst.args[0]) * ty.size();
-            matches!(context.regions[address.region].home, Home::Data(_)) && size <= TABLE_VECTORS * cpu.vector_size()
-        }
-        (Source::Computed, Op::Binary(Quotient | Remainder)) => {
-            function.as_constant(inst.args[1]).map_or(cpu == Cpu::V4, |divisor| divisor != 0)
-        }
-        (Source::Computed, Op::Convert) => {
-            let from = function[inst.args[0]].ty.scalar;
-            let integer = if from.is_float() { ty } else { from };
-            cpu == Cpu::V4
-                || from.is_float() == ty.is_float()
-                || integer.size() < 4
-                || integer == Scalar::I32
-                || ty == Scalar::F64
-        }
-        (Source::Computed, Op::Unary(UnaryOp::LeadingZeros)) => cpu == Cpu::V4,
-        _ => true,
+        let vectors = if self.shape == Shape::Segments { SHORTEST_SEGMENT } else { 2 };
+        (vectors * self.lanes).max(self.analysis.rings.iter().map(|ring| ring.length / 4).sum())
     }
 }
 
@@ -305,23 +233,5 @@ impl Analysis<'_> {
         };
         let is_small = inst.ty.scalar.is_integer() && self.flat.range(value).fits(Scalar::I32);
         inst.ty.size() == 8 && !(is_plain && is_small)
-    }
-
-    /// Why vectors gain nothing.
-    fn blame(&self, scalar: &[Value]) -> Obstacle {
-        let function = &self.flat.function;
-        scalar.first().map_or(Obstacle(Origin::CORE, "scalar code is as fast"), |&value| match self.sources[value] {
-            Source::Cell(index) => Obstacle(
-                function[self.flat.cells[index].after].origin,
-                "most of the time goes to this value, which needs its own from the step before",
-            ),
-            Source::Memory | Source::Table => Obstacle(
-                function[value].origin,
-                "most of the work depends on this array, which is accessed one step at a time",
-            ),
-            _ => {
-                Obstacle(function[value].origin, "most of the work depends on this operation, which has no vector form")
-            }
-        })
     }
 }

@@ -111,7 +111,13 @@ steps! {
     scatter: "accessed one step at a time", "n: u32", "counts: [u32; 64]",
         "let bin = (x as% u32 *% 2654435761 ^ b as u32 * 77) / 3 % 64  counts[bin] += 1  emit(out(counts[bin]))";
     serial_between_vectors: "computed one step at a time", "y: f32", "y: f32",
-        "y = y * 0.5 + sqrt(abs(x as f32))  emit(out(sqrt(y) / 3.0))";
+        "y += sqrt(abs(x as f32))  emit(out(sqrt(y) / 3.0))";
+    filter_that_forgets: "segment of the steps", "y: f32", "y: f32", "y += 0.25 * (x as f32 - y)  emit(out(y))";
+    filter_that_forgets_too_slowly: "segment of the steps", "y: f32", "y: f32", "y += 0.0001 * (x as f32 - y)  emit(out(y))";
+    clamped_sum: "segment of the steps", "at: u64, level: i32", "level: i32",
+        "level = max(0, level + x - 200)  if level > 1500 { emit(out(step(), level)) }";
+    hash_of_each_word: "segment of the steps", "h: u32", "h: u32",
+        "if b < 40 { emit(out(h))  h = 0x811c_9dc5 } else { h = (h ^ b as u32) *% 0x0100_0193 }";
     guessed_clamp: "guessed", "y: i32", "integral: i32",
         "let wanted = (integral + x) * 3 + x * 5  let y = max(-90000, min(wanted, 90000))
          if y == wanted { integral += x }  emit(out(y))";

@@ -2,7 +2,8 @@
 
 use super::vector_loop::VectorLoop;
 use crate::interface::Status;
-use crate::l0::{Bias, Op, Type, Value};
+use crate::l0::{Bias, Op, Value};
+use crate::opt::edit::Builder;
 use crate::opt::interval::Interval;
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::Comparison::{Ge, Gt, Lt, Ne};
@@ -117,24 +118,18 @@ impl VectorLoop<'_, '_, '_> {
             self.pass_on(earlier, self.checks.evidence[index].0);
         }
     }
+}
 
-    pub fn give_up_if_flagged(&mut self) {
-        let b = &mut *self.b;
-        let mut failed = b.constant(self.plan.vector(Scalar::Bool), 0);
-        for &(evidence, forbidden) in &self.checks.evidence {
+impl Checks {
+    pub fn give_up_if_flagged(self, b: &mut Builder) {
+        let failing = |b: &mut Builder, (evidence, forbidden): (Value, Bits)| {
             let set = b.binary_with(And, evidence, forbidden);
-            let lanes = b.compare_with(Ne, set, 0);
-            failed = b.binary(Or, failed, lanes);
+            b.compare_with(Ne, set, 0)
+        };
+        let masks: Vec<Value> = self.evidence.into_iter().map(|evidence| failing(b, evidence)).collect();
+        let in_lanes = masks.into_iter().reduce(|x, y| b.binary(Or, x, y)).map(|failed| b.any(failed));
+        for condition in self.ahead.into_iter().chain(in_lanes) {
+            b.return_if(condition, Status::Fault, Bias::Unlikely);
         }
-        let in_lanes = (b.function.as_constant(failed) != Some(0)).then(|| self.any(failed));
-        for condition in std::mem::take(&mut self.checks.ahead).into_iter().chain(in_lanes) {
-            self.b.return_if(condition, Status::Fault, Bias::Unlikely);
-        }
-    }
-
-    /// Whether any lane of a mask is set.
-    pub fn any(&mut self, mask: Value) -> Value {
-        let bits = self.b.build(Op::MaskBits, Type::U32, &[mask]);
-        self.b.compare_with(Ne, bits, 0)
     }
 }

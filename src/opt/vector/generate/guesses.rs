@@ -48,7 +48,7 @@ impl VectorLoop<'_, '_, '_> {
             wrong = self.b.binary(Or, wrong, differs);
             answers.push(answer);
         }
-        let (is_wrong, repeat) = (self.any(wrong), self.b.add_block("repeat"));
+        let (is_wrong, repeat) = (self.b.any(wrong), self.b.add_block("repeat"));
         self.b.leave_if(is_wrong, Edge::to(repeat), Bias::Unlikely);
 
         let settled = std::mem::replace(&mut self.b.block, repeat);
@@ -65,7 +65,7 @@ impl VectorLoop<'_, '_, '_> {
     }
 
     /// Ends the way back, once the header has all its parameters.
-    pub fn close(&mut self, repeat: Repeat, header: Block) {
+    pub fn go_back(&mut self, repeat: Repeat, header: Block) {
         let changed =
             |param: &Value| repeat.changes.iter().find(|change| change.0 == *param).map_or(*param, |change| change.1);
         let args: Args = self.b.function[header].params.iter().map(changed).collect();

@@ -5,10 +5,12 @@ mod automaton;
 mod checks;
 mod fieldwise;
 mod guesses;
+mod lanes;
 mod line;
 mod records;
 mod scalar_loop;
 mod scan;
+mod segments;
 mod table;
 mod update;
 mod vector_loop;
@@ -19,7 +21,8 @@ use vector_loop::VectorLoop;
 
 use super::analysis::Source;
 use super::classify::Recurrence;
-use super::plan::{Phase, Plan};
+use super::phases::{Phase, Shape};
+use super::plan::Plan;
 use crate::interface::Status;
 use crate::l0::{Address, Args, Bias, Block, Function, Origin, RegionId, Regions, Role, Type, Value};
 use crate::opt::abi::{Abi, Progress};
@@ -47,9 +50,10 @@ pub fn function(plan: &Plan, abi: &Abi, context: &mut Context) -> Function {
         .collect();
     let lines = plan.analysis.rings.iter().map(|ring| Line::new(ring, plan, context)).collect();
     let list = plan.values(Phase::Sparse).next().map(|_| context.add_local("emitting", (plan.chunk + plan.lanes) * 4));
+    let spare = (plan.shape == Shape::Segments).then(|| context.add_local("spare", plan.chunk * plan.lane_size()));
 
     let mut b = Builder::new(&mut function);
-    let steps = b.binary_with(And, steps, -i64::from(plan.lanes));
+    let steps = b.binary_with(And, steps, -i64::from(plan.granule()));
     let mut shared = Shared {
         plan,
         abi,
@@ -59,6 +63,7 @@ pub fn function(plan: &Plan, abi: &Abi, context: &mut Context) -> Function {
         buffers,
         lines,
         list,
+        spare,
         invariants: FxHashMap::default(),
     };
     shared.compute_invariants(&mut b);
@@ -66,7 +71,7 @@ pub fn function(plan: &Plan, abi: &Abi, context: &mut Context) -> Function {
         let steps = b.binary_with(Min, left[0], plan.chunk);
         Chunk { start: abi.resume(b, io), steps, shared: &shared, heads: Vec::new(), results: Vec::new() }.build(b);
         let left = b.binary(SubWrap, left[0], steps);
-        (b.compare_with(Comparison::Ne, left, 0), Args::from_slice(&[left]))
+        (b.compare_with(Comparison::Ge, left, plan.least_steps()), Args::from_slice(&[left]))
     });
     b.return_status(Status::Done);
     function
@@ -93,6 +98,8 @@ struct Shared<'a> {
     lines: Vec<Line<'a>>,
     /// The positions in the chunk of the steps that the sparse loop visits, as `u32`s.
     list: Option<RegionId>,
+    /// What buffers are transposed through.
+    spare: Option<RegionId>,
     invariants: FxHashMap<Value, Value>,
 }
 
@@ -147,10 +154,12 @@ impl Chunk<'_> {
         self.finish_counters(b);
         self.heads = self.shared.lines.iter().map(|line| line.fill(b, &self)).collect();
         let has = |phase| plan.values(phase).next().is_some();
-        if has(Phase::Before) {
+        if has(Phase::Before) || plan.shape == Shape::Segments && !plan.buffered.is_empty() {
             VectorLoop::build(b, &mut self, Phase::Before);
         }
-        if has(Phase::Scalar) {
+        if plan.shape == Shape::Segments {
+            segments::run(b, &mut self);
+        } else if has(Phase::Serial) {
             scalar_loop::every_step(b, &mut self);
         }
         if has(Phase::After) || has(Phase::Sparse) {

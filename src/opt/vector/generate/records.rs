@@ -3,7 +3,7 @@
 use super::vector_loop::VectorLoop;
 use crate::l0::{Op, Type, Value};
 use crate::opt::abi::Port;
-use crate::opt::vector::plan::Phase;
+use crate::opt::vector::phases::Phase;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Scalar, UnaryOp};
 
@@ -24,7 +24,7 @@ impl VectorLoop<'_, '_, '_> {
             self.b.convert(words, wide)
         };
         let rows: Vec<Value> = (0..count).map(row).collect();
-        let column = self.column(&rows, offset / size);
+        let column = self.b.column(&rows, offset / size);
         if is_whole && scalar.is_signed() == word.scalar.is_signed() {
             return self.b.convert(column, self.plan.holder(scalar).scalar);
         }
@@ -49,56 +49,6 @@ impl VectorLoop<'_, '_, '_> {
         self.b.convert(bits, holder)
     }
 
-    /// Word `index` of each record, from vectors that hold the records back to back.
-    fn column(&mut self, rows: &[Value], index: u32) -> Value {
-        let count = rows.len() as u32;
-        if count.is_multiple_of(2) {
-            let halves: Vec<Value> =
-                rows.chunks(2).map(|pair| self.b.shuffle(pair[0], pair[1], |lane| 2 * lane + index % 2)).collect();
-            return self.column(&halves, index / 2);
-        }
-        let lanes = self.plan.lanes;
-        self.gather(rows, |lane| ((lane * count + index) / lanes, (lane * count + index) % lanes))
-    }
-
-    /// The vectors that hold these columns' records back to back.
-    fn rows(&mut self, columns: &[Value]) -> Vec<Value> {
-        let (count, lanes) = (columns.len() as u32, self.plan.lanes);
-        if !count.is_multiple_of(2) {
-            return (0..count)
-                .map(|row| self.gather(columns, |lane| ((row * lanes + lane) % count, (row * lanes + lane) / count)))
-                .collect();
-        }
-        let [even, odd] =
-            [0, 1].map(|first| self.rows(&columns[first..].iter().copied().step_by(2).collect::<Vec<_>>()));
-        let halves = even.into_iter().zip(odd).flat_map(|pair| [(pair, 0), (pair, lanes / 2)]);
-        halves
-            .map(|((even, odd), first)| self.b.shuffle(even, odd, |lane| first + lane / 2 + lane % 2 * lanes))
-            .collect()
-    }
-
-    /// A vector whose every lane comes from the source and lane that `from` names.
-    fn gather(&mut self, sources: &[Value], from: impl Fn(u32) -> (u32, u32)) -> Value {
-        let lanes = self.plan.lanes;
-        let mut used = (0..sources.len() as u32).filter(|&source| (0..lanes).any(|lane| from(lane).0 == source));
-        let first = used.next().expect("a lane comes from somewhere");
-        let (mut result, mut is_placed) = (sources[first as usize], false);
-        for source in used {
-            result = self.b.shuffle(result, sources[source as usize], |lane| match from(lane) {
-                (wanted, at) if wanted == source => lanes + at,
-                (_, at) => {
-                    if is_placed {
-                        lane
-                    } else {
-                        at
-                    }
-                }
-            });
-            is_placed = true;
-        }
-        result
-    }
-
     /// Emits this turn's records, and lists the steps whose records the sparse loop emits. Gives the list's length.
     pub fn emit_records(&mut self) -> Option<Value> {
         let (shared, function) = (self.chunk.shared, &self.plan.analysis.flat.function);
@@ -109,7 +59,7 @@ impl VectorLoop<'_, '_, '_> {
             let mask = self.vector(function[first].args[0]);
             let rows = self.fieldwise_rows(port, &emits).unwrap_or_else(|| {
                 let columns: Vec<Value> = emits.iter().flat_map(|&emit| self.columns(port, emit, mask)).collect();
-                self.rows(&columns)
+                self.b.interleave(&columns)
             });
             self.write(port, &rows, mask, emits.len() as u32);
         }

@@ -7,7 +7,7 @@ use crate::l0::{Args, Bias, Op, Origin, Type, Value};
 use crate::opt::abi;
 use crate::opt::edit::Builder;
 use crate::opt::vector::analysis::Source;
-use crate::opt::vector::plan::Phase;
+use crate::opt::vector::phases::Phase;
 use crate::opt::vector::ring::Access;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, Scalar};
@@ -18,14 +18,14 @@ const UNROLLED_SIZE: usize = 48;
 /// Runs what has no vector form.
 pub fn every_step(b: &mut Builder, chunk: &mut Chunk) {
     let (plan, flat) = (chunk.shared.plan, chunk.shared.plan.analysis.flat);
-    let cells: Vec<usize> = plan.values(Phase::Scalar).filter_map(|value| flat.cell_of(value)).collect();
-    let unrolling = (1 << (UNROLLED_SIZE / plan.values(Phase::Scalar).count()).max(1).ilog2()).min(plan.lanes).min(8);
+    let cells: Vec<usize> = plan.values(Phase::Serial).filter_map(|value| flat.cell_of(value)).collect();
+    let unrolling = (1 << (UNROLLED_SIZE / plan.values(Phase::Serial).count()).max(1).ilog2()).min(plan.lanes).min(8);
     let mut first = Args::from_slice(&[b.constant(Type::U64, 0)]);
     first.extend(cells.iter().map(|&cell| chunk.initial(b, cell)));
     let last = b.repeat(&first, |b, values| {
         let mut carried = Args::from_slice(&values[1..]);
         for offset in 0..unrolling {
-            let mut step = Step::new(b, chunk, Phase::Scalar, values[0], offset);
+            let mut step = Step::new(b, chunk, Phase::Serial, values[0], offset);
             step.scalars.extend(cells.iter().map(|&cell| flat.cells[cell].before).zip(carried));
             step.run();
             carried = cells.iter().map(|&cell| step.scalar(flat.cells[cell].after)).collect();

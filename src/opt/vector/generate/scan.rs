@@ -73,7 +73,7 @@ impl VectorLoop<'_, '_, '_> {
                 let comparison = if matches!(op, Min | Lesser) { Comparison::Lt } else { Comparison::Gt };
                 let (beyond, resets) = (self.b.compare(comparison, update.operand, carried), self.b.not(update.keeps));
                 let moves = self.b.binary(Or, beyond, resets);
-                let moves = self.any(moves);
+                let moves = self.b.any(moves);
                 let (join, results) = self.b.open_if(moves, Bias::Unlikely, &[carried; 2]);
                 let [_, after, last] = self.scan(Some(op), carried, update);
                 self.b.jump(join, &[after, last]);

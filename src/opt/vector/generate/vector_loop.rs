@@ -8,7 +8,8 @@ use crate::l0::{Address, Args, Bias, Block, Edge, Op, Origin, Type, Value};
 use crate::opt::edit::Builder;
 use crate::opt::vector::analysis::Source;
 use crate::opt::vector::classify::Recurrence;
-use crate::opt::vector::plan::{Phase, Plan};
+use crate::opt::vector::phases::Phase;
+use crate::opt::vector::plan::Plan;
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{Bits, Comparison, Scalar};
 
@@ -41,14 +42,28 @@ pub enum Last {
 }
 
 impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
-    /// Gives the length of the list of emitting steps, if it makes one.
-    pub fn build(b: &'l mut Builder<'f>, chunk: &mut Chunk<'c>, phase: Phase) -> Option<Value> {
+    /// A loop whose lanes are consecutive steps. Gives the length of the list of emitting steps, if it makes one.
+    pub fn build(b: &mut Builder, chunk: &mut Chunk, phase: Phase) -> Option<Value> {
+        let zero = b.constant(Type::U64, 0);
+        let mut this = VectorLoop::open(b, chunk, phase, zero);
+        let repeat = this.settle_guesses();
+        this.compute_all();
+        let listed = (phase == Phase::After).then(|| this.emit_records()).flatten();
+        this.close();
+        repeat.into_iter().for_each(|repeat| this.go_back(repeat, this.header));
+        let results = this.last_values();
+        this.checks.give_up_if_flagged(b);
+        chunk.results.extend(results);
+        listed
+    }
+
+    /// Begins a loop at a position in the chunk.
+    pub fn open(b: &'l mut Builder<'f>, chunk: &'l Chunk<'c>, phase: Phase, from: Value) -> Self {
         let (plan, abi) = (chunk.shared.plan, chunk.shared.abi);
-        let (zero, lanes) = (b.constant(Type::U64, 0), b.constant(Type::U64, plan.lanes.into()));
-        let end = abi.advance(b, chunk.start, chunk.steps).record.unwrap_or(chunk.steps);
         let (entry, header) = (b.block, b.add_block("vector"));
         b.block = header;
         let (vectors, checks, results, carried, inductions) = Default::default();
+        let (position, record) = (from, None);
         let mut this = VectorLoop {
             b,
             chunk,
@@ -56,56 +71,53 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
             phase,
             vectors,
             checks,
-            position: zero,
-            record: None,
+            position,
+            record,
             results,
             entry,
             header,
             carried,
             inductions,
         };
-        this.position = this.induction(|_| zero, lanes);
-        if let Some((port, first)) = abi.input.zip(chunk.start.record) {
-            let stride = port.skip(this.b, zero, lanes);
+        let lanes = this.b.integer(Type::U64, plan.lanes);
+        this.position = this.induction(|_| from, lanes);
+        if let Some((port, first)) = abi.input.zip(chunk.start.record).filter(|_| phase != Phase::Serial) {
+            let stride = this.b.integer(Type::U64, plan.lanes * port.stream.size);
             this.record = Some(this.induction(|_| first, stride));
         }
-        let repeat = this.settle_guesses();
-        let listed = this.body();
-        repeat.into_iter().for_each(|repeat| this.close(repeat, header));
-        for (param, stride) in std::mem::take(&mut this.inductions) {
-            let next = this.b.binary(AddWrap, param, stride);
-            this.pass_on(param, next);
-        }
-
-        let (first, next): (Args, Args) = this.carried.iter().copied().unzip();
-        let again = this.b.compare(Comparison::Ne, next[usize::from(this.record.is_some())], end);
-        this.b.leave_if(again, Edge { target: header, args: next }, Bias::Unknown);
-        let exit = std::mem::replace(&mut this.b.block, entry);
-        this.b.jump(header, &first);
-        this.b.block = exit;
-        this.give_up_if_flagged();
-        let results = this.last_values();
-        chunk.results.extend(results);
-        listed
+        this
     }
 
-    fn body(&mut self) -> Option<Value> {
+    /// Builds what the loop is for, but for its records: cells, checks, rings and buffers.
+    pub fn compute_all(&mut self) {
         let (plan, function) = (self.plan, &self.plan.analysis.flat.function);
         let is_root = |&value: &Value| match function[value].op {
             Op::Emit(_) => false,
             _ => function[value].has_effect() && !plan.analysis.is_stride(value) || function[value].op == Op::Param,
         };
         plan.values(self.phase).filter(is_root).for_each(|root| _ = self.vector(root));
-        for &value in plan.buffered.iter().filter(|&&value| plan.phases[value] == Some(self.phase)).collect::<Vec<_>>()
-        {
+        let phase = self.phase;
+        for &value in plan.buffered.iter().filter(|&&value| plan.phases[value].unwrap_or(Phase::Before) == phase) {
             let vector = self.vector(value);
             let (vector, index) = (self.b.convert(vector, stored(plan, value)), self.index());
             self.b.store(self.chunk.shared.buffers[&value].at(0), index, vector);
         }
-        let listed = (self.phase == Phase::After).then(|| self.emit_records()).flatten();
+    }
+
+    /// Ends the loop at the end of the chunk, and goes on building after it.
+    pub fn close(&mut self) {
         self.b.origin = Origin::CORE;
         self.accumulate_checks();
-        listed
+        for (param, stride) in std::mem::take(&mut self.inductions) {
+            let next = self.b.binary(AddWrap, param, stride);
+            self.pass_on(param, next);
+        }
+        let chunk = self.chunk;
+        let end = self.ahead(|this| this.record.and(chunk.shared.abi.advance(this.b, chunk.start, chunk.steps).record));
+        let (first, next): (Args, Args) = self.carried.iter().copied().unzip();
+        let again = self.b.compare(Comparison::Ne, next[usize::from(end.is_some())], end.unwrap_or(chunk.steps));
+        self.b.leave_if(again, Edge { target: self.header, args: next }, Bias::Unknown);
+        self.ahead(|this| this.b.jump(this.header, &first));
     }
 
     /// The place of this turn's vector in a buffer.
@@ -180,7 +192,7 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
             self.b.origin = inst.origin;
         }
         let vector = match self.plan.analysis.sources[value] {
-            _ if self.plan.phases[value].is_some_and(|phase| phase != self.phase) => {
+            _ if self.plan.is_fetched(value, self.phase) => {
                 let index = self.index();
                 let loaded = self.b.load(ty.with(stored(self.plan, value)), shared.buffers[&value].at(0), index);
                 self.b.convert_or_test(loaded, ty.scalar)
@@ -296,20 +308,8 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
                     self.apply(Some(op), first, all)
                 }
             };
-            let lane = self.b.build(Op::Extract(self.plan.lanes as u8 - 1), self.b.ty(vector).scalar.into(), &[vector]);
-            (flat.cells[index].address, self.b.convert_or_test(lane, flat.function[flat.cells[index].before].ty.scalar))
+            (flat.cells[index].address, self.b.last_scalar(vector, flat.function[flat.cells[index].before].ty.scalar))
         };
         results.into_iter().map(last_value).collect()
-    }
-}
-
-impl Builder<'_> {
-    /// `convert`, which also makes a bool of an integer that is 0 or 1.
-    pub(super) fn convert_or_test(&mut self, value: Value, to: Scalar) -> Value {
-        if to == Scalar::Bool && self.ty(value).scalar != to {
-            self.compare_with(Comparison::Ne, value, 0)
-        } else {
-            self.convert(value, to)
-        }
     }
 }

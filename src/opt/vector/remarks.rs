@@ -1,0 +1,83 @@
+//! What `--remarks` says of a step.
+
+use super::Obstacle;
+use super::analysis::{Analysis, Source};
+use super::classify::{Recurrence, Scan};
+use super::phases::{Phase, Shape};
+use super::plan::Plan;
+use crate::l0::{Origin, Value};
+use crate::opt::Remark;
+use crate::scalar::BinaryOp::*;
+
+impl Plan<'_> {
+    pub fn headline(&self) -> Remark {
+        let message = format!("steps are vectorised, {} at a time on {}", self.lanes, self.cpu.name());
+        Remark { origin: Origin::CORE, message }
+    }
+
+    /// What became of each piece of state.
+    pub fn details(&self) -> Vec<Remark> {
+        let (analysis, function) = (self.analysis, &self.analysis.flat.function);
+        let cells = analysis.flat.cells.iter().zip(&analysis.recurrences);
+        let cells = cells
+            .filter_map(|(cell, recurrence)| Some((cell.after, self.describe(recurrence, self.phases[cell.before])?)));
+        let rings = analysis.rings.iter().map(|ring| (ring.store, "this ring buffer is read as delayed lanes"));
+        let guessed = "this comparison is guessed to go as it last did; where it often changes, scalar code runs";
+        let guesses = analysis.guessed.iter().map(|&comparison| (comparison, guessed));
+        let is_access = |&value: &Value| {
+            matches!(analysis.sources[value], Source::Memory | Source::Table) && self.shape != Shape::Segments
+        };
+        let accesses = self
+            .values(Phase::Serial)
+            .filter(is_access)
+            .map(|access| (access, "this array is accessed one step at a time"));
+        let mut remarks: Vec<_> = cells
+            .chain(rings)
+            .chain(guesses)
+            .chain(accesses)
+            .map(|(value, text)| (function[value].origin, text))
+            .collect();
+        remarks.sort_unstable();
+        remarks.dedup();
+        remarks.into_iter().map(|(origin, text)| Remark { origin, message: text.into() }).collect()
+    }
+
+    fn describe(&self, recurrence: &Recurrence, phase: Option<Phase>) -> Option<&'static str> {
+        Some(match recurrence {
+            Recurrence::Delay | Recurrence::Induction { .. } | Recurrence::Round { .. } | Recurrence::Steady => {
+                return None;
+            }
+            _ if phase == Some(Phase::Serial) && self.shape == Shape::Segments => {
+                "this value is taken to forget its past, so each lane runs a segment of the steps; where it does not, scalar code runs"
+            }
+            Recurrence::Serial => "this value needs its own from the step before, so it is computed one step at a time",
+            _ if phase == Some(Phase::Serial) => "this value follows from what is computed one step at a time",
+            Recurrence::Scan(Scan { scales: true, .. }) => "this linear recurrence is a prefix scan",
+            Recurrence::Scan(Scan { op: None, .. }) => "this held value is carried along the lanes",
+            Recurrence::Scan(Scan { op: Some(AddWrap), .. }) => "this running sum is a prefix scan",
+            Recurrence::Scan(Scan { op: Some(And | Or | Xor), .. }) => "this bitwise fold is a prefix scan",
+            Recurrence::Scan(_) => "this running minimum or maximum is a prefix scan",
+            Recurrence::Automaton(_) => "this state machine's transitions are composed in a prefix scan",
+        })
+    }
+}
+
+impl Analysis<'_> {
+    /// Why vectors gain nothing.
+    pub fn blame(&self, scalar: &[Value]) -> Obstacle {
+        let function = &self.flat.function;
+        scalar.first().map_or(Obstacle(Origin::CORE, "scalar code is as fast"), |&value| match self.sources[value] {
+            Source::Cell(index) => Obstacle(
+                function[self.flat.cells[index].after].origin,
+                "most of the time goes to this value, which needs its own from the step before",
+            ),
+            Source::Memory | Source::Table => Obstacle(
+                function[value].origin,
+                "most of the work depends on this array, which is accessed one step at a time",
+            ),
+            _ => {
+                Obstacle(function[value].origin, "most of the work depends on this operation, which has no vector form")
+            }
+        })
+    }
+}
