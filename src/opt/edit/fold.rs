@@ -124,6 +124,7 @@ fn integer_pair(b: &mut Builder, op: BinaryOp, ty: Type, x: Value, y: Value) -> 
         And | Or | Min | Max if x == y || has_operand(x, op, y) => Some(x),
         And | Or | Min | Max if has_operand(y, op, x) => Some(y),
         And | Or if are_opposite(b, x, y) => Some(b.integer(ty, if op == And { 0 } else { -1 })),
+        And if let Some(between) = between(b, x, y).or_else(|| between(b, y, x)) => Some(between),
         // Of two different constants, being equal to one is being unequal to the other.
         And if excludes_equality(b, x, y) => Some(x),
         And if excludes_equality(b, y, x) => Some(y),
@@ -144,6 +145,25 @@ pub fn are_opposite(b: &Builder, x: Value, y: Value) -> bool {
         }
         _ => b.operands(x, not) == Some([y]) || b.operands(y, not) == Some([x]),
     }
+}
+
+/// A lower and an upper bound on one integer, as a single comparison.
+fn between(b: &mut Builder, lower: Value, upper: Value) -> Option<Value> {
+    let bound = |test: Value, [inclusive, exclusive]: [Comparison; 2], step: i128| {
+        let (args, slack) = b
+            .operands(test, Op::Compare(inclusive))
+            .map(|args| (args, 0))
+            .or_else(|| Some((b.operands(test, Op::Compare(exclusive))?, step)))?;
+        let [value, limit] = args;
+        let ty = Some(b.ty(value).scalar).filter(|ty| ty.is_integer())?;
+        Some((value, ty.to_integer(b.function.as_constant(limit)?) + slack))
+    };
+    let (value, least) = bound(lower, [Comparison::Ge, Comparison::Gt], 1)?;
+    let (_, most) =
+        bound(upper, [Comparison::Le, Comparison::Lt], -1).filter(|&(other, most)| other == value && least <= most)?;
+    let unsigned = b.convert(value, b.ty(value).scalar.unsigned());
+    let above_least = b.binary_with(SubWrap, unsigned, least);
+    Some(b.compare_with(Comparison::Le, above_least, most - least))
 }
 
 fn excludes_equality(b: &Builder, equal: Value, unequal: Value) -> bool {
