@@ -3,9 +3,13 @@
 use super::vector_loop::VectorLoop;
 use crate::l0::{Op, Type, Value};
 use crate::opt::abi::Port;
+use crate::opt::vector::analysis::Source;
 use crate::opt::vector::phases::Phase;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Scalar, UnaryOp};
+
+/// A field within its word: its offset there, its type, and its value in the step.
+type Part = (u32, Scalar, Value);
 
 impl VectorLoop<'_, '_, '_> {
     /// The field at an offset of each step's record.
@@ -80,21 +84,49 @@ impl VectorLoop<'_, '_, '_> {
 
     /// The words of the records of the chosen lanes, with zeros for padding.
     fn columns(&mut self, port: &Port, emit: Value, mask: Value) -> Vec<Value> {
-        let word = self.plan.word(port.stream);
-        let wide = Scalar::integer(word.size().max(4), false);
-        let mut columns = vec![self.b.constant(self.plan.vector(wide), 0); (port.stream.size / word.size()) as usize];
-        for (field, &value) in port.stream.fields.iter().zip(&self.plan.analysis.flat.function[emit].args[1..]) {
-            let (scalar, vector) = (field.shape.element.scalar(), self.vector(value));
+        let (size, values) = (self.plan.word(port.stream).size(), &self.plan.analysis.flat.function[emit].args[1..]);
+        let fields = port
+            .stream
+            .fields
+            .iter()
+            .zip(values)
+            .map(|(field, &value)| (field.offset, field.shape.element.scalar(), value));
+        let column = |word: u32| {
+            let parts: Vec<Part> = fields
+                .clone()
+                .filter(|(offset, ..)| offset / size == word)
+                .map(|(offset, ty, value)| (offset % size, ty, value))
+                .collect();
+            let column = self.passed_through(&parts, size).unwrap_or_else(|| self.join(&parts, size));
+            let column = self.b.convert(column, Scalar::integer(size.max(4), false));
+            self.compress(mask, column)
+        };
+        (0..port.stream.size / size).map(column).collect()
+    }
+
+    /// The input's word, if these fields fill a word and come unchanged from the same places in one.
+    fn passed_through(&mut self, parts: &[Part], size: u32) -> Option<Value> {
+        self.chunk.shared.abi.input.filter(|input| self.plan.word(input.stream).size() == size)?;
+        let sources = &self.plan.analysis.sources;
+        let Source::Field(first) = sources[parts.first()?.2] else { return None };
+        let is_unchanged = parts.iter().all(|&(offset, _, value)| sources[value] == Source::Field(first + offset));
+        let is_whole = first.is_multiple_of(size) && parts.iter().map(|part| part.1.size()).sum::<u32>() == size;
+        (is_unchanged && is_whole).then(|| self.field(first, Scalar::integer(size, false)))
+    }
+
+    fn join(&mut self, parts: &[Part], size: u32) -> Value {
+        let wide = Scalar::integer(size.max(4), false);
+        parts.iter().fold(self.b.constant(self.plan.vector(wide), 0), |word, &(offset, scalar, value)| {
+            let vector = self.vector(value);
             let bits = match scalar {
                 Scalar::F32 | Scalar::F64 => self.b.bitcast(vector, scalar.unsigned()),
-                _ if scalar.is_signed() && scalar.size() < word.size() => self.own_bits(vector, scalar),
+                _ if scalar.is_signed() && scalar.size() < size => self.own_bits(vector, scalar),
                 _ => vector,
             };
-            let (bits, column) = (self.b.convert(bits, wide), &mut columns[(field.offset / word.size()) as usize]);
-            let placed = self.b.binary_with(ShiftLeft, bits, field.offset % word.size() * 8);
-            *column = self.b.binary(Or, *column, placed);
-        }
-        columns.into_iter().map(|column| self.compress(mask, column)).collect()
+            let bits = self.b.convert(bits, wide);
+            let placed = self.b.binary_with(ShiftLeft, bits, offset * 8);
+            self.b.binary(Or, word, placed)
+        })
     }
 
     /// Stores whole vectors, and moves the cursor past the records that count.
