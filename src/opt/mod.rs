@@ -2,7 +2,8 @@
 //!
 //! The graph of a core is split into three bodies. The step is optimised once, as a function from the state before
 //! it to the state after it. `api` then builds the C API around copies of it: one for a call with a single record,
-//! a few for the scalar loop, and a vector loop for each instruction set.
+//! a few for the scalar loop, and a vector loop for each instruction set. Where steps cannot share vectors, `pack`
+//! looks for vectors within one.
 
 mod abi;
 mod api;
@@ -17,6 +18,7 @@ mod if_convert;
 mod interval;
 mod manager;
 mod memory;
+mod pack;
 mod pin;
 mod promote;
 mod queues;
@@ -68,6 +70,8 @@ const TABLE: &[Row] = &[
     Row::core("api", EVERY_LEVEL, api::run),
     // After `api`, since vectors and scalars divide in different ways.
     Row::once(&divide::PASS, O2, &[]),
+    // After `api`, which may have made vector loops of them.
+    Row::once(&unroll::IN_PART, O2, &[]),
     Row::once(&promote::PASS, O2, &[]),
     Row::once(&simplify::PASS, O2, &[&tidy::PASS]),
     Row::once(&hoist::PASS, O2, &[&simplify::PASS, &tidy::PASS]),
@@ -80,7 +84,7 @@ pub struct Options {
     /// A faulting step leaves the state as it was, and the core has a `recover` function. The unit has
     /// been through [`reserve_undo_log`].
     pub recoverable: bool,
-    /// Build no vector loop.
+    /// Use no vectors.
     pub scalar_only: bool,
     /// Run the verifier after every pass.
     pub verify_each: bool,

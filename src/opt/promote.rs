@@ -6,13 +6,21 @@ use smallvec::SmallVec;
 
 use super::edit::Replacements;
 use super::manager::{CONTROL_FLOW, Context, Fact, Facts, Pass};
-use super::memory::{ObjectId, Objects};
+use super::memory::{Object, ObjectId, Objects};
 use crate::l0::{Address, Block, Function, Op, Origin, RegionKind, Role, Terminator, Type, Value};
 
-pub const PASS: Pass = Pass { name: "promote", requires: &[Fact::Cfg, Fact::Dominators], preserves: CONTROL_FLOW, run };
+pub const PASS: Pass = Pass {
+    name: "promote",
+    requires: &[Fact::Cfg, Fact::Dominators],
+    preserves: CONTROL_FLOW,
+    run: run::<MOST_CARRIED>,
+};
+
+/// Carries as many cells as vectors can hold.
+pub const FOR_VECTORS: Pass = Pass { run: run::<{ 4 * MOST_CARRIED }>, ..PASS };
 
 /// A step that writes more cells of state than this carries none: they would only move from the state to the stack.
-const MOST_CARRIED: usize = 64;
+pub const MOST_CARRIED: usize = 64;
 
 struct Cell {
     address: Address,
@@ -29,9 +37,9 @@ struct Cell {
 
 type Cells = IndexVec<ObjectId, Option<Cell>>;
 
-fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
+fn run<const MOST: usize>(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     let objects = Objects::new(function, &context.regions);
-    let mut cells = choose(function, &objects, context);
+    let mut cells = choose(function, &objects, MOST, context);
     if cells.iter().all(Option::is_none) {
         return false;
     }
@@ -45,7 +53,7 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     true
 }
 
-fn choose(function: &Function, objects: &Objects, context: &Context) -> Cells {
+fn choose(function: &Function, objects: &Objects, most_carried: usize, context: &Context) -> Cells {
     let mut cells: Cells = objects.all.iter().map(|_| None).collect();
     let mut state = Vec::new();
     let mut take = |id: ObjectId, is_carried| {
@@ -55,7 +63,10 @@ fn choose(function: &Function, objects: &Objects, context: &Context) -> Cells {
         cells[id] =
             Some(Cell { address, ty, is_carried, is_visible, stored_in, first_store, is_accessed: false, current });
     };
-    for (id, object) in objects.all.iter_enumerated().filter(|(_, object)| object.is_cell) {
+    // A debugger cannot be told that a variable is in a vector.
+    let is_hidden =
+        |object: &Object| object.ty.is_some_and(Type::is_vector) && context.visible.contains(&object.address.region);
+    for (id, object) in objects.all.iter_enumerated().filter(|(_, object)| object.is_cell && !is_hidden(object)) {
         match context.regions[object.address.region].kind {
             RegionKind::Local => take(id, false),
             RegionKind::Queue if object.address.offset > 0 => take(id, false),
@@ -63,7 +74,7 @@ fn choose(function: &Function, objects: &Objects, context: &Context) -> Cells {
             _ => {}
         }
     }
-    if function.role == Role::Step && function.carried.len() + state.len() <= MOST_CARRIED {
+    if function.role == Role::Step && function.carried.len() + state.len() <= most_carried {
         state.into_iter().for_each(|id| take(id, true));
     }
     cells

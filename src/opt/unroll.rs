@@ -3,58 +3,91 @@
 use index_vec::index_vec;
 
 use super::edit::{self, Copier, demote_escaping, drop_unreachable};
+use super::interval::Interval;
 use super::manager::{Context, Fact, Facts, Pass};
 use crate::l0::analysis::{Cfg, Loop};
 use crate::l0::{Block, Function, Op, Role, Terminator};
 use crate::scalar::{BinaryOp, Comparison};
 
-pub const PASS: Pass = Pass { name: "unroll", requires: &[Fact::Cfg, Fact::Loops], preserves: &[], run };
+/// Unrolls wholly, which makes a step's indices constant and gives vectors straight code to work on.
+pub const PASS: Pass = Pass {
+    name: "unroll",
+    requires: &[Fact::Cfg, Fact::Loops],
+    preserves: &[],
+    run: |function, facts, context| function.role == Role::Step && run(function, facts, context, WHOLE_LOOP, 0),
+};
 
-/// The most instructions that a loop may become when it is unrolled wholly, and when in part.
+/// Spares the loops that are left some of their counting. Code that runs once stays as it is.
+pub const IN_PART: Pass = Pass {
+    run: |function, facts, context| {
+        matches!(function.role, Role::Run | Role::Helper(_)) && run(function, facts, context, SHORT_LOOP, PART_OF_LOOP)
+    },
+    ..PASS
+};
+
+/// The most instructions that a loop may become when it is unrolled wholly, early or late, and when in part.
 const WHOLE_LOOP: usize = 1000;
+const SHORT_LOOP: usize = 100;
 const PART_OF_LOOP: usize = 48;
+/// A loop with more turns than this that can end early is left for `pack`, which tests many turns at once.
+const LONGEST_SEARCH: usize = 31;
 /// The most instructions that one round adds to a function.
 const GROWTH: usize = 3000;
 
-/// A loop whose header leaves it after a known number of turns.
-struct Counted<'a> {
+/// How a loop counts, if its header leaves it once a parameter has gone in equal strides from a constant to a constant.
+#[derive(Clone, Copy)]
+pub struct Count {
+    /// The block that enters the loop.
+    pub outside: Block,
+    /// The counter's, among the header's parameters.
+    pub position: usize,
+    pub stride: i128,
+    pub turns: usize,
+    /// The values that the header sees.
+    pub range: Interval,
+}
+
+struct Chosen<'a> {
     found: &'a Loop,
     turns: usize,
     /// How many turns are to stand in a row.
     factor: usize,
 }
 
-fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
+fn run(function: &mut Function, facts: &Facts, context: &mut Context, whole: usize, part: usize) -> bool {
     let loops = facts.loops();
-    // Other code runs once.
-    if function.role != Role::Step {
-        return false;
-    }
     let mut budget = GROWTH;
     let mut groups = index_vec![None; function.blocks.len()];
     let mut chosen = Vec::new();
     for (id, found) in loops.all.iter_enumerated() {
         let is_innermost = found.blocks.iter().all(|&block| loops.innermost[block] == Some(id));
-        let Some(turns) = turns(function, facts.cfg(), found).filter(|_| is_innermost) else { continue };
+        let Some(Count { turns, .. }) = count(function, facts.cfg(), found).filter(|_| is_innermost) else { continue };
+        if turns > LONGEST_SEARCH && function.role == Role::Step && can_end_early(function, found) {
+            continue;
+        }
         let size = edit::size(function, found.blocks.iter().copied());
         let fits = |factor: usize, most: usize| factor.saturating_mul(size) <= most.min(budget);
-        let in_part = [4, 2].into_iter().find(|&factor| turns % factor == 0 && fits(factor, PART_OF_LOOP));
-        let Some(factor) = fits(turns, WHOLE_LOOP).then_some(turns).or(in_part) else { continue };
+        let in_part = [4, 2].into_iter().find(|&factor| turns % factor == 0 && fits(factor, part));
+        let Some(factor) = fits(turns, whole).then_some(turns).or(in_part) else { continue };
         budget -= factor * size;
         found.blocks.iter().for_each(|&block| groups[block] = Some(id.index()));
-        chosen.push(Counted { found, turns, factor });
+        chosen.push(Chosen { found, turns, factor });
     }
     if chosen.is_empty() {
         return false;
     }
     demote_escaping(function, &groups, context);
-    chosen.iter().for_each(|counted| unroll(function, counted));
+    chosen.iter().for_each(|chosen| unroll(function, chosen));
     drop_unreachable(function);
     true
 }
 
-/// The turns of a loop that the header leaves once a parameter has gone by ones from a constant to a constant.
-fn turns(function: &Function, cfg: &Cfg, found: &Loop) -> Option<usize> {
+fn can_end_early(function: &Function, found: &Loop) -> bool {
+    let mut edges = found.blocks[1..].iter().flat_map(|&block| function[block].terminator.edges());
+    edges.any(|edge| !found.blocks.contains(&edge.target))
+}
+
+pub fn count(function: &Function, cfg: &Cfg, found: &Loop) -> Option<Count> {
     let header = &function[found.header];
     let Terminator::Branch { condition, edges, .. } = &header.terminator else { return None };
     let (Op::Compare(comparison), &[counter, end]) = (function[*condition].op, &function[*condition].args[..]) else {
@@ -70,15 +103,18 @@ fn turns(function: &Function, cfg: &Cfg, found: &Loop) -> Option<usize> {
     }
     let ty = function[counter].ty.scalar;
     let number = |value| Some(ty.to_integer(function.as_constant(value)?));
-    let turns = match (comparison, function.as_constant(next.args[1])?) {
-        (Comparison::Lt, 1) => number(end)? - number(first)?,
-        (Comparison::Ne, step) if step == ty.wrap(!0) => number(first)? - number(end)?,
+    let stride = match comparison {
+        Comparison::Lt => number(next.args[1]).filter(|&stride| stride > 0)?,
+        Comparison::Ne if function.as_constant(next.args[1]) == Some(ty.wrap(!0)) => -1,
         _ => return None,
     };
-    usize::try_from(turns).ok().filter(|&turns| turns > 0)
+    let (first, end) = (number(first)?, number(end)?);
+    let distance = end - first;
+    let turns = usize::try_from(distance / stride).ok().filter(|&turns| turns > 0 && distance % stride == 0)?;
+    Some(Count { outside, position, stride, turns, range: Interval::exactly(first).hull(Interval::exactly(end)) })
 }
 
-fn unroll(function: &mut Function, &Counted { found, turns, factor }: &Counted) {
+fn unroll(function: &mut Function, &Chosen { found, turns, factor }: &Chosen) {
     let is_whole = factor == turns;
     // The header runs once more than the body, so a whole unrolling needs one more copy, of which only that stays.
     let mut copies = vec![Copier::default()];

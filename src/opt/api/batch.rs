@@ -4,7 +4,7 @@
 use super::inline::Body;
 use super::lifecycle::require_running;
 use crate::interface::{Clock, Status, offset};
-use crate::l0::{Args, Bias, Edge, Function, FunctionId, Op, Role, Type, Value};
+use crate::l0::{Args, Bias, Block, Edge, Function, FunctionId, Op, Role, Type, Value};
 use crate::opt::abi::{Abi, Phase, Progress};
 use crate::opt::edit::Builder;
 use crate::opt::manager::Context;
@@ -54,11 +54,20 @@ pub fn build(role: Role, step: &Body, wide: &[Wide], abi: &Abi, context: &Contex
         b.jump(again, &[gave_up]);
         (b.block, steps) = (scalar, count[0]);
     }
-    let in_registers = context.options.level == OptLevel::O2
-        && step.size <= LARGEST_IN_REGISTERS
-        && abi.outputs.len() <= MOST_OUTPUTS_IN_REGISTERS;
-    ScalarLoop { step, abi, io, in_registers, is_recoverable: context.options.recoverable }.build(b, steps);
+    StepLoop::new(step, abi, io, context).build(b, steps);
     b.jump(again, &[no]);
+    function
+}
+
+/// A [`Wide`] loop around a step that has vectors within it. It runs all the steps.
+pub fn wide(step: &Body, abi: &Abi, context: &Context) -> Function {
+    let cpu = step.function.cpu;
+    let (mut function, io) = abi.function(Role::Helper(if cpu == Cpu::V4 { "avx512" } else { "avx2" }));
+    let steps = function.add_param(Block::ENTRY, Type::U64);
+    function.cpu = cpu;
+    let b = &mut Builder::new(&mut function);
+    StepLoop::new(step, abi, io, context).build(b, steps);
+    b.return_status(Status::Done);
     function
 }
 
@@ -124,7 +133,8 @@ fn call_widest(b: &mut Builder, wide: &[Wide], args: &[Value], none: Edge) -> Va
     status[0]
 }
 
-struct ScalarLoop<'a> {
+/// Runs one step after another.
+struct StepLoop<'a> {
     step: &'a Body,
     abi: &'a Abi<'a>,
     io: Value,
@@ -132,7 +142,14 @@ struct ScalarLoop<'a> {
     is_recoverable: bool,
 }
 
-impl ScalarLoop<'_> {
+impl<'a> StepLoop<'a> {
+    fn new(step: &'a Body, abi: &'a Abi<'a>, io: Value, context: &Context) -> Self {
+        let in_registers = context.options.level == OptLevel::O2
+            && step.size <= LARGEST_IN_REGISTERS
+            && abi.outputs.len() <= MOST_OUTPUTS_IN_REGISTERS;
+        StepLoop { step, abi, io, in_registers, is_recoverable: context.options.recoverable }
+    }
+
     /// Runs that many steps, which is at least one.
     fn build(&self, b: &mut Builder, steps: Value) {
         let start = self.abi.resume(b, self.io);
@@ -157,7 +174,7 @@ impl ScalarLoop<'_> {
 
     fn unrolling(&self) -> u32 {
         match self.step.size {
-            _ if !self.in_registers || self.step.function.blocks.len() > 7 => 1,
+            _ if !self.in_registers || self.step.function.blocks.len() > 1 => 1,
             ..=16 => 4,
             17..=32 => 2,
             _ => 1,
@@ -195,9 +212,10 @@ impl ScalarLoop<'_> {
         }
         if step.can_fault {
             let mut writes = if self.in_registers { abi.commitments(b, progress) } else { Vec::new() };
-            writes.extend(
-                step.function.carried.iter().copied().zip(carried.iter().copied()).filter(|_| self.is_recoverable),
-            );
+            for (&cell, &value) in step.function.carried.iter().zip(carried).filter(|_| self.is_recoverable) {
+                // A fault writes only scalars.
+                if b.ty(value).is_vector() { _ = b.store(cell, None, value) } else { writes.push((cell, value)) }
+            }
             abi.report_faults(b, io, Phase::Faulted, writes);
         }
         let args: Args = [progress.number].into_iter().chain(carried.iter().copied()).collect();

@@ -78,7 +78,11 @@ impl Body {
                     }
                     _ => {}
                 }
-                copies[inst] = Some(b.push(data.op, data.ty, &args));
+                let op = match data.op {
+                    Op::Shuffle(pattern) => Op::Shuffle(b.function.pattern(&body.patterns[pattern])),
+                    op => op,
+                };
+                copies[inst] = Some(b.push(op, data.ty, &args));
             }
             let mut terminator = body[block].terminator.clone();
             terminator.map_values(|value| copy(b, &mut copies, value));

@@ -9,6 +9,7 @@ use crate::l0::{Block, Function, Home, Op, RegionKind, Role, Value};
 use crate::opt::interval::Interval;
 use crate::opt::manager::{Context, Facts};
 use crate::opt::memory::{self, Object, Objects};
+use crate::opt::unroll;
 use crate::scalar::{BinaryOp, Scalar};
 
 /// In a function with more values than this, nothing is guessed of the state in memory.
@@ -91,9 +92,15 @@ fn slots(function: &Function, facts: &Facts, objects: &Objects, context: &Contex
             }));
         }
     }
-    for &param in facts.loops().all.iter().flat_map(|found| &function[found.header].params) {
-        let ty = function[param].ty.scalar;
-        guesses.extend(ty.is_integer().then_some(Guess { slot: Slot::Param(param), ty, initial: None }));
+    for found in &facts.loops().all {
+        let count = unroll::count(function, facts.cfg(), found);
+        for (position, &param) in function[found.header].params.iter().enumerate() {
+            let (slot, ty) = (Slot::Param(param), function[param].ty.scalar);
+            match count.filter(|count| count.position == position) {
+                Some(count) => _ = known.insert(slot, count.range),
+                None => guesses.extend(ty.is_integer().then_some(Guess { slot, ty, initial: None })),
+            }
+        }
     }
     for (id, object) in objects.all.iter_enumerated() {
         let (Some(ty), region) = (object.ty.map(|ty| ty.scalar), &context.regions[object.address.region]) else {

@@ -8,7 +8,7 @@ use crate::support::{Folder, Outcome};
 /// More than two chunks, and no multiple of the lanes.
 const ROWS: usize = 2500;
 
-fn program(output: &str, state: &str, body: &str) -> String {
+pub fn program(output: &str, state: &str, body: &str) -> String {
     format!(
         "const SQUARES: [u16; 20] = [0, 1, 4, 9, 16, 25, 36, 49, 64, 81, 100, 121, 144, 169, 196, 225, 256, 289, 324, 361]
 input row(x: i32, v: f32, b: u8)
@@ -26,7 +26,7 @@ core main {{ actors: [a]  leaves: [feed]  pipelines: [main]  steps: per row }}"
 }
 
 /// Small numbers, with zeros of both signs and now and then a NaN.
-fn rows() -> Vec<String> {
+pub fn rows() -> Vec<String> {
     let mut random = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
     let row = |_| {
         let bits = random.next_u64();
@@ -43,7 +43,7 @@ fn rows() -> Vec<String> {
 }
 
 /// Runs the program at `-O0`, and checks that the other builds agree and that the remarks hold a phrase.
-fn agree(source: &str, rows: &[String], remark: &str) -> Outcome {
+pub fn agree(source: &str, rows: &[String], remark: &str) -> Outcome {
     let folder = Folder::new();
     folder.write("step.l1", source);
     folder.l1c(&["build", "step.l1", "--emit", "obj", "--remarks"]).run().success().says(remark);

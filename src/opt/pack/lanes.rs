@@ -1,0 +1,90 @@
+//! Which operations a processor can do on many lanes at once, and how lanes are combined.
+
+use crate::l0::{Function, Op, Type, Value};
+use crate::opt::edit::Builder;
+use crate::scalar::BinaryOp::{self, *};
+use crate::scalar::{Scalar, UnaryOp};
+use crate::target::Cpu;
+
+/// The bytes in the narrowest vector.
+pub const LEAST_SIZE: u32 = 16;
+
+pub fn vector(scalar: Scalar, lanes: usize) -> Type {
+    Type { scalar, lanes: lanes as u8 }
+}
+
+/// Whether the processor computes with vectors of that type.
+pub fn holds(cpu: Cpu, ty: Type) -> bool {
+    ty.scalar == Scalar::Bool || ty.scalar.size() >= 4 && (LEAST_SIZE..=cpu.vector_size()).contains(&ty.size())
+}
+
+/// Whether an operation on scalars has a form on vectors, given that the processor holds its types. `is_fixed` says
+/// that its last operand is one constant in all lanes.
+pub fn has_vector_form(function: &Function, value: Value, cpu: Cpu, is_fixed: bool) -> bool {
+    let inst = &function[value];
+    let (scalar, operand) = (inst.ty.scalar, |position: usize| function[inst.args[position]].ty.scalar);
+    match inst.op {
+        _ if inst.ty.lanes != 1 || inst.can_fault() => false,
+        Op::Binary(_) if operand(1) != scalar => false,
+        Op::Binary(ShiftLeft | ShiftRight | Rotl | Rotr) => is_fixed || cpu >= Cpu::V3,
+        Op::Binary(Quotient | Remainder) => is_fixed && scalar.size() == 4 && is_safe_division(function, value),
+        Op::Binary(op) => op != MulHigh,
+        Op::Unary(UnaryOp::LeadingZeros) => cpu == Cpu::V4,
+        Op::Unary(op) => !matches!(op, UnaryOp::Popcount | UnaryOp::TrailingZeros),
+        Op::Compare(_) => operand(0) != Scalar::Bool,
+        Op::Select => scalar != Scalar::Bool,
+        Op::Convert if operand(0).is_float() != scalar.is_float() => {
+            let integer = if scalar.is_float() { operand(0) } else { scalar };
+            cpu == Cpu::V4 || integer == Scalar::I32 || integer.size() < 4
+        }
+        Op::Convert | Op::Bitcast => true,
+        _ => false,
+    }
+}
+
+/// Whether it divides by a constant that suits every dividend, so that it needs no check before it.
+pub fn is_safe_division(function: &Function, value: Value) -> bool {
+    let inst = &function[value];
+    matches!(inst.op, Op::Binary(Quotient | Remainder))
+        && function.as_constant(inst.args[1]).is_some_and(|divisor| inst.ty.scalar.to_integer(divisor) > 0)
+}
+
+/// Whether any order of the operands gives the same result.
+pub fn is_associative(op: BinaryOp) -> bool {
+    matches!(op, AddWrap | MulWrap | And | Or | Xor | Min | Max)
+}
+
+impl Builder<'_> {
+    pub(in crate::opt::pack) fn splat_to(&mut self, scalar: Value, lanes: usize) -> Value {
+        self.build(Op::Splat, vector(self.ty(scalar).scalar, lanes), &[scalar])
+    }
+
+    /// The result of an associative operation on all the lanes, in every lane.
+    pub(in crate::opt::pack) fn spread_across(&mut self, op: BinaryOp, mut vector: Value) -> Value {
+        for level in (0..self.ty(vector).lanes.ilog2()).rev() {
+            let others = self.shuffle(vector, vector, |lane| lane ^ 1 << level);
+            vector = self.binary(op, vector, others);
+        }
+        vector
+    }
+
+    /// The result of an associative operation on all the lanes.
+    pub(in crate::opt::pack) fn fold_lanes(&mut self, op: BinaryOp, vector: Value) -> Value {
+        use crate::scalar::Comparison::{Eq, Ne};
+        let ty = self.ty(vector);
+        if ty.scalar != Scalar::Bool {
+            let spread = self.spread_across(op, vector);
+            return self.build(Op::Extract(0), ty.scalar.into(), &[spread]);
+        }
+        let bits = self.build(Op::MaskBits, Type::U32, &[vector]);
+        match op {
+            And => self.compare_with(Eq, bits, (1u32 << ty.lanes) - 1),
+            Or => self.compare_with(Ne, bits, 0),
+            _ => {
+                let count = self.unary(UnaryOp::Popcount, bits);
+                let odd = self.binary_with(And, count, 1);
+                self.compare_with(Ne, odd, 0)
+            }
+        }
+    }
+}

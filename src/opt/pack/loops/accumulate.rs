@@ -1,0 +1,149 @@
+//! The values that a loop hands from turn to turn. Each lane keeps its own, and they are combined at the end.
+
+use smallvec::SmallVec;
+
+use super::Obstacle;
+use super::body::{Action, Body, Form};
+use super::hazard::Hazard;
+use crate::l0::{Op, Value};
+use crate::opt::interval::Interval;
+use crate::opt::pack::lanes;
+use crate::scalar::BinaryOp::{self, *};
+use crate::scalar::Comparison;
+
+const NEEDS_LAST_TURN: &str = "this needs a value from the turn before";
+
+pub struct Accumulator {
+    pub param: Value,
+    pub position: usize,
+    pub kind: Kind,
+    /// The instructions that may use it, if it is no fold.
+    users: SmallVec<[Value; 3]>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    /// The operation may be done in any order. It is None until one is met.
+    Fold(Option<BinaryOp>),
+    /// The first of the candidates that none beats. `update` picks between the parameter and the candidate.
+    Extreme { update: Value, candidate: Value, beats: Comparison },
+    /// Something of the turn that found the extreme with this index.
+    Follower(usize),
+}
+
+impl Body<'_> {
+    pub(super) fn find_accumulators(&mut self) {
+        let params = self.step[self.header].params.iter().copied().enumerate();
+        for (position, param) in params.filter(|&(position, _)| position != self.count.position) {
+            self.forms.insert(param, Form::Partial(self.accumulators.len()));
+            self.accumulators.push(Accumulator { param, position, kind: Kind::Fold(None), users: SmallVec::new() });
+        }
+        (0..self.accumulators.len()).for_each(|index| _ = self.find_search(index));
+    }
+
+    /// Makes an accumulator an extreme if it is one whose order matters: a float, or an integer that has followers.
+    fn find_search(&mut self, index: usize) -> Option<()> {
+        let (step, Accumulator { param, position, .. }) = (self.step, &self.accumulators[index]);
+        let (param, next) = (*param, self.next(*position));
+        let update = self.unless_nan(next).unwrap_or(next);
+        let (Op::Binary(op), &[x, y]) = (step[update].op, &step[update].args[..]) else { return None };
+        let (beats, candidate) = match op {
+            Lesser | Min if x == param => (Comparison::Lt, y),
+            Greater | Max if x == param => (Comparison::Gt, y),
+            _ => return None,
+        };
+        let is_test = |test: Value| {
+            let is =
+                |comparison, args: [Value; 2]| step[test].op == Op::Compare(comparison) && step[test].args[..] == args;
+            is(beats, [candidate, param]) || is(beats.swapped(), [param, candidate])
+        };
+        let mut users = SmallVec::from_slice(&[update, next]);
+        for other in 0..self.accumulators.len() {
+            let choice = self.next(self.accumulators[other].position);
+            let follower = &mut self.accumulators[other];
+            if let (Op::Select, &[test, _, kept]) = (step[choice].op, &step[choice].args[..])
+                && is_test(test)
+                && kept == follower.param
+            {
+                (follower.kind, follower.users) = (Kind::Follower(index), SmallVec::from_slice(&[choice]));
+                users.extend([test, choice]);
+            }
+        }
+        if users.len() > 2 || step[param].ty.scalar.is_float() {
+            let extreme = &mut self.accumulators[index];
+            (extreme.kind, extreme.users) = (Kind::Extreme { update, candidate, beats }, users);
+        }
+        Some(())
+    }
+
+    /// What a value is unless some operand is a NaN, as with `min` and `max`.
+    fn unless_nan(&self, value: Value) -> Option<Value> {
+        let step = self.step;
+        let (Op::Select, &[test, nan, otherwise]) = (step[value].op, &step[value].args[..]) else { return None };
+        (step[test].op == Op::Compare(Comparison::Ne) && step[test].args[..] == [nan, nan]).then_some(otherwise)
+    }
+
+    /// Checks an instruction that uses an accumulator, and gives the accumulator that it belongs to.
+    pub(super) fn accumulate(&mut self, value: Value, index: usize) -> Result<usize, &'static str> {
+        let (inst, accumulator) = (&self.step[value], &self.accumulators[index]);
+        let partials = inst.args.iter().filter(|&&arg| self.is_partial(arg)).count();
+        let Kind::Fold(known) = accumulator.kind else {
+            // A follower's choice has both the test and the follower.
+            let is_follower = inst.op == Op::Select && self.is_partial(inst.args[0]);
+            if !accumulator.users.contains(&value) || partials != 1 + usize::from(is_follower) {
+                return Err(NEEDS_LAST_TURN);
+            }
+            if self.unless_nan(value).is_some() {
+                self.avoid(Hazard::Truth(inst.args[0], true));
+            }
+            return Ok(index);
+        };
+        let is_own = |position: usize| self.form(inst.args[position]) == Form::Partial(index);
+        let op = match inst.op {
+            Op::Select if partials == 2 && is_own(1) && is_own(2) => return Ok(index),
+            Op::Binary(Add | Sub | Mul) if inst.ty.scalar.is_float() => return Err("floats are never reordered"),
+            _ if partials > 1 => return Err(NEEDS_LAST_TURN),
+            Op::Binary(Add) => AddWrap,
+            Op::Binary(SubWrap) if is_own(0) => AddWrap,
+            Op::Binary(Sub) if is_own(0) && inst.ty.scalar.is_signed() => AddWrap,
+            Op::Binary(op) if lanes::is_associative(op) => op,
+            _ => return Err(NEEDS_LAST_TURN),
+        };
+        self.accumulators[index].kind = Kind::Fold(Some(op));
+        if known.is_none_or(|known| known == op) { Ok(index) } else { Err(NEEDS_LAST_TURN) }
+    }
+
+    /// Each fold must come back to itself. A checked sum is guessed to have terms that are too small to overflow it.
+    pub(super) fn check_accumulators(&mut self, range: &dyn Fn(Value) -> Interval) -> Result<(), Obstacle> {
+        let step = self.step;
+        for index in 0..self.accumulators.len() {
+            let (Accumulator { param, position, kind, .. }, own) = (&self.accumulators[index], Form::Partial(index));
+            let Kind::Fold(op) = kind else { continue };
+            if op.is_none() || self.form(self.next(*position)) != own {
+                return Err(Obstacle(step[self.header].origin, "it hands a value from turn to turn"));
+            }
+            let sums: Vec<Value> =
+                self.insts().filter(|&inst| self.form(inst) == own && step[inst].op != Op::Select).collect();
+            if !sums.iter().any(|&sum| step[sum].can_fault()) {
+                continue;
+            }
+            let whole = Interval::of(step[*param].ty.scalar);
+            if whole.low == 0 && sums.iter().any(|&sum| step[sum].op == Op::Binary(SubWrap)) {
+                return Err(Obstacle(step[sums[0]].origin, "this sum may overflow"));
+            }
+            let share =
+                |parts: usize| Interval::new(-whole.high / parts as i128, whole.high / parts as i128).meet(whole);
+            let term = |&sum: &Value| step[sum].args[usize::from(self.form(step[sum].args[0]) == own)];
+            let first = Hazard::outside(self.first(*position), share(2), range);
+            let each = share(2 * sums.len() * self.count.turns);
+            let guard = |action: &Action| match action {
+                Action::Compute(sum) if sums.contains(sum) => Hazard::outside(term(sum), each, range),
+                _ => None,
+            };
+            let guarded =
+                self.actions.iter().flat_map(|action| guard(action).map(Action::Avoid).into_iter().chain([*action]));
+            self.actions = first.map(Action::Avoid).into_iter().chain(guarded).collect();
+        }
+        Ok(())
+    }
+}

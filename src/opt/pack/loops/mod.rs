@@ -1,0 +1,48 @@
+//! Runs several turns of an inner loop at once.
+//!
+//! A vector loop is put before the loop, which keeps the last few turns. Where a turn would fault or leave, or a guess
+//! fails, the vector loop stops before that vector has stored anything, and the loop goes on from there.
+
+mod accumulate;
+mod body;
+mod generate;
+mod hazard;
+mod limits;
+mod turns;
+
+use std::cell::LazyCell;
+
+use body::Body;
+
+use crate::l0::{Function, Origin};
+use crate::opt::edit::drop_unreachable;
+use crate::opt::manager::{CONTROL_FLOW, Context, Facts};
+use crate::opt::ranges::Ranges;
+use crate::opt::{Remark, unroll};
+use crate::target::Cpu;
+
+/// Why a loop stays scalar.
+struct Obstacle(Origin, &'static str);
+
+/// The step with vector loops, if any loop can have one. `obstacles` gets why the others cannot.
+pub fn widen(step: &Function, cpu: Cpu, context: &Context, obstacles: &mut Vec<Remark>) -> Option<Function> {
+    let mut facts = Facts::default();
+    facts.provide(step, CONTROL_FLOW);
+    let (loops, ranges) = (facts.loops(), LazyCell::new(|| Ranges::new(step, &facts, context)));
+    let mut widened: Option<Function> = None;
+    for (id, found) in loops.all.iter_enumerated() {
+        let is_innermost = found.blocks.iter().all(|&block| loops.innermost[block] == Some(id));
+        let Some(count) = unroll::count(step, facts.cfg(), found).filter(|_| is_innermost) else { continue };
+        let outcome = Body::new(step, found, count, &|value| ranges.of(step, value)).and_then(|body| {
+            let lanes = limits::lanes(&body, cpu, &context.regions)?;
+            generate::widen(widened.get_or_insert_with(|| step.clone()), &body, lanes);
+            Ok(())
+        });
+        if let Err(Obstacle(origin, cause)) = outcome {
+            let origin = if origin == Origin::CORE { step[found.header].origin } else { origin };
+            obstacles.push(Remark { origin, message: format!("the loop is not vectorised: {cause}") });
+        }
+    }
+    widened.iter_mut().for_each(|widened| _ = drop_unreachable(widened));
+    widened
+}

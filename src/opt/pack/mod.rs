@@ -1,0 +1,92 @@
+//! Vectorises within a step: the lanes are turns of an inner loop, or like operations on neighbouring cells.
+//!
+//! The result is a step too, so the ordinary loops run it. Only what cannot fault is packed, so every fault keeps its
+//! place. Its carried cells may be vectors, at the address of their first lane, and an `Emit` may have one vector for
+//! all the fields of its record.
+
+mod cost;
+mod extracts;
+mod lanes;
+mod loops;
+mod place;
+mod straight;
+
+use super::manager::{Context, Facts};
+use super::{Remark, simplify, tidy};
+use crate::l0::{Function, Op, Origin};
+use crate::target::Cpu;
+
+/// Estimates are rough, so a version must promise to take no more than this share of the time.
+const MARGIN: f32 = 0.88;
+
+/// A step for the processor that its function names.
+pub struct Version {
+    pub step: Function,
+    /// The cycles that it saves in each step, against the version for the processor that the user named.
+    pub saving: f32,
+}
+
+/// The versions of a step that are worth having.
+#[derive(Default)]
+pub struct Versions {
+    /// For the processor that the user named.
+    pub named: Option<Function>,
+    /// For better ones, widest first. The portable build picks one at run time.
+    pub wider: Vec<Version>,
+}
+
+pub fn versions(step: &Function, context: &mut Context) -> Versions {
+    let named = context.options.cpu;
+    let levels = Cpu::ALL.into_iter().rev().filter(|&cpu| cpu == named || named == Cpu::V2);
+    let mut obstacles = Vec::new();
+    // What the best processor cannot pack, no other can.
+    let packed: Vec<Function> = levels.map_while(|cpu| pack(step, cpu, context, &mut obstacles)).collect();
+    let mut versions = Versions::default();
+    let mut best = if packed.is_empty() { 0.0 } else { cost::cycles(step, &context.regions) };
+    let mut baseline = best;
+    for step in packed.into_iter().rev() {
+        let cycles = cost::cycles(&step, &context.regions);
+        if cycles > MARGIN * best {
+            continue;
+        }
+        best = cycles;
+        if step.cpu == named {
+            (versions.named, baseline) = (Some(step), cycles);
+        } else {
+            versions.wider.insert(0, Version { step, saving: baseline - cycles });
+        }
+    }
+    context.remarks.extend(versions.wider.iter().map(|version| &version.step).chain(&versions.named).flat_map(remark));
+    context.remarks.append(&mut obstacles);
+    versions
+}
+
+/// Says why a loop stays scalar only for the best processor, where the cause is in the program.
+fn pack(step: &Function, cpu: Cpu, context: &mut Context, obstacles: &mut Vec<Remark>) -> Option<Function> {
+    let mut found = Vec::new();
+    let widened = loops::widen(step, cpu, context, &mut found).map(|step| clean(step, context));
+    if cpu == Cpu::V4 || context.options.cpu == Cpu::V3 {
+        *obstacles = found;
+    }
+    let mut step = straight::pack(widened.as_ref().unwrap_or(step), cpu, context).or(widened)?;
+    step.cpu = cpu;
+    extracts::through_memory(&mut step, context);
+    Some(step)
+}
+
+fn clean(mut step: Function, context: &mut Context) -> Function {
+    let mut facts = Facts::default();
+    for pass in [&simplify::PASS, &tidy::PASS] {
+        pass.apply(&mut step, &mut facts, context);
+    }
+    step
+}
+
+/// Points at the first of the operations with the most lanes, and at arithmetic if there is any.
+fn remark(step: &Function) -> Option<Remark> {
+    let insts = step.insts().map(|inst| &step[inst]).filter(|inst| inst.origin != Origin::CORE);
+    let widest = insts.min_by_key(|inst| (u8::MAX - inst.ty.lanes, !matches!(inst.op, Op::Binary(_))))?;
+    let (lanes, cpu) = (widest.ty.lanes, step.cpu.name());
+    let message = format!("work within a step is vectorised, {lanes} values at a time on {cpu}");
+    Some(Remark { origin: widest.origin, message })
+}

@@ -1,0 +1,341 @@
+//! Builds the step that a plan describes.
+//!
+//! Pinned instructions keep their order, and everything else is built when it is first needed. Where a scalar is
+//! needed before its pack can be built, it is computed on its own, so no plan can be impossible. What turns out not
+//! to be needed is left for `tidy`.
+
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::gather::{Gather, Source};
+use super::grow::opposite;
+use super::plan::{Kind, Lanes, PackId, Plan, Reduction};
+use super::survey::Survey;
+use crate::l0::{Address, Args, Block, Function, Op, Terminator, Type, Value};
+use crate::opt::edit::Builder;
+use crate::opt::memory::index_length;
+use crate::opt::pack::lanes;
+use crate::scalar::BinaryOp::SubWrap;
+use crate::scalar::{Comparison, Scalar};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    /// It can be built once this many of its block's instructions have been passed.
+    Waiting(usize),
+    Building,
+    Built(Value),
+}
+
+struct Generator<'a> {
+    b: Builder<'a>,
+    survey: &'a Survey<'a>,
+    plan: &'a Plan,
+    packs: IndexVec<PackId, Progress>,
+    /// The scalars that have been computed as such.
+    scalars: IndexVec<Value, Option<Value>>,
+    /// The vectors that this block has gathered, and how many of its instructions have been passed.
+    gathered: FxHashMap<Lanes, Value>,
+    passed: usize,
+    /// The cells that vectors carry. A debugger is told nothing of them.
+    hidden: FxHashSet<Address>,
+}
+
+pub fn step(survey: &Survey, plan: &Plan) -> Function {
+    let mut function = survey.step.clone();
+    let unchanged = |(value, inst): (Value, &crate::l0::Inst)| {
+        (survey.is_constant(value) || inst.op == Op::Param && plan.homes[value].is_none()).then_some(value)
+    };
+    let mut generator = Generator {
+        scalars: survey.step.values.iter_enumerated().map(unchanged).collect(),
+        packs: earliest(survey, plan).into_iter().map(Progress::Waiting).collect(),
+        b: Builder::new(&mut function),
+        survey,
+        plan,
+        gathered: FxHashMap::default(),
+        passed: 0,
+        hidden: FxHashSet::default(),
+    };
+    survey.cfg.order.iter().for_each(|&block| generator.parameters(block));
+    survey.cfg.order.iter().for_each(|&block| generator.block(block));
+    function
+}
+
+/// For each pack, how many instructions of its block come up to the last pinned one that it needs.
+fn earliest(survey: &Survey, plan: &Plan) -> IndexVec<PackId, usize> {
+    let (step, spots) = (&survey.step, &survey.spots);
+    let mut needs = index_vec![0; step.values.len()];
+    let latest = |needs: &IndexVec<Value, usize>, values: &[Value], block| {
+        values.iter().filter(|&&value| spots[value].block == block).map(|&value| needs[value]).max().unwrap_or(0)
+    };
+    let anchor = |id: PackId| match plan.packs[id].kind {
+        Kind::Access(lane) if plan.packs[id].lanes.iter().any(|&access| survey.is_pinned(access)) => {
+            Some(spots[plan.packs[id].lanes[lane]].position + 1)
+        }
+        _ => None,
+    };
+    for inst in step.insts() {
+        needs[inst] = match plan.homes[inst].and_then(|home| anchor(home.0)) {
+            Some(passed) => passed,
+            None if survey.is_pinned(inst) => spots[inst].position + 1,
+            None => latest(&needs, &step[inst].args, spots[inst].block),
+        };
+    }
+    let packs = plan.packs.iter_enumerated();
+    packs.map(|(id, pack)| anchor(id).unwrap_or_else(|| latest(&needs, &pack.lanes, Some(pack.block)))).collect()
+}
+
+impl Generator<'_> {
+    /// The parameters of a block that stay, and those that stand for their packs.
+    fn slots(&self, block: Block) -> impl Iterator<Item = (usize, Option<PackId>)> + use<> {
+        let params = self.survey.step[block].params.iter().enumerate();
+        let slots = params.filter_map(|(position, &param)| match self.plan.homes[param] {
+            None => Some((position, None)),
+            Some((id, lane)) => (lane == 0).then_some((position, Some(id))),
+        });
+        slots.collect::<Vec<_>>().into_iter()
+    }
+
+    fn parameters(&mut self, block: Block) {
+        let step = &self.survey.step;
+        self.b.function[block].params.clear();
+        for (position, pack) in self.slots(block) {
+            match pack {
+                Some(id) => {
+                    self.packs[id] =
+                        Progress::Built(self.b.function.add_param(block, self.type_of(&self.plan.packs[id].lanes)))
+                }
+                None => self.b.function[block].params.push(step[block].params[position]),
+            }
+        }
+        if block == Block::ENTRY {
+            self.b.function.carried = self.slots(block).skip(1).map(|slot| step.carried[slot.0 - 1]).collect();
+            let cells = step.carried.iter().zip(&step[block].params[1..]);
+            self.hidden.extend(cells.filter(|cell| self.plan.homes[*cell.1].is_some()).map(|cell| *cell.0));
+        }
+    }
+
+    fn block(&mut self, block: Block) {
+        let (survey, plan, data) = (self.survey, self.plan, &self.survey.step[block]);
+        self.b.block = block;
+        self.b.function[block].insts.clear();
+        self.gathered.clear();
+        let packs = plan.packs.indices().filter(|&id| plan.packs[id].block == block);
+        let mut accesses: Vec<PackId> =
+            packs.clone().filter(|&id| matches!(plan.packs[id].kind, Kind::Access(_))).collect();
+        let due = |progress: Progress| if let Progress::Waiting(passed) = progress { passed } else { 0 };
+        accesses.retain(|&id| due(self.packs[id]) > 0);
+        accesses.sort_by_key(|&id| std::cmp::Reverse(due(self.packs[id])));
+        for (position, &inst) in data.insts.iter().enumerate() {
+            (self.passed, self.b.origin) = (position, survey.step[inst].origin);
+            while let Some(id) = accesses.pop_if(|id| due(self.packs[*id]) == position + 1) {
+                self.build(id);
+            }
+            self.instruction(inst);
+        }
+        self.passed = usize::MAX;
+        packs.for_each(|id| _ = self.build(id));
+        for &inst in &data.insts {
+            if plan.homes[inst].is_none() && !plan.is_absorbed[inst] && !survey.is_pinned(inst) {
+                self.scalar(inst);
+            }
+        }
+        self.b.origin = data.origin;
+        let mut terminator = data.terminator.clone();
+        match &mut terminator {
+            Terminator::Branch { condition, .. } => *condition = self.scalar(*condition),
+            Terminator::Return(results) => *results = self.pass(Block::ENTRY, results),
+            _ => {}
+        }
+        terminator.edges_mut().iter_mut().for_each(|edge| edge.args = self.pass(edge.target, &edge.args));
+        self.b.terminate(terminator);
+    }
+
+    fn instruction(&mut self, inst: Value) {
+        let (plan, data) = (self.plan, &self.survey.step[inst]);
+        match data.op {
+            Op::Bind(cell) if self.hidden.contains(&cell) => {}
+            Op::Bind(cell) => self.b.bind(cell, data.args.first().and_then(|&value| self.scalars[value])),
+            Op::Emit(_) if plan.records.contains(&inst) => {
+                let args = [self.scalar(data.args[0]), self.vector(&data.args[1..])];
+                self.b.push(data.op, data.ty, &args);
+            }
+            Op::Store(_) if plan.homes[inst].is_some() => {}
+            // Loading a lane again costs less than extracting it.
+            Op::Load(_) => _ = self.compute(inst),
+            _ if plan.homes[inst].is_some() || plan.is_absorbed[inst] || plan.reductions.contains_key(&inst) => {}
+            _ if self.survey.is_pinned(inst) || data.args.iter().all(|&arg| self.is_at_hand(arg)) => {
+                _ = self.scalar(inst)
+            }
+            _ => {}
+        }
+    }
+
+    /// The values for a block's new parameters. Those for the entry are a step's results, and lack its number.
+    fn pass(&mut self, target: Block, values: &[Value]) -> Args {
+        let (survey, plan, skipped) = (self.survey, self.plan, usize::from(target == Block::ENTRY));
+        let lanes = |id: PackId| -> Lanes {
+            plan.packs[id].lanes.iter().map(|&param| values[survey.spots[param].position - skipped]).collect()
+        };
+        let slots = self.slots(target).skip(skipped);
+        let each = |(position, pack): (usize, Option<PackId>)| match pack {
+            Some(id) => self.vector(&lanes(id)),
+            None => self.scalar(values[position - skipped]),
+        };
+        slots.map(each).collect()
+    }
+
+    fn type_of(&self, values: &[Value]) -> Type {
+        lanes::vector(self.survey.step[values[0]].ty.scalar, values.len())
+    }
+
+    fn is_usable(&self, id: PackId) -> bool {
+        match self.packs[id] {
+            Progress::Waiting(passed) => passed <= self.passed,
+            progress => progress != Progress::Building,
+        }
+    }
+
+    fn is_at_hand(&self, value: Value) -> bool {
+        self.scalars[value].is_some() || self.plan.homes[value].is_some_and(|home| self.is_usable(home.0))
+    }
+
+    fn scalar(&mut self, value: Value) -> Value {
+        if let Some(known) = self.scalars[value] {
+            return known;
+        }
+        match self.plan.homes[value].filter(|home| self.is_usable(home.0)) {
+            Some((id, lane)) => {
+                let vector = self.build(id);
+                self.b.build(Op::Extract(lane as u8), self.survey.step[value].ty, &[vector])
+            }
+            None => self.compute(value),
+        }
+    }
+
+    /// Computes a value on its own.
+    fn compute(&mut self, value: Value) -> Value {
+        let inst = &self.survey.step[value];
+        let origin = std::mem::replace(&mut self.b.origin, inst.origin);
+        let result = match self.plan.reductions.get(&value) {
+            Some(reduction) => self.reduce(reduction),
+            None => {
+                let args: Args = inst.args.iter().map(|&arg| self.scalar(arg)).collect();
+                self.b.push(inst.op, inst.ty, &args)
+            }
+        };
+        (self.scalars[value], self.b.origin) = (Some(result), origin);
+        result
+    }
+
+    fn reduce(&mut self, &Reduction { op, ref vectors, ref scalars }: &Reduction) -> Value {
+        let mut parts: Vec<Value> = scalars.iter().map(|&leaf| self.scalar(leaf)).collect();
+        for alike in vectors.chunk_by(|a, b| a.len() == b.len()) {
+            let vectors: Vec<Value> = alike.iter().map(|leaves| self.vector(leaves)).collect();
+            let whole = vectors.into_iter().reduce(|a, b| self.b.binary(op, a, b));
+            parts.extend(whole.map(|whole| self.b.fold_lanes(op, whole)));
+        }
+        parts.into_iter().reduce(|a, b| self.b.binary(op, a, b)).expect("a reduction has leaves")
+    }
+
+    fn vector(&mut self, lanes: &[Value]) -> Value {
+        if let Some(&id) = self.plan.by_lanes.get(lanes).filter(|&&id| self.is_usable(id)) {
+            return self.build(id);
+        }
+        if let Some(&known) = self.gathered.get(lanes) {
+            return known;
+        }
+        let Gather { sources, picks, .. } = Gather::new(self.survey, self.plan, lanes, |id| self.is_usable(id));
+        let vectors: Vec<Value> = sources.iter().map(|&source| self.source(source, lanes)).collect();
+        let count = lanes.len();
+        let mut vector = vectors.first().copied().unwrap_or_else(|| self.pack(lanes));
+        let is_in_place = picks.iter().enumerate().all(|(own, pick)| pick.1 == own);
+        // The first shuffle puts the lanes of two sources in place, and each later one adds those of another.
+        for added in (usize::from(vectors.len() > 1 || is_in_place))..vectors.len() {
+            vector = self.b.shuffle(vector, vectors[added], |own| match picks[own as usize] {
+                (0, lane) if added <= 1 => lane as u32,
+                (source, lane) if source == added => (count + lane) as u32,
+                _ => own,
+            });
+        }
+        self.gathered.insert(lanes.into(), vector);
+        vector
+    }
+
+    fn source(&mut self, source: Source, lanes: &[Value]) -> Value {
+        let survey = self.survey;
+        match source {
+            Source::Pack(id) => self.build(id),
+            Source::Splat(value) => {
+                let scalar = self.scalar(value);
+                self.b.splat_to(scalar, lanes.len())
+            }
+            Source::Constants => {
+                let ty = self.type_of(lanes);
+                let bits = |&value: &Value| survey.step.as_constant(value);
+                let filler = lanes.iter().find_map(bits).unwrap_or(0);
+                if lanes.iter().filter_map(bits).all(|bits| bits == filler) {
+                    return self.b.constant(ty, filler);
+                }
+                let constants: Args =
+                    lanes.iter().map(|lane| self.b.constant(ty.scalar, bits(lane).unwrap_or(filler))).collect();
+                self.b.push(Op::Pack, ty, &constants)
+            }
+        }
+    }
+
+    /// Makes a vector of scalars, one by one. A mask is made by way of integers.
+    fn pack(&mut self, lanes: &[Value]) -> Value {
+        let (ty, scalars) = (self.type_of(lanes), lanes.iter().map(|&lane| self.scalar(lane)).collect::<Args>());
+        if ty.scalar != Scalar::Bool {
+            return self.b.push(Op::Pack, ty, &scalars);
+        }
+        let integer = if lanes.len() == 2 { Scalar::U64 } else { Scalar::U32 };
+        let numbers: Args = scalars.iter().map(|&flag| self.b.convert(flag, integer)).collect();
+        let numbers = self.b.push(Op::Pack, ty.with(integer), &numbers);
+        self.b.compare_with(Comparison::Ne, numbers, 0)
+    }
+
+    fn build(&mut self, id: PackId) -> Value {
+        if let Progress::Built(vector) = self.packs[id] {
+            return vector;
+        }
+        self.packs[id] = Progress::Building;
+        let (step, pack, origin) = (&self.survey.step, &self.plan.packs[id], self.b.origin);
+        let vector = match pack.kind {
+            Kind::Params => unreachable!("parameters are made first"),
+            Kind::Access(anchor) => self.access(&pack.lanes, anchor),
+            Kind::Operation { model, ref operands, opposed } => {
+                self.b.origin = step[model].origin;
+                let args: Args = operands.iter().map(|operand| self.vector(operand)).collect();
+                let own = self.b.build(step[model].op, self.type_of(&pack.lanes), &args);
+                match opposite(step[model].op).filter(|_| opposed != 0) {
+                    Some(op) => {
+                        let (other, count) = (self.b.binary(op, args[0], args[1]), pack.lanes.len() as u32);
+                        self.b.shuffle(own, other, |lane| lane + count * u32::from(opposed >> lane & 1))
+                    }
+                    None => own,
+                }
+            }
+        };
+        (self.packs[id], self.b.origin) = (Progress::Built(vector), origin);
+        vector
+    }
+
+    fn access(&mut self, accesses: &[Value], anchor: usize) -> Value {
+        let (step, last) = (&self.survey.step, accesses.len() - 1);
+        self.b.origin = step[accesses[anchor]].origin;
+        let index = step[accesses[anchor]].place().zip(step[accesses[last]].place()).map(|(own, greatest)| {
+            let own = self.scalar(own);
+            let own = if let Op::Within(_) = self.b.function[own].op { self.b.function[own].args[0] } else { own };
+            let first = self.b.binary_with(SubWrap, own, anchor as u32);
+            self.b.within(first, index_length(step, greatest) - last as u32)
+        });
+        match step[accesses[0]].op {
+            Op::Store(address) => {
+                let stored = self.vector(&accesses.iter().map(|&store| step[store].args[0]).collect::<Lanes>());
+                self.b.store(address, index, stored)
+            }
+            op => self.b.load(self.type_of(accesses), op.address().expect("it is a load"), index),
+        }
+    }
+}

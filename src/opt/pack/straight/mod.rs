@@ -1,0 +1,45 @@
+//! Packs like operations of one block into vectors.
+//!
+//! Seeds are carried arrays, stores to neighbouring places, records, and the leaves of integer reductions. Packs grow
+//! from them towards their operands, and then towards their users, for as long as that saves work.
+
+mod gather;
+mod generate;
+mod grow;
+mod plan;
+mod seeds;
+mod survey;
+
+use survey::Survey;
+
+use crate::l0::Function;
+use crate::opt::edit;
+use crate::opt::manager::{Context, Facts};
+use crate::opt::{promote, tidy};
+use crate::target::Cpu;
+
+/// A larger step is left alone, so that the time and the stack that packing takes are bounded.
+const LARGEST_STEP: usize = 3000;
+
+pub fn pack(step: &Function, cpu: Cpu, context: &mut Context) -> Option<Function> {
+    if !seeds::may_exist(step) || edit::size(step, step.blocks.indices()) > LARGEST_STEP {
+        return None;
+    }
+    // Cells that are too many to carry as scalars may be few as vectors.
+    let mut carrying = step.clone();
+    if promote::FOR_VECTORS.apply(&mut carrying, &mut Facts::default(), context)
+        && let Some(packed) = pack_as_it_is(carrying, cpu, context)
+        && packed.carried.len() <= promote::MOST_CARRIED
+    {
+        return Some(packed);
+    }
+    pack_as_it_is(step.clone(), cpu, context)
+}
+
+fn pack_as_it_is(step: Function, cpu: Cpu, context: &mut Context) -> Option<Function> {
+    let survey = Survey::new(step, &context.regions);
+    let plan = seeds::plan(&survey, cpu, context.core);
+    let mut packed = (!plan.packs.is_empty()).then(|| generate::step(&survey, &plan))?;
+    tidy::PASS.apply(&mut packed, &mut Facts::default(), context);
+    Some(packed)
+}

@@ -1,0 +1,88 @@
+//! Which scalars become the lanes of which vectors.
+
+use index_vec::{IndexVec, define_index_type, index_vec};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::l0::{Block, Value};
+use crate::scalar::BinaryOp;
+
+define_index_type! { pub struct PackId = u32; }
+
+/// A scalar for each lane.
+pub type Lanes = SmallVec<[Value; 16]>;
+
+pub struct Pack {
+    pub lanes: Lanes,
+    pub block: Block,
+    pub kind: Kind,
+}
+
+pub enum Kind {
+    Params,
+    /// Loads or stores, which are all done in the place of this lane's.
+    Access(usize),
+    /// The operation of `model`. Where the model adds and a lane subtracts, or the reverse, that lane has its bit in
+    /// `opposed`.
+    Operation {
+        model: Value,
+        operands: SmallVec<[Lanes; 2]>,
+        opposed: u16,
+    },
+}
+
+/// A tree of one associative operation, by its leaves.
+pub struct Reduction {
+    pub op: BinaryOp,
+    pub vectors: Vec<Lanes>,
+    pub scalars: Vec<Value>,
+}
+
+pub struct Plan {
+    pub packs: IndexVec<PackId, Pack>,
+    /// The pack that computes a value, and the lane.
+    pub homes: IndexVec<Value, Option<(PackId, usize)>>,
+    pub by_lanes: FxHashMap<Lanes, PackId>,
+    /// By their roots.
+    pub reductions: FxHashMap<Value, Reduction>,
+    /// The inner nodes of those, which are not computed.
+    pub is_absorbed: IndexVec<Value, bool>,
+    /// The `Emit`s whose fields are one vector.
+    pub records: Vec<Value>,
+}
+
+impl Plan {
+    pub fn new(values: usize) -> Plan {
+        Plan {
+            packs: IndexVec::new(),
+            homes: index_vec![None; values],
+            by_lanes: FxHashMap::default(),
+            reductions: FxHashMap::default(),
+            is_absorbed: index_vec![false; values],
+            records: Vec::new(),
+        }
+    }
+
+    /// Adds a pack, as the home of the lanes that `computes` picks and that have none.
+    pub fn add(&mut self, pack: Pack, computes: impl Fn(Value) -> bool) {
+        let id = self.packs.next_idx();
+        for (lane, &value) in pack.lanes.iter().enumerate().filter(|&(_, &value)| computes(value)) {
+            self.homes[value].get_or_insert((id, lane));
+        }
+        self.by_lanes.insert(pack.lanes.clone(), id);
+        self.packs.push(pack);
+    }
+
+    /// Takes back the packs from this one on.
+    pub fn truncate(&mut self, first: PackId) {
+        for pack in self.packs.drain(first..) {
+            pack.lanes.iter().for_each(|&value| _ = self.homes[value].take_if(|home| home.0 >= first));
+            self.by_lanes.remove(&pack.lanes);
+        }
+    }
+
+    /// Whether a value can still be given a home.
+    pub fn is_free(&self, value: Value) -> bool {
+        self.homes[value].is_none() && !self.is_absorbed[value] && !self.reductions.contains_key(&value)
+    }
+}

@@ -1,0 +1,278 @@
+//! Finds the vectors from which packs grow, and makes a plan of those that pay.
+
+use std::ops::Range;
+
+use super::grow::Grower;
+use super::plan::{Kind, Lanes, Pack, PackId, Plan, Reduction};
+use super::survey::Survey;
+use crate::interface;
+use crate::l0::{Address, Block, Function, Home, Op, Value};
+use crate::opt::memory::accessed_type;
+use crate::opt::pack::cost::{LANE, VECTOR};
+use crate::opt::pack::lanes::{self, LEAST_SIZE};
+use crate::opt::pack::place::Place;
+use crate::opt::timing;
+use crate::scalar::{BinaryOp, Scalar};
+use crate::target::Cpu;
+
+/// How often a plan is made again without the carried cells that did not pay.
+const ROUNDS: usize = 3;
+/// With fewer leaves than this, combining the lanes costs more than a vector saves.
+const LEAST_LEAVES: usize = 8;
+/// The most users of a value that are searched for one like another lane's.
+const MOST_USERS: usize = 8;
+
+/// A quick test that spares most steps the survey.
+pub fn may_exist(step: &Function) -> bool {
+    let counts = |inst: &Value| match step[*inst].op {
+        Op::Store(_) => LEAST_LEAVES / 2,
+        Op::Emit(_) if step[*inst].args.len() > 2 => LEAST_LEAVES,
+        Op::Binary(op) => lanes::is_associative(op).into(),
+        _ => 0,
+    };
+    step.carried.len() > 1 || step.insts().map(|inst| counts(&inst)).sum::<usize>() + 1 >= LEAST_LEAVES
+}
+
+pub fn plan(survey: &Survey, cpu: Cpu, core: &interface::Core) -> Plan {
+    let most_lanes = cpu.vector_size() as usize / 4;
+    let (wide, saving) = Sower::sow(survey, cpu, core, most_lanes);
+    let narrow = wide.was_too_wide.then(|| Sower::sow(survey, cpu, core, most_lanes / 2));
+    narrow.filter(|narrow| narrow.1 > saving).map_or(wide.plan, |narrow| narrow.0.plan)
+}
+
+struct Sower<'a> {
+    survey: &'a Survey<'a>,
+    grower: Grower<'a>,
+    most_lanes: usize,
+    saving: f32,
+}
+
+impl<'a> Sower<'a> {
+    fn sow(survey: &'a Survey<'a>, cpu: Cpu, core: &interface::Core, most_lanes: usize) -> (Grower<'a>, f32) {
+        let mut sower = Sower { survey, grower: Grower::new(survey, cpu), most_lanes, saving: 0.0 };
+        let carried = sower.carried_vectors(core);
+        sower.carry(carried);
+        for &block in &survey.cfg.order {
+            sower.stores(block);
+        }
+        for inst in survey.step.insts() {
+            match survey.step[inst].op {
+                Op::Emit(_) => sower.record(inst),
+                Op::Binary(op) if lanes::is_associative(op) && !sower.is_inner(inst) => sower.reduction(op, inst),
+                _ => {}
+            }
+        }
+        sower.follow_users();
+        (sower.grower, sower.saving)
+    }
+
+    /// The numbers of lanes that a vector of that scalar may have, from the most.
+    fn widths(&self, scalar: Scalar) -> impl Iterator<Item = usize> + use<> {
+        let (cpu, most) = (self.grower.cpu, self.most_lanes);
+        [16, 8, 4, 2].into_iter().filter(move |&count| count <= most && lanes::holds(cpu, lanes::vector(scalar, count)))
+    }
+
+    /// Offers `take` the widest vectors first, from the start of a run. Gives the values that it took in none.
+    fn cut(
+        &mut self,
+        scalar: Scalar,
+        mut run: &[Value],
+        mut take: impl FnMut(&mut Self, &[Value]) -> bool,
+    ) -> Vec<Value> {
+        let mut left = Vec::new();
+        while !run.is_empty() {
+            let taken = self.widths(scalar).find(|&count| count <= run.len() && take(self, &run[..count]));
+            left.extend(taken.is_none().then_some(run[0]));
+            run = &run[taken.unwrap_or(1)..];
+        }
+        left
+    }
+
+    /// Neighbouring carried cells that are of one array, or that are computed alike.
+    fn carried_vectors(&mut self, core: &interface::Core) -> Vec<Lanes> {
+        let (survey, step) = (self.survey, &self.survey.step);
+        let params = &step[Block::ENTRY].params[1..];
+        let mut cells: Vec<(Address, Value)> = step.carried.iter().copied().zip(params.iter().copied()).collect();
+        cells.sort_unstable();
+        let array = |cell: Address| array_around(cell, &survey.regions[cell.region].home, core);
+        let adjoin = |&(a, x): &(Address, Value), &(b, y): &(Address, Value)| {
+            step[x].ty == step[y].ty && a.plus(step[x].ty.size()) == b && array(a) == array(b)
+        };
+        let mut vectors = Vec::new();
+        for run in cells.chunk_by(adjoin).filter(|run| run.len() as u32 * step[run[0].1].ty.size() >= LEAST_SIZE) {
+            let (is_array, params) = (array(run[0].0).is_some(), run.iter().map(|cell| cell.1).collect::<Vec<_>>());
+            let Some(scalar) = Some(step[params[0]].ty.scalar).filter(|&scalar| scalar != Scalar::Bool) else {
+                continue;
+            };
+            self.cut(scalar, &params, |_, params| {
+                let are_alike = |(_, results): &(Block, Lanes)| {
+                    results[1..]
+                        .iter()
+                        .all(|&result| step[result].op == step[results[0]].op || step[result].op == Op::Param)
+                };
+                let is_taken = is_array || survey.incoming(params).iter().all(are_alike);
+                vectors.extend(is_taken.then(|| Lanes::from_slice(params)));
+                is_taken
+            });
+        }
+        vectors
+    }
+
+    /// Carried vectors need each other, so all are assumed at once, and those that lose are then left out.
+    fn carry(&mut self, mut vectors: Vec<Lanes>) {
+        for _ in 0..ROUNDS {
+            for lanes in &vectors {
+                self.grower.plan.add(Pack { lanes: lanes.clone(), block: Block::ENTRY, kind: Kind::Params }, |_| true);
+            }
+            let (count, mut saving) = (vectors.len(), 0.0);
+            vectors.retain(|params| {
+                // A scalar that is carried takes a register, and often a move.
+                let own = self.grower.pass(params) + (params.len() - 1) as f32;
+                saving += own;
+                own > 0.0
+            });
+            if vectors.len() == count {
+                self.saving = saving;
+                return;
+            }
+            self.grower.plan.truncate(PackId::new(0));
+        }
+    }
+
+    /// Adds what `grow` adds, if that saves any work.
+    fn attempt(&mut self, grow: impl FnOnce(&mut Grower) -> Option<f32>) -> bool {
+        self.grower.attempt(0.0, grow).inspect(|saving| self.saving += saving).is_some()
+    }
+
+    fn stores(&mut self, block: Block) {
+        let step = &self.survey.step;
+        let stores = step[block].insts.iter().copied().filter(|&inst| matches!(step[inst].op, Op::Store(_)));
+        let mut stores: Vec<(Place, Value)> =
+            stores.filter_map(|store| Some((Place::of(step, store)?, store))).collect();
+        stores.sort_by_key(|store| store.0);
+        // The first stores to each place go together, then the second ones, and so on.
+        let by_place = stores.chunk_by(|a, b| a.0 == b.0);
+        let mut stores: Vec<_> = by_place.flat_map(|same| same.iter().copied().enumerate()).collect();
+        stores.sort_by_key(|store| store.0);
+        let scalar = |store: Value| accessed_type(step, store).scalar;
+        for run in stores.chunk_by(|(_, a), (_, b)| a.0.distance_to(b.0) == Some(1) && scalar(a.1) == scalar(b.1)) {
+            let run: Vec<Value> = run.iter().map(|(_, store)| store.1).collect();
+            if scalar(run[0]) != Scalar::Bool {
+                self.cut(scalar(run[0]), &run, |sower, stores| sower.attempt(|grower| grower.pack(stores)));
+            }
+        }
+    }
+
+    fn record(&mut self, emit: Value) {
+        let (step, block) = (&self.survey.step, self.survey.spots[emit].block.expect("an instruction has a block"));
+        let (fields, frequency) = (&step[emit].args[1..], self.survey.frequencies[block]);
+        let ty = step[fields[0]].ty;
+        let fits = ty.scalar != Scalar::Bool && self.widths(ty.scalar).any(|count| count == fields.len());
+        let stores = timing::work(step, emit) - VECTOR;
+        if fits
+            && fields.iter().all(|&field| step[field].ty == ty)
+            && self.attempt(|grower| Some(grower.want(fields, block) + stores * frequency))
+        {
+            self.grower.plan.records.push(emit);
+        }
+    }
+
+    /// Whether only the same operation uses a value, so that it is within a tree of that.
+    fn is_inner(&self, value: Value) -> bool {
+        let (step, spots) = (&self.survey.step, &self.survey.spots);
+        let is_same = |user: Value| step[user].op == step[value].op && spots[user].block == spots[value].block;
+        matches!(spots[value].users[..], [user] if is_same(user) && self.grower.plan.is_free(user))
+            && !spots[value].is_passed
+            && self.grower.plan.is_free(value)
+    }
+
+    fn reduction(&mut self, op: BinaryOp, root: Value) {
+        let (survey, step) = (self.survey, &self.survey.step);
+        let (mut pending, mut inner, mut leaves) = (step[root].args.to_vec(), Vec::new(), Vec::new());
+        while let Some(value) = pending.pop() {
+            if self.is_inner(value) {
+                inner.push(value);
+                pending.extend_from_slice(&step[value].args);
+            } else {
+                leaves.push(value);
+            }
+        }
+        let (ty, Some(block)) = (step[root].ty, survey.spots[root].block) else { return };
+        if leaves.len() < LEAST_LEAVES || ty.is_vector() || !self.grower.plan.is_free(root) {
+            return;
+        }
+        // Lanes of one pack come together, and the others in the order in which they are computed.
+        leaves
+            .sort_by_key(|&leaf| (self.grower.plan.homes[leaf], survey.spots[leaf].block, survey.spots[leaf].position));
+        inner.iter().chain([&root]).for_each(|&node| self.grower.plan.is_absorbed[node] = true);
+        let (first, saved_before, frequency) =
+            (self.grower.plan.packs.next_idx(), self.saving, survey.frequencies[block]);
+        let mut vectors: Vec<Lanes> = Vec::new();
+        let width = if ty.scalar == Scalar::Bool { Scalar::U32 } else { ty.scalar };
+        let scalars = self.cut(width, &leaves, |sower, leaves| {
+            let is_new_width = vectors.last().is_none_or(|last| last.len() != leaves.len());
+            let combining = if is_new_width { LANE + 2.0 * VECTOR * leaves.len().ilog2() as f32 } else { VECTOR };
+            let extracts = if sower.grower.plan.by_lanes.contains_key(leaves) { LANE } else { 0.0 };
+            let saving = frequency * ((1.0 + extracts) * leaves.len() as f32 - combining);
+            let is_taken = sower.attempt(|grower| {
+                let growth = if extracts > 0.0 { 0.0 } else { grower.pack(leaves)? };
+                Some(saving + growth)
+            });
+            vectors.extend(is_taken.then(|| Lanes::from_slice(leaves)));
+            is_taken
+        });
+        self.grower.plan.is_absorbed[root] = false;
+        if vectors.is_empty() {
+            inner.iter().for_each(|&node| self.grower.plan.is_absorbed[node] = false);
+            self.grower.plan.truncate(first);
+            self.saving = saved_before;
+        } else {
+            self.grower.plan.reductions.insert(root, Reduction { op, vectors, scalars });
+        }
+    }
+
+    /// Packs the like users of each pack's lanes, which would otherwise take it apart. A pack that is shuffled comes
+    /// last, as its users are likely to be out of line with the other packs.
+    fn follow_users(&mut self) {
+        let mut pending: Vec<PackId> = self.grower.plan.packs.indices().rev().collect();
+        pending.sort_by_cached_key(|id| !self.grower.shuffled.contains(id));
+        while let Some(id) = pending.pop() {
+            let (lanes, known) = (self.grower.plan.packs[id].lanes.clone(), self.grower.plan.packs.len());
+            for &model in self.survey.spots[lanes[0]].users.iter().take(MOST_USERS) {
+                if let Some(users) = self.like_users(&lanes, model) {
+                    self.attempt(|grower| grower.pack(&users));
+                }
+            }
+            pending.extend((known..self.grower.plan.packs.len()).map(PackId::new));
+        }
+    }
+
+    /// For each lane, the instruction that uses it as `model` uses the first.
+    fn like_users(&self, lanes: &[Value], model: Value) -> Option<Lanes> {
+        let (step, spots, plan) = (&self.survey.step, &self.survey.spots, &self.grower.plan);
+        let ty = step[model].ty;
+        if ty.lanes != 1
+            || !plan.is_free(model)
+            || !lanes::holds(self.grower.cpu, lanes::vector(ty.scalar, lanes.len()))
+        {
+            return None;
+        }
+        let like = |lane: Value| {
+            let users = spots[lane].users.iter().copied().take(MOST_USERS);
+            users.filter(move |&user| {
+                (step[user].op, step[user].ty, spots[user].block) == (step[model].op, ty, spots[model].block)
+            })
+        };
+        let rank = like(lanes[0]).position(|user| user == model)?;
+        lanes.iter().map(|&lane| like(lane).nth(rank)).collect()
+    }
+}
+
+/// The bytes of the array that holds a cell of an actor's state.
+fn array_around(cell: Address, home: &Home, core: &interface::Core) -> Option<Range<u32>> {
+    let actor = core.actors.iter().find(|actor| *home == Home::State(actor.offset) && !actor.fields.is_empty())?;
+    let arrays = actor.fields.iter().filter(|field| !field.shape.lengths.is_empty());
+    arrays
+        .map(|field| field.offset..field.offset + field.shape.size() as u32)
+        .find(|bytes| bytes.contains(&cell.offset))
+}

@@ -1,0 +1,162 @@
+//! What packing needs to know of a scalar step: where values stand, who uses them, and what may move.
+
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use crate::l0::analysis::Cfg;
+use crate::l0::{Block, Function, Op, Regions, Type, Value};
+use crate::opt::edit::identity;
+use crate::opt::memory::{Objects, index_length};
+use crate::opt::pack::place::{Place, share_bytes};
+use crate::opt::pack::{cost, lanes};
+use crate::scalar::BinaryOp;
+
+/// The most values that are searched for a dependence, and the most instructions that an access moves past.
+const LONGEST_SEARCH: usize = 200;
+const LONGEST_MOVE: usize = 1000;
+
+#[derive(Clone, Default)]
+pub struct Spot {
+    /// None for a constant.
+    pub block: Option<Block>,
+    /// Among the block's instructions, or among its parameters.
+    pub position: usize,
+    /// The longest chain of the block's instructions that ends in it.
+    depth: u32,
+    /// Without `Bind`s.
+    pub users: SmallVec<[Value; 2]>,
+    /// Whether a terminator uses it.
+    pub is_passed: bool,
+}
+
+pub struct Survey<'a> {
+    pub step: Function,
+    pub regions: &'a Regions,
+    pub cfg: Cfg,
+    pub spots: IndexVec<Value, Spot>,
+    pub frequencies: IndexVec<Block, f32>,
+    /// The right operand with which each of the step's operations does nothing.
+    pub identities: FxHashMap<(BinaryOp, Type), Value>,
+    objects: Objects,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(mut step: Function, regions: &'a Regions) -> Self {
+        let mut identities = FxHashMap::default();
+        for inst in step.insts().collect::<Vec<_>>() {
+            if let (Op::Binary(op), ty) = (step[inst].op, step[inst].ty)
+                && let Some(bits) = identity(op, ty.scalar)
+            {
+                identities.entry((op, ty)).or_insert_with(|| step.constant(ty, bits));
+            }
+        }
+        let mut spots = index_vec![Spot::default(); step.values.len()];
+        for (block, data) in step.blocks.iter_enumerated() {
+            for (position, &value) in data.params.iter().enumerate().chain(data.insts.iter().enumerate()) {
+                let mut depth = 0;
+                for &arg in step[value].args.iter().filter(|_| !matches!(step[value].op, Op::Bind(_))) {
+                    spots[arg].users.push(value);
+                    depth = depth.max(if spots[arg].block == Some(block) { spots[arg].depth + 1 } else { 0 });
+                }
+                (spots[value].block, spots[value].position, spots[value].depth) = (Some(block), position, depth);
+            }
+            let passed = data.terminator.edges().iter().flat_map(|edge| &edge.args);
+            passed.chain(data.terminator.operands()).for_each(|&value| spots[value].is_passed = true);
+        }
+        let cfg = Cfg::new(&step);
+        let (frequencies, objects) = (cost::frequencies(&step, &cfg), Objects::new(&step, regions));
+        Survey { step, regions, cfg, spots, frequencies, identities, objects }
+    }
+
+    pub fn is_constant(&self, value: Value) -> bool {
+        self.spots[value].block.is_none()
+    }
+
+    /// Whether an instruction must keep its place among the others that must.
+    pub fn is_pinned(&self, value: Value) -> bool {
+        let inst = &self.step[value];
+        match inst.op {
+            Op::Load(_) => {
+                inst.place().is_some() || self.objects.of(value).is_some_and(|id| self.objects.all[id].stores > 0)
+            }
+            _ => inst.has_effect() || inst.has_precondition() && !lanes::is_safe_division(&self.step, value),
+        }
+    }
+
+    /// What each edge into their block, or the step's end, gives to some parameters.
+    pub fn incoming(&self, params: &[Value]) -> Vec<(Block, super::plan::Lanes)> {
+        let block = self.spots[params[0]].block.expect("a parameter has a block");
+        let pick = |values: &[Value], skipped: usize| {
+            params.iter().map(|&param| values[self.spots[param].position - skipped]).collect()
+        };
+        if block == Block::ENTRY {
+            let ends = self.cfg.order.iter().filter(|&&end| self.step[end].terminator.edges().is_empty());
+            return ends.map(|&end| (end, pick(self.step[end].terminator.operands(), 1))).collect();
+        }
+        let edges = |&from: &Block| self.step[from].terminator.edges().iter().map(move |edge| (from, edge));
+        let edges = self.cfg.predecessors[block].iter().flat_map(edges).filter(|(_, edge)| edge.target == block);
+        edges.map(|(from, edge)| (from, pick(&edge.args, 0))).collect()
+    }
+
+    /// Whether none of these values of one block is known to need another.
+    pub fn are_independent(&self, values: &[Value]) -> bool {
+        let (block, least) = (self.spots[values[0]].block, values.iter().map(|&value| self.spots[value].depth).min());
+        let is_deeper = |value: &Value| self.spots[*value].block == block && Some(self.spots[*value].depth) > least;
+        let mut pending: Vec<Value> = values.iter().copied().filter(is_deeper).collect();
+        let mut seen = FxHashSet::default();
+        while let Some(value) = pending.pop() {
+            let args = &self.step[value].args;
+            if seen.len() > LONGEST_SEARCH || args.iter().any(|arg| values.contains(arg)) {
+                return false;
+            }
+            pending.extend(args.iter().copied().filter(|arg| is_deeper(arg) && seen.insert(*arg)));
+        }
+        true
+    }
+
+    /// The one of these loads or stores in whose place a single access can do them all: the first load or the last
+    /// store. They must be of one block, and their places must follow each other.
+    pub fn anchor(&self, accesses: &[Value]) -> Option<usize> {
+        let (step, first) = (&self.step, Place::of(&self.step, accesses[0])?);
+        let is_load = matches!(step[accesses[0]].op, Op::Load(_));
+        let follows = |(lane, &access): (usize, &Value)| {
+            Place::of(step, access).and_then(|place| first.distance_to(place)) == Some(lane as i32)
+                && step[access].ty == step[accesses[0]].ty
+                && (first.base.is_none() || step[access].op == step[accesses[0]].op)
+        };
+        let last_index = step[accesses[accesses.len() - 1]].place();
+        let has_room = || last_index.is_none_or(|index| index_length(step, index) as usize >= accesses.len());
+        if !accesses.iter().enumerate().all(follows) || !has_room() {
+            return None;
+        }
+        let position = |lane: &usize| self.spots[accesses[*lane]].position;
+        let (earliest, latest) = ((0..accesses.len()).min_by_key(position)?, (0..accesses.len()).max_by_key(position)?);
+        if !accesses.iter().any(|&access| self.is_pinned(access)) {
+            return Some(earliest);
+        }
+        let span = &step[self.spots[accesses[0]].block?].insts[position(&earliest)..position(&latest)];
+        let blocks = |&other: &Value| {
+            let is_crossed = |access: Value| (self.spots[other].position < self.spots[access].position) == is_load;
+            match step[other].op {
+                Op::Load(_) if is_load => false,
+                Op::Load(at) | Op::Store(at) | Op::Fill(at, _) if at.region != first.region => {
+                    share_bytes(self.regions, at.region, first.region)
+                }
+                Op::Load(_) | Op::Store(_) | Op::Fill(..) => accesses
+                    .iter()
+                    .any(|&access| access != other && is_crossed(access) && self.may_overlap(access, other)),
+                // A check may be what proves an index, and the state is there to be seen at a fault or in a call.
+                op => {
+                    (!is_load || first.base.is_some()) && (step[other].can_fault() || matches!(op, Op::CallExtern(_)))
+                }
+            }
+        };
+        (span.len() <= LONGEST_MOVE && !span.iter().any(blocks)).then_some(if is_load { earliest } else { latest })
+    }
+
+    fn may_overlap(&self, a: Value, b: Value) -> bool {
+        let distance = || Place::of(&self.step, a)?.distance_to(Place::of(&self.step, b)?);
+        self.objects.of(a) == self.objects.of(b) && distance().is_none_or(|distance| distance == 0)
+    }
+}
