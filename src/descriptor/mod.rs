@@ -74,7 +74,7 @@ pub fn encode(interface: &Interface, source_path: &str, recoverable: bool) -> Ve
             fault_column: offset::FAULT_COLUMN as usize,
             fault_step: offset::FAULT_STEP as usize,
             step_counter: offset::STEP_COUNTER as usize,
-            slice: offset::SLICE as usize,
+            slice: offset::PACE as usize,
         },
         faults: Fault::ALL.map(fault_kind).into(),
         enums: interface.enums.iter().map(enumeration).collect(),

@@ -31,8 +31,9 @@ pub mod offset {
     /// A private `u32`: the core's [`tag`](super::Core::tag), plus 0 while it runs, 1 once it has finished, 2 after a
     /// fault and 3 after a call out of turn.
     pub const PHASE: u32 = 24;
-    /// A private `u32`: unless 0, the most steps that one `run` does in a core with a fixed number of them.
-    pub const SLICE: u32 = 28;
+    /// A private `u32`. For a core with a fixed number of steps it is the most that one `run` does, unless it is 0.
+    /// Any other core notes in it how its vector loop has fared.
+    pub const PACE: u32 = 28;
     pub const STEP_COUNTER: u32 = 32;
     /// Where the members that depend on the program begin.
     pub const END: u32 = 40;

@@ -3,6 +3,7 @@
 
 use super::inline::Body;
 use super::lifecycle::require_running;
+use super::patience::Patience;
 use crate::interface::{Clock, Status, offset};
 use crate::l0::{Args, Bias, Block, Edge, Function, FunctionId, Op, Role, Type, Value};
 use crate::opt::abi::{Abi, Phase, Progress};
@@ -12,8 +13,6 @@ use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, Scalar};
 use crate::target::{Cpu, OptLevel};
 
-/// The steps that the scalar loop runs once a vector loop has given up, before that gets another try.
-const REPLAYED_STEPS: u32 = 4096;
 /// A larger step, or one with more outputs, writes back its progress every time: that is cheap beside its own work,
 /// and its checks then keep no value alive.
 const LARGEST_IN_REGISTERS: usize = 400;
@@ -26,7 +25,7 @@ pub struct Wide {
     pub id: FunctionId,
 }
 
-pub fn build(role: Role, step: &Body, wide: &[Wide], abi: &Abi, context: &Context) -> Function {
+pub fn build(role: Role, step: &Body, wide: &[Wide], abi: &Abi, context: &mut Context) -> Function {
     let (mut function, io) = abi.function(role);
     let b = &mut Builder::new(&mut function);
     require_running(b, abi, io);
@@ -34,28 +33,35 @@ pub fn build(role: Role, step: &Body, wide: &[Wide], abi: &Abi, context: &Contex
         Clock::Steps(steps) => Some(last_step(b, abi, steps)),
         Clock::Per(_) => None,
     };
-    let no = b.boolean(false);
-    let (again, has_given_up) = b.add_join("again", &[no]);
-    b.jump(again, &[no]);
+    let least = wide.iter().map(|wide| wide.least_steps).max();
+    let patience = least.map(|_| Patience::new(b, abi, context));
+    let again = b.add_block("again");
+    b.jump(again, &[]);
     b.block = again;
     let mut steps = possible_steps(b, abi, io, last);
 
-    if let Some(least) = wide.iter().map(|wide| wide.least_steps).max() {
+    if let Some((least, patience)) = least.zip(patience) {
         let (scalar, count) = b.add_join("scalar", &[steps]);
-        let replayed = b.binary_with(Min, steps, REPLAYED_STEPS);
-        b.leave_if(has_given_up[0], Edge { target: scalar, args: Args::from_slice(&[replayed]) }, Bias::Unlikely);
-        let (is_short, all) =
-            (b.compare_with(Comparison::Lt, steps, least), Edge { target: scalar, args: Args::from_slice(&[steps]) });
-        b.leave_if(is_short, all.clone(), Bias::Unknown);
-        let status = call_widest(b, wide, &[io, steps], all);
+        let in_scalar = |steps: Value| Edge { target: scalar, args: Args::from_slice(&[steps]) };
+        let is_short = b.compare_with(Comparison::Lt, steps, least);
+        b.leave_if(is_short, in_scalar(steps), Bias::Unknown);
+        let waited = patience.wait(b, steps);
+        let is_waiting = b.compare_with(Comparison::Ne, waited, 0);
+        b.leave_if(is_waiting, in_scalar(waited), Bias::Unknown);
+
+        let before = b.load(Type::U64, abi.step_counter, None);
+        let status = call_widest(b, wide, &[io, steps], in_scalar(steps));
         let has_faulted = abi.compare_phase(b, Comparison::Ne, Phase::Running);
         b.return_if(has_faulted, Status::Fault, Bias::Unlikely);
-        let gave_up = b.compare_with(Comparison::Ne, status, Status::Done as u32);
-        b.jump(again, &[gave_up]);
+        let after = b.load(Type::U64, abi.step_counter, None);
+        let (done, gave_up) =
+            (b.binary(SubWrap, after, before), b.compare_with(Comparison::Ne, status, Status::Done as u32));
+        patience.learn(b, done, gave_up);
+        b.jump(again, &[]);
         (b.block, steps) = (scalar, count[0]);
     }
     StepLoop::new(step, abi, io, context).build(b, steps);
-    b.jump(again, &[no]);
+    b.jump(again, &[]);
     function
 }
 
@@ -74,7 +80,7 @@ pub fn wide(step: &Body, abi: &Abi, context: &Context) -> Function {
 /// The number of steps at which this call stops.
 fn last_step(b: &mut Builder, abi: &Abi, steps: u64) -> Value {
     let (done, all) = (b.load(Type::U64, abi.step_counter, None), b.constant(Type::U64, steps));
-    let slice = b.load(Type::U32, abi.header.at(offset::SLICE), None);
+    let slice = b.load(Type::U32, abi.header.at(offset::PACE), None);
     let (slice, left) = (b.convert(slice, Scalar::U64), b.binary(SubWrap, all, done));
     let (is_whole, part) = (b.compare_with(Comparison::Eq, slice, 0), b.binary(Min, slice, left));
     let end_of_slice = b.binary(AddWrap, done, part);

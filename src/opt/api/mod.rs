@@ -3,6 +3,7 @@
 mod batch;
 mod inline;
 mod lifecycle;
+mod patience;
 mod single;
 mod write_back;
 
