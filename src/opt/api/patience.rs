@@ -1,5 +1,5 @@
-//! Decides when a vector loop that has given up gets another try. Each failure in a row doubles the steps that the
-//! scalar loop runs first, so that data which always fails costs almost nothing. No result depends on this.
+//! Decides when a vector loop that has given up gets another try. After each failure in a row the scalar loop
+//! first runs four times as many steps, so that data which always fails costs almost nothing. No result depends on this.
 
 use crate::interface::{Clock, offset};
 use crate::l0::{Address, Type, Value};
@@ -11,7 +11,7 @@ use crate::scalar::Scalar;
 
 /// The first wait is of two to this power steps, and as many steps in vectors make up for one failure.
 const FIRST_WAIT: u32 = 10;
-const MOST_FAILURES: u32 = 9;
+const MOST_FAILURES: u32 = 5;
 /// The steps still to wait lie below this bit, and the failures in a row above.
 const FAILURES_BIT: u32 = 24;
 
@@ -58,7 +58,8 @@ impl Patience {
         let forgiven = b.binary(Min, failures, earned);
         let failures = b.binary(SubWrap, failures, forgiven);
         let (failures, failed) = (b.binary_with(Min, failures, MOST_FAILURES - 1), b.convert(gave_up, Scalar::U64));
-        let exponent = b.binary_with(AddWrap, failures, FIRST_WAIT);
+        let doublings = b.binary_with(MulWrap, failures, 2);
+        let exponent = b.binary_with(AddWrap, doublings, FIRST_WAIT);
         let (wait, failures) = (b.binary(ShiftLeft, failed, exponent), b.binary(AddWrap, failures, failed));
         let placed = b.binary_with(ShiftLeft, failures, FAILURES_BIT);
         let word = b.binary(Or, placed, wait);

@@ -21,8 +21,7 @@ fn scopes(source: &Source) -> BTreeMap<Span, String> {
 
 #[test]
 fn it_finds_what_the_lexer_finds() {
-    let files =
-        ["examples", "xtask/kernels"].into_iter().flat_map(|folder| files_under(&project(folder), "l1"));
+    let files = ["examples", "xtask/kernels"].into_iter().flat_map(|folder| files_under(&project(folder), "l1"));
     let source = Source::new("all.l1", String::from_iter(files.map(|file| fs::read_to_string(file).unwrap())));
     let (scopes, highlights) = (scopes(&source), syntax::highlights(&source));
     assert!(highlights.len() > 500);
