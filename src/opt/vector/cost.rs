@@ -52,7 +52,7 @@ pub fn estimate(plan: &Plan, forgets: Forgets, without: f32) -> Option<Estimate>
         let around = around + crossings * TRANSPOSITION / lanes;
         // A filter takes a few hundred steps to forget.
         let passes = if forgets == Forgets::AtOnce { 2.0 } else { 4096.0 / plan.chunk.min(1024) as f32 };
-        (around + passes * pass, 1.25 * (without - around) / pass, MARGIN_FOR_SEGMENTS)
+        (around + passes * pass, (MARGIN * without - around) / pass, MARGIN_FOR_SEGMENTS)
     } else {
         let work = plan.values(Phase::Serial).map(|value| timing::work(function, value)).sum::<f32>() + crossings;
         let cycles = around + (work / INSTRUCTIONS_A_CYCLE).max(latency(analysis, is_serial, true, timing::latency));
