@@ -17,7 +17,8 @@ define_index_type! { pub struct ExprId = u32; }
 pub struct Site {
     /// The token that a fault reports: the operator, `[`, `as`, built-in or `assert`. Otherwise the first token.
     pub span: Span,
-    /// Unique in its routine, from 1, and the same while the routine's fingerprint is.
+    /// From 1, and the same while the routine's fingerprint is. In one routine, only a chain and its last link share
+    /// a number.
     pub number: u32,
 }
 

@@ -128,8 +128,8 @@ impl Checker<'_> {
 
     pub(super) fn close(&mut self, chain: &OpenChain) -> Operand {
         let Some(&mut last) = self.program.links.since(chain.mark).last_mut() else { return chain.value };
-        let (links, site) = (self.program.links.finish(chain.mark), self.site(last.site.span));
-        Operand { id: self.push(ExprKind::Chain(chain.value.id, links), last.ty, site), ..chain.value }
+        let links = self.program.links.finish(chain.mark);
+        Operand { id: self.push(ExprKind::Chain(chain.value.id, links), last.ty, last.site), ..chain.value }
     }
 
     /// Gives the value so far a type. If it had none, it becomes the first operand of what remains.

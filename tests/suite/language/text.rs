@@ -74,6 +74,15 @@ fn a_fingerprint_follows_only_the_routines_own_tokens() {
     assert_ne!(fingerprint(("sum += n", "sum += 1")), original);
 }
 
+#[test]
+fn site_numbers_do_not_depend_on_other_items() {
+    let last_site = |constant| {
+        let program = edited(&[("input row", constant), ("sum += n", "sum += K * 2 + n  sum -= 1")]).accepted();
+        program[program.routines[0].body][1].site.number
+    };
+    assert_eq!(last_site("const K = 1  input row"), last_site("const K: i64 = 1  input row"));
+}
+
 proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::with_cases(64) })]
 
