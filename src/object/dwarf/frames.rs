@@ -6,7 +6,7 @@ use index_vec::IndexVec;
 use super::Output;
 use super::entries::EntryId;
 use super::locations::Locator;
-use super::scopes::{Extent, Tree};
+use super::scopes::{Copies, Extent, Extents, Tree};
 use super::variables::Variables;
 use crate::l0::{FunctionId, Role, RoutineId, Scope, ScopeId, ScopeKind};
 use crate::object::image::{Placed, entry};
@@ -27,10 +27,13 @@ pub fn describe<'a>(
     let frames = Frames { variables, tree: Tree::new(&core.origins), routines: routines.collect() };
     let mut locators = Vec::new();
     for (source, function) in core.functions.iter().zip(functions) {
-        let extents = frames.tree.extents(function.code, &core.origins);
+        let copies = Copies::new(source, variables.step_counter_cell());
+        let extents =
+            (0..copies.count).map(|copy| frames.tree.extents(function.code, copies.scopes(copy, &core.origins)));
+        let copies: Vec<Extents> = extents.collect();
         let mut locator = Locator::new(function, source, &core.regions);
-        frames.add_function(source.role, function, &extents, &mut locator, output);
-        if extents.iter().skip(1).any(|extent| !extent.is_empty()) {
+        frames.add_function(source.role, function, &copies, &mut locator, output);
+        if copies.iter().flat_map(|extents| extents.iter().skip(1)).any(|extent| !extent.is_empty()) {
             locators.push(locator);
         }
     }
@@ -49,7 +52,7 @@ impl Frames<'_> {
         &self,
         role: Role,
         function: &Placed,
-        extents: &IndexVec<ScopeId, Extent>,
+        copies: &[Extents],
         locator: &mut Locator,
         output: &mut Output,
     ) {
@@ -61,16 +64,21 @@ impl Frames<'_> {
         if matches!(role, Role::Run | Role::Finish) {
             header = header.of_type(self.variables.types.status);
         }
-        if extents[ScopeId::CORE].is_empty() {
+        let body = &copies[0][ScopeId::CORE];
+        if body.is_empty() {
             header.end();
             return;
         }
         header.open();
+        let stages =
+            copies.iter().flat_map(|extents| self.tree.preorder().skip(1).map(|(id, depth)| (id, depth, &extents[id])));
         let mut open = 0;
-        for (id, depth) in self.tree.preorder().filter(|(id, _)| !extents[*id].is_empty()) {
+        for (id, depth, extent) in
+            [(ScopeId::CORE, 0, body)].into_iter().chain(stages.filter(|(.., extent)| !extent.is_empty()))
+        {
             (depth..open).for_each(|_| output.entries.close());
             let scope = &self.variables.core.origins.scopes[id];
-            self.open_scope(scope, &extents[id], function, output);
+            self.open_scope(scope, extent, function, output);
             self.add_variables(scope, locator, output);
             open = depth + 1;
         }

@@ -6,13 +6,16 @@ use index_vec::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
 use crate::code::{self, Row, Unwind};
-use crate::l0::{Origin, Origins, ScopeId, ScopeKind};
+use crate::l0::analysis::Cfg;
+use crate::l0::{self, Address, Op, Origin, Origins, ScopeId, ScopeKind, Value};
 
 /// Debuggers read entries recursively, so the code of a scope deeper than this counts as its ancestor's.
 const MAX_DEPTH: u32 = 500;
 
 /// The parts of a function's text that belong to a scope or to one inside it, in order.
 pub type Extent = SmallVec<[Range<u32>; 2]>;
+
+pub type Extents = IndexVec<ScopeId, Extent>;
 
 #[derive(Clone, Copy)]
 struct Node {
@@ -60,9 +63,9 @@ impl Tree {
         self.preorder.iter().map(|&id| (id, self.nodes[id].depth))
     }
 
-    /// The extent of every scope in a function. Prologue and epilogues belong to none, not even the core's: its
-    /// variables cannot be found there.
-    pub fn extents(&self, function: &code::Function, origins: &Origins) -> IndexVec<ScopeId, Extent> {
+    /// The extent of every scope in a function, given the scope of each row in turn. Prologue and epilogues belong
+    /// to none, not even the core's: its variables cannot be found there.
+    pub fn extents(&self, function: &code::Function, mut scope_of: impl FnMut(&Row) -> ScopeId) -> Extents {
         let mut extents = index_vec![Extent::new(); self.nodes.len()];
         // The scopes around the current instruction, by depth, with the offsets at which they were entered.
         let mut open: Vec<(ScopeId, u32)> = Vec::new();
@@ -72,7 +75,7 @@ impl Tree {
         let mut entered = Vec::new();
         for body in bodies(function) {
             for (range, row) in runs(function, body.clone()) {
-                let mut node = self.nodes[origins[row.origin].scope];
+                let mut node = self.nodes[scope_of(row)];
                 let kept = loop {
                     let depth = node.depth as usize;
                     if open.get(depth).is_some_and(|&(scope, _)| scope == node.shown_as) {
@@ -90,6 +93,38 @@ impl Tree {
             leave(&mut open, 0, body.end);
         }
         extents
+    }
+}
+
+/// Tells apart the copies of the step that an unrolled loop holds. A debugger sets a breakpoint once in each entry,
+/// so it would miss the steps of a copy that had no entries of its own.
+pub struct Copies {
+    pub count: u32,
+    /// Empty if there is only one copy.
+    of_values: IndexVec<Value, u32>,
+}
+
+impl Copies {
+    /// A copy begins where the step counter is bound. Copy 0 is what comes before the first.
+    pub fn new(function: &l0::Function, step_counter: Option<Address>) -> Copies {
+        let Some(counter) = step_counter.filter(|counter| function.promoted.contains(counter)) else {
+            return Copies { count: 1, of_values: IndexVec::new() };
+        };
+        let mut copies = Copies { count: 1, of_values: index_vec![0; function.values.len()] };
+        for &inst in Cfg::new(function).order.iter().flat_map(|&block| &function[block].insts) {
+            copies.count += u32::from(function[inst].op == Op::Bind(counter));
+            copies.of_values[inst] = copies.count - 1;
+        }
+        copies
+    }
+
+    /// Gives each row in turn its scope if it is part of that copy, and otherwise the core's.
+    pub fn scopes(&self, copy: u32, origins: &Origins) -> impl FnMut(&Row) -> ScopeId {
+        let mut current = 0;
+        move |row| {
+            current = row.value.and_then(|value| self.of_values.get(value).copied()).unwrap_or(current);
+            if current == copy { origins[row.origin].scope } else { ScopeId::CORE }
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use super::lists::Lists;
 use super::locations::{Layout, Locator, Sought, Whereabouts};
 use super::types::{Types, actor_size};
 use crate::interface::{self, Element, Shape, offset};
-use crate::l0::{self, Home, ScopeId, Storage, Unit, Variable, VariableKind};
+use crate::l0::{self, Address, Home, ScopeId, Storage, Unit, Variable, VariableKind};
 use crate::object::section::SectionName;
 use crate::scalar::Scalar;
 
@@ -31,6 +31,10 @@ impl<'a> Variables<'a> {
             Variable { name: "step_counter".into(), kind: VariableKind::Outer, line: 0, storage }
         });
         Variables { core, declared: &unit.interface.cores[index], types, step_counter, index }
+    }
+
+    pub fn step_counter_cell(&self) -> Option<Address> {
+        Some(self.sought(self.step_counter.as_ref()?)?.address)
     }
 
     /// Adds the variable's entry. `locate` is asked for it unless it is a constant.

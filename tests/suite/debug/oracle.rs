@@ -88,6 +88,11 @@ pub fn verdicts(unit: &Unit, index: usize, records: &[u8], level: OptLevel, stop
     for view in [machine.host.last.clone(), machine.host.view(Origin::CORE)] {
         machine.host.compare(&view, false, &at_end);
     }
+    if let Some(fault) = machine.fault() {
+        // A vector loop goes on past a fault, to lines that the source never reaches.
+        let unreached = machine.host.verdicts.iter_mut().zip(stops).filter(|(verdict, _)| verdict.wrong.is_none());
+        unreached.filter(|(_, stop)| stop.is_in_vectors()).for_each(|(verdict, _)| verdict.times.push(fault.step));
+    }
     machine.host.verdicts
 }
 

@@ -1,7 +1,6 @@
 // Feeds one core of any program, without its header: two records one at a time, then the rest, then `finish`.
 // It is built with CORE (the prefix of the core's symbols), STATE_SIZE, RECORD_SIZE (0 without an input) and RECORDS.
 #include <stdio.h>
-#include <stdlib.h>
 
 #define JOIN(a, b) a##b
 #define API(core, name) JOIN(core, name)
@@ -13,12 +12,13 @@ Entry API(CORE, _init), API(CORE, _run), API(CORE, _finish);
 enum { OUTPUTS = 32, ROOM = 1 << 20 };
 static _Alignas(8) char state[STATE_SIZE], records[RECORD_SIZE * RECORDS + 1], outputs[OUTPUTS][ROOM];
 static Cursor io[1 + OUTPUTS];
+static int status;
 
 // The call runs no step before `first` or from `end` on. After a fault the state is unspecified.
 static void call(Entry *entry, int first, int end) {
     io[0] = (Cursor){records + first * RECORD_SIZE, records + end * RECORD_SIZE};
     for (int i = 0; i < OUTPUTS; i++) io[i + (RECORD_SIZE > 0)] = (Cursor){outputs[i], outputs[i] + ROOM};
-    if (entry(state, io) != 0) exit(0);
+    if (status == 0) status = entry(state, io);
 }
 
 int main(void) {

@@ -41,12 +41,17 @@ impl Stop {
     pub fn is_in_stage(&self) -> bool {
         self.frames.len() > 1
     }
+
+    pub fn is_in_vectors(&self) -> bool {
+        self.is_in_stage() && self.text.contains(".avx")
+    }
 }
 
 /// How to go through a core.
 pub struct Walk<'a> {
-    /// At `-O0` it stops at each line, and at `-O2` at each instruction.
     pub level: OptLevel,
+    /// What goes from one stop to the next.
+    pub command: &'a str,
     pub options: &'a [&'a str],
     /// In each call of the API.
     pub most_stops: usize,
@@ -58,7 +63,7 @@ pub fn walk(source: &str, interface: &Interface, core: &interface::Core, records
     folder.write("program.l1", source);
     folder.write("records", records);
     folder.copy("tests/suite/debug/stepper.c");
-    let (level, command) = if how.level == OptLevel::O0 { ("-O0", "step") } else { ("-O2", "stepi") };
+    let level = if how.level == OptLevel::O0 { "-O0" } else { "-O2" };
     folder.l1c(&["build", "program.l1", level, "--emit", "obj", "-o", "program.o"]).args(how.options).run().success();
 
     let name = format!("program_{}", core.declaration.name);
@@ -72,7 +77,7 @@ pub fn walk(source: &str, interface: &Interface, core: &interface::Core, records
     let cc = folder.tool("cc", &["-g", "stepper.c", "program.o", "-lm", "-Wl,-z,now", "-o", "stepper"]);
     cc.arg(format!("-DCORE={name}")).args(sizes.map(|(name, size)| format!("-D{name}={size}"))).run().success();
 
-    let most_stops = how.most_stops;
+    let Walk { command, most_stops, .. } = how;
     let script = format!(
         r#"set print elements unlimited
         set print repeats unlimited

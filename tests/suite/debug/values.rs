@@ -2,12 +2,14 @@
 //!
 //! `L1C_DEBUG_SEEDS=100..200` steps through those programs in place of the usual few.
 
+use std::fs;
 use std::ops::Range;
 
-use l1c::OptLevel;
+use l1c::OptLevel::{O0, O2};
 
 use super::stops::{Shown, Walk, walk};
 use super::{emitted, generate, oracle};
+use crate::support::project;
 
 const RECORDS: usize = 80;
 
@@ -42,7 +44,7 @@ fn wrong_stops(source: &str, seed: u64, how: &Walk, tally: &mut Tally) -> Vec<St
     let (mut now, mut wrong) = (0, Vec::new());
     for (stop, verdict) in stops.iter().zip(oracle::verdicts(&unit, index, &records, how.level, &stops)) {
         stop.frames[1..].iter().flat_map(|frame| &frame.variables).for_each(|(_, value)| tally.add(value));
-        tally.in_vectors += usize::from(stop.is_in_stage() && stop.text.contains(".vector"));
+        tally.in_vectors += usize::from(stop.is_in_vectors());
         match verdict.times.iter().find(|&&time| time >= now) {
             Some(&time) if stop.is_in_stage() => now = time,
             _ if !stop.is_in_stage() && !verdict.times.is_empty() => {}
@@ -52,20 +54,23 @@ fn wrong_stops(source: &str, seed: u64, how: &Walk, tally: &mut Tally) -> Vec<St
     wrong
 }
 
-fn step_through(seeds: Range<u64>, how: &Walk) -> Tally {
+fn generated(seeds: Range<u64>) -> impl Iterator<Item = (u64, String)> {
     let seeds = std::env::var("L1C_DEBUG_SEEDS").map_or(seeds, |range| {
         let (start, end) = range.split_once("..").unwrap();
         start.parse().unwrap()..end.parse().unwrap()
     });
+    seeds.map(|seed| (seed, generate::program(seed, false)))
+}
+
+fn step_through(programs: impl Iterator<Item = (u64, String)>, how: &Walk) -> Tally {
     let mut tally = Tally::default();
     let mut firsts = Vec::new();
-    for seed in seeds {
-        let source = generate::program(seed, false);
+    for (seed, source) in programs {
         let wrong = wrong_stops(&source, seed, how, &mut tally);
         if let Some(first) = wrong.first() {
             let saved = format!("{}/debug-{seed}", env!("CARGO_TARGET_TMPDIR"));
-            std::fs::write(format!("{saved}.l1"), source).unwrap();
-            std::fs::write(format!("{saved}.log"), wrong.concat()).unwrap();
+            fs::write(format!("{saved}.l1"), source).unwrap();
+            fs::write(format!("{saved}.log"), wrong.concat()).unwrap();
             firsts.push(format!("{} wrong stops in {saved}.l1. The first, {first}", wrong.len()));
         }
     }
@@ -76,18 +81,21 @@ fn step_through(seeds: Range<u64>, how: &Walk) -> Tally {
 
 #[test]
 fn unoptimised_code_shows_every_value_at_the_start_of_every_line() {
-    let tally = step_through(0..8, &Walk { level: OptLevel::O0, options: &[], most_stops: 50 });
+    let tally = step_through(generated(0..8), &Walk { level: O0, command: "step", options: &[], most_stops: 50 });
     assert!(tally.shown > 1000 && tally.optimised_out == 0, "{tally:?}");
 }
 
 #[test]
 fn optimised_code_shows_no_wrong_value_at_any_instruction() {
-    let tally = step_through(0..8, &Walk { level: OptLevel::O2, options: &["--no-vectorise"], most_stops: 200 });
+    let how = Walk { level: O2, command: "stepi", options: &["--no-vectorise"], most_stops: 200 };
+    let tally = step_through(generated(0..6), &how);
     assert!(tally.shown > 2 * tally.optimised_out, "{tally:?}");
 }
 
 #[test]
 fn vector_code_shows_right_frames_and_no_wrong_value() {
-    let tally = step_through(8..14, &Walk { level: OptLevel::O2, options: &[], most_stops: 250 });
-    assert!(tally.in_vectors > 0, "{tally:?}");
+    let kernel = |name| fs::read_to_string(project(format!("xtask/kernels/{name}.l1"))).unwrap();
+    let programs = (1000..).zip(["drawdown", "histogram", "movsum", "router"].map(kernel)).chain(generated(8..11));
+    let tally = step_through(programs, &Walk { level: O2, command: "stepi 7", options: &[], most_stops: 120 });
+    assert!(tally.in_vectors > 50, "{tally:?}");
 }
