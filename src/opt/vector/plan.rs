@@ -135,11 +135,7 @@ impl<'a> Plan<'a> {
                 && users.any(|phase| self.is_fetched(value, phase))
         };
         self.buffered = self.phases.indices().filter(crosses).collect();
-        let (room, size) = if has_segments { (SEGMENT_BYTES, self.lane_size()) } else { (BUFFER_BYTES, 8) };
-        let buffers = self.buffered.len() as u32 + u32::from(has_segments);
-        let bytes_a_step = buffers * size + analysis.rings.iter().map(|ring| ring.element.size()).sum::<u32>();
-        let longest = if has_segments { 2 * LONGEST_CHUNK } else { LONGEST_CHUNK };
-        self.chunk = 1 << (room / bytes_a_step.max(1)).clamp(1, longest).ilog2();
+        self.chunk = self.longest_chunk();
         let needs_consecutive_lanes = |value: Value| match analysis.sources[value] {
             Source::Ring(_, access) => has_segments || matches!(access, Access::Slot { .. }),
             _ => false,
@@ -147,6 +143,19 @@ impl<'a> Plan<'a> {
         let is_possible = self.chunk >= if has_segments { SHORTEST_SEGMENT * self.lanes } else { SHORTEST_CHUNK }
             && !self.values(Phase::Serial).any(needs_consecutive_lanes);
         is_possible.then_some(self)
+    }
+
+    /// The most steps whose buffers and lines fit on the stack.
+    fn longest_chunk(&self) -> u32 {
+        let rings = &self.analysis.rings;
+        let in_lines: u32 = rings.iter().map(|ring| ring.element.size()).sum();
+        let (room, bytes_a_step, longest) = if self.shape == Shape::Segments {
+            let histories: u32 = rings.iter().map(|ring| 3 * ring.length * ring.element.size()).sum();
+            (SEGMENT_BYTES - histories, (self.buffered.len() as u32 + 1) * self.lane_size(), 2 * LONGEST_CHUNK)
+        } else {
+            (BUFFER_BYTES, self.buffered.len() as u32 * 8, LONGEST_CHUNK)
+        };
+        1 << (room / (bytes_a_step + in_lines).max(1)).clamp(1, longest).ilog2()
     }
 
     /// Whether a loop gets a value from its buffer. Segments cannot count steps or read records for themselves.
