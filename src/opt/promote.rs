@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::edit::Replacements;
 use super::manager::{CONTROL_FLOW, Context, Fact, Facts, Pass};
 use super::memory::{Object, ObjectId, Objects};
-use crate::l0::{Address, Block, Function, Op, Origin, RegionKind, Role, Terminator, Type, Value};
+use crate::l0::{Address, Block, Function, Home, Op, Origin, RegionKind, Role, Terminator, Type, Value};
 
 pub const PASS: Pass = Pass {
     name: "promote",
@@ -22,12 +22,17 @@ pub const FOR_VECTORS: Pass = Pass { run: run::<{ 4 * MOST_CARRIED }>, ..PASS };
 /// A step that writes more cells of state than this carries none: they would only move from the state to the stack.
 pub const MOST_CARRIED: usize = 64;
 
+/// The most arguments that the edges into one block may pass between them.
+const MOST_ARGUMENTS: usize = 4096;
+
 struct Cell {
     address: Address,
     ty: Type,
     is_carried: bool,
     /// Whether a debugger can ask for it.
     is_visible: bool,
+    /// Whether it has bytes of its own to stay in. The cells that passes add for SSA repair have none.
+    can_stay: bool,
     stored_in: SmallVec<[Block; 4]>,
     /// A block whose store comes before every other access. Nothing outside what it dominates needs a parameter.
     first_store: Option<Block>,
@@ -44,7 +49,8 @@ fn run<const MOST: usize>(function: &mut Function, facts: &Facts, context: &mut 
         return false;
     }
     survey(function, facts, &objects, &mut cells);
-    let joins = place_parameters(function, facts, &cells);
+    let mut joins = place_parameters(function, facts, &cells);
+    spare_crowded_joins(function, facts, &mut cells, &mut joins);
     for cell in cells.iter().flatten() {
         function.carried.extend(cell.is_carried.then_some(cell.address));
         function.promoted.extend(cell.is_visible.then_some(cell.address));
@@ -56,12 +62,22 @@ fn run<const MOST: usize>(function: &mut Function, facts: &Facts, context: &mut 
 fn choose(function: &Function, objects: &Objects, most_carried: usize, context: &Context) -> Cells {
     let mut cells: Cells = objects.all.iter().map(|_| None).collect();
     let mut state = Vec::new();
-    let mut take = |id: ObjectId, is_carried| {
+    let mut take = |id: ObjectId, is_carried: bool| {
         let (address, ty) = (objects.all[id].address, objects.all[id].ty.expect("a cell has one type"));
         let is_visible = context.visible.contains(&address.region);
+        let can_stay = !is_carried && (is_visible || matches!(context.regions[address.region].home, Home::State(_)));
         let (stored_in, first_store, current) = (SmallVec::new(), None, None);
-        cells[id] =
-            Some(Cell { address, ty, is_carried, is_visible, stored_in, first_store, is_accessed: false, current });
+        cells[id] = Some(Cell {
+            address,
+            ty,
+            is_carried,
+            is_visible,
+            can_stay,
+            stored_in,
+            first_store,
+            is_accessed: false,
+            current,
+        });
     };
     // A debugger cannot be told that a variable is in a vector.
     let is_hidden =
@@ -127,6 +143,22 @@ fn place_parameters(function: &Function, facts: &Facts, cells: &Cells) -> IndexV
         }
     }
     joins
+}
+
+/// Leaves in memory the cells that a join of very many edges would take. A choice among a thousand messages would
+/// otherwise pass a thousand flags along each of its thousand edges.
+fn spare_crowded_joins(
+    function: &Function,
+    facts: &Facts,
+    cells: &mut Cells,
+    joins: &mut IndexVec<Block, Vec<ObjectId>>,
+) {
+    for (join, taken) in joins.iter_enumerated() {
+        if (function[join].params.len() + taken.len()) * facts.cfg().predecessors[join].len() > MOST_ARGUMENTS {
+            taken.iter().for_each(|&id| drop(cells[id].take_if(|cell| cell.can_stay)));
+        }
+    }
+    joins.iter_mut().for_each(|taken| taken.retain(|&id| cells[id].is_some()));
 }
 
 fn rename(

@@ -1,10 +1,13 @@
 //! Sends an edge straight on, where what it passes to a block decides that block's branch. This is what joins a
 //! conditional message to its handler, and the parts of `&&` and `||` to the code that they guard.
 
+use std::collections::BTreeMap;
+
 use index_vec::index_vec;
 
 use super::edit::{self, Copier, demote_escaping, drop_unreachable};
 use super::manager::{Context, Fact, Facts, Pass};
+use crate::l0::analysis::Cfg;
 use crate::l0::{Block, Edge, Function, Op, Role, Terminator, Value};
 use crate::scalar::{self, Bits};
 
@@ -13,14 +16,26 @@ pub const PASS: Pass = Pass { name: "thread", requires: &[Fact::Cfg], preserves:
 /// The most instructions that are copied to save a branch.
 const LARGEST_BLOCK: usize = 4;
 
+/// One of a block's edges, by its position.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Way {
+    from: Block,
+    side: usize,
+}
+
+/// The edges into a block that all lead on along one edge, out of that block or of a test that follows it.
+struct Shortcut {
+    block: Block,
+    ways_in: Vec<Way>,
+    way_out: Way,
+}
+
 fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     let cfg = facts.cfg();
     let mut groups = index_vec![None; function.blocks.len()];
-    // Each block, with the edges into it that decide its branch one way, and the other.
-    let mut found: Vec<(Block, [Vec<(Block, usize)>; 2])> = Vec::new();
+    let mut shortcuts = Vec::new();
     for &block in cfg.order.iter().filter(|_| function.role == Role::Step) {
         let predecessors = &cfg.predecessors[block];
-        let Terminator::Branch { condition, .. } = function[block].terminator else { continue };
         // The edges of a block that is copied change, so what follows it waits for the next round.
         let follows_copy = predecessors.iter().any(|&from| groups[from].is_some());
         if predecessors.len() < 2
@@ -30,34 +45,57 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
         {
             continue;
         }
-        let mut sides = [Vec::new(), Vec::new()];
+        let mut decided = BTreeMap::<Way, Vec<Way>>::new();
         for &from in predecessors {
-            for (index, edge) in
+            for (side, edge) in
                 function[from].terminator.edges().iter().enumerate().filter(|(_, edge)| edge.target == block)
             {
-                if let Some(truth) = constant_along(function, edge, condition) {
-                    sides[usize::from(truth == 0)].push((from, index));
+                if let Some(way_out) = ways_on(function, cfg, edge).last() {
+                    decided.entry(way_out).or_default().push(Way { from, side });
+                    groups[block] = Some(block.index());
                 }
             }
         }
-        if sides.iter().any(|edges| !edges.is_empty()) {
-            groups[block] = Some(block.index());
-            found.push((block, sides));
-        }
+        shortcuts.extend(decided.into_iter().map(|(way_out, ways_in)| Shortcut { block, ways_in, way_out }));
     }
-    if found.is_empty() {
+    if shortcuts.is_empty() {
         return false;
     }
+    // A later test is about to load what it passes on, so its edge is taken as it is now.
+    let edge = |function: &Function, way: Way| function[way.from].terminator.edges()[way.side].clone();
+    let later_edges: Vec<_> =
+        shortcuts.iter().map(|cut| (cut.way_out.from != cut.block).then(|| edge(function, cut.way_out))).collect();
     demote_escaping(function, &groups, context);
-    for (block, sides) in found {
-        for (side, edges) in sides.into_iter().enumerate().filter(|(_, edges)| !edges.is_empty()) {
-            let copy = Copier::copy(function, &[block]).block(block);
-            function[copy].terminator = Terminator::Jump(function[copy].terminator.edges()[side].clone());
-            edges.into_iter().for_each(|(from, index)| function[from].terminator.edges_mut()[index].target = copy);
-        }
+    for (Shortcut { block, ways_in, way_out }, later_edge) in shortcuts.into_iter().zip(later_edges) {
+        let copier = Copier::copy(function, &[block]);
+        let mut jump = Terminator::Jump(later_edge.unwrap_or_else(|| edge(function, way_out)));
+        jump.map_values(|value| copier.value(value));
+        function[copier.block(block)].terminator = jump;
+        ways_in
+            .into_iter()
+            .for_each(|way| function[way.from].terminator.edges_mut()[way.side].target = copier.block(block));
     }
     drop_unreachable(function);
     true
+}
+
+/// The edges that an edge decides on: out of its target, and then out of each block that only tests the target's
+/// parameters again.
+fn ways_on(function: &Function, cfg: &Cfg, edge: &Edge) -> impl Iterator<Item = Way> {
+    let decide = move |from: Block| {
+        let Terminator::Branch { condition, .. } = function[from].terminator else { return None };
+        Some(Way { from, side: usize::from(constant_along(function, edge, condition)? == 0) })
+    };
+    let is_own =
+        move |value: &Value| function[edge.target].params.contains(value) || function.as_constant(*value).is_some();
+    std::iter::successors(decide(edge.target), move |way| {
+        let next = function[way.from].terminator.edges()[way.side].target;
+        let test = &function[next];
+        let is_bare = test.insts.is_empty() && test.params.is_empty() && cfg.predecessors[next].len() == 1;
+        // Anything else that it passed on might have to be loaded in it.
+        let passes_own = test.terminator.edges().iter().all(|edge| edge.args.iter().all(is_own));
+        (is_bare && passes_own).then(|| decide(next))?
+    })
 }
 
 /// What a value of the edge's target is when that edge is taken, if it is a constant.
