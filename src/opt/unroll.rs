@@ -1,13 +1,16 @@
 //! Unrolls innermost loops that count: wholly where that fits a budget, and otherwise a few turns at a time.
 
+use std::cell::LazyCell;
+
 use index_vec::index_vec;
+use rustc_hash::FxHashSet;
 
 use super::edit::{self, Copier, demote_escaping, drop_unreachable};
 use super::interval::Interval;
 use super::manager::{Context, Fact, Facts, Pass};
-use crate::l0::analysis::{Cfg, Loop};
-use crate::l0::{Block, Function, Op, Role, Terminator};
-use crate::scalar::{BinaryOp, Comparison};
+use crate::l0::analysis::{Cfg, Loop, LoopId, Loops};
+use crate::l0::{Block, Function, Inst, Op, RegionKind, Role, Terminator};
+use crate::scalar::{BinaryOp, Comparison, Scalar};
 
 /// Unrolls wholly, which makes a step's indices constant and gives vectors straight code to work on.
 pub const PASS: Pass = Pass {
@@ -29,7 +32,7 @@ pub const IN_PART: Pass = Pass {
 const WHOLE_LOOP: usize = 1000;
 const SHORT_LOOP: usize = 100;
 const PART_OF_LOOP: usize = 48;
-/// A loop with more turns than this that can end early is left for `pack`, which tests many turns at once.
+/// A search with more turns than this is left for `pack`, which tests many turns at once.
 const LONGEST_SEARCH: usize = 31;
 /// The most instructions that one round adds to a function.
 const GROWTH: usize = 3000;
@@ -59,10 +62,14 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context, whole: usi
     let mut budget = GROWTH;
     let mut groups = index_vec![None; function.blocks.len()];
     let mut chosen = Vec::new();
+    let lets_mask_out = LazyCell::new(|| loops_that_let_masks_out(function, loops));
     for (id, found) in loops.all.iter_enumerated() {
         let is_innermost = found.blocks.iter().all(|&block| loops.innermost[block] == Some(id));
         let Some(Count { turns, .. }) = count(function, facts.cfg(), found).filter(|_| is_innermost) else { continue };
-        if turns > LONGEST_SEARCH && function.role == Role::Step && can_end_early(function, found) {
+        if turns > LONGEST_SEARCH && function.role == Role::Step && searches(function, found, context) {
+            continue;
+        }
+        if function.role != Role::Step && lets_mask_out.contains(&id) {
             continue;
         }
         let size = edit::size(function, found.blocks.iter().copied());
@@ -82,9 +89,30 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context, whole: usi
     true
 }
 
-fn can_end_early(function: &Function, found: &Loop) -> bool {
+/// What leaves an unrolled loop goes through a local for a while, which a mask cannot.
+fn loops_that_let_masks_out(function: &Function, loops: &Loops) -> FxHashSet<LoopId> {
+    let (homes, mut found) = (edit::defining_blocks(function), FxHashSet::default());
+    for (block, data) in function.blocks.iter_enumerated() {
+        let passed = data.terminator.edges().iter().flat_map(|edge| &edge.args);
+        let used = data.insts.iter().flat_map(|&inst| &function[inst].args).chain(passed);
+        let masks = used.filter(|&&value| function[value].ty.is_vector() && function[value].ty.scalar == Scalar::Bool);
+        found.extend(masks.filter_map(|&mask| loops.innermost[homes[mask]?]).filter(|&id| !loops.contains(id, block)));
+    }
+    found
+}
+
+/// Whether a loop looks through an array of the state until it finds something, or for the best element and its place.
+fn searches(function: &Function, found: &Loop, context: &Context) -> bool {
+    let insts = || found.blocks.iter().flat_map(|&block| &function[block].insts).map(|&inst| &function[inst]);
+    let walks_state = |inst: &Inst| {
+        inst.place().and(inst.op.address()).is_some_and(|at| context.regions[at.region].kind == RegionKind::State)
+    };
     let mut edges = found.blocks[1..].iter().flat_map(|&block| function[block].terminator.edges());
-    edges.any(|edge| !found.blocks.contains(&edge.target))
+    let can_end_early = edges.any(|edge| !found.blocks.contains(&edge.target));
+    let keeps_best = found.blocks.len() > 2
+        && function[found.header].params.len() > 2
+        && !insts().any(|inst| matches!(inst.op, Op::Store(_) | Op::Emit(_)));
+    (can_end_early || keeps_best) && insts().any(walks_state)
 }
 
 pub fn count(function: &Function, cfg: &Cfg, found: &Loop) -> Option<Count> {

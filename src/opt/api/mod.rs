@@ -18,6 +18,8 @@ use crate::target::OptLevel;
 
 /// A step that is larger than this gains nothing from a second copy for calls with one record.
 const LARGEST_SINGLE: usize = 400;
+/// A step that has vector loops is packed too, for short calls, if it is at least this large.
+const LEAST_PACKED_SINGLE: usize = 100;
 /// The cycles that it costs to go by way of the batch loop and a wide one.
 const CALL_OF_WIDE: f32 = 24.0;
 
@@ -40,8 +42,8 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     let mut wide = Vec::new();
     if is_optimised && !context.options.scalar_only {
         let mut loops = vector::loops(&step.function, &abi, context);
-        if loops.is_empty() {
-            let versions = pack::versions(&step.function, context);
+        if loops.is_empty() || step.size >= LEAST_PACKED_SINGLE {
+            let versions = pack::versions(&step.function, loops.is_empty(), context);
             step = versions.named.map_or(step, |packed| Body::new(packed, &abi));
             loops.extend(versions.wider.into_iter().map(|pack::Version { step, saving }| vector::VectorLoop {
                 function: batch::wide(&Body::new(step, &abi), &abi, context),

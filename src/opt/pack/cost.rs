@@ -31,6 +31,9 @@ pub fn frequencies(step: &Function, cfg: &Cfg) -> IndexVec<Block, f32> {
     frequencies[Block::ENTRY] = 1.0;
     for &block in &cfg.order {
         let around = loops.innermost[block];
+        // The ways out of a loop can add up to more than the way in.
+        let outer = loops.around(block).map(|id| loops.all[id].header).find(|&header| header != block);
+        frequencies[block] = f32::min(frequencies[block], frequencies[outer.unwrap_or(Block::ENTRY)]);
         if let Some(id) = around.filter(|&id| loops.all[id].header == block) {
             frequencies[block] *= tests[id];
         }
@@ -92,7 +95,7 @@ fn carrying(step: &Function) -> f32 {
     let results = step.blocks.iter().filter(|block| block.terminator.edges().is_empty());
     let results = results.flat_map(|block| block.terminator.operands().iter().zip(params));
     let moves = results.filter(|&(result, param)| result != param && params.contains(result)).count();
-    (moves + 3 * params.len().saturating_sub(REGISTERS)) as f32
+    (moves + 5 * params.len().saturating_sub(REGISTERS)) as f32
 }
 
 /// The cycles that a step waits for the one before: how much later each of a few steps has its results.

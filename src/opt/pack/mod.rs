@@ -35,9 +35,10 @@ pub struct Versions {
     pub wider: Vec<Version>,
 }
 
-pub fn versions(step: &Function, context: &mut Context) -> Versions {
+/// Without `may_widen` there is at most the one for the named processor.
+pub fn versions(step: &Function, may_widen: bool, context: &mut Context) -> Versions {
     let named = context.options.cpu;
-    let levels = Cpu::ALL.into_iter().rev().filter(|&cpu| cpu == named || named == Cpu::V2);
+    let levels = Cpu::ALL.into_iter().rev().filter(|&cpu| cpu == named || may_widen && named == Cpu::V2);
     let mut obstacles = Vec::new();
     // What the best processor cannot pack, no other can.
     let packed: Vec<Function> = levels.map_while(|cpu| pack(step, cpu, context, &mut obstacles)).collect();

@@ -1,5 +1,6 @@
 //! The optimiser: single passes on small pieces of L0, and vector loops against `-O0`.
 
+mod pack;
 mod passes;
 mod vectors;
 

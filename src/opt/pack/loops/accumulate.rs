@@ -48,22 +48,25 @@ impl Body<'_> {
         let update = self.unless_nan(next).unwrap_or(next);
         let (Op::Binary(op), &[x, y]) = (step[update].op, &step[update].args[..]) else { return None };
         let (beats, candidate) = match op {
-            Lesser | Min if x == param => (Comparison::Lt, y),
-            Greater | Max if x == param => (Comparison::Gt, y),
+            Lesser if x == param => (Comparison::Lt, y),
+            Greater if x == param => (Comparison::Gt, y),
+            Min | Max if x == param || y == param => {
+                (if op == Min { Comparison::Lt } else { Comparison::Gt }, if x == param { y } else { x })
+            }
             _ => return None,
         };
-        let is_test = |test: Value| {
+        let compares = |test: Value, comparison: Comparison| {
             let is =
                 |comparison, args: [Value; 2]| step[test].op == Op::Compare(comparison) && step[test].args[..] == args;
-            is(beats, [candidate, param]) || is(beats.swapped(), [param, candidate])
+            is(comparison, [candidate, param]) || is(comparison.swapped(), [param, candidate])
         };
         let mut users = SmallVec::from_slice(&[update, next]);
         for other in 0..self.accumulators.len() {
             let choice = self.next(self.accumulators[other].position);
             let follower = &mut self.accumulators[other];
-            if let (Op::Select, &[test, _, kept]) = (step[choice].op, &step[choice].args[..])
-                && is_test(test)
-                && kept == follower.param
+            if let (Op::Select, &[test, if_true, if_false]) = (step[choice].op, &step[choice].args[..])
+                && (if_false == follower.param && compares(test, beats)
+                    || if_true == follower.param && matches!(op, Min | Max) && compares(test, beats.negated()))
             {
                 (follower.kind, follower.users) = (Kind::Follower(index), SmallVec::from_slice(&[choice]));
                 users.extend([test, choice]);

@@ -126,7 +126,7 @@ impl<'a> Grower<'a> {
         let (survey, step) = (self.survey, &self.survey.step);
         let is_like = |model: Value, value: Value| {
             let types = |value: Value| step[value].args.iter().map(|&arg| step[arg].ty);
-            (step[value].op == step[model].op || Some(step[value].op) == opposite(step[model].op).map(Op::Binary))
+            suit(step[value].op, step[model].op)
                 && survey.spots[value].block == survey.spots[model].block
                 && types(value).eq(types(model))
                 && (self.plan.is_free(value) || self.plan.homes[value].is_some())
@@ -202,6 +202,11 @@ impl<'a> Grower<'a> {
         };
         if a == b || home(a).is_some() && home(a) == home(b) { 2 } else { is_same_kind.into() }
     }
+}
+
+/// Whether two operations can be lanes of one pack.
+pub fn suit(a: Op, b: Op) -> bool {
+    a == b || opposite(a).map(Op::Binary) == Some(b)
 }
 
 /// The subtraction for an addition, and the reverse.

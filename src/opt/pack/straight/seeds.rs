@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::grow::Grower;
+use super::grow::{Grower, suit};
 use super::plan::{Kind, Lanes, Pack, PackId, Plan, Reduction};
 use super::survey::Survey;
 use crate::interface;
@@ -108,7 +108,7 @@ impl<'a> Sower<'a> {
                 let are_alike = |(_, results): &(Block, Lanes)| {
                     results[1..]
                         .iter()
-                        .all(|&result| step[result].op == step[results[0]].op || step[result].op == Op::Param)
+                        .all(|&result| step[result].op == Op::Param || suit(step[result].op, step[results[0]].op))
                 };
                 let is_taken = is_array || survey.incoming(params).iter().all(are_alike);
                 vectors.extend(is_taken.then(|| Lanes::from_slice(params)));
