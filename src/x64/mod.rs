@@ -6,7 +6,6 @@
 
 mod allocate;
 mod emit;
-
 mod isa;
 mod listing;
 mod mir;

@@ -4,8 +4,8 @@ use regalloc2::checker::Checker;
 use regalloc2::{Block, Edit, Inst, InstRange, MachineEnv, Operand, OperandConstraint, OperandKind, Output};
 use regalloc2::{PRegSet, RegClass, VReg};
 
-use super::Assignment;
-use crate::x64::isa::register::CALLER_SAVED;
+use super::{Assignment, RegisterSet};
+
 use crate::x64::mir::{Function, Kind, indices};
 
 pub fn check(function: &Function, assignment: &Assignment) -> Result<(), String> {
@@ -76,8 +76,8 @@ impl regalloc2::Function for Function {
         if !matches!(self.insts[inst.index()].kind, Kind::Call(_)) {
             return PRegSet::empty();
         }
-        let mut clobbers = CALLER_SAVED;
-        clobbers.remove(self.state);
+        let changed = RegisterSet::CALLER_SAVED - RegisterSet::of(self.state);
+        let mut clobbers = changed.iter().fold(PRegSet::empty(), PRegSet::with);
         for operand in self.inst_operands(inst) {
             if let (OperandKind::Def, OperandConstraint::FixedReg(result)) = (operand.kind(), operand.constraint()) {
                 clobbers.remove(result);

@@ -12,7 +12,6 @@ use smallvec::SmallVec;
 
 use crate::code::{CellRange, Location};
 use crate::l0::{self, Address, Op, Origins, RegionId, ScopeId, Storage, VariableKind};
-
 use crate::x64::allocate::{Assignment, RegisterSet};
 use crate::x64::isa::register::{RSP, dwarf_number};
 use crate::x64::mir::{Binding, Function, Inst, Kind, Source, indices};

@@ -35,8 +35,16 @@ pub struct Frame {
     pub is_made_in: Vec<bool>,
 }
 
-impl Frame {
-    pub fn new(function: &Function, assignment: &Assignment, tails: &[bool], level: OptLevel) -> Frame {
+/// What a function's instructions ask of its frame.
+struct Needs {
+    used: RegisterSet,
+    has_calls: bool,
+    /// By block.
+    is_framed: Vec<bool>,
+}
+
+impl Needs {
+    fn of(function: &Function, assignment: &Assignment, level: OptLevel) -> Needs {
         let (mut used, mut has_calls) = (RegisterSet::of(function.state), false);
         let mut is_framed = vec![level == OptLevel::O0 || function.state != RDI; function.blocks.len()];
         let mut moves = assignment.moves.iter().peekable();
@@ -59,6 +67,13 @@ impl Frame {
                 *is_framed |= calls || matches!(inst.instruction.rm, Rm::Memory(Memory { base: Base::Frame, .. }));
             }
         }
+        Needs { used, has_calls, is_framed }
+    }
+}
+
+impl Frame {
+    pub fn new(function: &Function, assignment: &Assignment, tails: &[bool], level: OptLevel) -> Frame {
+        let Needs { used, has_calls, mut is_framed } = Needs::of(function, assignment, level);
         close(function, tails, &mut is_framed);
         let is_made_in = function.blocks.iter().zip(&is_framed);
         let is_made_in = is_made_in

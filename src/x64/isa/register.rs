@@ -1,6 +1,6 @@
 //! Registers, and the System V convention for them.
 
-use regalloc2::{PReg, PRegSet, RegClass};
+use regalloc2::{PReg, RegClass};
 
 use crate::code;
 
@@ -31,18 +31,6 @@ pub const CALLEE_SAVED: [PReg; 6] = [RBX, RBP, general(12), general(13), general
 /// The first six are C's. A core's own functions may take three more.
 pub const ARGUMENTS: [PReg; 9] = [RDI, RSI, RDX, RCX, general(8), general(9), RAX, general(10), general(11)];
 pub const RESULTS: [PReg; 2] = [RAX, RDX];
-
-/// What a call may change.
-pub const CALLER_SAVED: PRegSet = {
-    let (mut set, mut number) = (PRegSet::empty(), 0);
-    while number < 32 {
-        set.add(xmm(number));
-        set.add(PReg::new(number % 8, MASK));
-        set.add(ARGUMENTS[number % ARGUMENTS.len()]);
-        number += 1;
-    }
-    set
-};
 
 /// Hands out the registers for a list of arguments or results.
 pub struct Convention {

@@ -8,7 +8,6 @@ use crate::l0::{Op, Value};
 use crate::scalar::{BinaryOp, Comparison, Scalar, UnaryOp};
 use crate::target::OptLevel;
 use crate::x64::isa::integer::{Alu, Shift, TEST, TEST_IMMEDIATE, cmov, set};
-
 use crate::x64::isa::vector::UCOMIS;
 use crate::x64::isa::{Condition, Size};
 use crate::x64::mir::Kind;

@@ -157,8 +157,10 @@ impl<'a> Selector<'a> {
         if !is_needed || fact.is_done {
             return;
         }
-
-        let result = if inst.ty == Type::NONE { return self.effect(value) } else { self.result(value) };
+        if inst.ty == Type::NONE {
+            return self.effect(value);
+        }
+        let result = self.result(value);
         if fact.register != VReg::invalid() {
             self.aliases.set(fact.register, result);
         }

@@ -9,7 +9,6 @@ use crate::x64::isa::integer::{Alu, IMUL_IMMEDIATE, Shift};
 use crate::x64::isa::register::{GENERAL, VECTOR};
 use crate::x64::isa::vector::*;
 use crate::x64::isa::{Base, Memory, Size};
-
 use crate::x64::select::Selector;
 use crate::x64::select::float::vector_size;
 use crate::x64::select::forms::Masking;

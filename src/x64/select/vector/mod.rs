@@ -39,7 +39,6 @@ impl Selector<'_> {
             (Op::Select, &[mask, a, b]) => self.select_lanes(mask, a, b),
             (Op::Convert, &[a]) => self.convert_lanes(inst.ty, a),
             (Op::Bitcast, &[a]) => self.bitcast(inst.ty, a),
-
             (Op::Splat, &[a]) => self.splat(inst.ty, a),
             (Op::Pack, lanes) => self.pack(inst.ty, lanes),
             (Op::Extract(lane), &[a]) => self.extract_lane(a, lane.into()),

@@ -294,7 +294,6 @@ impl Selector<'_> {
     /// With AVX2, one instruction within the halves and then an exchange of the two middle qwords.
     fn deinterleave(&mut self, a: VReg, b: VReg, pattern: &Pattern) -> Option<VReg> {
         const EXCHANGE: [usize; 8] = [0, 1, 4, 5, 2, 3, 6, 7];
-
         let before = Pattern(EXCHANGE.iter().map(|&position| pattern.0[position]).collect());
         let mut orders = [(a, b, before.clone()), (b, a, before.swapped())].into_iter();
         let (operation, a, b) = orders.find_map(|(a, b, pattern)| Some((self.single_instruction(&pattern)?, a, b)))?;
