@@ -15,9 +15,9 @@ const SOURCE_FILE: u32 = 1;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct EntryId(u32);
 
-/// The bytes of an abbreviation: a tag, whether there are children, and its attributes with their forms.
-/// All the standard's codes that are used here fit in one byte.
-type Abbreviation = [u8; 24];
+/// The bytes of an abbreviation, from the lowest: a tag, whether there are children, and up to seven attributes
+/// with their forms. All the standard's codes that are used here fit in one byte.
+type Abbreviation = u128;
 
 pub struct Entries {
     info: Section,
@@ -36,9 +36,7 @@ impl Entries {
     pub fn add(&mut self, tag: DwTag) -> Entry<'_> {
         let id = EntryId(self.info.end());
         self.info.bytes.push(0);
-        let mut abbreviation = Abbreviation::default();
-        abbreviation[0] = tag.0 as u8;
-        Entry { entries: self, id, abbreviation, length: 2 }
+        Entry { entries: self, id, abbreviation: tag.0.into(), length: 2 }
     }
 
     /// Ends the children of the entry that was opened last.
@@ -64,8 +62,7 @@ pub struct Entry<'a> {
 impl Entry<'_> {
     fn attribute(mut self, name: DwAt, form: DwForm, write: impl FnOnce(&mut Section)) -> Self {
         debug_assert!(name.0 < 0x80 && form.0 < 0x80);
-        self.abbreviation[self.length] = name.0 as u8;
-        self.abbreviation[self.length + 1] = form.0 as u8;
+        self.abbreviation |= Abbreviation::from(name.0 | form.0 << 8) << (8 * self.length);
         self.length += 2;
         write(&mut self.entries.info);
         self
@@ -141,7 +138,7 @@ impl Entry<'_> {
 
     /// Ends an entry whose children follow, up to [`Entries::close`].
     pub fn open(mut self) -> EntryId {
-        self.abbreviation[1] = DW_CHILDREN_yes.0;
+        self.abbreviation |= Abbreviation::from(DW_CHILDREN_yes.0) << 8;
         self.end()
     }
 
@@ -151,7 +148,7 @@ impl Entry<'_> {
         info.bytes[self.id.0 as usize] = *codes.entry(self.abbreviation).or_insert_with(|| {
             assert!(next_code < 0x80, "an entry keeps one byte for its code");
             abbreviations.bytes.push(next_code);
-            abbreviations.bytes.extend(&self.abbreviation[..self.length]);
+            abbreviations.bytes.extend(&self.abbreviation.to_le_bytes()[..self.length]);
             abbreviations.bytes.extend([0, 0]);
             next_code
         });

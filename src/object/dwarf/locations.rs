@@ -62,6 +62,7 @@ struct Cell<'a> {
 pub struct Locator<'a> {
     function: &'a Placed<'a>,
     regions: &'a Regions,
+    /// What a list covers. The bodies that only check and return are left out: there is one for each output.
     bodies: Vec<Range<u32>>,
     /// The parts of those in which there is a current record.
     steps: Vec<Range<u32>>,
@@ -81,12 +82,14 @@ impl<'a> Locator<'a> {
         promoted.dedup();
         let mut ranges: Vec<&CellRange> = function.code.cells.iter().filter(|of| !of.range.is_empty()).collect();
         ranges.sort_unstable_by_key(|of| (of.cell, of.range.start));
-        let bodies = bodies(function.code);
-        let steps = if matches!(source.role, Role::Run | Role::Helper(_)) {
-            stages(function.code, &bodies)
-        } else {
-            Vec::new()
-        };
+        let mut bodies = bodies(function.code);
+        let stages = stages(function.code, &bodies);
+        bodies.retain(|body| {
+            stages
+                .get(stages.partition_point(|stage| stage.start < body.start))
+                .is_some_and(|next| next.start < body.end)
+        });
+        let steps = if matches!(source.role, Role::Run | Role::Helper(_)) { stages } else { Vec::new() };
         let (lists, expression) = Default::default();
         Locator { function, regions, bodies, steps, promoted, ranges, lists, expression }
     }

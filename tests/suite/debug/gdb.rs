@@ -429,3 +429,23 @@ fn scopes_too_deep_for_a_debugger_still_have_their_lines() {
         $1 = 400",
     );
 }
+
+#[test]
+fn a_breakpoint_stops_in_every_step_of_an_unrolled_loop() {
+    let folder = Folder::new();
+    folder.copy("xtask/kernels/ledger.l1");
+    folder.console(
+        "$ l1c build ledger.l1 --no-vectorise -o ledger; seq -f %g,2 23 > entries.csv
+        $ gdb -q --args ./ledger entries.csv --out statement=/dev/null
+        (gdb) break ledger.Purchase if qty == 2
+        ...
+        (gdb) ignore 1 100
+        ...
+        (gdb) run
+        ...
+        (gdb) info breakpoints
+        ...
+        breakpoint already hit 23 times
+        ...",
+    );
+}

@@ -93,6 +93,12 @@ fn optimised_code_shows_no_wrong_value_at_any_instruction() {
 }
 
 #[test]
+fn recoverable_code_shows_no_wrong_value() {
+    let how = Walk { level: O2, command: "stepi 3", options: &["--recoverable"], most_stops: 100 };
+    assert!(step_through(generated(14..17), &how).shown > 1000);
+}
+
+#[test]
 fn vector_code_shows_right_frames_and_no_wrong_value() {
     let kernel = |name| fs::read_to_string(project(format!("xtask/kernels/{name}.l1"))).unwrap();
     let programs = (1000..).zip(["drawdown", "histogram", "movsum", "router"].map(kernel)).chain(generated(8..11));
