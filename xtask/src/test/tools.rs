@@ -23,7 +23,6 @@ pub const FOR_TESTS: &[Tool] = &[
     ("llvm-dwarfdump", "llvm"),
     ("valgrind", "valgrind"),
     ("perf", "linux-perf"),
-    ("qemu-x86_64", "qemu-user"),
     ("python3", "python3"),
     ("script", "bsdutils"),
     ("chromium", "chromium"),
