@@ -13,14 +13,21 @@ use super::native::{Image, processor};
 use super::pages::Guarded;
 use super::session::{Calls, Foreign, Session, Trace};
 
+pub const REJECTED: &str = "the program is rejected";
+
 /// Blocks that the interpreter may run before the code counts as endless.
 const FUEL: u64 = 50_000_000;
+
+/// Compiling takes longer than running, so each core gets several inputs. Each has up to this many records, and
+/// fewer if they could take more operations than this.
+const INPUTS: [(usize, u64); 3] = [(150, 15_000), (400, 25_000), (2500, 50_000)];
 
 /// A program, and what decides its input.
 #[derive(Clone)]
 pub struct Case {
     pub source: String,
     pub seed: u64,
+    /// The most that an input may have.
     pub records: usize,
     /// The one build to try, by its number. Otherwise all are.
     pub build: Option<usize>,
@@ -49,6 +56,9 @@ impl std::ops::AddAssign for Tally {
 
 /// One core's input and what it must give: with at most one faulting record, and with all of them.
 struct Expectation {
+    index: usize,
+    seed: u64,
+    steps: u64,
     plain: (Vec<u8>, Trace),
     recovered: (Vec<u8>, Trace),
 }
@@ -93,10 +103,8 @@ pub fn flags(options: opt::Options) -> String {
 }
 
 impl Case {
-    /// A shorter program gets a longer input.
     pub fn new(source: String, seed: u64) -> Case {
-        let longest = (500_000 / source.len().max(1)).clamp(60, 500);
-        Case { source, seed, records: Rng::with_seed(!seed).usize(longest / 3..longest), build: None }
+        Case { source, seed, records: usize::MAX, build: None }
     }
 
     /// `-O2` for each level that this processor has, `-O0`, and a recoverable build.
@@ -116,10 +124,9 @@ impl Case {
         board.post("emission");
         let (unit, expectations) = self.prepare()?;
         let mut tally = Tally { programs: 1, ..Tally::default() };
-        for Expectation { recovered: (input, trace), .. } in &expectations {
+        for Expectation { recovered: (_, trace), steps, .. } in &expectations {
             tally.faults += trace.faults.len() as u64;
-            tally.steps +=
-                if input.is_empty() { 0 } else { (self.records - trace.faults.len().min(self.records)) as u64 };
+            tally.steps += steps;
         }
         for (number, options) in self.builds().into_iter().enumerate() {
             if self.build.is_none_or(|only| only == number) {
@@ -140,8 +147,10 @@ impl Case {
         let logs =
             |core: &l0::Core| options.recoverable && core.checkpoint == Checkpoint::Split && writes_control(core);
         for (index, pass, core) in stages.iter().filter(|(_, _, core)| !logs(core)) {
-            for cpu in Cpu::ALL.into_iter().filter(|&cpu| cpu >= options.cpu) {
-                let (session, expected) = self.session(&unit, *index, &expectations[*index], options, cpu);
+            let own = expectations.iter().filter(|expectation| expectation.index == *index);
+            let cpus = Cpu::ALL.into_iter().filter(|&cpu| cpu >= options.cpu);
+            for (expectation, cpu) in own.flat_map(|expectation| cpus.clone().map(move |cpu| (expectation, cpu))) {
+                let (session, expected) = expectation.session(&unit, options, cpu);
                 if let Err(finding) = interpret(core, *index, session, cpu).and_then(|found| expected.compare(&found)) {
                     return Ok(format!("the pass `{pass}`, after which the interpreter finds: {}", finding.detail));
                 }
@@ -155,49 +164,17 @@ impl Case {
         if self.seed % 8 == 3 {
             bias_branches(&mut unit, &mut Rng::with_seed(self.seed));
         }
-        let expectations = (0..unit.cores.len()).map(|index| self.expect(&unit, index)).collect::<Result<_, _>>()?;
-        Ok((unit, expectations))
-    }
-
-    /// Finds the records that fault. A recoverable run must give what a plain one gives without them.
-    fn expect(&self, unit: &Unit, index: usize) -> Result<Expectation, Finding> {
-        let (interface, core) = (&unit.interface, &unit.interface.cores[index]);
-        let records = |stream| generate::records(self.seed, &interface.streams[stream], interface, self.records);
-        let input = core.input().map(records).unwrap_or_default();
-        let session = Session { interface, core, input: &input, seed: self.seed, cuts: 0, recovers: true };
-        let mut recovered = interpret(&unit.cores[index], index, session, Cpu::V2)?;
-        let faulting: Vec<_> = recovered.faults.iter().map(|&(_, record)| record).collect();
-        let run_keeping = |kept: Option<usize>| {
-            let records = input.chunks(session.record_size()).enumerate();
-            let stays = |(number, _): &(usize, _)| kept == Some(*number) || faulting.binary_search(number).is_err();
-            let input: Vec<u8> = records.filter(stays).flat_map(|(_, record)| record).copied().collect();
-            let trace =
-                interpret(&unit.cores[index], index, Session { input: &input, recovers: false, ..session }, Cpu::V2)?;
-            Ok((input, trace))
-        };
-        let clean = run_keeping(None)?;
-        let mut rng = Rng::with_seed(self.seed);
-        let kept = faulting.get(rng.usize(..=faulting.len()).max(rng.usize(..=faulting.len())).wrapping_sub(1));
-        let plain = if kept.is_some() && rng.bool() { run_keeping(kept.copied())? } else { clean.clone() };
-        recovered.outputs = clean.1.outputs;
-        if clean.1.faults.is_empty() {
-            recovered.state = clean.1.state;
+        let mut expectations = Vec::new();
+        for (index, core) in unit.cores.iter().enumerate() {
+            let operations = verify::most_operations(core)[0];
+            for ((longest, budget), variant) in INPUTS.into_iter().zip(0..) {
+                let seed = generate::variant(self.seed, variant);
+                let longest = longest.min((budget / operations) as usize).max(12);
+                let records = Rng::with_seed(seed).usize(longest / 2..=longest).min(self.records);
+                expectations.push(Expectation::new(&unit, index, seed, records)?);
+            }
         }
-        Ok(Expectation { plain, recovered: (input, recovered) })
-    }
-
-    fn session<'a>(
-        &self,
-        unit: &'a Unit,
-        index: usize,
-        expectation: &'a Expectation,
-        options: opt::Options,
-        cpu: Cpu,
-    ) -> (Session<'a>, &'a Trace) {
-        let (input, trace) = if options.recoverable { &expectation.recovered } else { &expectation.plain };
-        let (interface, cuts) = (&unit.interface, self.seed.wrapping_mul(64) + options.cpu as u64 * 8 + cpu as u64);
-        let core = &interface.cores[index];
-        (Session { interface, core, input, seed: self.seed, cuts, recovers: options.recoverable }, trace)
+        Ok((unit, expectations))
     }
 
     /// Returns whether the build has vectors.
@@ -215,10 +192,11 @@ impl Case {
         let mut image = Image::new(&unit, &code);
         let best = if image.dispatches() { processor() } else { options.cpu };
         for cpu in Cpu::ALL.into_iter().filter(|cpu| (options.cpu..=best).contains(cpu)) {
-            for (index, expectation) in expectations.iter().enumerate() {
-                let (session, expected) = self.session(&unit, index, expectation, options, cpu);
-                let compared =
-                    session.run(&mut image.instance(index, cpu, buffers)).and_then(|found| expected.compare(&found));
+            for expectation in expectations {
+                let (session, expected) = expectation.session(&unit, options, cpu);
+                let compared = session
+                    .run(&mut image.instance(expectation.index, cpu, buffers))
+                    .and_then(|found| expected.compare(&found));
                 compared.map_err(|finding| Finding {
                     detail: format!("{}, as {}", finding.detail, cpu.name()),
                     ..finding
@@ -230,7 +208,42 @@ impl Case {
     }
 }
 
-pub const REJECTED: &str = "the program is rejected";
+impl Expectation {
+    /// Finds the records that fault. A recoverable run must give what a plain one gives without them.
+    fn new(unit: &Unit, index: usize, seed: u64, records: usize) -> Result<Expectation, Finding> {
+        let (interface, core) = (&unit.interface, &unit.interface.cores[index]);
+        let generate = |stream| generate::records(seed, &interface.streams[stream], interface, records);
+        let input = core.input().map(generate).unwrap_or_default();
+        let session = Session { interface, core, input: &input, seed, cuts: 0, recovers: true };
+        let mut recovered = interpret(&unit.cores[index], index, session, Cpu::V2)?;
+        let faulting: Vec<_> = recovered.faults.iter().map(|&(_, record)| record).collect();
+        let run_keeping = |kept: Option<usize>| {
+            let records = input.chunks(session.record_size()).enumerate();
+            let stays = |(number, _): &(usize, _)| kept == Some(*number) || faulting.binary_search(number).is_err();
+            let input: Vec<u8> = records.filter(stays).flat_map(|(_, record)| record).copied().collect();
+            let trace =
+                interpret(&unit.cores[index], index, Session { input: &input, recovers: false, ..session }, Cpu::V2)?;
+            Ok((input, trace))
+        };
+        let clean = run_keeping(None)?;
+        let mut rng = Rng::with_seed(seed);
+        let kept = faulting.get(rng.usize(..=faulting.len()).max(rng.usize(..=faulting.len())).wrapping_sub(1));
+        let plain = if kept.is_some() && rng.bool() { run_keeping(kept.copied())? } else { clean.clone() };
+        recovered.outputs = clean.1.outputs;
+        if clean.1.faults.is_empty() {
+            recovered.state = clean.1.state;
+        }
+        let steps = (clean.0.len() / session.record_size()) as u64;
+        Ok(Expectation { index, seed, steps, plain, recovered: (input, recovered) })
+    }
+
+    fn session<'a>(&'a self, unit: &'a Unit, options: opt::Options, cpu: Cpu) -> (Session<'a>, &'a Trace) {
+        let (input, trace) = if options.recoverable { &self.recovered } else { &self.plain };
+        let (interface, cuts) = (&unit.interface, self.seed.wrapping_mul(64) + options.cpu as u64 * 8 + cpu as u64);
+        let core = &interface.cores[self.index];
+        (Session { interface, core, input, seed: self.seed, cuts, recovers: options.recoverable }, trace)
+    }
+}
 
 /// As a profile might, right or wrong.
 fn bias_branches(unit: &mut Unit, rng: &mut Rng) {

@@ -167,12 +167,14 @@ fn shrink_case(mut case: Case, mut fails: impl FnMut(&Case) -> bool) -> (String,
     let builds = case.builds();
     case.build = (0..builds.len()).find(|&build| fails(&Case { build: Some(build), ..case.clone() }));
     case.source = shrink::shrink(case.source.clone(), |source| fails(&Case { source: source.into(), ..case.clone() }));
-    let fewer = (1..case.records).find(|&records| fails(&Case { records, ..case.clone() }));
+    let fewer =
+        (0..case.records.ilog2()).map(|power| 1 << power).find(|&records| fails(&Case { records, ..case.clone() }));
     case.records = fewer.unwrap_or(case.records);
     let options = builds[case.build.unwrap_or(0)];
     let blame = isolate(PATIENCE, |_| case.blame(options))
         .unwrap_or_else(|finding| format!("{}: {}", finding.kind, finding.detail));
-    let circumstances = format!("with {} and {} records; blame {blame}\n", differential::flags(options), case.records);
+    let circumstances =
+        format!("with {} and at most {} records; blame {blame}\n", differential::flags(options), case.records);
     (case.source, circumstances)
 }
 
@@ -225,7 +227,12 @@ mod tests {
             outcome.unwrap_err().kind
         };
         assert_eq!(kind(|| std::process::abort()), "working: crash");
-        assert_eq!(kind(|| (0..).for_each(|turn: u128| _ = std::hint::black_box(turn))), "working: hang");
+        assert_eq!(
+            kind(|| loop {
+                std::hint::spin_loop()
+            }),
+            "working: hang"
+        );
         assert!(kind(|| panic!("on purpose")).starts_with("panic at xtask/src/fuzz/mod.rs"));
     }
 

@@ -191,13 +191,16 @@ impl Session<'_> {
 
     /// Sets up the buffers of the next call, and says how many records it gets.
     fn offer<'s>(&'s self, rng: &mut Rng, left: std::ops::Range<usize>, io: &mut Io<'s>) -> usize {
-        let mut draw = || [0, 1, 1, rng.usize(..20), rng.usize(..150), rng.usize(..300), 500, 500][rng.usize(..8)];
+        let mut draw = || {
+            [0, 1, 1, rng.usize(..20), rng.usize(..150), rng.usize(..300), rng.usize(..2500), left.len()]
+                [rng.usize(..8)]
+        };
         let offered = draw().min(left.len());
         io.input = &self.input[left.start * self.record_size()..][..offered * self.record_size()];
         for (sink, written) in io.outputs.iter_mut().zip(&self.core.writes) {
             let steps =
                 if rng.u32(..4) == 0 { rng.usize(..=offered + 1) } else { offered.max(1) + rng.usize(..2) * 40 };
-            sink.room = (steps as u32 * written.room()).min(written.room() + 4000).saturating_sub(rng.u32(..8) / 7);
+            sink.room = (steps as u32 * written.room()).min(written.room() + 10_000).saturating_sub(rng.u32(..8) / 7);
         }
         offered
     }

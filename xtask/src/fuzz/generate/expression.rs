@@ -3,8 +3,10 @@
 
 use l1c::scalar::Scalar;
 
-use super::input::boundary;
+use super::input::{boundary, favourite};
 use super::{BOOL, Generator, Signature, Type, Variable, is_number};
+
+const ORDERS: [&str; 6] = ["==", "!=", "<", "<=", ">", ">="];
 
 impl Generator {
     /// A literal, which is untyped if it is a number.
@@ -14,6 +16,9 @@ impl Generator {
             BOOL => return self.rng.bool().to_string(),
             Type::Scalar(scalar) => scalar,
         };
+        if self.chance(25) {
+            return favourite(self.seed, &mut self.rng).to_string() + if scalar.is_float() { ".0" } else { "" };
+        }
         let is_boundary = self.chance(3 + self.risk);
         if scalar.is_float() {
             let usual = self.pick(&[0.0, -0.0, 1.0, -1.0, 0.5, 2.0, 0.1, 2.5, -3.75, 10.0, 100.0]);
@@ -135,6 +140,7 @@ impl Generator {
             (26..30, _) if let Some(array) = self.variable_that(|it| it.ty == ty && !it.lengths.is_empty()) => {
                 self.element(&array, depth + 1)
             }
+            (30..38, Type::Scalar(scalar)) if scalar.is_integer() => self.probe(ty, depth),
             (_, BOOL) => self.condition(depth),
             (_, Type::Scalar(scalar)) if scalar.is_float() => self.float(scalar, depth),
             (_, Type::Scalar(scalar)) => self.integer(scalar, depth),
@@ -155,12 +161,27 @@ impl Generator {
             }
             _ => {
                 let is_ordered = matches!(ty, Type::Scalar(scalar) if is_number(scalar));
-                let operator =
-                    self.pick(&["==", "!=", "<", "<=", ">", ">=", "<", ">"][..if is_ordered { 8 } else { 2 }]);
+                let operator = self.pick(if is_ordered { &ORDERS } else { &ORDERS[..2] });
                 let right = if self.chance(40) { self.literal(ty) } else { self.expression(ty, depth) };
                 format!("({} {operator} {right})", self.expression(ty, depth))
             }
         }
+    }
+
+    /// Tests a value again where a comparison has told something about it, to within one.
+    pub(super) fn probe(&mut self, ty: Type, depth: u32) -> String {
+        let value = self.expression(ty, depth.min(1));
+        let (bound, order) = (favourite(self.seed, &mut self.rng).min(125), self.pick(&ORDERS));
+        let [first, second] = [(); 2].map(|()| {
+            let near = (bound + self.rng.i64(-1..=1)).max(1);
+            match self.rng.u32(..8) {
+                0 => format!("{}({value}, {near})", self.pick(&["min", "max"])),
+                1 => format!("({value} {} {near})", self.pick(&["%", "/"])),
+                2 if self.risk > 0 => format!("({value} - {near})"),
+                _ => format!("(({value} {} {near}) as {ty})", self.pick(&ORDERS)),
+            }
+        });
+        format!("(if ({value} {order} {bound}) {{ {first} }} else {{ {second} }})")
     }
 
     /// Two operands, of which one may be untyped.
@@ -169,7 +190,7 @@ impl Generator {
         if self.chance(80) { (typed, other) } else { (other, typed) }
     }
 
-    fn float(&mut self, scalar: Scalar, depth: u32) -> String {
+    pub(super) fn float(&mut self, scalar: Scalar, depth: u32) -> String {
         let ty = Type::Scalar(scalar);
         match self.rng.u32(..100) {
             0..65 => {
@@ -190,7 +211,7 @@ impl Generator {
         }
     }
 
-    fn integer(&mut self, scalar: Scalar, depth: u32) -> String {
+    pub(super) fn integer(&mut self, scalar: Scalar, depth: u32) -> String {
         let ty = Type::Scalar(scalar);
         match self.rng.u32(..100) {
             0..28 => self.checked(scalar, depth),

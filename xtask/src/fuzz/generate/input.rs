@@ -7,6 +7,17 @@ use l1c::interface::{Element, Field, Interface, Stream};
 use l1c::l0::interpret::write_scalar;
 use l1c::scalar::{self, Bits, Scalar};
 
+/// The seed of another input for the same program.
+pub fn variant(seed: u64, number: u8) -> u64 {
+    seed ^ u64::from(number) << 56
+}
+
+/// A number at or beside one of two that a program and all its inputs favour, so that its comparisons are close.
+pub fn favourite(seed: u64, rng: &mut Rng) -> i64 {
+    let mut own = Rng::with_seed(seed << 8);
+    [own.i64(1..9), own.i64(1..127)][rng.usize(..3) / 2] + [-1, 0, 0, 1][rng.usize(..4)]
+}
+
 /// A value at which something changes.
 pub fn boundary(rng: &mut Rng, scalar: Scalar) -> Bits {
     let power = 1u64 << [7, 8, 15, 16, 24, 31, 32, 52, 53, 63][rng.usize(..10)];
@@ -32,7 +43,7 @@ fn column(seed: u64, field: &Field, interface: &Interface) -> impl FnMut(usize) 
     let mut hasher = DefaultHasher::new();
     (seed, &field.declaration.name).hash(&mut hasher);
     let mut rng = Rng::with_seed(hasher.finish());
-    let (habit, one_outlier_in) = (rng.u32(..12), [u32::MAX, u32::MAX, 200, 40, 5][rng.usize(..5)]);
+    let (habit, one_outlier_in) = (rng.u32(..16), [u32::MAX, u32::MAX, 200, 40, 5][rng.usize(..5)]);
     let (element, mut level) = (field.shape.element, rng.i64(0..1000));
     move |step| {
         let is_outlier = rng.u32(..one_outlier_in) == 0;
@@ -40,7 +51,7 @@ fn column(seed: u64, field: &Field, interface: &Interface) -> impl FnMut(usize) 
             Element::Enum(_) if is_outlier => return rng.u64(..256),
             Element::Enum(id) => return rng.u64(..interface.enums[id].members.len() as u64),
             Element::Scalar(Scalar::Bool) => {
-                return if is_outlier { rng.u64(..256) } else { (rng.u32(..12) <= habit).into() };
+                return if is_outlier { rng.u64(..256) } else { (rng.u32(..16) <= habit).into() };
             }
             Element::Scalar(scalar) if is_outlier => return boundary(&mut rng, scalar),
             Element::Scalar(scalar) => scalar,
@@ -54,10 +65,13 @@ fn column(seed: u64, field: &Field, interface: &Interface) -> impl FnMut(usize) 
             4 => (step / 23 % 3) as i64,
             5 | 6 => rng.i64(0..5),
             7 | 8 if scalar.is_signed() || scalar.is_float() => rng.i64(-50..50),
+            9..12 => favourite(seed, &mut rng),
+            12 if rng.bool() => return boundary(&mut rng, scalar),
             _ => rng.i64(1..100),
         };
         match scalar.is_float() {
-            true if habit % 2 == 1 => scalar.nearest(number as f64 / 7.0),
+            true if number == 0 => scalar.nearest(if rng.bool() { 0.0 } else { -0.0 }),
+            true if matches!(habit, 3 | 7 | 13 | 14) => scalar.nearest(number as f64 / 7.0),
             _ => scalar::convert(Scalar::I64, scalar, number as u64),
         }
     }

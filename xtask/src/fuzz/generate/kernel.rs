@@ -5,13 +5,15 @@ use l1c::scalar::Scalar;
 use super::{Effect, Generator, Signature, Type, Variable, is_number};
 
 /// The state that the recurrences have asked for, each field with its initial value if that matters.
-type State = Vec<(Variable, Option<String>)>;
+pub type State = Vec<(Variable, Option<String>)>;
 
 impl Generator {
     pub(super) fn kernel(&mut self) {
         let input = self.stream("input");
-        if self.chance(12) {
-            return self.map(&input);
+        match self.rng.u32(..100) {
+            0..8 => return self.map(&input),
+            8..30 => return self.sweep(&input),
+            _ => {}
         }
         let message = Signature { name: "Record".into(), ..input.clone() };
         let (mut state, mut outputs) = (State::new(), Vec::new());
@@ -58,6 +60,42 @@ impl Generator {
         self.schedule(Some(input), &[], &["map".into()]);
     }
 
+    /// No state, and many single operations on the fields. Only the first is likely to fault.
+    fn sweep(&mut self, input: &Signature) {
+        let fields =
+            self.several(4..=12, |this| Variable::read_only(this.name("y"), Type::Scalar(this.scalar_that(is_number))));
+        let output = Signature { name: "swept".into(), fields, result: None };
+        say!(self, "output {output}");
+        self.block("leaf sweep", &[], |this| {
+            this.reads(input);
+            this.block("process", &[], |this| {
+                this.risk = 100;
+                for Variable { path, ty, .. } in &output.fields {
+                    let Type::Scalar(scalar) = *ty else { continue };
+                    let (x, constant) = (this.expression(*ty, 0), this.literal(*ty));
+                    let value = match this.rng.u32(..10) {
+                        0..7 if this.risk > 0 => {
+                            format!("({x} {} {})", this.pick(&["+", "+", "-", "*"]), this.operand(*ty, 0))
+                        }
+                        0..3 if scalar.is_float() => format!("({x} {} {constant})", this.pick(&["+", "-", "*", "/"])),
+                        _ if scalar.is_float() && this.chance(15) => {
+                            format!("({x} {} {})", this.pick(&["+", "-", "*"]), this.pick(&["0.0", "-0.0"]))
+                        }
+                        _ if scalar.is_float() => this.float(scalar, 0),
+                        0..2 => format!("({x} {} {})", this.pick(&["/", "%"]), this.divisor(scalar, 0)),
+                        2..5 => this.probe(*ty, 0),
+                        _ => this.integer(scalar, 0),
+                    };
+                    say!(this, "let {path} = {value}");
+                    this.risk = 0;
+                }
+                let paths: Vec<_> = output.fields.iter().map(|field| field.path.as_str()).collect();
+                say!(this, "emit(swept({}))", paths.join(", "));
+            });
+        });
+        self.schedule(Some(input), &[], &["sweep".into()]);
+    }
+
     /// Emits what has been computed to a new output: always, sometimes, or more than once.
     fn results(&mut self) -> Signature {
         let shown = self.several(1..=3, |this| this.variable_that(|it| it.lengths.is_empty())).into_iter().flatten();
@@ -71,7 +109,13 @@ impl Generator {
         output
     }
 
-    fn add_field(&mut self, state: &mut State, scalar: Scalar, lengths: &[u32], value: Option<String>) -> String {
+    pub(super) fn add_field(
+        &mut self,
+        state: &mut State,
+        scalar: Scalar,
+        lengths: &[u32],
+        value: Option<String>,
+    ) -> String {
         let field =
             Variable { path: self.name("s"), ty: Type::Scalar(scalar), lengths: lengths.into(), is_writable: true };
         state.push((field.clone(), value));
@@ -79,7 +123,7 @@ impl Generator {
     }
 
     /// Gives later code a name for a value.
-    fn share(&mut self, scalar: Scalar, value: &str) -> String {
+    pub(super) fn share(&mut self, scalar: Scalar, value: &str) -> String {
         let local = Variable::read_only(self.name("r"), Type::Scalar(scalar));
         say!(self, "let {} = {value}", local.declaration());
         self.scope.push(local.clone());
@@ -98,18 +142,19 @@ impl Generator {
             50..60 => self.ring(state, scalar, &x),
             60..66 => self.shift_register(state, scalar, &x),
             66..72 => self.histogram(state, scalar, &x),
-            72..78 => self.bank(state, scalar, &x),
-            78..84 if let Some(table) = self.variable_that(|it| !it.lengths.is_empty()) => {
+            72..84 => self.arrays(state, scalar, &x),
+            84..88 if let Some(table) = self.variable_that(|it| !it.lengths.is_empty()) => {
                 let element = self.element(&table, 1);
                 let converted = self.convert(&element, table.ty, Type::Scalar(scalar));
                 self.share(scalar, &converted);
             }
-            84..90 => self.statements(1..=2),
+            88..94 => self.statements(1..=2),
+            94..96 => self.checksum(state, &x, scalar),
             _ => {}
         }
     }
 
-    fn plus(&mut self, scalar: Scalar) -> &'static str {
+    pub(super) fn plus(&mut self, scalar: Scalar) -> &'static str {
         if scalar.is_float() || (scalar.size() >= 4 && self.chance(70)) || self.dares() { "+" } else { "+%" }
     }
 
@@ -121,7 +166,7 @@ impl Generator {
         if self.chance(30) {
             self.share(scalar, &s);
         }
-        self.perhaps(35, |this| match this.rng.u32(..21) {
+        self.perhaps(35, |this| match this.rng.u32(..24) {
             0..3 => say!(this, "{s} {plus}= {x}"),
             3 => say!(this, "{s} {plus}= 1"),
             4 => say!(this, "{s} {}= {x}", plus.replace('+', "-")),
@@ -146,6 +191,13 @@ impl Generator {
             18 => {
                 let (sum, limit) = (format!("({s} {plus} {x})"), this.literal(ty));
                 say!(this, "{s} = (if ({sum} {order} {limit}) {{ {sum} }} else {{ {s} }})");
+            }
+            19 | 20 if scalar.is_float() => {
+                say!(this, "{s} = (({s} * {}) + {x})", this.pick(&["0.5", "0.8", "-0.25", "0.99"]))
+            }
+            19 | 20 => {
+                let (resets, start, factor) = (this.condition(0), this.literal(ty), this.literal(ty));
+                say!(this, "{s} = (if {resets} {{ {start} }} else {{ (({s} ^ {x}) *% {factor}) }})");
             }
             13 => say!(this, "{s} = (({s} / 2) {plus} {x})"),
             _ => this
@@ -198,111 +250,16 @@ impl Generator {
         }
     }
 
-    /// A small matrix times a vector of state.
-    fn matrix(&mut self, state: &mut State, scalar: Scalar, x: &str) {
-        let (size, plus, next) = (self.rng.u32(2..=4), self.plus(scalar), self.name("v"));
-        let (times, values) =
-            (plus.replace('+', "*"), self.initial(&[size, size], &|this| this.literal(Type::Scalar(scalar))));
-        let (matrix, vector) =
-            (self.add_field(state, scalar, &[size, size], Some(values)), self.add_field(state, scalar, &[size], None));
-        say!(self, "let {next}: [{scalar}; {size}] = [{x}; {size}]");
-        self.block(&format!("for j in 0..{size}"), &[], |this| {
-            this.block(&format!("for k in 0..{size}"), &[], |this| {
-                say!(this, "{next}[j] {plus}= ({matrix}[j][k] {times} {vector}[k])");
-                if this.chance(30) {
-                    say!(this, "{matrix}[j][k] = (({matrix}[j][k] / 2) {plus} {x})");
-                }
-            });
-        });
-        self.block(&format!("for j in 0..{size}"), &[], |this| say!(this, "{vector}[j] = ({next}[j] / 8)"));
-        self.share(scalar, &format!("{vector}[{}]", size - 1));
-    }
-
-    fn ring(&mut self, state: &mut State, scalar: Scalar, x: &str) {
-        let length = self.pick(&[1, 2, 3, 4, 7, 8, 16, 20, 32, 64, 100]);
-        let ring = self.add_field(state, scalar, &[length], None);
-        let (start, head_type) =
-            (self.rng.u32(..length), self.pick(&[Scalar::U32, Scalar::U64, Scalar::I32, Scalar::U8]));
-        let head = match self.chance(15) {
-            true => format!("(step() % {length})"),
-            false => self.add_field(state, head_type, &[], Some(start.to_string())),
-        };
-        let oldest = self.share(scalar, &format!("{ring}[{head}]"));
-        say!(self, "{ring}[{head}] = {x}");
-        let plus = self.plus(scalar);
-        match self.rng.u32(..5) {
-            0 => {
-                let sum = self.add_field(state, scalar, &[], Some("0".into()));
-                say!(self, "{sum} = (({sum} {plus} {x}) {} {oldest})", plus.replace('+', "-"));
-                self.share(scalar, &sum);
-            }
-            1 => {
-                let back = self.rng.u32(..=length);
-                self.share(scalar, &format!("{ring}[((({head} + {length}) - {back}) % {length})]"));
-            }
-            3 => {
-                let (total, extreme) = (self.share(scalar, x), self.pick(&["min", "max", ""]));
-                self.block(&format!("for k in 0..{length}"), &[], |this| match extreme {
-                    "" => say!(this, "{total} {plus}= {ring}[k]"),
-                    _ => say!(this, "{total} = {extreme}({total}, {ring}[k])"),
-                });
-            }
-            2 if length <= 20 => {
-                let sum = self.share(scalar, "0");
-                self.block(&format!("for k in 0..{length}"), &[], |this| {
-                    say!(this, "{sum} {plus}= {ring}[(((({head} as i64) + {length}) - k) % {length})]");
-                });
-            }
-            _ => {}
-        }
-        match self.rng.u32(..4) {
-            _ if head.starts_with('(') => {}
-            0 => say!(self, "{head} = (if ({head} == {}) {{ 0 }} else {{ ({head} + 1) }})", length - 1),
-            1 if length.is_power_of_two() => say!(self, "{head} = (({head} + 1) & {})", length - 1),
-            _ => self.perhaps(8, |this| say!(this, "{head} = (({head} + 1) % {length})")),
-        }
-    }
-
-    fn shift_register(&mut self, state: &mut State, scalar: Scalar, x: &str) {
-        let length = self.rng.u32(2..=9);
-        let register = self.add_field(state, scalar, &[length], None);
-        self.perhaps(10, |this| {
-            this.block(&format!("for k in 0..{}", length - 1), &[], |this| {
-                say!(this, "{register}[k] = {register}[(k + 1)]")
-            });
-            say!(this, "{register}[{}] = {x}", length - 1);
-        });
-        self.several(1..=2, |this| {
-            let tap = this.rng.u32(..length);
-            this.share(scalar, &format!("{register}[{tap}]"))
-        });
-    }
-
-    fn histogram(&mut self, state: &mut State, scalar: Scalar, x: &str) {
-        let length = self.pick(&[2, 8, 10, 64, 256]);
-        let (bins, bin, plus) =
-            (self.add_field(state, scalar, &[length], None), self.index(length, 1), self.plus(scalar));
-        self.perhaps(25, |this| say!(this, "{bins}[{bin}] {plus}= {}", this.pick(&["1", x])));
-        if self.chance(50) {
-            self.share(scalar, &format!("{bins}[{bin}]"));
-        }
-    }
-
-    /// The same work for each element of an array, which can vectorise within a step.
-    fn bank(&mut self, state: &mut State, scalar: Scalar, x: &str) {
-        let (length, ty) = (self.pick(&[2, 4, 5, 8, 16, 19, 32, 67]), Type::Scalar(scalar));
-        let (bank, plus) = (self.add_field(state, scalar, &[length], None), self.plus(scalar));
-        let (total, element) = (self.share(scalar, x), Variable::read_only(format!("{bank}[k]"), ty));
-        let total_variable = self.scope.pop();
-        self.block(&format!("for k in 0..{length}"), &[element], |this| {
-            say!(this, "{bank}[k] {}= {}", this.pick(&["", plus]), this.expression(ty, 2));
-            match this.rng.u32(..5) {
-                0 => say!(this, "{total} {plus}= {bank}[k]"),
-                1 => say!(this, "{total} {plus}= ({bank}[k] {} {x})", plus.replace('+', "*")),
-                2 => say!(this, "{total} = {}({total}, {bank}[k])", this.pick(&["min", "max"])),
-                _ => {}
-            }
-        });
-        self.scope.extend(total_variable);
+    /// A CRC, bit by bit.
+    fn checksum(&mut self, state: &mut State, x: &str, from: Scalar) {
+        let scalar = self.pick(&[Scalar::U8, Scalar::U16, Scalar::U32, Scalar::U64]);
+        let (crc, polynomial) = (self.add_field(state, scalar, &[], None), scalar.wrap(self.rng.u64(..)));
+        let (bit, shift) = self.pick(&[(1, ">>"), (1u64 << (scalar.bits() - 1), "<<")]);
+        say!(self, "{crc} ^= {}", self.convert(x, Type::Scalar(from), Type::Scalar(scalar)));
+        let head = format!("for k in 0..{}", self.pick(&[7, 8, 8, 9, 16]));
+        self.block(&head, &[], |this| {
+        say!(this, "{crc} = (if (({crc} & {bit}) != 0) {{ (({crc} {shift} 1) ^ {polynomial}) }} else {{ ({crc} {shift} 1) }})");
+    });
+        self.share(scalar, &crc);
     }
 }

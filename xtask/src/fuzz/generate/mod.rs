@@ -10,6 +10,7 @@ macro_rules! say {
     }};
 }
 
+mod arrays;
 mod expression;
 mod input;
 mod kernel;
@@ -17,17 +18,17 @@ mod schedule;
 mod statement;
 
 use fastrand::Rng;
-pub use input::{params, records};
+pub use input::{params, records, variant};
 use l1c::scalar::Scalar;
 
 /// The most `extern fn`s that a program declares.
 pub const MOST_EXTERNS: usize = 2;
 
-/// A program of any construct, or about half the time one of a shape that vectorises.
+/// A program of any construct, or three times in five one of a shape that vectorises.
 pub fn program(seed: u64, with_externs: bool) -> String {
     let mut rng = Rng::with_seed(seed);
-    let (is_kernel, risk) = (rng.bool(), [0, 2, 5, 15][rng.usize(..4)]);
-    let mut generator = Generator { rng, risk, is_kernel, turns: 1, ..Generator::default() };
+    let (is_kernel, risk) = (rng.u32(..100) < 60, [0, 2, 5, 15][rng.usize(..4)]);
+    let mut generator = Generator { seed, rng, risk, is_kernel, turns: 1, ..Generator::default() };
     generator.shared_items(with_externs && !is_kernel);
     if is_kernel {
         generator.kernel()
@@ -109,6 +110,7 @@ enum Effect {
 
 #[derive(Default)]
 struct Generator {
+    seed: u64,
     rng: Rng,
     text: String,
     /// Items that were thought of in the middle of another.

@@ -20,11 +20,11 @@ impl Generator {
         match self.rng.u32(..100) {
             0..18 if may_nest => self.choice(),
             18..26 if may_nest && self.turns < 9 => self.for_loop(),
-            26..42 if !self.effects.is_empty() && self.turns < 7 => {
+            26..40 if !self.effects.is_empty() && self.turns < 7 => {
                 let effect = self.pick(&self.effects.clone());
                 self.effect(&effect);
             }
-            42..44 if self.risk > 0 => say!(self, "assert(({} || {}))", self.condition(1), self.condition(1)),
+            40..44 if self.risk > 0 => say!(self, "assert(({} || {}))", self.condition(1), self.condition(1)),
             44..50 if let Some(function) = self.functions.iter().find(|it| it.name.starts_with("c_")).cloned() => {
                 say!(self, "{}", self.arguments(&function, 1));
             }

@@ -1,0 +1,165 @@
+//! The recurrences of a kernel that keep arrays.
+
+use l1c::scalar::Scalar;
+
+use super::kernel::State;
+use super::{Generator, Type, Variable};
+
+impl Generator {
+    /// A loop over arrays, which can vectorise within a step.
+    pub(super) fn arrays(&mut self, state: &mut State, scalar: Scalar, x: &str) {
+        let (turns, ty) = (self.pick(&[2, 4, 4, 5, 8, 8, 12, 16, 19, 32, 64, 67, 150, 256, 333]), Type::Scalar(scalar));
+        let length = if self.dares() { turns - 1 } else { turns + self.pick(&[0, 0, 3]) };
+        let other = if self.chance(75) { scalar } else { self.pick(&[Scalar::U8, Scalar::I16, Scalar::U32]) };
+        let (a, b) = self.rows(state, [scalar, other], length);
+        let (total, at) = (self.share(scalar, x), self.share(Scalar::I64, "-1"));
+        let results = self.scope.split_off(self.scope.len() - 2);
+        self.perhaps(15, |this| {
+            let value = this.convert(x, ty, Type::Scalar(other));
+            say!(this, "{b}[(step() % {length})] = {value}");
+            let [first, second] = [(); 2].map(|()| this.turn_index(turns, length));
+            let elements = [
+                Variable::read_only(format!("{b}[{first}]"), Type::Scalar(other)),
+                Variable::read_only(format!("{a}[{second}]"), ty),
+            ];
+            this.block(&format!("for k in 0..{turns}"), &elements, |this| {
+                if this.chance(75) {
+                    let (index, plus) = (this.turn_index(turns, length), this.plus(scalar));
+                    this.perhaps(20, |this| {
+                        say!(this, "{a}[{index}] {}= {}", this.pick(&["", plus]), this.expression(ty, 2))
+                    });
+                }
+                let element = this.pick(&elements);
+                let element = this.convert(&element.path, element.ty, ty);
+                this.reduce(scalar, [&element, x, &total, &at]);
+            });
+        });
+        self.scope.extend(results);
+    }
+
+    /// Two arrays: of their own, or rows of one table that may be the same row.
+    fn rows(&mut self, state: &mut State, [scalar, other]: [Scalar; 2], length: u32) -> (String, String) {
+        if scalar != other || self.chance(75) {
+            return (self.add_field(state, scalar, &[length], None), self.add_field(state, other, &[length], None));
+        }
+        let table = self.add_field(state, scalar, &[3, length], None);
+        (format!("{table}[{}]", self.index(3, 0)), format!("{table}[{}]", self.index(3, 0)))
+    }
+
+    fn turn_index(&mut self, turns: u32, length: u32) -> String {
+        match self.rng.u32(..10) {
+            0 => format!("({} - k)", turns - 1),
+            1 | 2 if length > turns => format!("(k + {})", self.rng.u32(1..=3)),
+            3 if length > turns => format!("(k + ({} as i64))", self.index(4, 0)),
+            _ => "k".into(),
+        }
+    }
+
+    /// Gathers the elements into a total, or finds where one is.
+    fn reduce(&mut self, scalar: Scalar, [element, x, total, at]: [&str; 4]) {
+        let (plus, order) = (self.plus(scalar), self.pick(&["<", ">", "<=", ">=", "=="]));
+        match self.rng.u32(..10) {
+            0 => say!(self, "{total} {plus}= {element}"),
+            1 => say!(self, "{total} {plus}= ({element} {} {x})", plus.replace('+', "*")),
+            2 => say!(self, "{total} = {}({total}, {element})", self.pick(&["min", "max"])),
+            3 if scalar.is_integer() => say!(self, "{total} {}= {element}", self.pick(&["^", "|", "&"])),
+            4 => self.block(&format!("if ({element} {order} {x})"), &[], |this| say!(this, "{at} += 1")),
+            choice @ (5 | 6) => self.block(&format!("if ({element} {order} {total})"), &[], |this| {
+                say!(this, "{at} = k");
+                if choice == 5 { this.line("break") } else { say!(this, "{total} = {element}") }
+            }),
+            _ => {}
+        }
+    }
+
+    /// A small matrix times a vector of state.
+    pub(super) fn matrix(&mut self, state: &mut State, scalar: Scalar, x: &str) {
+        let (size, plus, next) = (self.rng.u32(2..=4), self.plus(scalar), self.name("v"));
+        let (times, values) =
+            (plus.replace('+', "*"), self.initial(&[size, size], &|this| this.literal(Type::Scalar(scalar))));
+        let (matrix, vector) =
+            (self.add_field(state, scalar, &[size, size], Some(values)), self.add_field(state, scalar, &[size], None));
+        say!(self, "let {next}: [{scalar}; {size}] = [{x}; {size}]");
+        self.block(&format!("for j in 0..{size}"), &[], |this| {
+            this.block(&format!("for k in 0..{size}"), &[], |this| {
+                say!(this, "{next}[j] {plus}= ({matrix}[j][k] {times} {vector}[k])");
+                if this.chance(30) {
+                    say!(this, "{matrix}[j][k] = (({matrix}[j][k] / 2) {plus} {x})");
+                }
+            });
+        });
+        self.block(&format!("for j in 0..{size}"), &[], |this| say!(this, "{vector}[j] = ({next}[j] / 8)"));
+        self.share(scalar, &format!("{vector}[{}]", size - 1));
+    }
+
+    pub(super) fn ring(&mut self, state: &mut State, scalar: Scalar, x: &str) {
+        let length = self.pick(&[1, 2, 3, 4, 7, 8, 16, 20, 32, 64, 100]);
+        let ring = self.add_field(state, scalar, &[length], None);
+        let (start, head_type) =
+            (self.rng.u32(..length), self.pick(&[Scalar::U32, Scalar::U64, Scalar::I32, Scalar::U8]));
+        let head = match self.chance(15) {
+            true => format!("(step() % {length})"),
+            false => self.add_field(state, head_type, &[], Some(start.to_string())),
+        };
+        let oldest = self.share(scalar, &format!("{ring}[{head}]"));
+        say!(self, "{ring}[{head}] = {x}");
+        let plus = self.plus(scalar);
+        match self.rng.u32(..5) {
+            0 => {
+                let sum = self.add_field(state, scalar, &[], Some("0".into()));
+                say!(self, "{sum} = (({sum} {plus} {x}) {} {oldest})", plus.replace('+', "-"));
+                self.share(scalar, &sum);
+            }
+            1 => {
+                let back = self.rng.u32(..=length);
+                self.share(scalar, &format!("{ring}[((({head} + {length}) - {back}) % {length})]"));
+            }
+            3 => {
+                let (total, extreme) = (self.share(scalar, x), self.pick(&["min", "max", ""]));
+                self.block(&format!("for k in 0..{length}"), &[], |this| match extreme {
+                    "" => say!(this, "{total} {plus}= {ring}[k]"),
+                    _ => say!(this, "{total} = {extreme}({total}, {ring}[k])"),
+                });
+            }
+            2 if length <= 20 => {
+                let sum = self.share(scalar, "0");
+                self.block(&format!("for k in 0..{length}"), &[], |this| {
+                    say!(this, "{sum} {plus}= {ring}[(((({head} as i64) + {length}) - k) % {length})]");
+                });
+            }
+            _ => {}
+        }
+        match self.rng.u32(..4) {
+            _ if head.starts_with('(') => {}
+            0 => say!(self, "{head} = (if ({head} == {}) {{ 0 }} else {{ ({head} + 1) }})", length - 1),
+            1 if length.is_power_of_two() => say!(self, "{head} = (({head} + 1) & {})", length - 1),
+            _ => self.perhaps(8, |this| say!(this, "{head} = (({head} + 1) % {length})")),
+        }
+    }
+
+    pub(super) fn shift_register(&mut self, state: &mut State, scalar: Scalar, x: &str) {
+        let length = self.pick(&[2, 3, 4, 5, 6, 8, 9, 16, 40]);
+        let (register, is_upwards) = (self.add_field(state, scalar, &[length], None), self.rng.bool());
+        self.perhaps(10, |this| {
+            this.block(&format!("for k in 0..{}", length - 1), &[], |this| match is_upwards {
+                true => say!(this, "{register}[({} - k)] = {register}[({} - k)]", length - 1, length - 2),
+                false => say!(this, "{register}[k] = {register}[(k + 1)]"),
+            });
+            say!(this, "{register}[{}] = {x}", if is_upwards { 0 } else { length - 1 });
+        });
+        self.several(1..=2, |this| {
+            let tap = this.rng.u32(..length);
+            this.share(scalar, &format!("{register}[{tap}]"))
+        });
+    }
+
+    pub(super) fn histogram(&mut self, state: &mut State, scalar: Scalar, x: &str) {
+        let length = self.pick(&[2, 8, 10, 64, 256]);
+        let (bins, bin, plus) =
+            (self.add_field(state, scalar, &[length], None), self.index(length, 1), self.plus(scalar));
+        self.perhaps(25, |this| say!(this, "{bins}[{bin}] {plus}= {}", this.pick(&["1", x])));
+        if self.chance(50) {
+            self.share(scalar, &format!("{bins}[{bin}]"));
+        }
+    }
+}
