@@ -82,8 +82,8 @@ impl Generator {
                             format!("({x} {} {})", this.pick(&["+", "-", "*"]), this.pick(&["0.0", "-0.0"]))
                         }
                         _ if scalar.is_float() => this.float(scalar, 0),
-                        0..2 => format!("({x} {} {})", this.pick(&["/", "%"]), this.divisor(scalar, 0)),
-                        2..5 => this.probe(*ty, 0),
+                        0..3 => format!("({x} {} {})", this.pick(&["/", "%"]), this.divisor(scalar, 0)),
+                        3..6 => this.probe(*ty, 0),
                         _ => this.integer(scalar, 0),
                     };
                     say!(this, "let {path} = {value}");
