@@ -1,5 +1,5 @@
 // Feeds one core of any program, without its header: two records one at a time, then the rest, then `finish`.
-// It is built with CORE (the prefix of the core's symbols), STATE_SIZE, RECORD_SIZE (0 without an input) and RECORDS.
+// It is built with CORE (the prefix of the core's symbols), RECORD_SIZE (0 without an input) and RECORDS.
 #include <stdio.h>
 
 #define JOIN(a, b) a##b
@@ -9,7 +9,7 @@ typedef struct { char *next, *end; } Cursor;
 typedef int Entry(void *, Cursor *);
 Entry API(CORE, _init), API(CORE, _run), API(CORE, _finish);
 
-enum { OUTPUTS = 32, ROOM = 1 << 20 };
+enum { OUTPUTS = 32, ROOM = 1 << 20, STATE_SIZE = 1 << 26 };
 static _Alignas(8) char state[STATE_SIZE], records[RECORD_SIZE * RECORDS + 1], outputs[OUTPUTS][ROOM];
 static Cursor io[1 + OUTPUTS];
 static int status;

@@ -73,7 +73,7 @@ pub fn walk(source: &str, interface: &Interface, core: &interface::Core, records
             (interface.streams[id].size, records.len() as u64 / u64::from(interface.streams[id].size))
         }
     };
-    let sizes = [("STATE_SIZE", core.size.into()), ("RECORD_SIZE", record_size.into()), ("RECORDS", count)];
+    let sizes = [("RECORD_SIZE", record_size.into()), ("RECORDS", count)];
     let cc = folder.tool("cc", &["-g", "stepper.c", "program.o", "-lm", "-Wl,-z,now", "-o", "stepper"]);
     cc.arg(format!("-DCORE={name}")).args(sizes.map(|(name, size)| format!("-D{name}={size}"))).run().success();
 
