@@ -1,8 +1,8 @@
 //! The rows before the first record: Excel's `sep=` line, titles, and the header, which settles the delimiter.
 //!
 //! Each row is judged as it comes, so that a live pipe needs no look-ahead. A row that names every field is the header.
-//! A first row that is a good record means that there is none. Any other row is kept as a title, in case a header
-//! follows. If none does, the kept rows tell what the user meant.
+//! Any other row is kept as a title, in case a header follows. If none does, the kept rows tell what the user meant.
+//! A first row that is a good record may be a title too, such as a year, until a second record or a pause follows.
 
 use alloc::format;
 use alloc::string::String;
@@ -27,6 +27,8 @@ pub struct Preamble {
     headers: Headers,
     /// Each with its line, and its place in the unread text.
     titles: Vec<(u64, Range<usize>)>,
+    /// The delimiter with which the first title is a good record, if it is one.
+    first_record: Option<u8>,
     /// Bytes of unread text that have been judged.
     pub judged: usize,
 }
@@ -50,7 +52,7 @@ struct Reading<'a> {
 
 impl Preamble {
     pub fn new(columns: &[Column], delimiter: Option<u8>) -> Preamble {
-        Preamble { delimiter, headers: Headers::new(columns), titles: Vec::new(), judged: 0 }
+        Preamble { delimiter, headers: Headers::new(columns), titles: Vec::new(), first_record: None, judged: 0 }
     }
 
     /// What may end a cell of the next row.
@@ -76,14 +78,16 @@ impl Preamble {
             return if self.judged > row::LIMIT { self.give_up(file).map(Some) } else { Ok(None) };
         }
         let readings = self.readings(line, text);
+        let record = readings.iter().find(|reading| reading.is_exactly(file.columns));
+        if self.first_record.is_some() && record.is_some() {
+            return self.give_up(file).map(Some);
+        }
         let is_header = |reading: &&Reading| !self.namings(file, reading).contains(&Naming::None);
         if let Some(header) = readings.iter().filter(is_header).max_by_key(|reading| reading.row.width()) {
             return self.take_header(file, header).map(Some);
         }
-        if self.titles.is_empty()
-            && let Some(record) = readings.iter().find(|reading| reading.is_exactly(file.columns))
-        {
-            return Ok(Some(Table { delimiter: record.delimiter, header: None, start: range.start }));
+        if self.titles.is_empty() {
+            self.first_record = record.map(|record| record.delimiter);
         }
         self.titles.push((line, range));
         if self.titles.len() > MOST_TITLES || self.judged > row::LIMIT {
@@ -93,19 +97,25 @@ impl Preamble {
         }
     }
 
-    /// Whether the last two rows look like part of a table, so that a pipe should not wait for a header any longer.
+    /// Whether the rows look like part of a table, so that a pipe should not wait for a header any longer.
     pub fn seems_past_header(&self, file: &File) -> bool {
+        if self.first_record.is_some() {
+            return true;
+        }
         let [.., before, last] = &self.titles[..] else { return false };
         let [before, last] = [before, last].map(|(line, range)| self.readings(*line, &file.text[range.clone()]));
         let follows = |last: &Reading| before.iter().any(|before| before.shape() == last.shape());
         last.iter().any(|last| follows(last) && last.data(file.columns) >= file.columns.len())
     }
 
-    /// No header names every field. Either one was meant to, or there is none and the first record is bad.
+    /// No header names every field. Either one was meant to, or there is none and the first row is a record.
     pub fn give_up(&self, file: &mut File) -> Result<Table, Problem> {
         let Some((line, first)) = self.titles.first().cloned() else {
             return Ok(Table { delimiter: self.delimiters()[0], header: None, start: self.judged });
         };
+        if let Some(delimiter) = self.first_record {
+            return Ok(Table { delimiter, header: None, start: first.start });
+        }
         let (text, fields) = (file.text, file.columns.len());
         if text[first.clone()].contains(&0) || text.starts_with(b"\xFF\xFE") || text.starts_with(b"\xFE\xFF") {
             let help = "save it as CSV in UTF-8, or give --input-format raw if it holds raw records";
@@ -127,7 +137,10 @@ impl Preamble {
             return self.take_header(file, &header);
         }
         let readings = self.titles.iter().take(2).flat_map(|(line, range)| self.readings(*line, &text[range.clone()]));
-        let likeliest = readings.min_by_key(|reading| (reading.row.width() != fields, reading.row.width() == 1));
+        // A number may hold a comma, but never a semicolon or a tab.
+        let doubts =
+            |Reading { row, delimiter, .. }: &Reading| (row.width() != fields, row.width() == 1, *delimiter == b',');
+        let likeliest = readings.min_by_key(doubts);
         let delimiter = likeliest.map_or(self.delimiters()[0], |reading| reading.delimiter);
         Ok(Table { delimiter, header: None, start: first.start })
     }

@@ -69,6 +69,11 @@ fn one_column_with_a_comma_is_doubtful() {
 }
 
 #[test]
+fn a_bad_first_record_is_not_split_at_its_decimal_comma() {
+    Filter::copying("a: f64, b: f64").on("1,5;n/a\n", &[]).exits(1).says("column 2 (field b): \"n/a\"");
+}
+
+#[test]
 fn the_records_before_are_delivered_and_finally_does_not_run() {
     let data = format!("amount\n{}oops\n1\n", "100\n".repeat(70_000));
     let outcome = Filter::new(TOTAL).command(&[]).input(data).run().exits(1).says("<stdin>:70002: error: column 1");

@@ -68,6 +68,25 @@ fn a_record_above_the_header_is_not_skipped_in_silence() {
 }
 
 #[test]
+fn a_title_in_the_first_row_may_look_like_a_record() {
+    let filter = Filter::copying("a: i64");
+    for data in ["2024\na\n1\n", "\n2024\n\nSales, north\nA\n1\n", "2024\nb;a\n2;1\n"] {
+        assert_eq!(filter.on(data, &[]).success().stdout, "a\n1\n", "{data:?}");
+    }
+    filter.on("2024\na\n1\n", &[]).says("data.csv:1: warning: skipped as a title");
+}
+
+#[test]
+fn without_a_header_the_first_record_is_kept() {
+    let filter = Filter::copying("a: i64");
+    assert_eq!(filter.on("7\n", &[]).success().stdout, "a\n7\n");
+    assert_eq!(filter.on("7\n8\na\n9\n", &[]).exits(1).says("data.csv:3:").stdout, "a\n7\n8\n");
+    assert_eq!(filter.on("7\n\n\"8\n", &[]).exits(1).says("data.csv:3:").stdout, "a\n7\n");
+    assert_eq!(filter.on("7\nb\n9\n", &["--keep-going"]).exits(1).says("data.csv:2:").stdout, "a\n7\n9\n");
+    assert_eq!(Filter::copying("buy: Side").on("sell\nbuy\n", &[]).success().stdout, "buy\nSell\nBuy\n");
+}
+
+#[test]
 fn delimiter_overrides_what_is_found() {
     let filter = Filter::copying("a: f64");
     assert_eq!(filter.on("a\n1,5\n", &["--delimiter", ";"]).success().stdout, "a\n1.5\n");
