@@ -27,6 +27,9 @@ pub fn check(source: &Source, ast: &Ast) -> Result<(Program, Vec<Diagnostic>), V
     if errors.passed(Check::Constant) {
         structure::run(&mut program, &wiring, &mut errors);
     }
+    if let Some(error) = &ast.too_deep {
+        errors.push(error.clone());
+    }
     errors.finish()?;
     warnings.extend(structure::idle_actors(&program));
     warnings.extend(fold::certain_faults(&program));

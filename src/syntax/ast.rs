@@ -7,6 +7,7 @@ use index_vec::{IndexVec, define_index_type};
 
 use super::list::{Arena, List, index_by};
 use super::{Number, Symbol};
+use crate::diagnostic::Diagnostic;
 use crate::interface::StreamKind;
 use crate::scalar::{BinaryOp, Comparison};
 use crate::source::Span;
@@ -18,6 +19,8 @@ define_index_type! { pub struct ExprId = u32; }
 pub struct Ast {
     pub items: Vec<Item>,
     pub spellings: IndexVec<Symbol, Arc<str>>,
+    /// The first place that nests past the limit, to be reported with what the checks find.
+    pub too_deep: Option<Diagnostic>,
     pub(super) comments: Vec<Span>,
     pub exprs: IndexVec<ExprId, Expr>,
     pub(super) names: Arena<Name>,

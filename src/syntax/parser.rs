@@ -13,6 +13,8 @@ use crate::diagnostic::{Check, Diagnostic, grouped};
 use crate::source::{Source, Span};
 
 const DEEPEST_NESTING: u32 = 256;
+/// Text is read on past the limit, since every other check ranks above that one, but only as far as the stack allows.
+const DEEPEST_READING: u32 = 4 * DEEPEST_NESTING;
 const MOST_ERRORS: usize = 20;
 
 /// An error has been recorded, and the rules give up until one can recover.
@@ -29,6 +31,8 @@ pub struct Parser<'a> {
     errors: Vec<Diagnostic>,
     /// Blocks, brackets and unary operators around the current token.
     nesting: u32,
+    /// Whether something nested too deep to be read.
+    is_cut_short: bool,
     /// The braces that are open.
     pub braces: Vec<Span>,
     /// The loops around the current token.
@@ -50,6 +54,7 @@ impl<'a> Parser<'a> {
             ast: Ast::for_bytes(source.text().len()),
             errors: Vec::new(),
             nesting: 0,
+            is_cut_short: false,
             braces: Vec::new(),
             loops: 0,
             operations_left: u64::MAX,
@@ -58,7 +63,8 @@ impl<'a> Parser<'a> {
     }
 
     pub fn finish(mut self) -> Result<Ast, Vec<Diagnostic>> {
-        if !self.errors.is_empty() {
+        if !self.errors.is_empty() || self.is_cut_short {
+            self.errors.extend(self.ast.too_deep);
             return Err(self.errors);
         }
         (self.ast.spellings, self.ast.comments) = (self.lexer.names, self.lexer.comments);
@@ -134,8 +140,8 @@ impl<'a> Parser<'a> {
 
     /// Applies a rule that begins at a bracket or unary operator. Every cycle among the rules passes through here.
     pub fn nested<T>(&mut self, rule: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        if self.nesting == DEEPEST_NESTING {
-            return self.too_deep();
+        if self.nesting >= DEEPEST_NESTING {
+            self.too_deep()?;
         }
         self.nesting += 1;
         let parsed = rule(self);
@@ -144,10 +150,18 @@ impl<'a> Parser<'a> {
     }
 
     #[cold]
-    fn too_deep<T>(&mut self) -> Parsed<T> {
-        let message = format!("blocks, brackets and unary operators nest more than {DEEPEST_NESTING} deep");
-        let error = Diagnostic::error(Check::Limit, self.token.span, message);
-        self.fail(error.label("one level too many").help("move the inner part into a `let` or a `fn`"))
+    fn too_deep(&mut self) -> Parsed<()> {
+        self.ast.too_deep.get_or_insert_with(|| {
+            let message = format!("blocks, brackets and unary operators nest more than {DEEPEST_NESTING} deep");
+            let error = Diagnostic::error(Check::Limit, self.token.span, message);
+            error.label("one level too many").help("move the inner part into a `let` or a `fn`")
+        });
+        if self.nesting < DEEPEST_READING {
+            return Ok(());
+        }
+        self.is_cut_short = true;
+        self.give_up();
+        Err(Failed)
     }
 
     /// Refuses a body that alone is too large for any core, before its tree fills the memory.

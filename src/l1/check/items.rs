@@ -185,6 +185,7 @@ impl Checker<'_> {
         self.program.externs[id].parameters = self.described(parameters, slots);
         let mut first_spans = FxHashMap::default();
         for field in &self.ast[parameters] {
+            self.forbid_hiding(field.name);
             if let Some(first) = first_spans.insert(field.name.symbol, field.name.span) {
                 self.twice(field.name, first);
             }

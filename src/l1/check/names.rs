@@ -221,6 +221,12 @@ impl Checker<'_> {
 
     /// As [`bind`](Self::bind), where the name is declared.
     pub(super) fn declare(&mut self, name: Name, meaning: Meaning) {
+        self.forbid_hiding(name);
+        self.bind(name, meaning);
+    }
+
+    /// Reports a declaration that takes the name of a param or a state field.
+    pub(super) fn forbid_hiding(&mut self, name: Name) {
         let text = &self.ast[name.symbol];
         let taken = match (self.definitions[name.symbol], self.bindings[name.symbol]) {
             (Some(Definition::Item { item: Item::Param(id), .. }), _) => {
@@ -234,7 +240,6 @@ impl Checker<'_> {
             let error = error.label(format!("this would hide the {noun}")).also(span, "declared here");
             self.report(error.help("choose another name"));
         }
-        self.bind(name, meaning);
     }
 
     pub(super) fn scope<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {

@@ -94,9 +94,25 @@ fn nesting_stops_at_256() {
 }
 
 #[test]
+fn deep_nesting_hides_no_other_error() {
+    let folder = Folder::new();
+    let deep = |inner| format!("const A = {}{inner}{}", "(".repeat(1_000), ")".repeat(1_000));
+    for (case, check) in [
+        (items(&deep("1 +")), "error[syntax]"),
+        (items(&deep("B")), "error[name]"),
+        (items(&deep("1 / 0")), "error[constant]"),
+        (items(&format!("{} actor idle {{}}", deep("1"))), "error[ownership]"),
+    ] {
+        folder.write("case.l1", case.source.text());
+        folder.l1c(&["check", "case.l1"]).run().exits(1).says(check).says("error[limit]");
+    }
+}
+
+#[test]
 fn every_precedence_at_every_level_of_nesting_fits_the_stack() {
     let open = "(false || true && 0 < 1 | 0 ^ 0 & 0 << 0 + 0 * ";
     assert_emits(&closed("", &format!("emit({}x{})", open.repeat(254), ") as i64".repeat(254))), 1);
+    assert_refused(&closed("", &format!("emit({}x{})", open.repeat(1_022), ") as i64".repeat(1_022))));
 }
 
 #[test]

@@ -145,6 +145,7 @@ fn name() {
         "const u8 = 1",
         "enum Side { Buy, Buy }",
         "fn f(a: u8, a: u8) -> u8 { return a }",
+        "param gain: u8 = 1\nextern fn f(gain: u8)",
         "actor a { state { n: u8 }  on Set(n: u8) { } }",
         "actor a { state { n: u8 = 1  m: u8 = n } }",
         "actor a { state { n: u8 } }\nfn f() -> u8 { return n }",
