@@ -30,7 +30,7 @@ pub const IN_PART: Pass = Pass {
 
 /// The most instructions that a loop may become when it is unrolled wholly, early or late, and when in part.
 const WHOLE_LOOP: usize = 1000;
-const SHORT_LOOP: usize = 100;
+const SHORT_LOOP: usize = 160;
 const PART_OF_LOOP: usize = 48;
 /// A search with more turns than this is left for `pack`, which tests many turns at once.
 const LONGEST_SEARCH: usize = 31;

@@ -1,10 +1,11 @@
 //! Estimates the cycles that a step takes, with vectors or without.
 
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
 
 use super::lanes::LEAST_SIZE;
 use crate::l0::analysis::{Cfg, Loops};
-use crate::l0::{Bias, Block, Function, Op, Regions, Terminator, Value};
+use crate::l0::{Address, Bias, Block, Function, Op, Regions, Terminator, Value};
 use crate::opt::memory::{Objects, accessed_type};
 use crate::opt::timing::{self, INSTRUCTIONS_A_CYCLE};
 use crate::opt::unroll;
@@ -98,19 +99,24 @@ fn carrying(step: &Function) -> f32 {
     (moves + 5 * params.len().saturating_sub(REGISTERS)) as f32
 }
 
-/// The cycles that a step waits for the one before: how much later each of a few steps has its results.
+/// The cycles that a step waits for the one before: how much later each of a few steps has its results and its stores.
 fn recurrence(step: &Function, cfg: &Cfg, frequencies: &IndexVec<Block, f32>) -> f32 {
     const STEPS: usize = 3;
     let mut ready = index_vec![f32::NEG_INFINITY; step.values.len()];
     let params = &step[Block::ENTRY].params[1..];
     params.iter().for_each(|&param| ready[param] = 0.0);
-    let mut ends = [0.0; STEPS];
+    let (mut ends, mut cells) = ([0.0; STEPS], FxHashMap::<Address, f32>::default());
     for end in &mut ends {
         let mut results = Vec::new();
         for &block in cfg.order.iter().filter(|&&block| frequencies[block] > 2.0 * SELDOM) {
             for &inst in &step[block].insts {
                 let operands = step[inst].args.iter().map(|&arg| ready[arg]).fold(f32::NEG_INFINITY, f32::max);
                 ready[inst] = operands + latency(step, inst);
+                match (step[inst].op, step[inst].place()) {
+                    (Op::Load(cell), None) => ready[inst] = cells.get(&cell).map_or(0.0, |at| at + latency(step, inst)),
+                    (Op::Store(cell), None) => _ = cells.insert(cell, operands),
+                    _ => {}
+                }
             }
             for edge in step[block].terminator.edges().iter().filter(|edge| !cfg.is_back_edge(block, edge.target)) {
                 for (&param, &arg) in step[edge.target].params.iter().zip(&edge.args) {
@@ -122,7 +128,7 @@ fn recurrence(step: &Function, cfg: &Cfg, frequencies: &IndexVec<Block, f32>) ->
             }
         }
         params.iter().zip(&results).for_each(|(&param, &result)| ready[param] = result);
-        *end = results.into_iter().fold(0.0, f32::max);
+        *end = results.iter().chain(cells.values()).copied().fold(0.0, f32::max);
     }
     (ends[STEPS - 1] - ends[STEPS - 2]).max(0.0)
 }

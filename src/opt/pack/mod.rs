@@ -9,6 +9,7 @@ mod extracts;
 mod lanes;
 mod loops;
 mod place;
+mod sink;
 mod straight;
 
 use super::manager::{Context, Facts};
@@ -71,6 +72,7 @@ fn pack(step: &Function, cpu: Cpu, context: &mut Context, obstacles: &mut Vec<Re
     }
     let mut step = straight::pack(widened.as_ref().unwrap_or(step), cpu, context).or(widened)?;
     step.cpu = cpu;
+    sink::folds(&mut step);
     extracts::through_memory(&mut step, context);
     Some(step)
 }

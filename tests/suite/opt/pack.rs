@@ -94,9 +94,9 @@ steps! {
 
 #[test]
 fn a_fault_keeps_its_place_and_step() {
-    let body = "for k in 0..16 { hash[k] = (hash[k] ^ x as% u32) *% (2 * k as u32 + 3) }
+    let body = "for k in 0..300 { hash[k] = (hash[k] ^ x as% u32) *% (2 * k as u32 + 3) }
         total += b as u16  emit(out(hash[3], total))";
-    let source = program("hash: u32, total: u16", "hash: [u32; 16]  total: u16", body);
+    let source = program("hash: u32, total: u16", "hash: [u32; 300]  total: u16", body);
     agree(&source, &rows(), PACKED).exits(3).says(":8:15: fault[overflow]");
 }
 

@@ -13,6 +13,9 @@ use crate::opt::pack::lanes;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, UnaryOp};
 
+/// The most instructions that a turn of a vector loop is made to have by repeating the body.
+const LARGEST_TURN: usize = 48;
+
 pub fn widen(function: &mut Function, body: &Body, widths: RangeInclusive<usize>) {
     let (step, header) = (body.step, body.header);
     let b = &mut Builder::new(function);
@@ -64,6 +67,8 @@ impl VectorLoop<'_, '_> {
             });
         }
         first.extend(body.accumulators.iter().map(|_| self.b.constant(Turns::numbers(self.lanes), 0)));
+        let (chains, each) = (self.chains(turns), first.len() - 1);
+        let first: Args = [start].into_iter().chain(first[1..].repeat(chains)).collect();
         let ((header, now), (done, stop)) = (self.b.add_join("for", &first), self.b.add_join("done", &[start]));
         self.b.jump(header, &first);
         self.b.block = header;
@@ -71,23 +76,51 @@ impl VectorLoop<'_, '_> {
         let (condition, turn) = (self.b.compare(Comparison::Lt, now[0], end), self.b.add_block("turn"));
         let edges = [Edge::to(turn), Edge { target: done, args: Args::from_slice(&[end]) }];
         self.b.terminate(Terminator::Branch { condition, edges, bias: Bias::Unknown });
+
         self.b.block = turn;
-        let next = self.turn(&now, start, done);
+        let chain = |index: usize| &now[1 + index * each..][..each];
+        let mut next = Args::from_slice(&now[..1]);
+        for index in 0..chains {
+            next.extend(self.turn(next[0], chain(index), start, done));
+            next[0] = self.b.binary_with(AddWrap, next[0], self.lanes as u64);
+        }
         self.b.jump(header, &next);
+
         self.b.block = done;
         values[body.count.position] = if body.hazards().next().is_some() { stop[0] } else { end };
-        self.combine(&now[1..], values);
+        let mut vectors = Args::from_slice(chain(0));
+        for (index, accumulator) in body.accumulators.iter().enumerate() {
+            if let Kind::Fold(Some(op)) = accumulator.kind {
+                vectors[index] =
+                    (1..chains).fold(vectors[index], |all, other| self.b.binary(op, all, chain(other)[index]));
+            }
+        }
+        self.combine(&vectors, values);
     }
 
-    fn turn(&mut self, now: &[Value], start: Value, done: Block) -> Args {
+    /// How many sets of accumulators take turns, so that each vector need not wait for the one before.
+    fn chains(&self, turns: usize) -> usize {
+        let body = self.body;
+        let only_folds = body.accumulators.iter().all(|accumulator| matches!(accumulator.kind, Kind::Fold(_)));
+        let can_split = only_folds && !body.accumulators.is_empty() && body.hazards().next().is_none();
+        let suits = |&chains: &usize| {
+            turns.is_multiple_of(chains * self.lanes)
+                && turns > chains * self.lanes
+                && chains * body.actions.len() <= LARGEST_TURN
+        };
+        [4, 2].into_iter().filter(|_| can_split).find(suits).unwrap_or(1)
+    }
+
+    /// Runs one vector of turns from that counter, and gives the next values of one set of accumulators.
+    fn turn(&mut self, counter: Value, now: &[Value], start: Value, done: Block) -> Args {
         let (body, lanes, origin) = (self.body, self.lanes, self.b.origin);
-        let (partials, numbers) = now[1..].split_at(body.accumulators.len());
+        let (partials, numbers) = now.split_at(body.accumulators.len());
         let mut turns = Turns {
             b: self.b,
             body,
             lanes,
             is_reversed: body.is_reversed(),
-            scalars: FxHashMap::from_iter([(body.step[body.header].params[body.count.position], now[0])]),
+            scalars: FxHashMap::from_iter([(body.step[body.header].params[body.count.position], counter)]),
             vectors: body
                 .accumulators
                 .iter()
@@ -103,26 +136,25 @@ impl VectorLoop<'_, '_> {
                 Action::Compute(inst) => turns.instruction(inst),
                 Action::Avoid(hazard) => {
                     let met = turns.meets(hazard);
-                    stop_if_any(turns.b, met, done, now[0], hazards == 1 && body.only_looks() && !turns.is_reversed);
+                    stop_if_any(turns.b, met, done, counter, hazards == 1 && body.only_looks() && !turns.is_reversed);
                 }
             }
         }
         body.insts().filter(|&inst| waits(inst)).for_each(|store| turns.instruction(store));
         turns.b.origin = origin;
         let mut next = Args::from_slice(now);
-        next[0] = turns.b.binary_with(AddWrap, now[0], lanes as u64);
         for (index, accumulator) in body.accumulators.iter().enumerate() {
             let Kind::Extreme { update, candidate, beats } = accumulator.kind else {
-                next[1 + index] = turns.vector(body.next(accumulator.position));
+                next[index] = turns.vector(body.next(accumulator.position));
                 continue;
             };
             let (candidates, before) = (turns.vector(candidate), turns.b.binary_with(SubWrap, start, 1));
             let (improves, number) =
-                (turns.b.compare(beats, candidates, partials[index]), turns.b.binary(SubWrap, now[0], before));
+                (turns.b.compare(beats, candidates, partials[index]), turns.b.binary(SubWrap, counter, before));
             let number = turns.b.convert(number, Turns::numbers(lanes).scalar);
             let counted = turns.counting(number, 1);
-            next[1 + index] = turns.vector(update);
-            next[1 + partials.len() + index] = turns.b.select(improves, counted, numbers[index]);
+            next[index] = turns.vector(update);
+            next[partials.len() + index] = turns.b.select(improves, counted, numbers[index]);
         }
         next
     }
