@@ -8,6 +8,7 @@ use super::entries::EntryId;
 use super::locations::Locator;
 use super::scopes::{Copies, Extent, Extents, Tree};
 use super::variables::Variables;
+use crate::code::Row;
 use crate::l0::{FunctionId, Role, RoutineId, Scope, ScopeId, ScopeKind};
 use crate::object::image::{Placed, entry};
 use crate::object::section::SectionName;
@@ -27,10 +28,14 @@ pub fn describe<'a>(
     let frames = Frames { variables, tree: Tree::new(&core.origins), routines: routines.collect() };
     let mut locators = Vec::new();
     for (source, function) in core.functions.iter().zip(functions) {
-        let copies = Copies::new(source, variables.step_counter_cell());
-        let extents =
-            (0..copies.count).map(|copy| frames.tree.extents(function.code, copies.scopes(copy, &core.origins)));
-        let copies: Vec<Extents> = extents.collect();
+        let copies = Copies::new(source, core);
+        let extents_of = |copy| {
+            let mut copy_of = copies.of_rows();
+            let scope_of =
+                |row: &Row| if copy_of(row) == copy { core.origins[row.origin].scope } else { ScopeId::CORE };
+            frames.tree.extents(function.code, scope_of)
+        };
+        let copies: Vec<Extents> = (0..copies.count).map(extents_of).collect();
         let mut locator = Locator::new(function, source, &core.regions);
         frames.add_function(source.role, function, &copies, &mut locator, output);
         if copies.iter().flat_map(|extents| extents.iter().skip(1)).any(|extent| !extent.is_empty()) {
@@ -70,12 +75,10 @@ impl Frames<'_> {
             return;
         }
         header.open();
-        let stages =
-            copies.iter().flat_map(|extents| self.tree.preorder().skip(1).map(|(id, depth)| (id, depth, &extents[id])));
+        let inner = copies.iter().flat_map(|copy| self.tree.preorder().skip(1).map(|(id, at)| (id, at, &copy[id])));
+        let scopes = [(ScopeId::CORE, 0, body)].into_iter().chain(inner);
         let mut open = 0;
-        for (id, depth, extent) in
-            [(ScopeId::CORE, 0, body)].into_iter().chain(stages.filter(|(.., extent)| !extent.is_empty()))
-        {
+        for (id, depth, extent) in scopes.filter(|(.., extent)| !extent.is_empty()) {
             (depth..open).for_each(|_| output.entries.close());
             let scope = &self.variables.core.origins.scopes[id];
             self.open_scope(scope, extent, function, output);

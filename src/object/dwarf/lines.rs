@@ -4,6 +4,7 @@ use gimli::write::{DebugLine, LineProgram, LineString, LineStringTable, Result, 
 use gimli::{Encoding, Format, LineEncoding};
 
 use super::ADDRESS_SIZE;
+use super::scopes::{Copies, runs};
 use crate::l0::{Origin, Origins, Unit};
 use crate::object::Options;
 use crate::object::image::{Image, Placed};
@@ -17,20 +18,23 @@ pub fn table(unit: &Unit, image: &Image, options: &Options) -> Result<Section> {
     let mut program = LineProgram::new(ENCODING, LineEncoding::default(), folder, None, path.clone(), None);
     program.add_file(path, program.default_directory(), None);
     for (core, functions) in unit.cores.iter().zip(&image.cores) {
-        functions.iter().for_each(|function| add_sequence(&mut program, function, &core.origins));
+        for (source, function) in core.functions.iter().zip(functions) {
+            add_sequence(&mut program, function, &core.origins, &Copies::new(source, core));
+        }
     }
     let mut section = DebugLine(Section::new(SectionName::Lines));
     program.write(&mut section, ENCODING, &mut LineStringTable::default(), &mut StringTable::default())?;
     Ok(section.0)
 }
 
-fn add_sequence(program: &mut LineProgram, function: &Placed, origins: &Origins) {
+/// A fault's stub is no statement, so no breakpoint goes there, and it always has a row for its exact column.
+fn add_sequence(program: &mut LineProgram, function: &Placed, origins: &Origins, copies: &Copies) {
     program.begin_sequence(Some(text_address(function.start)));
     let mut last = None;
-    let mut add = |offset: u32, origin: Origin, is_statement: bool| {
+    let mut add = |offset: u32, origin: Origin, copy: u32, is_statement: bool| {
         let place = origins[origin];
         let ends_prologue = offset == function.code.prologue_end;
-        let run = Some((place.position.line, place.scope, is_statement));
+        let run = Some((place.position.line, place.scope, copy, is_statement));
         if std::mem::replace(&mut last, run) == run && is_statement && !ends_prologue {
             return;
         }
@@ -44,10 +48,11 @@ fn add_sequence(program: &mut LineProgram, function: &Placed, origins: &Origins)
     };
     let body = function.code.prologue_end;
     if body > 0 {
-        add(0, Origin::CORE, true);
+        add(0, Origin::CORE, 0, true);
     }
-    for (range, row) in super::scopes::runs(function.code, body..function.size()) {
-        add(range.start, row.origin, !row.is_fault_stub);
+    let mut copy_of = copies.of_rows();
+    for (range, row) in runs(function.code, body..function.size()) {
+        add(range.start, row.origin, copy_of(row), !row.is_fault_stub);
     }
     program.end_sequence(function.size().into());
 }

@@ -19,7 +19,8 @@ use gimli::write::Result;
 use super::Options;
 use super::image::{Image, ReadOnly};
 use super::section::{Reference, Section, SectionName};
-use crate::l0::Unit;
+use crate::interface::offset;
+use crate::l0::{Address, Core, Home, Unit};
 use entries::Entries;
 use lists::Lists;
 use types::Types;
@@ -67,6 +68,10 @@ struct Output<'a> {
     ranges: Lists,
     locations: Lists,
     read_only: &'a mut ReadOnly,
+}
+
+fn step_counter(core: &Core) -> Option<Address> {
+    core.regions.position(|region| region.home == Home::State(offset::STEP_COUNTER)).map(|region| region.at(0))
 }
 
 /// A section with the length and version that begin every table. [`end_table`] fills in the length.

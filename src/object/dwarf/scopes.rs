@@ -5,9 +5,10 @@ use std::ops::Range;
 use index_vec::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
+use super::step_counter;
 use crate::code::{self, Row, Unwind};
 use crate::l0::analysis::Cfg;
-use crate::l0::{self, Address, Op, Origin, Origins, ScopeId, ScopeKind, Value};
+use crate::l0::{self, Op, Origin, Origins, ScopeId, ScopeKind, Value};
 
 /// Debuggers read entries recursively, so the code of a scope deeper than this counts as its ancestor's.
 const MAX_DEPTH: u32 = 500;
@@ -106,8 +107,8 @@ pub struct Copies {
 
 impl Copies {
     /// A copy begins where the step counter is bound. Copy 0 is what comes before the first.
-    pub fn new(function: &l0::Function, step_counter: Option<Address>) -> Copies {
-        let Some(counter) = step_counter.filter(|counter| function.promoted.contains(counter)) else {
+    pub fn new(function: &l0::Function, core: &l0::Core) -> Copies {
+        let Some(counter) = step_counter(core).filter(|counter| function.promoted.contains(counter)) else {
             return Copies { count: 1, of_values: IndexVec::new() };
         };
         let mut copies = Copies { count: 1, of_values: index_vec![0; function.values.len()] };
@@ -118,12 +119,12 @@ impl Copies {
         copies
     }
 
-    /// Gives each row in turn its scope if it is part of that copy, and otherwise the core's.
-    pub fn scopes(&self, copy: u32, origins: &Origins) -> impl FnMut(&Row) -> ScopeId {
+    /// Gives each row in turn its copy. One without an instruction stays in that of the row before it.
+    pub fn of_rows(&self) -> impl FnMut(&Row) -> u32 {
         let mut current = 0;
         move |row| {
             current = row.value.and_then(|value| self.of_values.get(value).copied()).unwrap_or(current);
-            if current == copy { origins[row.origin].scope } else { ScopeId::CORE }
+            current
         }
     }
 }

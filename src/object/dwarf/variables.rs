@@ -6,8 +6,8 @@ use super::Output;
 use super::lists::Lists;
 use super::locations::{Layout, Locator, Sought, Whereabouts};
 use super::types::{Types, actor_size};
-use crate::interface::{self, Element, Shape, offset};
-use crate::l0::{self, Address, Home, ScopeId, Storage, Unit, Variable, VariableKind};
+use crate::interface::{self, Element, Shape};
+use crate::l0::{self, Home, ScopeId, Storage, Unit, Variable, VariableKind};
 use crate::object::section::SectionName;
 use crate::scalar::Scalar;
 
@@ -24,17 +24,12 @@ pub struct Variables<'a> {
 impl<'a> Variables<'a> {
     pub fn new(unit: &'a Unit, index: usize, types: &'a Types) -> Variables<'a> {
         let core = &unit.cores[index];
-        let region = core.regions.position(|region| region.home == Home::State(offset::STEP_COUNTER));
-        let step_counter = region.map(|region| {
+        let step_counter = super::step_counter(core).map(|cell| {
             let shape = Shape { element: Element::Scalar(Scalar::U64), lengths: Vec::new() };
-            let storage = Storage::Memory(shape, region.at(0));
+            let storage = Storage::Memory(shape, cell);
             Variable { name: "step_counter".into(), kind: VariableKind::Outer, line: 0, storage }
         });
         Variables { core, declared: &unit.interface.cores[index], types, step_counter, index }
-    }
-
-    pub fn step_counter_cell(&self) -> Option<Address> {
-        Some(self.sought(self.step_counter.as_ref()?)?.address)
     }
 
     /// Adds the variable's entry. `locate` is asked for it unless it is a constant.
