@@ -102,7 +102,7 @@ pub enum Kind {
         undoes: bool,
     },
     Call(Symbol),
-    /// The `Bind` that is its source. Its operand is no use: that gets a place only if the value happens to be alive.
+    /// The `Bind` that is its source. Its operands are no uses: each gets a place only if it happens to be alive.
     Bind(Binding),
     /// Defines the function's parameters.
     Entry,
@@ -118,9 +118,12 @@ pub enum Kind {
 pub enum Binding {
     Nowhere,
     Constant,
-    InOperand,
-    /// In read-only memory, this far from where the operand points.
-    BehindOperand(i32),
+    /// The first operand holds it, if `is_held`. With a displacement, it is also in read-only memory, that far from
+    /// where the last operand points.
+    Operands {
+        is_held: bool,
+        displacement: Option<i32>,
+    },
     /// At this offset in the state.
     InState(u32),
 }

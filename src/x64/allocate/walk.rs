@@ -158,9 +158,10 @@ impl<'a> Walk<'a> {
     pub fn inst(&mut self) {
         let inst = &self.function.insts[self.position as usize];
         let (first, operands) = (inst.first_operand as usize, &self.function.operands[inst.operand_range()]);
-        if let (Kind::Bind(_), [operand]) = (inst.kind, operands) {
-            self.out.places[first] =
-                if self.is_alive(operand.vreg()) { self.place(operand.vreg()) } else { Allocation::none() };
+        if let Kind::Bind(_) = inst.kind {
+            for (index, value) in (first..).zip(operands.iter().map(|operand| operand.vreg())) {
+                self.out.places[index] = if self.is_alive(value) { self.place(value) } else { Allocation::none() };
+            }
             return;
         }
         self.locked = RegisterSet::NONE;

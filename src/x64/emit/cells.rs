@@ -6,14 +6,15 @@
 
 use std::ops::Range;
 
-use regalloc2::{Allocation, InstPosition, OperandKind};
+use regalloc2::{InstPosition, OperandKind};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::holding::Holding;
 use crate::code::{CellRange, Location};
 use crate::l0::{self, Address, Op, Origins, RegionId, ScopeId, Storage, VariableKind};
 use crate::x64::allocate::{Assignment, RegisterSet};
-use crate::x64::isa::register::{RSP, dwarf_number};
+use crate::x64::isa::register::dwarf_number;
 use crate::x64::mir::{Binding, Function, Inst, Kind, Source, indices};
 
 /// The cells that are followed at one time. Beyond that the oldest is forgotten, which keeps the work linear.
@@ -30,16 +31,6 @@ pub struct Trail {
     pub stubs: Vec<(u32, Range<u32>)>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Holding {
-    /// Nothing but another `Bind` changes it.
-    Fixed(Location),
-    /// The value is in all of these registers, and in this slot.
-    Value(RegisterSet, Option<Allocation>),
-    /// It is in read-only memory, this far from what all of these registers point to.
-    Pointee(RegisterSet, i32),
-}
-
 #[derive(Clone, Copy)]
 struct Cell {
     address: Address,
@@ -49,64 +40,6 @@ struct Cell {
     location: Location,
     /// The offset from which the location has been the same.
     since: u32,
-}
-
-impl Holding {
-    fn location(self) -> Option<Location> {
-        match self {
-            Holding::Fixed(location) => Some(location),
-            Holding::Value(_, Some(slot)) => Some(Location::Memory(dwarf_number(RSP), 8 * slot.index() as i32)),
-            Holding::Value(registers, None) => registers.first().map(dwarf_number).map(Location::Register),
-            Holding::Pointee(bases, displacement) => {
-                bases.first().map(|base| Location::Memory(dwarf_number(base), displacement))
-            }
-        }
-    }
-
-    fn registers(self) -> RegisterSet {
-        match self {
-            Holding::Fixed(_) => RegisterSet::NONE,
-            Holding::Value(registers, _) | Holding::Pointee(registers, _) => registers,
-        }
-    }
-
-    fn with_registers(self, registers: RegisterSet) -> Holding {
-        match self {
-            Holding::Fixed(_) => self,
-            Holding::Value(_, slot) => Holding::Value(registers, slot),
-            Holding::Pointee(_, displacement) => Holding::Pointee(registers, displacement),
-        }
-    }
-
-    fn without_slot(self, is_lost: impl Fn(Allocation) -> bool) -> Holding {
-        match self {
-            Holding::Value(registers, Some(slot)) if is_lost(slot) => Holding::Value(registers, None),
-            _ => self,
-        }
-    }
-
-    fn after_move(self, from: Allocation, to: Allocation) -> Holding {
-        let is_source = from.as_reg().map_or(matches!(self, Holding::Value(_, slot) if slot == Some(from)), |from| {
-            self.registers().contains(from)
-        });
-        match (to.as_reg().map(RegisterSet::of), self) {
-            (Some(to), _) if is_source => self.with_registers(self.registers() | to),
-            (Some(to), _) => self.with_registers(self.registers() - to),
-            (None, Holding::Value(registers, _)) if is_source => Holding::Value(registers, Some(to)),
-            (None, _) => self.without_slot(|slot| slot == to),
-        }
-    }
-
-    /// What holds after either.
-    fn meet(self, other: Holding) -> Option<Holding> {
-        let both = self.registers() & other.registers();
-        match (self, other) {
-            (Holding::Value(_, slot), Holding::Value(_, other)) => {
-                Some(Holding::Value(both, slot.filter(|_| slot == other)))
-            }
-            _ => (self.with_registers(both) == other.with_registers(both)).then(|| self.with_registers(both)),
-        }
-    }
 }
 
 struct Tracker<'a> {
@@ -229,7 +162,7 @@ impl Tracker<'_> {
                 let met = others
                     .iter()
                     .find(|other| other.address == cell.address)
-                    .and_then(|other| cell.holding.meet(other.holding));
+                    .map(|other| cell.holding.meet(other.holding));
                 met.inspect(|&met| cell.holding = met).is_some()
             });
         }
@@ -268,11 +201,9 @@ impl Tracker<'_> {
         }
         for step in self.assignment.moves_from(body.start).iter().take_while(|step| step.at.inst().0 < body.end) {
             changed |= step.to.as_reg().into_iter().collect();
-            cells.iter_mut().for_each(|cell| cell.holding = cell.holding.without_slot(|slot| slot == step.to));
+            cells.iter_mut().for_each(|cell| cell.holding = cell.holding.without_slot(step.to));
         }
-        cells
-            .iter_mut()
-            .for_each(|cell| cell.holding = cell.holding.with_registers(cell.holding.registers() - changed));
+        cells.iter_mut().for_each(|cell| cell.holding = cell.holding.without(changed));
     }
 
     /// Everything in a block that was left out happens at `nowhere`.
@@ -314,7 +245,7 @@ impl Tracker<'_> {
                 if !lost.is_empty() {
                     let is_single = matches!(kind, Kind::Plain | Kind::Sum { .. } | Kind::Constant { .. });
                     let offset = if is_single { written.end } else { at_once };
-                    self.change(offset, |cell| Some(cell.holding.with_registers(cell.holding.registers() - lost)));
+                    self.change(offset, |cell| Some(cell.holding.without(lost)));
                 }
             }
         }
@@ -337,17 +268,18 @@ impl Tracker<'_> {
 
     fn bind(&mut self, inst: &Inst, binding: Binding, offset: u32) {
         let Some((address, bind)) = self.bound_cell(inst) else { return };
-        let place = self.assignment.places(inst).first().copied();
-        let registers: RegisterSet = place.and_then(Allocation::as_reg).into_iter().collect();
+        let places = self.assignment.places(inst);
         let holding = match binding {
             Binding::Constant if let Some(bits) = self.source.as_constant(bind.args[0]) => {
-                Holding::Fixed(Location::Constant(bits))
+                Holding::fixed(Location::Constant(bits))
             }
             Binding::InState(offset) => {
-                Holding::Fixed(Location::Memory(dwarf_number(self.function.state), offset as i32))
+                Holding::fixed(Location::Memory(dwarf_number(self.function.state), offset as i32))
             }
-            Binding::BehindOperand(displacement) => Holding::Pointee(registers, displacement),
-            _ => Holding::Value(registers, place.filter(|place| place.is_stack())),
+            Binding::Operands { is_held, displacement } => {
+                Holding::new(places.first().copied().filter(|_| is_held), places.last().copied().zip(displacement))
+            }
+            _ => Holding::default(),
         };
         let old = self.cells.iter().position(|cell| cell.address == address);
         if old.is_some_and(|old| self.cells[old].holding == holding) {
@@ -357,7 +289,7 @@ impl Tracker<'_> {
             Self::close(&mut self.ranges, &self.cells.remove(forgotten), offset);
         }
         if let Some(location) = holding.location() {
-            self.watched |= registers;
+            self.watched |= holding.registers();
             let scope = self.scopes.get(&address.region).copied().unwrap_or(ScopeId::CORE);
             self.cells.push(Cell { address, scope, holding, location, since: offset });
         }

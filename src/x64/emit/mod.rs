@@ -4,6 +4,7 @@ mod assembler;
 mod cells;
 mod fault;
 mod frame;
+mod holding;
 mod layout;
 mod moves;
 mod support;

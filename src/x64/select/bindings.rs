@@ -11,7 +11,9 @@ impl Selector<'_> {
         let binding = match value {
             Some(value) if self.constant(value).is_some() => Binding::Constant,
             Some(value) if let Some(offset) = self.offset_in_state(cell, value) => Binding::InState(offset),
-            Some(value) if !self.facts.values[value].is_done => Binding::InOperand,
+            Some(value) if !self.facts.values[value].is_done => {
+                Binding::Operands { is_held: false, displacement: None }
+            }
             _ => Binding::Nowhere,
         };
         self.pseudo(Kind::Bind(binding));
@@ -26,21 +28,20 @@ impl Selector<'_> {
         (stays && self.is_near(value) && self.is_stable(value)).then_some(start + address.offset)
     }
 
-    /// Once it is known which values got registers, gives each marker its operand: the value's register, or that of
-    /// the record from which a user reads the value itself.
+    /// Once it is known which values got registers, gives each marker its operands: the value's register, and for a
+    /// field of the record that of the record. Either may outlast the other.
     pub(super) fn locate_bindings(&mut self) {
         for index in 0..self.out.insts.len() {
             let inst = &self.out.insts[index];
-            let (Kind::Bind(Binding::InOperand), Source::Value(bind)) = (inst.kind, inst.source) else { continue };
+            let (Kind::Bind(Binding::Operands { .. }), Source::Value(bind)) = (inst.kind, inst.source) else {
+                continue;
+            };
             let value = self.inst(bind).args[0];
-            let found =
-                self.given_register(value).map(|holder| (holder, Binding::InOperand)).or_else(|| self.in_record(value));
-            let inst = &mut self.out.insts[index];
-            inst.kind = Kind::Bind(found.map_or(Binding::Nowhere, |(_, binding)| binding));
-            if let Some((holder, _)) = found {
-                (inst.first_operand, inst.operand_count) = (self.out.operands.len() as u32, 1);
-                self.out.operands.push(regalloc2::Operand::any_use(holder));
-            }
+            let (holder, (pointer, displacement)) = (self.given_register(value), self.in_record(value).unzip());
+            let (inst, first) = (&mut self.out.insts[index], self.out.operands.len());
+            self.out.operands.extend(holder.into_iter().chain(pointer).map(regalloc2::Operand::any_use));
+            inst.kind = Kind::Bind(Binding::Operands { is_held: holder.is_some(), displacement });
+            (inst.first_operand, inst.operand_count) = (first as u32, (self.out.operands.len() - first) as u32);
         }
     }
 
@@ -48,11 +49,11 @@ impl Selector<'_> {
         Some(self.facts.values[value].register).filter(|&register| register != VReg::invalid())
     }
 
-    fn in_record(&self, value: Value) -> Option<(VReg, Binding)> {
+    fn in_record(&self, value: Value) -> Option<(VReg, i32)> {
         let inst = self.inst(value);
         let address = inst.op.address().filter(|at| self.core.regions[at.region].kind == RegionKind::Input)?;
         let mut displacement = address.offset as i32;
         let pointer = self.peel(inst.place()?, 0, &mut displacement, |_| true);
-        Some((self.given_register(pointer)?, Binding::BehindOperand(displacement)))
+        Some((self.given_register(pointer)?, displacement))
     }
 }
