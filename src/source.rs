@@ -82,7 +82,8 @@ impl Source {
             (Source::new(name, ""), Some(Diagnostic::error(check, Span::default(), message).help(help)))
         };
         if bytes.len() > Self::LIMIT {
-            return whole_file(Check::Limit, "the source file is larger than 64 MiB", "64 MiB is the limit");
+            let help = "if this is data, give it to the program, after `--`";
+            return whole_file(Check::Limit, "the source file is larger than the limit of 64 MiB", help);
         }
         if matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [_, 0, _, 0, ..] | [0, _, 0, _, ..]) {
             return whole_file(Check::Syntax, "the source file is UTF-16", "save it as UTF-8");

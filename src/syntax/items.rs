@@ -160,7 +160,7 @@ impl Parser<'_> {
         let name = self.name("the name of a message")?;
         self.fingerprint = Default::default();
         let parameters = if self.at(Kind::OpenParen) { self.fields()? } else { List::EMPTY };
-        Ok(Handler { name, parameters, body: self.stage_body()?, span: self.since(keyword) })
+        Ok(Handler { name, parameters, body: self.body()?, span: self.since(keyword) })
     }
 
     /// `"leaf" NAME "{" ("reads" (NAME ["." NAME]),+)* "process" block "}"`
@@ -183,7 +183,7 @@ impl Parser<'_> {
             return self.no_process(name);
         }
         self.advance();
-        let body = self.stage_body()?;
+        let body = self.body()?;
         self.separator();
         if self.token.kind.word() == Some(Word::Reads) {
             return self.fail(error(self.token.span, "`reads` stands before `process`, not after it"));

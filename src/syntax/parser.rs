@@ -37,7 +37,7 @@ pub struct Parser<'a> {
     pub braces: Vec<Span>,
     /// The loops around the current token.
     pub loops: u32,
-    /// How many more operators and statements the body of this handler or leaf can have. Elsewhere there is no limit.
+    /// How many more operators and statements this body can have. Elsewhere there is no limit.
     pub operations_left: u64,
     /// Of the tokens since the routine began.
     pub fingerprint: FxHasher,

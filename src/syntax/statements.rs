@@ -10,16 +10,11 @@ use super::parser::{Parsed, Parser};
 use super::token::{Kind, Reserved};
 
 impl Parser<'_> {
-    /// The body of a handler or leaf, which is part of a core whether it runs or not.
-    pub fn stage_body(&mut self) -> Parsed<Body> {
-        self.operations_left = MOST_OPERATIONS;
-        let body = self.body();
-        self.operations_left = u64::MAX;
-        body
-    }
-
     pub fn body(&mut self) -> Parsed<Body> {
-        Ok(Body { block: self.block()?, end: self.previous.span, fingerprint: self.fingerprint.finish() })
+        self.operations_left = MOST_OPERATIONS;
+        let block = self.block();
+        self.operations_left = u64::MAX;
+        Ok(Body { block: block?, end: self.previous.span, fingerprint: self.fingerprint.finish() })
     }
 
     /// `"{" statement* "}"`

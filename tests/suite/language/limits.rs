@@ -159,6 +159,9 @@ fn a_flood_of_errors_is_cut_short() {
 
 #[test]
 fn one_body_past_the_limit_is_refused_as_it_is_read() {
-    let source = closed("", &format!("emit(x{})", "+x".repeat(4_000_000))).source;
-    assert_eq!(syntax::parse(&source).unwrap_err()[0].kind, Kind::Error(Check::Limit));
+    let sum = format!("x{}", "+x".repeat(4_000_000));
+    for case in [closed("", &format!("emit({sum})")), closed(&format!("fn f() -> i64 {{ return {sum} }}"), "emit(f())")]
+    {
+        assert_eq!(syntax::parse(&case.source).unwrap_err()[0].kind, Kind::Error(Check::Limit));
+    }
 }
