@@ -170,7 +170,8 @@ impl Simplifier<'_> {
             let known = known.filter(|&&(_, block, seen)| seen == version && self.b.sees(block)).map(|known| known.0);
             match (stored, known) {
                 (None, Some(known)) => return known,
-                (Some(stored), Some(known)) if stored == known => return inst,
+                // Between two turns of its scope, a local's bytes may have been another local's.
+                (Some(stored), Some(known)) if stored == known && region.kind != RegionKind::Local => return inst,
                 _ => {}
             }
             let version = version + u32::from(stored.is_some());

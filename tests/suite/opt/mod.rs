@@ -39,3 +39,32 @@ fn a_choice_among_many_messages_stays_linear() {
     let longest = printed.stderr.lines().chain(printed.stdout.lines()).map(str::len).max();
     assert!(longest.is_some_and(|length| length < 200), "{longest:?}");
 }
+
+/// Once the loop is unrolled, the first store to `a` repeats the last one of the turn before, with `b` in between.
+#[test]
+fn a_local_is_written_again_after_another_has_had_its_bytes() {
+    let source = "input row(x: i64, i: u8)
+output out(sum: i64)
+fn first(x: i64, i: u8) -> i64 {
+    let a: [i64; 3] = [7, x, 3]
+    let found = a[i]
+    a[0] = 7
+    return found
+}
+fn second(x: i64, i: u8) -> i64 {
+    let b: [i64; 3] = [x, 20, 30]
+    return b[i]
+}
+leaf add {
+    reads row
+    process {
+        let sum: i64 = 0
+        for turn in 0..2 { sum += first(row.x, row.i) + second(row.x, row.i) }
+        emit(out(sum))
+    }
+}
+pipeline main { row -> add }
+core main { leaves: [add]  pipelines: [main]  steps: per row }";
+    let outcome = Folder::new().build(source, &[]).input("x,i\n1000,0\n").run().success();
+    assert_eq!(outcome.stdout, "sum\n2014\n");
+}
