@@ -9,7 +9,8 @@ use super::{Defect, Options, Remark};
 use crate::interface::{self, Interface};
 use crate::l0::analysis::{Cfg, Dominators, Loops};
 use crate::l0::{
-    self, Address, Bias, Function, FunctionId, Home, Origin, Region, RegionId, RegionKind, Regions, Storage, Terminator,
+    self, Address, Bias, Function, FunctionId, Home, Origin, Region, RegionId, RegionKind, Regions, Storage,
+    Terminator, Value,
 };
 use crate::target::OptLevel;
 
@@ -110,6 +111,8 @@ pub struct Context<'a> {
     pub proven: FxHashMap<Address, Interval>,
     /// The origins of the branches that a profile saw change direction often, and of their conditions.
     pub erratic: FxHashSet<Origin>,
+    /// The step's stores that `if-convert` has made to run always. Where the source skips one, it changes nothing.
+    pub speculated: FxHashSet<Value>,
     pub remarks: Vec<Remark>,
     /// Whether some write goes to the undo log.
     pub logs_writes: bool,
@@ -145,6 +148,7 @@ impl<'a> Context<'a> {
             initial: InitialState::default(),
             proven: FxHashMap::default(),
             erratic: erratic.flatten().collect(),
+            speculated: FxHashSet::default(),
             remarks: Vec::new(),
             logs_writes: false,
             index,

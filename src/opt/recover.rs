@@ -150,7 +150,7 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
         |inst: &Inst| matches!(inst.op, Op::Store(_)),
         |b, store| {
             let address = b.function[store].op.address().filter(|_| exposed.contains(&store))?;
-            note(b, store, address, &log, regions, places.get(&address.region.index()).copied());
+            note(b, store, address, &log, context, places.get(&address.region.index()).copied());
             None
         },
     );
@@ -181,7 +181,8 @@ fn exposed_stores(function: &Function, facts: &Facts, regions: &Regions) -> FxHa
 }
 
 /// Logs what a store is about to replace.
-fn note(b: &mut Builder, store: Value, address: Address, log: &Log, regions: &Regions, places: Option<RegionId>) {
+fn note(b: &mut Builder, store: Value, address: Address, log: &Log, context: &Context, places: Option<RegionId>) {
+    let regions = &context.regions;
     let (ty, place, region) = (accessed_type(b.function, store), b.function[store].place(), &regions[address.region]);
     let Home::State(base) = region.home else { unreachable!("what lasts is in the state") };
     let index = place.unwrap_or_else(|| b.constant(Type::U64, 0));
@@ -190,6 +191,9 @@ fn note(b: &mut Builder, store: Value, address: Address, log: &Log, regions: &Re
     let in_state = b.binary_with(AddWrap, offset, base);
     let (in_state, size) = (b.convert(in_state, Scalar::U32), b.integer(Type::U32, ty.size()));
     let (count, old) = (b.load(Type::U64, log.region.at(0), None), b.load(ty, address, place));
+    // The log has room only for the stores that the source makes.
+    let counts =
+        if context.speculated.contains(&store) { differ(b, old, b.function[store].args[0]) } else { b.boolean(true) };
 
     // An entry number may be left from an earlier step, so it counts only if that entry names this scalar.
     let is_new = places.map(|places| {
@@ -202,6 +206,7 @@ fn note(b: &mut Builder, store: Value, address: Address, log: &Log, regions: &Re
         let (is_stale, is_other) =
             (b.compare(Comparison::Ge, known, count), b.compare(Comparison::Ne, named, in_state));
         let is_new = b.binary(Or, is_stale, is_other);
+        let is_new = b.binary(And, is_new, counts);
         let entry = b.select(is_new, count, known);
         let entry = b.convert(entry, Scalar::U32);
         b.store(places.at(0), scalar, entry);
@@ -210,10 +215,17 @@ fn note(b: &mut Builder, store: Value, address: Address, log: &Log, regions: &Re
     for (member, value) in [(ENTRY_OFFSET, in_state), (ENTRY_SIZE, size), (ENTRY_VALUE, old)] {
         log.write(b, count, member, value);
     }
-    let is_new = is_new.unwrap_or_else(|| b.boolean(true));
+    let is_new = is_new.unwrap_or(counts);
     let added = b.convert(is_new, Scalar::U64);
     let count = b.binary(AddWrap, count, added);
     b.store(log.region.at(0), None, count);
+}
+
+/// Whether two scalars differ in any bit.
+fn differ(b: &mut Builder, x: Value, y: Value) -> Value {
+    let ty = b.ty(x).scalar;
+    let [x, y] = [x, y].map(|value| if ty.is_float() { b.bitcast(value, ty.unsigned()) } else { value });
+    b.compare(Comparison::Ne, x, y)
 }
 
 /// The log's count, which is to be cleared before each step, if any write is logged.

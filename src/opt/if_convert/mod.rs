@@ -33,7 +33,7 @@ struct Region {
     join: Block,
 }
 
-fn run(function: &mut Function, facts: &Facts, context: &Context, mut model: Option<Model>) -> bool {
+fn run(function: &mut Function, facts: &Facts, context: &mut Context, mut model: Option<Model>) -> bool {
     let has_proofs = function.insts().any(|inst| matches!(function[inst].op, Op::Within(_)));
     let ranges = has_proofs.then(|| Ranges::new(function, facts, context));
     let mut flattener = Flattener::new(function, ranges);
@@ -45,6 +45,8 @@ fn run(function: &mut Function, facts: &Facts, context: &Context, mut model: Opt
         if let Some(region) = region(function, facts, head, most_blocks)
             && model.as_mut().is_none_or(|model| model.accepts(function, &region))
         {
+            let insts = region.inside.iter().flat_map(|&block| &function[block].insts);
+            context.speculated.extend(insts.filter(|&&inst| matches!(function[inst].op, Op::Store(_))));
             flattener.flatten(&region);
             changed = true;
         }

@@ -62,6 +62,49 @@ fn a_recoverable_core_goes_on_as_if_a_bad_record_had_never_come() {
     check_host("recover", &["--recoverable"], &[""]);
 }
 
+/// The optimiser copies the store to both sides of the `&&`, and then runs both copies in every turn.
+#[test]
+fn the_undo_log_stays_within_the_state() {
+    let source = "input row(kind: u8, cell: u8, x: i64)  output out(sum: i64)
+        actor book {
+            state { cells: [i64; 4000] }
+            on Note(kind: u8, cell: u8, x: i64) {
+                let sum: i64 = 0
+                for turn: i64 in 0..500 {
+                    let both = kind == 1 && x > turn
+                    cells[7] = turn +% x
+                    if both { sum = sum ^ turn }
+                }
+                emit(out(cells[cell] + x + sum))
+            }
+        }
+        leaf feed { reads row  process { forward(book, Note(row.kind, row.cell, row.x)) } }
+        pipeline main { feed -> book }
+        core main { actors: [book]  leaves: [feed]  pipelines: [main]  steps: per row }";
+    let folder = Folder::new();
+    folder.write(
+        "host.c",
+        r#"#include "check.h"
+        #include "p.h"
+        static struct { p_main_state state; unsigned char after[1 << 16]; } memory;
+        int main(void) {
+            p_row good = {1, 7, 300}, bad = {1, 7, INT64_MAX - 1000};
+            p_main_results results;
+            p_main_init(&memory.state);
+            CHECK(p_main_step(&memory.state, &good, &results) == L1_DONE);
+            CHECK(p_main_step(&memory.state, &bad, &results) == L1_FAULT);
+            p_main_recover(&memory.state);
+            CHECK(memory.state.book.cells[7] == 799);
+            for (size_t i = 0; i < sizeof memory.after; i++) CHECK(memory.after[i] == 0);
+            return 0;
+        }
+        "#,
+    );
+    object(&folder, "p", source, &["--recoverable"]);
+    cc(&folder).args(["host.c", "p.o", "-o", "host"]).run().success();
+    folder.program("host").run().success();
+}
+
 #[test]
 fn a_closed_program_needs_no_io() {
     let folder = Folder::new();
