@@ -18,7 +18,7 @@ use crate::scalar::{Bits, Scalar};
 /// Bytes of the frame that locals may have. Spills and calls get the rest of the promised stack.
 const FRAME_LIMIT: u64 = 16 << 10;
 
-/// The messages that a queue holds at the least.
+/// The messages that a queue holds at the least in a closed program. Elsewhere it holds just its bound.
 const SHORTEST_QUEUE: u32 = 16;
 
 pub struct Memory<'a> {
@@ -171,7 +171,8 @@ impl<'a> Memory<'a> {
     }
 
     pub fn add_queue(&mut self, name: String, messages: u32, words: u64) -> RegionId {
-        let size = u64::from(QUEUE_HEADER) + u64::from(messages.max(SHORTEST_QUEUE)) * words * 8;
+        let least = if self.program.is_closed() { SHORTEST_QUEUE } else { 1 };
+        let size = u64::from(QUEUE_HEADER) + u64::from(messages.max(least)) * words * 8;
         self.add_private(name, size, RegionKind::Queue)
     }
 
