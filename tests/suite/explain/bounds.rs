@@ -127,7 +127,7 @@ fn the_bound_on_operations_is_reached_by_the_longest_path() {
 fn the_report_gives_memory_and_traffic() {
     let report = resources(&Folder::new(), RISK, &[]);
     let tables: Vec<&str> = report.split("\n\n").collect();
-    assert_eq!(stated(tables[1], "state"), [336]);
+    assert_eq!(stated(tables[1], "state"), [96]);
     insta::with_settings!({ omit_expression => true }, { insta::assert_snapshot!(tables[2..4].join("\n\n")) });
 }
 
