@@ -42,6 +42,12 @@ pub mod offset {
 /// Bytes before the contents of a queue or of a built-in output. The first eight are its count.
 pub const QUEUE_HEADER: u32 = 16;
 
+/// Bytes that a value takes in a queue, whatever its type.
+pub const QUEUE_WORD: u32 = 8;
+
+/// Bytes that one stream takes in a core's `io` struct: its `next` and `end` pointers.
+pub const CURSOR_SIZE: u32 = 16;
+
 /// What the functions of the C API return.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -124,7 +130,17 @@ pub struct Shape {
     pub lengths: Vec<u32>,
 }
 
+impl From<Element> for Shape {
+    fn from(element: Element) -> Shape {
+        Shape { element, lengths: Vec::new() }
+    }
+}
+
 impl Shape {
+    pub fn alignment(&self) -> u32 {
+        self.element.scalar().size()
+    }
+
     pub fn size(&self) -> u64 {
         self.lengths.iter().fold(self.element.scalar().size().into(), |size, &n| size.saturating_mul(n.into()))
     }
@@ -202,6 +218,13 @@ pub struct Output {
     pub element: Element,
     pub offset: u32,
     pub capacity: u32,
+}
+
+impl Output {
+    /// Its bytes in the state, with the header.
+    pub fn size(self) -> u64 {
+        u64::from(QUEUE_HEADER) + u64::from(self.capacity) * u64::from(self.element.scalar().size())
+    }
 }
 
 /// A handler in a closed program, as the report shows it.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Address, Op, Origin, Type};
-use crate::scalar::{BinaryOp, Bits};
+use crate::scalar::{BinaryOp, Bits, Comparison};
 use crate::target::Cpu;
 
 define_index_type! {
@@ -24,6 +24,8 @@ pub type Args = SmallVec<[Value; 4]>;
 impl Block {
     /// It has no predecessor, and its parameters are the function's. The state is implicit.
     pub const ENTRY: Block = Block::from_raw_unchecked(0);
+    /// In a [`Role::Graph`], the block that chooses between another step and `finally`.
+    pub const LOOP_CHECK: Block = Block::from_raw_unchecked(1);
 }
 
 /// What a function is for.
@@ -121,6 +123,17 @@ pub enum Bias {
     Erratic,
 }
 
+impl Bias {
+    /// The bias of the branch with its edges exchanged.
+    pub fn reversed(self) -> Bias {
+        match self {
+            Bias::Likely => Bias::Unlikely,
+            Bias::Unlikely => Bias::Likely,
+            Bias::Unknown | Bias::Erratic => self,
+        }
+    }
+}
+
 /// How a function ends when one of its instructions faults. It makes `writes`; if it `reports`, it fills in the
 /// state's `fault` from the instruction's origin and the step counter, and calls `l1_on_fault`; it calls `then`;
 /// and it returns [`Status::Fault`](crate::interface::Status::Fault).
@@ -159,6 +172,19 @@ impl Inst {
     /// Whether it is safe only because of a check or a branch before it.
     pub fn has_precondition(&self) -> bool {
         matches!(self.op, Op::Within(_) | Op::Binary(BinaryOp::Quotient | BinaryOp::Remainder))
+    }
+
+    /// Whether it only tells a debugger where a variable is.
+    pub fn is_marker(&self) -> bool {
+        matches!(self.op, Op::Bind(_))
+    }
+
+    pub fn is_load(&self) -> bool {
+        matches!(self.op, Op::Load(_))
+    }
+
+    pub fn is_store(&self) -> bool {
+        matches!(self.op, Op::Store(_))
     }
 
     /// The index or pointer of a load or store.
@@ -201,6 +227,16 @@ impl Terminator {
             Terminator::Branch { condition, .. } => std::slice::from_ref(condition),
             Terminator::Return(args) | Terminator::TailCall(_, args) => args,
         }
+    }
+
+    /// Every value that it uses or passes on.
+    pub fn values(&self) -> impl Iterator<Item = Value> {
+        self.edges().iter().flat_map(|edge| &edge.args).chain(self.operands()).copied()
+    }
+
+    /// Moves it out, and leaves a return of nothing.
+    pub fn take(&mut self) -> Terminator {
+        std::mem::replace(self, Terminator::Return(Args::new()))
     }
 
     /// Replaces every value that it uses or passes on.
@@ -279,6 +315,25 @@ impl Function {
         }
     }
 
+    /// The number that a constant integer or bool stands for.
+    pub fn as_integer(&self, value: Value) -> Option<i128> {
+        let ty = self[value].ty.scalar;
+        self.as_constant(value).filter(|_| !ty.is_float()).map(|bits| ty.to_integer(bits))
+    }
+
+    /// The comparison that defines a value, and its left and right sides.
+    pub fn as_comparison(&self, value: Value) -> Option<(Comparison, Value, Value)> {
+        match (self[value].op, &self[value].args[..]) {
+            (Op::Compare(comparison), &[left, right]) => Some((comparison, left, right)),
+            _ => None,
+        }
+    }
+
+    /// The parameters in which a step gets its [`carried`](Function::carried) cells.
+    pub fn carried_params(&self) -> &[Value] {
+        self[Block::ENTRY].params.get(1..).unwrap_or_default()
+    }
+
     pub fn pattern(&mut self, lanes: &[u8]) -> PatternId {
         self.patterns.position(|known| **known == *lanes).unwrap_or_else(|| self.patterns.push(lanes.into()))
     }
@@ -286,6 +341,11 @@ impl Function {
     /// Every instruction that a block holds.
     pub fn insts(&self) -> impl Iterator<Item = Value> {
         self.blocks.iter().flat_map(|block| &block.insts).copied()
+    }
+
+    /// The instructions of these blocks.
+    pub fn insts_in(&self, blocks: &[Block]) -> impl Iterator<Item = Value> {
+        blocks.iter().flat_map(|&block| &self[block].insts).copied()
     }
 }
 

@@ -42,7 +42,8 @@ impl Scalar {
 
     /// The integer type of `size` bytes.
     pub fn integer(size: u32, signed: bool) -> Scalar {
-        Self::ALL[size.ilog2() as usize + if signed { 4 } else { 0 }]
+        let by_size = if signed { [I8, I16, I32, I64] } else { [U8, U16, U32, U64] };
+        by_size[size.ilog2() as usize]
     }
 
     /// Bytes in memory, which is also the alignment.
@@ -72,6 +73,10 @@ impl Scalar {
         matches!(self, I8 | I16 | I32 | I64)
     }
 
+    pub fn is_unsigned(self) -> bool {
+        matches!(self, U8 | U16 | U32 | U64)
+    }
+
     /// The unsigned integer type of the same size.
     pub fn unsigned(self) -> Scalar {
         Self::integer(self.size(), false)
@@ -89,6 +94,18 @@ impl Scalar {
 
     pub fn holds(self, number: i128) -> bool {
         (self.least()..=self.greatest()).contains(&number)
+    }
+
+    /// Whether this integer type holds every value of another, or of `bool`.
+    pub fn holds_all(self, other: Scalar) -> bool {
+        self.holds(other.least()) && self.holds(other.greatest())
+    }
+
+    /// The value of this type at the start of some little-endian bytes.
+    pub fn read(self, bytes: &[u8]) -> Bits {
+        let (mut word, size) = ([0; 8], self.size() as usize);
+        word[..size].copy_from_slice(&bytes[..size]);
+        self.wrap(u64::from_le_bytes(word))
     }
 
     /// The value of this type that has the low bits of `raw`.

@@ -131,12 +131,31 @@ impl Comparison {
     /// The comparison that gives the same answer with the operands exchanged.
     pub fn swapped(self) -> Comparison {
         use Comparison::*;
-        [Eq, Ne, Gt, Ge, Lt, Le][self as usize]
+        match self {
+            Eq => Eq,
+            Ne => Ne,
+            Lt => Gt,
+            Le => Ge,
+            Gt => Lt,
+            Ge => Le,
+        }
     }
 
     /// The comparison that gives the opposite answer, unless an ordering meets a NaN.
     pub fn negated(self) -> Comparison {
         use Comparison::*;
-        [Ne, Eq, Ge, Gt, Le, Lt][self as usize]
+        match self {
+            Eq => Ne,
+            Ne => Eq,
+            Lt => Ge,
+            Le => Gt,
+            Gt => Le,
+            Ge => Lt,
+        }
+    }
+
+    /// The comparison that holds of two integers where this one has that truth.
+    pub fn with_truth(self, truth: bool) -> Comparison {
+        if truth { self } else { self.negated() }
     }
 }

@@ -18,11 +18,11 @@ const UNREACHABLE: u32 = u32::MAX;
 
 impl Cfg {
     pub fn new(function: &Function) -> Cfg {
-        Cfg::from(function, Block::ENTRY)
+        Cfg::reached_from(function, Block::ENTRY)
     }
 
     /// The graph of the blocks that `entry` reaches.
-    pub fn from(function: &Function, entry: Block) -> Cfg {
+    pub fn reached_from(function: &Function, entry: Block) -> Cfg {
         let count = function.blocks.len();
         let mut rank = index_vec![UNREACHABLE; count];
         let mut order = Vec::with_capacity(count);

@@ -12,8 +12,14 @@ pub struct Dominators {
     /// Each block before those that it dominates, and siblings in the graph's order.
     pub preorder: Vec<Block>,
     parent: IndexVec<Block, Block>,
-    /// Where a block's subtree begins in `preorder`, and its size.
-    subtree: IndexVec<Block, (u32, u32)>,
+    subtree: IndexVec<Block, Subtree>,
+}
+
+/// The part of the preorder that a block dominates.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Subtree {
+    start: u32,
+    size: u32,
 }
 
 impl Dominators {
@@ -31,18 +37,18 @@ impl Dominators {
             });
             parent[block] = common.expect("a reachable block has an earlier predecessor");
         }
-        let mut subtree = index_vec![(0, 0); count];
+        let mut subtree = index_vec![Subtree::default(); count];
         for &block in cfg.order[1..].iter().rev() {
-            subtree[block].1 += 1;
-            subtree[parent[block]].1 += subtree[block].1;
+            subtree[block].size += 1;
+            subtree[parent[block]].size += subtree[block].size;
         }
-        subtree[entry].1 += 1;
+        subtree[entry].size += 1;
         let mut preorder = vec![entry; cfg.order.len()];
         let mut next_free: IndexVec<Block, u32> = index_vec![1; count];
         for &block in &cfg.order[1..] {
             let start = next_free[parent[block]];
-            next_free[parent[block]] += subtree[block].1;
-            (subtree[block].0, next_free[block]) = (start, start + 1);
+            next_free[parent[block]] += subtree[block].size;
+            (subtree[block].start, next_free[block]) = (start, start + 1);
             preorder[start as usize] = block;
         }
         Dominators { preorder, parent, subtree }
@@ -55,7 +61,7 @@ impl Dominators {
 
     /// Every reachable block dominates itself.
     pub fn dominates(&self, a: Block, b: Block) -> bool {
-        let (start, size) = self.subtree[a];
-        (start..start + size).contains(&self.subtree[b].0)
+        let Subtree { start, size } = self.subtree[a];
+        (start..start + size).contains(&self.subtree[b].start)
     }
 }

@@ -62,6 +62,11 @@ impl Loops {
         std::iter::successors(self.innermost[block], |&id| self.all[id].parent)
     }
 
+    /// Whether no other loop is inside this one.
+    pub fn is_innermost(&self, id: LoopId) -> bool {
+        self.all[id].blocks.iter().all(|&block| self.innermost[block] == Some(id))
+    }
+
     pub fn contains(&self, id: LoopId, block: Block) -> bool {
         self.around(block).any(|around| around == id)
     }
