@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::edit::Builder;
 use super::manager::Context;
-use crate::interface::{Status, Stream, StreamId, offset};
+use crate::interface::{CURSOR_SIZE, Status, Stream, StreamId, offset};
 use crate::l0::{
     Address, Args, Bias, Block, Edge, FaultExit, FaultWrite, Function, FunctionId, Home, Op, RegionId, RegionKind,
     Role, Terminator, Type, Value,
@@ -68,8 +68,8 @@ impl<'a> Abi<'a> {
                 _ => {}
             }
         }
-        let io = context.add_region("io", 16 * core.io().count().max(1) as u32, RegionKind::Control, Home::Io);
-        let mut offsets = (0..).step_by(16);
+        let io = context.add_region("io", CURSOR_SIZE * core.io().count().max(1) as u32, RegionKind::Control, Home::Io);
+        let mut offsets = (0..).step_by(CURSOR_SIZE as usize);
         let mut port = |stream: StreamId, per_step, in_finish| {
             let next = io.at(offsets.next().expect("the range has no end"));
             let cursor = context.add_local("cursor", 8).at(0);
@@ -116,13 +116,18 @@ impl<'a> Abi<'a> {
         &self.outputs[self.output_of[&region]]
     }
 
+    /// What the state's header holds in that phase.
+    fn phase_code(&self, phase: Phase) -> u64 {
+        self.tag + phase as u64
+    }
+
     pub fn compare_phase(&self, b: &mut Builder, comparison: Comparison, phase: Phase) -> Value {
         let current = b.load(Type::U32, self.header.at(offset::PHASE), None);
-        b.compare_with(comparison, current, self.tag + phase as u64)
+        b.compare_with(comparison, current, self.phase_code(phase))
     }
 
     pub fn set_phase(&self, b: &mut Builder, phase: Phase) {
-        let value = b.integer(Type::U32, self.tag + phase as u64);
+        let value = b.integer(Type::U32, self.phase_code(phase));
         b.store(self.header.at(offset::PHASE), None, value);
     }
 
@@ -160,13 +165,13 @@ impl<'a> Abi<'a> {
     /// From here on a fault makes these writes, is reported, and leaves the state in that phase. Logged writes are
     /// taken back as far as here.
     pub fn report_faults(&self, b: &mut Builder, io: Value, phase: Phase, mut writes: Vec<(Address, Value)>) {
-        writes.push((self.header.at(offset::PHASE), b.integer(Type::U32, self.tag + phase as u64)));
+        writes.push((self.header.at(offset::PHASE), b.integer(Type::U32, self.phase_code(phase))));
         let then = self.undo.filter(|_| matches!(phase, Phase::Faulted)).map(|(undo, count)| {
             let zero = b.constant(Type::U64, 0);
             b.store(count, None, zero);
             undo
         });
-        let args: Args = [io].into_iter().chain(writes.iter().map(|write| write.1)).collect();
+        let args: Args = [io].into_iter().chain(writes.iter().map(|&(_, value)| value)).collect();
         let writes = writes.into_iter().map(|(address, _)| FaultWrite { address, addend: 0 }).collect();
         let exit = b.function.fault_exits.push(FaultExit { writes, reports: true, then });
         b.push(Op::OnFault(exit), Type::NONE, &args);

@@ -13,7 +13,7 @@ fn run(function: &mut Function, _: &Facts, _: &mut Context) -> bool {
     rewrite(function, function.blocks.indices(), wants, |b, inst| {
         let Inst { op, ty, ref args, .. } = b.function[inst];
         let (x, y) = (args[0], args[1]);
-        let divisor = ty.scalar.to_integer(b.function.as_constant(y).filter(|&bits| bits != 0)?);
+        let divisor = b.function.as_integer(y).filter(|&divisor| divisor != 0)?;
         let wide = b.convert(x, Scalar::integer(ty.scalar.size().max(4), ty.scalar.is_signed()));
         let quotient =
             if ty.scalar.is_signed() { signed(b, wide, divisor) } else { unsigned(b, wide, divisor as u128) };
@@ -97,6 +97,7 @@ fn high_halves(b: &mut Builder, x: Value, factor: i128, wide: Scalar) -> Value {
     b.shuffle(even, odd, |lane| if lane % 2 == 0 { lane + 1 } else { lane + u32::from(ty.lanes) })
 }
 
+/// The quotient of an unsigned `x` of at least 32 bits.
 fn unsigned(b: &mut Builder, x: Value, divisor: u128) -> Value {
     let (width, twos) = (b.ty(x).scalar.bits(), divisor.trailing_zeros());
     if divisor.is_power_of_two() {
@@ -119,6 +120,7 @@ fn unsigned(b: &mut Builder, x: Value, divisor: u128) -> Value {
     b.binary_with(ShiftRight, sum, shift - 1)
 }
 
+/// The quotient of a signed `x` of at least 32 bits, rounded towards zero.
 fn signed(b: &mut Builder, x: Value, divisor: i128) -> Value {
     let (ty, magnitude) = (b.ty(x), divisor.unsigned_abs());
     let width = ty.scalar.bits();

@@ -26,7 +26,11 @@ fn run(function: &mut Function, _: &Facts, _: &mut Context) -> bool {
             (Op::Cast, &[x]) => Some(cast(b, x, ty.scalar)),
             (Op::Fill(address, count @ ..=SHORT_FILL), &[value]) => {
                 let size = b.ty(value).size();
-                (0..count).fold(None, |_, index| Some(b.store(address.plus(index * size), None, value)))
+                let mut last = None;
+                for index in 0..count {
+                    last = Some(b.store(address.plus(index * size), None, value));
+                }
+                last
             }
             _ => None,
         }

@@ -3,10 +3,13 @@
 use index_vec::index_vec;
 
 use super::manager::{CONTROL_FLOW, Context, Fact, Facts, Pass};
-use crate::l0::{Bias, Block, Function, Inst, Op, Role, Terminator, Value};
+use crate::l0::{Bias, Block, Function, Op, Role, Terminator, Value};
 use crate::scalar::{BinaryOp, Comparison};
 
 pub const PASS: Pass = Pass { name: "guess", requires: &[Fact::Cfg, Fact::Dominators], preserves: CONTROL_FLOW, run };
+
+/// A byte that is compared with a number below this is taken for an enum or a flag.
+const FEW_CASES: u64 = 8;
 
 fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
     if function.role != Role::Step {
@@ -32,6 +35,7 @@ fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
         let Terminator::Branch { condition, ref edges, bias: Bias::Unknown } = function[block].terminator else {
             continue;
         };
+        // An alert is an arm that emits a record, and that the other edge only jumps over.
         let is_arm = |side: usize| facts.cfg().predecessors[edges[side].target].len() == 1;
         let is_skipped =
             |side: usize| !is_arm(1 - side) && facts.cfg().rank(edges[1 - side].target) > last[edges[side].target];
@@ -54,13 +58,9 @@ fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
 
 /// Whether a condition picks among a few cases by an enum, a flag or a bit, which tends to be erratic.
 pub fn picks_a_case(function: &Function, condition: Value) -> bool {
-    let (Op::Compare(Comparison::Eq | Comparison::Ne), &[value, case]) =
-        (function[condition].op, &function[condition].args[..])
-    else {
-        return false;
-    };
+    let Some((Comparison::Eq | Comparison::Ne, value, case)) = function.as_comparison(condition) else { return false };
     match (function[value].op, &function[value].args[..], function.as_constant(case)) {
-        (Op::Load(_), [], Some(..8)) => function[value].ty.size() == 1,
+        (Op::Load(_), [], Some(..FEW_CASES)) => function[value].ty.size() == 1,
         (Op::Binary(BinaryOp::And), &[_, mask], Some(_)) => {
             function.as_constant(mask).is_some_and(u64::is_power_of_two)
         }
@@ -70,9 +70,7 @@ pub fn picks_a_case(function: &Function, condition: Value) -> bool {
 
 /// For a comparison of a value with itself clamped: its truth where the clamp changes nothing.
 fn stays_unclamped(function: &Function, condition: Value) -> Option<bool> {
-    let (Op::Compare(comparison @ (Comparison::Eq | Comparison::Ne)), &[a, b]) =
-        (function[condition].op, &function[condition].args[..])
-    else {
+    let (comparison @ (Comparison::Eq | Comparison::Ne), a, b) = function.as_comparison(condition)? else {
         return None;
     };
     let inner = |value: Value| {
@@ -89,12 +87,9 @@ fn stays_unclamped(function: &Function, condition: Value) -> Option<bool> {
 
 /// Whether an arm counts up something in memory that is below a constant, and does nothing else.
 fn warms_up(function: &Function, condition: Value, arm: Block) -> bool {
-    let (Op::Compare(Comparison::Lt), &[count, limit]) = (function[condition].op, &function[condition].args[..]) else {
-        return false;
-    };
-    let is_work = |&&inst: &&Value| !matches!(function[inst].op, Op::Bind(_));
-    let work: Vec<&Inst> = function[arm].insts.iter().filter(is_work).take(3).map(|&inst| &function[inst]).collect();
-    let [sum, store] = work[..] else { return false };
-    let counts = sum.op == Op::Binary(BinaryOp::AddWrap) && sum.args[0] == count && matches!(store.op, Op::Store(_));
+    let Some((Comparison::Lt, count, limit)) = function.as_comparison(condition) else { return false };
+    let mut work = function[arm].insts.iter().map(|&inst| &function[inst]).filter(|inst| !inst.is_marker());
+    let (Some(sum), Some(store), None) = (work.next(), work.next(), work.next()) else { return false };
+    let counts = sum.op == Op::Binary(BinaryOp::AddWrap) && sum.args[0] == count && store.is_store();
     counts && function.as_constant(limit).is_some()
 }

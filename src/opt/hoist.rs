@@ -17,12 +17,8 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     let is_small =
         |blocks: &[_]| blocks.len() <= LARGEST_LOOP && edit::size(function, blocks.iter().copied()) <= LARGEST_LOOP;
     // The loops that `api` puts around others turn too seldom to be worth the registers.
-    let is_innermost = |id, blocks: &[_]| blocks.iter().all(|&block| loops.innermost[block] == Some(id));
-    let chosen: Vec<_> = loops
-        .all
-        .iter_enumerated()
-        .filter(|(id, found)| is_small(&found.blocks) && is_innermost(*id, &found.blocks))
-        .collect();
+    let chosen: Vec<_> =
+        loops.all.iter_enumerated().filter(|&(id, found)| is_small(&found.blocks) && loops.is_innermost(id)).collect();
     if chosen.is_empty() {
         return false;
     }
@@ -32,11 +28,7 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
         let mut outside = cfg.predecessors[found.header].iter().filter(|&&from| !cfg.is_back_edge(from, found.header));
         let (Some(&before), None) = (outside.next(), outside.next()) else { continue };
         let written: FxHashSet<_> = objects.written(function, &found.blocks).collect();
-        let calls = found
-            .blocks
-            .iter()
-            .flat_map(|&block| &function[block].insts)
-            .any(|&inst| matches!(function[inst].op, Op::Call(_)));
+        let calls = function.insts_in(&found.blocks).any(|inst| matches!(function[inst].op, Op::Call(_)));
         for &block in &found.blocks {
             for inst in std::mem::take(&mut function[block].insts) {
                 let data = &function[inst];

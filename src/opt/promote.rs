@@ -62,29 +62,14 @@ fn run<const MOST: usize>(function: &mut Function, facts: &Facts, context: &mut 
 fn choose(function: &Function, objects: &Objects, most_carried: usize, context: &Context) -> Cells {
     let mut cells: Cells = objects.all.iter().map(|_| None).collect();
     let mut state = Vec::new();
-    let mut take = |id: ObjectId, is_carried: bool| {
-        let (address, ty) = (objects.all[id].address, objects.all[id].ty.expect("a cell has one type"));
-        let is_visible = context.visible.contains(&address.region);
-        let can_stay = !is_carried && (is_visible || matches!(context.regions[address.region].home, Home::State(_)));
-        let (stored_in, first_store, current) = (SmallVec::new(), None, None);
-        cells[id] = Some(Cell {
-            address,
-            ty,
-            is_carried,
-            is_visible,
-            can_stay,
-            stored_in,
-            first_store,
-            is_accessed: false,
-            current,
-        });
-    };
+    let mut take = |id: ObjectId, is_carried| cells[id] = Some(Cell::new(&objects.all[id], is_carried, context));
     // A debugger cannot be told that a variable is in a vector.
     let is_hidden =
         |object: &Object| object.ty.is_some_and(Type::is_vector) && context.visible.contains(&object.address.region);
     for (id, object) in objects.all.iter_enumerated().filter(|(_, object)| object.is_cell && !is_hidden(object)) {
         match context.regions[object.address.region].kind {
             RegionKind::Local => take(id, false),
+            // All of a queue but its count is dead between steps.
             RegionKind::Queue if object.address.offset > 0 => take(id, false),
             RegionKind::State | RegionKind::Queue | RegionKind::Output if object.stores > 0 => state.push(id),
             _ => {}
@@ -96,17 +81,19 @@ fn choose(function: &Function, objects: &Objects, most_carried: usize, context: 
     cells
 }
 
+/// Notes where each cell is stored.
 fn survey(function: &Function, facts: &Facts, objects: &Objects, cells: &mut Cells) {
     for &block in &facts.dominators().preorder {
         for &inst in &function[block].insts {
             let Some(cell) = objects.of(inst).and_then(|id| cells[id].as_mut()) else { continue };
-            let is_store = matches!(function[inst].op, Op::Store(_));
+            let is_store = function[inst].is_store();
             if is_store && cell.stored_in.last() != Some(&block) {
                 cell.stored_in.push(block);
             }
-            if !std::mem::replace(&mut cell.is_accessed, true) && is_store && !cell.is_carried {
+            if is_store && !cell.is_accessed && !cell.is_carried {
                 cell.first_store = Some(block);
             }
+            cell.is_accessed = true;
             cell.first_store.take_if(|first| !facts.dominators().dominates(*first, block));
         }
     }
@@ -161,6 +148,7 @@ fn spare_crowded_joins(
     joins.iter_mut().for_each(|taken| taken.retain(|&id| cells[id].is_some()));
 }
 
+/// Replaces each load with the value in force, and each store with a marker.
 fn rename(
     function: &mut Function,
     facts: &Facts,
@@ -198,7 +186,7 @@ fn rename(
                 (None, _) => function[block].insts.push(inst),
             }
         }
-        let mut terminator = std::mem::replace(&mut function[block].terminator, Terminator::Return(SmallVec::new()));
+        let mut terminator = function[block].terminator.take();
         if let Terminator::Return(results) = &mut terminator {
             results.extend(joins[Block::ENTRY].iter().map(|&id| cell(cells, id).value(function)));
         }
@@ -215,6 +203,23 @@ fn cell(cells: &mut Cells, id: ObjectId) -> &mut Cell {
 }
 
 impl Cell {
+    fn new(object: &Object, is_carried: bool, context: &Context) -> Cell {
+        let region = object.address.region;
+        let is_visible = context.visible.contains(&region);
+        Cell {
+            address: object.address,
+            ty: object.ty.expect("a cell has one type"),
+            is_carried,
+            is_visible,
+            can_stay: !is_carried && (is_visible || matches!(context.regions[region].home, Home::State(_))),
+            stored_in: SmallVec::new(),
+            first_store: None,
+            is_accessed: false,
+            current: None,
+        }
+    }
+
+    /// What it holds at this point of the renaming.
     fn value(&self, function: &mut Function) -> Value {
         self.current.unwrap_or_else(|| match function.role {
             Role::Step => function.create(Op::Undefined, self.ty, &[], Origin::CORE),

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::edit::{Builder, rewrite};
 use super::manager::{CONTROL_FLOW, Context, Facts, Pass};
+use crate::interface::{QUEUE_HEADER, QUEUE_WORD};
 use crate::l0::{Address, Block, Function, Inst, Op, RegionId, RegionKind, Terminator, Type, Value};
 use crate::scalar::{BinaryOp, Comparison, Fault, Scalar};
 
@@ -16,7 +17,7 @@ pub const PASS: Pass = Pass { name: "queues", requires: CONTROL_FLOW, preserves:
 const COUNT: u32 = 0;
 const PUSHED: u32 = 8;
 const POPPED: u32 = 12;
-const CONTENTS: u32 = crate::interface::QUEUE_HEADER;
+const CONTENTS: u32 = QUEUE_HEADER;
 
 fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     let in_memory = unpaired_queues(function, facts);
@@ -29,7 +30,7 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     }
     function[Block::ENTRY].insts.extend(body);
 
-    let is_closed = context.interface.streams.is_empty();
+    let is_closed = context.interface.is_closed();
     let mut waiting = FxHashMap::<RegionId, VecDeque<Value>>::default();
     let wants = |inst: &Inst| matches!(inst.op, Op::QueuePush(_) | Op::QueuePop(_));
     rewrite(function, facts.cfg().order.iter().copied(), wants, |b, inst| {
@@ -42,6 +43,7 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
             let index = slot(b, index, capacity(b.ty(value).size()), 1);
             return Some(b.store(queue.at(CONTENTS), Some(index), value));
         }
+        // The report of a closed program shows how many words each queue has had.
         if is_closed && pushed.is_some() {
             advance(b, queue.at(COUNT), Scalar::U64);
         }
@@ -53,7 +55,7 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
             (false, None) => waiting.entry(queue).or_default().pop_front(),
             (true, Some(value)) => {
                 let index = advance(b, queue.at(PUSHED), Scalar::U32);
-                let index = slot(b, index, capacity(8), 8 / b.ty(value).size());
+                let index = slot(b, index, capacity(QUEUE_WORD), QUEUE_WORD / b.ty(value).size());
                 Some(b.store(queue.at(CONTENTS), Some(index), value))
             }
             (true, None) => {
@@ -62,7 +64,7 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
                 let has_word = b.compare(Comparison::Lt, popped, pushed);
                 b.guard(has_word, Fault::State);
                 let index = advance(b, queue.at(POPPED), Scalar::U32);
-                let index = slot(b, index, capacity(8), 8 / ty.size());
+                let index = slot(b, index, capacity(QUEUE_WORD), QUEUE_WORD / ty.size());
                 Some(b.load(ty, queue.at(CONTENTS), Some(index)))
             }
         }

@@ -6,11 +6,16 @@ use rustc_hash::FxHashMap;
 
 use super::edit::{Builder, Replacements, drop_unreachable};
 use super::manager::{CONTROL_FLOW, Context, Facts, Pass};
-use super::memory::{self, ObjectId, Objects, accessed_type};
-use crate::l0::{Address, Args, Bias, Block, Function, Home, Op, RegionKind, Regions, Terminator, Type, Value};
+use super::memory::{ObjectId, Objects, accessed_type};
+use crate::l0::{Address, Block, Function, Home, Op, RegionKind, Regions, Terminator, Type, Value};
 use crate::scalar::{BinaryOp, UnaryOp};
 
 pub const PASS: Pass = Pass { name: "simplify", requires: CONTROL_FLOW, preserves: &[], run };
+
+/// How many `And`s or `Or`s deep the parts of a condition are learned.
+const DEEPEST_PART: u32 = 3;
+/// Addends below this can gather in an offset without overflowing it.
+const SMALL_ADDEND: u64 = 1 << 20;
 
 fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     let objects = Objects::new(function, &context.regions);
@@ -46,11 +51,19 @@ struct Simplifier<'a> {
     replacements: Replacements,
     /// What a condition is in the blocks that some block dominates.
     truths: IndexVec<Value, Option<(bool, Block)>>,
-    /// What a place held at some version of its object, as seen in a block. The preorder has every block after all
-    /// that reach it without a back edge, so it still does if the version is the same.
-    contents: FxHashMap<(Address, Option<Value>, Type), (Value, Block, u32)>,
+    /// By an access's address, place and type.
+    contents: FxHashMap<(Address, Option<Value>, Type), Contents>,
+    /// Counts the writes to each object that the walk has met.
     versions: IndexVec<ObjectId, u32>,
     is_reached: IndexVec<Block, bool>,
+}
+
+/// What a place held at some version of its object, as seen in a block. The preorder has every block after all that
+/// reach it without a back edge, so the place still holds that if the version is the same.
+struct Contents {
+    value: Value,
+    block: Block,
+    version: u32,
 }
 
 impl Simplifier<'_> {
@@ -92,7 +105,7 @@ impl Simplifier<'_> {
             }
         }
         if let (Terminator::Branch { condition, .. }, None) = (&function[from].terminator, others.next()) {
-            self.learn(*condition, side == 0, 3);
+            self.learn(*condition, side == 0, DEEPEST_PART);
         }
     }
 
@@ -117,6 +130,7 @@ impl Simplifier<'_> {
         }
     }
 
+    /// Appends the instruction unless it is needless, and gives the value that stands for it.
     fn instruction(&mut self, inst: Value) -> Value {
         match self.b.function[inst].op {
             Op::Nop => return inst,
@@ -133,7 +147,7 @@ impl Simplifier<'_> {
             }
             Op::Guard(_) => {
                 let (condition, guard) = (self.b.function[inst].args[0], self.b.rebuild(inst));
-                self.learn(condition, true, 3);
+                self.learn(condition, true, DEEPEST_PART);
                 return guard;
             }
             _ => {}
@@ -144,7 +158,7 @@ impl Simplifier<'_> {
     /// A `u64` as a value plus a small constant.
     fn split_sum(&self, sum: Value) -> (Value, u32) {
         let parts = self.b.operands(sum, Op::Binary(BinaryOp::AddWrap)).filter(|_| self.b.ty(sum) == Type::U64);
-        let small = |addend| self.b.function.as_constant(addend).filter(|&addend| addend < 1 << 20);
+        let small = |addend| self.b.function.as_constant(addend).filter(|&addend| addend < SMALL_ADDEND);
         parts.and_then(|[base, addend]| Some((base, small(addend)? as u32))).unwrap_or((sum, 0))
     }
 
@@ -156,18 +170,19 @@ impl Simplifier<'_> {
             _ => self.b.fix(address, place, ty),
         };
         let data = &mut self.b.function[inst];
-        let stored = matches!(data.op, Op::Store(_)).then(|| data.args[0]);
+        let stored = data.is_store().then(|| data.args[0]);
         data.op = if stored.is_some() { Op::Store(address) } else { Op::Load(address) };
         data.args = stored.into_iter().chain(place).collect();
         if let (Home::Data(bytes), None, false) = (&region.home, place, ty.is_vector()) {
-            return self.b.constant(ty, memory::read(&bytes[address.offset as usize..], ty.scalar));
+            return self.b.constant(ty, ty.scalar.read(&bytes[address.offset as usize..]));
         }
 
         let object = self.objects.of(inst);
         if object.is_some() || region.kind == RegionKind::Input {
             let version = object.map_or(0, |id| self.versions[id]);
             let known = self.contents.get(&(address, place, ty));
-            let known = known.filter(|&&(_, block, seen)| seen == version && self.b.sees(block)).map(|known| known.0);
+            let known =
+                known.filter(|known| known.version == version && self.b.sees(known.block)).map(|known| known.value);
             match (stored, known) {
                 (None, Some(known)) => return known,
                 // Between two turns of its scope, a local's bytes may have been another local's.
@@ -176,18 +191,19 @@ impl Simplifier<'_> {
             }
             let version = version + u32::from(stored.is_some());
             object.into_iter().for_each(|id| self.versions[id] = version);
-            self.contents.insert((address, place, ty), (stored.unwrap_or(inst), self.b.block, version));
+            let contents = Contents { value: stored.unwrap_or(inst), block: self.b.block, version };
+            self.contents.insert((address, place, ty), contents);
         }
         self.b.keep(inst);
         inst
     }
 
     fn leave(&mut self, block: Block) {
-        let mut terminator = std::mem::replace(&mut self.b.function[block].terminator, Terminator::Return(Args::new()));
+        let mut terminator = self.b.function[block].terminator.take();
         terminator.map_values(|value| self.resolve(value));
         if let Terminator::Branch { condition, edges, bias } = &mut terminator {
             if let Some([inverse]) = self.b.operands(*condition, Op::Unary(UnaryOp::Not)) {
-                (*condition, *bias) = (inverse, reversed(*bias));
+                (*condition, *bias) = (inverse, bias.reversed());
                 edges.reverse();
             }
             match self.b.function.as_constant(*condition) {
@@ -200,13 +216,5 @@ impl Simplifier<'_> {
         }
         terminator.edges().iter().for_each(|edge| self.is_reached[edge.target] = true);
         self.b.function[block].terminator = terminator;
-    }
-}
-
-fn reversed(bias: Bias) -> Bias {
-    match bias {
-        Bias::Likely => Bias::Unlikely,
-        Bias::Unlikely => Bias::Likely,
-        Bias::Unknown | Bias::Erratic => bias,
     }
 }

@@ -1,6 +1,7 @@
 //! Splits a core's graph into its three bodies: the set-up, one step, and `finally`.
 
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
 
 use super::edit::{Replacements, keep_blocks};
 use super::manager::Context;
@@ -9,14 +10,12 @@ use crate::interface::offset;
 use crate::l0::analysis::Cfg;
 use crate::l0::{self, Args, Block, BlockData, Checkpoint, Function, Home, Op, Role, Terminator, Type, Value};
 
-const LOOP_CHECK: Block = Block::from_raw_unchecked(1);
-
 pub fn run(core: &mut l0::Core, context: &mut Context) {
     let mut graph = core.functions.pop().expect("an emitted core has its graph");
-    let [step, finally] = [0, 1].map(|edge| graph[LOOP_CHECK].terminator.edges()[edge].target);
+    let [step, finally] = [0, 1].map(|edge| graph[Block::LOOP_CHECK].terminator.edges()[edge].target);
     let mut literals = Replacements::default();
     for block in &mut graph.blocks {
-        if matches!(&block.terminator, Terminator::Jump(edge) if edge.target == LOOP_CHECK) {
+        if matches!(&block.terminator, Terminator::Jump(edge) if edge.target == Block::LOOP_CHECK) {
             block.terminator = Terminator::Return(Args::new());
         }
         block.insts.retain(|&inst| {
@@ -32,7 +31,7 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     let setup = extract(&graph, Block::ENTRY, Role::Setup);
     let finally = extract(&graph, finally, Role::Finally);
     // The step is most of the graph, so it stays where it is.
-    let order = Cfg::from(&graph, step).order;
+    let order = Cfg::reached_from(&graph, step).order;
     keep_blocks(&mut graph, &order);
     graph.role = Role::Step;
     take_step_number(&mut graph, context);
@@ -51,9 +50,9 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
 
 /// A function of the blocks that `entry` reaches.
 fn extract(graph: &Function, entry: Block, role: Role) -> Function {
-    let cfg = Cfg::from(graph, entry);
+    let cfg = Cfg::reached_from(graph, entry);
     let mut function = Function::new(role);
-    let mut copies = rustc_hash::FxHashMap::<Value, Value>::default();
+    let mut copies = FxHashMap::<Value, Value>::default();
     let mut blocks = IndexVec::new();
     for &block in &cfg.order {
         let mut data: BlockData = graph[block].clone();

@@ -3,19 +3,24 @@
 //! Such a chain is affine over the bits of one input: what it gives for any input follows from what it gives for zero
 //! and for each single bit.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edit::{Builder, evaluate, rewrite};
 use super::manager::{CONTROL_FLOW, Context, Fact, Facts, Pass};
-use crate::l0::{Function, Home, Op, RegionKind, Role, Value};
+use crate::l0::{Function, Home, Inst, Op, RegionKind, Role, Value};
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Bits, Comparison, Scalar, UnaryOp};
 
 pub const PASS: Pass = Pass { name: "tabulate", requires: &[Fact::Cfg], preserves: CONTROL_FLOW, run };
 
+/// A step with more values than this, or with fewer exclusive ors, is not searched.
 const LARGEST_STEP: usize = 6000;
+const FEWEST_XORS: usize = 4;
 /// The length of chain that one table is worth.
 const DEPTH_A_TABLE: u32 = 9;
+const TABLE_LENGTH: u32 = 256;
 
 #[derive(Clone)]
 struct Affine {
@@ -28,38 +33,33 @@ struct Affine {
 
 fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     let exclusive_ors = function.insts().filter(|&inst| function[inst].op == Op::Binary(Xor));
-    if function.role != Role::Step || function.values.len() > LARGEST_STEP || exclusive_ors.count() < 4 {
+    if function.role != Role::Step || function.values.len() > LARGEST_STEP || exclusive_ors.count() < FEWEST_XORS {
         return false;
     }
     let mut chains = FxHashMap::<Value, Affine>::default();
     // The values that something other than a longer chain uses.
     let mut ends = FxHashSet::default();
     for &block in &facts.cfg().order {
-        for &inst in function[block].insts.iter().filter(|&&inst| !matches!(function[inst].op, Op::Bind(_))) {
+        for &inst in function[block].insts.iter().filter(|&&inst| !function[inst].is_marker()) {
             match affine(function, inst, &chains) {
                 Some(chain) => drop(chains.insert(inst, chain)),
                 None => ends.extend(function[inst].args.iter().copied()),
             }
         }
-        let terminator = &function[block].terminator;
-        ends.extend(terminator.edges().iter().flat_map(|edge| &edge.args).chain(terminator.operands()).copied());
+        ends.extend(function[block].terminator.values());
     }
     let mut replaced = FxHashMap::default();
-    let is_unsigned = |ty: Scalar| ty.is_integer() && !ty.is_signed();
-    rewrite(
-        function,
-        facts.cfg().order.iter().copied(),
-        |inst| is_unsigned(inst.ty.scalar),
-        |b, inst| {
-            let chain = chains.get(&inst).filter(|_| ends.contains(&inst))?;
-            let input = replaced.get(&chain.input).copied().unwrap_or(chain.input);
-            let tabulated = chain.tabulate(b, input, b.ty(inst).scalar, context)?;
-            replaced.insert(inst, tabulated);
-            Some(tabulated)
-        },
-    )
+    let wants = |inst: &Inst| inst.ty.scalar.is_unsigned();
+    rewrite(function, facts.cfg().order.iter().copied(), wants, |b, inst| {
+        let chain = chains.get(&inst).filter(|_| ends.contains(&inst))?;
+        let input = replaced.get(&chain.input).copied().unwrap_or(chain.input);
+        let tabulated = chain.tabulate(b, input, b.ty(inst).scalar, context)?;
+        replaced.insert(inst, tabulated);
+        Some(tabulated)
+    })
 }
 
+/// The chain that ends in a value, if its operands are constants and chains from one input.
 fn affine(function: &Function, value: Value, chains: &FxHashMap<Value, Affine>) -> Option<Affine> {
     let inst = &function[value];
     let varying = || inst.args.iter().copied().filter(|&arg| function.as_constant(arg).is_none());
@@ -97,7 +97,7 @@ impl Affine {
     fn input(function: &Function, input: Value) -> Option<Affine> {
         let ty = function[input].ty.scalar;
         let samples = || [0].into_iter().chain((0..ty.bits()).map(|bit| 1 << bit)).collect();
-        (ty.is_integer() && !ty.is_signed()).then(|| Affine { input, samples: samples(), depth: 0 })
+        ty.is_unsigned().then(|| Affine { input, samples: samples(), depth: 0 })
     }
 
     fn has_two_values(&self) -> bool {
@@ -105,41 +105,76 @@ impl Affine {
         others.next().is_none_or(|second| others.all(|sample| sample == second))
     }
 
+    /// What a bit of the input does to the result, beyond what `moved` accounts for.
+    fn residue(&self, bit: u32, moved: Moved, ty: Scalar) -> Bits {
+        self.samples[1 + bit as usize] ^ self.samples[0] ^ moved.apply(1 << bit, ty)
+    }
+
+    /// The bytes of the input that have a residue.
+    fn bytes_with_residue(&self, moved: Moved, ty: Scalar) -> Vec<u32> {
+        let input_size = (self.samples.len() as u32 - 1) / 8;
+        (0..input_size).filter(|byte| (0..8).any(|bit| self.residue(8 * byte + bit, moved, ty) != 0)).collect()
+    }
+
+    /// The residue of each value of one byte of the input, as the bytes of an array of `ty`.
+    fn table(&self, byte: u32, moved: Moved, ty: Scalar) -> Arc<[u8]> {
+        let entry = |index: u32| {
+            let ones = (0..8).filter(|bit| index >> bit & 1 == 1);
+            ones.fold(0, |sum, bit| sum ^ self.residue(8 * byte + bit, moved, ty))
+        };
+        (0..TABLE_LENGTH).flat_map(|index| entry(index).to_le_bytes().into_iter().take(ty.size() as usize)).collect()
+    }
+
     /// The chain as its input moved by whole bytes, and a table for each byte for which that is not enough.
     fn tabulate(&self, b: &mut Builder, input: Value, ty: Scalar, context: &mut Context) -> Option<Value> {
-        let moved = |bits: Bits, by: Option<i32>| match by {
-            Some(by @ 0..) => ty.wrap(bits << by),
-            Some(by) => ty.wrap(bits) >> -by,
-            None => 0,
-        };
-        let residue = |bit: u32, by| self.samples[1 + bit as usize] ^ self.samples[0] ^ moved(1 << bit, by);
-        let needs_table = |byte: u32, by| (0..8).any(|bit| residue(8 * byte + bit, by) != 0);
-        let tables = |by| (0..b.function[input].ty.size()).filter(|&byte| needs_table(byte, by)).collect::<Vec<_>>();
-        let reach = ty.bits() as i32 - 8;
-        let moves = [None].into_iter().chain((-reach..=reach).step_by(8).map(Some));
-        let (by, bytes) = moves.map(|by| (by, tables(by))).min_by_key(|(_, bytes)| bytes.len())?;
+        let choices = Moved::all(ty).map(|moved| (moved, self.bytes_with_residue(moved, ty)));
+        let (moved, bytes) = choices.min_by_key(|(_, bytes)| bytes.len())?;
         if self.depth < DEPTH_A_TABLE * bytes.len().max(1) as u32 {
             return None;
         }
 
         let wide = b.convert(input, ty);
-        let shifted = match by {
-            Some(by) => b.binary_with(if by < 0 { ShiftRight } else { ShiftLeft }, wide, by.abs()),
-            None => b.constant(ty, 0),
+        let shifted = match moved {
+            Moved::Out => b.constant(ty, 0),
+            Moved::Down(bits) => b.binary_with(ShiftRight, wide, bits),
+            Moved::Up(bits) => b.binary_with(ShiftLeft, wide, bits),
         };
-        let base = b.binary_with(Xor, shifted, self.samples[0]);
-        Some(bytes.into_iter().fold(base, |result, byte| {
-            let entry = |index: u32| {
-                (0..8).filter(|bit| index >> bit & 1 == 1).fold(0, |sum, bit| sum ^ residue(8 * byte + bit, by))
-            };
-            let data = (0..256).flat_map(|index| entry(index).to_le_bytes().into_iter().take(ty.size() as usize));
-            let table = context.add_region("table", 256 * ty.size(), RegionKind::Constant, Home::Data(data.collect()));
+        let mut result = b.binary_with(Xor, shifted, self.samples[0]);
+        for byte in bytes {
+            let data = Home::Data(self.table(byte, moved, ty));
+            let table = context.add_region("table", TABLE_LENGTH * ty.size(), RegionKind::Constant, data);
             let lowered = b.binary_with(ShiftRight, input, 8 * byte);
             let index = b.convert(lowered, Scalar::U8);
             let index = b.convert(index, Scalar::U64);
-            let index = b.within(index, 256);
+            let index = b.within(index, TABLE_LENGTH);
             let found = b.load(ty, table.at(0), Some(index));
-            b.binary(Xor, result, found)
-        }))
+            result = b.binary(Xor, result, found);
+        }
+        Some(result)
+    }
+}
+
+/// Where the input itself stands in a chain's result, in bits.
+#[derive(Clone, Copy)]
+enum Moved {
+    Out,
+    Down(u32),
+    Up(u32),
+}
+
+impl Moved {
+    /// Every move by whole bytes within a type.
+    fn all(ty: Scalar) -> impl Iterator<Item = Moved> {
+        let down = (1..ty.size()).rev().map(|bytes| Moved::Down(8 * bytes));
+        let up = (0..ty.size()).map(|bytes| Moved::Up(8 * bytes));
+        [Moved::Out].into_iter().chain(down).chain(up)
+    }
+
+    fn apply(self, input: Bits, ty: Scalar) -> Bits {
+        match self {
+            Moved::Out => 0,
+            Moved::Down(bits) => ty.wrap(input) >> bits,
+            Moved::Up(bits) => ty.wrap(input << bits),
+        }
     }
 }

@@ -8,7 +8,7 @@ use index_vec::index_vec;
 use super::edit::{self, Copier, demote_escaping, drop_unreachable};
 use super::manager::{Context, Fact, Facts, Pass};
 use crate::l0::analysis::Cfg;
-use crate::l0::{Block, Edge, Function, Op, Role, Terminator, Value};
+use crate::l0::{Block, Edge, Function, Role, Terminator, Value};
 use crate::scalar::{self, Bits};
 
 pub const PASS: Pass = Pass { name: "thread", requires: &[Fact::Cfg], preserves: &[], run };
@@ -104,10 +104,10 @@ fn constant_along(function: &Function, edge: &Edge, value: Value) -> Option<Bits
         let position = function[edge.target].params.iter().position(|&param| param == value);
         function.as_constant(position.map_or(value, |position| edge.args[position]))
     };
-    match (function[value].op, &function[value].args[..]) {
-        (Op::Compare(comparison), &[a, b]) => {
+    match function.as_comparison(value) {
+        Some((comparison, a, b)) => {
             Some(scalar::compare(comparison, function[a].ty.scalar, passed(a)?, passed(b)?).into())
         }
-        _ => passed(value),
+        None => passed(value),
     }
 }

@@ -5,7 +5,7 @@ use index_vec::{IndexVec, index_vec};
 use super::edit::{Replacements, drop_unreachable};
 use super::manager::{Context, Fact, Facts, Pass};
 use crate::l0::analysis::Cfg;
-use crate::l0::{Args, Block, Function, Op, Terminator, Value};
+use crate::l0::{Block, Function, Op, Terminator, Value};
 
 pub const PASS: Pass = Pass { name: "tidy", requires: &[Fact::Cfg], preserves: &[], run };
 
@@ -45,7 +45,7 @@ fn live_values(function: &Function, cfg: &Cfg) -> IndexVec<Value, bool> {
     let mut pending = function[Block::ENTRY].params.clone();
     for (block, data) in function.blocks.iter_enumerated() {
         data.params.iter().enumerate().for_each(|(position, &param)| homes[param] = (block, position as u32));
-        let is_root = |&inst: &Value| function[inst].has_effect() && !matches!(function[inst].op, Op::Bind(_));
+        let is_root = |&inst: &Value| function[inst].has_effect() && !function[inst].is_marker();
         pending.extend(data.insts.iter().copied().filter(is_root));
         pending.extend_from_slice(data.terminator.operands());
     }
@@ -53,7 +53,10 @@ fn live_values(function: &Function, cfg: &Cfg) -> IndexVec<Value, bool> {
     while let Some(value) = pending.pop() {
         if !std::mem::replace(&mut is_live[value], true) {
             match function[value].op {
-                Op::Param => pending.extend(incoming(function, cfg, homes[value].0, homes[value].1 as usize)),
+                Op::Param => {
+                    let (block, position) = homes[value];
+                    pending.extend(incoming(function, cfg, block, position as usize));
+                }
                 _ => pending.extend_from_slice(&function[value].args),
             }
         }
@@ -61,12 +64,13 @@ fn live_values(function: &Function, cfg: &Cfg) -> IndexVec<Value, bool> {
     is_live
 }
 
+/// Removes the values that are not live, and empties the markers that name them.
 fn sweep(function: &mut Function, is_live: &IndexVec<Value, bool>) {
     let Function { blocks, values, .. } = function;
     for block in blocks.indices() {
         blocks[block].insts.retain(|&inst| {
-            let is_marker = matches!(values[inst].op, Op::Bind(_));
-            if let (true, &[value]) = (is_marker, &values[inst].args[..]) {
+            let is_marker = values[inst].is_marker();
+            if is_marker && let [value] = values[inst].args[..] {
                 let op = values[value].op;
                 if op == Op::Undefined || !is_live[value] && !matches!(op, Op::Const(_)) {
                     values[inst].args.clear();
@@ -98,8 +102,7 @@ fn straighten(function: &mut Function, cfg: &Cfg) -> bool {
         {
             let insts = std::mem::take(&mut function[next].insts);
             function[block].insts.extend(insts);
-            function[block].terminator =
-                std::mem::replace(&mut function[next].terminator, Terminator::Return(Args::new()));
+            function[block].terminator = function[next].terminator.take();
             function[block].origin = function[next].origin;
             changed = true;
         }

@@ -13,8 +13,12 @@ pub struct Builder<'a> {
     pub origin: Origin,
     /// With these, equal instructions are found in dominating blocks too. Blocks must then be built in preorder.
     pub dominators: Option<&'a Dominators>,
-    numbered: FxHashMap<(Op, Type, [Value; 3]), (Value, Block)>,
+    /// The value that computes each expression, and its block.
+    numbered: FxHashMap<Expression, (Value, Block)>,
 }
+
+/// An operation and its operands. The first operand also stands for any that are missing.
+type Expression = (Op, Type, [Value; 3]);
 
 impl<'a> Builder<'a> {
     pub fn new(function: &'a mut Function) -> Self {
@@ -79,8 +83,8 @@ impl<'a> Builder<'a> {
         let mut operands = [args[0]; 3];
         operands[..args.len()].copy_from_slice(args);
         if matches!(op, Op::Binary(op) if op.is_commutative(ty.scalar)) {
-            operands.sort_unstable();
-            operands = [operands[0], operands[2], operands[2]];
+            let (first, second) = (args[0].min(args[1]), args[0].max(args[1]));
+            operands = [first, second, first];
         }
         match self.numbered.get(&(op, ty, operands)) {
             Some(&(value, block)) if self.sees(block) => Some(value),

@@ -12,7 +12,13 @@ pub fn evaluate(function: &Function, value: Value, [a, b, c]: [Bits; 3]) -> Opti
         Op::Unary(op) => scalar::unary(op, from(), a).ok()?,
         Op::Binary(op) => scalar::binary(op, inst.ty.scalar, a, b).ok()?,
         Op::Compare(comparison) => scalar::compare(comparison, from(), a, b).into(),
-        Op::Select => [c, b][a as usize],
+        Op::Select => {
+            if a == 0 {
+                c
+            } else {
+                b
+            }
+        }
         Op::Convert => scalar::convert(from(), inst.ty.scalar, a),
         Op::Within(length) | Op::Index(length) => Some(a).filter(|&a| a < length.into())?,
         _ => return None,

@@ -6,6 +6,9 @@ use crate::l0::{Op, Type, Value};
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{self, Bits, Comparison, Scalar, UnaryOp};
 
+/// Magnitudes whose reciprocals are normal numbers, even as `f32`s.
+const HAS_RECIPROCAL: std::ops::Range<f64> = 1e-30..1e30;
+
 /// A simpler way to get what the operation gives. For a guard that cannot fail, it is any value.
 pub fn fold(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
     let first = args.first().and_then(|&arg| b.function.as_constant(arg));
@@ -68,7 +71,8 @@ fn binary(b: &mut Builder, op: BinaryOp, ty: Type, x: Value, y: Value) -> Option
 fn float_with_constant(b: &mut Builder, op: BinaryOp, ty: Type, x: Value, k: Bits) -> Option<Value> {
     // Dividing by a power of two is multiplying by its exact reciprocal.
     let divisor = ty.scalar.to_float(k);
-    let is_power_of_two = divisor.to_bits() << 12 == 0 && (1e-30..1e30).contains(&divisor.abs());
+    let fraction = divisor.to_bits() & ((1 << (f64::MANTISSA_DIGITS - 1)) - 1);
+    let is_power_of_two = fraction == 0 && HAS_RECIPROCAL.contains(&divisor.abs());
     (op == Div && is_power_of_two).then(|| {
         let reciprocal = b.float(ty, 1.0 / divisor);
         b.binary(Mul, x, reciprocal)
@@ -95,25 +99,28 @@ fn integer_with_constant(b: &mut Builder, op: BinaryOp, ty: Type, x: Value, k: B
         {
             b.binary_with(op, inner, j + k)
         }
-        // A mask of low bits hides whatever the terms of a sum have above them.
-        And if k.wrapping_add(1).is_power_of_two()
-            && let Some([term, j]) = b.operands(x, Op::Binary(AddWrap))
-            && let Some(j) = b.function.as_constant(j) =>
-        {
-            let unmasked =
-                b.operands(term, Op::Binary(And)).filter(|&[_, mask]| b.function.as_constant(mask) == Some(k));
-            if unmasked.is_none() && j & k == j {
-                return None;
-            }
-            let sum = b.binary_with(AddWrap, unmasked.map_or(term, |[whole, _]| whole), j & k);
-            b.binary_with(And, sum, k)
-        }
+        And if k.wrapping_add(1).is_power_of_two() => low_bits_of_sum(b, x, k)?,
         MulWrap => b.binary_with(ShiftLeft, x, exponent?),
         Quotient => b.binary_with(ShiftRight, x, unsigned_exponent?),
         Remainder if k == 1 => b.constant(ty, 0),
         Remainder => b.binary_with(And, x, unsigned_exponent.map(|_| k - 1)?),
         _ => return None,
     })
+}
+
+/// A mask of low bits hides whatever the terms of a sum have above them.
+fn low_bits_of_sum(b: &mut Builder, sum: Value, mask: Bits) -> Option<Value> {
+    let [term, addend] = b.operands(sum, Op::Binary(AddWrap))?;
+    let addend = b.function.as_constant(addend)?;
+    let unmasked = match b.operands(term, Op::Binary(And)) {
+        Some([whole, same]) if b.function.as_constant(same) == Some(mask) => whole,
+        _ => term,
+    };
+    if unmasked == term && addend & mask == addend {
+        return None;
+    }
+    let sum = b.binary_with(AddWrap, unmasked, addend & mask);
+    Some(b.binary_with(And, sum, mask))
 }
 
 fn integer_pair(b: &mut Builder, op: BinaryOp, ty: Type, x: Value, y: Value) -> Option<Value> {
@@ -138,10 +145,9 @@ fn integer_pair(b: &mut Builder, op: BinaryOp, ty: Type, x: Value, y: Value) -> 
 /// Whether one is the other's `Not`.
 pub fn are_opposite(b: &Builder, x: Value, y: Value) -> bool {
     let not = Op::Unary(UnaryOp::Not);
-    match (b.function[x].op, b.function[y].op) {
-        (Op::Compare(p), Op::Compare(q)) => {
-            let args = &b.function[x].args;
-            p.negated() == q && *args == b.function[y].args && !b.ty(args[0]).scalar.is_float()
+    match (b.function.as_comparison(x), b.function.as_comparison(y)) {
+        (Some((comparison, left, right)), Some(other)) => {
+            other == (comparison.negated(), left, right) && !b.ty(left).scalar.is_float()
         }
         _ => b.operands(x, not) == Some([y]) || b.operands(y, not) == Some([x]),
     }
@@ -149,18 +155,21 @@ pub fn are_opposite(b: &Builder, x: Value, y: Value) -> bool {
 
 /// A lower and an upper bound on one integer, as a single comparison.
 fn between(b: &mut Builder, lower: Value, upper: Value) -> Option<Value> {
-    let bound = |test: Value, [inclusive, exclusive]: [Comparison; 2], step: i128| {
-        let (args, slack) = b
-            .operands(test, Op::Compare(inclusive))
-            .map(|args| (args, 0))
-            .or_else(|| Some((b.operands(test, Op::Compare(exclusive))?, step)))?;
-        let [value, limit] = args;
-        let ty = Some(b.ty(value).scalar).filter(|ty| ty.is_integer())?;
-        Some((value, ty.to_integer(b.function.as_constant(limit)?) + slack))
+    let (comparison, value, limit) = b.function.as_comparison(lower)?;
+    let least = match comparison {
+        Comparison::Ge => b.function.as_integer(limit)?,
+        Comparison::Gt => b.function.as_integer(limit)? + 1,
+        _ => return None,
     };
-    let (value, least) = bound(lower, [Comparison::Ge, Comparison::Gt], 1)?;
-    let (_, most) =
-        bound(upper, [Comparison::Le, Comparison::Lt], -1).filter(|&(other, most)| other == value && least <= most)?;
+    let (comparison, other, limit) = b.function.as_comparison(upper)?;
+    let most = match comparison {
+        Comparison::Le => b.function.as_integer(limit)?,
+        Comparison::Lt => b.function.as_integer(limit)? - 1,
+        _ => return None,
+    };
+    if other != value || least > most || !b.ty(value).scalar.is_integer() {
+        return None;
+    }
     let unsigned = b.convert(value, b.ty(value).scalar.unsigned());
     let above_least = b.binary_with(SubWrap, unsigned, least);
     Some(b.compare_with(Comparison::Le, above_least, most - least))
@@ -213,7 +222,7 @@ fn convert(b: &mut Builder, ty: Type, a: Value) -> Option<Value> {
     if from.is_float() || !middle.is_integer() || !ty.scalar.is_integer() {
         return None;
     }
-    if ty.scalar.size() <= middle.size() || middle.holds(from.least()) && middle.holds(from.greatest()) {
+    if ty.scalar.size() <= middle.size() || middle.holds_all(from) {
         return Some(b.convert(source, ty.scalar));
     }
     // Narrowing a vector and widening it again moves lanes twice, where shifts move none.

@@ -37,25 +37,15 @@ pub fn fold_select(b: &mut Builder, condition: Value, x: Value, y: Value) -> Opt
 
 /// What `value` is, where the condition has that truth.
 fn given(b: &Builder, value: Value, condition: Value, truth: bool) -> Value {
+    let pick = |takes_first: bool, x, y| if takes_first { x } else { y };
     match b.operands(value, Op::Select) {
-        Some([inner, x, y]) if inner == condition => {
-            if truth {
-                x
-            } else {
-                y
-            }
-        }
-        Some([inner, x, y]) if are_opposite(b, inner, condition) => {
-            if truth {
-                y
-            } else {
-                x
-            }
-        }
+        Some([inner, x, y]) if inner == condition => pick(truth, x, y),
+        Some([inner, x, y]) if are_opposite(b, inner, condition) => pick(!truth, x, y),
         _ => value,
     }
 }
 
+/// A choice between bools, as `And` and `Or`.
 fn logic(b: &mut Builder, condition: Value, x: Value, y: Value) -> Option<Value> {
     let known = |value, truth| if value == condition { Some(truth) } else { b.function.as_constant(value) };
     Some(match (known(x, 1), known(y, 0)) {
@@ -74,13 +64,12 @@ fn logic(b: &mut Builder, condition: Value, x: Value, y: Value) -> Option<Value>
 fn is_neutral_unless(b: &Builder, updated: Value, old: Value, condition: Value, truth: bool) -> bool {
     let (Op::Binary(op), &[x, y]) = (b.function[updated].op, &b.function[updated].args[..]) else { return false };
     let scalar = b.ty(updated).scalar;
-    let is_neutral = |operand| {
-        match b.operands(operand, Op::Convert) {
-            Some([flag]) if if truth { flag == condition } else { are_opposite(b, flag, condition) } => Some(0),
-            _ => b.function.as_constant(given(b, operand, condition, !truth)),
-        }
-        .is_some_and(|bits| Some(bits) == identity(op, scalar))
+    let is_false_otherwise = |flag| if truth { flag == condition } else { are_opposite(b, flag, condition) };
+    let otherwise = |operand| match b.operands(operand, Op::Convert) {
+        Some([flag]) if is_false_otherwise(flag) => Some(0),
+        _ => b.function.as_constant(given(b, operand, condition, !truth)),
     };
+    let is_neutral = |operand| otherwise(operand).is_some_and(|bits| Some(bits) == identity(op, scalar));
     if matches!(op, Mul | MulWrap) && scalar.is_integer() && b.function.as_constant(old) == Some(0) {
         return given(b, y, condition, !truth) == old;
     }
@@ -89,9 +78,7 @@ fn is_neutral_unless(b: &Builder, updated: Value, old: Value, condition: Value, 
 
 /// A choice between the two sides of an ordering.
 fn extreme(b: &mut Builder, condition: Value, x: Value, y: Value) -> Option<Value> {
-    let (Op::Compare(comparison), &[left, right]) = (b.function[condition].op, &b.function[condition].args[..]) else {
-        return None;
-    };
+    let (comparison, left, right) = b.function.as_comparison(condition)?;
     let comparison = match (left, right) {
         sides if sides == (x, y) => comparison,
         sides if sides == (y, x) => comparison.swapped(),

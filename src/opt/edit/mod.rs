@@ -58,8 +58,8 @@ impl Replacements {
     }
 }
 
-/// Offers `replace` each instruction of `blocks` that `wants` picks, with a builder that inserts before it. An instruction for
-/// which it gives a value is dropped for that value. Returns whether any was.
+/// Offers `replace` each instruction of `blocks` that `wants` picks, with a builder that inserts before it. An
+/// instruction for which it gives a value is dropped for that value. Returns whether any was.
 pub fn rewrite(
     function: &mut Function,
     blocks: impl IntoIterator<Item = Block>,
@@ -112,12 +112,10 @@ pub fn keep_blocks(function: &mut Function, order: &[Block]) {
     }
 }
 
-/// Drops the blocks that nothing reaches. Returns whether there were any.
-pub fn drop_unreachable(function: &mut Function) -> bool {
+/// Drops the blocks that nothing reaches.
+pub fn drop_unreachable(function: &mut Function) {
     let order = Cfg::new(function).order;
-    let any = order.len() < function.blocks.len();
-    if any {
+    if order.len() < function.blocks.len() {
         keep_blocks(function, &order);
     }
-    any
 }

@@ -48,23 +48,25 @@ impl Model {
     pub fn new(function: &Function, facts: &Facts) -> Model {
         let traits = index_vec![Traits::default(); function.values.len()];
         let mut model = Model { traits, wasted: index_vec![0.0; function.blocks.len()] };
-        let carried = &function[Block::ENTRY].params[1..];
+        let carried = function.carried_params();
         carried.iter().enumerate().for_each(|(cell, &param)| model.traits[param].needs = 1 << cell);
-        // The second sweep starts from what the first found that a step leaves behind.
-        for _ in 0..if carried.is_empty() { 1 } else { 2 } {
-            let mut control = index_vec![Source::Pattern; function.blocks.len()];
-            facts.cfg().order.iter().for_each(|&block| model.follow(function, block, &mut control));
+        let order = &facts.cfg().order;
+        model.follow_all(function, order);
+        if !carried.is_empty() {
+            // The second sweep starts from what the first found that a step leaves behind.
+            model.follow_all(function, order);
+            order.iter().rev().for_each(|&block| model.trace_back(function, block));
         }
-        facts
-            .cfg()
-            .order
-            .iter()
-            .rev()
-            .filter(|_| !carried.is_empty())
-            .for_each(|&block| model.trace_back(function, block));
         model
     }
 
+    fn follow_all(&mut self, function: &Function, order: &[Block]) {
+        // What the branches that lead to each block follow.
+        let mut control = index_vec![Source::Pattern; function.blocks.len()];
+        order.iter().for_each(|&block| self.follow(function, block, &mut control));
+    }
+
+    /// Notes that a value comes that many cycles after one of its operands.
     fn absorb(&mut self, value: Value, operand: Value, delay: f32) {
         let (operand, own) = (self.traits[operand], &mut self.traits[value]);
         (own.source, own.needs) = (own.source.max(operand.source), own.needs | operand.needs);
@@ -96,7 +98,7 @@ impl Model {
             }
         }
         if let Terminator::Return(results) = terminator {
-            for (cell, (&param, &result)) in function[Block::ENTRY].params[1..].iter().zip(results).enumerate() {
+            for (cell, (&param, &result)) in function.carried_params().iter().zip(results).enumerate() {
                 self.traits[param].source = self.traits[result].source.min(Source::History);
                 self.traits[result].feeds |= 1 << cell;
             }
@@ -120,51 +122,48 @@ impl Model {
 
     /// Whether the region is worth converting. If so, it is taken to be converted.
     pub fn accepts(&mut self, function: &Function, region: &Region) -> bool {
-        let mut cheapest = FxHashMap::from_iter([(region.head, 0.0)]);
-        let (mut total, mut conditions, mut passed) = (0.0, Vec::new(), Vec::new());
-        for &block in [region.head].iter().chain(&region.inside) {
-            let mut through: f32 = cheapest[&block];
-            if block != region.head {
-                let work: f32 = function[block].insts.iter().map(|&inst| timing::work(function, inst)).sum();
-                total += work + function[block].insts.iter().map(|&inst| predication(function, inst)).sum::<f32>();
-                through += (work - self.wasted[block]).max(0.0);
-            }
-            let terminator = &function[block].terminator;
-            if let Terminator::Branch { condition, bias, .. } = terminator {
-                conditions.push((*condition, *bias));
-            }
-            for edge in terminator.edges() {
-                cheapest
-                    .entry(edge.target)
-                    .and_modify(|least: &mut f32| *least = least.min(through))
-                    .or_insert(through);
-                passed.extend((edge.target == region.join).then_some(&edge.args[..]));
-            }
-        }
-        let mut held_up: f32 = 0.0;
-        for (position, &param) in function[region.join].params.iter().enumerate() {
-            let mut values: Vec<Value> = passed.iter().map(|args| args[position]).collect();
-            values.sort_unstable();
-            values.dedup();
-            // A checked sum is made to add nothing, and needs no select.
-            values.retain(|&value| function[value].op != Op::Undefined && !function[value].can_fault());
-            total +=
-                values.len().saturating_sub(1) as f32 * if function[param].ty.scalar.is_float() { 2.0 } else { 1.0 };
-            // A select makes the next step wait for its condition, where a branch is guessed.
-            for condition in conditions.iter().map(|&(condition, _)| self.traits(condition)) {
-                if condition.needs & self.traits(param).feeds != 0 {
-                    held_up = held_up.max(condition.delay - self.traits(param).delay - 1.0);
-                }
-            }
-        }
-        let waste = total - cheapest[&region.join] + held_up * INSTRUCTIONS_A_CYCLE;
+        let branches = region.blocks().filter_map(|block| match function[block].terminator {
+            Terminator::Branch { condition, bias, .. } => Some((condition, bias)),
+            _ => None,
+        });
+        let branches: Vec<(Value, Bias)> = branches.collect();
+        let waste = flattened_work(function, region) - self.cheapest_way(function, region)
+            + self.added_delay(function, region.join, &branches) * INSTRUCTIONS_A_CYCLE;
         // Each later branch is reached less often.
-        let allowances = conditions.iter().rev().map(|&(condition, bias)| self.allowance(function, condition, bias));
+        let allowances = branches.iter().rev().map(|&(condition, bias)| self.allowance(function, condition, bias));
         let accepts = waste <= allowances.fold(0.0, |later, own| own + later / 2.0);
         if accepts {
             self.wasted[region.head] += waste;
         }
         accepts
+    }
+
+    /// The least useful work on a way through a region.
+    fn cheapest_way(&self, function: &Function, region: &Region) -> f32 {
+        let mut cheapest = FxHashMap::<Block, f32>::from_iter([(region.head, 0.0)]);
+        for block in region.blocks() {
+            let own = if block == region.head { 0.0 } else { (work(function, block) - self.wasted[block]).max(0.0) };
+            let through = cheapest[&block] + own;
+            for edge in function[block].terminator.edges() {
+                let least = cheapest.entry(edge.target).or_insert(through);
+                *least = least.min(through);
+            }
+        }
+        cheapest[&region.join]
+    }
+
+    /// The cycles that a recurrence gets longer by. A select makes the next step wait for its condition, where a
+    /// branch is guessed.
+    fn added_delay(&self, function: &Function, join: Block, branches: &[(Value, Bias)]) -> f32 {
+        let mut most: f32 = 0.0;
+        for chosen in function[join].params.iter().map(|&param| self.traits(param)) {
+            for condition in branches.iter().map(|&(condition, _)| self.traits(condition)) {
+                if condition.needs & chosen.feeds != 0 {
+                    most = most.max(condition.delay - chosen.delay - 1.0);
+                }
+            }
+        }
+        most
     }
 
     /// The instructions that it is worth to be rid of a branch.
@@ -183,12 +182,38 @@ impl Model {
     }
 }
 
+fn work(function: &Function, block: Block) -> f32 {
+    function[block].insts.iter().map(|&inst| timing::work(function, inst)).sum()
+}
+
+/// The work of all ways through a region, and of the selects that choose among their results.
+fn flattened_work(function: &Function, region: &Region) -> f32 {
+    let mut total = 0.0;
+    for &block in &region.inside {
+        total +=
+            work(function, block) + function[block].insts.iter().map(|&inst| predication(function, inst)).sum::<f32>();
+    }
+    let edges = region.blocks().flat_map(|block| function[block].terminator.edges());
+    let ways_out: Vec<_> = edges.filter(|edge| edge.target == region.join).collect();
+    for (position, &param) in function[region.join].params.iter().enumerate() {
+        let mut values: Vec<Value> = ways_out.iter().map(|edge| edge.args[position]).collect();
+        values.sort_unstable();
+        values.dedup();
+        // A checked sum is made to add nothing, and needs no select.
+        values.retain(|&value| function[value].op != Op::Undefined && !function[value].can_fault());
+        let select = if function[param].ty.scalar.is_float() { 2.0 } else { 1.0 };
+        total += values.len().saturating_sub(1) as f32 * select;
+    }
+    total
+}
+
 /// What running an instruction under a condition adds to its work.
 fn predication(function: &Function, inst: Value) -> f32 {
     match function[inst].op {
         // It becomes a load too, which waits for earlier stores to the same place.
         Op::Store(_) => 6.0,
         Op::Emit(_) => 2.0,
-        _ => f32::from(u8::from(function[inst].can_fault())),
+        _ if function[inst].can_fault() => 1.0,
+        _ => 0.0,
     }
 }

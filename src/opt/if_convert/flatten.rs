@@ -14,22 +14,27 @@ pub struct Flattener<'a> {
     replacements: Replacements,
     /// There are none if the function has no `Within`, which alone needs them.
     ranges: Option<Ranges>,
-    /// For each stream, the records that the region may emit, in order. Those of ways that exclude each other share
-    /// a place.
-    records: Vec<(RegionId, Vec<(Args, Origin)>)>,
+    deferred: Vec<Deferred>,
+}
+
+/// The records that a region may emit to one stream, in order. Those of ways that exclude each other share a place.
+struct Deferred {
+    stream: RegionId,
+    /// The operands and the origin of each `Emit`.
+    records: Vec<(Args, Origin)>,
 }
 
 /// An edge that has been flattened.
 struct Arrival {
     is_taken: Value,
     args: Args,
-    /// For each entry of `records`, the most places that a way to here has used.
+    /// For each entry of `deferred`, the most places that a way to here has used.
     emitted: Vec<usize>,
 }
 
 impl<'a> Flattener<'a> {
     pub fn new(function: &'a mut Function, ranges: Option<Ranges>) -> Self {
-        Flattener { b: Builder::new(function), replacements: Replacements::default(), ranges, records: Vec::new() }
+        Flattener { b: Builder::new(function), replacements: Replacements::default(), ranges, deferred: Vec::new() }
     }
 
     pub fn function(&self) -> &Function {
@@ -55,7 +60,7 @@ impl<'a> Flattener<'a> {
             }
             let most_emitted = |stream| ways.iter().filter_map(|way| way.emitted.get(stream).copied()).max();
             let mut emitted: Vec<usize> =
-                (0..self.records.len()).map(|stream| most_emitted(stream).unwrap_or(0)).collect();
+                (0..self.deferred.len()).map(|stream| most_emitted(stream).unwrap_or(0)).collect();
             self.update_ranges(first_new);
             for inst in std::mem::take(&mut self.b.function[block].insts) {
                 let first_new = self.b.function[region.head].insts.len();
@@ -68,7 +73,7 @@ impl<'a> Flattener<'a> {
             self.depart(block, runs, &emitted, &mut arrivals);
         }
         let results = self.choose(&arrivals[&region.join]);
-        for (stream, records) in self.records.drain(..) {
+        for Deferred { stream, records } in self.deferred.drain(..) {
             for (args, origin) in records {
                 self.b.function.append(region.head, Op::Emit(stream), Type::NONE, &args, origin);
             }
@@ -83,6 +88,7 @@ impl<'a> Flattener<'a> {
         }
     }
 
+    /// Notes at each successor of a block on what condition, and with what, the block comes there.
     fn depart(&mut self, block: Block, runs: Value, emitted: &[usize], arrivals: &mut FxHashMap<Block, Vec<Arrival>>) {
         let mut terminator = self.b.function[block].terminator.clone();
         terminator.map_values(|value| self.replacements.get(value));
@@ -114,6 +120,7 @@ impl<'a> Flattener<'a> {
         last.args.iter().enumerate().map(choose).collect()
     }
 
+    /// Appends an instruction in a form that neither faults nor changes anything unless `runs` holds.
     fn predicate(&mut self, inst: Value, runs: Value, emitted: &mut Vec<usize>) {
         let Inst { op, ty, mut args, .. } = self.b.function[inst].clone();
         let b = &mut self.b;
@@ -131,7 +138,7 @@ impl<'a> Flattener<'a> {
                 neutralise(b, position, identity(op, ty.scalar).filter(|_| !is_term).unwrap_or(0));
             }
             Op::Binary(Quotient | Remainder) => {
-                let divisor = b.function.as_constant(b.function[inst].args[1]).map(|bits| ty.scalar.to_integer(bits));
+                let divisor = b.function.as_integer(b.function[inst].args[1]);
                 if divisor.is_none_or(|divisor| matches!(divisor, 0 | -1)) {
                     neutralise(b, 1, 1);
                 }
@@ -157,20 +164,23 @@ impl<'a> Flattener<'a> {
         }
         b.function[inst].args = args;
         // An index stays an instruction even where it turns out constant, as accesses need it to be.
-        let value = if matches!(op, Op::Index(_) | Op::Within(_)) { inst } else { b.rebuild(inst) };
-        match op {
-            Op::Index(_) | Op::Within(_) => b.keep(inst),
-            _ if value != inst => self.replacements.set(inst, value),
-            _ => {}
+        if matches!(op, Op::Index(_) | Op::Within(_)) {
+            return b.keep(inst);
+        }
+        let value = b.rebuild(inst);
+        if value != inst {
+            self.replacements.set(inst, value);
         }
     }
 
+    /// Keeps a record for the end of the region, in the first place that no way to here has used.
     fn defer(&mut self, stream: RegionId, args: Args, emitted: &mut Vec<usize>) {
-        let known = self.records.iter().position(|(known, _)| *known == stream);
-        let index = known.unwrap_or(self.records.len());
-        self.records.extend(known.is_none().then(|| (stream, Vec::new())));
-        emitted.resize(self.records.len(), 0);
-        let records = &mut self.records[index].1;
+        let index = self.deferred.iter().position(|known| known.stream == stream).unwrap_or_else(|| {
+            self.deferred.push(Deferred { stream, records: Vec::new() });
+            self.deferred.len() - 1
+        });
+        emitted.resize(self.deferred.len(), 0);
+        let records = &mut self.deferred[index].records;
         match records.get_mut(emitted[index]) {
             Some((other, _)) => {
                 (1..args.len()).for_each(|field| other[field] = self.b.select(args[0], args[field], other[field]));

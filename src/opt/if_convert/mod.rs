@@ -33,6 +33,13 @@ struct Region {
     join: Block,
 }
 
+impl Region {
+    /// The head and the blocks inside.
+    fn blocks(&self) -> impl Iterator<Item = Block> {
+        std::iter::once(self.head).chain(self.inside.iter().copied())
+    }
+}
+
 fn run(function: &mut Function, facts: &Facts, context: &mut Context, mut model: Option<Model>) -> bool {
     let has_proofs = function.insts().any(|inst| matches!(function[inst].op, Op::Within(_)));
     let ranges = has_proofs.then(|| Ranges::new(function, facts, context));
@@ -45,8 +52,7 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context, mut model:
         if let Some(region) = region(function, facts, head, most_blocks)
             && model.as_mut().is_none_or(|model| model.accepts(function, &region))
         {
-            let insts = region.inside.iter().flat_map(|&block| &function[block].insts);
-            context.speculated.extend(insts.filter(|&&inst| matches!(function[inst].op, Op::Store(_))));
+            context.speculated.extend(function.insts_in(&region.inside).filter(|&inst| function[inst].is_store()));
             flattener.flatten(&region);
             changed = true;
         }
@@ -60,7 +66,8 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context, mut model:
 
 /// The region that a block's branch opens, unless it has another way in, a loop, or a call.
 fn region(function: &Function, facts: &Facts, head: Block, most_blocks: usize) -> Option<Region> {
-    let (cfg, Terminator::Branch { .. }) = (facts.cfg(), &function[head].terminator) else { return None };
+    let Terminator::Branch { .. } = function[head].terminator else { return None };
+    let cfg = facts.cfg();
     let (mut frontier, mut inside) = (BTreeSet::new(), Vec::new());
     let mut block = head;
     loop {

@@ -13,15 +13,19 @@ use super::edit::{Builder, rewrite};
 use super::interval::Interval;
 use super::manager::{CONTROL_FLOW, Context, Facts, Pass};
 use super::memory::Objects;
-use crate::l0::{Block, Function, Inst, Op, Role, Value};
+use crate::l0::{Function, Inst, Op, Role, Value};
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::Scalar;
 
 pub const PASS: Pass = Pass { name: "ranges", requires: CONTROL_FLOW, preserves: CONTROL_FLOW, run };
 
 /// For what the first run's clean-up has brought to light. It is not worth the time in a large step.
-pub const AGAIN: Pass =
-    Pass { run: |function, facts, context| function.values.len() <= 1500 && run(function, facts, context), ..PASS };
+pub const AGAIN: Pass = Pass {
+    run: |function, facts, context| function.values.len() <= SMALL_STEP && run(function, facts, context),
+    ..PASS
+};
+
+const SMALL_STEP: usize = 1500;
 
 impl Ranges {
     /// `facts` has all of [`CONTROL_FLOW`].
@@ -33,7 +37,7 @@ impl Ranges {
 fn analyse(function: &Function, facts: &Facts, context: &Context, visit: impl FnMut(&Walk, Value)) -> Ranges {
     let objects = Objects::new(function, &context.regions);
     let assumed = solve::solve(function, facts, &objects, context);
-    Walk::run(function, facts, &objects, &assumed, visit).0
+    Walk::run(function, facts, &objects, &assumed, visit).ranges
 }
 
 /// A cheaper way to compute an instruction.
@@ -57,7 +61,7 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     let mut found = FxHashMap::default();
     let ranges =
         analyse(function, facts, context, |walk, inst| found.extend(cheaper(walk, inst).map(|way| (inst, way))));
-    let carried = function.carried.iter().zip(function[Block::ENTRY].params.iter().skip(1));
+    let carried = function.carried.iter().zip(function.carried_params());
     context.proven.extend(carried.map(|(&cell, &param)| (cell, ranges.of(function, param))));
     let blocks = facts.cfg().order.iter().copied().filter(|_| !found.is_empty());
     rewrite(function, blocks, |_| true, |b, inst| found.get(&inst).map(|&way| build(b, inst, way)))
@@ -97,6 +101,8 @@ fn binary(walk: &Walk, op: BinaryOp, x: Value, y: Value) -> Option<Cheaper> {
     let (ty, a, b) = (walk.function[x].ty.scalar, walk.of(x), walk.of(y));
     let fits = a.apply(op, b, ty).fits(ty);
     let is_natural = a.low >= 0 && b.low >= 0;
+    // Folding turns a division by this into a shift or a mask.
+    let is_power_of_two = b.single().is_some_and(|divisor| divisor & (divisor - 1) == 0);
     Some(match op {
         Add if fits => Cheaper::Binary(AddWrap, ty),
         Sub if fits || is_natural && walk.is_at_least(x, y) => Cheaper::Binary(SubWrap, ty),
@@ -107,15 +113,13 @@ fn binary(walk: &Walk, op: BinaryOp, x: Value, y: Value) -> Option<Cheaper> {
             Cheaper::Value(x)
         }
         Remainder if is_natural && a.high < b.low => Cheaper::Value(x),
-        Remainder
-            if is_natural && a.high < 2 * b.low && b.single().is_none_or(|divisor| divisor & (divisor - 1) != 0) =>
-        {
-            Cheaper::SubtractOnce
-        }
+        Remainder if is_natural && a.high < 2 * b.low && !is_power_of_two => Cheaper::SubtractOnce,
         Quotient | Remainder if is_natural => {
-            let is_cheap = b.single().is_some_and(|divisor| divisor & (divisor - 1) == 0);
-            let narrow =
-                if ty.size() == 8 && a.hull(b).fits(Scalar::U32) && !is_cheap { Scalar::U32 } else { ty.unsigned() };
+            let narrow = if ty.size() == 8 && a.hull(b).fits(Scalar::U32) && !is_power_of_two {
+                Scalar::U32
+            } else {
+                ty.unsigned()
+            };
             (narrow != ty).then_some(Cheaper::Binary(op, narrow))?
         }
         _ => return None,

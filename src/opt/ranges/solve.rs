@@ -5,17 +5,21 @@ use rustc_hash::FxHashMap;
 
 use super::walk::{Intervals, Slot, Walk};
 use crate::interface::Clock;
-use crate::l0::{Block, Function, Home, Op, RegionKind, Role, Value};
+use crate::l0::{Block, Function, Home, Op, RegionKind, Role};
 use crate::opt::interval::Interval;
 use crate::opt::manager::{Context, Facts};
-use crate::opt::memory::{self, Object, Objects};
+use crate::opt::memory::{Object, Objects};
 use crate::opt::unroll;
 use crate::scalar::{BinaryOp, Scalar};
 
 /// In a function with more values than this, nothing is guessed of the state in memory.
 const LARGE_FUNCTION: usize = 5000;
+/// Guesses that still fail after this many walks give way to what holds without any.
 const ROUNDS: usize = 9;
+/// The bytes of a constant array that are searched for its extremes.
 const LARGEST_TABLE: u32 = 1 << 16;
+/// For one slot.
+const MOST_LANDMARKS: usize = 16;
 
 struct Guess {
     slot: Slot,
@@ -31,13 +35,14 @@ pub fn solve(function: &Function, facts: &Facts, objects: &Objects, context: &Co
         return assumed;
     }
     let observe = |assumed: &Intervals| {
-        let (_, observed) = Walk::run(function, facts, objects, assumed, |_, _| {});
+        let observed = Walk::run(function, facts, objects, assumed, |_, _| {}).observed;
         let seen =
             |guess: &Guess| observed.get(&guess.slot).copied().into_iter().chain(guess.initial).reduce(Interval::hull);
         guesses.iter().map(|guess| seen(guess).unwrap_or(Interval::of(guess.ty))).collect::<Vec<_>>()
     };
     let slots = || guesses.iter().map(|guess| guess.slot);
     assumed.extend(guesses.iter().map(|guess| (guess.slot, Interval::of(guess.ty))));
+    // What comes round when nothing is assumed always holds.
     let limits = observe(&assumed);
     let landmarks = landmarks(function);
     let loosen = |guess: &Guess, seen: Interval, limit: Interval| {
@@ -75,7 +80,7 @@ fn slots(function: &Function, facts: &Facts, objects: &Objects, context: &Contex
         values.into_iter().map(|bits| Interval::exactly(ty.to_integer(bits))).reduce(Interval::hull)
     };
     let is_step = function.role == Role::Step;
-    if let (true, [number, carried @ ..]) = (is_step, &function[Block::ENTRY].params[..]) {
+    if is_step && let [number, carried @ ..] = &function[Block::ENTRY].params[..] {
         if let Clock::Steps(steps) = context.core.clock {
             known.insert(Slot::Param(*number), Interval::new(0, steps - 1));
         }
@@ -85,11 +90,9 @@ fn slots(function: &Function, facts: &Facts, objects: &Objects, context: &Contex
                 continue;
             }
             let ty = function[param].ty.scalar;
-            guesses.extend(initial(address, ty.size(), ty).map(|first| Guess {
-                slot: Slot::Param(param),
-                ty,
-                initial: Some(first),
-            }));
+            if let Some(first) = initial(address, ty.size(), ty) {
+                guesses.push(Guess { slot: Slot::Param(param), ty, initial: Some(first) });
+            }
         }
     }
     for found in &facts.loops().all {
@@ -103,9 +106,8 @@ fn slots(function: &Function, facts: &Facts, objects: &Objects, context: &Contex
         }
     }
     for (id, object) in objects.all.iter_enumerated() {
-        let (Some(ty), region) = (object.ty.map(|ty| ty.scalar), &context.regions[object.address.region]) else {
-            continue;
-        };
+        let Some(ty) = object.ty.map(|ty| ty.scalar) else { continue };
+        let region = &context.regions[object.address.region];
         match &region.home {
             Home::Data(bytes) => known.extend(table(object, bytes, ty).map(|range| (Slot::Memory(id), range))),
             _ if is_step && region.kind == RegionKind::State && function.values.len() <= LARGE_FUNCTION => {
@@ -118,27 +120,28 @@ fn slots(function: &Function, facts: &Facts, objects: &Objects, context: &Contex
     (known, guesses)
 }
 
+/// The interval of the integers in a constant array.
 fn table(object: &Object, bytes: &[u8], ty: Scalar) -> Option<Interval> {
-    let offsets =
-        object.bytes().step_by(ty.size() as usize).filter(|_| ty.is_integer() && object.size <= LARGEST_TABLE);
-    offsets
-        .map(|offset| Interval::exactly(ty.to_integer(memory::read(&bytes[offset as usize..], ty))))
-        .reduce(Interval::hull)
+    if !ty.is_integer() || object.size > LARGEST_TABLE {
+        return None;
+    }
+    let elements = object.bytes().step_by(ty.size() as usize).map(|offset| ty.read(&bytes[offset as usize..]));
+    elements.map(|bits| Interval::exactly(ty.to_integer(bits))).reduce(Interval::hull)
 }
 
 /// Where a parameter's bounds are likely to be: next to the constants that it is compared with or reset to.
 fn landmarks(function: &Function) -> FxHashMap<Slot, Vec<i128>> {
     let mut landmarks = FxHashMap::<Slot, Vec<i128>>::default();
-    let number = |value: Value| Some(function[value].ty.scalar.to_integer(function.as_constant(value)?));
-    for inst in function.insts().map(|inst| &function[inst]) {
-        let (Op::Compare(_), &[mut compared, bound]) = (inst.op, &inst.args[..]) else { continue };
-        let (Some(bound), true) = (number(bound), function[compared].ty.scalar.is_integer()) else { continue };
+    for (_, mut compared, bound) in function.insts().filter_map(|inst| function.as_comparison(inst)) {
+        let Some(bound) = function.as_integer(bound).filter(|_| function[bound].ty.scalar.is_integer()) else {
+            continue;
+        };
         if let Op::Binary(BinaryOp::Add | BinaryOp::AddWrap | BinaryOp::Sub) = function[compared].op {
             compared = function[compared].args[0];
         }
         if function[compared].op == Op::Param {
             let marks = landmarks.entry(Slot::Param(compared)).or_default();
-            marks.extend([bound - 1, bound].into_iter().take(16usize.saturating_sub(marks.len())));
+            marks.extend([bound - 1, bound].into_iter().take(MOST_LANDMARKS.saturating_sub(marks.len())));
         }
     }
     landmarks

@@ -3,12 +3,18 @@
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::l0::{Block, Function, Op, Role, Terminator, Value};
 use crate::opt::interval::Interval;
 use crate::opt::manager::Facts;
 use crate::opt::memory::{ObjectId, Objects};
-use crate::scalar::{BinaryOp, Comparison, Scalar, UnaryOp};
+use crate::scalar::{BinaryOp, Comparison, UnaryOp};
+
+/// The most parts of one condition that are learned from.
+const MOST_PARTS: usize = 8;
+/// How many conversions back a value's sources are narrowed with it.
+const DEEPEST_SOURCE: u32 = 2;
 
 /// Something whose value comes round again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,11 +31,8 @@ pub struct Ranges(IndexVec<Value, Option<Interval>>);
 
 impl Ranges {
     pub fn of(&self, function: &Function, value: Value) -> Interval {
-        let ty = function[value].ty.scalar;
-        match function[value].op {
-            Op::Const(bits) if !ty.is_float() => Interval::exactly(ty.to_integer(bits)),
-            _ => self.0.get(value).copied().flatten().unwrap_or_else(|| Interval::of(ty)),
-        }
+        let known = function.as_integer(value).map(Interval::exactly).or_else(|| *self.0.get(value)?);
+        known.unwrap_or_else(|| Interval::of(function[value].ty.scalar))
     }
 
     /// Derives an instruction's interval from those of its operands.
@@ -37,7 +40,7 @@ impl Ranges {
         if self.0.len() <= inst.index() {
             self.0.resize(function.values.len(), None);
         }
-        if !matches!(function[inst].op, Op::Load(_)) {
+        if !function[inst].is_load() {
             self.0[inst] = self.evaluate(function, inst);
         }
     }
@@ -68,10 +71,8 @@ impl Ranges {
     /// A value's interval where a condition has that truth.
     fn given(&self, function: &Function, value: Value, condition: Value, truth: bool) -> Interval {
         let (own, data) = (self.of(function, value), &function[value]);
-        let (Op::Compare(comparison), &[left, right]) = (function[condition].op, &function[condition].args[..]) else {
-            return own;
-        };
-        let comparison = if truth { comparison } else { comparison.negated() };
+        let Some((comparison, left, right)) = function.as_comparison(condition) else { return own };
+        let comparison = comparison.with_truth(truth);
         match data.op {
             _ if function[left].ty.scalar.is_float() => own,
             _ if value == left => own.given(comparison, self.of(function, right), data.ty.scalar),
@@ -84,6 +85,21 @@ impl Ranges {
     }
 }
 
+/// A value has a narrower interval in what a block dominates.
+struct Narrowing {
+    block: Block,
+    value: Value,
+    before: Option<Interval>,
+}
+
+/// Where a condition is known.
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    /// In all that the current block dominates.
+    Onwards,
+    OneEdge,
+}
+
 pub struct Walk<'a> {
     pub function: &'a Function,
     /// As narrowed by the branches and guards that lead to the current instruction.
@@ -93,8 +109,9 @@ pub struct Walk<'a> {
     facts: &'a Facts,
     objects: &'a Objects,
     assumed: &'a Intervals,
-    /// What the current path has established, each with the block from which it holds.
-    narrowed: Vec<(Block, Value, Option<Interval>)>,
+    /// What the current path has established, oldest first.
+    narrowed: Vec<Narrowing>,
+    /// Pairs whose first is at least their second, each with the block from which that holds.
     at_least: FxHashMap<(Value, Value), Block>,
     block: Block,
 }
@@ -107,7 +124,7 @@ impl<'a> Walk<'a> {
         objects: &'a Objects,
         assumed: &'a Intervals,
         mut visit: impl FnMut(&Walk, Value),
-    ) -> (Ranges, Intervals) {
+    ) -> Self {
         let (ranges, narrowed) = (Ranges(index_vec![None; function.values.len()]), Vec::new());
         let (observed, at_least) = Default::default();
         let mut walk =
@@ -122,7 +139,7 @@ impl<'a> Walk<'a> {
             walk.leave(block);
         }
         walk.forget(0);
-        (walk.ranges, walk.observed)
+        walk
     }
 
     pub fn of(&self, value: Value) -> Interval {
@@ -146,7 +163,7 @@ impl<'a> Walk<'a> {
 
     fn enter(&mut self, block: Block) {
         self.block = block;
-        let kept = self.narrowed.iter().rposition(|&(from, ..)| self.facts.dominators().dominates(from, block));
+        let kept = self.narrowed.iter().rposition(|known| self.facts.dominators().dominates(known.block, block));
         self.forget(kept.map_or(0, |last| last + 1));
         if block == Block::ENTRY || self.facts.cfg().is_loop_header(block) {
             for &param in &self.function[block].params {
@@ -155,12 +172,13 @@ impl<'a> Walk<'a> {
         } else if let &[from] = &self.facts.cfg().predecessors[block][..]
             && let Terminator::Branch { condition, edges, .. } = &self.function[from].terminator
         {
-            self.learn(*condition, edges[0].target == block, true);
+            self.learn(*condition, edges[0].target == block, Extent::Onwards);
         }
     }
 
+    /// Undoes all narrowings but the first `kept`.
     fn forget(&mut self, kept: usize) {
-        for (_, value, before) in self.narrowed.drain(kept..).rev() {
+        for Narrowing { value, before, .. } in self.narrowed.drain(kept..).rev() {
             self.ranges.0[value] = before;
         }
     }
@@ -181,9 +199,9 @@ impl<'a> Walk<'a> {
     /// Notes what holds once an instruction has run.
     fn pass(&mut self, inst: Value) {
         match (self.function[inst].op, self.function[inst].args.first()) {
-            (Op::Guard(_), Some(&condition)) => self.learn(condition, true, true),
+            (Op::Guard(_), Some(&condition)) => self.learn(condition, true, Extent::Onwards),
             (Op::Index(length), Some(&index)) => {
-                self.narrow(index, Interval::new(0, length - 1).meet(self.of(index)), 2)
+                self.narrow(index, Interval::new(0, length - 1).meet(self.of(index)), DEEPEST_SOURCE)
             }
             (Op::Store(_) | Op::Fill(..), Some(&value)) => {
                 self.objects.of(inst).into_iter().for_each(|id| self.observe(Slot::Memory(id), value));
@@ -203,14 +221,14 @@ impl<'a> Walk<'a> {
         let function = self.function;
         let terminator = &function[block].terminator;
         if let (Terminator::Return(results), Role::Step) = (terminator, function.role) {
-            for (&param, &result) in function[Block::ENTRY].params[1..].iter().zip(results) {
+            for (&param, &result) in function.carried_params().iter().zip(results) {
                 self.observe(Slot::Param(param), result);
             }
         }
         for (side, edge) in terminator.edges().iter().enumerate().filter(|(_, edge)| !edge.args.is_empty()) {
             let kept = self.narrowed.len();
             if let Terminator::Branch { condition, .. } = terminator {
-                self.learn(*condition, side == 0, false);
+                self.learn(*condition, side == 0, Extent::OneEdge);
             }
             for (&param, &arg) in function[edge.target].params.iter().zip(&edge.args) {
                 if self.facts.cfg().is_loop_header(edge.target) {
@@ -224,23 +242,21 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// `lasts` is false for what holds on one edge only.
-    fn learn(&mut self, condition: Value, truth: bool, lasts: bool) {
-        let mut pending = smallvec::SmallVec::<[Value; 8]>::from_slice(&[condition]);
-        for _ in 0..8 {
+    fn learn(&mut self, condition: Value, truth: bool, extent: Extent) {
+        let implies_both = if truth { BinaryOp::And } else { BinaryOp::Or };
+        let mut pending = SmallVec::<[Value; MOST_PARTS]>::from_slice(&[condition]);
+        for _ in 0..MOST_PARTS {
             let Some(data) = pending.pop().map(|condition| &self.function[condition]) else { return };
             match (data.op, &data.args[..]) {
-                (Op::Binary(op), parts) if op == if truth { BinaryOp::And } else { BinaryOp::Or } => {
-                    pending.extend_from_slice(parts)
-                }
+                (Op::Binary(op), parts) if op == implies_both => pending.extend_from_slice(parts),
                 (Op::Compare(comparison), &[a, b]) if self.function[a].ty.scalar.is_integer() => {
-                    let (comparison, ty) =
-                        (if truth { comparison } else { comparison.negated() }, self.function[a].ty.scalar);
-                    self.narrow(a, self.of(a).given(comparison, self.of(b), ty), 2);
-                    self.narrow(b, self.of(b).given(comparison.swapped(), self.of(a), ty), 2);
+                    let (comparison, ty) = (comparison.with_truth(truth), self.function[a].ty.scalar);
+                    self.narrow(a, self.of(a).given(comparison, self.of(b), ty), DEEPEST_SOURCE);
+                    self.narrow(b, self.of(b).given(comparison.swapped(), self.of(a), ty), DEEPEST_SOURCE);
                     match comparison {
-                        Comparison::Ge | Comparison::Gt if lasts => _ = self.at_least.insert((a, b), self.block),
-                        Comparison::Le | Comparison::Lt if lasts => _ = self.at_least.insert((b, a), self.block),
+                        _ if extent == Extent::OneEdge => {}
+                        Comparison::Ge | Comparison::Gt => _ = self.at_least.insert((a, b), self.block),
+                        Comparison::Le | Comparison::Lt => _ = self.at_least.insert((b, a), self.block),
                         _ => {}
                     }
                 }
@@ -255,9 +271,9 @@ impl<'a> Walk<'a> {
         if range == old || matches!(data.op, Op::Const(_)) {
             return;
         }
-        self.narrowed.push((self.block, value, self.ranges.0[value].replace(range)));
+        self.narrowed.push(Narrowing { block: self.block, value, before: self.ranges.0[value].replace(range) });
         if let (Op::Convert, &[source], 1..) = (data.op, &data.args[..], depth) {
-            let from: Scalar = self.function[source].ty.scalar;
+            let from = self.function[source].ty.scalar;
             let keeps_number =
                 self.of(source).fits(data.ty.scalar) || from.size() <= data.ty.scalar.size() && range.fits(from);
             if from.is_integer() && keeps_number {

@@ -1,12 +1,13 @@
 //! Alias analysis: sorts a function's accesses into objects that do not overlap.
 
+mod initial;
+
 use std::ops::Range;
 
 use index_vec::{IndexVec, define_index_type, index_vec};
-use rustc_hash::FxHashMap;
+pub use initial::InitialState;
 
-use crate::l0::{Address, Block, Function, Op, RegionId, Regions, Type, Value};
-use crate::scalar::{Bits, Scalar};
+use crate::l0::{Address, Block, Function, Op, Regions, Type, Value};
 
 define_index_type! { pub struct ObjectId = u32; }
 
@@ -36,6 +37,7 @@ impl Objects {
             .filter_map(|inst| Some((function[inst].op.address()?, inst)))
             .filter(|(address, _)| !regions[address.region].home.is_hosts())
             .collect();
+        // One word compares faster than an `Address` does.
         accesses.sort_unstable_by_key(|(address, _)| (address.region.raw() as u64) << 32 | address.offset as u64);
         let mut objects = Objects { all: IndexVec::new(), by_inst: index_vec![None; function.values.len()] };
         for (address, inst) in accesses {
@@ -50,7 +52,11 @@ impl Objects {
             object.ty.take_if(|known| *known != ty);
             object.is_cell &= is_cell && object.ty.is_some() && object.address == address;
             object.size = object.size.max(address.offset + size - object.address.offset);
-            *if matches!(function[inst].op, Op::Load(_)) { &mut object.loads } else { &mut object.stores } += 1;
+            if function[inst].is_load() {
+                object.loads += 1;
+            } else {
+                object.stores += 1;
+            }
             objects.by_inst[inst] = Some(id);
         }
         objects
@@ -63,8 +69,7 @@ impl Objects {
 
     /// The objects that these blocks write, with repeats.
     pub fn written(&self, function: &Function, blocks: &[Block]) -> impl Iterator<Item = ObjectId> {
-        let insts = blocks.iter().flat_map(|&block| &function[block].insts);
-        insts.filter(|&&inst| !matches!(function[inst].op, Op::Load(_))).filter_map(|&inst| self.of(inst))
+        function.insts_in(blocks).filter(|&inst| !function[inst].is_load()).filter_map(|inst| self.of(inst))
     }
 }
 
@@ -97,66 +102,5 @@ fn reach(function: &Function, inst: Value) -> u32 {
         (Op::Fill(_, count), _) => count * ty.size(),
         (_, Some(index)) => (index_length(function, index) - 1) * ty.scalar.size() + ty.size(),
         (_, None) => ty.size(),
-    }
-}
-
-/// The scalar at the start of some bytes.
-pub fn read(bytes: &[u8], scalar: Scalar) -> Bits {
-    let mut word = [0; 8];
-    let size = scalar.size() as usize;
-    word[..size].copy_from_slice(&bytes[..size]);
-    scalar.wrap(u64::from_le_bytes(word))
-}
-
-/// What `init` puts in the state.
-#[derive(Default)]
-pub struct InitialState {
-    writes: FxHashMap<RegionId, Vec<InitialWrite>>,
-}
-
-struct InitialWrite {
-    bytes: Range<u32>,
-    ty: Type,
-    value: Option<Bits>,
-    /// Whether it always happens, and to all of `bytes`.
-    is_certain: bool,
-}
-
-impl InitialState {
-    /// A region with more writes than this is not searched, so that asking stays cheap.
-    const MOST_WRITES: usize = 512;
-
-    pub fn new(setup: &Function) -> InitialState {
-        let mut state = InitialState::default();
-        for (block, data) in setup.blocks.iter_enumerated() {
-            for &inst in &data.insts {
-                if let Op::Store(address) | Op::Fill(address, _) = setup[inst].op {
-                    state.writes.entry(address.region).or_default().push(InitialWrite {
-                        bytes: address.offset..address.offset + reach(setup, inst),
-                        ty: accessed_type(setup, inst),
-                        value: setup.as_constant(setup[inst].args[0]),
-                        is_certain: block == Block::ENTRY && setup[inst].place().is_none(),
-                    });
-                }
-            }
-        }
-        state
-    }
-
-    /// Every value that the scalars in `size` bytes at an address can start with, if that is known.
-    pub fn values(&self, address: Address, size: u32, scalar: Scalar) -> Option<Vec<Bits>> {
-        let writes = self.writes.get(&address.region).map_or(&[][..], Vec::as_slice);
-        if writes.len() > Self::MOST_WRITES {
-            return None;
-        }
-        let (start, end) = (address.offset, address.offset + size);
-        let mut values = vec![0];
-        for write in writes.iter().filter(|write| write.bytes.start < end && start < write.bytes.end) {
-            if write.is_certain && write.bytes.start <= start && end <= write.bytes.end {
-                values.clear();
-            }
-            values.push(write.value.filter(|_| write.ty == scalar.into())?);
-        }
-        Some(values)
     }
 }
