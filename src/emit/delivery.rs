@@ -38,11 +38,16 @@ impl Emitter<'_> {
             handler,
             times: if self.may_have_left() { self.times.max(Times::Maybe) } else { self.times },
             arguments,
-            end: (self.graph.point(), self.origins.current()),
+            end: self.spot(),
             stage: self.post.stage(),
             slot: self.post.take_slot(actor, handler),
         };
         self.post.add(actor, send);
+    }
+
+    /// Where the next instruction would go, and the origin that it would have.
+    pub(super) fn spot(&self) -> Spot {
+        Spot { point: self.graph.point(), origin: self.origins.current() }
     }
 
     /// Whether a `return`, `break` or `continue` can lead past the current code.
@@ -70,6 +75,7 @@ impl Emitter<'_> {
         }
     }
 
+    /// Whether each send can have a copy of its handler. If so, the copies are paid for.
     fn can_copy(&mut self, sends: &[Send], inbox: &[Delivery], most: u32) -> bool {
         match sends {
             _ if sends.iter().any(|send| send.times == Times::Many) => return false,
@@ -85,7 +91,7 @@ impl Emitter<'_> {
         is_bounded && self.post.afford(growth.sum())
     }
 
-    fn insert(&mut self, (point, origin): Spot, op: Op, args: &[Value]) {
+    fn insert(&mut self, Spot { point, origin }: Spot, op: Op, args: &[Value]) {
         self.graph.insert(point, op, Type::NONE, args, origin);
     }
 
@@ -102,7 +108,7 @@ impl Emitter<'_> {
     fn push(&mut self, send: &Send) {
         let queue = self.memory.queue(send.handler);
         for &(value, point) in &send.arguments {
-            self.insert((point, send.end.1), Op::QueuePush(queue), &[value]);
+            self.insert(Spot { point, ..send.end }, Op::QueuePush(queue), &[value]);
         }
         if send.arguments.is_empty() {
             self.insert_push(send.end, queue, 0);
@@ -129,8 +135,8 @@ impl Emitter<'_> {
 
     /// The sends of one slot. At most one has run, so their copies are an `else if` chain.
     fn guarded_copies(&mut self, slot: &[Send], stage: Site) {
-        let (times, mut fork, mut join) =
-            (mem::replace(&mut self.times, Times::Maybe), self.post.fork(), Label::default());
+        let times = mem::replace(&mut self.times, Times::Maybe);
+        let (mut fork, mut join) = (self.post.fork(), Label::default());
         let mut copies = slot.chunk_by(share_copy).peekable();
         while let Some(sends) = copies.next() {
             let flag = self.memory.add_cell(self.memory.name_after(sends[0].handler, "sent"), Scalar::Bool);
@@ -163,7 +169,8 @@ impl Emitter<'_> {
             let Local { name, shape, .. } = &program[parameter];
             let cell = self.memory.add_cell(self.memory.name_after(handler, name), shape.element.scalar());
             for send in sends {
-                self.insert(send.end, Op::Store(cell.at(0)), &[send.arguments[index].0]);
+                let (argument, _) = send.arguments[index];
+                self.insert(send.end, Op::Store(cell.at(0)), &[argument]);
             }
             self.locals[parameter] = Some(Binding::Memory(cell));
             self.local_variable(parameter, VariableKind::Parameter, cell)
@@ -192,8 +199,8 @@ impl Emitter<'_> {
         let times = mem::replace(&mut self.times, Times::Many);
         let header = self.graph.add_header("drain");
         self.graph.enter(header, self.origins.current());
-        let (count, zero) =
-            (self.compute(Op::Load(pending.at(0)), Scalar::U64, &[]), self.graph.constant(Scalar::U64, 0));
+        let count = self.compute(Op::Load(pending.at(0)), Scalar::U64, &[]);
+        let zero = self.graph.constant(Scalar::U64, 0);
         let is_pending = self.compute(Op::Compare(Comparison::Ne), Scalar::Bool, &[count, zero]);
         let done = self.only_if(is_pending, "message");
         let one = self.graph.constant(Scalar::U64, 1);
@@ -209,9 +216,9 @@ impl Emitter<'_> {
         self.times = times;
     }
 
-    fn insert_increment(&mut self, spot @ (point, origin): Spot, cell: Address) {
-        let (count, one) =
-            (self.graph.insert(point, Op::Load(cell), Type::U64, &[], origin), self.graph.constant(Scalar::U64, 1));
+    fn insert_increment(&mut self, spot @ Spot { point, origin }: Spot, cell: Address) {
+        let count = self.graph.insert(point, Op::Load(cell), Type::U64, &[], origin);
+        let one = self.graph.constant(Scalar::U64, 1);
         let sum = self.graph.insert(point, Op::Binary(BinaryOp::AddWrap), Type::U64, &[count, one], origin);
         self.insert(spot, Op::Store(cell), &[sum]);
     }

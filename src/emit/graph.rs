@@ -104,9 +104,11 @@ impl Graph {
         self.terminate(origin, |_| Terminator::Jump(Edge::to(header)));
     }
 
-    pub fn branch(&mut self, condition: Value, [yes, no]: [(&mut Label, Option<Value>); 2], origin: Origin) {
+    /// Each way is a label and the value that its edge carries.
+    pub fn branch(&mut self, condition: Value, ways: [(&mut Label, Option<Value>); 2], origin: Origin) {
+        let [(then, if_true), (otherwise, if_false)] = ways;
         self.terminate(origin, |block| {
-            let edges = [yes.0.edge(block, 0, yes.1), no.0.edge(block, 1, no.1)];
+            let edges = [then.edge(block, 0, if_true), otherwise.edge(block, 1, if_false)];
             Terminator::Branch { condition, edges, bias: Bias::Unknown }
         });
     }
@@ -148,7 +150,8 @@ impl Graph {
     pub fn finish(mut self) -> Function {
         self.late.sort_by_key(|&(point, _)| point);
         for late in self.late.chunk_by(|(a, _), (b, _)| a.block == b.block) {
-            let insts = &mut self.function[late[0].0.block].insts;
+            let (Point { block, .. }, _) = late[0];
+            let insts = &mut self.function[block].insts;
             let mut merged = Vec::with_capacity(insts.len() + late.len());
             let mut copied = 0;
             for &(point, value) in late {

@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use super::Emitter;
-use super::layout::shape_of;
 use crate::interface::{Element, Shape};
 use crate::l0::{Address, Op, Value};
 use crate::l1::{Init, Site};
@@ -108,7 +107,7 @@ impl Emitter<'_> {
     /// Copies to each of these elements the one that stands a period before it.
     fn repeat(&mut self, array: Array, elements: std::ops::Range<u32>, period: u32) {
         let (stacks, ty) = (self.memory.stacks(), Scalar::U64);
-        let counter = self.memory.add_local("element".into(), &shape_of(Element::Scalar(ty))).at(0);
+        let counter = self.memory.add_local("element".into(), &Element::Scalar(ty).into()).at(0);
         self.count(counter, ty, [elements.start.into(), elements.end.into()], array.site, None, |this| {
             let (to, period) = (this.compute(Op::Load(counter), ty, &[]), this.graph.constant(ty, period.into()));
             let from = this.compute(Op::Binary(BinaryOp::SubWrap), ty, &[to, period]);

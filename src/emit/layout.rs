@@ -8,9 +8,8 @@ use crate::source::Source;
 /// The most memory that one core may have.
 const MEMORY_LIMIT: u64 = 1 << 30;
 
-pub fn shape_of(element: Element) -> Shape {
-    Shape { element, lengths: Vec::new() }
-}
+/// Each part of a state begins at a multiple of this.
+pub const PART_ALIGNMENT: u32 = 8;
 
 /// Hands out the bytes of a struct. Offsets mean nothing once the size is past the limit.
 #[derive(Clone, Copy, Default)]
@@ -27,7 +26,7 @@ impl Extent {
 
     /// The size of a state, or the error that it is too large. `cause` is the last part that it was given.
     pub fn within_limit(mut self, core: &l1::Core, cause: &str) -> Result<u32, Diagnostic> {
-        let rounded = self.claim(0, 8);
+        let rounded = self.claim(0, PART_ALIGNMENT);
         if self.size <= MEMORY_LIMIT {
             return Ok(rounded);
         }
@@ -42,9 +41,8 @@ impl Extent {
 pub fn struct_size<'a>(shapes: impl IntoIterator<Item = &'a Shape>) -> u64 {
     let (mut extent, mut widest) = (Extent::default(), 1);
     for shape in shapes {
-        let alignment = shape.element.scalar().size();
-        extent.claim(shape.size(), alignment);
-        widest = widest.max(alignment);
+        extent.claim(shape.size(), shape.alignment());
+        widest = widest.max(shape.alignment());
     }
     extent.claim(0, widest);
     extent.size
@@ -53,7 +51,7 @@ pub fn struct_size<'a>(shapes: impl IntoIterator<Item = &'a Shape>) -> u64 {
 fn fields<'a>(source: &Source, members: impl Iterator<Item = (&'a Declaration, Shape)>) -> Vec<Field> {
     let mut extent = Extent::default();
     let field = |(declaration, shape): (&Declaration, Shape)| {
-        let offset = extent.claim(shape.size(), shape.element.scalar().size());
+        let offset = extent.claim(shape.size(), shape.alignment());
         Field { declaration: declaration.describe(source), shape, offset }
     };
     members.map(field).collect()
@@ -66,11 +64,11 @@ pub fn shared(source: &Source, program: &Program) -> Interface {
         members: declared.members.iter().map(|member| member.name.to_string()).collect(),
     });
     let streams = program.streams.iter().map(|stream| {
-        let fields = fields(source, stream.fields.iter().map(|field| (&field.declaration, shape_of(field.ty))));
+        let fields = fields(source, stream.fields.iter().map(|field| (&field.declaration, field.ty.into())));
         let size = struct_size(fields.iter().map(|field| &field.shape)) as u32;
         interface::Stream { declaration: stream.declaration.describe(source), kind: stream.kind, fields, size }
     });
-    let params = fields(source, program.params.iter().map(|param| (&param.declaration, shape_of(param.ty))));
+    let params = fields(source, program.params.iter().map(|param| (&param.declaration, param.ty.into())));
     let params = params.into_iter().zip(&program.params);
     let externs = program.externs.iter().map(|function| interface::Extern {
         declaration: function.declaration.describe(source),
@@ -94,12 +92,12 @@ pub fn core(
     interface: &Interface,
 ) -> Result<interface::Core, Diagnostic> {
     let mut state = Extent { size: offset::END.into() };
-    let params = state.claim(struct_size(interface.params.iter().map(|param| &param.field.shape)), 8);
+    let params = state.claim(struct_size(interface.params.iter().map(|param| &param.field.shape)), PART_ALIGNMENT);
 
     let actors = core.actors.iter().map(|&actor| {
         let declared = program[actor].fields.iter().map(|&field| &program[field]);
         let fields = fields(source, declared.map(|field| (&field.declaration, field.shape.clone())));
-        let offset = state.claim(struct_size(fields.iter().map(|field| &field.shape)), 8);
+        let offset = state.claim(struct_size(fields.iter().map(|field| &field.shape)), PART_ALIGNMENT);
         interface::Actor {
             declaration: program[actor].declaration.describe(source),
             offset,
@@ -114,7 +112,7 @@ pub fn core(
         let Clock::Steps(steps) = core.clock else { unreachable!("a closed program has no stream to clock it") };
         let capacity = steps.saturating_mul(output.per_step).saturating_add(output.in_finish).max(1);
         let values = capacity.saturating_mul(output.ty.scalar().size().into());
-        let offset = state.claim(values.saturating_add(QUEUE_HEADER.into()), 8);
+        let offset = state.claim(values.saturating_add(QUEUE_HEADER.into()), PART_ALIGNMENT);
         interface::Output { element: output.ty, offset, capacity: capacity as u32 }
     });
     Ok(interface::Core {

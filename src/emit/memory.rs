@@ -8,9 +8,9 @@ use std::sync::Arc;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
-use super::layout::{Extent, struct_size};
+use super::layout::{Extent, PART_ALIGNMENT, struct_size};
 use crate::diagnostic::Diagnostic;
-use crate::interface::{self, Interface, QUEUE_HEADER, Shape, StreamId, offset};
+use crate::interface::{self, Interface, QUEUE_HEADER, QUEUE_WORD, Shape, StreamId, offset};
 use crate::l0::{Address, Home, Region, RegionId, RegionKind, Regions};
 use crate::l1::{self, ActorId, ConstantId, FieldId, Init, Program, RoutineId, Work};
 use crate::scalar::{Bits, Scalar};
@@ -88,10 +88,9 @@ impl<'a> Memory<'a> {
         }
         memory.step_counter =
             memory.add("step_counter", 8, RegionKind::Control, Home::State(offset::STEP_COUNTER)).at(0);
-        memory.output = outside.output.map(|output| {
-            let size = QUEUE_HEADER + output.capacity * output.element.scalar().size();
-            memory.add("output", size.into(), RegionKind::Output, Home::State(output.offset))
-        });
+        memory.output = outside
+            .output
+            .map(|output| memory.add("output", output.size(), RegionKind::Output, Home::State(output.offset)));
         for id in outside.io() {
             let kind = if outside.input() == Some(id) { RegionKind::Input } else { RegionKind::Output };
             let name = program[id].declaration.name.clone();
@@ -107,7 +106,7 @@ impl<'a> Memory<'a> {
     }
 
     fn add_private(&mut self, name: impl Into<Arc<str>>, size: u64, kind: RegionKind) -> RegionId {
-        let home = Home::State(self.state.claim(size, size.min(8) as u32));
+        let home = Home::State(self.state.claim(size, size.min(PART_ALIGNMENT.into()) as u32));
         self.add(name, size, kind, home)
     }
 
@@ -126,9 +125,8 @@ impl<'a> Memory<'a> {
             for &handler in &actor.handlers {
                 let queue = self.queue(handler);
                 let Home::State(count) = self.regions[queue].home else { unreachable!("queues are in the state") };
-                outside
-                    .queues
-                    .push(interface::Queue { message: self.program[handler].declaration.name.to_string(), count });
+                let message = self.program[handler].declaration.name.to_string();
+                outside.queues.push(interface::Queue { message, count });
             }
         }
     }
@@ -172,7 +170,7 @@ impl<'a> Memory<'a> {
 
     pub fn add_queue(&mut self, name: String, messages: u32, words: u64) -> RegionId {
         let least = if self.program.is_closed() { SHORTEST_QUEUE } else { 1 };
-        let size = u64::from(QUEUE_HEADER) + u64::from(messages.max(least)) * words * 8;
+        let size = u64::from(QUEUE_HEADER) + u64::from(messages.max(least)) * words * u64::from(QUEUE_WORD);
         self.add_private(name, size, RegionKind::Queue)
     }
 
@@ -183,7 +181,7 @@ impl<'a> Memory<'a> {
 
     /// A variable that lives until the stacks are cut back.
     pub fn add_local(&mut self, name: Arc<str>, shape: &Shape) -> RegionId {
-        let (size, alignment) = (shape.size(), shape.element.scalar().size());
+        let (size, alignment) = (shape.size(), shape.alignment());
         let mut frame = self.stacks.frame;
         let offset = frame.claim(size, alignment);
         if frame.size < FRAME_LIMIT {
@@ -224,7 +222,7 @@ impl<'a> Memory<'a> {
     /// The regions, and the size of the state.
     pub fn finish(mut self) -> Result<(Regions, u32), Diagnostic> {
         self.state.within_limit(self.core, "its queues")?;
-        let base = self.state.claim(self.deepest, 8);
+        let base = self.state.claim(self.deepest, PART_ALIGNMENT);
         let size = self.state.within_limit(self.core, "its local arrays")?;
         for region in self.locals_in_state {
             if let Home::State(offset) = &mut self.regions[region].home {
@@ -252,6 +250,7 @@ fn message_bounds(core: &l1::Core) -> FxHashMap<RoutineId, u32> {
     bounds
 }
 
+/// Appends the bytes of a constant. A repetition doubles what it has so far.
 fn flatten(value: &Init<Bits>, scalar_size: usize, bytes: &mut Vec<u8>) {
     match value {
         Init::Scalar(bits) => bytes.extend_from_slice(&bits.to_le_bytes()[..scalar_size]),

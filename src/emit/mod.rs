@@ -71,6 +71,7 @@ pub fn emit(source: &Source, program: &Program) -> Result<l0::Unit, Diagnostic> 
     Ok(l0::Unit { interface, cores })
 }
 
+/// See [`Core::tag`](crate::interface::Core::tag). One bit is always set, so that zeroed memory never has the tag.
 fn tag(digest: u64, core: usize) -> u64 {
     (FxBuildHasher.hash_one((digest, core)) & 0x7FFF_FFF0) | 0x4000_0000
 }

@@ -4,7 +4,6 @@
 //! it. Repeating everything would be quadratic: the core's scope declares the rest.
 
 use super::Emitter;
-use super::layout::shape_of;
 use crate::interface::{Clock, StreamId};
 use crate::l0::{RegionId, Storage, Variable, VariableKind};
 use crate::l1::{ActorId, ConstantId, Declaration, FieldId, Init, LocalId, ParamId, Reads, RoutineId, RoutineKind};
@@ -57,7 +56,7 @@ impl Emitter<'_> {
             }
             Outer::Param(id) => {
                 let address = self.memory.param(&self.interface.params[id.index()]);
-                self.variable(&program[id].declaration, kind, Storage::Memory(shape_of(program[id].ty), address))
+                self.variable(&program[id].declaration, kind, Storage::Memory(program[id].ty.into(), address))
             }
             Outer::Constant(id) => {
                 let shape = program[id].shape.clone();

@@ -26,7 +26,11 @@ pub enum Times {
 }
 
 /// A place for code, and the origin that it is to have.
-pub type Spot = (Point, Origin);
+#[derive(Clone, Copy)]
+pub struct Spot {
+    pub point: Point,
+    pub origin: Origin,
+}
 
 /// One expansion of a `forward`.
 pub struct Send {
@@ -71,8 +75,8 @@ impl Post {
         Post { budget: CORE_BUDGET + size, ..Post::default() }
     }
 
-    pub fn begin_stage(&mut self, point: Point, origin: Origin) {
-        self.stage = Some((point, origin));
+    pub fn begin_stage(&mut self, start: Spot) {
+        self.stage = Some(start);
         self.trail.clear();
     }
 

@@ -64,7 +64,7 @@ impl Emitter<'_> {
         for stage in &phase.stages {
             self.origins.at_span(stage.span);
             self.perform(Op::Nop, &[]);
-            self.post.begin_stage(self.graph.point(), self.origins.current());
+            self.post.begin_stage(self.spot());
             match &stage.work {
                 &Work::Leaf(leaf) => _ = self.expand(leaf, Vec::new()),
                 Work::Actor { actor, inbox, most } => self.deliver(*actor, inbox, *most, stage.span),

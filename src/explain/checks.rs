@@ -12,6 +12,12 @@ use crate::source::{Position, Source};
 /// Characters of a line that its row shows.
 const EXCERPT: usize = 60;
 
+struct Check {
+    line: u32,
+    fault: Fault,
+    remains: bool,
+}
+
 /// The fault that an emitted instruction checks for. A signed division counts once, as `divide`.
 fn checks_for(function: &Function, inst: &Inst) -> Option<Fault> {
     Some(match inst.op {
@@ -22,8 +28,7 @@ fn checks_for(function: &Function, inst: &Inst) -> Option<Fault> {
         Op::Binary(BinaryOp::Shl | BinaryOp::Shr) => Fault::Shift,
         Op::Cast => {
             let (from, to) = (function[inst.args[0]].ty.scalar, inst.ty.scalar);
-            let always_fits =
-                to.is_float() || (!from.is_float() && to.holds(from.least()) && to.holds(from.greatest()));
+            let always_fits = to.is_float() || (!from.is_float() && to.holds_all(from));
             return (!always_fits).then_some(Fault::Cast);
         }
         _ => Fault::Overflow,
@@ -58,16 +63,16 @@ fn tally(checks: impl Iterator<Item = Fault>) -> String {
 
 pub fn table(source: &Source, emitted: &Core, optimised: &Core) -> Table {
     let remaining = remaining(optimised);
-    let checks = asked_for(emitted).into_iter().map(|(at, fault)| (at.line, fault, remaining.contains(&at)));
-    let checks: Vec<(u32, Fault, bool)> = checks.collect();
-    let left = checks.iter().filter(|&&(_, _, remains)| remains).count();
+    let check = |(at, fault): (Position, Fault)| Check { line: at.line, fault, remains: remaining.contains(&at) };
+    let checks: Vec<Check> = asked_for(emitted).into_iter().map(check).collect();
+    let left = checks.iter().filter(|check| check.remains).count();
     let mut table = Table::new(
         format!("Run-time checks: {} proved away, {left} remaining", checks.len() - left),
         &[("line", Style::Figure), ("proved away", Style::Words), ("remaining", Style::Words), ("source", Style::Name)],
     );
-    for checks in checks.chunk_by(|a, b| a.0 == b.0) {
-        let line = checks[0].0;
-        let those = |remains| tally(checks.iter().filter(|check| check.2 == remains).map(|check| check.1));
+    for checks in checks.chunk_by(|a, b| a.line == b.line) {
+        let line = checks[0].line;
+        let those = |remains| tally(checks.iter().filter(|check| check.remains == remains).map(|check| check.fault));
         let mut text = source.slice(source.line(line)).trim().chars();
         let excerpt: String = text.by_ref().take(EXCERPT).collect();
         let excerpt = excerpt + text.next().map_or("", |_| " ...");

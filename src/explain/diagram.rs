@@ -36,6 +36,10 @@ fn link(from: Part, to: Part) -> Link {
     Link { from, to: Some(to), label: String::new() }
 }
 
+fn alone(part: Part) -> Link {
+    Link { from: part, to: None, label: String::new() }
+}
+
 /// The cores and their streams, if there are several cores.
 pub fn of_channels(stages: &Stages) -> String {
     if stages.l1.cores.len() < 2 {
@@ -45,7 +49,7 @@ pub fn of_channels(stages: &Stages) -> String {
     for (id, core) in stages.l1.cores.iter_enumerated() {
         links.push(match core.clock {
             Clock::Per(stream) => link(Part::Stream(stream), Part::Core(id)),
-            Clock::Steps(_) => Link { from: Part::Core(id), to: None, label: String::new() },
+            Clock::Steps(_) => alone(Part::Core(id)),
         });
         links.extend(core.writes.iter().map(|written| link(Part::Core(id), Part::Stream(written.stream))));
     }
@@ -81,10 +85,9 @@ fn add_links(program: &Program, from: Part, links: &mut Vec<Link>) {
         }
         Part::Actor(actor) => {
             links.extend(program[actor].windows.iter().map(|&window| link(from, Part::Window(window))));
-            program[actor]
-                .handlers
-                .iter()
-                .for_each(|&handler| find_targets(program, program[handler].body, &mut targets));
+            for &handler in &program[actor].handlers {
+                find_targets(program, program[handler].body, &mut targets);
+            }
         }
         _ => {}
     }
@@ -94,7 +97,7 @@ fn add_links(program: &Program, from: Part, links: &mut Vec<Link>) {
         links.push(Link { from, to: Some(to), label });
     }
     if links.len() == before {
-        links.push(Link { from, to: None, label: String::new() });
+        links.push(alone(from));
     }
 }
 

@@ -8,7 +8,7 @@ use crate::l0::text::Printer;
 use crate::l0::{self, FunctionId, Origin, Role, Unit};
 use crate::source::Span;
 use crate::syntax::{self, Highlight};
-use crate::x64;
+use crate::{interface, x64};
 
 /// Rows that the browser lays out together.
 const RUN: usize = 128;
@@ -107,6 +107,10 @@ fn l1(stages: &Stages) -> Pane {
     pane
 }
 
+fn function_label(core: &interface::Core, printer: &Printer, id: FunctionId) -> String {
+    format!("=== {}: {} ===", core.declaration.name, printer.function_name(id))
+}
+
 fn line_of(core: &l0::Core, origin: Origin) -> Option<u32> {
     Some(core.origins[origin].position.line)
 }
@@ -124,7 +128,7 @@ fn l0(unit: &Unit) -> Pane {
         let printer = Printer::new(core, &unit.interface);
         for id in api_first(core) {
             let function = &core.functions[id];
-            pane.label(&format!("=== {}: {} ===", outside.declaration.name, printer.function_name(id)));
+            pane.label(&function_label(outside, &printer, id));
             let printer = printer.function(id);
             for (block, data) in function.blocks.iter_enumerated() {
                 pane.label(&printer.header(block));
@@ -146,7 +150,7 @@ fn machine_code(stages: &Stages) -> Pane {
     for (index, (core, outside)) in unit.cores.iter().zip(&unit.interface.cores).enumerate() {
         let printer = Printer::new(core, &unit.interface);
         for id in api_first(core) {
-            pane.label(&format!("=== {}: {} ===", outside.declaration.name, printer.function_name(id)));
+            pane.label(&function_label(outside, &printer, id));
             for x64::Line { offset, text, row, .. } in x64::disassemble(unit, stages.code, index, id) {
                 pane.row(line_of(core, row.origin), format_args!("<i>{offset:4x}</i> {}", Escaped(&text)));
             }

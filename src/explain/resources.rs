@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
+
 use super::table::Style::{Figure, Name, Words};
 use super::table::Table;
 use super::{Stages, checks};
@@ -20,17 +22,13 @@ pub fn tables(stages: &Stages, id: CoreId) -> Vec<Table> {
 /// The most bytes of stack that a call of the core's API takes, apart from what `extern fn`s take.
 pub fn stack_bound(code: &Code, core: usize) -> u32 {
     fn depth(code: &Code, core: usize, function: &code::Function) -> u32 {
-        let mut callees: Vec<Symbol> = Vec::new();
-        for relocation in &function.relocations {
-            if matches!(relocation.symbol, Symbol::Function(_) | Symbol::Support(_))
-                && !callees.contains(&relocation.symbol)
-            {
-                callees.push(relocation.symbol);
-            }
-        }
-        let callees = callees.into_iter().filter_map(|symbol| match symbol {
+        let symbols: FxHashSet<Symbol> = function.relocations.iter().map(|relocation| relocation.symbol).collect();
+        let callees = symbols.into_iter().filter_map(|symbol| match symbol {
             Symbol::Function(id) => Some(&code.cores[core][id]),
-            _ => code.support.iter().find(|(support, _)| symbol == Symbol::Support(*support)).map(|(_, callee)| callee),
+            Symbol::Support(wanted) => {
+                code.support.iter().find(|(support, _)| *support == wanted).map(|(_, callee)| callee)
+            }
+            _ => None,
         });
         function.stack_size + callees.map(|callee| depth(code, core, callee)).max().unwrap_or(0)
     }

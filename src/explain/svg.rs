@@ -27,6 +27,7 @@ const CHARACTER_WIDTH: usize = 8;
 const LINE_HEIGHT: f64 = 15.0;
 const NODE_HEIGHT: f64 = 30.0;
 const MARGIN: f64 = 8.0;
+const ARROWHEAD_LENGTH: f64 = 9.0;
 
 pub fn draw(nodes: &[Node], arrows: &[Arrow]) -> String {
     let look = StyleAttr { font_size: CHARACTER_WIDTH, ..StyleAttr::simple() };
@@ -53,7 +54,8 @@ pub fn draw(nodes: &[Node], arrows: &[Arrow]) -> String {
         least: Point::splat(f64::MAX),
         most: Point::splat(f64::MIN),
     };
-    graph.do_it(false, false, false, &mut canvas);
+    let (debug, skip_optimising, skip_layout) = (false, false, false);
+    graph.do_it(debug, skip_optimising, skip_layout, &mut canvas);
 
     let Canvas { shapes, texts, least, most, .. } = canvas;
     let (Point { x, y }, Point { x: width, y: height }) = (least, most.sub(least));
@@ -84,7 +86,7 @@ impl Canvas {
     }
 
     fn arrowhead(&mut self, (behind, tip): (Point, Point)) {
-        let along = behind.sub(tip).scale(9.0 / behind.distance_to(tip).max(f64::EPSILON));
+        let along = behind.sub(tip).scale(ARROWHEAD_LENGTH / behind.distance_to(tip).max(f64::EPSILON));
         let (base, across) = (tip.add(along), Point::new(-along.y, along.x).scale(0.4));
         let corners = [tip, base.add(across), base.sub(across)].map(spelled).join(" ");
         self.shapes += &format!("<path class=\"head\" d=\"M{corners}z\"/>\n");
@@ -125,7 +127,7 @@ impl RenderBackend for Canvas {
         &mut self,
         path: &[(Point, Point)],
         dashed: bool,
-        heads: (bool, bool),
+        (points_back, points_on): (bool, bool),
         _: &StyleAttr,
         _: Option<String>,
         _: &str,
@@ -137,10 +139,10 @@ impl RenderBackend for Canvas {
             curve += &format!(" {}{} {}", if index == 0 { "" } else { "S" }, spelled(control), spelled(point));
         }
         self.shapes += &format!("<path{} d=\"{curve}\"/>\n", if dashed { " class=\"reads\"" } else { "" });
-        if heads.0 {
+        if points_back {
             self.arrowhead((leaving, start));
         }
-        if heads.1 {
+        if points_on {
             self.arrowhead(last);
         }
     }

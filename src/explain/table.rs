@@ -61,7 +61,11 @@ impl Table {
 
     pub fn html(&self) -> String {
         let cell = |tag: &str, text: &str, style: Style| {
-            let class = ["", " class=\"name\"", " class=\"figure\""][style as usize];
+            let class = match style {
+                Style::Words => "",
+                Style::Name => " class=\"name\"",
+                Style::Figure => " class=\"figure\"",
+            };
             format!("<{tag}{class}>{}</{tag}>", Escaped(text))
         };
         let mut html = format!("<div class=\"card\"><h4>{}</h4><div class=\"scroll\"><table>\n", Escaped(&self.title));

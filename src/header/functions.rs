@@ -33,7 +33,7 @@ impl Header<'_> {
         for entry in Entry::ALL.into_iter().filter(|&entry| entry != Entry::Recover || self.options.recoverable) {
             let name = prefix.symbol(core, entry);
             text.blank();
-            text.document("", purpose(entry));
+            text.remark(purpose(entry));
             text.line(match entry {
                 Entry::Init | Entry::Recover => format!("void {name}({state} *state)"),
                 Entry::Run | Entry::Finish => format!("l1_status {name}({state} *state, {io} *io)"),
@@ -51,7 +51,7 @@ impl Header<'_> {
         if !core.writes.is_empty() {
             parameter = format!(", {results} *results");
             text.blank();
-            text.document("", "The records of one step, or of `finish`.");
+            text.remark("The records of one step, or of `finish`.");
             text.typedef(results, |text| {
                 for ((written, cursor), room) in core.writes.iter().zip(&names.cursors[1..]).zip(&names.rooms) {
                     let record = &self.names.streams[written.stream].record;
@@ -60,12 +60,12 @@ impl Header<'_> {
             });
         }
         text.blank();
-        text.document("", "Runs one step on one record. It returns L1_DONE or L1_FAULT.");
+        text.remark("Runs one step on one record. It returns L1_DONE or L1_FAULT.");
         let head = format!("static inline l1_status {step}({state} *state, const {record} *record{parameter})");
         text.braces(&head, "", |text| self.call_once(text, core, names, Entry::Run, ["record", "record + 1"]));
         if !core.writes.is_empty() {
             text.blank();
-            text.document("", "Runs the `finally` pipelines. It returns L1_DONE or L1_FAULT.");
+            text.remark("Runs the `finally` pipelines. It returns L1_DONE or L1_FAULT.");
             let head = format!("static inline l1_status {finish_into}({state} *state{parameter})");
             text.braces(&head, "", |text| self.call_once(text, core, names, Entry::Finish, ["NULL", "NULL"]));
         }
@@ -93,7 +93,7 @@ impl Header<'_> {
         let CoreNames { state, write_profile, private: [_, private], .. } = names;
         let first = (counters.offset - self.private_offset(core)) / 8;
         text.blank();
-        text.document("", "Appends the instance's counts to a profile. It returns 0, or EOF if the file has an error.");
+        text.remark("Appends the instance's counts to a profile. It returns 0, or EOF if the file has an error.");
         text.braces(&format!("static inline int {write_profile}(const {state} *state, FILE *file)"), "", |text| {
             text.line("size_t i;");
             for part in format!("{}\n", counters.legend).as_bytes().chunks(LITERAL_LENGTH) {
@@ -121,6 +121,6 @@ impl Header<'_> {
             list.push_str(&format!("    {result} {}({parameters});\n", function.declaration.name));
         }
         text.blank();
-        text.document(&list, "");
+        text.comment(&list);
     }
 }

@@ -49,7 +49,7 @@ pub fn write(interface: &Interface, options: &Options) -> String {
 impl Header<'_> {
     fn opening(&self, text: &mut Text) {
         let CNames { guard, layout, .. } = &self.names;
-        text.document("", &format!("The C API of {}, written by l1c. Do not edit it.", self.options.source_name));
+        text.remark(&format!("The C API of {}, written by l1c. Do not edit it.", self.options.source_name));
         text.line(format!("#ifndef {guard}\n#define {guard}\n"));
         text.line("#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>");
         if self.interface.cores.iter().any(|core| core.counters.is_some()) {
@@ -57,8 +57,7 @@ impl Header<'_> {
         }
         text.line("\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
         text.line(include_str!("common.h"));
-        text.document(
-            "",
+        text.remark(
             "A digest of the types below. The functions link under symbols that end in it, so an undefined reference \
              to one of those means that this header and the object come from different programs.",
         );

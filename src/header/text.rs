@@ -38,7 +38,17 @@ impl Text {
         self.braces(&format!("typedef struct {name}"), &format!(" {name};"), members);
     }
 
-    /// Documents what follows with the source's own comment, line for line, and then with a remark of ours.
+    /// Documents what follows with a remark of ours, wrapped.
+    pub fn remark(&mut self, remark: &str) {
+        self.document("", remark);
+    }
+
+    /// Documents what follows with the source's own comment, line for line.
+    pub fn comment(&mut self, comment: &str) {
+        self.document(comment, "");
+    }
+
+    /// Both of those, in one C comment.
     pub fn document(&mut self, comment: &str, remark: &str) {
         let mut lines: Vec<String> = comment.trim().lines().map(defuse).collect();
         if !lines.is_empty() && !remark.is_empty() {

@@ -2,7 +2,7 @@
 
 use super::Header;
 use super::text::Text;
-use crate::interface::{Core, CoreNames, Element, Field, Param, QUEUE_HEADER, StreamKind, offset};
+use crate::interface::{CURSOR_SIZE, Core, CoreNames, Element, Field, Param, QUEUE_HEADER, StreamKind, offset};
 use crate::scalar::Scalar;
 
 pub fn c_type(scalar: Scalar) -> &'static str {
@@ -24,7 +24,7 @@ pub fn c_type(scalar: Scalar) -> &'static str {
 /// Ends a struct in the state so that the next member begins at a multiple of eight bytes.
 fn align_after<'a>(text: &mut Text, fields: impl IntoIterator<Item = &'a Field>) {
     let (end, alignment) = fields.into_iter().fold((0, 1), |(_, alignment), field| {
-        (u64::from(field.offset) + field.shape.size(), field.shape.element.scalar().size().max(alignment))
+        (u64::from(field.offset) + field.shape.size(), field.shape.alignment().max(alignment))
     });
     if !end.next_multiple_of(alignment.into()).is_multiple_of(8) {
         text.line("uint64_t : 0; /* Padding. */");
@@ -35,7 +35,7 @@ impl Header<'_> {
     pub(super) fn enums(&self, text: &mut Text) {
         for (declared, names) in self.interface.enums.iter().zip(&self.names.enums) {
             text.blank();
-            text.document(&declared.declaration.comment, "");
+            text.comment(&declared.declaration.comment);
             text.braces(&format!("enum {}", names.tag), ";", |text| {
                 for (number, member) in names.members.iter().enumerate() {
                     let comma = if number + 1 < names.members.len() { "," } else { "" };
@@ -76,13 +76,13 @@ impl Header<'_> {
             text.line("uint64_t step_counter; /**< How many steps are complete. */");
             self.params(text);
             for (actor, names) in core.actors.iter().zip(&names.actors).filter(|(actor, _)| !actor.fields.is_empty()) {
-                text.document(&actor.declaration.comment, "");
+                text.comment(&actor.declaration.comment);
                 let tail = format!(" {};", names.member);
                 text.braces("struct", &tail, |text| self.fields(text, &actor.fields, &names.fields));
                 align_after(text, &actor.fields);
             }
             if let Some(output) = core.output {
-                text.document("", "The values emitted so far.");
+                text.remark("The values emitted so far.");
                 text.braces("struct", " output;", |text| {
                     text.line("uint64_t count, reserved;");
                     text.line(self.member(output.element, &format!("values[{}]", output.capacity)));
@@ -101,7 +101,7 @@ impl Header<'_> {
         let end = |base: u32, field: &Field| base + field.offset + field.shape.size() as u32;
         let params = self.interface.params.last().map(|param| end(core.params, &param.field));
         let actors = core.actors.iter().filter_map(|actor| Some(end(actor.offset, actor.fields.last()?)));
-        let output = core.output.map(|it| it.offset + QUEUE_HEADER + it.capacity * it.element.scalar().size());
+        let output = core.output.map(|output| output.offset + output.size() as u32);
         actors.chain(params).chain(output).max().unwrap_or(offset::END).next_multiple_of(8)
     }
 
@@ -110,7 +110,7 @@ impl Header<'_> {
         if params.is_empty() {
             return;
         }
-        text.document("", "`init` gives these their defaults. The host may change them between calls.");
+        text.remark("`init` gives these their defaults. The host may change them between calls.");
         text.braces("struct", " params;", |text| {
             for (param, name) in params.iter().zip(&self.names.params) {
                 text.document(&param.field.declaration.comment, &format!("The default is {}.", self.default(param)));
@@ -133,11 +133,11 @@ impl Header<'_> {
     pub(super) fn io(&self, text: &mut Text, core: &Core, names: &CoreNames) {
         text.blank();
         if names.cursors.is_empty() {
-            text.document("", "The core has no streams: pass a null pointer for this.");
+            text.remark("The core has no streams: pass a null pointer for this.");
             text.typedef(&names.io, |text| text.line("char unused;"));
             return;
         }
-        text.document("", "The host's buffers. A call moves each `next` past the records that it has read or written.");
+        text.remark("The host's buffers. A call moves each `next` past the records that it has read or written.");
         text.typedef(&names.io, |text| {
             for (stream, cursor) in core.io().zip(&names.cursors) {
                 let qualifier = if core.input() == Some(stream) { "const " } else { "" };
@@ -147,7 +147,7 @@ impl Header<'_> {
         });
         if !core.writes.is_empty() {
             text.blank();
-            text.document("", "Room, in records, that always lets one step or `finish` run.");
+            text.remark("Room, in records, that always lets one step or `finish` run.");
         }
         for (written, name) in core.writes.iter().zip(&names.rooms) {
             text.line(format!("#define {name} {}", written.room().max(1)));
@@ -157,7 +157,7 @@ impl Header<'_> {
     fn fields(&self, text: &mut Text, fields: &[Field], names: &[String]) {
         for (field, name) in fields.iter().zip(names) {
             let lengths: String = field.shape.lengths.iter().map(|length| format!("[{length}]")).collect();
-            text.document(&field.declaration.comment, "");
+            text.comment(&field.declaration.comment);
             text.line(self.member(field.shape.element, &format!("{name}{lengths}")));
         }
     }
@@ -198,7 +198,7 @@ impl Header<'_> {
                 text.line(place(state, "output.values", output.offset + QUEUE_HEADER));
             }
             if !names.cursors.is_empty() {
-                text.line(size(&names.io, 16 * names.cursors.len() as u32));
+                text.line(size(&names.io, CURSOR_SIZE * names.cursors.len() as u32));
             }
         }
     }
