@@ -6,7 +6,7 @@
 use index_vec::IndexVec;
 use rustc_hash::FxHashSet;
 
-use super::reserved::is_reserved;
+use super::reserved::{is_implementations, is_reserved};
 use super::{Core, Entry, EnumId, Field, Interface, Prefix, StreamId};
 
 /// Each list is in the order of its counterpart in the [`Interface`].
@@ -73,7 +73,9 @@ struct Namespace<'a> {
 
 impl Namespace<'_> {
     fn try_claim(&mut self, name: &str) -> bool {
-        let is_outside = is_reserved(name) || self.file.is_some_and(|file| file.used.contains(name));
+        // A file's own names begin with the prefix, which stands however it is spelt.
+        let is_outside =
+            is_reserved(name) || self.file.is_some_and(|file| is_implementations(name) || file.used.contains(name));
         !is_outside && self.used.insert(name.to_owned())
     }
 

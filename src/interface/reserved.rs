@@ -52,11 +52,14 @@ static RESERVED: LazyLock<FxHashSet<String>> = LazyLock::new(|| {
 });
 
 pub fn is_reserved(name: &str) -> bool {
-    // The implementation owns all names that begin like these, but spells none with that ending.
-    let is_implementations = match name.as_bytes() {
+    RESERVED.contains(name)
+}
+
+/// The C implementation owns all names that begin like these, but spells none with that ending.
+pub fn is_implementations(name: &str) -> bool {
+    match name.as_bytes() {
         [b'_', b'_', ..] => !name.ends_with("___"),
         [b'_', b'A'..=b'Z', ..] => !name.ends_with('_'),
         _ => false,
-    };
-    is_implementations || RESERVED.contains(name)
+    }
 }

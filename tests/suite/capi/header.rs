@@ -116,11 +116,15 @@ fn the_prefix_comes_from_the_file_unless_it_is_given() {
         ("my-risk.v2.l1", &[][..], "my_risk_v2_main_run("),
         ("9lives.l1", &[], "l1_9lives_main_run("),
         ("größe.l1", &[], "gr__e_main_run("),
+        ("_probe.l1", &[], "_probe_main_run("),
+        ("温度.l1", &[], "___main_run("),
         ("risk.l1", &["--prefix", "desk"], "desk_main_run("),
     ] {
         folder.write(file, RISK);
         folder.l1c(&["build", file, "--emit", "header", "-o", "out.h"]).args(options).run().success();
-        assert!(folder.read("out.h").contains(&format!("l1_status {function}")), "{file}");
+        let (header, stem) = (folder.read("out.h"), function.trim_end_matches("_run("));
+        assert!(header.contains(&format!("l1_status {function}{stem}_state *state, {stem}_io *io)")), "{file}");
+        assert!(header.contains(&format!("#define {}_BREACH_MAX ", stem.to_uppercase())), "{file}");
     }
 }
 
