@@ -1,6 +1,6 @@
 //! An interpreter for every checkpoint: the oracle that passes and machine code are compared with.
 //!
-//! A [`Machine`] has the shape of the C API and a state of the same bytes. Before the canonical checkpoint it plays
+//! A [`Machine`] has the shape of the C API and a state of the same layout. Before the canonical checkpoint it plays
 //! the API's part itself; from then on it only calls the core's functions. It checks every bound, pointer and
 //! precondition, and reports a broken one as a [`Defect`]. The core must have passed the verifier.
 
@@ -13,13 +13,12 @@ use index_vec::IndexVec;
 use memory::{IO_POINTER, Memory};
 pub use memory::{Io, Sink, read_scalar, write_scalar};
 
+use super::verify::LOOP_CHECK;
 use super::{Address, Block, Checkpoint, Core, FunctionId, Inst, Origin, Role, Value};
 use crate::interface::{self, Clock, ExternId, Interface, Status, offset};
 use crate::scalar::{Bits, Fault, Scalar};
 use crate::source::Position;
 use crate::target::Cpu;
-
-const LOOP_CHECK: Block = Block::from_raw_unchecked(1);
 
 /// The world around a machine.
 pub trait Host {

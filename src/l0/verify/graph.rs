@@ -12,6 +12,7 @@ use crate::l0::analysis::Cfg;
 use crate::l0::{Address, Block, Function, Home, Inst, Op, RegionKind, Terminator, Type, Value};
 use crate::scalar::{Bits, Comparison};
 
+/// The block of a graph that chooses between a step and `finally`.
 pub const LOOP_CHECK: Block = Block::from_raw_unchecked(1);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -39,7 +39,8 @@ fn one_instruction_prints_as_it_does_in_its_function() {
 #[test]
 fn what_each_pass_prints_reads_back() {
     let source = "input s(x: f32, n: i64) output o(y: f32, z: i64)
-        actor a { state { t: i64 h: [f32; 4] } on M(x: f32, n: i64) { t += n / 3 h[n & 3] = x if x > 0.5 { emit(o(round(x), t)) } } }
+        actor a { state { t: i64 h: [f32; 4] } on M(x: f32, n: i64) {
+            t += n / 3 h[n & 3] = x if x > 0.5 { emit(o(round(x), t)) } } }
         leaf l { reads s process { forward(a, M(s.x, s.n)) } }
         pipeline p { l -> a } core c { actors: [a] leaves: [l] pipelines: [p] steps: per s }";
     let Unit { interface, mut cores } = emit(source).unwrap();

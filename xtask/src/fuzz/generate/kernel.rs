@@ -258,8 +258,9 @@ impl Generator {
         say!(self, "{crc} ^= {}", self.convert(x, Type::Scalar(from), Type::Scalar(scalar)));
         let head = format!("for k in 0..{}", self.pick(&[7, 8, 8, 9, 16]));
         self.block(&head, &[], |this| {
-        say!(this, "{crc} = (if (({crc} & {bit}) != 0) {{ (({crc} {shift} 1) ^ {polynomial}) }} else {{ ({crc} {shift} 1) }})");
-    });
+            let shifted = format!("({crc} {shift} 1)");
+            say!(this, "{crc} = (if (({crc} & {bit}) != 0) {{ ({shifted} ^ {polynomial}) }} else {{ {shifted} }})");
+        });
         self.share(scalar, &crc);
     }
 }
