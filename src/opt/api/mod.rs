@@ -13,13 +13,13 @@ use inline::Body;
 use super::abi::Abi;
 use super::manager::Context;
 use super::{pack, recover, vector};
-use crate::l0::{self, Checkpoint, Role};
+use crate::l0::{self, Checkpoint, Function, Role};
 use crate::target::OptLevel;
 
 /// A step that is larger than this gains nothing from a second copy for calls with one record.
 const LARGEST_SINGLE: usize = 400;
-/// A step that has vector loops is packed too, for short calls, if it is at least this large.
-const LEAST_PACKED_SINGLE: usize = 100;
+/// A smaller step that is vectorised across steps is not worth the time that trying to pack it takes.
+const LEAST_PACKED_WITH_RIVAL: usize = 32;
 /// The cycles that it costs to go by way of the batch loop and a wide one.
 const CALL_OF_WIDE: f32 = 24.0;
 
@@ -39,21 +39,14 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     functions.push(lifecycle::init(&setup, &abi, context));
 
     let is_optimised = context.options.level == OptLevel::O2;
-    let mut wide = Vec::new();
-    if is_optimised && !context.options.scalar_only {
-        let mut loops = vector::loops(&step.function, &abi, context);
-        if loops.is_empty() || step.size >= LEAST_PACKED_SINGLE {
-            let versions = pack::versions(&step.function, loops.is_empty(), context);
-            step = versions.named.map_or(step, |packed| Body::new(packed, &abi));
-            loops.extend(versions.wider.into_iter().map(|pack::Version { step, saving }| vector::VectorLoop {
-                function: batch::wide(&Body::new(step, &abi), &abi, context),
-                least_steps: (CALL_OF_WIDE / saving).ceil() as u32,
-            }));
-        }
-        for vector::VectorLoop { function, least_steps } in loops {
-            wide.push(batch::Wide { cpu: function.cpu, least_steps, id: functions.push(function) });
-        }
-    }
+    let loops =
+        if is_optimised && !context.options.scalar_only { vectorise(&mut step, &abi, context) } else { Vec::new() };
+    let add = |(function, least_steps): (Function, u32)| batch::Wide {
+        cpu: function.cpu,
+        least_steps,
+        id: functions.push(function),
+    };
+    let wide: Vec<_> = loops.into_iter().map(add).collect();
     let always_goes_wide = !wide.is_empty() && wide.iter().all(|wide| wide.least_steps == 1);
     if is_optimised && abi.input.is_some() && step.size <= LARGEST_SINGLE && !always_goes_wide {
         let batch = functions.push(batch::build(Role::Helper("batch"), &step, &wide, &abi, context));
@@ -64,4 +57,29 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     functions.push(lifecycle::finish(&finally, &abi));
     core.functions = functions;
     core.checkpoint = Checkpoint::Canonical;
+}
+
+/// Gives the wide loops, each with the least steps for which it pays, and packs the step itself where that pays.
+fn vectorise(step: &mut Body, abi: &Abi, context: &mut Context) -> Vec<(Function, u32)> {
+    let earlier_remarks = context.remarks.len();
+    let across = vector::loops(&step.function, abi, context);
+    let (rival, its_remarks) = (across.first().map(|widest| widest.cycles), earlier_remarks..context.remarks.len());
+    let versions = if rival.is_none() || step.size >= LEAST_PACKED_WITH_RIVAL {
+        pack::versions(&step.function, rival, context)
+    } else {
+        pack::Versions::default()
+    };
+    if let Some(packed) = versions.named {
+        *step = Body::new(packed, abi);
+    }
+    if !versions.wins {
+        return across.into_iter().map(|wide| (wide.function, wide.least_steps)).collect();
+    }
+    if rival.is_some() {
+        context.remarks.drain(its_remarks);
+    }
+    let wide = |pack::Version { step, saving }| {
+        (batch::wide(&Body::new(step, abi), abi, context), (CALL_OF_WIDE / saving).ceil() as u32)
+    };
+    versions.wider.into_iter().map(wide).collect()
 }

@@ -34,21 +34,28 @@ pub struct Versions {
     pub named: Option<Function>,
     /// For better ones, widest first. The portable build picks one at run time.
     pub wider: Vec<Version>,
+    /// Whether the best of them is faster than its rival. If not, there are no wider ones.
+    pub wins: bool,
 }
 
-/// Without `may_widen` there is at most the one for the named processor.
-pub fn versions(step: &Function, may_widen: bool, context: &mut Context) -> Versions {
+/// `rival` is the cycles that a step takes in a loop whose lanes are steps, if there is one.
+pub fn versions(step: &Function, rival: Option<f32>, context: &mut Context) -> Versions {
     let named = context.options.cpu;
-    let levels = Cpu::ALL.into_iter().rev().filter(|&cpu| cpu == named || may_widen && named == Cpu::V2);
-    let mut obstacles = Vec::new();
-    // What the best processor cannot pack, no other can.
-    let packed: Vec<Function> = levels.map_while(|cpu| pack(step, cpu, context, &mut obstacles)).collect();
-    let mut versions = Versions::default();
+    let (mut versions, mut packed, mut obstacles) = (Versions::default(), Vec::new(), Vec::new());
+    for cpu in Cpu::ALL.into_iter().rev().filter(|&cpu| cpu == named || named == Cpu::V2) {
+        if !packed.is_empty() && !versions.wins && cpu != named {
+            continue;
+        }
+        // What the best processor cannot pack, no other can.
+        let Some(step) = pack(step, cpu, context, &mut obstacles) else { break };
+        let cycles = cost::cycles(&step, &context.regions);
+        versions.wins |= rival.is_none_or(|rival| cycles <= MARGIN * rival);
+        packed.push((step, cycles));
+    }
     let mut best = if packed.is_empty() { 0.0 } else { cost::cycles(step, &context.regions) };
     let mut baseline = best;
-    for step in packed.into_iter().rev() {
-        let cycles = cost::cycles(&step, &context.regions);
-        if cycles > MARGIN * best {
+    for (step, cycles) in packed.into_iter().rev() {
+        if cycles > MARGIN * best || step.cpu != named && !versions.wins {
             continue;
         }
         best = cycles;
@@ -58,6 +65,7 @@ pub fn versions(step: &Function, may_widen: bool, context: &mut Context) -> Vers
             versions.wider.insert(0, Version { step, saving: baseline - cycles });
         }
     }
+    versions.wins &= versions.named.is_some() || !versions.wider.is_empty();
     context.remarks.extend(versions.wider.iter().map(|version| &version.step).chain(&versions.named).flat_map(remark));
     context.remarks.append(&mut obstacles);
     versions

@@ -36,6 +36,8 @@ pub struct VectorLoop {
     pub function: Function,
     /// With fewer steps than this, calling it does not pay.
     pub least_steps: u32,
+    /// An estimate for one step.
+    pub cycles: f32,
 }
 
 /// Why a step stays scalar.
@@ -87,7 +89,7 @@ fn plan_and_generate(
                 remarks.push(plan.headline());
                 remarks.extend(plan.details().into_iter().filter(|_| loops.is_empty()));
                 let function = context.with_own_frame(|context| generate::function(&plan, abi, context));
-                loops.push(VectorLoop { function, least_steps: plan.least_steps() });
+                loops.push(VectorLoop { function, least_steps: plan.least_steps(), cycles: plan.cycles });
             }
             Err(found) => obstacle = obstacle.or(Some(found)),
         }

@@ -41,6 +41,7 @@ pub struct Plan<'a> {
     pub writes_memory: bool,
     /// How often a turn or a pass may be repeated after a wrong guess, on average, before scalar code is faster.
     pub spare_repeats: f32,
+    pub cycles: f32,
 }
 
 impl<'a> Plan<'a> {
@@ -82,14 +83,25 @@ impl<'a> Plan<'a> {
         ];
         let plans = shapes.into_iter().filter(|&(_, is_possible)| is_possible).filter_map(|(shape, _)| {
             let (phases, buffered) = (assign(analysis, &needed, &scalar, shape), Vec::new());
-            Plan { analysis, cpu, shape, lanes: 0, chunk: 0, phases, buffered, writes_memory, spare_repeats: 0.0 }
-                .complete(abi)
+            Plan {
+                analysis,
+                cpu,
+                shape,
+                lanes: 0,
+                chunk: 0,
+                phases,
+                buffered,
+                writes_memory,
+                spare_repeats: 0.0,
+                cycles: 0.0,
+            }
+            .complete(abi)
         });
         let without = cost::of_scalar_loop(analysis, step);
         let paying = plans.filter_map(|plan| Some((cost::estimate(&plan, forgets, without)?, plan)));
         let (estimate, plan) =
             paying.min_by(|a, b| a.0.cycles.total_cmp(&b.0.cycles)).ok_or_else(|| analysis.blame(&scalar))?;
-        Ok(Plan { spare_repeats: estimate.spare_repeats, ..plan })
+        Ok(Plan { spare_repeats: estimate.spare_repeats, cycles: estimate.cycles, ..plan })
     }
 
     /// Settles the lanes, the emits and the buffers.

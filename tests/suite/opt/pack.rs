@@ -37,6 +37,9 @@ steps! {
         "let t: [[f64; 4]; 4] = [[0; 4]; 4]
         for i in 0..4 { for j in 0..4 { for k in 0..4 { t[i][j] += m[i][k] * (0.3 - 0.07 * (k * j) as f64 + 0.01 * k as f64) } } }
         for i in 0..4 { for j in 0..4 { m[i][j] = t[i][j] * 0.5 + v as f64 * (i + 2) as f64 } }  emit(out(m[1][2], m[3][0]))";
+    faster_than_across_steps: PACKED, "hash: u32, total: u64", "hash: [u32; 16]  total: u64",
+        "for k in 0..16 { hash[k] = (hash[k] ^ x as% u32) *% (2 * k as u32 + 3) }
+        total += b as u64  emit(out(hash[3], total))";
     row_of_a_table: PACKED, "missing: u32", "table: [[u32; 8]; 16]",
         "let missing: u32 = 0
         for k: u32 in 0..8 { let bit: u32 = 1 << ((x as% u32 *% (k *% 0x9e3779b2 +% 0x1234567)) >> 27)
