@@ -250,8 +250,8 @@ impl Generator<'_> {
         let mut vector = vectors.first().copied().unwrap_or_else(|| self.pack(lanes));
         let is_in_place = picks.iter().enumerate().all(|(own, pick)| pick.1 == own);
         // The first shuffle puts the lanes of two sources in place, and each later one adds those of another.
-        for added in (usize::from(vectors.len() > 1 || is_in_place))..vectors.len() {
-            vector = self.b.shuffle(vector, vectors[added], |own| match picks[own as usize] {
+        for (added, &other) in vectors.iter().enumerate().skip(usize::from(vectors.len() > 1 || is_in_place)) {
+            vector = self.b.shuffle(vector, other, |own| match picks[own as usize] {
                 (0, lane) if added <= 1 => lane as u32,
                 (source, lane) if source == added => (count + lane) as u32,
                 _ => own,
