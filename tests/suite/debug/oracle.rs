@@ -50,6 +50,8 @@ struct Oracle<'a> {
     stops: &'a [Stop],
     /// The origin of each branch, by the instruction before it.
     branches: HashMap<Value, Origin>,
+    /// And by the first instruction of each side: a branch may be all the code of its line.
+    sides: HashMap<Value, Origin>,
     views: HashMap<Origin, Rc<View<'a>>>,
     last: Rc<View<'a>>,
     lines_begun: u64,
@@ -60,6 +62,10 @@ struct Oracle<'a> {
 pub fn verdicts(unit: &Unit, index: usize, records: &[u8], level: OptLevel, stops: &[Stop]) -> Vec<Verdict> {
     let (interface, core) = (&unit.interface, &unit.cores[index]);
     let blocks = core.functions[0].blocks.iter().filter(|block| matches!(block.terminator, Terminator::Branch { .. }));
+    let sides = blocks.clone().flat_map(|block| {
+        let firsts = block.terminator.edges().iter().filter_map(|edge| core.functions[0][edge.target].insts.first());
+        firsts.map(|&first| (first, block.origin))
+    });
     let oracle = Oracle {
         interface,
         core,
@@ -68,6 +74,7 @@ pub fn verdicts(unit: &Unit, index: usize, records: &[u8], level: OptLevel, stop
         step_counter: core.regions.position(|region| region.home == Home::State(offset::STEP_COUNTER)).unwrap(),
         stops,
         branches: blocks.filter_map(|block| Some((*block.insts.last()?, block.origin))).collect(),
+        sides: sides.collect(),
         views: HashMap::new(),
         last: Rc::default(),
         lines_begun: 0,
@@ -102,6 +109,12 @@ impl Host for Oracle<'_> {
         let last = std::mem::replace(&mut self.last, view.clone());
         let begins_line = last.backtrace != view.backtrace;
         self.lines_begun += u64::from(begins_line);
+        if let Some(&branch) = self.sides.get(&moment.value) {
+            let view = self.view(branch);
+            if view.backtrace != last.backtrace {
+                self.compare(&view, false, &read);
+            }
+        }
         if self.level == OptLevel::O0 {
             if begins_line {
                 self.compare(&view, false, &read);
