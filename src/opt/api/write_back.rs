@@ -62,7 +62,7 @@ impl Placer<'_> {
         } else {
             insts.len()
         };
-        let origin = if index > 0 { function[insts[index - 1]].origin } else { function[at].origin };
+        let origin = insts.get(index.saturating_sub(1)).map_or(function[at].origin, |&near| function[near].origin);
         let store = function.create(Op::Store(write.cell), Type::NONE, &[value], origin);
         function[at].insts.insert(index, store);
     }
