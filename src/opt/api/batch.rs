@@ -216,7 +216,8 @@ impl<'a> StepLoop<'a> {
         if self.in_registers {
             b.bind(abi.step_counter, Some(progress.number));
         }
-        if step.can_fault {
+        // The undo log starts again here, even if the checks that it was kept for have since been proved needless.
+        if step.can_fault || abi.undo.is_some() {
             let mut writes = if self.in_registers { abi.commitments(b, progress) } else { Vec::new() };
             for (&cell, &value) in step.function.carried.iter().zip(carried).filter(|_| self.is_recoverable) {
                 // A fault writes only scalars.
