@@ -132,9 +132,13 @@ impl<'a> Session<'a> {
     pub(super) fn read_profiles(&mut self, unit: &Unit) -> Result<Profile, Error> {
         let mut profile = Profile::default();
         for path in &self.build.profiles {
+            let help = Some("an executable built with `--instrument` writes a profile when it runs");
+            if !path.exists() {
+                return Err(Error::new(ErrorKind::System, format!("there is no profile `{}`", path.display()), help));
+            }
             profile.add_runs(&files::read_text(path, FILE_LIMIT)?).map_err(|error| {
                 let text = format!("cannot use the profile `{}:{}`: {}", path.display(), error.line, error.cause);
-                Error::new(ErrorKind::Rejected, text, Some("an executable built with `--instrument` writes profiles"))
+                Error::new(ErrorKind::Rejected, text, help)
             })?;
         }
         for name in profile.stale_routines(unit) {

@@ -68,8 +68,8 @@ impl Message {
                     Severity::Warning => Level::WARNING,
                     Severity::Remark => Level::NOTE.with_name(severity.name()),
                 };
-                let mut groups = vec![Group::with_title(level.primary_title(text))];
-                groups.extend(help.iter().map(|help| Group::with_title(Level::HELP.primary_title(help))));
+                let help = help.iter().map(|help| Level::HELP.message(help));
+                let groups = [Group::with_title(level.primary_title(text)).elements(help)];
                 let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
                 let text = renderer.render(&groups);
                 match place {
