@@ -1,0 +1,93 @@
+//! What passes share across the functions of one core.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::interface::{self, Interface};
+use crate::l0::{self, Address, Bias, Home, Origin, Region, RegionId, RegionKind, Regions, Storage, Terminator, Value};
+use crate::opt::interval::Interval;
+use crate::opt::memory::InitialState;
+use crate::opt::{Options, Remark};
+use crate::target::OptLevel;
+
+/// The size of the widest vector. A local that can hold one is aligned for it.
+const WIDEST: u32 = 64;
+
+/// What a pass may see and change outside its function.
+pub struct Context<'a> {
+    pub interface: &'a Interface,
+    pub core: &'a interface::Core,
+    pub options: Options,
+    /// The core's, lent while a pass runs.
+    pub regions: Regions,
+    /// The regions that hold a variable of the source.
+    pub visible: FxHashSet<RegionId>,
+    pub initial: InitialState,
+    /// What `ranges` has proved of cells of the state. It stays true when the branches that showed it are gone.
+    pub proven: FxHashMap<Address, Interval>,
+    /// The origins of the branches that a profile saw change direction often, and of their conditions.
+    pub erratic: FxHashSet<Origin>,
+    /// The step's stores that `if-convert` has made to run always. Where the source skips one, it changes nothing.
+    pub speculated: FxHashSet<Value>,
+    pub remarks: Vec<Remark>,
+    /// Whether some write goes to the undo log.
+    pub logs_writes: bool,
+    /// The core's, among those of the interface.
+    pub(super) index: usize,
+    frame_size: u32,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(core: &l0::Core, interface: &'a Interface, index: usize, options: Options) -> Self {
+        let variables = core.origins.scopes.iter().flat_map(|scope| &scope.variables);
+        let visible = variables.filter_map(|variable| match variable.storage {
+            Storage::Memory(_, address) | Storage::Actor(_, address) => Some(address.region),
+            Storage::Constant(..) | Storage::Record(_) => None,
+        });
+        let frame_ends = core.regions.iter().map(|region| match region.home {
+            Home::Frame(offset) => offset + region.size,
+            _ => 0,
+        });
+        let blocks =
+            core.functions.iter().flat_map(|function| function.blocks.iter().map(move |block| (function, block)));
+        let erratic = blocks.filter_map(|(function, block)| match block.terminator {
+            Terminator::Branch { condition, bias: Bias::Erratic, .. } => {
+                Some([block.origin, function[condition].origin])
+            }
+            _ => None,
+        });
+        Context {
+            interface,
+            core: &interface.cores[index],
+            options,
+            regions: Regions::new(),
+            visible: if options.level == OptLevel::O2 { visible.collect() } else { FxHashSet::default() },
+            initial: InitialState::default(),
+            proven: FxHashMap::default(),
+            erratic: erratic.flatten().collect(),
+            speculated: FxHashSet::default(),
+            remarks: Vec::new(),
+            logs_writes: false,
+            index,
+            frame_size: frame_ends.max().unwrap_or(0),
+        }
+    }
+
+    pub fn add_region(&mut self, name: &str, size: u32, kind: RegionKind, home: Home) -> RegionId {
+        self.regions.push(Region { name: format!("{name}.{}", self.regions.len()).into(), size, kind, home })
+    }
+
+    /// A new local that shares its bytes with no other.
+    pub fn add_local(&mut self, name: &str, size: u32) -> RegionId {
+        let offset = self.frame_size.next_multiple_of(if size >= WIDEST { WIDEST } else { 8 });
+        self.frame_size = offset + size;
+        self.add_region(name, size, RegionKind::Local, Home::Frame(offset))
+    }
+
+    /// Runs `build`, and lets later locals reuse the frame bytes of those that it added.
+    pub fn with_own_frame<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
+        let frame_size = self.frame_size;
+        let result = build(self);
+        self.frame_size = frame_size;
+        result
+    }
+}
