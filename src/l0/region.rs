@@ -1,4 +1,5 @@
-//! Named memory. Regions never alias, so alias analysis is a comparison of names and offsets.
+//! Named memory. Regions that are in use together never alias, so alias analysis is a comparison of names and offsets.
+//! Only what moves or drops an access must also mind the locals that take turns in the same bytes.
 
 use std::sync::Arc;
 
@@ -53,6 +54,18 @@ pub enum Home {
     Stream(StreamId),
     /// In the host's `io` struct. An access has a pointer operand.
     Io,
+}
+
+impl Region {
+    /// Locals may, and so may a region that stands for the whole state.
+    pub fn shares_bytes_with(&self, other: &Region) -> bool {
+        match (&self.home, &other.home) {
+            (Home::State(start), Home::State(others)) | (Home::Frame(start), Home::Frame(others)) => {
+                *start < others + other.size && *others < start + self.size
+            }
+            _ => false,
+        }
+    }
 }
 
 impl Home {

@@ -58,7 +58,6 @@ fn decode(unit: &Unit, printer: &Printer, function: &code::Function) -> Vec<Line
     options.set_hex_prefix("0x");
     options.set_hex_suffix("");
     options.set_uppercase_hex(false);
-
     options.set_branch_leading_zeros(false);
     options.set_show_branch_size(false);
     options.set_space_after_operand_separator(true);

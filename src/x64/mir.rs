@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use regalloc2::{Block, Operand, PReg, RegClass, VReg};
+use regalloc2::{Block, Operand, OperandKind, PReg, RegClass, VReg};
 use smallvec::SmallVec;
 
 use super::isa::register::VECTOR;
@@ -93,7 +93,8 @@ pub enum Kind {
     /// Runs the instruction, a store, for each multiple of its width from its negative index up to 0.
     Repeat,
     CpuLevel,
-    /// Leaves by `exit`, an `OnFault`, unless there is a condition and it fails. Its last operands are the exit's, but for constants.
+    /// Leaves by `exit`, an `OnFault`, unless there is a condition and it fails. Its last operands are the exit's, but
+    /// for constants.
     Trap {
         condition: Option<Condition>,
         fault: Fault,
@@ -155,6 +156,27 @@ impl Function {
     /// The operands that an instruction really reads and writes.
     pub fn real_operands(&self, inst: &Inst) -> &[Operand] {
         if matches!(inst.kind, Kind::Bind(_)) { &[] } else { &self.operands[inst.operand_range()] }
+    }
+
+    /// The values that an instruction really reads.
+    pub fn uses(&self, inst: &Inst) -> impl Iterator<Item = VReg> {
+        let read = self.real_operands(inst).iter().filter(|operand| operand.kind() == OperandKind::Use);
+        read.map(|operand| operand.vreg())
+    }
+
+    /// A block's instructions, each with its position in the function.
+    pub fn insts_of(&self, block: usize) -> impl Iterator<Item = (u32, &Inst)> {
+        let positions = &self.blocks[block].insts;
+        positions.clone().zip(&self.insts[indices(positions)])
+    }
+
+    /// The predecessors that jump back to a block.
+    pub fn latches(&self, block: usize) -> impl DoubleEndedIterator<Item = usize> {
+        self.blocks[block].predecessors.iter().map(|from| from.index()).filter(move |&from| from >= block)
+    }
+
+    pub fn is_loop_header(&self, block: usize) -> bool {
+        self.latches(block).next().is_some()
     }
 
     /// Keeps the instructions that `keep` wants. It also sees those that it has kept of the same block.

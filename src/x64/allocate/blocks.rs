@@ -1,11 +1,17 @@
 //! The order of the walk, and the registers with which each block begins.
 
-use regalloc2::{OperandKind, VReg};
+use std::ops::Range;
+
+use regalloc2::VReg;
 
 use super::liveness::Reach;
 use super::registers::{Held, RegisterSet};
 use super::walk::Walk;
 use crate::x64::mir::indices;
+
+/// The instructions of a function that may be walked again. A second walk covers the inner loops again too, and gains
+/// little in a huge one.
+const MOST_REPEATED: usize = 10_000;
 
 #[derive(Clone, Copy, Default)]
 struct LoopState {
@@ -19,60 +25,69 @@ impl Walk<'_> {
     pub fn blocks(&mut self) {
         let function = self.function;
         let mut loops = vec![LoopState::default(); function.loops.len()];
-        // A second walk covers the inner loops again, and gains little in a huge one.
-        let mut budget = 10_000;
+        let mut budget = MOST_REPEATED;
         self.block = 0;
         while self.block < function.blocks.len() {
-            let innermost = function.blocks[self.block].in_loop.map(|id| id as usize);
-            let begun = innermost.filter(|&id| function.loops[id].blocks.start == self.block);
-            let around = if let Some(id) = begun { function.loops[id].parent } else { innermost };
-            self.promised = around.map_or(self.wishes.demanded, |id| loops[id].promised);
-            self.enter(begun.is_some(), begun.and_then(|id| loops[id].model));
-            if let Some(id) = begun {
-                self.promised |=
-                    function.params(self.block).iter().filter_map(|&param| self.file.home(param)).collect();
-                loops[id].promised = self.promised;
-            }
-            self.body();
+            self.walk_block(&mut loops);
             let next = self.block + 1;
             let ended = function.loops_around(self.block).take_while(|&id| function.loops[id].blocks.end == next);
             self.block = next;
             for id in ended {
-                let (header, size) = (function.loops[id].blocks.start, function.insts_of_loop(id).len());
+                let (header, insts) = (function.loops[id].blocks.start, function.insts_of_loop(id));
                 let is_first_walk = loops[id].model.is_none();
-                if let Some(latch) = self.unsettled_latch(header).filter(|_| is_first_walk && size <= budget) {
-                    let start = function.insts_of_loop(id).start;
-                    self.out.moves.truncate(self.out.moves.partition_point(|step| step.at.inst().0 < start));
-                    self.exchanged.truncate(self.exchanged.partition_point(|&position| position < start));
-                    (loops[id].model, self.block, budget) = (Some(latch), header, budget - size);
+                if is_first_walk
+                    && insts.len() <= budget
+                    && let Some(latch) = self.unsettled_latch(header)
+                {
+                    loops[id].model = Some(latch);
+                    budget -= insts.len();
+                    self.go_back_to(header);
                     break;
                 }
             }
         }
     }
 
+    fn walk_block(&mut self, loops: &mut [LoopState]) {
+        let function = self.function;
+        let innermost = function.loops_around(self.block).next();
+        let begun = innermost.filter(|&id| function.loops[id].blocks.start == self.block);
+        let around = if let Some(id) = begun { function.loops[id].parent } else { innermost };
+        self.promised = around.map_or(self.wishes.demanded, |id| loops[id].promised);
+        self.enter(begun.is_some(), begun.and_then(|id| loops[id].model));
+        if let Some(id) = begun {
+            self.promised |= function.params(self.block).iter().filter_map(|&param| self.file.home(param)).collect();
+            loops[id].promised = self.promised;
+        }
+        self.body();
+    }
+
+    /// Forgets what the walk has decided from the start of a block on.
+    fn go_back_to(&mut self, block: usize) {
+        let start = self.function.blocks[block].insts.start;
+        self.out.moves.truncate(self.out.moves.partition_point(|step| step.at.inst().0 < start));
+        self.exchanged.truncate(self.exchanged.partition_point(|&position| position < start));
+        self.block = block;
+    }
+
     pub fn at_start(&self, block: usize) -> &[Held] {
-        &self.records[indices(&self.boundaries[block][0])]
+        &self.records[indices(&self.boundaries[block].start)]
     }
 
     pub fn at_end(&self, block: usize) -> &[Held] {
-        &self.records[indices(&self.boundaries[block][1])]
+        &self.records[indices(&self.boundaries[block].end)]
     }
 
-    fn record(&mut self, side: usize) {
+    /// Notes what the registers hold now.
+    fn record(&mut self) -> Range<u32> {
         let start = self.records.len() as u32;
         self.records.extend(self.file.all());
-        self.boundaries[self.block][side] = start..self.records.len() as u32;
+        start..self.records.len() as u32
     }
 
     /// A hot latch that would have to load or move what does not change in its loop, or load or store a parameter.
     fn unsettled_latch(&self, header: usize) -> Option<usize> {
-        let blocks = &self.function.blocks;
-        let latch = blocks[header]
-            .predecessors
-            .iter()
-            .map(|from| from.index())
-            .rfind(|&from| from >= header && !blocks[from].is_cold)?;
+        let latch = self.function.latches(header).rfind(|&latch| !self.function.blocks[latch].is_cold)?;
         let invariants = |held: &'_ [Held]| {
             let held = held.iter().filter(|held| self.liveness.is_alive_into(header, held.value));
             held.map(|held| (held.value, held.register)).collect::<Vec<_>>()
@@ -93,7 +108,7 @@ impl Walk<'_> {
         let earlier =
             || function.blocks[block].predecessors.iter().map(|from| from.index()).filter(|&from| from < block);
         let Some(model) = latch.or_else(|| earlier().min_by_key(|&from| function.blocks[from].is_cold)) else { return };
-        'values: for index in indices(&self.boundaries[model][1]) {
+        'values: for index in indices(&self.boundaries[model].end) {
             let mut held = self.records[index];
             if !self.liveness.is_alive_into(block, held.value) {
                 continue;
@@ -111,10 +126,11 @@ impl Walk<'_> {
             self.place_params(model, is_header && latch.is_none());
         }
         if is_header {
-            function
-                .params(block)
-                .iter()
-                .for_each(|&param| self.file.home(param).into_iter().for_each(|home| self.wishes.settle(param, home)));
+            for &param in function.params(block) {
+                if let Some(home) = self.file.home(param) {
+                    self.wishes.settle(param, home);
+                }
+            }
         }
     }
 
@@ -122,9 +138,8 @@ impl Walk<'_> {
     fn place_params(&mut self, model: usize, wants_all: bool) {
         let mut homeless = Vec::new();
         let is_used = |param: &VReg| self.liveness.spans[param.vreg()].is_used;
-        for (&param, &arg) in
-            self.function.params(self.block).iter().zip(self.function.args(model)).filter(|(param, _)| is_used(param))
-        {
+        let passed = self.function.params(self.block).iter().zip(self.function.args(model));
+        for (&param, &arg) in passed.filter(|(param, _)| is_used(param)) {
             let there = find(self.at_end(model), arg).map(|held| held.register);
             let choices = [self.wishes.of(param).filter(|_| there.is_some() && !wants_all), there];
             match choices.into_iter().flatten().find(|&register| !self.file.occupied.contains(register)) {
@@ -139,7 +154,9 @@ impl Walk<'_> {
                 (self.spare_time(victim.value) > self.spare_time(value))
                     .then(|| self.file.take(victim.register).register)
             });
-            register.into_iter().for_each(|register| self.file.put(Held { value, register, is_saved: false }));
+            if let Some(register) = register {
+                self.file.put(Held { value, register, is_saved: false });
+            }
         }
     }
 
@@ -147,14 +164,14 @@ impl Walk<'_> {
         let data = &self.function.blocks[self.block];
         // Only a jump can lead here with the registers in another order.
         if data.predecessors.first().is_some_and(|from| self.function.blocks[from.index()].successors.len() == 1) {
-            self.record(0);
+            self.boundaries[self.block].start = self.record();
         }
         self.find_last_uses();
         for position in data.insts.clone() {
             self.position = position;
             self.inst();
         }
-        self.record(1);
+        self.boundaries[self.block].end = self.record();
     }
 
     /// Only a traced value's last use depends on the block.
@@ -167,9 +184,8 @@ impl Walk<'_> {
             }
         };
         if !liveness.traced_into(self.block).is_empty() {
-            for (position, inst) in data.insts.clone().zip(&function.insts[indices(&data.insts)]) {
-                let read = function.real_operands(inst).iter().filter(|operand| operand.kind() == OperandKind::Use);
-                read.for_each(|operand| note(operand.vreg(), position));
+            for (position, inst) in function.insts_of(self.block) {
+                function.uses(inst).for_each(|value| note(value, position));
             }
         }
         let passed_on = data.successors.iter().flat_map(|next| liveness.traced_into(next.index()));

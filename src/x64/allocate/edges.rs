@@ -49,12 +49,12 @@ impl Walk<'_> {
         let span = self.liveness.spans[value.vreg()];
         let (start, inst) = (Inst(span.start), &self.function.insts[span.start as usize]);
         let mut operands = self.function.real_operands(inst).iter().zip(self.out.places(inst));
-        let (at, from) = match operands
-            .find(|(operand, _)| operand.vreg() == value && operand.kind() == OperandKind::Def)
-        {
+        let defined = operands.find(|(operand, _)| operand.vreg() == value && operand.kind() == OperandKind::Def);
+        let (at, from) = match defined {
             Some((_, &place)) => (ProgPoint::after(start), place),
             None => {
-                (ProgPoint::before(start), Allocation::reg(find(self.at_start(span.block as usize), value)?.register))
+                let parameter = find(self.at_start(span.block as usize), value)?;
+                (ProgPoint::before(start), Allocation::reg(parameter.register))
             }
         };
         Some(Move { at, from, to: slot_of(value) })
@@ -88,12 +88,18 @@ impl Walk<'_> {
     }
 }
 
+/// What a slot that belongs to no value is for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Spare {
+    BreakCycle,
+    BorrowRegister,
+}
+
 /// Turns copies that happen at once into moves in a row.
 struct Sequencer<'a> {
     walk: &'a Walk<'a>,
     slots: Slots,
-    /// By class, slots for a value that breaks a cycle and for a register that is borrowed.
-    spare: [[Option<Allocation>; 2]; 3],
+    spare: FxHashMap<(RegClass, Spare), Allocation>,
     moves: Vec<Move>,
 }
 
@@ -117,10 +123,8 @@ impl Sequencer<'_> {
         for step in transfers {
             let Some(last) = writers.remove(&step.to) else { continue };
             let idle = self.idle_register(last, RegisterSet::NONE);
-            let (aside, taken) = (
-                idle.unwrap_or_else(|| self.spare(last.class, 0)),
-                idle.and_then(Allocation::as_reg).into_iter().collect(),
-            );
+            let aside = idle.unwrap_or_else(|| self.spare(last.class, Spare::BreakCycle));
+            let taken = idle.and_then(Allocation::as_reg).into_iter().collect();
             self.copy(Transfer { to: aside, ..last }, taken);
             let mut place = last.from;
             while let Some(step) = writers.remove(&place) {
@@ -131,8 +135,8 @@ impl Sequencer<'_> {
         }
     }
 
-    fn spare(&mut self, class: RegClass, purpose: usize) -> Allocation {
-        *self.spare[class as usize][purpose].get_or_insert_with(|| shared_slot(self.slots.add(self.walk, class)))
+    fn spare(&mut self, class: RegClass, purpose: Spare) -> Allocation {
+        *self.spare.entry((class, purpose)).or_insert_with(|| shared_slot(self.slots.add(self.walk, class)))
     }
 
     fn usable(&self, class: RegClass) -> RegisterSet {
@@ -158,7 +162,7 @@ impl Sequencer<'_> {
             &[(from, idle), (idle, to)]
         } else {
             let borrowed = Allocation::reg(self.usable(class).first().expect("every class has registers"));
-            let kept = self.spare(class, 1);
+            let kept = self.spare(class, Spare::BorrowRegister);
             &[(borrowed, kept), (from, borrowed), (borrowed, to), (kept, borrowed)]
         };
         self.moves.extend(path.iter().map(|&(from, to)| Move { at, from, to }));

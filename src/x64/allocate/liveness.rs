@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use regalloc2::{OperandKind, VReg};
 
-use crate::x64::mir::{Function, Kind, indices};
+use crate::x64::mir::{Function, Kind};
 
 /// A value that spans more blocks than this counts as alive in all of them, which keeps the analysis linear.
 const MOST_TRACED_BLOCKS: u32 = 200;
@@ -81,7 +81,7 @@ impl<'a> Liveness<'a> {
                     distant_uses.push((value, block));
                 }
             };
-            for (position, inst) in data.insts.clone().zip(&function.insts[indices(&data.insts)]) {
+            for (position, inst) in function.insts_of(block as usize) {
                 for operand in function.real_operands(inst) {
                     match operand.kind() {
                         OperandKind::Def => spans[operand.vreg().vreg()] = define(position),
@@ -142,7 +142,7 @@ impl<'a> Liveness<'a> {
 fn trace(function: &Function, uses: &[(VReg, u32)], spans: &mut [Span]) -> Vec<(u32, VReg)> {
     let (mut entered, mut pending) = (Vec::new(), Vec::new());
     let mut last_visitor = vec![VReg::invalid(); function.blocks.len()];
-    for uses in uses.chunk_by(|a, b| a.0 == b.0) {
+    for uses in uses.chunk_by(|(a, _), (b, _)| a == b) {
         let (value, mut last) = uses[uses.len() - 1];
         let span = &mut spans[value.vreg()];
         let entered_later = |&id: &usize| function.loops[id].blocks.start > span.block as usize;
@@ -166,10 +166,9 @@ fn trace(function: &Function, uses: &[(VReg, u32)], spans: &mut [Span]) -> Vec<(
 fn hot_uses(function: &Function) -> Lists<u32> {
     let mut uses = Vec::new();
     for (block, data) in function.blocks.iter().enumerate().filter(|(_, data)| !data.is_cold) {
-        for (position, inst) in data.insts.clone().zip(&function.insts[indices(&data.insts)]) {
+        for (position, inst) in function.insts_of(block) {
             if !matches!(inst.kind, Kind::Trap { .. }) {
-                let read = function.real_operands(inst).iter().filter(|operand| operand.kind() == OperandKind::Use);
-                uses.extend(read.map(|operand| (operand.vreg().vreg() as u32, position)));
+                uses.extend(function.uses(inst).map(|value| (value.vreg() as u32, position)));
             }
         }
         uses.extend(function.args(block).iter().map(|arg| (arg.vreg() as u32, data.insts.end - 1)));

@@ -15,6 +15,8 @@ mod slots;
 mod walk;
 mod wishes;
 
+use std::ops::Range;
+
 pub use check::check;
 use regalloc2::{Allocation, ProgPoint};
 pub use registers::RegisterSet;
@@ -48,6 +50,11 @@ impl Assignment {
     /// The moves from just before an instruction on.
     pub fn moves_from(&self, inst: u32) -> &[Move] {
         &self.moves[self.moves.partition_point(|step| step.at.inst().0 < inst)..]
+    }
+
+    /// The moves around these instructions.
+    pub fn moves_among(&self, insts: &Range<u32>) -> impl Iterator<Item = &Move> {
+        self.moves_from(insts.start).iter().take_while(|step| step.at.inst().0 < insts.end)
     }
 }
 

@@ -13,7 +13,11 @@ use crate::x64::mir::Function;
 pub struct RegisterSet(u64);
 
 const fn first_bit(class: RegClass) -> usize {
-    [0, 16, 48][class as usize]
+    match class {
+        GENERAL => 0,
+        VECTOR => 16,
+        MASK => 48,
+    }
 }
 
 /// The register of each bit. Tables are the quickest way in both directions.
@@ -42,6 +46,7 @@ const BITS: [u8; PReg::NUM_INDEX] = {
     bits
 };
 
+/// The remainder changes nothing, and spares every index its bounds check.
 const fn bit(register: PReg) -> usize {
     BITS[register.index()] as usize % REGISTERS.len()
 }
@@ -66,13 +71,19 @@ impl RegisterSet {
 
     /// Without `k0`, which cannot mask.
     pub const fn of_class(class: RegClass) -> RegisterSet {
-        RegisterSet([0xFFFF, 0xFFFF_FFFF, 0xFE][class as usize] << first_bit(class))
+        let members = match class {
+            GENERAL => 0xFFFF,
+            VECTOR => 0xFFFF_FFFF,
+            MASK => 0xFE,
+        };
+        RegisterSet(members << first_bit(class))
     }
 
     /// Those that values of this function may be given.
     pub fn allocatable(function: &Function) -> RegisterSet {
         let mut all = (Self::CALLEE_SAVED | Self::CALLER_SAVED) - Self::of(RSP) - Self::of(function.state);
         if function.cpu < Cpu::V4 {
+            // No masks, and only sixteen vectors.
             all.0 &= (1 << (first_bit(VECTOR) + 16)) - 1;
         }
         if function.is_wide() { all - Self::of(RBP) } else { all }

@@ -13,6 +13,9 @@ use super::{Assignment, Move};
 use crate::x64::isa::register::GENERAL;
 use crate::x64::mir::{Function, Kind};
 
+/// When registers run short, a value that a loop does not change counts as needed this many times later.
+const INVARIANT_WEIGHT: u64 = 3;
+
 pub struct Walk<'a> {
     pub function: &'a Function,
     pub liveness: &'a Liveness<'a>,
@@ -33,11 +36,18 @@ pub struct Walk<'a> {
     pub last_uses: Vec<u32>,
     /// Values that a loop had no room for. They are spilled where they are defined, outside it.
     pub spilled_early: FxHashSet<VReg>,
-    /// The registers where each block begins and where it ends, as ranges of `records`.
-    pub boundaries: Vec<[Range<u32>; 2]>,
+    /// By block.
+    pub boundaries: Vec<Boundaries>,
     pub records: Vec<Held>,
     /// The instructions whose operands are to be exchanged, in order.
     pub exchanged: Vec<u32>,
+}
+
+/// The registers where a block begins and where it ends, as ranges of [`Walk::records`].
+#[derive(Clone, Default)]
+pub struct Boundaries {
+    pub start: Range<u32>,
+    pub end: Range<u32>,
 }
 
 fn is_use(operand: &Operand) -> bool {
@@ -60,7 +70,7 @@ impl<'a> Walk<'a> {
             position: 0,
             last_uses: liveness.spans.iter().map(|span| span.end).collect(),
             spilled_early: FxHashSet::default(),
-            boundaries: vec![[0..0, 0..0]; function.blocks.len()],
+            boundaries: vec![Boundaries::default(); function.blocks.len()],
             records: Vec::new(),
             exchanged: Vec::new(),
         }
@@ -106,7 +116,11 @@ impl<'a> Walk<'a> {
     pub fn spare_time(&self, value: VReg) -> u64 {
         let header = self.function.loops_around(self.block).next().map_or(0, |id| self.function.loops[id].blocks.start);
         let is_invariant = (self.liveness.spans[value.vreg()].block as usize) < header;
-        self.liveness.distance(value, self.block, self.position).saturating_mul(if is_invariant { 3 } else { 1 })
+        self.liveness.distance(value, self.block, self.position).saturating_mul(if is_invariant {
+            INVARIANT_WEIGHT
+        } else {
+            1
+        })
     }
 
     pub fn is_saved(&self, held: &Held) -> bool {
@@ -165,14 +179,14 @@ impl<'a> Walk<'a> {
             return;
         }
         self.locked = RegisterSet::NONE;
-        if !matches!(inst.kind, Kind::Call(_)) && self.simple_operands(first, operands) {
+        let is_call = matches!(inst.kind, Kind::Call(_));
+        if !is_call && self.simple_operands(first, operands) {
             return;
         }
         let commuted =
             inst.commuted(&self.function.operands).filter(|(_, operands)| self.is_better_overwritten(operands));
         self.exchanged.extend(commuted.map(|_| self.position));
         let operands = commuted.as_ref().map_or(operands, |(_, operands)| operands);
-        let is_call = matches!(inst.kind, Kind::Call(_));
         if is_call || operands.iter().any(|operand| matches!(operand.constraint(), OperandConstraint::FixedReg(_))) {
             self.fixed_operands(operands, if is_call { RegisterSet::CALLER_SAVED } else { RegisterSet::NONE });
         }

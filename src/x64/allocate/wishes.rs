@@ -24,11 +24,7 @@ impl Wishes {
             Wishes { groups: vec![LONE; function.register_count], wishes: vec![None], demanded: RegisterSet::NONE };
         // What goes round a loop comes first.
         for data in &function.loops {
-            for latch in &function.blocks[data.blocks.start].predecessors {
-                if latch.index() >= data.blocks.start {
-                    this.pass_arguments(function, latch.index());
-                }
-            }
+            function.latches(data.blocks.start).for_each(|latch| this.pass_arguments(function, latch));
         }
         for (block, data) in function.blocks.iter().enumerate().rev() {
             this.pass_arguments(function, block);
@@ -41,7 +37,7 @@ impl Wishes {
                         }
                         OperandConstraint::FixedReg(register) => {
                             if operand.kind() == OperandKind::Use {
-                                this.found(operand.vreg(), Some(register));
+                                this.start_group(operand.vreg(), Some(register));
                             }
                             if inst.kind == Kind::Plain && !data.is_cold {
                                 this.demanded |= RegisterSet::of(register);
@@ -58,13 +54,13 @@ impl Wishes {
     fn pass_arguments(&mut self, function: &Function, block: usize) {
         let Some(target) = function.blocks[block].successors.first() else { return };
         for (&arg, &param) in function.args(block).iter().zip(function.params(target.index())) {
-            self.found(param, None);
+            self.start_group(param, None);
             self.join(arg, self.groups[param.vreg()]);
         }
     }
 
     /// Gives a value a new group, unless it has one.
-    fn found(&mut self, value: VReg, wish: Option<PReg>) {
+    fn start_group(&mut self, value: VReg, wish: Option<PReg>) {
         if self.groups[value.vreg()] == LONE {
             self.groups[value.vreg()] = self.wishes.len() as u32;
             self.wishes.push(wish);

@@ -1,6 +1,6 @@
 //! A function's bytes, with jumps and padding that get their sizes once everything is in place.
 
-use index_vec::{IndexVec, define_index_type};
+use index_vec::{IndexVec, define_index_type, index_vec};
 use regalloc2::PReg;
 
 use crate::code::{self, Relocation, Symbol, Unwind};
@@ -15,8 +15,14 @@ pub struct Assembler {
     pub code: code::Function,
     avx: bool,
     gaps: Vec<Gap>,
-    /// Each label's offset, and the number of gaps before it.
-    labels: IndexVec<Label, (u32, u32)>,
+    labels: IndexVec<Label, Mark>,
+}
+
+/// A provisional offset.
+#[derive(Clone, Copy, Default)]
+struct Mark {
+    offset: u32,
+    gaps_before: u32,
 }
 
 struct Gap {
@@ -35,9 +41,17 @@ enum GapKind {
     Alignment,
 }
 
+/// Sizes. A call is as long as a near jump.
 const SHORT_JUMP: u32 = 2;
+const NEAR_JUMP: u32 = 5;
+const NEAR_BRANCH: u32 = 6;
+
+/// Opcodes. A branch's also holds its condition.
 const CALL: u8 = 0xE8;
-const JUMP: u8 = 0xE9;
+const JMP: u8 = 0xE9;
+const JMP_SHORT: u8 = 0xEB;
+const JCC: u8 = 0x80;
+const JCC_SHORT: u8 = 0x70;
 
 /// Turns provisional offsets into final ones.
 pub struct Offsets {
@@ -48,23 +62,23 @@ pub struct Offsets {
 
 impl Offsets {
     pub fn of(&self, offset: u32) -> u32 {
-        self.of_label((offset, self.gaps.partition_point(|gap| gap.offset < offset) as u32))
+        self.of_mark(Mark { offset, gaps_before: self.gaps.partition_point(|gap| gap.offset < offset) as u32 })
     }
 
     fn update<'a>(&self, ascending: impl Iterator<Item = &'a mut u32>) {
         let mut passed = 0;
         for offset in ascending {
             passed += self.gaps[passed..].iter().take_while(|gap| gap.offset < *offset).count();
-            *offset = self.of_label((*offset, passed as u32));
+            *offset = self.of_mark(Mark { offset: *offset, gaps_before: passed as u32 });
         }
     }
 
-    fn of_label(&self, (offset, gaps): (u32, u32)) -> u32 {
-        offset - gaps + self.growth[gaps as usize]
+    fn of_mark(&self, Mark { offset, gaps_before }: Mark) -> u32 {
+        offset - gaps_before + self.growth[gaps_before as usize]
     }
 
     fn of_gap(&self, index: usize) -> u32 {
-        self.of_label((self.gaps[index].offset, index as u32))
+        self.of_mark(Mark { offset: self.gaps[index].offset, gaps_before: index as u32 })
     }
 
     fn measure(&mut self) {
@@ -79,7 +93,7 @@ impl Assembler {
     pub fn new(avx: bool, labels: usize, instructions: usize) -> Assembler {
         let (bytes, rows) = (Vec::with_capacity(8 * instructions), Vec::with_capacity(instructions));
         let code = code::Function { bytes, rows, alignment: 16, ..Default::default() };
-        Assembler { code, avx, gaps: Vec::new(), labels: index_vec::index_vec![(0, 0); labels] }
+        Assembler { code, avx, gaps: Vec::new(), labels: index_vec![Mark::default(); labels] }
     }
 
     pub fn offset(&self) -> u32 {
@@ -87,11 +101,11 @@ impl Assembler {
     }
 
     pub fn label(&mut self) -> Label {
-        self.labels.push((0, 0))
+        self.labels.push(Mark::default())
     }
 
     pub fn bind(&mut self, label: Label) {
-        self.labels[label] = (self.offset(), self.gaps.len() as u32);
+        self.labels[label] = Mark { offset: self.offset(), gaps_before: self.gaps.len() as u32 };
     }
 
     pub fn put(&mut self, instruction: Instruction<PReg>) {
@@ -110,15 +124,15 @@ impl Assembler {
     }
 
     pub fn jump(&mut self, target: Label) {
-        self.gap(GapKind::Jump, target, 5);
+        self.gap(GapKind::Jump, target, NEAR_JUMP);
     }
 
     pub fn branch(&mut self, condition: Condition, target: Label) {
-        self.gap(GapKind::Branch(condition), target, 6);
+        self.gap(GapKind::Branch(condition), target, NEAR_BRANCH);
     }
 
     pub fn call(&mut self, target: Label) {
-        self.gap(GapKind::Call, target, 5);
+        self.gap(GapKind::Call, target, NEAR_JUMP);
     }
 
     /// Pads, if that lets the code from here to `end` span fewer cache lines.
@@ -132,7 +146,7 @@ impl Assembler {
     }
 
     pub fn jump_to_symbol(&mut self, symbol: Symbol) {
-        self.transfer(JUMP, symbol);
+        self.transfer(JMP, symbol);
     }
 
     fn transfer(&mut self, opcode: u8, symbol: Symbol) {
@@ -141,14 +155,14 @@ impl Assembler {
     }
 
     /// Every gap starts at its largest and only shrinks, so a jump that is short once stays in reach.
-    fn shrink(&self, offsets: &mut Offsets) {
+    fn shorten_jumps(&self, offsets: &mut Offsets) {
         const ROUNDS: usize = 3;
         for _ in 0..ROUNDS {
             offsets.measure();
             let mut has_shrunk = false;
             for index in 0..offsets.gaps.len() {
                 let gap = &offsets.gaps[index];
-                let (from, to) = (offsets.of_gap(index), offsets.of_label(self.labels[gap.target]));
+                let (from, to) = (offsets.of_gap(index), offsets.of_mark(self.labels[gap.target]));
                 let is_near = if to > from { to - from - gap.size < 128 } else { from + SHORT_JUMP - to <= 128 };
                 if is_near && gap.size > SHORT_JUMP && matches!(gap.kind, GapKind::Jump | GapKind::Branch(_)) {
                     (offsets.gaps[index].size, has_shrunk) = (SHORT_JUMP, true);
@@ -158,12 +172,16 @@ impl Assembler {
                 break;
             }
         }
+    }
+
+    /// Pads only the loops that then span fewer cache lines.
+    fn choose_padding(&self, offsets: &mut Offsets) {
         offsets.measure();
         let mut saved = 0;
         for index in 0..offsets.gaps.len() {
             let gap = &offsets.gaps[index];
             if gap.kind == GapKind::Alignment {
-                let length = offsets.of_label(self.labels[gap.target]) - offsets.of_gap(index) - gap.size;
+                let length = offsets.of_mark(self.labels[gap.target]) - offsets.of_gap(index) - gap.size;
                 let misalignment = (offsets.of_gap(index) - saved) % CACHE_LINE;
                 let helps = (misalignment + length).div_ceil(CACHE_LINE) > length.div_ceil(CACHE_LINE);
                 let padding = if helps { CACHE_LINE - misalignment } else { 0 };
@@ -176,21 +194,22 @@ impl Assembler {
 
     pub fn finish(mut self) -> (code::Function, Offsets) {
         let mut offsets = Offsets { growth: vec![0; self.gaps.len() + 1], gaps: std::mem::take(&mut self.gaps) };
-        self.shrink(&mut offsets);
+        self.shorten_jumps(&mut offsets);
+        self.choose_padding(&mut offsets);
         let mut code = self.code;
         let mut bytes = Vec::with_capacity(code.bytes.len() + offsets.growth[offsets.gaps.len()] as usize);
         let mut copied = 0;
         for gap in &offsets.gaps {
             bytes.extend_from_slice(&code.bytes[copied..gap.offset as usize]);
             copied = gap.offset as usize + 1;
-            let distance = offsets.of_label(self.labels[gap.target]).wrapping_sub(bytes.len() as u32 + gap.size);
+            let distance = offsets.of_mark(self.labels[gap.target]).wrapping_sub(bytes.len() as u32 + gap.size);
             let [a, b, c, d] = distance.to_le_bytes();
             match (gap.kind, gap.size) {
                 (GapKind::Alignment, size) => isa::pad(&mut bytes, size as usize),
-                (GapKind::Jump, SHORT_JUMP) => bytes.extend([0xEB, a]),
-                (GapKind::Branch(condition), SHORT_JUMP) => bytes.extend([0x70 | condition.number(), a]),
-                (GapKind::Jump, _) => bytes.extend([JUMP, a, b, c, d]),
-                (GapKind::Branch(condition), _) => bytes.extend([0x0F, 0x80 | condition.number(), a, b, c, d]),
+                (GapKind::Jump, SHORT_JUMP) => bytes.extend([JMP_SHORT, a]),
+                (GapKind::Branch(condition), SHORT_JUMP) => bytes.extend([JCC_SHORT | condition.number(), a]),
+                (GapKind::Jump, _) => bytes.extend([JMP, a, b, c, d]),
+                (GapKind::Branch(condition), _) => bytes.extend([0x0F, JCC | condition.number(), a, b, c, d]),
                 (GapKind::Call, _) => bytes.extend([CALL, a, b, c, d]),
             }
         }

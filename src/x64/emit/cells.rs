@@ -145,8 +145,8 @@ impl Tracker<'_> {
         let operands = self.function.real_operands(inst).iter().zip(self.assignment.places(inst));
         let defined =
             operands.filter(|(operand, _)| operand.kind() == OperandKind::Def).filter_map(|(_, place)| place.as_reg());
-        defined.collect::<RegisterSet>()
-            | if let Kind::Call(_) = inst.kind { RegisterSet::CALLER_SAVED } else { RegisterSet::NONE }
+        let clobbered = if let Kind::Call(_) = inst.kind { RegisterSet::CALLER_SAVED } else { RegisterSet::NONE };
+        clobbered | defined.collect()
     }
 
     /// The last block's code ended at `end`, and this one's begins at `start`.
@@ -159,18 +159,19 @@ impl Tracker<'_> {
         let mut cells = SmallVec::<[Cell; MOST_CELLS]>::from_slice(earlier.next().unwrap_or_default());
         for others in earlier {
             cells.retain(|cell| {
-                let met = others
-                    .iter()
-                    .find(|other| other.address == cell.address)
-                    .map(|other| cell.holding.meet(other.holding));
-                met.inspect(|&met| cell.holding = met).is_some()
+                let Some(other) = others.iter().find(|other| other.address == cell.address) else { return false };
+                cell.holding = cell.holding.meet(other.holding);
+                true
             });
         }
-        if predecessors.iter().any(|from| from.index() >= block) {
+        if self.function.is_loop_header(block) {
             self.forget_what_changes(block, &mut cells);
         }
-        cells.retain(|cell| cell.holding.location().inspect(|&location| cell.location = location).is_some());
-        cells.iter_mut().for_each(|cell| cell.since = start);
+        cells.retain(|cell| {
+            let Some(location) = cell.holding.location() else { return false };
+            (cell.location, cell.since) = (location, start);
+            true
+        });
         let mut unmatched = &mut cells[..];
         // Cells are in the order of their bindings, which blocks mostly share.
         for old in &self.cells {
@@ -199,7 +200,7 @@ impl Tracker<'_> {
                 cells.retain(|cell| cell.address != address);
             }
         }
-        for step in self.assignment.moves_from(body.start).iter().take_while(|step| step.at.inst().0 < body.end) {
+        for step in self.assignment.moves_among(&body) {
             changed |= step.to.as_reg().into_iter().collect();
             cells.iter_mut().for_each(|cell| cell.holding = cell.holding.without_slot(step.to));
         }
@@ -209,10 +210,9 @@ impl Tracker<'_> {
     /// Everything in a block that was left out happens at `nowhere`.
     fn block(&mut self, block: usize, nowhere: Option<u32>) {
         let (function, assignment, trail) = (self.function, self.assignment, self.trail);
-        let insts = &function.blocks[block].insts;
-        let moves = assignment.moves_from(insts.start);
+        let moves = assignment.moves_from(function.blocks[block].insts.start);
         let mut moves = moves.iter().zip(&trail.move_ends[assignment.moves.len() - moves.len()..]).peekable();
-        for (index, inst) in insts.clone().zip(&function.insts[indices(insts)]) {
+        for (index, inst) in function.insts_of(block) {
             for position in [InstPosition::Before, InstPosition::After] {
                 while let Some((step, &end)) =
                     moves.next_if(|(step, _)| step.at.inst().0 == index && step.at.pos() == position)
@@ -220,11 +220,8 @@ impl Tracker<'_> {
                     self.change(end, |cell| Some(cell.holding.after_move(step.from, step.to)));
                 }
                 if position == InstPosition::Before {
-                    self.inst(
-                        index,
-                        inst,
-                        nowhere.map_or(trail.insts[index as usize].clone(), |offset| offset..offset),
-                    );
+                    let written = nowhere.map_or(trail.insts[index as usize].clone(), |offset| offset..offset);
+                    self.inst(index, inst, written);
                 }
             }
         }

@@ -20,6 +20,12 @@ use crate::x64::isa::integer::{Alu, LEA};
 use crate::x64::isa::register::{GENERAL, RAX, RCX, RDI, RSP};
 use crate::x64::mir::{self, Kind};
 
+/// The registers that an exit's writes borrow, and where below `rsp` they are kept meanwhile.
+const BORROWED: [(PReg, i32); 2] = [(RAX, -8), (RCX, -16)];
+
+/// The stack that a fault's way out needs: it pushes up to three words, and keeps [`BORROWED`] below those.
+pub const STACK_FOR_FAULTS: u32 = 8 * (3 + BORROWED.len() as u32);
+
 /// An `OnFault` together with the places of its values.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Exit {
@@ -174,40 +180,21 @@ impl Emitter<'_> {
         self.frame.describe_depth(&mut self.asm, self.is_framed, 0);
     }
 
-    /// Makes an exit's writes, while `rsp` is `extra` bytes below its usual place. The two registers that it borrows
-    /// are kept in the red zone.
+    /// Makes an exit's writes, while `rsp` is `extra` bytes below its usual place.
     fn writes(&mut self, exit: &Exit, fault: Option<Fault>, extra: i32) {
-        const BORROWED: [(PReg, i32); 2] = [(RAX, -8), (RCX, -16)];
         let (data, state) = (mir::fault_exit(self.source, exit.on_fault), self.function.state);
         if data.writes.is_empty() && fault.is_none() {
             return;
         }
         BORROWED.iter().for_each(|&(register, home)| self.asm.store(at(RSP, home), register, Size::Qword));
-        // A value's own register, or `scratch` after loading it.
-        let fetch = |this: &mut Self, value: Value, scratch: PReg| {
-            if let Some(bits) = this.source.as_constant(value) {
-                this.asm.constant(scratch, bits);
-                return scratch;
-            }
-            let position =
-                mir::exit_operands(this.core, this.source, exit.on_fault).position(|operand| operand == value);
-            let place = exit.places[position.unwrap_or_default()];
-            let borrowed = BORROWED.iter().find(|&&(register, _)| place.as_reg() == Some(register));
-            let home = place
-                .as_stack()
-                .map(|slot| this.frame.slot(slot).plus(extra))
-                .or(borrowed.map(|&(_, home)| at(RSP, home)));
-            home.inspect(|&home| this.asm.load(scratch, home, Size::Qword));
-            place.as_reg().filter(|_| home.is_none()).unwrap_or(scratch)
-        };
         let args = &self.source[exit.on_fault].args;
         let mut io = None;
         for (write, &value) in data.writes.iter().zip(&args[1..]) {
             let to = match self.core.regions[write.address.region].home {
                 Home::State(start) => at(state, (start + write.address.offset) as i32),
-                _ => at(*io.get_or_insert_with(|| fetch(self, args[0], RCX)), write.address.offset as i32),
+                _ => at(*io.get_or_insert_with(|| self.fetch(exit, args[0], RCX, extra)), write.address.offset as i32),
             };
-            let mut register = fetch(self, value, RAX);
+            let mut register = self.fetch(exit, value, RAX, extra);
             if write.addend != 0 && register.class() == GENERAL {
                 self.asm.binary(LEA.at(Size::Qword), RAX, at(register, write.addend));
                 register = RAX;
@@ -220,6 +207,27 @@ impl Emitter<'_> {
             self.asm.store(at(state, offset::FAULT_STEP as i32), RAX, Size::Qword);
             BORROWED.iter().for_each(|&(register, home)| self.asm.load(register, at(RSP, home), Size::Qword));
         }
+    }
+
+    /// The register that holds one of an exit's values: its own, or else `scratch` after loading it.
+    fn fetch(&mut self, exit: &Exit, value: Value, scratch: PReg, extra: i32) -> PReg {
+        if let Some(bits) = self.source.as_constant(value) {
+            self.asm.constant(scratch, bits);
+            return scratch;
+        }
+        let position = mir::exit_operands(self.core, self.source, exit.on_fault).position(|operand| operand == value);
+        let place = exit.places[position.expect("a trap keeps every value of its exit")];
+        let home = if let Some(slot) = place.as_stack() {
+            self.frame.slot(slot).plus(extra)
+        } else {
+            let register = PReg::from_index(place.index());
+            match BORROWED.iter().find(|&&(borrowed, _)| borrowed == register) {
+                Some(&(_, home)) => at(RSP, home),
+                None => return register,
+            }
+        };
+        self.asm.load(scratch, home, Size::Qword);
+        scratch
     }
 
     fn tail(&mut self, tail: Tail) {

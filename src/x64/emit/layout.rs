@@ -28,9 +28,8 @@ impl Layout {
         let mut targets: Vec<usize> = (0..blocks.len()).collect();
         // Going backwards, a forward jump finds its target's answer. A backward one ends at a header, which is kept.
         for block in (0..blocks.len()).rev() {
-            let is_header = blocks[block].predecessors.iter().any(|from| from.index() >= block);
             let is_edge = level == OptLevel::O2 || blocks[block].insts.len() == 1;
-            if is_edge && !is_header && is_empty(block) {
+            if is_edge && !function.is_loop_header(block) && is_empty(block) {
                 targets[block] = targets[blocks[block].successors[0].index()];
             }
         }
@@ -38,7 +37,7 @@ impl Layout {
         let mut order: Vec<usize> = written().filter(|&block| !blocks[block].is_cold).collect();
         let hot = order.clone();
         let mut tight_loops = Vec::new();
-        for data in function.loops.iter().filter(|_| level == OptLevel::O2) {
+        for data in function.loops.iter().filter(|data| level == OptLevel::O2 && data.is_innermost) {
             let [start, end] =
                 [data.blocks.start, data.blocks.end].map(|bound| hot.partition_point(|&block| block < bound));
             if start == end || blocks[data.blocks.start].is_cold {
@@ -47,13 +46,10 @@ impl Layout {
             // A loop that ends in a test needs no jump of its own.
             let leaves = |&block: &usize| blocks[block].successors.iter().any(|to| !data.blocks.contains(&to.index()));
             let ends_in_jump = blocks[order[end - 1]].successors.len() == 1;
-            if let Some(last) = order[start..end].iter().rposition(leaves).filter(|_| ends_in_jump && data.is_innermost)
-            {
+            if ends_in_jump && let Some(last) = order[start..end].iter().rposition(leaves) {
                 order[start..end].rotate_left(last + 1);
             }
-            if data.is_innermost {
-                tight_loops.push((start, end - 1));
-            }
+            tight_loops.push((start, end - 1));
         }
         tight_loops.sort_unstable();
         order.extend(written().filter(|&block| blocks[block].is_cold));

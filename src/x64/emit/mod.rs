@@ -15,7 +15,7 @@ pub use support::support_routine;
 
 use self::assembler::{Assembler, Label};
 use self::cells::Trail;
-use self::fault::Faults;
+use self::fault::{Faults, STACK_FOR_FAULTS};
 use self::frame::Frame;
 use self::layout::Layout;
 use super::allocate::Assignment;
@@ -89,8 +89,7 @@ pub fn emit(
     }
     code.state_base = dwarf_number(function.state);
     code.frame_base = (dwarf_number(RSP), frame.locals);
-    // A fault's way out pushes up to three words, and uses two below those.
-    code.stack_size = frame.stack_size() + 5 * 8;
+    code.stack_size = frame.stack_size() + STACK_FOR_FAULTS;
     code
 }
 
@@ -119,8 +118,11 @@ impl<'a> Emitter<'a> {
         self.assume_frame(self.frame.is_framed[block] && !makes_frame);
         self.asm.bind(Label::new(block));
         if makes_frame {
-            let source = function.insts[insts.start as usize].source;
-            _ = if block == 0 { self.row(Origin::CORE, None, false) } else { self.row_for(source, false) };
+            if block == 0 {
+                self.row(Origin::CORE, None, false);
+            } else {
+                self.row_for(function.insts[insts.start as usize].source, false);
+            }
             self.frame.enter(&mut self.asm);
             self.is_framed = true;
             if block == 0 {
@@ -329,6 +331,7 @@ fn as_addition(lea: Instruction<PReg>) -> Instruction<PReg> {
     let size = lea.operation.size;
     let add = |other: PReg| Instruction::new(Alu::Add.into_register().at(size), Some(sum), other.into());
     match (index, displacement) {
+        // Only the negative of 128 fits in a byte.
         (None, 128) if base == sum => Instruction::new(Alu::Sub.immediate().at(size).imm(-128), None, sum.into()),
         (None, _) if base == sum => Instruction::new(Alu::Add.immediate().at(size).imm(displacement), None, sum.into()),
         (Some(index), 0) if base == sum => add(index),

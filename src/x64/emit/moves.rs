@@ -5,7 +5,7 @@ use regalloc2::PReg;
 use super::assembler::Assembler;
 use crate::x64::isa::integer::{Alu, MOV, MOV_IMMEDIATE, MOV_STORE, MOV_STORE_IMMEDIATE, POP, PUSH};
 use crate::x64::isa::register::{GENERAL, MASK, RSP, VECTOR};
-use crate::x64::isa::vector::{KMOV, KMOV_STORE, MOVAPS, access};
+use crate::x64::isa::vector::{KMOV, KMOV_STORE, MOVAPS, vector_load, vector_store};
 use crate::x64::isa::{Base, Instruction, Memory, Opcode, Operation, Rm, Size};
 
 pub fn at(base: PReg, displacement: i32) -> Memory<PReg> {
@@ -58,7 +58,7 @@ impl Assembler {
     pub fn load(&mut self, to: PReg, from: Memory<PReg>, size: Size) {
         let operation = match to.class() {
             GENERAL => MOV.at(size),
-            VECTOR => access(size.bytes()).0,
+            VECTOR => vector_load(size.bytes()),
             MASK => KMOV.at(Size::Dword),
         };
         self.binary(operation, to, from.of_width(size.bytes()));
@@ -67,7 +67,7 @@ impl Assembler {
     pub fn store(&mut self, to: Memory<PReg>, from: PReg, size: Size) {
         let operation = match from.class() {
             GENERAL => MOV_STORE.at(size),
-            VECTOR => access(size.bytes()).1,
+            VECTOR => vector_store(size.bytes()),
             MASK => KMOV_STORE.at(Size::Dword),
         };
         self.binary(operation, from, to.of_width(size.bytes()));

@@ -16,8 +16,8 @@ pub fn support_routine(routine: Support) -> code::Function {
         Support::DetectCpu => detect_cpu(&mut asm),
     };
     asm.bare(RET);
-    let base = dwarf_number(RSP);
-    code::Function { state_base: dwarf_number(RDI), frame_base: (base, 0), stack_size: 8 + 8 * words, ..asm.finish().0 }
+    let (base, (code, _)) = (dwarf_number(RSP), asm.finish());
+    code::Function { state_base: dwarf_number(RDI), frame_base: (base, 0), stack_size: 8 + 8 * words, ..code }
 }
 
 /// What is asked of the processor.

@@ -21,12 +21,11 @@ fn is_short_tail(function: &Function, assignment: &Assignment, block: usize) -> 
         [a, b] => [a, b].iter().any(|edge| function.blocks[edge.index()].insts.len() == 1 && goes_back(edge.index())),
         _ => false,
     };
-    let is_header = data.predecessors.iter().any(|from| from.index() >= block);
-    if !is_tail || is_header || data.is_cold {
+    if !is_tail || function.is_loop_header(block) || data.is_cold {
         return false;
     }
     let insts = function.insts[indices(&data.insts)].iter().filter(|inst| !matches!(inst.kind, Kind::Bind(_)));
-    let moves = assignment.moves_from(data.insts.start).iter().take_while(|step| step.at.inst().0 < data.insts.end);
+    let moves = assignment.moves_among(&data.insts);
     // A trap has only one stub.
     let cost = |inst: &Inst| if let Kind::Trap { .. } = inst.kind { MOST_INSTRUCTIONS + 1 } else { 1 };
     insts.map(cost).sum::<usize>() + moves.count() <= MOST_INSTRUCTIONS

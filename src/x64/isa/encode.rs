@@ -7,6 +7,11 @@ use super::register::RSP;
 use super::{Base, Instruction, Memory, Rm};
 use crate::code::Relocation;
 
+/// In ModRM's `r/m` field: a SIB byte follows.
+const SIB: u8 = 4;
+/// In place of a base register, with a 32-bit displacement. Without a SIB byte it stands for `rip`.
+const NO_BASE: u8 = 5;
+
 /// The register numbers of an instruction's fields, whose upper bits go into a prefix.
 struct Fields {
     reg: u8,
@@ -51,6 +56,7 @@ pub fn encode(out: &mut Vec<u8>, instruction: &Instruction<PReg>, avx: bool) -> 
     let mut displacement_unit = 1;
     if !opcode.has_vex(avx) {
         legacy_prefixes(out, instruction, &fields);
+        // The form for bytes comes just before the other.
         byte -= u8::from(size == Size::Byte);
     } else if needs_evex(instruction, &fields) {
         evex_prefix(out, instruction, &fields);
@@ -63,6 +69,7 @@ pub fn encode(out: &mut Vec<u8>, instruction: &Instruction<PReg>, avx: bool) -> 
 
     let mut immediate_size = usize::from(opcode.has(IMM8 | REGISTER_IN_IMM));
     if opcode.has(SHORT_IMM) && size != Size::Byte && i8::try_from(immediate).is_ok() {
+        // The form with a one-byte immediate comes two later.
         (byte, immediate_size) = (byte + 2, 1);
     } else if opcode.has(IMM) {
         immediate_size = size.bytes().min(4) as usize;
@@ -76,7 +83,7 @@ pub fn encode(out: &mut Vec<u8>, instruction: &Instruction<PReg>, avx: bool) -> 
         Rm::Register(_) if opcode.has(PLUS_REGISTER) => out.push(byte | fields.base & 7),
         Rm::Register(_) => out.extend([byte, 0xC0 | (fields.reg & 7) << 3 | fields.base & 7]),
         &Rm::Memory(Memory { base: Base::Symbol(symbol), displacement, .. }) => {
-            out.extend([byte, (fields.reg & 7) << 3 | 5, 0, 0, 0, 0]);
+            out.extend([byte, (fields.reg & 7) << 3 | NO_BASE, 0, 0, 0, 0]);
             let addend = i64::from(displacement) - 4 - immediate_size as i64;
             relocation = Some(Relocation { offset: out.len() as u32 - 4, symbol, addend });
         }
@@ -153,8 +160,6 @@ fn evex_prefix(out: &mut Vec<u8>, instruction: &Instruction<PReg>, fields: &Fiel
 
 /// ModRM, SIB and displacement. A short displacement counts in `unit`s, and there is none if that is 0.
 fn address(out: &mut Vec<u8>, memory: &Memory<PReg>, fields: &Fields, unit: i32) {
-    const SIB: u8 = 4;
-    const NO_BASE: u8 = 5;
     let (reg, base, displacement) = ((fields.reg & 7) << 3, fields.base & 7, memory.displacement);
     let scaled_index = memory.shift << 6 | (memory.index.map_or(number(RSP), number) & 7) << 3;
     if !matches!(memory.base, Base::Register(_)) {

@@ -211,10 +211,11 @@ pub fn convert_packed(from: Scalar, to: Scalar) -> Opcode {
     by_source.of(from.size())
 }
 
-/// The load and the store for floats or a vector of that many bytes.
-pub fn access(bytes: u32) -> (Operation, Operation) {
-    match bytes {
-        ..16 => (FLOAT_LOAD.of(bytes, false).at(Size::Dword), FLOAT_STORE.of(bytes, false).at(Size::Dword)),
-        _ => (MOVUPS.at(Size::of(bytes)), MOVUPS_STORE.at(Size::of(bytes))),
-    }
+/// Loads a float or a vector of that many bytes.
+pub fn vector_load(bytes: u32) -> Operation {
+    if bytes < 16 { FLOAT_LOAD.of(bytes, false).at(Size::Dword) } else { MOVUPS.at(Size::of(bytes)) }
+}
+
+pub fn vector_store(bytes: u32) -> Operation {
+    if bytes < 16 { FLOAT_STORE.of(bytes, false).at(Size::Dword) } else { MOVUPS_STORE.at(Size::of(bytes)) }
 }

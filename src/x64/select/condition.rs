@@ -39,12 +39,11 @@ impl Selector<'_> {
 
     /// A comparison that is better done again here than kept as a value.
     pub(super) fn comparison(&self, value: Value) -> Option<(Comparison, Value, Value)> {
-        let inst = self.inst(value);
-        let Op::Compare(comparison) = inst.op else { return None };
+        let comparison = self.function.as_comparison(value)?;
         let loop_of = |block| self.plan.innermost_loop(block);
         let fact = &self.facts.values[value];
         let sinks = fact.uses == 1 && self.level == OptLevel::O2 && loop_of(fact.block) == loop_of(self.at.block);
-        (self.is_near(value) || sinks).then(|| (comparison, inst.args[0], inst.args[1]))
+        (self.is_near(value) || sinks).then_some(comparison)
     }
 
     /// Sets the flags so that the returned condition is a bool's value. Ask for all other operands first: a constant
@@ -56,9 +55,7 @@ impl Selector<'_> {
     }
 
     fn compare(&mut self, value: Value) -> Condition {
-        let inst = self.inst(value);
-        let Op::Compare(comparison) = inst.op else { return self.test(value) };
-        let (a, b) = (inst.args[0], inst.args[1]);
+        let Some((comparison, a, b)) = self.function.as_comparison(value) else { return self.test(value) };
         // An operand that is loaded for several copies of a comparison keeps them from sharing their flags.
         let is_alone = self.facts.values[value].uses == 1;
         if self.scalar(a).is_float() {
@@ -162,7 +159,7 @@ impl Selector<'_> {
         self.modify(set(condition).at(Size::Dword), zero)
     }
 
-    /// Sets the carry flag to a bool that has been converted to an integer, if one comparison can do that.
+    /// For a bool that has been converted to an integer: the two values whose comparison leaves it in the carry flag.
     pub(super) fn carry_comparison(&self, value: Value) -> Option<(Value, Value)> {
         let (flag, _) = self.fold(value, Op::Convert)?;
         let (comparison, a, b) = self.comparison(flag)?;
@@ -171,8 +168,7 @@ impl Selector<'_> {
             Comparison::Gt => (b, a),
             _ => return None,
         };
-        let scalar = self.scalar(a);
-        (scalar.is_integer() && !scalar.is_signed() && self.constant(low).is_none()).then_some((low, high))
+        (self.scalar(a).is_unsigned() && self.constant(low).is_none()).then_some((low, high))
     }
 
     /// `sum + (low < high)`, with the flags of an addition.

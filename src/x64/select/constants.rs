@@ -8,7 +8,7 @@ use crate::scalar::{Bits, Scalar};
 use crate::target::{Cpu, OptLevel};
 use crate::x64::isa::integer::MOV_STORE_IMMEDIATE;
 use crate::x64::isa::register::{GENERAL, VECTOR};
-use crate::x64::isa::vector::{PXOR, access};
+use crate::x64::isa::vector::{PXOR, vector_load};
 use crate::x64::isa::{Instruction, Memory, Operation, Rm, Size};
 use crate::x64::mir::Kind;
 
@@ -50,7 +50,11 @@ impl Selector<'_> {
     }
 
     fn float_recipe(&mut self, scalar: Scalar, bits: Bits) -> Recipe {
-        if bits == 0 { Recipe::ZERO } else { Recipe::load(access(scalar.size()).0, VECTOR, self.pooled(scalar, bits)) }
+        if bits == 0 {
+            Recipe::ZERO
+        } else {
+            Recipe::load(vector_load(scalar.size()), VECTOR, self.pooled(scalar, bits))
+        }
     }
 
     pub(super) fn float_constant(&mut self, scalar: Scalar, bits: Bits) -> VReg {

@@ -5,7 +5,7 @@ use regalloc2::VReg;
 use smallvec::SmallVec;
 
 use super::plan::Plan;
-use crate::l0::{Address, Block, Function, Home, Op, Region, RegionKind, Regions, Value};
+use crate::l0::{Address, Block, Function, Home, Op, RegionKind, Regions, Value};
 use crate::target::OptLevel;
 
 /// The loads that are followed past stores at one time.
@@ -48,16 +48,6 @@ pub struct BlockFact {
 
 pub fn writes_memory(op: Op) -> bool {
     matches!(op, Op::Store(_) | Op::Fill(..) | Op::Call(_) | Op::CallExtern(_))
-}
-
-/// Locals may, and so may a region that stands for the whole state.
-fn share_bytes(a: &Region, b: &Region) -> bool {
-    match (&a.home, &b.home) {
-        (Home::State(at), Home::State(other)) | (Home::Frame(at), Home::Frame(other)) => {
-            *at < other + b.size && *other < at + a.size
-        }
-        _ => false,
-    }
 }
 
 struct Learner<'a> {
@@ -135,8 +125,7 @@ impl Learner<'_> {
                 self.choose_mask_width(value);
             }
         }
-        let passed = data.terminator.edges().iter().flat_map(|edge| &edge.args);
-        data.terminator.operands().iter().chain(passed).for_each(|&arg| self.note_use(arg, true));
+        data.terminator.values().for_each(|arg| self.note_use(arg, true));
         self.facts.blocks[block] = BlockFact { exit, writes };
     }
 
@@ -161,7 +150,7 @@ impl Learner<'_> {
                 return true;
             };
             if to.region != from.region {
-                return share_bytes(&regions[to.region], &regions[from.region]);
+                return regions[to.region].shares_bytes_with(&regions[from.region]);
             }
             let (to_end, from_end) =
                 (to.offset + function[written.args[0]].ty.size(), from.offset + function[load].ty.size());

@@ -104,7 +104,14 @@ impl Selector<'_> {
             _ => self.constant(a).is_some(),
         };
         let (comparison, a, b) = if swap { (comparison.swapped(), b, a) } else { (comparison, a, b) };
-        let predicate = [0, 4, 1, 2, 14, 13][comparison as usize];
+        let predicate = match comparison {
+            Comparison::Eq => 0,
+            Comparison::Lt => 1,
+            Comparison::Le => 2,
+            Comparison::Ne => 4,
+            Comparison::Ge => 13,
+            Comparison::Gt => 14,
+        };
         let (ty, first, second) = (self.ty(a), self.register(a), self.float_source(b));
         let (opcode, class) =
             if self.has(Cpu::V4) { (FLOAT_COMPARE.into_mask(), MASK) } else { (FLOAT_COMPARE, VECTOR) };

@@ -3,7 +3,7 @@
 use regalloc2::VReg;
 
 use super::forms::Masking;
-use super::memory::overflow;
+use super::memory::{LARGEST_SHIFT, overflow};
 use super::{Operand, Selector};
 use crate::l0::{Op, Value};
 use crate::scalar::{BinaryOp, Fault, Scalar, UnaryOp};
@@ -12,6 +12,12 @@ use crate::x64::isa::integer::*;
 use crate::x64::isa::register::{GENERAL, RAX, RCX, RDX};
 use crate::x64::isa::{Base, Condition, Instruction, Memory, Opcode, Rm, Size};
 use crate::x64::mir::Kind;
+
+/// The results of a wide multiplication or of a division.
+struct Pair {
+    rax: VReg,
+    rdx: VReg,
+}
 
 pub fn alu(op: BinaryOp) -> Option<Alu> {
     match op {
@@ -102,7 +108,7 @@ impl Selector<'_> {
         let is_free = match to.size() {
             8 => !from.is_signed(),
             4 => from.size() <= 4,
-            _ => to.holds(from.least()) && to.holds(from.greatest()),
+            _ => to.holds_all(from),
         };
         if is_free || self.is_at_most(operand, to.greatest()) {
             self.register(operand)
@@ -216,7 +222,7 @@ impl Selector<'_> {
                 let first = self.low_bits(a);
                 return self.add_carry(size, first, comparison);
             }
-            if let Some((index, shift)) = self.as_scaled(b, 3).filter(|_| self.is_foldable(b)) {
+            if let Some((index, shift)) = self.as_scaled(b, LARGEST_SHIFT).filter(|_| self.is_foldable(b)) {
                 let (base, index) = (Base::Register(self.low_bits(a)), Some(self.low_bits(index)));
                 return self.lea(size, Memory { base, index, shift, ..memory });
             }
@@ -246,20 +252,17 @@ impl Selector<'_> {
         let alu = alu(op).unwrap_or(Alu::Xor);
         if alu == Alu::And {
             if let Some(mask) = self.constant(b).filter(|&mask| mask <= u32::MAX.into()) {
-                if let Some(kept) =
-                    [Scalar::U8, Scalar::U16, Scalar::U32].into_iter().find(|kept| kept.greatest() == mask.into())
-                {
+                let mut narrow = [Scalar::U8, Scalar::U16, Scalar::U32].into_iter();
+                if let Some(kept) = narrow.find(|kept| kept.greatest() == mask.into()) {
                     let source = self.exact_source(a);
                     return self.extend(source, kept, false);
                 }
                 let first = self.low_bits(a);
                 return self.modify(alu.immediate().at(Size::Dword).imm(mask as i32), first);
             }
+            let has_andn = self.has(Cpu::V3) && size.bytes() == self.ty(a).size();
             for (a, b) in [(a, b), (b, a)] {
-                if let Some((inverted, _)) = self
-                    .fold(a, Op::Unary(UnaryOp::Not))
-                    .filter(|_| self.has(Cpu::V3) && size.bytes() == self.ty(a).size())
-                {
+                if has_andn && let Some((inverted, _)) = self.fold(a, Op::Unary(UnaryOp::Not)) {
                     let (first, second) = (self.low_bits(inverted), self.source(b));
                     return self.combine(ANDN.at(size), first, second);
                 }
@@ -322,7 +325,7 @@ impl Selector<'_> {
                 let (a, b) = self.commuted(a, b);
                 (self.imul(Size::of(scalar.size()), a, b), Condition::OVERFLOW)
             }
-            Scalar::U64 => (self.wide_product(MUL_WIDE, a, b).0, Condition::OVERFLOW),
+            Scalar::U64 => (self.wide_product(MUL_WIDE, a, b).rax, Condition::OVERFLOW),
             _ => {
                 let (whole, size) = self.double_product(scalar, a, b);
                 let kept = self.extend(whole.into(), scalar, false);
@@ -336,21 +339,21 @@ impl Selector<'_> {
 
     fn high_product(&mut self, scalar: Scalar, a: Value, b: Value) -> VReg {
         if scalar.size() == 8 {
-            return self.wide_product(if scalar.is_signed() { IMUL_WIDE } else { MUL_WIDE }, a, b).1;
+            return self.wide_product(if scalar.is_signed() { IMUL_WIDE } else { MUL_WIDE }, a, b).rdx;
         }
         let (whole, size) = self.double_product(scalar, a, b);
         self.modify(Shift::Shr.immediate().at(size).imm(scalar.bits() as i32), whole)
     }
 
-    fn wide_product(&mut self, opcode: Opcode, a: Value, b: Value) -> (VReg, VReg) {
+    fn wide_product(&mut self, opcode: Opcode, a: Value, b: Value) -> Pair {
         let (a, b) = self.commuted(a, b);
         let (first, second) = (self.register(a), self.source(b));
         self.read_fixed(first, RAX);
         self.with_two_results(opcode, Size::Qword, second)
     }
 
-    fn with_two_results(&mut self, opcode: Opcode, size: Size, source: Operand) -> (VReg, VReg) {
-        let results = (self.write_fixed(RAX), self.write_fixed(RDX));
+    fn with_two_results(&mut self, opcode: Opcode, size: Size, source: Operand) -> Pair {
+        let results = Pair { rax: self.write_fixed(RAX), rdx: self.write_fixed(RDX) };
         self.consume(Kind::Plain, opcode.at(size), None, source);
         results
     }
@@ -367,7 +370,7 @@ impl Selector<'_> {
         };
         self.read_fixed(low, RAX);
         self.read_fixed(high, RDX);
-        let (quotient, remainder) =
+        let Pair { rax: quotient, rdx: remainder } =
             self.with_two_results(if scalar.is_signed() { IDIV } else { DIV }, size, divisor.into());
         if op == BinaryOp::Quotient { quotient } else { remainder }
     }

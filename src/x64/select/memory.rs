@@ -10,12 +10,16 @@ use crate::scalar::{BinaryOp, Fault, Scalar};
 use crate::target::OptLevel;
 use crate::x64::isa::integer::{Alu, LEA, MOV_STORE, MOV_STORE_IMMEDIATE};
 use crate::x64::isa::register::{GENERAL, VECTOR};
-use crate::x64::isa::vector::{MOVUPS_STORE, access};
+use crate::x64::isa::vector::{MOVUPS_STORE, vector_load, vector_store};
 use crate::x64::isa::{Base, Condition, Instruction, Memory, Size};
 use crate::x64::mir::{Kind, Source};
 
 /// Sums are taken apart to this depth at most.
 const DEPTH: usize = 4;
+/// An address can shift its index left by this much.
+pub const LARGEST_SHIFT: u8 = 3;
+/// It leaves room for the offsets of the frame and of later parts of one access.
+const LARGEST_DISPLACEMENT: i64 = 3 << 29;
 
 impl Selector<'_> {
     /// A value as another plus a constant, which is added to `displacement` after a shift left. `may_split` says
@@ -40,8 +44,7 @@ impl Selector<'_> {
                 _ => break,
             };
             let sum = self.immediate(constant).map(|bits| i64::from(*displacement) + (i64::from(bits) << shift) * sign);
-            // Room is left for the offsets of the frame and of later parts of one access.
-            let Some(sum) = sum.filter(|sum| sum.abs() < 3 << 29 && may_split(value)) else { break };
+            let Some(sum) = sum.filter(|sum| sum.abs() < LARGEST_DISPLACEMENT && may_split(value)) else { break };
             (value, *displacement) = (rest, sum as i32);
         }
         value
@@ -63,22 +66,22 @@ impl Selector<'_> {
     fn set_index(&mut self, memory: &mut Memory<VReg>, index: Value, shift: u8) {
         let mut index = self.peel(index, shift, &mut memory.displacement, |_| true);
         memory.shift = shift;
-        if let Some((unscaled, more)) = self.as_scaled(index, 3 - shift) {
+        if let Some((unscaled, more)) = self.as_scaled(index, LARGEST_SHIFT - shift) {
             memory.shift += more;
             index = self.peel(unscaled, memory.shift, &mut memory.displacement, |_| true);
         }
         memory.index = Some(self.register(index));
     }
 
-    /// The memory at an address, with a pointer or an index that counts in `unit`s.
+    /// The memory at an address, with a pointer or an index that counts the type's scalars.
     pub(super) fn memory(&mut self, address: Address, place: Option<Value>, ty: Type) -> Memory<VReg> {
         let region = &self.core.regions[address.region];
         let (base, start) = match region.home {
             Home::State(start) => (Base::State, start),
             Home::Frame(start) => {
                 let locals = &mut self.out.locals;
-                *locals =
-                    if locals.end == 0 { start } else { locals.start.min(start) }..locals.end.max(start + region.size);
+                locals.start = if locals.end == 0 { start } else { locals.start.min(start) };
+                locals.end = locals.end.max(start + region.size);
                 self.out.has_wide_locals |= ty.size() > 16;
                 (Base::Frame, start)
             }
@@ -118,7 +121,7 @@ impl Selector<'_> {
             && (!fact.has_plain_use || fact.uses == 1)
             && self.is_near(base)
         {
-            let (a, b) = if self.as_scaled(a, 3).is_some() { (b, a) } else { (a, b) };
+            let (a, b) = if self.as_scaled(a, LARGEST_SHIFT).is_some() { (b, a) } else { (a, b) };
             self.set_index(memory, b, 0);
             base = self.peel(a, 0, &mut memory.displacement, |_| true);
         }
@@ -150,7 +153,7 @@ impl Selector<'_> {
         } else if self.is_mask(value) || inst.ty.size() < 4 {
             self.unsupported()
         } else {
-            self.produce(access(inst.ty.size()).0, VECTOR, memory)
+            self.produce(vector_load(inst.ty.size()), VECTOR, memory)
         }
     }
 
@@ -169,7 +172,7 @@ impl Selector<'_> {
             Some(bits) if !ty.is_vector() => (MOV_STORE_IMMEDIATE.at(Size::of(ty.size())).imm(bits), None),
             _ if self.class(ty) == GENERAL => (MOV_STORE.at(Size::of(ty.size())), Some(self.low_bits(value))),
             _ if self.is_mask(value) || ty.size() < 4 => return self.refuse(),
-            _ => (access(ty.size()).1, Some(self.register(value))),
+            _ => (vector_store(ty.size()), Some(self.register(value))),
         };
         self.consume(Kind::Plain, operation, register, memory);
     }
@@ -200,9 +203,9 @@ impl Selector<'_> {
             if self.level == OptLevel::O0 {
                 return false;
             }
-            let is_quiet =
-                |other: &&Value| !self.inst(**other).has_effect() || matches!(self.inst(**other).op, Op::Bind(_));
-            if self.at.before.iter().rev().take(2 * DEPTH).find(|other| !is_quiet(other)) != Some(&value) {
+            // The check moves down to the store, so no other effect may lie between them.
+            let acts = |&other: &Value| self.inst(other).has_effect() && !self.inst(other).is_marker();
+            if self.at.before.iter().rev().take(2 * DEPTH).copied().find(acts) != Some(value) {
                 return false;
             }
             (self.facts.values[value].is_done, self.at.source) = (true, Source::Value(value));
@@ -231,9 +234,9 @@ impl Selector<'_> {
         let (pattern, store, memory) = (self.repeated(value), MOVUPS_STORE.at(Size::Xmm), memory.of_width(16));
         let whole = bytes / 16 * 16;
         if bytes <= MOST_UNROLLED {
-            (0..whole)
-                .step_by(16)
-                .for_each(|at| self.consume(Kind::Plain, store, Some(pattern), memory.plus(at as i32)));
+            for at in (0..whole).step_by(16) {
+                self.consume(Kind::Plain, store, Some(pattern), memory.plus(at as i32));
+            }
         } else {
             let start = self.integer_constant(u64::from(whole).wrapping_neg());
             let ((_, index), reg) = (self.overwrite(start), self.read(pattern));

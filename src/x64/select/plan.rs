@@ -248,7 +248,7 @@ impl Planner<'_> {
         let describe = |(id, data): (LoopId, &Loop)| mir::Loop {
             blocks: self.body_places[data.header]..data.blocks.iter().map(|&block| ends[block]).max().unwrap_or(0),
             parent: data.parent.map(LoopId::index),
-            is_innermost: data.blocks.iter().all(|&block| loops.innermost[block] == Some(id)),
+            is_innermost: loops.is_innermost(id),
         };
         loops.all.iter_enumerated().map(describe).collect()
     }

@@ -199,18 +199,15 @@ impl Selector<'_> {
         let mut leaves: SmallVec<[Value; 4]> = SmallVec::from_slice(&self.inst(root).args);
         let mut nodes = 1;
         while nodes < MOST_NODES {
-            let expanded = leaves
-                .iter()
-                .filter(|&&leaf| is_logic(self.inst(leaf).op) && self.is_foldable(leaf))
-                .find_map(|&inner| {
-                    let mut expanded: SmallVec<[Value; 4]> =
-                        leaves.iter().copied().filter(|&leaf| leaf != inner).collect();
-                    expanded.extend(self.inst(inner).args.iter().copied());
-                    expanded.sort_unstable();
-                    expanded.dedup();
-                    (expanded.len() <= 3).then_some(expanded)
-                });
-            let Some(expanded) = expanded else { break };
+            let expand = |&inner: &Value| {
+                let mut expanded: SmallVec<[Value; 4]> = leaves.iter().copied().filter(|&leaf| leaf != inner).collect();
+                expanded.extend(self.inst(inner).args.iter().copied());
+                expanded.sort_unstable();
+                expanded.dedup();
+                (expanded.len() <= 3).then_some(expanded)
+            };
+            let mut inner = leaves.iter().filter(|&&leaf| is_logic(self.inst(leaf).op) && self.is_foldable(leaf));
+            let Some(expanded) = inner.find_map(expand) else { break };
             (leaves, nodes) = (expanded, nodes + 1);
         }
         (nodes > 1).then_some(leaves)
@@ -234,6 +231,7 @@ impl Selector<'_> {
 
     fn truth_table(&self, value: Value, leaves: &[Value]) -> u8 {
         if let Some(position) = leaves.iter().position(|&leaf| leaf == value) {
+            // The columns of the three inputs in the table.
             return [0xF0, 0xCC, 0xAA][position];
         }
         let inst = self.inst(value);

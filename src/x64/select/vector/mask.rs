@@ -28,6 +28,18 @@ fn order_bias(scalar: Scalar) -> Bits {
     u64::from(!scalar.is_signed()) << (scalar.bits() - 1)
 }
 
+/// The immediate of `vpcmp`.
+fn predicate(comparison: Comparison) -> i32 {
+    match comparison {
+        Comparison::Eq => 0,
+        Comparison::Lt => 1,
+        Comparison::Le => 2,
+        Comparison::Ne => 4,
+        Comparison::Ge => 5,
+        Comparison::Gt => 6,
+    }
+}
+
 impl Selector<'_> {
     pub(in crate::x64::select) fn is_mask(&self, value: Value) -> bool {
         self.ty(value).is_vector() && self.scalar(value) == Scalar::Bool
@@ -124,7 +136,8 @@ impl Selector<'_> {
             }
         }
         let (first, second) = (self.mask(a, width), self.mask(b, width));
-        let operation = if self.has(Cpu::V4) { opcodes.0.at(Size::Dword) } else { opcodes.1.of(4).at(size) };
+        let (on_masks, on_vectors) = opcodes;
+        let operation = if self.has(Cpu::V4) { on_masks.at(Size::Dword) } else { on_vectors.of(4).at(size) };
         self.combine(operation, first, second)
     }
 
@@ -143,8 +156,14 @@ impl Selector<'_> {
             let (a, b) = self.fold(a, Op::Binary(BinaryOp::And)).map_or((a, a), |(a, b)| self.commuted(a, b));
             (if comparison == Comparison::Eq { PTESTNM } else { PTESTM }.of(lane).at(vector_size(ty)), a, b)
         } else {
-            let predicate = [0, 4, 1, 2, 6, 5][comparison as usize];
-            (if ty.scalar.is_signed() { PCMP } else { PCMPU }.of(lane).at(vector_size(ty)).imm(predicate), a, b)
+            (
+                if ty.scalar.is_signed() { PCMP } else { PCMPU }
+                    .of(lane)
+                    .at(vector_size(ty))
+                    .imm(predicate(comparison)),
+                a,
+                b,
+            )
         };
         let first = self.register(a);
         let second = if a == b { first.into() } else { self.vector_source(b) };
@@ -178,8 +197,11 @@ impl Selector<'_> {
     /// An ordering. The constant takes on the work of making it strict and signed.
     fn compare_with_constant(&mut self, comparison: Comparison, ty: Type, a: VReg, bits: Bits) -> VReg {
         let (lane, size) = (ty.scalar.size(), vector_size(ty));
-        let bound = ty.scalar.to_integer(bits) + i128::from(comparison == Comparison::Le)
-            - i128::from(comparison == Comparison::Ge);
+        let bound = match comparison {
+            Comparison::Le => ty.scalar.to_integer(bits) + 1,
+            Comparison::Ge => ty.scalar.to_integer(bits) - 1,
+            _ => ty.scalar.to_integer(bits),
+        };
         if !ty.scalar.holds(bound) {
             return self.splat_constant(lane, size, u64::MAX);
         }

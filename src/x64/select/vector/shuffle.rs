@@ -279,16 +279,16 @@ impl Selector<'_> {
                 position / dwords % 2 * 8 + 4 * half + position / (2 * dwords) * dwords + position % dwords
             })
         };
-        let (a, b, dwords, half) =
-            [(a, b, pattern.clone()), (b, a, pattern.swapped())].into_iter().find_map(|(a, b, pattern)| {
-                let (dwords, half) = [(1, 0), (1, 1), (2, 0), (2, 1)]
-                    .into_iter()
-                    .find(|&(dwords, half)| zips(&pattern, dwords, half))?;
-                Some((a, b, dwords as u32, half as i32))
-            })?;
-        let [low, high] =
-            [UNPACK_LOW, UNPACK_HIGH].map(|unpack| self.combine(unpack.of(4 * dwords).at(Size::Ymm), a, b));
-        Some(self.combine(VPERM2I128.at(Size::Ymm).imm(0x20 + 0x11 * half), low, high))
+        for (a, b, pattern) in [(a, b, pattern), (b, a, &pattern.swapped())] {
+            for (dwords, half) in [(1, 0), (1, 1), (2, 0), (2, 1)] {
+                if zips(pattern, dwords, half) {
+                    let unpacks = [UNPACK_LOW, UNPACK_HIGH].map(|unpack| unpack.of(4 * dwords as u32).at(Size::Ymm));
+                    let [low, high] = unpacks.map(|unpack| self.combine(unpack, a, b));
+                    return Some(self.combine(VPERM2I128.at(Size::Ymm).imm(0x20 + 0x11 * half as i32), low, high));
+                }
+            }
+        }
+        None
     }
 
     /// With AVX2, one instruction within the halves and then an exchange of the two middle qwords.
