@@ -122,7 +122,10 @@ impl Model {
 
     /// Whether the region is worth converting. If so, it is taken to be converted.
     pub fn accepts(&mut self, function: &Function, region: &Region) -> bool {
+        // Converted stores chain one step to the next through memory, which even an erratic branch does not repay.
+        let stores = function.insts_in(&region.inside).any(|inst| function[inst].is_store());
         let branches = region.blocks().filter_map(|block| match function[block].terminator {
+            Terminator::Branch { condition, bias: Bias::Erratic, .. } if stores => Some((condition, Bias::Unknown)),
             Terminator::Branch { condition, bias, .. } => Some((condition, bias)),
             _ => None,
         });
@@ -170,7 +173,7 @@ impl Model {
     fn allowance(&self, function: &Function, condition: Value, bias: Bias) -> f32 {
         match (bias, self.traits(condition).source, function[condition].op) {
             // Even a rare wrong guess costs more than this when each call brings one record.
-            (Bias::Likely | Bias::Unlikely, Source::Record, _) => 8.0,
+            (Bias::Likely | Bias::Unlikely, Source::Record, _) => 12.0,
             (Bias::Likely | Bias::Unlikely, ..) => 1.0,
             (Bias::Erratic, ..) => 36.0,
             (_, Source::Pattern, _) => 4.0,
