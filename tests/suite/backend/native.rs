@@ -1,5 +1,7 @@
 //! Runs random programs on this processor, and compares all of their memory.
 
+use std::io::Write;
+
 use l1c::l0::FunctionId;
 use l1c::l0::text::Printer;
 use l1c::target::{Cpu, OptLevel};
@@ -63,7 +65,11 @@ fn agrees_with_evaluation(cpu: Cpu) {
         Cpu::V3 => is_x86_feature_detected!("avx2"),
         Cpu::V4 => is_x86_feature_detected!("avx512vl"),
     };
-    assert!(is_able, "this test needs a processor of level {}", cpu.name());
+    if !is_able {
+        // The test harness captures `eprintln!`, and would hide this.
+        let notice = format!("note: this processor cannot run {} code, so that level is not tested\n", cpu.name());
+        return std::io::stderr().write_all(notice.as_bytes()).unwrap();
+    }
     let seeds = std::env::var("L1_BACKEND_SEEDS").map_or(1, |count| count.parse().unwrap());
     for seed in 0..seeds {
         for (count, size) in [(600, 3), (15, 40), (1, 200)] {
