@@ -2,24 +2,20 @@
 
 use serde_json::json;
 
-use super::{Diagnostic, Kind};
+use super::Diagnostic;
 use crate::source::{Source, Span};
 
 impl Diagnostic {
     /// One JSON object on one line. A label's end is the position after its last character.
     pub fn to_json(&self, source: &Source) -> String {
-        let (level, code) = match self.kind {
-            Kind::Error(check) => ("error", check.name()),
-            Kind::Warning(name) => ("warning", name),
-        };
         let labels = self.labels.iter().map(|label| {
             let end = source.position(Span { start: label.span.end, ..label.span });
             json!({ "start": source.position(label.span), "end": end, "text": label.text })
         });
         let position = source.position(self.span());
         json!({
-            "level": level,
-            "code": code,
+            "level": if self.is_error() { "error" } else { "warning" },
+            "code": self.kind.code(),
             "message": self.message,
             "file": source.name(),
             "line": position.line,

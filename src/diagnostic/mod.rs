@@ -50,6 +50,16 @@ pub enum Kind {
     Warning(&'static str),
 }
 
+impl Kind {
+    /// What stands in brackets after `error` or `warning`.
+    pub fn code(self) -> &'static str {
+        match self {
+            Kind::Error(check) => check.name(),
+            Kind::Warning(name) => name,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Label {
     pub span: Span,
@@ -152,6 +162,11 @@ pub fn listed<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
         [most @ .., last] if !most.is_empty() => format!("{} or {last}", most.join(", ")),
         _ => words.concat(),
     }
+}
+
+/// A number with its noun, as in "1 field" and "2 fields".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A count with commas between its thousands. The greatest one stands for any that saturated.

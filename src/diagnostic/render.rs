@@ -2,7 +2,7 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::{Diagnostic, Kind, Label};
+use super::{Diagnostic, Label};
 use crate::source::{Source, Span};
 
 /// The most bytes of source that the renderer is given at once: it takes time for each, shown or not.
@@ -13,11 +13,8 @@ const CONTEXT: usize = 40;
 impl Diagnostic {
     /// The message with its lines of source, ending in a line end. `colour` adds a terminal's escape codes.
     pub fn render(&self, source: &Source, colour: bool) -> String {
-        let (level, code) = match self.kind {
-            Kind::Error(check) => (Level::ERROR, check.name()),
-            Kind::Warning(name) => (Level::WARNING, name),
-        };
-        let mut group = Group::with_title(level.primary_title(&self.message).id(code));
+        let level = if self.is_error() { Level::ERROR } else { Level::WARNING };
+        let mut group = Group::with_title(level.primary_title(&self.message).id(self.kind.code()));
         let labels: Vec<Label> = self.labels.iter().map(|label| on_one_line(source, label)).collect();
         let lines: Vec<Span> = labels.iter().map(|label| source.line(source.position(label.span).line)).collect();
         let whole = lines.iter().fold(lines[0], |a, b| Span { start: a.start.min(b.start), end: a.end.max(b.end) });

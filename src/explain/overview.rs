@@ -3,6 +3,7 @@
 use super::Stages;
 use super::table::Style::{Figure, Name, Words};
 use super::table::Table;
+use crate::diagnostic::counted;
 use crate::interface::Clock;
 use crate::l0::{Function, Op, Unit};
 use crate::l1::{CoreId, Item, Work};
@@ -10,7 +11,7 @@ use crate::l1::{CoreId, Item, Work};
 pub fn schedule(stages: &Stages, id: CoreId) -> Table {
     let (program, core) = (stages.l1, &stages.l1[id]);
     let title = match core.clock {
-        Clock::Steps(steps) => format!("Schedule: {}", counted(steps, "step")),
+        Clock::Steps(steps) => format!("Schedule: {}", counted(steps as usize, "step")),
         Clock::Per(stream) => format!("Schedule: a step for each record of {}", program[stream].declaration.name),
     };
     let mut table = Table::new(title, &[("when", Words), ("order", Figure), ("stage", Name), ("runs", Name)]);
@@ -28,13 +29,6 @@ pub fn schedule(stages: &Stages, id: CoreId) -> Table {
         }
     }
     table
-}
-
-fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    match count.try_into().unwrap_or(u64::MAX) {
-        1 => format!("1 {noun}"),
-        count => format!("{count} {noun}s"),
-    }
 }
 
 fn gate(title: &str, rows: &[(&str, &str, String)]) -> Table {

@@ -19,7 +19,7 @@ pub struct Graph {
 }
 
 /// Edges, each of which begins where the last ends.
-pub struct Cycle(pub Vec<Edge>);
+pub struct Cycle(Vec<Edge>);
 
 impl Graph {
     pub fn new(nodes: usize, mut edges: Vec<Edge>) -> Graph {
@@ -84,6 +84,10 @@ impl Graph {
 }
 
 impl Cycle {
+    pub fn first(&self) -> Edge {
+        self.0[0]
+    }
+
     /// Shows the path in an error that stands at its first edge. `verb` is what an edge means, such as "calls".
     pub fn explain<'a>(&self, error: Diagnostic, verb: &str, name: impl Fn(usize) -> &'a str) -> Diagnostic {
         const LABELLED: usize = 4;

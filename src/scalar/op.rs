@@ -100,6 +100,11 @@ impl BinaryOp {
         ty.is_integer() && matches!(self, Add | Sub | Mul | Div | Rem | Shl | Shr)
     }
 
+    /// Whether the right operand is a count, whose type has nothing to do with the left one's.
+    pub fn takes_count(self) -> bool {
+        matches!(self, BinaryOp::Shl | BinaryOp::Shr | BinaryOp::Rotl | BinaryOp::Rotr)
+    }
+
     pub fn is_commutative(self, ty: Scalar) -> bool {
         use BinaryOp::*;
         match self {

@@ -2,6 +2,7 @@
 
 pub mod ast;
 mod comments;
+mod encoding;
 mod expressions;
 mod highlight;
 mod items;

@@ -4,7 +4,8 @@ use index_vec::{IndexVec, index_vec};
 
 use super::Checker;
 use super::names::{Binding, Meaning};
-use super::types::{self, Operand, scalar_shape};
+use super::types::{self, Operand};
+use crate::interface::Shape;
 use crate::l1::{CoreId, Item, List, Output, RoutineId};
 use crate::syntax::Ast;
 use crate::syntax::ast::{self, ItemKind};
@@ -43,7 +44,7 @@ impl Checker<'_> {
                     checker.twice(parameter.name, span);
                 }
                 let ty = checker.slots[checker.routine_slots[id]][index].ty;
-                checker.new_local(parameter.name, scalar_shape(ty), Meaning::Parameter)
+                checker.new_local(parameter.name, Shape::from(ty), Meaning::Parameter)
             });
             checker.program.routines[id].parameters = locals.collect();
             checker.program.routines[id].body = checker.block(body.block);

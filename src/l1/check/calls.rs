@@ -2,9 +2,8 @@
 
 use super::types::{self, Class, Operand, Slot};
 use super::{Checker, UNKNOWN};
-use crate::diagnostic::{Check, Diagnostic};
+use crate::diagnostic::{Check, Diagnostic, counted};
 use crate::interface::{Element, ExternId};
-use crate::l1::errors::counted;
 use crate::l1::graph::{Edge, Graph};
 use crate::l1::{ExprId, ExprKind, Item, List, RoutineId, RoutineKind};
 use crate::scalar::{BinaryOp, Scalar, UnaryOp};
@@ -184,8 +183,8 @@ impl Checker<'_> {
         let (order, cycles) = graph.post_order();
         for cycle in &cycles {
             let name = |node| &*self.program[RoutineId::new(node)].declaration.name;
-            let message = format!("the function `{}` calls itself", name(cycle.0[0].from));
-            let error = cycle.explain(Diagnostic::error(Check::Recursion, cycle.0[0].span, message), "calls", name);
+            let message = format!("the function `{}` calls itself", name(cycle.first().from));
+            let error = cycle.explain(Diagnostic::error(Check::Recursion, cycle.first().span, message), "calls", name);
             self.report(error.help("every step must end, so there is no recursion: use a `for` loop"));
         }
         if cycles.is_empty() {

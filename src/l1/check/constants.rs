@@ -1,10 +1,9 @@
 //! Constant expressions, array types and initial values: the check `constant`.
 
-use super::types::{self, Class, Operand, Ty, Untyped, scalar_shape};
+use super::types::{self, Class, Operand, Ty, Untyped};
 use super::{Checker, UNKNOWN};
-use crate::diagnostic::{Check, Diagnostic, grouped};
+use crate::diagnostic::{Check, Diagnostic, counted, grouped};
 use crate::interface::{Element, Shape};
-use crate::l1::errors::counted;
 use crate::l1::graph::{Edge, Graph};
 use crate::l1::{ConstantId, ExprId, ExprKind, Init, Item, fold};
 use crate::scalar::{Bits, Fault, Scalar};
@@ -49,7 +48,8 @@ impl Checker<'_> {
         let (order, cycles) = Graph::new(constants.len(), edges).post_order();
         for cycle in cycles {
             let name = |node| &*self.program[ConstantId::new(node)].declaration.name;
-            let error = error(cycle.0[0].span, format!("the constant `{}` depends on itself", name(cycle.0[0].from)));
+            let error =
+                error(cycle.first().span, format!("the constant `{}` depends on itself", name(cycle.first().from)));
             self.report(cycle.explain(error, "needs", name));
         }
         for node in order {
@@ -66,7 +66,7 @@ impl Checker<'_> {
             }
             None => {
                 let (ty, value) = self.untyped_constant(id, &constant.init);
-                (scalar_shape(ty), value.map(Init::Scalar))
+                (Shape::from(ty), value.map(Init::Scalar))
             }
         };
         self.constant_states[id].has_value = value.is_some();

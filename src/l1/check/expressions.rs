@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::types::{self, BOOL, Class, Operand, Ty, Untyped, can_cast, takes_count};
+use super::types::{self, BOOL, Class, Operand, Ty, Untyped, can_cast};
 use super::{Checker, UNKNOWN};
 use crate::diagnostic::quoted;
 use crate::interface::Element;
@@ -147,7 +147,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn binary(&mut self, chain: &mut OpenChain, op: BinaryOp, operator: Span, right: Operand) {
-        let shared = if takes_count(op) {
+        let shared = if op.takes_count() {
             self.any_integer(right, "a count of bits");
             let is_shift = matches!(op, BinaryOp::Shl | BinaryOp::Shr);
             if is_shift { chain.value.ty } else { Ty::Typed(chain.value.ty.or_default()) }
@@ -162,7 +162,7 @@ impl Checker<'_> {
             Ty::Typed(ty) => {
                 let ty = self.require_for_operator(Class::of_binary(op), ty, operator);
                 self.coerce_chain(chain, ty);
-                if !takes_count(op) {
+                if !op.takes_count() {
                     self.coerce(right, ty, None);
                 }
                 Ty::Typed(ty)

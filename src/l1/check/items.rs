@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::names::{self, Owner};
-use super::types::{self, Slot, scalar_shape};
+use super::types::{self, Slot};
 use super::{Checker, UNKNOWN};
 use crate::diagnostic::{Check, Diagnostic};
-use crate::interface::{Clock, Element, ExternId};
+use crate::interface::{Clock, Element, ExternId, Shape};
 use crate::l1::*;
 use crate::source::Span;
 use crate::syntax::ast::{self, ItemKind, Name};
@@ -44,7 +44,7 @@ impl Checker<'_> {
         let (ast, declaration) = (self.ast, self.declaration(item.name, item.span));
         match item.kind {
             ItemKind::Const(ref constant) => {
-                let (shape, is_untyped) = (scalar_shape(UNKNOWN), constant.ty.is_none());
+                let (shape, is_untyped) = (Shape::from(UNKNOWN), constant.ty.is_none());
                 self.constant_states.push(Default::default());
                 Item::Constant(self.program.constants.push(Constant {
                     declaration,
@@ -117,7 +117,7 @@ impl Checker<'_> {
     fn declare_actor(&mut self, declaration: Declaration, members: &ast::Actor) -> Item {
         let actor = self.program.actors.next_idx();
         let fields = (0..).zip(&members.state).map(|(index, field)| {
-            let (declaration, shape) = (self.declaration(field.name, field.span), scalar_shape(UNKNOWN));
+            let (declaration, shape) = (self.declaration(field.name, field.span), Shape::from(UNKNOWN));
             let id = self.program.fields.push(StateField { declaration, actor, index, shape, init: None });
             self.define_member(Owner::State(actor), field.name, id.index());
             id

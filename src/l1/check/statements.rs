@@ -2,7 +2,7 @@
 
 use super::constants::LOOP_BOUND;
 use super::names::{Meaning, Owner};
-use super::types::{self, BOOL, Class, Ty, scalar_shape, takes_count};
+use super::types::{self, BOOL, Class, Ty};
 use super::{Checker, UNKNOWN};
 use crate::interface::{Element, Shape, StreamKind};
 use crate::l1::{Arm, Block, ExprId, Init, Item, List, Local, LocalId, Statement, StatementKind};
@@ -70,7 +70,7 @@ impl Checker<'_> {
             (shape, init)
         } else {
             let operand = self.scalar_init(init, name.span);
-            (scalar_shape(self.by_default(operand)), Some(Init::Scalar(operand.id)))
+            (Shape::from(self.by_default(operand)), Some(Init::Scalar(operand.id)))
         };
         Some(StatementKind::Let(self.new_local(name, shape, Meaning::Let), init?))
     }
@@ -86,8 +86,11 @@ impl Checker<'_> {
         let (place, ty) = target?;
         let Some(op) = op else { return Some(StatementKind::Assign(place, self.coerce(operand, ty, None))) };
         let ty = self.require_for_operator(Class::of_binary(op), ty, operator);
-        let value =
-            if takes_count(op) { self.any_integer(operand, "a count of bits") } else { self.coerce(operand, ty, None) };
+        let value = if op.takes_count() {
+            self.any_integer(operand, "a count of bits")
+        } else {
+            self.coerce(operand, ty, None)
+        };
         Some(StatementKind::Update { place, ty, op, operator: self.counted_site(operator), value })
     }
 
@@ -111,7 +114,7 @@ impl Checker<'_> {
     ) -> Option<StatementKind> {
         let (ty, range) = self.unevaluated(Some(LOOP_BOUND), |checker| checker.range(ty, bounds));
         let (variable, body) = self
-            .scope(|checker| (checker.new_local(name, scalar_shape(ty), Meaning::LoopVariable), checker.block(body)));
+            .scope(|checker| (checker.new_local(name, Shape::from(ty), Meaning::LoopVariable), checker.block(body)));
         let (start, end) = range.unwrap_or_default();
         let turns = (ty.scalar().to_integer(end) - ty.scalar().to_integer(start)).max(0) as u64;
         Some(StatementKind::For { variable, start, end, turns, body })

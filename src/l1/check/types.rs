@@ -5,7 +5,7 @@
 
 use super::Checker;
 use crate::diagnostic::{Check, Diagnostic, quoted};
-use crate::interface::{Element, EnumId, Shape};
+use crate::interface::{Element, EnumId};
 use crate::l1::{ExprId, ExprKind, LinkKind};
 use crate::scalar::{self, BinaryOp, Bits, Scalar, UnaryOp};
 use crate::source::Span;
@@ -13,10 +13,6 @@ use crate::source::Span;
 /// The type of what has an error. No program that holds it leaves the checks.
 pub const UNKNOWN: Element = Element::Enum(EnumId::from_raw_unchecked(u32::MAX));
 pub const BOOL: Element = Element::Scalar(Scalar::Bool);
-
-pub fn scalar_shape(element: Element) -> Shape {
-    Shape { element, lengths: Vec::new() }
-}
 
 pub fn error(span: Span, message: impl Into<String>) -> Diagnostic {
     Diagnostic::error(Check::Type, span, message)
@@ -144,11 +140,6 @@ impl Class {
             Class::FloatBits => "a `u32` or a `u64`",
         }
     }
-}
-
-/// Whether the right operand is a count, whose type has nothing to do with the left one's.
-pub fn takes_count(op: BinaryOp) -> bool {
-    matches!(op, BinaryOp::Shl | BinaryOp::Shr | BinaryOp::Rotl | BinaryOp::Rotr)
 }
 
 /// Whether `as` goes from the one type to the other.
@@ -295,7 +286,7 @@ impl Checker<'_> {
                     link.ty = ty;
                     let (LinkKind::Binary(op, operand), span) = (link.kind, link.site.span) else { continue };
                     self.settle_operator(Class::of_binary(op), ty, span)?;
-                    if !takes_count(op) {
+                    if !op.takes_count() {
                         self.settle(operand, scalar)?;
                     }
                 }

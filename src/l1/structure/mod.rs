@@ -54,10 +54,11 @@ fn check_channels(program: &Program, owners: &Owners, errors: &mut Errors) {
         let ((from, _), (to, span)) = (owners.writers[stream]?, owners.clocked[stream]?);
         Some(Edge { from: to.index(), to: from.index(), span })
     });
-    for cycle in Graph::new(program.cores.len(), edges.collect()).post_order().1 {
+    let (_, cycles) = Graph::new(program.cores.len(), edges.collect()).post_order();
+    for cycle in cycles {
         let name = |node| program.name(Item::Core(CoreId::new(node)));
-        let message = format!("the core `{}` waits for its own records", name(cycle.0[0].from));
-        let error = cycle.explain(Diagnostic::error(Check::Finiteness, cycle.0[0].span, message), "waits for", name);
+        let message = format!("the core `{}` waits for its own records", name(cycle.first().from));
+        let error = cycle.explain(Diagnostic::error(Check::Finiteness, cycle.first().span, message), "waits for", name);
         errors.push(error.help("channels run one way: for feedback, put the stages in one core and use a window"));
     }
 }

@@ -102,9 +102,10 @@ impl Ownership<'_> {
     }
 
     fn contested(&mut self, item: Item, verb: &str, first: (CoreId, Span), second: (CoreId, Span)) {
-        let error = error(second.1, format!("{} {verb} two cores", self.program.the(item)))
-            .label(format!("`{}`", self.core(second.0)))
-            .also(first.1, format!("`{}`", self.core(first.0)))
+        let ((first_core, first), (second_core, second)) = (first, second);
+        let error = error(second, format!("{} {verb} two cores", self.program.the(item)))
+            .label(format!("`{}`", self.core(second_core)))
+            .also(first, format!("`{}`", self.core(first_core)))
             .note("cores share nothing but channels, each of which has one writer and clocks one core");
         self.errors.push(error);
     }
@@ -156,8 +157,8 @@ impl Ownership<'_> {
     }
 
     fn claim_stream(&mut self, claims: &mut Claims<StreamId>, stream: StreamId, verb: &str, claim: (CoreId, Span)) {
-        let first = *claims[stream].get_or_insert(claim);
-        if first.0 != claim.0 {
+        let ((core, _), first @ (first_core, _)) = (claim, *claims[stream].get_or_insert(claim));
+        if first_core != core {
             self.contested(Item::Stream(stream), verb, first, claim);
         }
     }
@@ -178,10 +179,8 @@ impl Ownership<'_> {
                     let error =
                         error(span, format!("{} belongs to the core `{}`", program.the(node), self.core(other)));
                     let error = error.label(format!("this is in the core `{}`", self.core(id)));
-                    self.errors
-                        .push(error.help(
-                            "cores share nothing but channels: `emit` to a `channel` that clocks the other core",
-                        ));
+                    let help = "cores share nothing but channels: `emit` to a `channel` that clocks the other core";
+                    self.errors.push(error.help(help));
                 }
             }
         }

@@ -27,9 +27,11 @@ pub fn check(program: &Program, owners: &Owners, errors: &mut Errors) {
                 errors.push(error.help("for feedback, let a leaf that stands before an actor read its window"));
             } else if let Node::Stream(stream) = node {
                 let is_ours = |claim: Option<_>| claim.map(|(core, _)| core) == owners.of(item);
-                if !(index == 0 && is_ours(owners.clocked[stream]) || index == last && is_ours(owners.writers[stream]))
-                {
-                    let note = "a pipeline may begin with the stream that clocks its core, and end with one that its core writes";
+                let is_input = index == 0 && is_ours(owners.clocked[stream]);
+                let is_output = index == last && is_ours(owners.writers[stream]);
+                if !is_input && !is_output {
+                    let note = "a pipeline may begin with the stream that clocks its core, and end with one that its \
+                                core writes";
                     errors.push(error(span, format!("{} cannot stand here", program.the(node))).note(note));
                 }
             }

@@ -161,9 +161,9 @@ impl Traffic<'_> {
         let (order, cycles) = graph.post_order();
         for cycle in cycles {
             let name = |stage: usize| self.program.name(mentions.stages[stage].0);
-            let message = format!("the pipelines make `{}` run before itself", name(cycle.0[0].from));
+            let message = format!("the pipelines make `{}` run before itself", name(cycle.first().from));
             let error =
-                cycle.explain(Diagnostic::error(Check::Finiteness, cycle.0[0].span, message), "runs before", name);
+                cycle.explain(Diagnostic::error(Check::Finiteness, cycle.first().span, message), "runs before", name);
             self.errors.push(error.help("for feedback, let a leaf that stands before an actor read its window"));
         }
         order.into_iter().rev().collect()
