@@ -29,6 +29,10 @@ impl Type {
         self.lanes > 1
     }
 
+    pub fn is_mask(self) -> bool {
+        self.is_vector() && self.scalar == Scalar::Bool
+    }
+
     pub fn size(self) -> u32 {
         self.scalar.size() * u32::from(self.lanes)
     }

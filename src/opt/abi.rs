@@ -106,6 +106,14 @@ impl<'a> Abi<'a> {
         (function, io)
     }
 
+    /// A function for one level of processor, and its two parameters: `io` and a number of steps.
+    pub fn wide_function(&self, cpu: Cpu) -> (Function, Value, Value) {
+        let (mut function, io) = self.function(Role::Helper(if cpu == Cpu::V4 { "avx512" } else { "avx2" }));
+        let steps = function.add_param(Block::ENTRY, Type::U64);
+        function.cpu = cpu;
+        (function, io, steps)
+    }
+
     pub fn plain_function(&self, role: Role) -> Function {
         let mut function = Function::new(role);
         function.cpu = self.cpu;

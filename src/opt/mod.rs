@@ -8,6 +8,7 @@
 mod abi;
 mod api;
 mod booleans;
+mod counted;
 mod dead_stores;
 mod divide;
 mod edit;
@@ -88,6 +89,14 @@ pub struct Options {
     pub scalar_only: bool,
     /// Run the verifier after every pass.
     pub verify_each: bool,
+}
+
+impl Options {
+    /// The processors to make vector code for, widest first. The portable build picks one at run time, and a user who
+    /// names a level gets that one.
+    fn candidates(self) -> impl Iterator<Item = Cpu> {
+        Cpu::ALL.into_iter().rev().filter(move |&cpu| cpu == self.cpu || self.cpu == Cpu::V2)
+    }
 }
 
 /// Something that a user may want to know of what the optimiser did.

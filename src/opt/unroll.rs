@@ -5,12 +5,11 @@ use std::cell::LazyCell;
 use index_vec::index_vec;
 use rustc_hash::FxHashSet;
 
+use super::counted::Count;
 use super::edit::{self, Copier, demote_escaping, drop_unreachable};
-use super::interval::Interval;
 use super::manager::{Context, Fact, Facts, Pass};
-use crate::l0::analysis::{Cfg, Loop, LoopId, Loops};
-use crate::l0::{Block, Function, Inst, Op, RegionKind, Role, Terminator};
-use crate::scalar::{BinaryOp, Comparison, Scalar};
+use crate::l0::analysis::{Loop, LoopId, Loops};
+use crate::l0::{Function, Inst, Op, RegionKind, Role, Terminator};
 
 /// Unrolls wholly, which makes a step's indices constant and gives vectors straight code to work on.
 pub const PASS: Pass = Pass {
@@ -37,19 +36,6 @@ const LONGEST_SEARCH: usize = 31;
 /// The most instructions that one round adds to a function.
 const GROWTH: usize = 3000;
 
-/// How a loop counts, if its header leaves it once a parameter has gone in equal strides from a constant to a constant.
-#[derive(Clone, Copy)]
-pub struct Count {
-    /// The block that enters the loop.
-    pub outside: Block,
-    /// The counter's, among the header's parameters.
-    pub position: usize,
-    pub stride: i128,
-    pub turns: usize,
-    /// The values that the header sees.
-    pub range: Interval,
-}
-
 struct Chosen<'a> {
     found: &'a Loop,
     turns: usize,
@@ -64,8 +50,10 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context, whole: usi
     let mut chosen = Vec::new();
     let lets_mask_out = LazyCell::new(|| loops_that_let_masks_out(function, loops));
     for (id, found) in loops.all.iter_enumerated() {
-        let is_innermost = found.blocks.iter().all(|&block| loops.innermost[block] == Some(id));
-        let Some(Count { turns, .. }) = count(function, facts.cfg(), found).filter(|_| is_innermost) else { continue };
+        let Some(Count { turns, .. }) = Count::of(function, facts.cfg(), found).filter(|_| loops.is_innermost(id))
+        else {
+            continue;
+        };
         if turns > LONGEST_SEARCH && function.role == Role::Step && searches(function, found, context) {
             continue;
         }
@@ -95,7 +83,7 @@ fn loops_that_let_masks_out(function: &Function, loops: &Loops) -> FxHashSet<Loo
     for (block, data) in function.blocks.iter_enumerated() {
         let passed = data.terminator.edges().iter().flat_map(|edge| &edge.args);
         let used = data.insts.iter().flat_map(|&inst| &function[inst].args).chain(passed);
-        let masks = used.filter(|&&value| function[value].ty.is_vector() && function[value].ty.scalar == Scalar::Bool);
+        let masks = used.filter(|&&value| function[value].ty.is_mask());
         found.extend(masks.filter_map(|&mask| loops.innermost[homes[mask]?]).filter(|&id| !loops.contains(id, block)));
     }
     found
@@ -103,7 +91,7 @@ fn loops_that_let_masks_out(function: &Function, loops: &Loops) -> FxHashSet<Loo
 
 /// Whether a loop looks through an array of the state until it finds something, or for the best element and its place.
 fn searches(function: &Function, found: &Loop, context: &Context) -> bool {
-    let insts = || found.blocks.iter().flat_map(|&block| &function[block].insts).map(|&inst| &function[inst]);
+    let insts = || function.insts_in(&found.blocks).map(|inst| &function[inst]);
     let walks_state = |inst: &Inst| {
         inst.place().and(inst.op.address()).is_some_and(|at| context.regions[at.region].kind == RegionKind::State)
     };
@@ -113,33 +101,6 @@ fn searches(function: &Function, found: &Loop, context: &Context) -> bool {
         && function[found.header].params.len() > 2
         && !insts().any(|inst| matches!(inst.op, Op::Store(_) | Op::Emit(_)));
     (can_end_early || keeps_best) && insts().any(walks_state)
-}
-
-pub fn count(function: &Function, cfg: &Cfg, found: &Loop) -> Option<Count> {
-    let header = &function[found.header];
-    let Terminator::Branch { condition, edges, .. } = &header.terminator else { return None };
-    let (Op::Compare(comparison), &[counter, end]) = (function[*condition].op, &function[*condition].args[..]) else {
-        return None;
-    };
-    let position = header.params.iter().position(|&param| param == counter)?;
-    let &[outside, latch] = &cfg.predecessors[found.header][..] else { return None };
-    let passed = |from: Block| function[from].terminator.edges().iter().find(|edge| edge.target == found.header);
-    let (first, next) = (passed(outside)?.args[position], &function[passed(latch)?.args[position]]);
-    let leaves = found.blocks.contains(&edges[0].target) && !found.blocks.contains(&edges[1].target);
-    if !leaves || next.op != Op::Binary(BinaryOp::AddWrap) || next.args[0] != counter {
-        return None;
-    }
-    let ty = function[counter].ty.scalar;
-    let number = |value| Some(ty.to_integer(function.as_constant(value)?));
-    let stride = match comparison {
-        Comparison::Lt => number(next.args[1]).filter(|&stride| stride > 0)?,
-        Comparison::Ne if function.as_constant(next.args[1]) == Some(ty.wrap(!0)) => -1,
-        _ => return None,
-    };
-    let (first, end) = (number(first)?, number(end)?);
-    let distance = end - first;
-    let turns = usize::try_from(distance / stride).ok().filter(|&turns| turns > 0 && distance % stride == 0)?;
-    Some(Count { outside, position, stride, turns, range: Interval::exactly(first).hull(Interval::exactly(end)) })
 }
 
 fn unroll(function: &mut Function, &Chosen { found, turns, factor }: &Chosen) {

@@ -5,7 +5,7 @@ use super::inline::Body;
 use super::lifecycle::require_running;
 use super::patience::Patience;
 use crate::interface::{Clock, Status, offset};
-use crate::l0::{Args, Bias, Block, Edge, Function, FunctionId, Op, Role, Type, Value};
+use crate::l0::{Args, Bias, Edge, Function, FunctionId, Op, Role, Type, Value};
 use crate::opt::abi::{Abi, Phase, Progress};
 use crate::opt::edit::Builder;
 use crate::opt::manager::Context;
@@ -67,10 +67,7 @@ pub fn build(role: Role, step: &Body, wide: &[Wide], abi: &Abi, context: &mut Co
 
 /// A [`Wide`] loop around a step that has vectors within it. It runs all the steps.
 pub fn wide(step: &Body, abi: &Abi, context: &Context) -> Function {
-    let cpu = step.function.cpu;
-    let (mut function, io) = abi.function(Role::Helper(if cpu == Cpu::V4 { "avx512" } else { "avx2" }));
-    let steps = function.add_param(Block::ENTRY, Type::U64);
-    function.cpu = cpu;
+    let (mut function, io, steps) = abi.wide_function(step.function.cpu);
     let b = &mut Builder::new(&mut function);
     StepLoop::new(step, abi, io, context).build(b, steps);
     b.return_status(Status::Done);
@@ -139,6 +136,11 @@ fn call_widest(b: &mut Builder, wide: &[Wide], args: &[Value], none: Edge) -> Va
     status[0]
 }
 
+/// A loop's values are the step's number, the record if there is one, and the carried cells.
+fn pack(progress: Progress, carried: Args) -> Args {
+    [progress.number].into_iter().chain(progress.record).chain(carried).collect()
+}
+
 /// Runs one step after another.
 struct StepLoop<'a> {
     step: &'a Body,
@@ -160,8 +162,7 @@ impl<'a> StepLoop<'a> {
     fn build(&self, b: &mut Builder, steps: Value) {
         let start = self.abi.resume(b, self.io);
         let end = self.abi.advance(b, start, steps);
-        let mut values: Args =
-            [start.number].into_iter().chain(start.record).chain(self.step.load_carried(b)).collect();
+        let mut values = pack(start, self.step.load_carried(b));
         let unrolling = self.unrolling();
         if unrolling > 1 {
             let whole = b.binary_with(And, steps, -i64::from(unrolling));
@@ -172,7 +173,8 @@ impl<'a> StepLoop<'a> {
         } else {
             values = self.run_until(b, &values, end, 1);
         }
-        self.step.store_carried(b, self.unpack(&values).1);
+        let (_, carried) = self.unpack(&values);
+        self.step.store_carried(b, carried);
         if self.in_registers {
             self.abi.commit(b, self.io, end);
         }
@@ -187,7 +189,7 @@ impl<'a> StepLoop<'a> {
         }
     }
 
-    /// A loop's values are the step's number, the record if there is one, and the carried cells.
+    /// The reverse of [`pack`].
     fn unpack<'v>(&self, values: &'v [Value]) -> (Progress, &'v [Value]) {
         let record = self.abi.input.map(|_| values[1]);
         (Progress { number: values[0], record }, &values[1 + usize::from(record.is_some())..])
@@ -201,10 +203,7 @@ impl<'a> StepLoop<'a> {
                 (progress, carried) = self.run_one(b, progress, &carried);
             }
             let [now, end] = [progress, end].map(|at| at.record.unwrap_or(at.number));
-            (
-                b.compare(Comparison::Ne, now, end),
-                [progress.number].into_iter().chain(progress.record).chain(carried).collect(),
-            )
+            (b.compare(Comparison::Ne, now, end), pack(progress, carried))
         })
     }
 

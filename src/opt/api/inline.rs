@@ -33,7 +33,7 @@ impl Body {
     }
 
     pub fn load_carried(&self, b: &mut Builder) -> Args {
-        let cells = self.function.carried.iter().zip(&self.function[Block::ENTRY].params[1..]);
+        let cells = self.function.carried.iter().zip(self.function.carried_params());
         cells.map(|(&cell, &param)| b.load(self.function[param].ty, cell, None)).collect()
     }
 

@@ -18,7 +18,7 @@ pub fn stores_early(step: &Function) -> Function {
     let results = Args::from_slice(step[exit].terminator.operands());
     function[exit].terminator = Terminator::Return(Args::new());
     let placer = Placer { step, cfg: &cfg, dominators: &dominators, loops: &loops, homes: defining_blocks(step), exit };
-    for ((&cell, &before), &after) in step.carried.iter().zip(&step[Block::ENTRY].params[1..]).zip(&results) {
+    for ((&cell, &before), &after) in step.carried.iter().zip(step.carried_params()).zip(&results) {
         placer.place(&mut function, Write { cell, before }, after, exit);
     }
     function

@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 use super::lanes::LEAST_SIZE;
 use crate::l0::analysis::{Cfg, Loops};
 use crate::l0::{Address, Bias, Block, Function, Op, Regions, Terminator, Value};
+use crate::opt::counted::Count;
 use crate::opt::memory::{Objects, accessed_type};
 use crate::opt::timing::{self, INSTRUCTIONS_A_CYCLE};
-use crate::opt::unroll;
 use crate::scalar::BinaryOp::*;
 
 /// In the units of [`timing::work`]: an instruction on vectors, and moving one scalar into or out of a vector.
@@ -26,7 +26,7 @@ const SOME_TURNS: usize = 4;
 pub fn frequencies(step: &Function, cfg: &Cfg) -> IndexVec<Block, f32> {
     let loops = Loops::new(cfg);
     let tests: IndexVec<_, f32> = (loops.all.iter())
-        .map(|found| unroll::count(step, cfg, found).map_or(SOME_TURNS, |count| count.turns) as f32 + 1.0)
+        .map(|found| Count::of(step, cfg, found).map_or(SOME_TURNS, |count| count.turns) as f32 + 1.0)
         .collect();
     let mut frequencies = index_vec![0.0; step.blocks.len()];
     frequencies[Block::ENTRY] = 1.0;
@@ -92,7 +92,7 @@ pub fn vector_work(step: &Function, value: Value) -> f32 {
 
 /// The work of moving carried cells: from one to another, and to and from the stack.
 fn carrying(step: &Function) -> f32 {
-    let params = &step[Block::ENTRY].params[1..];
+    let params = step.carried_params();
     let results = step.blocks.iter().filter(|block| block.terminator.edges().is_empty());
     let results = results.flat_map(|block| block.terminator.operands().iter().zip(params));
     let moves = results.filter(|&(result, param)| result != param && params.contains(result)).count();
@@ -103,7 +103,7 @@ fn carrying(step: &Function) -> f32 {
 fn recurrence(step: &Function, cfg: &Cfg, frequencies: &IndexVec<Block, f32>) -> f32 {
     const STEPS: usize = 3;
     let mut ready = index_vec![f32::NEG_INFINITY; step.values.len()];
-    let params = &step[Block::ENTRY].params[1..];
+    let params = step.carried_params();
     params.iter().for_each(|&param| ready[param] = 0.0);
     let (mut ends, mut cells) = ([0.0; STEPS], FxHashMap::<Address, f32>::default());
     for end in &mut ends {
@@ -149,18 +149,20 @@ fn latency(step: &Function, value: Value) -> f32 {
 /// The wait of a step that loads vectors from an array in which it stores scalars, or vectors at other places.
 fn stalls(step: &Function, regions: &Regions, frequencies: &IndexVec<Block, f32>) -> f32 {
     let objects = Objects::new(step, regions);
-    let mut shapes = index_vec![(false, 0.0f32); objects.all.len()];
+    let mut is_loaded_wide = index_vec![false; objects.all.len()];
+    // The share of steps with an access that does not line up with whole vectors.
+    let mut odd_share = index_vec![0.0f32; objects.all.len()];
     for (block, data) in step.blocks.iter_enumerated() {
         for (inst, id) in data.insts.iter().filter_map(|&inst| Some((inst, objects.of(inst)?))) {
-            let (ty, object, (is_loaded_wide, odd)) = (accessed_type(step, inst), &objects.all[id], &mut shapes[id]);
-            let is_load = matches!(step[inst].op, Op::Load(_));
+            let (ty, object) = (accessed_type(step, inst), &objects.all[id]);
+            let is_load = step[inst].is_load();
             let is_shifted =
                 step[inst].op.address().is_some_and(|at| (at.offset - object.address.offset) % ty.size() > 0);
-            *is_loaded_wide |= is_load && ty.is_vector();
+            is_loaded_wide[id] |= is_load && ty.is_vector();
             if object.stores > 0 && (is_shifted || !is_load && !ty.is_vector()) {
-                *odd = odd.max(frequencies[block].min(1.0));
+                odd_share[id] = odd_share[id].max(frequencies[block].min(1.0));
             }
         }
     }
-    STALL * shapes.into_iter().filter(|shape| shape.0).map(|shape| shape.1).fold(0.0, f32::max)
+    STALL * objects.all.indices().filter(|&id| is_loaded_wide[id]).map(|id| odd_share[id]).fold(0.0, f32::max)
 }

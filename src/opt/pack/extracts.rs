@@ -18,7 +18,9 @@ pub fn through_memory(step: &mut Function, context: &mut Context) {
         }
         let mut slots = FxHashMap::default();
         for inst in std::mem::take(&mut step[block].insts) {
-            if let Some((vector, offset)) = upper_lane(step, inst).filter(|lane| counts[&lane.0] >= LEAST_EXTRACTS) {
+            if let Some((vector, offset)) =
+                upper_lane(step, inst).filter(|(vector, _)| counts[vector] >= LEAST_EXTRACTS)
+            {
                 let slot = *slots.entry(vector).or_insert_with(|| {
                     let slot = context.add_local("lanes", step[vector].ty.size()).at(0);
                     step.append(block, Op::Store(slot), Type::NONE, &[vector], step[inst].origin);

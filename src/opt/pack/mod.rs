@@ -42,7 +42,7 @@ pub struct Versions {
 pub fn versions(step: &Function, rival: Option<f32>, context: &mut Context) -> Versions {
     let named = context.options.cpu;
     let (mut versions, mut packed, mut obstacles) = (Versions::default(), Vec::new(), Vec::new());
-    for cpu in Cpu::ALL.into_iter().rev().filter(|&cpu| cpu == named || named == Cpu::V2) {
+    for cpu in context.options.candidates() {
         if !packed.is_empty() && !versions.wins && cpu != named {
             continue;
         }

@@ -3,7 +3,7 @@
 //! An index is far below 2^32, so sums are taken modulo that. Arithmetic that wraps in 32 bits or more, and
 //! conversions among such types, then change nothing.
 
-use crate::l0::{Function, Home, Op, RegionId, RegionKind, Regions, Value};
+use crate::l0::{Function, Op, RegionId, Regions, Value};
 use crate::opt::memory::accessed_type;
 use crate::scalar::BinaryOp::AddWrap;
 
@@ -59,9 +59,5 @@ fn split_sum(function: &Function, mut index: Value) -> (Value, u32) {
 
 /// Whether two regions are locals that take turns in the same bytes.
 pub fn share_bytes(regions: &Regions, a: RegionId, b: RegionId) -> bool {
-    let bytes = |id: RegionId| match (regions[id].kind, &regions[id].home) {
-        (RegionKind::Local, &Home::State(start) | &Home::Frame(start)) => Some(start..start + regions[id].size),
-        _ => None,
-    };
-    a != b && bytes(a).zip(bytes(b)).is_some_and(|(a, b)| a.start < b.end && b.start < a.end)
+    a != b && regions[a].shares_bytes_with(&regions[b])
 }

@@ -19,7 +19,7 @@ pub fn folds(step: &mut Function) {
                 is_waiting.insert(inst);
                 continue;
             }
-            if needs_waiting && matches!(data.op, Op::Bind(_)) {
+            if needs_waiting && data.is_marker() {
                 step[inst].args.clear();
             } else if needs_waiting {
                 is_waiting.clear();

@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 use super::walk::{Intervals, Slot, Walk};
 use crate::interface::Clock;
 use crate::l0::{Block, Function, Home, Op, RegionKind, Role};
+use crate::opt::counted::Count;
 use crate::opt::interval::Interval;
 use crate::opt::manager::{Context, Facts};
 use crate::opt::memory::{Object, Objects};
-use crate::opt::unroll;
 use crate::scalar::{BinaryOp, Scalar};
 
 /// In a function with more values than this, nothing is guessed of the state in memory.
@@ -96,7 +96,7 @@ fn slots(function: &Function, facts: &Facts, objects: &Objects, context: &Contex
         }
     }
     for found in &facts.loops().all {
-        let count = unroll::count(function, facts.cfg(), found);
+        let count = Count::of(function, facts.cfg(), found);
         for (position, &param) in function[found.header].params.iter().enumerate() {
             let (slot, ty) = (Slot::Param(param), function[param].ty.scalar);
             match count.filter(|count| count.position == position) {

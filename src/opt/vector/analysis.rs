@@ -10,6 +10,8 @@ use crate::l0::{Args, Home, Op, Value};
 use crate::opt::manager::Context;
 
 const MOST_GUESSES: usize = 3;
+/// The comparisons among which those are looked for.
+const MOST_CANDIDATES: usize = 3 * MOST_GUESSES;
 const MOST_RING_BYTES: u32 = 6144;
 
 /// Where a value comes from.
@@ -46,7 +48,11 @@ impl<'a> Analysis<'a> {
         let mut room = MOST_RING_BYTES;
         let mut rings: Vec<Ring> =
             flat.objects.all.indices().filter_map(|id| Ring::new(flat, id, &closed_forms)).collect();
-        rings.retain(|ring| room.checked_sub(ring.length * ring.element.size()).map(|left| room = left).is_some());
+        rings.retain(|ring| {
+            let Some(left) = room.checked_sub(ring.length * ring.element.size()) else { return false };
+            room = left;
+            true
+        });
         loop {
             let sources = sources(flat, &closed_forms, &rings, context);
             let flow = Flow::new(flat, |value| needs(flat, value, sources[value], &closed_forms, &rings));
@@ -75,15 +81,15 @@ impl<'a> Analysis<'a> {
         guessed.sort_unstable();
         guessed.dedup();
         let classify = |guessed: &[Value]| {
-            let flow =
-                Flow::new(
-                    flat,
-                    |value| if guessed.contains(&value) { Args::new() } else { self.flow.needs(value).into() },
-                );
+            let needs = |value| if guessed.contains(&value) { Args::new() } else { self.flow.needs(value).into() };
+            let flow = Flow::new(flat, needs);
             let recurrences = serial.iter().map(|&cell| Recurrence::new(flat, &flow, cells[cell]));
             recurrences.map(|found| (!matches!(found, Recurrence::Serial)).then_some(found)).collect::<Option<Vec<_>>>()
         };
-        let mut found = (1..=3 * MOST_GUESSES).contains(&guessed.len()).then(|| classify(&guessed))??;
+        if guessed.is_empty() || guessed.len() > MOST_CANDIDATES {
+            return None;
+        }
+        let mut found = classify(&guessed)?;
         for needless in guessed.clone() {
             let fewer: Vec<Value> = guessed.iter().copied().filter(|&value| value != needless).collect();
             if let Some(simpler) = classify(&fewer) {
@@ -105,21 +111,18 @@ fn sources(
     let function = &flat.function;
     let mut sources = index_vec![Source::Invariant; function.values.len()];
     sources[flat.number] = Source::Number;
-    for (index, cell) in
-        flat.cells.iter().enumerate().filter(|&(index, _)| !matches!(closed_forms[index], Some(Recurrence::Steady)))
-    {
-        sources[cell.before] = Source::Cell(index);
+    for (index, cell) in flat.cells.iter().enumerate() {
+        if !matches!(closed_forms[index], Some(Recurrence::Steady)) {
+            sources[cell.before] = Source::Cell(index);
+        }
     }
     for (index, ring) in rings.iter().enumerate() {
         sources[ring.store] = Source::Ring(index, Access::Store);
         ring.loads.iter().for_each(|&(load, access)| sources[load] = Source::Ring(index, access));
     }
     let mut follows_varying_check = false;
-    for &inst in flat
-        .insts()
-        .iter()
-        .filter(|&&inst| !rings.iter().any(|ring| flat.objects.of(inst) == flat.objects.of(ring.store)))
-    {
+    let is_of_ring = |inst: Value| rings.iter().any(|ring| flat.objects.of(inst) == flat.objects.of(ring.store));
+    for &inst in flat.insts().iter().filter(|&&inst| !is_of_ring(inst)) {
         let data = &function[inst];
         let may_rest_on_check =
             data.has_precondition() && data.args.get(1).and_then(|&arg| function.as_constant(arg)).is_none();

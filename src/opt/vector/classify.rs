@@ -12,6 +12,8 @@ use crate::scalar::{Bits, Scalar};
 /// A lane has a byte for each state.
 const MOST_STATES: i128 = 8;
 const MOST_FLAGS: usize = 3;
+/// More than any chunk has. One check covers a counter for a chunk, if its type holds this many strides.
+const STEPS_AT_ONCE: i128 = 4096;
 
 #[derive(Clone, Debug)]
 pub enum Recurrence {
@@ -20,6 +22,7 @@ pub enum Recurrence {
     /// It adds a constant.
     Induction {
         stride: Bits,
+        /// Whether it is so far from the end of 64 bits that it never wraps.
         starts_low: bool,
     },
     /// It counts round `0..modulus`.
@@ -80,7 +83,7 @@ impl Recurrence {
         let &[initial] = &initial[..] else { return None };
         if let (Op::Binary(Add | AddWrap), &[operand, stride]) = (after.op, &after.args[..])
             && let Some(stride) = flat.function.as_constant(stride).filter(|_| operand == cell.before)
-            && (!after.can_fault() || ty.holds(ty.to_integer(stride) << 12))
+            && (!after.can_fault() || ty.holds(ty.to_integer(stride) * STEPS_AT_ONCE))
         {
             return Some(Recurrence::Induction { stride, starts_low: initial < 1 << 32 });
         }

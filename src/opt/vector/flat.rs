@@ -49,7 +49,7 @@ impl Flat {
         }
         let mut function = step.clone();
         let Function { blocks, values, .. } = &mut function;
-        blocks.iter_mut().for_each(|block| block.insts.retain(|&inst| !matches!(values[inst].op, Op::Bind(_))));
+        blocks.iter_mut().for_each(|block| block.insts.retain(|&inst| !values[inst].is_marker()));
         if if_convert::ALL.apply(&mut function, &mut facts, context) {
             for pass in [&tidy::PASS, &simplify::PASS, &tidy::PASS] {
                 pass.apply(&mut function, &mut facts, context);

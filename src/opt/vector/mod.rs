@@ -81,9 +81,7 @@ fn plan_and_generate(
     remarks: &mut Vec<Remark>,
 ) -> Result<Vec<VectorLoop>, Obstacle> {
     let (mut loops, mut obstacle) = (Vec::new(), None);
-    // The portable build picks one at run time. A user who names a level gets that one.
-    let named = context.options.cpu;
-    for cpu in [Cpu::V4, Cpu::V3].into_iter().filter(|&cpu| cpu == named || named == Cpu::V2) {
+    for cpu in context.options.candidates().filter(|&cpu| cpu >= Cpu::V3) {
         match Plan::new(analysis, step, cpu, abi, context) {
             Ok(plan) => {
                 remarks.push(plan.headline());

@@ -10,6 +10,7 @@ use crate::scalar::Bits;
 
 /// No longer orbit is followed.
 const LONGEST: usize = 4096;
+const LONGEST_LEAPING: usize = 64;
 
 /// The instructions that compute a value from a root and constants, in order.
 pub struct Formula<'a> {
@@ -72,6 +73,7 @@ pub enum Orbit {
 pub fn orbit(flat: &Flat, cell: Cell, initial: Bits) -> Option<Orbit> {
     let mut next = Formula::new(&flat.function, cell.after, cell.before)?;
     let mut seen = vec![initial];
+    let leaps = |from: Bits, to: Bits| from.abs_diff(to) > 1;
     while seen.len() <= LONGEST {
         let last = seen[seen.len() - 1];
         match next.at(last)? {
@@ -85,11 +87,7 @@ pub fn orbit(flat: &Flat, cell: Cell, initial: Bits) -> Option<Orbit> {
                 return Some(Orbit::Round { modulus: modulus as u32, stride: stride as u32 });
             }
             // What leaps about for long is no counter.
-            value
-                if value.abs_diff(last) > 1
-                    && last.abs_diff(seen[seen.len().saturating_sub(2)]) > 1
-                    && seen.len() > 64 =>
-            {
+            value if seen.len() > LONGEST_LEAPING && leaps(last, value) && leaps(seen[seen.len() - 2], last) => {
                 return None;
             }
             value => seen.push(value),

@@ -100,7 +100,7 @@ impl<'a> Plan<'a> {
         let without = cost::of_scalar_loop(analysis, step);
         let paying = plans.filter_map(|plan| Some((cost::estimate(&plan, forgets, without)?, plan)));
         let (estimate, plan) =
-            paying.min_by(|a, b| a.0.cycles.total_cmp(&b.0.cycles)).ok_or_else(|| analysis.blame(&scalar))?;
+            paying.min_by(|(a, _), (b, _)| a.cycles.total_cmp(&b.cycles)).ok_or_else(|| analysis.blame(&scalar))?;
         Ok(Plan { spare_repeats: estimate.spare_repeats, cycles: estimate.cycles, ..plan })
     }
 
@@ -118,12 +118,8 @@ impl<'a> Plan<'a> {
 
         for port in &abi.outputs {
             let emits = self.emits(port.region, Phase::After);
-            let widest = port
-                .stream
-                .fields
-                .iter()
-                .map(|field| field.shape.element.scalar().size())
-                .fold(self.lane_size(), u32::max);
+            let sizes = port.stream.fields.iter().map(|field| field.shape.element.scalar().size());
+            let widest = sizes.fold(self.lane_size(), u32::max);
             let words = port.stream.size / word(port.stream, widest).size() * emits.len() as u32;
             let is_dense = match emits[..] {
                 _ if emits.iter().all(|&emit| function.as_constant(function[emit].args[0]) == Some(1)) => {
@@ -197,7 +193,8 @@ impl<'a> Plan<'a> {
         Type { scalar, lanes: self.lanes as u8 }
     }
 
-    /// The vector that holds values of a type. An integer of another size than the lanes keeps its number in a signed one.
+    /// The vector that holds values of a type. An integer of another size than the lanes keeps its number in a signed
+    /// one.
     pub fn holder(&self, ty: Scalar) -> Type {
         self.vector(if ty.is_integer() && ty.size() != self.lane_size() {
             Scalar::integer(self.lane_size(), true)
@@ -235,12 +232,12 @@ impl Analysis<'_> {
 
     /// Whether 32 bits cannot hold a value, or not compute it.
     pub fn needs_wide_lanes(&self, value: Value) -> bool {
+        let has_many_states =
+            |cell: usize| matches!(&self.recurrences[cell], Recurrence::Automaton(machine) if machine.states() > 4);
         match self.sources[value] {
             Source::Ring(ring, _) => return self.rings[ring].element.size() == 8,
-            Source::Cell(cell) if matches!(&self.recurrences[cell], Recurrence::Automaton(machine) if machine.states() > 4) =>
-            {
-                return true;
-            }
+            // A lane has a byte for each state.
+            Source::Cell(cell) if has_many_states(cell) => return true,
             _ => {}
         }
         let inst = &self.flat.function[value];

@@ -48,7 +48,8 @@ impl Plan<'_> {
                 return None;
             }
             _ if phase == Some(Phase::Serial) && self.shape == Shape::Segments => {
-                "this value is taken to forget its past, so each lane runs a segment of the steps; where it does not, scalar code runs"
+                "this value is taken to forget its past, so each lane runs a segment of the steps; where it does \
+                 not, scalar code runs"
             }
             Recurrence::Serial => "this value needs its own from the step before, so it is computed one step at a time",
             _ if phase == Some(Phase::Serial) => "this value follows from what is computed one step at a time",

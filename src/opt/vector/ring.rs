@@ -43,6 +43,20 @@ pub struct Rotation {
     pub follows_root: bool,
 }
 
+/// A counter that a ring's indices might follow.
+struct Root {
+    value: Value,
+    ascends: bool,
+    /// Whether it goes round with the ring, and does not run on.
+    is_round: bool,
+}
+
+impl Root {
+    fn running_on(value: Value) -> Root {
+        Root { value, ascends: true, is_round: false }
+    }
+}
+
 impl Ring {
     /// `recurrences` has the closed forms of the cells that have one.
     pub fn new(flat: &Flat, id: ObjectId, recurrences: &[Option<Recurrence>]) -> Option<Ring> {
@@ -54,13 +68,16 @@ impl Ring {
         }
         let accesses: Vec<Value> =
             flat.insts().iter().copied().filter(|&inst| flat.objects.of(inst) == Some(id)).collect();
-        let position = accesses.iter().position(|&inst| matches!(function[inst].op, Op::Store(_)))?;
+        let position = accesses.iter().position(|&inst| function[inst].is_store())?;
         let counters = flat.cells.iter().zip(recurrences).filter_map(|(cell, recurrence)| match *recurrence {
-            Some(Recurrence::Round { modulus, stride }) if modulus == length => Some((cell.before, stride == 1, true)),
-            Some(Recurrence::Induction { stride: 1, starts_low: true }) => Some((cell.before, true, false)),
+            Some(Recurrence::Round { modulus, stride }) if modulus == length => {
+                Some(Root { value: cell.before, ascends: stride == 1, is_round: true })
+            }
+            Some(Recurrence::Induction { stride: 1, starts_low: true }) => Some(Root::running_on(cell.before)),
             _ => None,
         });
-        counters.chain([(flat.number, true, false)]).find_map(|(root, root_ascends, is_round)| {
+        let mut roots = counters.chain([Root::running_on(flat.number)]);
+        roots.find_map(|Root { value: root, ascends: root_ascends, is_round }| {
             let rotation = |inst: Value| {
                 let index = function[inst].place().filter(|_| function[inst].op.address() == Some(object.address))?;
                 let repeats = is_round || is_periodic(function, index, root, length);

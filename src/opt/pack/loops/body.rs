@@ -7,9 +7,9 @@ use super::accumulate::{Accumulator, Kind};
 use super::hazard::Hazard;
 use crate::l0::analysis::Loop;
 use crate::l0::{Block, Function, Op, Terminator, Value};
+use crate::opt::counted::Count;
 use crate::opt::interval::Interval;
 use crate::opt::pack::place::is_transparent;
-use crate::opt::unroll::Count;
 use crate::scalar::BinaryOp::*;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,8 +52,7 @@ impl<'a> Body<'a> {
         range: &dyn Fn(Value) -> Interval,
     ) -> Result<Self, Obstacle> {
         let (header, blocks) = (found.header, &found.blocks[..]);
-        let code =
-            |block: Block| step[block].insts.iter().copied().filter(|&inst| !matches!(step[inst].op, Op::Bind(_)));
+        let code = |block: Block| step[block].insts.iter().copied().filter(|&inst| !step[inst].is_marker());
         let stays = |block: Block| step[block].terminator.edges().iter().filter(|edge| blocks.contains(&edge.target));
         let is_straight =
             |&block: &Block| stays(block).count() == 1 && (block == header || step[block].params.is_empty());
@@ -140,12 +139,12 @@ impl<'a> Body<'a> {
 
     /// Whether all that a turn leaves behind is its counter.
     pub fn only_looks(&self) -> bool {
-        self.accumulators.is_empty() && !self.insts().any(|inst| matches!(self.step[inst].op, Op::Store(_)))
+        self.accumulators.is_empty() && !self.insts().any(|inst| self.step[inst].is_store())
     }
 
     /// The values that must be vectors, apart from those that they need.
     pub fn roots(&self) -> Vec<Value> {
-        let stores = self.insts().filter(|&inst| matches!(self.step[inst].op, Op::Store(_)));
+        let stores = self.insts().filter(|&inst| self.step[inst].is_store());
         let results = self.accumulators.iter().flat_map(|accumulator| match accumulator.kind {
             Kind::Extreme { update, .. } => [update, accumulator.param],
             _ => [self.next(accumulator.position), accumulator.param],

@@ -129,7 +129,7 @@ impl VectorLoop<'_, '_> {
                 .collect(),
         };
         let hazards = body.hazards().count();
-        let waits = |inst: Value| hazards > 0 && matches!(body.step[inst].op, Op::Store(_));
+        let waits = |inst: Value| hazards > 0 && body.step[inst].is_store();
         for &action in &body.actions {
             match action {
                 Action::Compute(inst) if waits(inst) => {}

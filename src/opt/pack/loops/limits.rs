@@ -50,7 +50,7 @@ impl Walk {
         let offset = address.offset.wrapping_add(elements.wrapping_mul(size));
         Some(Walk {
             inst,
-            is_store: matches!(step[inst].op, Op::Store(_)),
+            is_store: step[inst].is_store(),
             place: Place { region: address.region, base, size, offset },
             stride,
             start: address.offset,
@@ -96,8 +96,7 @@ fn fitting_lanes(body: &Body, cpu: Cpu) -> Result<RangeInclusive<usize>, Obstacl
     let (step, is_reversed) = (body.step, body.is_reversed());
     let (mut least, mut most) = (2, cpu.vector_size() / 4);
     // Each with whether its user takes narrow lanes, which are only loaded, converted and stored.
-    let mut pending: Vec<_> =
-        body.roots().into_iter().map(|root| (root, matches!(step[root].op, Op::Store(_)))).collect();
+    let mut pending: Vec<_> = body.roots().into_iter().map(|root| (root, step[root].is_store())).collect();
     let mut seen = FxHashSet::default();
     while let Some((value, may_be_narrow)) = pending.pop() {
         if !seen.insert((value, may_be_narrow)) {

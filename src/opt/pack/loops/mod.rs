@@ -15,10 +15,11 @@ use std::cell::LazyCell;
 use body::Body;
 
 use crate::l0::{Function, Origin};
+use crate::opt::Remark;
+use crate::opt::counted::Count;
 use crate::opt::edit::drop_unreachable;
 use crate::opt::manager::{CONTROL_FLOW, Context, Facts};
 use crate::opt::ranges::Ranges;
-use crate::opt::{Remark, unroll};
 use crate::target::Cpu;
 
 /// Why a loop stays scalar.
@@ -31,8 +32,7 @@ pub fn widen(step: &Function, cpu: Cpu, context: &Context, obstacles: &mut Vec<R
     let (loops, ranges) = (facts.loops(), LazyCell::new(|| Ranges::new(step, &facts, context)));
     let mut widened: Option<Function> = None;
     for (id, found) in loops.all.iter_enumerated() {
-        let is_innermost = found.blocks.iter().all(|&block| loops.innermost[block] == Some(id));
-        let Some(count) = unroll::count(step, facts.cfg(), found).filter(|_| is_innermost) else { continue };
+        let Some(count) = Count::of(step, facts.cfg(), found).filter(|_| loops.is_innermost(id)) else { continue };
         let outcome = Body::new(step, found, count, &|value| ranges.of(step, value)).and_then(|body| {
             let lanes = limits::lanes(&body, cpu, &context.regions)?;
             generate::widen(widened.get_or_insert_with(|| step.clone()), &body, lanes);
@@ -43,6 +43,6 @@ pub fn widen(step: &Function, cpu: Cpu, context: &Context, obstacles: &mut Vec<R
             obstacles.push(Remark { origin, message: format!("the loop is not vectorised: {cause}") });
         }
     }
-    widened.iter_mut().for_each(|widened| _ = drop_unreachable(widened));
+    widened.iter_mut().for_each(drop_unreachable);
     widened
 }

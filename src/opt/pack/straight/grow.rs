@@ -98,7 +98,7 @@ impl<'a> Grower<'a> {
 
     fn access(&mut self, accesses: &[Value]) -> Option<f32> {
         let (step, block) = (&self.survey.step, self.survey.spots[accesses[0]].block?);
-        let is_load = matches!(step[accesses[0]].op, Op::Load(_));
+        let is_load = step[accesses[0]].is_load();
         let stored: Lanes = accesses.iter().filter(|_| !is_load).map(|&store| step[store].args[0]).collect();
         if step[accesses[0]].ty == Scalar::Bool.into()
             || stored.iter().any(|&value| step[value].ty != step[stored[0]].ty)

@@ -91,7 +91,7 @@ impl<'a> Sower<'a> {
     /// Neighbouring carried cells that are of one array, or that are computed alike.
     fn carried_vectors(&mut self, core: &interface::Core) -> Vec<Lanes> {
         let (survey, step) = (self.survey, &self.survey.step);
-        let params = &step[Block::ENTRY].params[1..];
+        let params = step.carried_params();
         let mut cells: Vec<(Address, Value)> = step.carried.iter().copied().zip(params.iter().copied()).collect();
         cells.sort_unstable();
         let array = |cell: Address| array_around(cell, &survey.regions[cell.region].home, core);
@@ -146,7 +146,7 @@ impl<'a> Sower<'a> {
 
     fn stores(&mut self, block: Block) {
         let step = &self.survey.step;
-        let stores = step[block].insts.iter().copied().filter(|&inst| matches!(step[inst].op, Op::Store(_)));
+        let stores = step[block].insts.iter().copied().filter(|&inst| step[inst].is_store());
         let mut stores: Vec<(Place, Value)> =
             stores.filter_map(|store| Some((Place::of(step, store)?, store))).collect();
         stores.sort_by_key(|store| store.0);

@@ -55,7 +55,7 @@ impl<'a> Survey<'a> {
         for (block, data) in step.blocks.iter_enumerated() {
             for (position, &value) in data.params.iter().enumerate().chain(data.insts.iter().enumerate()) {
                 let mut depth = 0;
-                for &arg in step[value].args.iter().filter(|_| !matches!(step[value].op, Op::Bind(_))) {
+                for &arg in step[value].args.iter().filter(|_| !step[value].is_marker()) {
                     spots[arg].users.push(value);
                     depth = depth.max(if spots[arg].block == Some(block) { spots[arg].depth + 1 } else { 0 });
                 }
@@ -119,7 +119,7 @@ impl<'a> Survey<'a> {
     /// store. They must be of one block, and their places must follow each other.
     pub fn anchor(&self, accesses: &[Value]) -> Option<usize> {
         let (step, first) = (&self.step, Place::of(&self.step, accesses[0])?);
-        let is_load = matches!(step[accesses[0]].op, Op::Load(_));
+        let is_load = step[accesses[0]].is_load();
         let follows = |(lane, &access): (usize, &Value)| {
             Place::of(step, access).and_then(|place| first.distance_to(place)) == Some(lane as i32)
                 && step[access].ty == step[accesses[0]].ty

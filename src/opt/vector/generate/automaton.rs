@@ -57,13 +57,8 @@ impl VectorLoop<'_, '_, '_> {
         for state in 0..automaton.states() {
             let assume = |digit: &Digit| {
                 let before = flat.cells[digit.cell].before;
-                (
-                    before,
-                    self.b.integer(
-                        self.plan.holder(flat.function[before].ty.scalar),
-                        digit.least + i128::from(digit.of(state)),
-                    ),
-                )
+                let ty = self.plan.holder(flat.function[before].ty.scalar);
+                (before, self.b.integer(ty, digit.least + i128::from(digit.of(state))))
             };
             let mut known = given.clone();
             known.extend(automaton.digits.iter().map(assume));
@@ -105,10 +100,11 @@ impl VectorLoop<'_, '_, '_> {
 
     /// A value of the machine where its cells are `known`, without its checks.
     fn assuming(&mut self, value: Value, automaton: &Automaton, known: &mut FxHashMap<Value, Value>) -> Value {
-        if let Some(vector) =
-            known.get(&value).copied().or_else(|| (!automaton.cycle[value]).then(|| self.vector(value)))
-        {
+        if let Some(&vector) = known.get(&value) {
             return vector;
+        }
+        if !automaton.cycle[value] {
+            return self.vector(value);
         }
         let args = &self.plan.analysis.flat.function[value].args;
         let operands: Args = args.iter().map(|&arg| self.assuming(arg, automaton, known)).collect();

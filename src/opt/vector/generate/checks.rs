@@ -9,10 +9,16 @@ use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::Comparison::{Ge, Gt, Lt, Ne};
 use crate::scalar::{Bits, Scalar, UnaryOp};
 
-/// Evidence of failure, gathered with `Or`: vectors, each with the bits that are not to be set in it.
+/// Signs of failure, gathered with `Or`.
+struct Evidence {
+    vector: Value,
+    /// The bits that are not to be set in any lane.
+    forbidden: Bits,
+}
+
 #[derive(Default)]
 pub struct Checks {
-    evidence: Vec<(Value, Bits)>,
+    evidence: Vec<Evidence>,
     /// Instructions whose checks a scan has made for them.
     pub settled: Vec<Value>,
     /// Scalar conditions, known ahead of the loop, that fail the chunk.
@@ -50,9 +56,14 @@ impl VectorLoop<'_, '_, '_> {
         let vector = if ty.scalar == Scalar::Bool { vector } else { self.b.convert(vector, ty.scalar.unsigned()) };
         let ty = self.b.ty(vector);
         let forbidden = ty.scalar.wrap(forbidden);
-        match self.checks.evidence.iter_mut().find(|(known, bits)| self.b.ty(*known) == ty && *bits == forbidden) {
-            Some((known, _)) => *known = self.b.binary(Or, *known, vector),
-            None => self.checks.evidence.push((vector, forbidden)),
+        match self
+            .checks
+            .evidence
+            .iter_mut()
+            .find(|known| self.b.ty(known.vector) == ty && known.forbidden == forbidden)
+        {
+            Some(known) => known.vector = self.b.binary(Or, known.vector, vector),
+            None => self.checks.evidence.push(Evidence { vector, forbidden }),
         }
     }
 
@@ -112,18 +123,18 @@ impl VectorLoop<'_, '_, '_> {
     /// Adds this turn's evidence to that of the turns before.
     pub fn accumulate_checks(&mut self) {
         for index in 0..self.checks.evidence.len() {
-            let new = self.checks.evidence[index].0;
+            let new = self.checks.evidence[index].vector;
             let earlier = self.carry(|this| this.b.constant(this.b.ty(new), 0));
-            self.checks.evidence[index].0 = self.b.binary(Or, earlier, new);
-            self.pass_on(earlier, self.checks.evidence[index].0);
+            self.checks.evidence[index].vector = self.b.binary(Or, earlier, new);
+            self.pass_on(earlier, self.checks.evidence[index].vector);
         }
     }
 }
 
 impl Checks {
     pub fn give_up_if_flagged(self, b: &mut Builder) {
-        let failing = |b: &mut Builder, (evidence, forbidden): (Value, Bits)| {
-            let set = b.binary_with(And, evidence, forbidden);
+        let failing = |b: &mut Builder, Evidence { vector, forbidden }| {
+            let set = b.binary_with(And, vector, forbidden);
             b.compare_with(Ne, set, 0)
         };
         let masks: Vec<Value> = self.evidence.into_iter().map(|evidence| failing(b, evidence)).collect();

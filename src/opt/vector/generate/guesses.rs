@@ -4,6 +4,8 @@
 //! wrongly it runs again with those answers, which puts at least one more lane right. Turns earn credit and repeats
 //! spend it, so that data which is guessed badly soon goes to the scalar loop.
 
+use rustc_hash::FxHashMap;
+
 use super::vector_loop::VectorLoop;
 use crate::interface::Status;
 use crate::l0::{Args, Bias, Block, Edge, Op, Type, Value};
@@ -17,7 +19,7 @@ const FIRST_CREDIT: i64 = 4 * REPEAT;
 /// The way back to the start of a turn, and the parameters that it changes.
 pub struct Repeat {
     from: Block,
-    changes: Vec<(Value, Value)>,
+    changes: FxHashMap<Value, Value>,
 }
 
 impl VectorLoop<'_, '_, '_> {
@@ -55,7 +57,7 @@ impl VectorLoop<'_, '_, '_> {
         let left = self.b.binary_with(SubWrap, credit, REPEAT);
         let is_spent = self.b.compare_with(Comparison::Lt, left, 0);
         self.b.return_if(is_spent, Status::Fault, Bias::Unlikely);
-        let mut changes = vec![(credit, left)];
+        let mut changes = FxHashMap::from_iter([(credit, left)]);
         for ((lanes, habit), answer) in guesses.into_iter().zip(answers) {
             let bits = self.b.build(Op::MaskBits, Type::U32, &[answer]);
             let last = self.b.compare_with(Comparison::Ge, bits, 1 << (self.plan.lanes - 1));
@@ -66,8 +68,7 @@ impl VectorLoop<'_, '_, '_> {
 
     /// Ends the way back, once the header has all its parameters.
     pub fn go_back(&mut self, repeat: Repeat, header: Block) {
-        let changed =
-            |param: &Value| repeat.changes.iter().find(|change| change.0 == *param).map_or(*param, |change| change.1);
+        let changed = |param: &Value| *repeat.changes.get(param).unwrap_or(param);
         let args: Args = self.b.function[header].params.iter().map(changed).collect();
         let here = std::mem::replace(&mut self.b.block, repeat.from);
         self.b.jump(header, &args);

@@ -40,13 +40,8 @@ impl Builder<'_> {
         for source in used {
             result = self.shuffle(result, sources[source as usize], |lane| match from(lane) {
                 (wanted, at) if wanted == source => lanes + at,
-                (_, at) => {
-                    if is_placed {
-                        lane
-                    } else {
-                        at
-                    }
-                }
+                _ if is_placed => lane,
+                (_, at) => at,
             });
             is_placed = true;
         }

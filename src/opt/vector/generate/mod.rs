@@ -24,30 +24,24 @@ use super::classify::Recurrence;
 use super::phases::{Phase, Shape};
 use super::plan::Plan;
 use crate::interface::Status;
-use crate::l0::{Address, Args, Bias, Block, Function, Origin, RegionId, Regions, Role, Type, Value};
+use crate::l0::{Address, Args, Bias, Function, Origin, RegionId, Regions, Value};
 use crate::opt::abi::{Abi, Progress};
 use crate::opt::edit::Builder;
 use crate::opt::manager::Context;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, Scalar};
-use crate::target::Cpu;
 
 pub fn function(plan: &Plan, abi: &Abi, context: &mut Context) -> Function {
     let flat = plan.analysis.flat;
-    let (mut function, io) = abi.function(Role::Helper(if plan.cpu == Cpu::V4 { "avx512" } else { "avx2" }));
-    let steps = function.add_param(Block::ENTRY, Type::U64);
-    function.cpu = plan.cpu;
+    let (mut function, io, steps) = abi.wide_function(plan.cpu);
     // No variable has one value while a vector of steps runs.
     function.promoted = flat.function.promoted.iter().copied().chain([abi.step_counter]).collect();
     function.promoted.extend(abi.input.map(|port| port.cursor));
     for ring in &plan.analysis.rings {
         function.promoted.extend((0..ring.length).map(|index| ring.address.plus(index * ring.element.size())));
     }
-    let buffers = plan
-        .buffered
-        .iter()
-        .map(|&value| (value, context.add_local("buffer", plan.chunk * stored(plan, value).size())))
-        .collect();
+    let buffer = |&value: &Value| (value, context.add_local("buffer", plan.chunk * stored(plan, value).size()));
+    let buffers = plan.buffered.iter().map(buffer).collect();
     let lines = plan.analysis.rings.iter().map(|ring| Line::new(ring, plan, context)).collect();
     let list = plan.values(Phase::Sparse).next().map(|_| context.add_local("emitting", (plan.chunk + plan.lanes) * 4));
     let spare = (plan.shape == Shape::Segments).then(|| context.add_local("spare", plan.chunk * plan.lane_size()));

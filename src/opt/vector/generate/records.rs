@@ -1,6 +1,7 @@
 //! Takes a vector of records apart into columns of words, and puts columns together into records.
 
 use super::vector_loop::VectorLoop;
+use crate::interface::Field;
 use crate::l0::{Op, Type, Value};
 use crate::opt::abi::Port;
 use crate::opt::vector::analysis::Source;
@@ -8,8 +9,14 @@ use crate::opt::vector::phases::Phase;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Scalar, UnaryOp};
 
-/// A field within its word: its offset there, its type, and its value in the step.
-type Part = (u32, Scalar, Value);
+/// A field within its word.
+#[derive(Clone, Copy)]
+struct Part {
+    offset: u32,
+    scalar: Scalar,
+    /// In the step.
+    value: Value,
+}
 
 impl VectorLoop<'_, '_, '_> {
     /// The field at an offset of each step's record.
@@ -85,18 +92,14 @@ impl VectorLoop<'_, '_, '_> {
     /// The words of the records of the chosen lanes, with zeros for padding.
     fn columns(&mut self, port: &Port, emit: Value, mask: Value) -> Vec<Value> {
         let (size, values) = (self.plan.word(port.stream).size(), &self.plan.analysis.flat.function[emit].args[1..]);
-        let fields = port
-            .stream
-            .fields
-            .iter()
-            .zip(values)
-            .map(|(field, &value)| (field.offset, field.shape.element.scalar(), value));
+        let part = |(field, &value): (&Field, &Value)| Part {
+            offset: field.offset % size,
+            scalar: field.shape.element.scalar(),
+            value,
+        };
         let column = |word: u32| {
-            let parts: Vec<Part> = fields
-                .clone()
-                .filter(|(offset, ..)| offset / size == word)
-                .map(|(offset, ty, value)| (offset % size, ty, value))
-                .collect();
+            let fields = port.stream.fields.iter().zip(values);
+            let parts: Vec<Part> = fields.filter(|(field, _)| field.offset / size == word).map(part).collect();
             let column = self.passed_through(&parts, size).unwrap_or_else(|| self.join(&parts, size));
             let column = self.b.convert(column, Scalar::integer(size.max(4), false));
             self.compress(mask, column)
@@ -108,15 +111,16 @@ impl VectorLoop<'_, '_, '_> {
     fn passed_through(&mut self, parts: &[Part], size: u32) -> Option<Value> {
         self.chunk.shared.abi.input.filter(|input| self.plan.word(input.stream).size() == size)?;
         let sources = &self.plan.analysis.sources;
-        let Source::Field(first) = sources[parts.first()?.2] else { return None };
-        let is_unchanged = parts.iter().all(|&(offset, _, value)| sources[value] == Source::Field(first + offset));
-        let is_whole = first.is_multiple_of(size) && parts.iter().map(|part| part.1.size()).sum::<u32>() == size;
+        let Source::Field(first) = sources[parts.first()?.value] else { return None };
+        let is_unchanged =
+            parts.iter().all(|&Part { offset, value, .. }| sources[value] == Source::Field(first + offset));
+        let is_whole = first.is_multiple_of(size) && parts.iter().map(|part| part.scalar.size()).sum::<u32>() == size;
         (is_unchanged && is_whole).then(|| self.field(first, Scalar::integer(size, false)))
     }
 
     fn join(&mut self, parts: &[Part], size: u32) -> Value {
         let wide = Scalar::integer(size.max(4), false);
-        parts.iter().fold(self.b.constant(self.plan.vector(wide), 0), |word, &(offset, scalar, value)| {
+        parts.iter().fold(self.b.constant(self.plan.vector(wide), 0), |word, &Part { offset, scalar, value }| {
             let vector = self.vector(value);
             let bits = match scalar {
                 Scalar::F32 | Scalar::F64 => self.b.bitcast(vector, scalar.unsigned()),

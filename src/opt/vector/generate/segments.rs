@@ -19,7 +19,7 @@ pub fn run(b: &mut Builder, chunk: &mut Chunk) {
     let is_used =
         |value: Value, phase| plan.analysis.flow.users(value).iter().any(|&user| plan.phases[user] == Some(phase));
     let is_input = |&value: &Value| plan.phases[value] != Some(Phase::Serial) && is_used(value, Phase::Serial);
-    plan.buffered.iter().copied().filter(is_input).for_each(|input| transpose(b, chunk, input, true));
+    plan.buffered.iter().copied().filter(is_input).for_each(|input| transpose(b, chunk, input, Order::Segments));
 
     let indices: Vec<usize> = plan.values(Phase::Serial).filter_map(|value| flat.cell_of(value)).collect();
     let cells: Vec<Cell> = indices.iter().map(|&index| flat.cells[index]).collect();
@@ -72,7 +72,7 @@ pub fn run(b: &mut Builder, chunk: &mut Chunk) {
         .copied()
         .filter(is_output)
         .filter(is_transposed)
-        .for_each(|output| transpose(b, chunk, output, false));
+        .for_each(|output| transpose(b, chunk, output, Order::Steps));
 }
 
 impl VectorLoop<'_, '_, '_> {
@@ -92,9 +92,18 @@ impl VectorLoop<'_, '_, '_> {
     }
 }
 
-/// Rearranges a buffer from the order of steps to one vector for each position in the segments, or back. Interleaving
-/// as many equal parts as there are lanes does that, in two rounds of fewer parts.
-fn transpose(b: &mut Builder, chunk: &Chunk, value: Value, to_segments: bool) {
+/// How a buffer's values are arranged.
+#[derive(PartialEq)]
+enum Order {
+    Steps,
+    /// One vector for each position in the segments.
+    Segments,
+}
+
+/// Rearranges a buffer from the other order. Interleaving as many equal parts as there are lanes does that, in two
+/// rounds of fewer parts.
+fn transpose(b: &mut Builder, chunk: &Chunk, value: Value, to: Order) {
+    let to_segments = to == Order::Segments;
     let (shared, plan) = (chunk.shared, chunk.shared.plan);
     let (buffer, spare) = (shared.buffers[&value], shared.spare.expect("a plan with segments has a spare buffer"));
     let ty = plan.vector(stored(plan, value));

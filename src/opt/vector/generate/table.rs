@@ -17,7 +17,7 @@ impl VectorLoop<'_, '_, '_> {
         let per_lane = lane_size / entry_size;
         let entry = |index: u32| {
             let start = (table.offset + index.min(length - 1) * scalar.size()) as usize;
-            bytes[start..][..scalar.size() as usize].iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+            scalar.unsigned().read(&bytes[start..])
         };
         let word = |word: u32| (0..per_lane).map(|part| entry(word * per_lane + part) << (8 * entry_size * part)).sum();
 

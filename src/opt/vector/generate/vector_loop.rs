@@ -143,7 +143,8 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
 
     pub fn pass_on(&mut self, param: Value, next: Value) {
         let position = self.b.function[self.header].params.iter().position(|&known| known == param);
-        self.carried[position.expect("`carry` made it")].1 = next;
+        let (_, passed) = &mut self.carried[position.expect("`carry` made it")];
+        *passed = next;
     }
 
     pub fn induction(&mut self, first: impl FnOnce(&mut Self) -> Value, stride: Value) -> Value {
@@ -238,13 +239,11 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
             Recurrence::Round { modulus, stride } => self.round(index, modulus, stride),
             Recurrence::Delay => {
                 let next = self.vector(cell.after);
-                let (next, earlier) = (
-                    self.as_lanes(next),
-                    self.carry(|this| {
-                        let first = this.initial(index);
-                        this.as_lanes(first)
-                    }),
-                );
+                let next = self.as_lanes(next);
+                let earlier = self.carry(|this| {
+                    let first = this.initial(index);
+                    this.as_lanes(first)
+                });
                 self.pass_on(earlier, next);
                 self.results.push((index, Last::Lane(next)));
                 let moved = self.shift_in(earlier, next, 1);

@@ -42,7 +42,7 @@ fn predicate(comparison: Comparison) -> i32 {
 
 impl Selector<'_> {
     pub(in crate::x64::select) fn is_mask(&self, value: Value) -> bool {
-        self.ty(value).is_vector() && self.scalar(value) == Scalar::Bool
+        self.ty(value).is_mask()
     }
 
     pub(super) fn default_mask_width(&self, ty: Type) -> u32 {
