@@ -52,13 +52,26 @@ fn binary(b: &mut Builder, op: BinaryOp, x: Value, y: Value) -> Option<Value> {
             let count = b.convert(y, ty);
             b.binary(op, x, count)
         }
-        Min | Max if ty.is_float() => {
-            let chosen = b.binary(if op == Min { Lesser } else { Greater }, x, y);
-            let is_nan = b.compare(Ne, y, y);
-            b.select(is_nan, y, chosen)
-        }
+        Min | Max if ty.is_float() => extreme(b, if op == Min { Lesser } else { Greater }, x, y),
         _ => return None,
     })
+}
+
+/// `Lesser` and `Greater` keep a NaN only on the left.
+fn extreme(b: &mut Builder, op: BinaryOp, x: Value, y: Value) -> Value {
+    let ty = b.ty(x).scalar;
+    match b.function.as_constant(x) {
+        // With the sides exchanged, -0 would win the tie with 0. Adding 0 turns it to 0, and changes nothing else.
+        Some(0) => {
+            let chosen = b.binary(op, y, x);
+            b.binary(Add, chosen, x)
+        }
+        Some(bits) if ty.to_float(bits).abs() > 0.0 => b.binary(op, y, x),
+        _ => {
+            let (chosen, is_nan) = (b.binary(op, x, y), b.compare(Ne, y, y));
+            b.select(is_nan, y, chosen)
+        }
+    }
 }
 
 fn divide(b: &mut Builder, op: BinaryOp, x: Value, mut y: Value) -> Value {

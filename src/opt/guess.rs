@@ -45,6 +45,7 @@ fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
             Some(false) => Bias::Unlikely,
             None if is_alert(0) || is_arm(0) && warms_up(function, condition, edges[0].target) => Bias::Unlikely,
             None if is_alert(1) => Bias::Likely,
+            None if is_arm(0) && is_arm(1) && is_in_one_phase(function, condition) => Bias::Unlikely,
             None => continue,
         };
         let side = usize::from(guess == Bias::Likely);
@@ -54,6 +55,12 @@ fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
         }
     }
     changed
+}
+
+/// Whether a condition asks if a cell of the state has one particular value.
+fn is_in_one_phase(function: &Function, condition: Value) -> bool {
+    let Some((Comparison::Eq, cell, phase)) = function.as_comparison(condition) else { return false };
+    function.carried_params().contains(&cell) && function.as_constant(phase).is_some()
 }
 
 /// Whether a condition picks among a few cases by an enum, a flag or a bit, which tends to be erratic.

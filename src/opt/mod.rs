@@ -19,6 +19,7 @@ mod if_convert;
 mod interval;
 mod manager;
 mod memory;
+mod merge_arms;
 mod pack;
 mod pin;
 mod promote;
@@ -60,6 +61,7 @@ const TABLE: &[Row] = &[
     // Before `if-convert`, while branches still tell what a value can be.
     Row::once(&ranges::PASS, O2, &[&simplify::PASS, &tidy::PASS]),
     Row::once(&ranges::AGAIN, O2, &[&simplify::PASS, &tidy::PASS]),
+    Row::once(&merge_arms::PASS, O2, &[]),
     Row::once(&if_convert::PASS, O2, &[&tidy::PASS, &simplify::PASS, &tidy::PASS]),
     // After `if-convert`, which leaves the rounds of a CRC without branches.
     Row::once(&tabulate::PASS, O2, &[&simplify::PASS, &tidy::PASS]),

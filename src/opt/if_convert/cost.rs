@@ -15,6 +15,7 @@ use crate::scalar::{BinaryOp, Comparison};
 
 /// No region with more blocks than this pays.
 pub const MOST_BLOCKS: usize = 24;
+const FLOAT_SELECT_DELAY: f32 = 4.0;
 
 /// What a value follows, which tells how well a processor guesses a branch on it.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -131,7 +132,7 @@ impl Model {
         });
         let branches: Vec<(Value, Bias)> = branches.collect();
         let waste = flattened_work(function, region) - self.cheapest_way(function, region)
-            + self.added_delay(function, region.join, &branches) * INSTRUCTIONS_A_CYCLE;
+            + self.added_delay(function, region, &branches) * INSTRUCTIONS_A_CYCLE;
         // Each later branch is reached less often.
         let allowances = branches.iter().rev().map(|&(condition, bias)| self.allowance(function, condition, bias));
         let accepts = waste <= allowances.fold(0.0, |later, own| own + later / 2.0);
@@ -157,12 +158,19 @@ impl Model {
 
     /// The cycles that a recurrence gets longer by. A select makes the next step wait for its condition, where a
     /// branch is guessed.
-    fn added_delay(&self, function: &Function, join: Block, branches: &[(Value, Bias)]) -> f32 {
+    fn added_delay(&self, function: &Function, region: &Region, branches: &[(Value, Bias)]) -> f32 {
         let mut most: f32 = 0.0;
-        for chosen in function[join].params.iter().map(|&param| self.traits(param)) {
-            for condition in branches.iter().map(|&(condition, _)| self.traits(condition)) {
-                if condition.needs & chosen.feeds != 0 {
-                    most = most.max(condition.delay - chosen.delay - 1.0);
+        for (position, &param) in function[region.join].params.iter().enumerate() {
+            let edges = region.blocks().flat_map(|block| function[block].terminator.edges());
+            let passed: Vec<Value> =
+                edges.filter(|edge| edge.target == region.join).map(|edge| edge.args[position]).collect();
+            for &(condition, _) in branches {
+                let (chosen, choosing) = (self.traits(param), self.traits(condition));
+                // A choice between the compared floats is a minimum or maximum. Any other goes by way of a mask.
+                let is_extreme = passed.iter().all(|value| function[condition].args.contains(value));
+                let select = if function[param].ty.scalar.is_float() && !is_extreme { FLOAT_SELECT_DELAY } else { 0.0 };
+                if choosing.needs & chosen.feeds != 0 && passed.iter().any(|&value| value != passed[0]) {
+                    most = most.max(choosing.delay + select - chosen.delay - 1.0);
                 }
             }
         }
