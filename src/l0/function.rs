@@ -352,12 +352,14 @@ impl Function {
 impl std::ops::Index<Value> for Function {
     type Output = Inst;
 
+    #[inline]
     fn index(&self, value: Value) -> &Inst {
         &self.values[value]
     }
 }
 
 impl std::ops::IndexMut<Value> for Function {
+    #[inline]
     fn index_mut(&mut self, value: Value) -> &mut Inst {
         &mut self.values[value]
     }
@@ -366,12 +368,14 @@ impl std::ops::IndexMut<Value> for Function {
 impl std::ops::Index<Block> for Function {
     type Output = BlockData;
 
+    #[inline]
     fn index(&self, block: Block) -> &BlockData {
         &self.blocks[block]
     }
 }
 
 impl std::ops::IndexMut<Block> for Function {
+    #[inline]
     fn index_mut(&mut self, block: Block) -> &mut BlockData {
         &mut self.blocks[block]
     }

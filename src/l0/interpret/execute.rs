@@ -2,7 +2,7 @@
 
 use super::lanes::Registers;
 use super::memory::JUNK;
-use super::{Defect, Host, LOOP_CHECK, Machine, Moment};
+use super::{Defect, Host, Machine, Moment};
 use crate::interface::Status;
 use crate::l0::analysis::{Cfg, Dominators};
 use crate::l0::text::Printer;
@@ -62,7 +62,7 @@ impl<H: Host> Machine<'_, H> {
 
     fn run_blocks(&mut self, id: FunctionId, mut block: Block, activation: &mut Activation) -> Result<Vec<Bits>, Stop> {
         let function = &self.core.functions[id];
-        while function.role != Role::Graph || block != LOOP_CHECK {
+        while function.role != Role::Graph || block != Block::LOOP_CHECK {
             self.fuel = self.fuel.checked_sub(1).ok_or_else(|| Defect("the code does not end".into()))?;
             for &value in &function[block].insts {
                 match self.execute(function, value, activation) {
@@ -124,19 +124,13 @@ impl<H: Host> Machine<'_, H> {
         match (inst.op, first) {
             (Op::Load(address), _) => {
                 for lane in 0..inst.ty.lanes.into() {
-                    let place = self.place(function, inst, registers, inst.ty.scalar, lane);
+                    let place = self.place(inst, registers, inst.ty.scalar, lane);
                     registers.set(value, lane, self.memory.load(address, place, inst.ty.scalar, frame)?);
                 }
             }
             (Op::Store(address), Some((scalar, _))) => {
                 for (lane, &bits) in registers.get(inst.args[0]).iter().enumerate() {
-                    self.memory.store(
-                        address,
-                        self.place(function, inst, registers, scalar, lane),
-                        scalar,
-                        bits,
-                        frame,
-                    )?;
+                    self.memory.store(address, self.place(inst, registers, scalar, lane), scalar, bits, frame)?;
                 }
             }
             (Op::Fill(address, count), Some((scalar, bits))) => {
@@ -175,12 +169,11 @@ impl<H: Host> Machine<'_, H> {
     }
 
     /// Where a lane of an access is: at a pointer, or some bytes past the access's address.
-    fn place(&self, function: &Function, inst: &Inst, registers: &Registers, scalar: Scalar, lane: usize) -> u64 {
+    fn place(&self, inst: &Inst, registers: &Registers, scalar: Scalar, lane: usize) -> u64 {
         let size = u64::from(scalar.size());
         let has_pointer = inst.op.address().is_some_and(|address| self.core.regions[address.region].home.is_hosts());
         match inst.place() {
             None => lane as u64 * size,
-            Some(indices) if function[indices].ty.is_vector() => registers.get(indices)[lane] * size,
             Some(pointer) if has_pointer => registers.scalar(pointer).wrapping_add(lane as u64 * size),
             Some(index) => (registers.scalar(index) + lane as u64) * size,
         }

@@ -13,7 +13,6 @@ use index_vec::IndexVec;
 use memory::{IO_POINTER, Memory};
 pub use memory::{Io, Sink, read_scalar, write_scalar};
 
-use super::verify::LOOP_CHECK;
 use super::{Address, Block, Checkpoint, Core, FunctionId, Inst, Origin, Role, Value};
 use crate::interface::{self, Clock, ExternId, Interface, Status, offset};
 use crate::scalar::{Bits, Fault, Scalar};
@@ -258,7 +257,7 @@ impl<'a, H: Host> Machine<'a, H> {
         let core = self.core;
         let Some(id) = core.function(part) else {
             let id = FunctionId::new(0);
-            let edges = core.functions[id][LOOP_CHECK].terminator.edges();
+            let edges = core.functions[id][Block::LOOP_CHECK].terminator.edges();
             let start =
                 if part == Role::Setup { Block::ENTRY } else { edges[usize::from(part == Role::Finally)].target };
             return self.run_from(id, start, &[]).map(drop);

@@ -25,8 +25,7 @@ pub fn extent(function: &Function, inst: &Inst) -> Option<Extent> {
         Op::Bind(address) => (address, function[*inst.args.first()?].ty, 1),
         _ => return None,
     };
-    let gathers = inst.place().is_some_and(|place| function[place].ty.is_vector());
-    let scalars = u64::from(count) * if gathers { 1 } else { u64::from(ty.lanes) };
+    let scalars = u64::from(count) * u64::from(ty.lanes);
     let skipped = inst.place().and_then(|place| greatest_index(&function[place])).unwrap_or(0);
     let size = skipped.saturating_add(scalars).saturating_mul(ty.scalar.size().into());
     Some(Extent { start, end: size.saturating_add(start.offset.into()), ty })
@@ -57,7 +56,7 @@ pub fn check(subject: Subject, block: Block, value: Value, report: &mut Report) 
     if let Some(index) = inst.place().map(|place| &function[place]) {
         if region.home.is_hosts() {
             report.add(Invariant::Indices, site, "a record has no index, and there are no pointers yet");
-        } else if greatest_index(index).is_none() && !index.ty.is_vector() {
+        } else if greatest_index(index).is_none() {
             report.add(Invariant::Indices, site, "the index is not the result of `index` or `within`");
         }
     }

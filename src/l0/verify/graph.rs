@@ -12,9 +12,6 @@ use crate::l0::analysis::Cfg;
 use crate::l0::{Address, Block, Function, Home, Inst, Op, RegionKind, Terminator, Type, Value};
 use crate::scalar::{Bits, Comparison};
 
-/// The block of a graph that chooses between a step and `finally`.
-pub const LOOP_CHECK: Block = Block::from_raw_unchecked(1);
-
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Part {
     Setup,
@@ -37,7 +34,7 @@ pub fn check(subject: Subject, flow: &Flow, report: &mut Report) -> bool {
     if !tests_the_clock(subject) {
         report.add(
             Invariant::Graph,
-            Site::Header(LOOP_CHECK),
+            Site::Header(Block::LOOP_CHECK),
             "it must test the interface's clock and do nothing else",
         );
     }
@@ -65,13 +62,13 @@ pub fn check(subject: Subject, flow: &Flow, report: &mut Report) -> bool {
 
 /// The part that each block is in, going by the first path to it.
 pub fn parts(function: &Function, cfg: &Cfg) -> Parts {
-    let step = function[LOOP_CHECK].terminator.edges()[0].target;
+    let step = function[Block::LOOP_CHECK].terminator.edges()[0].target;
     let mut parts: Parts = index_vec![Part::Setup; function.blocks.len()];
     for &block in &cfg.order[1..] {
         parts[block] = match cfg.predecessors[block][..] {
-            _ if block == LOOP_CHECK => Part::Check,
-            [LOOP_CHECK] if block == step => Part::Step,
-            [LOOP_CHECK] => Part::Finally,
+            _ if block == Block::LOOP_CHECK => Part::Check,
+            [Block::LOOP_CHECK] if block == step => Part::Step,
+            [Block::LOOP_CHECK] => Part::Finally,
             ref predecessors => parts[predecessors[0]],
         };
     }
@@ -81,7 +78,7 @@ pub fn parts(function: &Function, cfg: &Cfg) -> Parts {
 /// The part of each block, and the block that ends the step.
 fn partition(function: &Function, flow: &Flow, report: &mut Report) -> Option<(Parts, Block)> {
     let Some(Terminator::Branch { edges: [step, finally], .. }) =
-        function.blocks.get(LOOP_CHECK).map(|data| &data.terminator)
+        function.blocks.get(Block::LOOP_CHECK).map(|data| &data.terminator)
     else {
         report.add(Invariant::Graph, Site::Whole, "the second block must branch to the step and to `finally`");
         return None;
@@ -91,8 +88,8 @@ fn partition(function: &Function, flow: &Flow, report: &mut Report) -> Option<(P
     for (block, data) in function.blocks.iter_enumerated() {
         let leaves = |target: Block| parts[target] != parts[block];
         let is_sound = match &data.terminator {
-            _ if parts[block] == Part::Check => block == LOOP_CHECK,
-            Terminator::Jump(edge) if edge.target == LOOP_CHECK => parts[block] != Part::Finally,
+            _ if parts[block] == Part::Check => block == Block::LOOP_CHECK,
+            Terminator::Jump(edge) if edge.target == Block::LOOP_CHECK => parts[block] != Part::Finally,
             Terminator::Return(_) => parts[block] == Part::Finally,
             terminator => !terminator.edges().iter().any(|edge| leaves(edge.target)),
         };
@@ -104,12 +101,13 @@ fn partition(function: &Function, flow: &Flow, report: &mut Report) -> Option<(P
             );
         }
     }
-    let has_params = [LOOP_CHECK, step.target, finally.target].iter().any(|&block| !function[block].params.is_empty());
-    match flow.cfg.predecessors[LOOP_CHECK][..] {
+    let has_params =
+        [Block::LOOP_CHECK, step.target, finally.target].iter().any(|&block| !function[block].params.is_empty());
+    match flow.cfg.predecessors[Block::LOOP_CHECK][..] {
         [_, latch] if parts[latch] == Part::Step && !has_params => (report.len() == before).then_some((parts, latch)),
         _ => {
             let message = "one jump from the setup and one from the step must lead here, and no edge may pass values";
-            report.add(Invariant::Graph, Site::Header(LOOP_CHECK), message);
+            report.add(Invariant::Graph, Site::Header(Block::LOOP_CHECK), message);
             None
         }
     }
@@ -126,7 +124,7 @@ fn loads_step_counter(subject: Subject, value: Value) -> bool {
 
 fn tests_the_clock(subject: Subject) -> bool {
     let Subject { function, outside, .. } = subject;
-    let data = &function[LOOP_CHECK];
+    let data = &function[Block::LOOP_CHECK];
     let test = &function[data.terminator.operands()[0]];
     let is_clock = match (outside.clock, test.op, &test.args[..]) {
         (Clock::Per(_), Op::HasRecord(_), _) => true,

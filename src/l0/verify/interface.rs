@@ -4,7 +4,7 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
 
 use super::report::{Invariant, Report, Site};
-use crate::interface::{Clock, Core, Declaration, Element, Field, Interface, Output, QUEUE_HEADER, Shape};
+use crate::interface::{Clock, Core, Declaration, Element, Field, Interface, Shape};
 use crate::interface::{StreamId, StreamKind, offset};
 
 const GIBIBYTE: u64 = 1 << 30;
@@ -51,10 +51,6 @@ pub fn is_sound_shape(shape: &Shape, interface: &Interface) -> bool {
 /// Where the last of some fields ends.
 pub fn end_of(last: Option<&Field>) -> u64 {
     last.map_or(0, |field| field.shape.size().saturating_add(field.offset.into()))
-}
-
-pub fn output_size(output: Output) -> u64 {
-    u64::from(QUEUE_HEADER) + u64::from(output.capacity) * u64::from(output.element.scalar().size())
 }
 
 impl<'a> Checker<'a> {
@@ -129,7 +125,7 @@ impl<'a> Checker<'a> {
         if let Some(output) = core.output {
             let is_sound = interface.is_closed() && is_known(output.element, interface) && output.capacity > 0;
             self.require(is_sound, name, "cannot have this output");
-            members.push((output.offset, output_size(output)));
+            members.push((output.offset, output.size()));
         }
         if let Some(counters) = &core.counters {
             let is_line = counters.legend.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic());

@@ -107,7 +107,7 @@ fn check_public_members(
         actor.queues.iter().for_each(|queue| require("a queue", RegionKind::Queue, queue.count, 8));
     }
     if let Some(output) = outside.output {
-        require("the output", RegionKind::Output, output.offset, super::interface::output_size(output));
+        require("the output", RegionKind::Output, output.offset, output.size());
     }
     for &(start, region) in in_state {
         let expected = match region.kind {

@@ -4,7 +4,7 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
 use super::access::extent;
-use super::graph::{LOOP_CHECK, known};
+use super::graph::known;
 use crate::l0::analysis::{Cfg, Dominators, LoopId, Loops};
 use crate::l0::{Block, Core, Function, Home, Inst, Op, RegionId, RegionKind, Terminator, Value};
 use crate::scalar::{BinaryOp, Comparison};
@@ -52,7 +52,7 @@ impl<'a> Nest<'a> {
 
     /// The loops around a block, from the inside out, without the core's own.
     pub fn around(&self, block: Block) -> impl Iterator<Item = LoopId> {
-        self.loops.around(block).take_while(|&id| self.loops.all[id].header != LOOP_CHECK)
+        self.loops.around(block).take_while(|&id| self.loops.all[id].header != Block::LOOP_CHECK)
     }
 
     pub fn latches(&self, header: Block) -> impl Iterator<Item = Block> {
@@ -120,7 +120,7 @@ impl<'a> Nest<'a> {
     /// A loop drains a queue if it is in no other, and each turn pops a queue that only earlier code pushes to.
     fn find_draining(&mut self, dominators: &Dominators) {
         let (function, cfg) = (self.function, self.cfg);
-        let in_finally = |block| dominators.dominates(function[LOOP_CHECK].terminator.edges()[1].target, block);
+        let in_finally = |block| dominators.dominates(function[Block::LOOP_CHECK].terminator.edges()[1].target, block);
         let mut last_push = FxHashMap::default();
         for &block in &cfg.order {
             for &value in &function[block].insts {
@@ -131,7 +131,7 @@ impl<'a> Nest<'a> {
         }
         for (id, data) in self.loops.all.iter_enumerated() {
             let header = data.header;
-            if header == LOOP_CHECK || self.counted[id].is_some() {
+            if header == Block::LOOP_CHECK || self.counted[id].is_some() {
                 continue;
             }
             let is_filled =

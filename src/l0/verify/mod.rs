@@ -18,7 +18,6 @@ mod roles;
 mod types;
 
 pub use bounds::{most_operations, most_runs, operations};
-pub use graph::LOOP_CHECK;
 use report::Report;
 pub use report::{Invariant, Violation};
 

@@ -80,10 +80,9 @@ fn is_well_typed(subject: Subject, inst: &Inst, operands: &[Type]) -> bool {
         }
         (Op::Bitcast, &[a]) => a.size() == ty.size() && is_number(a) && is_number(ty),
         (Op::Index(length), &[a]) => length > 0 && a.lanes == 1 && a.scalar.is_integer() && ty == Type::U64,
-        (Op::Within(length), &[a]) => length > 0 && a == ty && (ty == Type::U64 || is_gather_index(ty)),
+        (Op::Within(length), &[a]) => length > 0 && a == ty && ty == Type::U64,
         (Op::Guard(_), &[condition]) => is_none && condition == Type::BOOL,
         (Op::Load(_), [] | [Type::U64]) => !is_none,
-        (Op::Load(_), &[indices]) => is_gather_index(indices) && indices.lanes == ty.lanes,
         (Op::Store(_), [_] | [_, Type::U64]) | (Op::Bind(_), []) | (Op::Nop, []) => is_none,
         (Op::Fill(..) | Op::Bind(_) | Op::QueuePush(_), &[a]) => is_none && a.lanes == 1,
         (Op::CallExtern(id), _) => {
@@ -123,10 +122,6 @@ fn is_well_typed(subject: Subject, inst: &Inst, operands: &[Type]) -> bool {
 
 fn are(types: &[Type], scalars: impl Iterator<Item = Scalar>) -> bool {
     types.iter().copied().eq(scalars.map(Type::of))
-}
-
-fn is_gather_index(ty: Type) -> bool {
-    ty.is_vector() && ty.scalar == Scalar::U32
 }
 
 fn takes_count(op: BinaryOp) -> bool {

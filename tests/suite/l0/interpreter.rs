@@ -1,3 +1,5 @@
+//! The interpreter, at every stage of the chain.
+
 use l1c::interface::{ExternId, Status, offset};
 use l1c::l0::interpret::{FaultReport, Host, Io, Machine, Moment, read_scalar};
 use l1c::l0::text::parse;

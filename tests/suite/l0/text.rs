@@ -1,3 +1,5 @@
+//! L0 as text: what the printer writes, the reader takes back, and damage is refused.
+
 use std::fmt::Write;
 use std::fs;
 

@@ -1,3 +1,5 @@
+//! The verifier, on IR that breaks its invariants.
+
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::fs;
