@@ -16,10 +16,12 @@ const INSIGHT: &str = "The compiler at work";
 #[derive(Args)]
 pub struct Codegen {
     /// 0 keeps every statement and variable; 1 and 3 mean 2
-    #[arg(short = 'O', default_value = "2", value_parser = values::level(), hide_possible_values = true, help_heading = CODE)]
+    #[arg(short = 'O', default_value = "2", value_parser = values::level())]
+    #[arg(hide_possible_values = true, help_heading = CODE)]
     level: OptLevel,
     /// The least processor that the code must run on
-    #[arg(long, value_name = "CPU", default_value = Cpu::default().name(), value_parser = values::cpu(), help_heading = CODE)]
+    #[arg(long, value_name = "CPU", default_value = Cpu::default().name(), value_parser = values::cpu())]
+    #[arg(help_heading = CODE)]
     target_cpu: Cpu,
     /// The system to build for
     #[arg(long, value_name = "TRIPLE", value_parser = values::target, help_heading = CODE)]

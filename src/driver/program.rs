@@ -44,8 +44,8 @@ impl Program {
             link::Error::Io(error) => Error::system(format!("cannot link: {error}")),
             link::Error::Missing(compiler) => {
                 let text = format!("cannot link: the C compiler `{}` was not found", compiler.display());
-                let help = "install gcc or clang (on Debian or Ubuntu, `sudo apt install build-essential`), or name one \
-                            in `CC`; `--emit obj` needs no linker";
+                let help = "install gcc or clang (on Debian or Ubuntu, `sudo apt install build-essential`), or name \
+                            one in `CC`; `--emit obj` needs no linker";
                 Error::new(ErrorKind::System, text, Some(help))
             }
             link::Error::Failed(failure) => {

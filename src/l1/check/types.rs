@@ -30,7 +30,7 @@ pub struct Untyped {
 }
 
 impl Untyped {
-    pub fn default_type(self) -> Element {
+    fn default_type(self) -> Element {
         Element::Scalar(match self {
             Untyped { is_float: true, .. } => Scalar::F64,
             Untyped { is_large: true, .. } => Scalar::U64,
@@ -116,7 +116,7 @@ impl Class {
         }
     }
 
-    pub fn admits(self, ty: Element) -> bool {
+    fn admits(self, ty: Element) -> bool {
         let Element::Scalar(scalar) = ty else { return ty == UNKNOWN };
         match self {
             Class::Number => scalar != Scalar::Bool,

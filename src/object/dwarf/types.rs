@@ -64,7 +64,7 @@ impl<'a> Types<'a> {
         types
     }
 
-    pub fn of_element(&self, element: Element) -> EntryId {
+    fn of_element(&self, element: Element) -> EntryId {
         match element {
             Element::Scalar(scalar) => self.scalars[scalar as usize],
             Element::Enum(id) => self.enums[id],

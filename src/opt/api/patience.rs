@@ -1,5 +1,6 @@
 //! Decides when a vector loop that has given up gets another try. After each failure in a row the scalar loop
-//! first runs four times as many steps, so that data which always fails costs almost nothing. No result depends on this.
+//! first runs four times as many steps, so that data which always fails costs almost nothing.
+//! No result depends on this.
 
 use crate::interface::{Clock, offset};
 use crate::l0::{Address, Type, Value};

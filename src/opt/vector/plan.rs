@@ -208,7 +208,7 @@ impl<'a> Plan<'a> {
         word(stream, self.lane_size())
     }
 
-    pub fn is_vector_loop(&self, phase: Phase) -> bool {
+    fn is_vector_loop(&self, phase: Phase) -> bool {
         matches!(phase, Phase::Before | Phase::After) || phase == Phase::Serial && self.shape == Shape::Segments
     }
 

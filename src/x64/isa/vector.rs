@@ -67,8 +67,8 @@ impl Float {
     }
 }
 
-pub const FLOAT_LOAD: Float = Float(op(0x0F10));
-pub const FLOAT_STORE: Float = Float(op(0x0F11));
+const FLOAT_LOAD: Float = Float(op(0x0F10));
+const FLOAT_STORE: Float = Float(op(0x0F11));
 pub const FLOAT_SQRT: Float = Float(op(0x0F51));
 pub const FLOAT_ADD: Float = Float(op(0x0F58).with(COMMUTES));
 pub const FLOAT_MUL: Float = Float(op(0x0F59).with(COMMUTES));

@@ -6,7 +6,7 @@ use super::*;
 use crate::support::project;
 
 #[test]
-fn the_product_example_prints_as_in_the_walkthrough() {
+fn the_product_example_prints_its_l1_ir() {
     let program = whole(&std::fs::read_to_string(project("examples/product.l1")).unwrap()).accepted();
     let expected = "\
 actor ledger {

@@ -147,7 +147,7 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
         *passed = next;
     }
 
-    pub fn induction(&mut self, first: impl FnOnce(&mut Self) -> Value, stride: Value) -> Value {
+    fn induction(&mut self, first: impl FnOnce(&mut Self) -> Value, stride: Value) -> Value {
         let param = self.carry(first);
         self.inductions.push((param, stride));
         param
