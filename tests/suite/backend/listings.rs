@@ -1,4 +1,4 @@
-//! Code that must stay tight, from hand-written canonical L0, and the listings that show it.
+//! Code that must stay tight, from small pieces of canonical L0, and the listings that show it.
 
 use l1c::target::OptLevel;
 use l1c::{l0, x64};
