@@ -1,4 +1,4 @@
-//! Runs the stages in order. With [`link`](crate::link), it is all that touches files and processes.
+//! Runs the stages in order. With `link`, it is all that touches files and processes.
 //!
 //! [`Build`] says what to compile, and a [`Session`] does it. Start reading at `chain.rs`.
 

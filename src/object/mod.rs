@@ -1,7 +1,7 @@
 //! From machine code to a relocatable ELF object with unwind tables and DWARF, the gate that reads it back, and
 //! static archives.
 //!
-//! Every part writes its bytes into a [`section::Section`], and only `elf` knows the container.
+//! Every part writes its bytes into a `Section`, and only `elf` knows the container.
 
 mod archive;
 mod check;

@@ -137,9 +137,12 @@ impl<'a> Body<'a> {
         self.insts().filter_map(|inst| self.step[inst].place()).map(|index| self.stride(index)).sum::<i32>() < 0
     }
 
-    /// Whether all that a turn leaves behind is its counter.
+    /// Whether a turn that meets no hazard may be skipped. A check that is the same in every turn is no hazard, so it
+    /// must run.
     pub fn only_looks(&self) -> bool {
-        self.accumulators.is_empty() && !self.insts().any(|inst| self.step[inst].is_store())
+        let must_run =
+            |inst: Value| self.step[inst].is_store() || self.step[inst].can_fault() && self.form(inst) == Form::Steady;
+        self.accumulators.is_empty() && !self.insts().any(must_run)
     }
 
     /// The values that must be vectors, apart from those that they need.
