@@ -68,3 +68,17 @@ core main { leaves: [add]  pipelines: [main]  steps: per row }";
     let outcome = Folder::new().build(source, &[]).input("x,i\n1000,0\n").run().success();
     assert_eq!(outcome.stdout, "sum\n2014\n");
 }
+
+/// The first turn's assertion fails before the second turn's index does, which is where the vector loop stops.
+#[test]
+fn a_check_that_is_the_same_in_every_turn_is_not_skipped() {
+    let source = "input row(a: i64, b: i64)
+const ONE: [u32; 1] = [5]
+leaf look {
+    reads row
+    process { for i: u32 in 0..300 { let x = ONE[min(i, 1)]  assert(row.a != row.b) } }
+}
+pipeline main { row -> look }
+core main { leaves: [look]  pipelines: [main]  steps: per row }";
+    Folder::new().build(source, &[]).input("0,0\n").run().exits(3).says(":5:62: fault[assert]");
+}
