@@ -65,9 +65,9 @@ pub fn build(role: Role, step: &Body, wide: &[Wide], abi: &Abi, context: &mut Co
     function
 }
 
-/// A [`Wide`] loop around a step that has vectors within it. It runs all the steps.
-pub fn wide(step: &Body, abi: &Abi, context: &Context) -> Function {
-    let (mut function, io, steps) = abi.wide_function(step.function.cpu);
+/// A [`Wide`] loop that takes one step at a time, with the instructions of a newer processor. It runs all the steps.
+pub fn wide(step: &Body, cpu: Cpu, abi: &Abi, context: &Context) -> Function {
+    let (mut function, io, steps) = abi.wide_function(cpu);
     let b = &mut Builder::new(&mut function);
     StepLoop::new(step, abi, io, context).build(b, steps);
     b.return_status(Status::Done);

@@ -13,8 +13,10 @@ use inline::Body;
 use super::abi::Abi;
 use super::manager::Context;
 use super::{pack, recover, vector};
-use crate::l0::{self, Checkpoint, Function, Role};
-use crate::target::OptLevel;
+use crate::interface::Clock;
+use crate::l0::{self, Checkpoint, Function, Inst, Op, Role};
+use crate::scalar::{BinaryOp, UnaryOp};
+use crate::target::{Cpu, OptLevel};
 
 /// A step that is larger than this gains nothing from a second copy for calls with one record.
 const LARGEST_SINGLE: usize = 400;
@@ -39,8 +41,13 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     functions.push(lifecycle::init(&setup, &abi, context));
 
     let is_optimised = context.options.level == OptLevel::O2;
-    let loops =
-        if is_optimised && !context.options.scalar_only { vectorise(&mut step, &abi, context) } else { Vec::new() };
+    let mut loops = Vec::new();
+    if is_optimised && !context.options.scalar_only {
+        loops = vectorise(&mut step, &abi, context);
+        if loops.is_empty() && context.options.cpu == Cpu::V2 && gains_from_v3(&step, context) {
+            loops.push((batch::wide(&step, Cpu::V3, &abi, context), CALL_OF_WIDE as u32));
+        }
+    }
     let add = |(function, least_steps): (Function, u32)| batch::Wide {
         cpu: function.cpu,
         least_steps,
@@ -57,6 +64,18 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     functions.push(lifecycle::finish(&finally, &abi));
     core.functions = functions;
     core.checkpoint = Checkpoint::Canonical;
+}
+
+/// Whether a step's scalar loop is worth a second copy, with AVX's three operands and BMI's shifts and counts.
+fn gains_from_v3(step: &Body, context: &Context) -> bool {
+    let function = &step.function;
+    let gains = |inst: &Inst| match inst.op {
+        Op::Binary(BinaryOp::ShiftLeft | BinaryOp::ShiftRight) => function.as_constant(inst.args[1]).is_none(),
+        Op::Unary(UnaryOp::LeadingZeros | UnaryOp::TrailingZeros) => true,
+        op => matches!(op, Op::Binary(_)) && inst.ty.scalar.is_float(),
+    };
+    let runs_long = !matches!(context.core.clock, Clock::Steps(..vector::FEWEST_STEPS));
+    runs_long && step.size <= LARGEST_SINGLE && function.insts().any(|inst| gains(&function[inst]))
 }
 
 /// Gives the wide loops, each with the least steps for which it pays, and packs the step itself where that pays.
@@ -79,7 +98,8 @@ fn vectorise(step: &mut Body, abi: &Abi, context: &mut Context) -> Vec<(Function
         context.remarks.drain(its_remarks);
     }
     let wide = |pack::Version { step, saving }| {
-        (batch::wide(&Body::new(step, abi), abi, context), (CALL_OF_WIDE / saving).ceil() as u32)
+        let cpu = step.cpu;
+        (batch::wide(&Body::new(step, abi), cpu, abi, context), (CALL_OF_WIDE / saving).ceil() as u32)
     };
     versions.wider.into_iter().map(wide).collect()
 }

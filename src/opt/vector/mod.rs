@@ -29,7 +29,7 @@ use crate::interface::Clock;
 use crate::l0::{Function, Origin};
 use crate::target::Cpu;
 
-const FEWEST_STEPS: u64 = 64;
+pub const FEWEST_STEPS: u64 = 64;
 
 /// `status wide(io, steps)`: runs whole vectors of steps, and returns `Done` unless it gave up or a step faulted.
 pub struct VectorLoop {
