@@ -17,9 +17,10 @@ pub use symbols::{Entry, InvalidPrefix, Layout, Prefix};
 use crate::scalar::{Bits, Scalar};
 use crate::source::Position;
 
-define_index_type! { pub struct EnumId = u32; }
-define_index_type! { pub struct StreamId = u32; }
-define_index_type! { pub struct ExternId = u32; }
+// A unit's JSON may hold any number for these. It is for the verifier to refuse a wrong one, not for a panic.
+define_index_type! { pub struct EnumId = u32; DISABLE_MAX_INDEX_CHECK = true; }
+define_index_type! { pub struct StreamId = u32; DISABLE_MAX_INDEX_CHECK = true; }
+define_index_type! { pub struct ExternId = u32; DISABLE_MAX_INDEX_CHECK = true; }
 
 /// Offsets that are the same in the state of every core.
 pub mod offset {

@@ -12,8 +12,9 @@ use crate::scalar::Bits;
 use crate::source::Position;
 
 define_index_type! { pub struct Origin = u32; }
-define_index_type! { pub struct ScopeId = u32; }
-define_index_type! { pub struct RoutineId = u32; }
+// A unit's JSON may hold any number for these. It is for the verifier to refuse a wrong one, not for a panic.
+define_index_type! { pub struct ScopeId = u32; DISABLE_MAX_INDEX_CHECK = true; }
+define_index_type! { pub struct RoutineId = u32; DISABLE_MAX_INDEX_CHECK = true; }
 
 impl Origin {
     /// The core's own declaration, in its outermost scope: the origin of code that no statement asked for.

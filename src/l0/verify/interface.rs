@@ -117,6 +117,7 @@ impl<'a> Checker<'a> {
     fn core(&mut self, core: &'a Core) {
         let (interface, name) = (self.interface, &core.declaration.name);
         let mut members = vec![(core.params, end_of(interface.params.last().map(|param| &param.field)))];
+        self.require(core.params <= core.size, name, "has its params outside its state");
         self.names(core.actors.iter().map(|actor| &actor.declaration.name));
         for actor in &core.actors {
             members.push((actor.offset, self.fields(actor.fields.iter(), true)));

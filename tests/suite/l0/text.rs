@@ -135,3 +135,14 @@ fn no_part_of_a_unit_is_taken_for_the_whole() {
         assert!(read_unit(&text[..length]).is_err(), "{length}");
     }
 }
+
+#[test]
+fn wild_numbers_in_a_units_interface_are_refused() {
+    let text = write_unit(&product(), &provenance());
+    let unchecked = format!("{}=== End ===", &text[..text.find("=== End ===").unwrap()]);
+    let is_sound = |text: &str| read_unit(text).is_ok_and(|(unit, _)| l1c::l0::verify::verify_unit(&unit).is_empty());
+    assert!(is_sound(&unchecked));
+    for (sound, wild) in [(r#"{"Steps":4}"#, r#"{"Per":4294967296}"#), (r#""params":40"#, r#""params":4035"#)] {
+        assert!(unchecked.contains(sound) && !is_sound(&unchecked.replace(sound, wild)), "{wild}");
+    }
+}
