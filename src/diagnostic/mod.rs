@@ -51,6 +51,13 @@ pub enum Kind {
 }
 
 impl Kind {
+    pub fn level(self) -> &'static str {
+        match self {
+            Kind::Error(_) => "error",
+            Kind::Warning(_) => "warning",
+        }
+    }
+
     /// What stands in brackets after `error` or `warning`.
     pub fn code(self) -> &'static str {
         match self {
@@ -66,6 +73,13 @@ pub struct Label {
     pub text: String,
 }
 
+/// An edit that does what the help says, which a tool may apply as it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fix {
+    pub span: Span,
+    pub replacement: String,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     pub kind: Kind,
@@ -76,6 +90,7 @@ pub struct Diagnostic {
     pub notes: Vec<String>,
     /// What to do about it.
     pub help: Option<String>,
+    pub fix: Option<Fix>,
 }
 
 impl Diagnostic {
@@ -88,7 +103,8 @@ impl Diagnostic {
     }
 
     fn new(kind: Kind, span: Span, message: String) -> Diagnostic {
-        Diagnostic { kind, message, labels: vec![Label { span, text: String::new() }], notes: Vec::new(), help: None }
+        let labels = vec![Label { span, text: String::new() }];
+        Diagnostic { kind, message, labels, notes: Vec::new(), help: None, fix: None }
     }
 
     /// Sets the words beside the reported place.
@@ -116,6 +132,20 @@ impl Diagnostic {
     pub fn maybe_help(mut self, text: Option<String>) -> Diagnostic {
         self.help = text.or(self.help);
         self
+    }
+
+    /// Offers to replace a span, which is empty for an insertion.
+    pub fn fix(mut self, span: Span, replacement: impl Into<String>) -> Diagnostic {
+        self.fix = Some(Fix { span, replacement: replacement.into() });
+        self
+    }
+
+    /// Offers the [`closest`] candidate, if there is one, for the `word` that stands at `span`.
+    pub fn suggest<'a>(self, span: Span, word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Diagnostic {
+        match closest(word, candidates) {
+            Some(candidate) => self.help(format!("did you mean `{candidate}`?")).fix(span, candidate),
+            None => self,
+        }
     }
 
     pub fn span(&self) -> Span {

@@ -1,42 +1,17 @@
-//! Source files and places in them.
+//! One source file.
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
-/// A place as users count it: lines and characters from 1. Line 0 is no place.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Position {
-    pub line: u32,
-    pub column: u32,
-}
-
-/// A range of bytes in [`Source::text`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Span {
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Span {
-    pub fn new(start: usize, end: usize) -> Span {
-        Span { start: start as u32, end: end as u32 }
-    }
-
-    /// From the start of this span to the end of `last`.
-    pub fn to(self, last: Span) -> Span {
-        Span { start: self.start, end: last.end }
-    }
-
-    pub fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
-}
+use super::{FileId, Position, Span};
 
 /// A file's text, indexed so that finding a [`Position`] takes constant time, even on a huge line.
 #[derive(Clone, Debug)]
 pub struct Source {
+    id: FileId,
+    /// The offset of its first byte in the source map. The tables below count from there.
+    base: u32,
     name: String,
+    is_standard: bool,
     text: String,
     line_starts: Vec<u32>,
     /// The line on which each run of [`STRIDE`] bytes begins.
@@ -70,7 +45,40 @@ impl Source {
                 characters.push(characters[characters.len() - 1] + count_characters(run));
             }
         }
-        Source { name: name.into(), text, line_starts, lines, characters }
+        Source { id: FileId::MAIN, base: 0, name: name.into(), is_standard: false, text, line_starts, lines, characters }
+    }
+
+    /// The module `std.MODULE`, whose name is `<std>/MODULE.l1`.
+    pub fn standard(module: &str, text: &str) -> Source {
+        Source { is_standard: true, ..Source::new(format!("<std>/{module}.l1"), text) }
+    }
+
+    pub(super) fn placed(self, id: FileId, base: u32) -> Source {
+        Source { id, base, ..self }
+    }
+
+    pub fn id(&self) -> FileId {
+        self.id
+    }
+
+    /// Whether it is a module of the standard library.
+    pub fn is_standard(&self) -> bool {
+        self.is_standard
+    }
+
+    /// All of it.
+    pub fn span(&self) -> Span {
+        self.span_of(0..self.text.len())
+    }
+
+    /// Where a span of this file lies in [`Source::text`].
+    pub fn range(&self, span: Span) -> Range<usize> {
+        (span.start - self.base) as usize..(span.end - self.base) as usize
+    }
+
+    /// The span of a range of [`Source::text`].
+    pub fn span_of(&self, range: Range<usize>) -> Span {
+        Span::new(self.base as usize + range.start, self.base as usize + range.end)
     }
 
     pub fn name(&self) -> &str {
@@ -82,24 +90,25 @@ impl Source {
     }
 
     pub fn slice(&self, span: Span) -> &str {
-        &self.text[span.range()]
+        &self.text[self.range(span)]
     }
 
     /// Where the span starts.
     pub fn position(&self, span: Span) -> Position {
-        let mut line = self.lines[span.start as usize / STRIDE] as usize;
-        line += self.line_starts[line..].iter().take_while(|&&start| start <= span.start).count();
-        let column = self.characters_before(span.start) - self.characters_before(self.line_starts[line - 1]) + 1;
-        Position { line: line as u32, column }
+        let offset = span.start - self.base;
+        let mut line = self.lines[offset as usize / STRIDE] as usize;
+        line += self.line_starts[line..].iter().take_while(|&&start| start <= offset).count();
+        let column = self.characters_before(offset) - self.characters_before(self.line_starts[line - 1]) + 1;
+        Position { file: self.id, line: line as u32, column }
     }
 
     /// The name that starts at a position.
     pub fn word_at(&self, position: Position) -> Span {
         let line = self.line(position.line);
         let before = self.slice(line).chars().take(position.column as usize - 1);
-        let start = line.start as usize + before.map(char::len_utf8).sum::<usize>();
+        let start = self.range(line).start + before.map(char::len_utf8).sum::<usize>();
         let rest = self.text[start..].trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
-        Span::new(start, self.text.len() - rest.len())
+        self.span_of(start..self.text.len() - rest.len())
     }
 
     /// How many lines there are. A final line end begins an empty one.
@@ -111,7 +120,7 @@ impl Source {
     pub fn line(&self, number: u32) -> Span {
         let start = self.line_starts[number as usize - 1] as usize;
         let end = self.line_starts.get(number as usize).map_or(self.text.len(), |&next| next as usize - 1);
-        Span::new(start, start + self.text[start..end].trim_end_matches('\r').len())
+        self.span_of(start..start + self.text[start..end].trim_end_matches('\r').len())
     }
 
     fn characters_before(&self, offset: u32) -> u32 {
