@@ -43,6 +43,8 @@ pub mod interface;
 pub mod l0;
 #[doc(hidden)]
 pub mod l1;
+#[doc(hidden)]
+pub mod library;
 mod link;
 #[doc(hidden)]
 pub mod object;

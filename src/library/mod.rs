@@ -1,0 +1,12 @@
+//! The standard library: L1 source that the compiler carries.
+
+/// Each module's name after `std.`, and its text.
+const MODULES: &[(&str, &str)] = &[];
+
+pub fn modules() -> impl Iterator<Item = &'static str> {
+    MODULES.iter().map(|&(name, _)| name)
+}
+
+pub fn source(name: &str) -> Option<&'static str> {
+    MODULES.iter().find(|&&(known, _)| known == name).map(|&(_, text)| text)
+}
