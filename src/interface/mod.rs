@@ -2,32 +2,41 @@
 //!
 //! It is computed once. The emitter, the passes, the header, the descriptor and the debug information all read it.
 
+mod clock;
+mod fault_site;
+mod flatten;
 mod names;
 mod reserved;
+mod shape;
 mod symbols;
 
 use std::hash::{Hash, Hasher};
 
+pub use clock::{Clock, Merged, Order};
+pub use fault_site::{Call, FaultSite, FaultSiteId};
+pub use flatten::{Alignment, Column, Content, Slot};
 use index_vec::{IndexVec, define_index_type};
-pub use names::{ActorNames, CNames, CoreNames, EnumNames, StreamNames};
-use rustc_hash::FxHasher;
+pub use names::{ActorNames, CNames, CoreNames, EnumNames, StreamNames, StructNames};
+use rustc_hash::{FxHashSet, FxHasher};
 use serde::{Deserialize, Serialize};
+pub use shape::{Element, Enum, EnumId, Field, Footprint, Member, Shape, Struct, StructId, TimeUnit};
 pub use symbols::{Entry, InvalidPrefix, Layout, Prefix};
 
-use crate::scalar::{Bits, Scalar};
-use crate::source::Position;
+use crate::scalar::Scalar;
+use crate::source::{FileId, Position};
 
 // A unit's JSON may hold any number for these. It is for the verifier to refuse a wrong one, not for a panic.
-define_index_type! { pub struct EnumId = u32; DISABLE_MAX_INDEX_CHECK = true; }
 define_index_type! { pub struct StreamId = u32; DISABLE_MAX_INDEX_CHECK = true; }
 define_index_type! { pub struct ExternId = u32; DISABLE_MAX_INDEX_CHECK = true; }
 
 /// Offsets that are the same in the state of every core.
 pub mod offset {
-    /// `l1_fault`: three `u32`s and a `u64`.
+    /// `l1_fault`: four `u32`s and a `u64`.
     pub const FAULT_KIND: u32 = 0;
     pub const FAULT_LINE: u32 = 4;
     pub const FAULT_COLUMN: u32 = 8;
+    /// A [`FaultSiteId`](super::FaultSiteId).
+    pub const FAULT_SITE: u32 = 12;
     pub const FAULT_STEP: u32 = 16;
     /// A private `u32`: the core's [`tag`](super::Core::tag), plus 0 while it runs, 1 once it has finished, 2 after a
     /// fault and 3 after a call out of turn.
@@ -49,6 +58,9 @@ pub const QUEUE_WORD: u32 = 8;
 /// Bytes that one stream takes in a core's `io` struct: its `next` and `end` pointers.
 pub const CURSOR_SIZE: u32 = 16;
 
+/// The same for an input of a merge, whose `bool ended` follows the pointers.
+pub const MERGED_CURSOR_SIZE: u32 = 24;
+
 /// What the functions of the C API return.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -59,11 +71,16 @@ pub enum Status {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Interface {
+    /// The program's own file comes first.
+    pub files: IndexVec<FileId, SourceFile>,
     pub enums: IndexVec<EnumId, Enum>,
+    /// Those of the debugger's variables too. [`Interface::shown_types`] gives the ones that a host can see.
+    pub structs: IndexVec<StructId, Struct>,
     pub streams: IndexVec<StreamId, Stream>,
     pub params: Vec<Param>,
     pub externs: IndexVec<ExternId, Extern>,
     pub cores: Vec<Core>,
+    pub fault_sites: IndexVec<FaultSiteId, FaultSite>,
 }
 
 impl Interface {
@@ -72,26 +89,71 @@ impl Interface {
         self.streams.is_empty()
     }
 
+    /// The fields of the streams, the params and the actors.
+    pub fn fields(&self) -> impl Iterator<Item = &Field> {
+        let actors = self.cores.iter().flat_map(|core| &core.actors);
+        let params = self.params.iter().map(|param| &param.field);
+        self.streams
+            .iter()
+            .flat_map(|stream| &stream.fields)
+            .chain(params)
+            .chain(actors.flat_map(|actor| &actor.fields))
+    }
+
+    /// The structs and optionals within [`fields`](Self::fields), each once and after those that it holds.
+    pub fn shown_types(&self) -> Vec<&Shape> {
+        fn visit<'a>(
+            interface: &'a Interface,
+            shape: &'a Shape,
+            seen: &mut FxHashSet<&'a Shape>,
+            all: &mut Vec<&'a Shape>,
+        ) {
+            match shape {
+                Shape::Array(item, _) => return visit(interface, item, seen, all),
+                Shape::Optional(value) if seen.insert(shape) => visit(interface, value, seen, all),
+                Shape::Struct(id) if seen.insert(shape) => {
+                    interface.structs[*id].fields.iter().for_each(|field| visit(interface, &field.shape, seen, all));
+                }
+                _ => return,
+            }
+            all.push(shape);
+        }
+        let (mut seen, mut all) = (FxHashSet::default(), Vec::new());
+        self.fields().for_each(|field| visit(self, &field.shape, &mut seen, &mut all));
+        all
+    }
+
     /// A digest of all that a host compiles in from the header. Comments, code and defaults do not count.
     pub fn layout(&self) -> Layout {
         let hasher = &mut FxHasher::default();
-        for Enum { declaration, members } in &self.enums {
-            (&declaration.name, members).hash(hasher);
+        let hash_field = |field: &Field, hasher: &mut FxHasher| {
+            (&field.declaration.name, self.spell(&field.shape), field.offset).hash(hasher);
+        };
+        for Enum { declaration, scalar, members } in &self.enums {
+            (&declaration.name, scalar, members).hash(hasher);
         }
-        for stream in &self.streams {
-            (&stream.declaration.name, stream.size).hash(hasher);
-            stream.fields.iter().for_each(|field| field.hash_layout(hasher));
-        }
-        self.params.iter().for_each(|param| param.field.hash_layout(hasher));
-        for core in &self.cores {
-            (&core.declaration.name, core.input(), &core.writes, core.params, core.output, core.size).hash(hasher);
-            for actor in &core.actors {
-                (&actor.declaration.name, actor.offset).hash(hasher);
-                actor.fields.iter().for_each(|field| field.hash_layout(hasher));
+        for shape in self.shown_types() {
+            if let &Shape::Struct(id) = shape {
+                self.structs[id].fields.iter().for_each(|field| hash_field(field, hasher));
             }
+        }
+        self.fields().for_each(|field| hash_field(field, hasher));
+        self.streams.iter().for_each(|stream| (&stream.declaration.name, stream.size).hash(hasher));
+        for core in &self.cores {
+            core.clock.streams().for_each(|merged| merged.stream.hash(hasher));
+            (&core.declaration.name, &core.order, &core.writes, core.params, core.output, core.size).hash(hasher);
+            core.actors.iter().for_each(|actor| (&actor.declaration.name, actor.offset).hash(hasher));
         }
         Layout(hasher.finish() as u32)
     }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SourceFile {
+    /// What messages call it. A relative path starts from the folder of the build.
+    pub path: String,
+    /// Only for a module of the standard library, which lies in no folder. It is empty if no code comes from it.
+    pub embedded_text: Option<String>,
 }
 
 /// The name of something in the source, where it stands, and the comment that goes with it.
@@ -102,70 +164,13 @@ pub struct Declaration {
     pub comment: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Enum {
-    pub declaration: Declaration,
-    pub members: Vec<String>,
-}
-
-/// A scalar as the source sees it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Element {
-    Scalar(Scalar),
-    Enum(EnumId),
-}
-
-impl Element {
-    pub fn scalar(self) -> Scalar {
-        match self {
-            Element::Scalar(scalar) => scalar,
-            Element::Enum(_) => Scalar::U8,
-        }
-    }
-}
-
-/// A type as the source sees it: a scalar, or an array with its lengths from the outside in.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Shape {
-    pub element: Element,
-    pub lengths: Vec<u32>,
-}
-
-impl From<Element> for Shape {
-    fn from(element: Element) -> Shape {
-        Shape { element, lengths: Vec::new() }
-    }
-}
-
-impl Shape {
-    pub fn alignment(&self) -> u32 {
-        self.element.scalar().size()
-    }
-
-    pub fn size(&self) -> u64 {
-        self.lengths.iter().fold(self.element.scalar().size().into(), |size, &n| size.saturating_mul(n.into()))
-    }
-}
-
-/// A member of a record or of an actor's state, at an offset from the start of that.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Field {
-    pub declaration: Declaration,
-    pub shape: Shape,
-    pub offset: u32,
-}
-
-impl Field {
-    fn hash_layout(&self, hasher: &mut FxHasher) {
-        (&self.declaration.name, &self.shape, self.offset).hash(hasher);
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum StreamKind {
     Input,
     Output,
     Channel,
+    /// An input with `every`, whose records its core makes. It has no place in `io`.
+    Timer,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -181,7 +186,8 @@ pub struct Stream {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Param {
     pub field: Field,
-    pub default: Bits,
+    /// Its bytes as they lie in the state, with zeros for padding.
+    pub default: Vec<u8>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -189,12 +195,6 @@ pub struct Extern {
     pub declaration: Declaration,
     pub parameters: Vec<Scalar>,
     pub result: Option<Scalar>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Clock {
-    Steps(u64),
-    Per(StreamId),
 }
 
 /// A stream that a core writes, with the most records that it can get.
@@ -257,13 +257,14 @@ pub struct Counters {
     pub legend: String,
 }
 
-/// One core. Its `io` struct has a `next` and an `end` pointer for its clock, if that is a stream, and then for
-/// each of `writes`. Its state holds, in this order: what [`offset`] lists, the params, the actors, the built-in
-/// output, and private members. Each begins at a multiple of eight bytes.
+/// One core. Its `io` struct has a cursor for each of its [`inputs`](Core::inputs), and then for each of `writes`. Its
+/// state holds, in this order: what [`offset`] lists, the params, the actors, the built-in output or the [`Order`],
+/// and private members. Each begins at a multiple of eight bytes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Core {
     pub declaration: Declaration,
     pub clock: Clock,
+    pub order: Option<Order>,
     pub writes: Vec<Written>,
     /// The offset of the params in the state.
     pub params: u32,
@@ -282,16 +283,32 @@ pub struct Core {
 }
 
 impl Core {
-    /// The stream that clocks it.
+    /// The stream that clocks it, if that is just one.
     pub fn input(&self) -> Option<StreamId> {
-        match self.clock {
-            Clock::Steps(_) => None,
-            Clock::Per(stream) => Some(stream),
-        }
+        if let Clock::Per(stream) = self.clock { Some(stream) } else { None }
     }
 
-    /// The members of its `io` struct, in order. Each is two pointers.
+    /// The streams whose records the host supplies.
+    pub fn inputs(&self) -> impl Iterator<Item = StreamId> + Clone {
+        self.clock.streams().filter(|merged| merged.period.is_none()).map(|merged| merged.stream)
+    }
+
+    /// The members of its `io` struct, in order.
     pub fn io(&self) -> impl Iterator<Item = StreamId> {
-        self.input().into_iter().chain(self.writes.iter().map(|written| written.stream))
+        self.inputs().chain(self.writes.iter().map(|written| written.stream))
+    }
+
+    /// The same, each with its offset.
+    pub fn cursors(&self) -> impl Iterator<Item = (StreamId, u32)> {
+        self.io().zip((0..).map(|index| self.cursor_offset(index)))
+    }
+
+    pub fn io_size(&self) -> u32 {
+        self.cursor_offset(self.io().count() as u32)
+    }
+
+    fn cursor_offset(&self, index: u32) -> u32 {
+        let merged = if let Clock::Merge(_) = self.clock { index.min(self.inputs().count() as u32) } else { 0 };
+        merged * MERGED_CURSOR_SIZE + (index - merged) * CURSOR_SIZE
     }
 }

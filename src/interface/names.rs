@@ -4,10 +4,10 @@
 //! that is free as it stands never gives way to one that had to change.
 
 use index_vec::IndexVec;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reserved::{is_implementations, is_reserved};
-use super::{Core, Entry, EnumId, Field, Interface, Prefix, StreamId};
+use super::{Clock, Core, Entry, EnumId, Field, Interface, Prefix, Shape, StreamId};
 
 /// Each list is in the order of its counterpart in the [`Interface`].
 #[derive(Clone, Debug)]
@@ -17,6 +17,8 @@ pub struct CNames {
     /// The macro that gives the [`Layout`](super::Layout).
     pub layout: String,
     pub enums: IndexVec<EnumId, EnumNames>,
+    /// For each of [`Interface::shown_types`].
+    pub structs: FxHashMap<Shape, StructNames>,
     pub streams: IndexVec<StreamId, StreamNames>,
     pub params: Vec<String>,
     pub cores: Vec<CoreNames>,
@@ -26,6 +28,15 @@ pub struct CNames {
 pub struct EnumNames {
     pub tag: String,
     pub members: Vec<String>,
+}
+
+/// The C struct for a struct or an optional.
+#[derive(Clone, Debug)]
+pub struct StructNames {
+    /// `geo_Point`, `geo_Ring_f64_16`, `geo_optional_f64`
+    pub name: String,
+    /// None for an optional, whose members are `value` and `present`.
+    pub fields: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -42,6 +53,8 @@ pub struct CoreNames {
     pub state_size: String,
     /// The helper that handles one record.
     pub step: String,
+    /// In a merge, its counterpart for each of [`Core::inputs`].
+    pub input_steps: Vec<String>,
     /// Its counterpart for `finish`.
     pub finish_into: String,
     /// The struct in which those two leave their records.
@@ -53,6 +66,8 @@ pub struct CoreNames {
     /// The members of `io`, in the order of [`Core::io`].
     pub cursors: Vec<String>,
     pub actors: Vec<ActorNames>,
+    /// The member of the state that holds the [`Order`](super::Order).
+    pub order: String,
     /// The members of the state that hold its phase and all else that is private.
     pub private: [String; 2],
 }
@@ -109,18 +124,25 @@ impl CNames {
             file.claim_all(interface.streams.iter().map(|stream| format!("{prefix}_{}", stream.declaration.name)));
         let enums = interface.enums.iter().map(|of| {
             let tag = format!("{prefix}_{}", of.declaration.name);
-            let members = file.claim_all(of.members.iter().map(|member| format!("{tag}_{member}").to_uppercase()));
+            let members =
+                file.claim_all(of.members.iter().map(|member| format!("{tag}_{}", member.name).to_uppercase()));
             EnumNames { tag: file.claim(tag), members }
         });
         let enums = enums.collect();
         for (core, names) in interface.cores.iter().zip(&mut cores) {
             let stem = format!("{prefix}_{}", core.declaration.name);
             names.step = file.claim(format!("{stem}_step"));
+            if let Clock::Merge(_) = core.clock {
+                let inputs = core.inputs().map(|stream| &interface.streams[stream].declaration.name);
+                names.input_steps = file.claim_all(inputs.map(|input| format!("{stem}_step_{input}")));
+            }
             names.finish_into = file.claim(format!("{stem}_finish_into"));
             names.results = file.claim(format!("{stem}_results"));
             names.write_profile = file.claim(format!("{stem}_write_profile"));
             names.state_size = file.claim(format!("{stem}_state_size").to_uppercase());
         }
+        let types = interface.shown_types();
+        let type_names = file.claim_all(types.iter().map(|shape| format!("{prefix}_{}", type_name(interface, shape))));
         let layout = file.claim(format!("{prefix}_layout").to_uppercase());
         let guard = file.claim(format!("L1_{prefix}_{}_H", interface.layout()));
 
@@ -130,8 +152,23 @@ impl CNames {
         let streams = interface.streams.iter().zip(records);
         let streams = streams.map(|(stream, record)| StreamNames { record, fields: file.members(&stream.fields) });
         let params = file.members(interface.params.iter().map(|param| &param.field));
-        CNames { guard, layout, enums, streams: streams.collect(), params, cores }
+        let structs = types.into_iter().zip(type_names).map(|(shape, name)| {
+            let fields =
+                if let &Shape::Struct(id) = shape { file.members(&interface.structs[id].fields) } else { Vec::new() };
+            (shape.clone(), StructNames { name, fields })
+        });
+        CNames { guard, layout, enums, structs: structs.collect(), streams: streams.collect(), params, cores }
     }
+}
+
+/// The words of a type's spelling, with `_` between them.
+fn type_name(interface: &Interface, shape: &Shape) -> String {
+    if let Shape::Optional(value) = shape {
+        return format!("optional_{}", type_name(interface, value));
+    }
+    let spelling = interface.spell(shape).replace('?', " optional").replace('-', "minus ");
+    let words = spelling.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("_")
 }
 
 impl CoreNames {
@@ -159,6 +196,7 @@ impl CoreNames {
         let actors = core.actors.iter().zip(members);
         self.actors =
             actors.map(|(actor, member)| ActorNames { member, fields: file.members(&actor.fields) }).collect();
+        self.order = state.claim("clock".to_owned());
         self.private = ["l1_phase", "l1_private"].map(|name| state.claim(name.to_owned()));
     }
 }

@@ -7,7 +7,7 @@ use index_vec::{IndexVec, define_index_type};
 use serde::{Deserialize, Serialize};
 
 use super::Address;
-use crate::interface::{Shape, StreamId};
+use crate::interface::{FaultSiteId, Shape, StreamId};
 use crate::scalar::Bits;
 use crate::source::Position;
 
@@ -35,6 +35,22 @@ pub struct Origins {
     pub record: Option<Address>,
 }
 
+impl Origins {
+    /// What a fault at that origin writes to `l1_fault`. One in the standard library is placed at the call that
+    /// entered it.
+    pub fn fault(&self, origin: Origin) -> (Position, FaultSiteId) {
+        let OriginData { mut position, scope, fault_site, .. } = self[origin];
+        for scope in std::iter::successors(Some(scope), |&scope| self.scopes[scope].parent()) {
+            match self.scopes[scope].kind {
+                ScopeKind::Expansion { routine, call, .. } if self.routines[routine].is_standard => position = call,
+                ScopeKind::Block { .. } => {}
+                _ => break,
+            }
+        }
+        (position, fault_site)
+    }
+}
+
 impl std::ops::Index<Origin> for Origins {
     type Output = OriginData;
 
@@ -45,23 +61,26 @@ impl std::ops::Index<Origin> for Origins {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OriginData {
-    /// For an operation that can fault, the position that the fault reports.
     pub position: Position,
     pub scope: ScopeId,
     /// Numbers the constructs of one routine in source order. With the routine's name it is the site ID, which
     /// edits elsewhere leave alone.
     pub site: u32,
+    /// It means something only for an operation that can fault.
+    pub fault_site: FaultSiteId,
 }
 
-/// A handler, leaf or `fn` of the source, however often it is expanded.
+/// A handler, leaf, `fn` or method of the source, however often it is expanded.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Routine {
-    /// `ledger.Purchase` for a handler.
+    /// `ledger.Purchase` for a handler, and `Debounce.next` for a method.
     pub name: String,
     pub kind: RoutineKind,
     pub position: Position,
     /// A hash of its code, without comments or layout. A profile of its sites applies while this stays the same.
     pub fingerprint: u64,
+    /// Whether it is part of the standard library.
+    pub is_standard: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -106,6 +125,7 @@ impl Scope {
 pub struct Variable {
     pub name: Arc<str>,
     pub kind: VariableKind,
+    /// In the file of its routine, unless it is [`Outer`](VariableKind::Outer).
     pub line: u32,
     pub storage: Storage,
 }
@@ -122,6 +142,7 @@ pub enum VariableKind {
 pub enum Storage {
     /// In memory, but for the cells that a function lists as [`promoted`](super::Function::promoted).
     Memory(Shape, Address),
+    /// A scalar.
     Constant(Shape, Bits),
     /// All fields of the actor with this index in the core's interface, in the region at this address.
     Actor(u32, Address),
