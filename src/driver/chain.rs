@@ -20,6 +20,7 @@ use crate::diagnostic::Diagnostic;
 use crate::interface::Prefix;
 use crate::l0::text::{self, Provenance};
 use crate::l0::{Unit, verify};
+use crate::link::Product;
 use crate::profile::{self, Profile};
 use crate::source::Source;
 use crate::target::OptLevel;
@@ -51,9 +52,7 @@ impl<'a> Session<'a> {
                 Error::usage(format!("`{prefix}` cannot be the prefix of C names"), &format!("{why}"))
             })?;
         }
-        for path in [&mut program.provenance.path, &mut program.provenance.folder] {
-            *path = self.build.remap(Path::new(path));
-        }
+        self.build.remap_provenance(&mut program.provenance)?;
         Ok(program)
     }
 
@@ -200,10 +199,14 @@ impl<'a> Session<'a> {
     }
 
     /// From portable L0 to an executable or a shared library.
-    pub(super) fn link(&mut self, program: &mut Program, emit: Emit) -> Result<Vec<u8>, Error> {
+    pub(super) fn link(&mut self, program: &mut Program, product: Product) -> Result<Vec<u8>, Error> {
+        let emit = match product {
+            Product::Executable => Emit::Exe,
+            Product::Library { .. } => Emit::Shared,
+        };
         let (object, _) = self.object(program, emit)?;
         let options = link::Options {
-            shared: emit == Emit::Shared,
+            product,
             inputs: &self.build.link,
             has_externs: !program.unit.interface.externs.is_empty(),
             optimise: self.build.level != OptLevel::O0,

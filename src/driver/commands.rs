@@ -2,6 +2,7 @@
 //!
 //! A command gives back the bytes of any output whose destination is the caller.
 
+use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -12,6 +13,7 @@ use super::program::{Front, Program};
 use super::provenance::{self, Derivation, hash_parts};
 use super::{Build, Destination, Emit, Error, ErrorKind, Session, about, cache};
 use crate::l0::text;
+use crate::link::Product;
 use crate::profile::Coverage;
 use crate::{explain, header, link, object, x64};
 
@@ -34,7 +36,12 @@ impl Session<'_> {
             (emit == Emit::Unit).then(|| text::write_unit(&program.unit, &provenance::for_unit(&program.provenance)));
         self.adapt(&mut program.unit)?;
         let bytes = match emit {
-            Emit::Exe | Emit::Shared => self.link(&mut program, emit)?,
+            Emit::Exe => self.link(&mut program, Product::Executable)?,
+            Emit::Shared => {
+                let unnamed = OsString::from(format!("lib{}.so", program.prefix));
+                let soname = output.path().and_then(Path::file_name).unwrap_or(&unnamed);
+                self.link(&mut program, Product::Library { soname })?
+            }
             Emit::Obj => self.object(&mut program, emit)?.0,
             Emit::Static => {
                 let (object, _) = self.object(&mut program, emit)?;
@@ -68,13 +75,14 @@ impl Session<'_> {
         // A link input can change through a header or a library path that no key sees.
         let use_cache = use_cache && self.build.link.is_empty() && self.build.tracing == Tracing::default();
         let derivation = self.build.derivation(Emit::Exe, &program)?.key;
-        let [cc, flags] = link::chosen_compiler();
-        let key = hash_parts(&[derivation.as_bytes(), program.input_hash.as_slice(), cc.as_bytes(), flags.as_bytes()]);
+        let toolchain = link::settings();
+        let toolchain = toolchain.each_ref().map(|setting| setting.as_bytes());
+        let key = hash_parts(&[&[derivation.as_bytes(), program.input_hash.as_slice()], &toolchain[..]].concat());
         let entry = cache::Entry::new(key).filter(|_| use_cache);
         if let Some(executable) = entry.as_ref().and_then(cache::Entry::load) {
             return Ok(executable);
         }
-        let executable = self.link(&mut program, Emit::Exe)?;
+        let executable = self.link(&mut program, Product::Executable)?;
         entry.inspect(|entry| entry.store(&executable));
         Ok(executable)
     }

@@ -42,6 +42,10 @@ impl Program {
     pub fn link_error(&self, error: link::Error) -> Error {
         match error {
             link::Error::Io(error) => Error::system(format!("cannot link: {error}")),
+            link::Error::Unquotable(link::Unquotable(variable)) => {
+                let text = format!("cannot link: `{variable}` has a quote that is not closed");
+                Error::usage(text, "its value is split into words as a shell would split it")
+            }
             link::Error::Missing(compiler) => {
                 let text = format!("cannot link: the C compiler `{}` was not found", compiler.display());
                 let help = "install gcc or clang (on Debian or Ubuntu, `sudo apt install build-essential`), or name \

@@ -35,8 +35,19 @@ impl Derivation {
 }
 
 impl Build {
-    /// A path as artifacts record it.
-    pub(super) fn remap(&self, path: &Path) -> String {
+    /// Changes the source's path and folder to those that artifacts record.
+    pub(super) fn remap_provenance(&self, source: &mut Provenance) -> Result<(), Error> {
+        let path = self.remap(Path::new(&source.path));
+        if path.is_empty() {
+            let text = format!("`--remap-path-prefix` leaves nothing of the path `{}`", source.path);
+            return Err(Error::usage(text, "a debugger needs a name for the source: give one after the `=`"));
+        }
+        let folder = self.remap(Path::new(&source.folder));
+        (source.path, source.folder) = (path, if folder.is_empty() { ".".into() } else { folder });
+        Ok(())
+    }
+
+    fn remap(&self, path: &Path) -> String {
         let remapped = self.remaps.iter().rev().find_map(|(from, to)| {
             let rest = path.strip_prefix(from).ok()?;
             Some(to.components().chain(rest.components()).collect())

@@ -1,9 +1,13 @@
 //! The system's linker, run through the C compiler, which knows where the C library is.
 
-use std::ffi::OsString;
+mod toolchain;
+
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::{env, fs, io};
+use std::process::Stdio;
+use std::{fs, io};
+
+pub use toolchain::{Unquotable, settings};
 
 use crate::descriptor::{RUNTIME_LINK_FLAGS, RUNTIME_OBJECT};
 
@@ -27,9 +31,16 @@ impl Inputs {
     }
 }
 
+#[derive(Clone, Copy)]
+pub enum Product<'a> {
+    /// With the runtime.
+    Executable,
+    /// Hosts that link with it ask the loader for its `soname`.
+    Library { soname: &'a OsStr },
+}
+
 pub struct Options<'a> {
-    /// A shared library, rather than an executable with the runtime.
-    pub shared: bool,
+    pub product: Product<'a>,
     pub inputs: &'a Inputs,
     pub has_externs: bool,
     /// These three apply to the C files among the inputs.
@@ -47,6 +58,7 @@ pub struct Linked {
 pub enum Error {
     /// The C compiler of this name is not there.
     Missing(PathBuf),
+    Unquotable(Unquotable),
     Failed(Failure),
     Io(io::Error),
 }
@@ -82,15 +94,17 @@ pub fn link(object: &[u8], options: &Options) -> Result<Linked, Error> {
     };
     let output = scratch.path().join("linked");
 
-    let mut command = c_compiler()?;
+    let defaults =
+        [if options.strip { "-Wl,--strip-debug" } else { "-g" }, if options.optimise { "-O2" } else { "-O0" }];
+    let mut command = toolchain::command(&defaults).map_err(Error::Unquotable)?;
     command.arg("-o").arg(&output).arg(save("program.o", object)?);
-    if options.shared {
-        command.args(["-shared", "-fPIC"]);
-    } else {
-        command.arg(save("runtime.o", RUNTIME_OBJECT)?).args(RUNTIME_LINK_FLAGS);
-    }
-    command.arg(if options.strip { "-Wl,--strip-debug" } else { "-g" });
-    command.arg(if options.optimise { "-O2" } else { "-O0" });
+    match options.product {
+        Product::Executable => command.arg(save("runtime.o", RUNTIME_OBJECT)?).args(RUNTIME_LINK_FLAGS),
+        // Lazy binding would run the loader inside a step, past the step's bounds on stack and time.
+        Product::Library { soname } => {
+            command.args(["-shared", "-fPIC", "-Wl,-z,now", "-Xlinker", "-soname", "-Xlinker"]).arg(soname)
+        }
+    };
     command
         .args(options.remaps.iter().map(|(from, to)| format!("-ffile-prefix-map={}={}", from.display(), to.display())));
     command.args(options.inputs.files.iter().map(|file| as_operand(file))).args(&options.inputs.arguments);
@@ -111,23 +125,6 @@ pub fn link(object: &[u8], options: &Options) -> Result<Linked, Error> {
     } else {
         Err(Error::Failed(Failure { compiler, output: printed }))
     }
-}
-
-/// The user's choice of C compiler and of its flags. Each is empty if they made none.
-pub fn chosen_compiler() -> [OsString; 2] {
-    ["CC", "CFLAGS"].map(|name| env::var_os(name).unwrap_or_default())
-}
-
-/// The `cc` crate understands `CFLAGS`, and wrappers and arguments in `CC`. It also runs the compiler to learn its
-/// family, which takes half as long as the link, so plain `cc` goes without it.
-fn c_compiler() -> io::Result<Command> {
-    if chosen_compiler().iter().all(|choice| choice.is_empty()) {
-        return Ok(Command::new("cc"));
-    }
-    let mut build = cc::Build::new();
-    build.target(TARGET).host(TARGET).opt_level(0).debug(false).warnings(false).no_default_flags(true);
-    let tool = build.cargo_metadata(false).cargo_warnings(false).try_get_compiler().map_err(io::Error::other)?;
-    Ok(tool.to_command())
 }
 
 /// Keeps the C compiler from taking a file's name for an option or a response file.

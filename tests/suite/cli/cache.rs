@@ -30,8 +30,9 @@ fn a_change_of_source_option_or_linker_misses() {
     for option in ["-O0", "--target-cpu=x86-64-v3", "--recoverable", "--strip", "--no-cache", "--time-passes"] {
         assert!(!hits(folder.l1c(&["product.l1", option])), "{option}");
     }
-    assert!(!hits(folder.l1c(&["product.l1"]).env("CC", "another-cc")));
-    assert!(!hits(folder.l1c(&["product.l1"]).env("CFLAGS", "-static")));
+    for (variable, value) in [("CC", "another-cc"), ("CFLAGS", "-static"), ("LDFLAGS", "-static")] {
+        assert!(!hits(folder.l1c(&["product.l1"]).env(variable, value)), "{variable}");
+    }
     folder.write("product.l1", folder.read("product.l1").replace("Purchase(7, 3)", "Purchase(8, 3)"));
     assert!(folder.l1c(&["product.l1"]).run().success().stdout.contains("[24, 48, 72, 96]"));
 }

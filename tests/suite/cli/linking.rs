@@ -65,6 +65,41 @@ fn cc_picks_the_linker_driver_and_may_hold_arguments() {
 }
 
 #[test]
+fn the_variables_of_make_are_split_as_a_shell_would_and_no_others_count() {
+    let folder = with_helper();
+    folder.write("triple.c", "long triple(long x) { return FACTOR * x; }\n");
+    let build = || folder.l1c(&["build", "calls.l1", "triple.c"]);
+    let chosen =
+        build().env("CC", "cc '-std=c11'").env("CFLAGS", "-DFACTOR='(1 + 2)'").env("LDFLAGS", "-Wl,-rpath,/a\\ b");
+    let others = ["HOST_CC", "TARGET_CC", "CC_x86_64_unknown_linux_gnu", "HOST_CFLAGS", "RUSTC_WRAPPER"];
+    others.into_iter().fold(chosen, |command, name| command.env(name, "false")).run().success();
+    assert_eq!(folder.program("calls").input("5\n").run().success().stdout, "y\n15\n");
+    assert!(folder.tool("readelf", &["-d", "calls"]).run().success().stdout.contains("[/a b]"));
+    build().env("LDFLAGS", "-L'open").run().exits(2).says("`LDFLAGS` has a quote that is not closed");
+}
+
+#[test]
+fn cflags_silence_no_warning_and_override_our_defaults() {
+    let folder = with_helper();
+    folder.write("idle.c", "#ifdef __OPTIMIZE__\n#error optimised\n#endif\nvoid idle(void) { int unused; }\n");
+    let build = |flags| folder.l1c(&["build", "calls.l1", "triple.c", "idle.c"]).env("CFLAGS", flags).run();
+    build("-O0 -Wall").success().says("unused variable");
+    build("-O0 -Wall -Werror").exits(1).says("unused variable");
+}
+
+#[test]
+fn a_shared_library_is_named_after_its_file_and_bound_when_it_loads() {
+    let folder = folder();
+    folder.write("lib/.keep", "");
+    for (output, soname) in [("lib/libdouble,2.so.1", "[libdouble,2.so.1]"), ("-", "[libdouble.so]")] {
+        let built = folder.l1c(&["build", "double.l1", "--emit", "shared", "-o", output]).run().success();
+        folder.write("copy", if output == "-" { built.raw } else { folder.bytes(output) });
+        let dynamic = folder.tool("readelf", &["-d", "copy"]).run().success().stdout;
+        assert!(dynamic.contains(&format!("soname: {soname}")) && dynamic.contains("BIND_NOW"), "{dynamic}");
+    }
+}
+
+#[test]
 fn a_missing_linker_says_what_to_install_and_an_object_needs_none() {
     let folder = folder();
     folder.l1c(&["build", "product.l1"]).env("CC", "absent-cc").run().exits(1).says("`absent-cc` was not found");

@@ -37,6 +37,16 @@ fn a_fault_names_the_remapped_path_and_the_last_remapping_wins() {
 }
 
 #[test]
+fn a_folder_can_be_remapped_to_nothing_but_the_source_cannot() {
+    let folder = folder();
+    let build = |from: &str| folder.l1c(&["build", "double.l1", "-c", &format!("--remap-path-prefix={from}=")]).run();
+    build("double.l1").exits(2).says("leaves nothing of the path `double.l1`");
+    build(folder.path().to_str().unwrap()).success();
+    let described = folder.tool("llvm-dwarfdump", &["--name=double.l1", "double.o"]).run().success().stdout;
+    assert!(described.contains("DW_AT_comp_dir\t(\".\")"), "{described}");
+}
+
+#[test]
 fn the_key_follows_what_affects_the_bytes_and_nothing_else() {
     let folder = folder();
     let plain = key(&folder, &["double.l1"]);
