@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
+
 use super::counts::{Counts, Profile};
 use super::probe::{Event, probes};
 use crate::l0::Unit;
@@ -66,7 +68,8 @@ impl Coverage {
     }
 
     /// An lcov tracefile for the source at that path.
-    pub fn lcov(&self, path: &str) -> String {
+    pub fn lcov(mut self, path: &str) -> String {
+        self.drop_what_lines_contradict();
         let [routines, lines, branches] = self.totals();
         let mut records = vec!["TN:".to_owned(), format!("SF:{}", path.replace(['\n', '\r'], " "))];
         records.extend(self.routines.keys().map(|(line, name)| format!("FN:{line},{name}")));
@@ -82,6 +85,18 @@ impl Coverage {
         records.extend(self.lines.iter().map(|(line, runs)| format!("DA:{line},{runs}")));
         records.push(format!("LF:{}\nLH:{}\nend_of_record\n", lines.1, lines.0));
         records.join("\n")
+    }
+
+    /// lcov knows no columns. It rejects a line that ran if none of its branches was reached, or if it begins only
+    /// routines that never ran, though other code on the line can be what ran.
+    fn drop_what_lines_contradict(&mut self) {
+        let has_run = |line: &u32| self.lines[line] > 0;
+        let entered: FxHashSet<u32> =
+            self.routines.iter().filter(|(_, runs)| **runs > 0).map(|(key, _)| key.0).collect();
+        self.routines.retain(|(line, _), _| entered.contains(line) || !has_run(line));
+        let reached = self.branches.iter().filter(|(_, counts)| counts.runs > 0);
+        let reached: FxHashSet<u32> = reached.map(|((position, _), _)| position.line).collect();
+        self.branches.retain(|(Position { line, .. }, _), _| reached.contains(line) || !has_run(line));
     }
 
     /// How many routines, lines and sides of branches ran, each with how many there are.

@@ -69,6 +69,18 @@ fn lcov_gets_functions_branches_and_lines() {
 }
 
 #[test]
+fn lcov_gets_nothing_that_the_count_of_a_line_contradicts() {
+    let crowded =
+        MONITOR.replace("odd = 0\n        }\n    }\n    on Reset", "\n\nif x < -9 { odd = 0 } }  odd += 0 }  on Reset");
+    let folder = Folder::new();
+    folder.build(&crowded, &["--instrument"]).input(rows()).run().success();
+    let records = folder.write("out.info", lcov(&folder, &[]));
+    let text = folder.read("out.info");
+    assert!(text.contains("\nDA:17,100\n") && !text.contains("BRDA:17,") && !text.contains("watch.Reset"), "{text}");
+    folder.tool("genhtml", &["--branch-coverage", "-o", "html"]).arg(records).run().success();
+}
+
+#[test]
 fn runs_and_files_add_up() {
     let folder = profiled("-O2");
     folder.program("program").input("501\n").run().success();

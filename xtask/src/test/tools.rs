@@ -24,6 +24,7 @@ pub const FOR_TESTS: &[Tool] = &[
     ("valgrind", "valgrind"),
     ("perf", "linux-perf"),
     ("python3", "python3"),
+    ("genhtml", "lcov"),
     ("script", "bsdutils"),
     ("chromium", "chromium"),
 ];
