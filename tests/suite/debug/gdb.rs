@@ -433,7 +433,7 @@ fn scopes_too_deep_for_a_debugger_still_have_their_lines() {
 #[test]
 fn a_breakpoint_stops_in_every_step_of_an_unrolled_loop() {
     let folder = Folder::new();
-    folder.copy("xtask/kernels/ledger.l1");
+    folder.copy("xtask/kernels/tuned/small/ledger.l1");
     folder.console(
         "$ l1c build ledger.l1 --no-vectorise -o ledger; seq -f %g,2 23 > entries.csv
         $ gdb -q --args ./ledger entries.csv --out statement=/dev/null

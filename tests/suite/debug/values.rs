@@ -100,7 +100,7 @@ fn recoverable_code_shows_no_wrong_value() {
 
 #[test]
 fn vector_code_shows_right_frames_and_no_wrong_value() {
-    let kernel = |name| fs::read_to_string(project(format!("xtask/kernels/{name}.l1"))).unwrap();
+    let kernel = |name| fs::read_to_string(project(format!("xtask/kernels/tuned/small/{name}.l1"))).unwrap();
     let programs = (1000..).zip(["drawdown", "histogram", "movsum", "router"].map(kernel)).chain(generated(8..11));
     let tally = step_through(programs, &Walk { level: O2, command: "stepi 7", options: &[], most_stops: 120 });
     assert!(tally.in_vectors > 50, "{tally:?}");

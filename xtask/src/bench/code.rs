@@ -8,8 +8,8 @@ use std::thread;
 
 use super::contest::{CHECKED, Contest, OURS, PROFILED, UNCHECKED, VARIANT};
 use super::measure::printed;
-use super::{geometric_mean, kernels_in, tuned_kernels};
-use crate::{Outcome, root};
+use super::{Set, geometric_mean, kernels_in};
+use crate::Outcome;
 
 /// In the order of the harness's columns.
 const MODES: [&str; 3] = ["in batches", "one record a call", "in batches from main memory"];
@@ -18,11 +18,11 @@ const MODES: [&str; 3] = ["in batches", "one record a call", "in batches from ma
 pub struct Options {
     /// Only the kernels with these names
     names: Vec<String>,
-    /// The kernels that the compiler is not tuned on
-    #[arg(long)]
-    untuned: bool,
+    /// The set of kernels
+    #[arg(long, default_value = "programs")]
+    set: Set,
     /// The kernels in this folder
-    #[arg(long, conflicts_with = "untuned")]
+    #[arg(long, conflicts_with = "set")]
     folder: Option<PathBuf>,
     /// Flags for l1c
     #[arg(long, default_value = "--target-cpu native", allow_hyphen_values = true)]
@@ -80,8 +80,7 @@ pub fn run(l1c: &Path, options: &Options) -> Outcome {
 fn chosen_kernels(options: &Options) -> Outcome<Vec<PathBuf>> {
     let folder = match &options.folder {
         Some(folder) => std::path::absolute(folder)?,
-        None if options.untuned => root().join("xtask/kernels-untuned"),
-        None => tuned_kernels(),
+        None => options.set.folder(),
     };
     let named: Vec<_> = options.names.iter().map(|name| folder.join(format!("{name}.l1"))).collect();
     let kernels = if named.is_empty() { kernels_in(&folder)? } else { named };

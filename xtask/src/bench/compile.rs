@@ -8,7 +8,7 @@ use std::path::Path;
 use tempfile::TempDir;
 
 use super::measure::{command, least_cost};
-use super::{asset, geometric_mean, kernels_in, tuned_kernels, twins};
+use super::{Set, asset, geometric_mean, kernels_in, twins};
 use crate::{Outcome, root};
 
 const SECONDS: f64 = 0.5;
@@ -28,8 +28,10 @@ pub fn run(l1c: &Path) -> Outcome {
     let folder = folder.path();
     let titles = ["gcc -O0", "gcc -O2", "tcc", "l1c -O0", "l1c -O2", "MB -O0", "MB -O2", "ratio -O0", "ratio -O2"];
     println!("\n{:14}{}", "ms", titles.map(|title| format!("{title:>11}")).concat());
-    let rows = kernels_in(&tuned_kernels())?.into_iter().map(|kernel| row(l1c, folder, &kernel, true));
-    print_row("kernels", &mean(&rows.collect::<Outcome<Vec<_>>>()?));
+    for (name, set) in [("kernels", Set::Small), ("programs", Set::Programs)] {
+        let rows = kernels_in(&set.folder())?.into_iter().map(|kernel| row(l1c, folder, &kernel, true));
+        print_row(name, &mean(&rows.collect::<Outcome<Vec<_>>>()?));
+    }
     for lines in [1_000, 10_000, 100_000] {
         let source = folder.join(format!("lines{lines}.l1"));
         twins::write(&source, lines)?;

@@ -41,17 +41,39 @@ pub fn run(options: Options) -> Outcome {
         Some(Subject::Compile) => compile::run(&l1c),
         Some(Subject::Filter) => filter::run(&l1c),
         None => {
-            code::run(&l1c, &clap::Parser::parse_from(["code"]))?;
-            code::run(&l1c, &clap::Parser::parse_from(["code", "--untuned"]))?;
+            for set in ["held-out", "programs", "small"] {
+                code::run(&l1c, &clap::Parser::parse_from(["code", "--set", set]))?;
+            }
             compile::run(&l1c)?;
             filter::run(&l1c)
         }
     }
 }
 
-/// The kernels that the compiler is tuned on.
+/// A set of kernels.
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Set {
+    /// Realistic programs that have guided no change to the compiler
+    HeldOut,
+    /// Realistic programs that the compiler is tuned on
+    Programs,
+    /// Small kernels that the compiler is tuned on
+    Small,
+}
+
+impl Set {
+    fn folder(self) -> PathBuf {
+        root().join("xtask/kernels").join(match self {
+            Set::HeldOut => "held-out",
+            Set::Programs => "tuned/programs",
+            Set::Small => "tuned/small",
+        })
+    }
+}
+
+/// The small kernels that the compiler is tuned on.
 fn tuned_kernels() -> PathBuf {
-    root().join("xtask/kernels")
+    Set::Small.folder()
 }
 
 /// A file or folder beside this module.

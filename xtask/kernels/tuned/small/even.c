@@ -1,3 +1,3 @@
 /* The threshold kernel, with a level that 50% of its readings pass. */
 #define LEVEL 50
-#include "../kernels/threshold.c"
+#include "threshold.c"

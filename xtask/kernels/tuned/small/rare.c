@@ -1,3 +1,3 @@
 /* The threshold kernel, with a level that 1% of its readings pass. */
 #define LEVEL 73.26
-#include "../kernels/threshold.c"
+#include "threshold.c"
