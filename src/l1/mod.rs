@@ -11,9 +11,14 @@ mod graph;
 mod print;
 mod program;
 mod structure;
+mod types;
+mod value;
+mod walk;
 
 pub use code::*;
 pub use program::*;
+pub use types::*;
+pub use value::*;
 
 use crate::diagnostic::{Check, Diagnostic};
 use crate::source::Source;

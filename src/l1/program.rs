@@ -4,9 +4,12 @@ use std::sync::Arc;
 
 use index_vec::{IndexVec, define_index_type};
 
-use super::{Arm, Block, Choice, Expr, ExprId, Index, Link, List, Statement};
-use crate::interface::{self, Clock, Element, EnumId, ExternId, Shape, StreamId, StreamKind, Written};
-use crate::scalar::Bits;
+use super::{
+    Argument, Arm, Block, Case, Choice, Enum, Expr, ExprId, GenericArgument, Link, List, Pattern, Projection, Root,
+    Statement, Struct, StructId, Type, TypeId, Types, Value, ValueId,
+};
+use crate::interface::{self, EnumId, ExternId, StreamId, StreamKind, Written};
+use crate::scalar::{Bits, Fault, Scalar};
 use crate::source::{Source, Span};
 use crate::syntax::list::{Arena, index_by};
 
@@ -20,11 +23,14 @@ define_index_type! { pub struct LocalId = u32; }
 define_index_type! { pub struct PipelineId = u32; }
 define_index_type! { pub struct CoreId = u32; }
 
-/// Items of each kind are in source order. A program is indexed by any of its ids and lists.
+/// Generics are instantiated, and of the standard library there is only what the program uses. Params, streams, actors,
+/// pipelines and cores are in source order. A program is indexed by any of its ids and lists.
 #[derive(Clone, Debug, Default)]
 pub struct Program {
+    /// What there is of the libraries, and then the program's own in source order. A generic item has an entry for each
+    /// instance.
     pub items: Vec<Item>,
-    pub enums: IndexVec<EnumId, Enum>,
+    pub types: Types,
     pub constants: IndexVec<ConstantId, Constant>,
     pub params: IndexVec<ParamId, Param>,
     pub streams: IndexVec<StreamId, Stream>,
@@ -37,18 +43,23 @@ pub struct Program {
     pub cores: IndexVec<CoreId, Core>,
 
     pub locals: IndexVec<LocalId, Local>,
+    pub values: IndexVec<ValueId, Value>,
     /// Operands come before the expression that uses them.
     pub exprs: IndexVec<ExprId, Expr>,
     pub statements: Arena<Statement>,
     pub operands: Arena<ExprId>,
     pub links: Arena<Link>,
-    pub indices: Arena<Index>,
+    pub arguments: Arena<Argument>,
+    pub projections: Arena<Projection>,
     pub choices: Arena<Choice>,
     pub arms: Arena<Arm>,
+    pub patterns: Arena<Pattern>,
+    pub value_cases: Arena<Case<ExprId>>,
+    pub block_cases: Arena<Case<Block>>,
 }
 
 index_by!(Program {
-    EnumId => enums: Enum,
+    TypeId => types: Type,
     ConstantId => constants: Constant,
     ParamId => params: Param,
     StreamId => streams: Stream,
@@ -60,39 +71,71 @@ index_by!(Program {
     PipelineId => pipelines: Pipeline,
     CoreId => cores: Core,
     LocalId => locals: Local,
+    ValueId => values: Value,
     ExprId => exprs: Expr,
     List<Statement> => statements: [Statement],
     List<ExprId> => operands: [ExprId],
     List<Link> => links: [Link],
-    List<Index> => indices: [Index],
+    List<Argument> => arguments: [Argument],
+    List<Projection> => projections: [Projection],
     List<Choice> => choices: [Choice],
     List<Arm> => arms: [Arm],
+    List<Pattern> => patterns: [Pattern],
+    List<Case<ExprId>> => value_cases: [Case<ExprId>],
+    List<Case<Block>> => block_cases: [Case<Block>],
 });
+
+impl std::ops::Index<EnumId> for Program {
+    type Output = Enum;
+
+    fn index(&self, id: EnumId) -> &Enum {
+        &self.types.enums[id]
+    }
+}
+
+impl std::ops::Index<StructId> for Program {
+    type Output = Struct;
+
+    fn index(&self, id: StructId) -> &Struct {
+        &self.types.structs[id]
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Item {
     Enum(EnumId),
+    Struct(StructId),
     Constant(ConstantId),
     Param(ParamId),
     Stream(StreamId),
+    /// A `fn`, or a method.
     Function(RoutineId),
     Extern(ExternId),
     Actor(ActorId),
     Leaf(RoutineId),
     Pipeline(PipelineId),
     Core(CoreId),
+    /// Only those of the file that was given, not of its libraries.
+    Test(RoutineId),
 }
 
 /// A name where it is declared.
 #[derive(Clone, Debug)]
 pub struct Declaration {
     pub name: Arc<str>,
+    /// For an item of a library, the stem of its file's name.
+    pub library: Option<Arc<str>>,
     pub span: Span,
     /// The comments on the lines just above, or else at the end of its own line, with their markers. It may be empty.
     pub comment: Span,
 }
 
 impl Declaration {
+    /// `Point`, or `geo.Point` if it is a library's.
+    pub fn path(&self) -> String {
+        self.library.as_ref().map_or_else(|| self.name.to_string(), |library| format!("{library}.{}", self.name))
+    }
+
     /// The declaration as the outside sees it: with a position, and a comment without its markers.
     pub fn describe(&self, source: &Source) -> interface::Declaration {
         let lines = source.slice(self.comment).lines().map(|line| {
@@ -105,58 +148,50 @@ impl Declaration {
     }
 }
 
-/// An initial value, which has the shape of what it initialises. `T` is `Bits`, or `ExprId` for a local.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Init<T> {
-    Scalar(T),
-    List(Box<[Init<T>]>),
-    /// `[e; N]`, which evaluates `e` once.
-    Repeat(Box<Init<T>>, u32),
-}
-
-#[derive(Clone, Debug)]
-pub struct Enum {
-    pub declaration: Declaration,
-    pub members: Vec<Declaration>,
-}
-
 #[derive(Clone, Debug)]
 pub struct Constant {
     pub declaration: Declaration,
-    /// For a constant without a type, its default type.
-    pub shape: Shape,
+    /// For an untyped constant, its default type.
+    pub ty: TypeId,
     pub is_untyped: bool,
-    pub value: Init<Bits>,
+    pub value: Value,
 }
 
 #[derive(Clone, Debug)]
 pub struct Param {
     pub declaration: Declaration,
-    pub ty: Element,
-    pub default: Bits,
+    pub ty: TypeId,
+    pub default: Value,
 }
 
 /// A field of a record, or a parameter of an `extern fn`.
 #[derive(Clone, Debug)]
 pub struct Field {
     pub declaration: Declaration,
-    pub ty: Element,
+    pub ty: TypeId,
+    /// The string that names its column.
+    pub header: Option<Arc<str>>,
+    /// The nanoseconds in the unit after `in`.
+    pub unit: Option<u32>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Stream {
     pub declaration: Declaration,
     pub kind: StreamKind,
-    /// Where an `input` fault is reported.
+    /// Where an `input` or `order` fault is reported.
     pub keyword: Span,
     pub fields: Vec<Field>,
+    /// For a timer, its period, which is positive. A timer has one field.
+    pub period: Option<Bits>,
 }
 
+/// There is one for each C function, however many files declare it. It takes and gives only scalars.
 #[derive(Clone, Debug)]
 pub struct Extern {
     pub declaration: Declaration,
     pub parameters: Vec<Field>,
-    pub result: Option<Element>,
+    pub result: Option<TypeId>,
 }
 
 #[derive(Clone, Debug)]
@@ -164,7 +199,21 @@ pub struct Actor {
     pub declaration: Declaration,
     pub fields: Vec<FieldId>,
     pub windows: Vec<WindowId>,
+    /// Of messages.
     pub handlers: Vec<RoutineId>,
+    /// Its `on each`s, each for another stream.
+    pub each: Vec<(StreamId, RoutineId)>,
+    pub initially: Option<RoutineId>,
+    pub finally: Option<RoutineId>,
+    pub functions: Vec<RoutineId>,
+}
+
+impl Actor {
+    /// The routines that a core runs. Its functions run only as parts of these.
+    pub fn routines(&self) -> impl Iterator<Item = RoutineId> + '_ {
+        let each = self.each.iter().map(|&(_, routine)| routine);
+        self.handlers.iter().copied().chain(each).chain(self.initially).chain(self.finally)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -173,9 +222,9 @@ pub struct StateField {
     pub actor: ActorId,
     /// Its place in the actor's `fields`.
     pub index: u32,
-    pub shape: Shape,
-    /// Without one it is all zeros.
-    pub init: Option<Init<Bits>>,
+    pub ty: TypeId,
+    /// Without one it starts with its type's [default value](Types::default_value), which need not be zeros.
+    pub init: Option<Value>,
 }
 
 #[derive(Clone, Debug)]
@@ -186,13 +235,18 @@ pub struct Window {
     pub readers: Vec<RoutineId>,
 }
 
-/// A handler, a leaf or a `fn`.
+/// Anything that has a body. Each instance of a generic function is a routine of its own.
 #[derive(Clone, Debug)]
 pub struct Routine {
-    /// A handler has its message's name.
+    /// A handler has its message's name, an `on each` its stream's, and a test its string.
     pub declaration: Declaration,
     pub kind: RoutineKind,
+    /// Its own, without those of its struct.
+    pub arguments: Vec<GenericArgument>,
+    /// No statement assigns to them.
     pub parameters: Vec<LocalId>,
+    /// [`TypeId::UNIT`] if it has none.
+    pub result: TypeId,
     pub body: Block,
     /// The brace that closes the body.
     pub end: Span,
@@ -209,11 +263,26 @@ pub enum RoutineKind {
         actor: ActorId,
         index: u32,
     },
+    /// `on each`
+    Each {
+        actor: ActorId,
+        stream: StreamId,
+    },
+    Initially(ActorId),
+    Finally(ActorId),
+    /// It may change its actor's state, and send.
+    ActorFunction(ActorId),
     Leaf {
         reads: Vec<Reads>,
     },
-    Function {
-        result: Element,
+    Function,
+    /// Only one that `is_mut` changes its receiver.
+    Method {
+        receiver: TypeId,
+        is_mut: bool,
+    },
+    Test {
+        faults: Option<Fault>,
     },
 }
 
@@ -223,13 +292,14 @@ pub enum Reads {
     Window(WindowId),
 }
 
-/// A `let`, a parameter or a loop variable. A routine's locals have consecutive ids.
+/// A `let`, a parameter or a loop variable.
 #[derive(Clone, Debug)]
 pub struct Local {
+    /// It is empty for a local that the source does not name, and that a debugger should not show.
     pub name: Arc<str>,
     pub span: Span,
-    pub shape: Shape,
-    /// Whether any statement assigns to it after its declaration.
+    pub ty: TypeId,
+    /// Whether any statement assigns to it after its declaration, or calls a `mut fn` on it.
     pub is_assigned: bool,
 }
 
@@ -262,6 +332,7 @@ impl From<Node> for Item {
 #[derive(Clone, Debug)]
 pub struct Core {
     pub declaration: Declaration,
+    /// In the order in which their `initially` and `finally` run.
     pub actors: Vec<ActorId>,
     pub leaves: Vec<RoutineId>,
     pub clock: Clock,
@@ -275,10 +346,36 @@ pub struct Core {
     pub output: Option<Output>,
 }
 
+#[derive(Clone, Debug)]
+pub enum Clock {
+    Steps(u64),
+    /// As listed, with the timers. There are several only with `by`.
+    Per(Vec<ClockStream>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ClockStream {
+    pub stream: StreamId,
+    /// The index of the field that `by` names.
+    pub by: Option<u32>,
+    /// Its name in `steps`.
+    pub span: Span,
+}
+
+impl Clock {
+    pub fn streams(&self) -> &[ClockStream] {
+        match self {
+            Clock::Steps(_) => &[],
+            Clock::Per(streams) => streams,
+        }
+    }
+}
+
 /// The most values that a core of a closed program emits. The counts saturate.
 #[derive(Clone, Copy, Debug)]
 pub struct Output {
-    pub ty: Element,
+    /// A scalar.
+    pub ty: TypeId,
     pub per_step: u64,
     pub in_finish: u64,
 }
@@ -326,10 +423,11 @@ impl Program {
     pub fn declaration(&self, item: Item) -> &Declaration {
         match item {
             Item::Enum(id) => &self[id].declaration,
+            Item::Struct(id) => &self[id].declaration,
             Item::Constant(id) => &self[id].declaration,
             Item::Param(id) => &self[id].declaration,
             Item::Stream(id) => &self[id].declaration,
-            Item::Function(id) | Item::Leaf(id) => &self[id].declaration,
+            Item::Function(id) | Item::Leaf(id) | Item::Test(id) => &self[id].declaration,
             Item::Extern(id) => &self[id].declaration,
             Item::Actor(id) => &self[id].declaration,
             Item::Pipeline(id) => &self[id].declaration,
@@ -345,6 +443,7 @@ impl Program {
     pub fn keyword(&self, item: Item) -> &'static str {
         match item {
             Item::Enum(_) => "enum",
+            Item::Struct(_) => "struct",
             Item::Constant(_) => "const",
             Item::Param(_) => "param",
             Item::Stream(id) => match self[id].kind {
@@ -358,16 +457,21 @@ impl Program {
             Item::Leaf(_) => "leaf",
             Item::Pipeline(_) => "pipeline",
             Item::Core(_) => "core",
+            Item::Test(_) => "test",
         }
     }
 
-    /// The routine's name, which is `ledger.Purchase` for a handler.
+    /// The routine's full name: `ledger.Purchase`, `ledger.each_sale`, `geo.distance` or `Ring<f64, 16>.push`.
     pub fn routine_name(&self, routine: RoutineId) -> String {
-        let Routine { declaration, kind, .. } = &self[routine];
-        match *kind {
-            RoutineKind::Handler { actor, .. } => format!("{}.{}", self[actor].declaration.name, declaration.name),
-            _ => declaration.name.to_string(),
-        }
+        let Routine { declaration, kind, arguments, .. } = &self[routine];
+        let name = &declaration.name;
+        let path = match (kind, self.actor_of(routine).map(|actor| &self[actor].declaration.name)) {
+            (RoutineKind::Each { .. }, Some(actor)) => format!("{actor}.each_{name}"),
+            (_, Some(actor)) => format!("{actor}.{name}"),
+            (&RoutineKind::Method { receiver, .. }, _) => format!("{}.{name}", self.type_name(receiver)),
+            _ => declaration.path(),
+        };
+        path + &self.types.arguments_name(arguments)
     }
 
     /// `trade`, or `book.totals`.
@@ -378,20 +482,45 @@ impl Program {
         }
     }
 
-    /// The actor of a handler.
+    /// The actor whose state the routine sees.
     pub fn actor_of(&self, routine: RoutineId) -> Option<ActorId> {
-        if let RoutineKind::Handler { actor, .. } = self[routine].kind { Some(actor) } else { None }
+        match self[routine].kind {
+            RoutineKind::Handler { actor, .. }
+            | RoutineKind::Each { actor, .. }
+            | RoutineKind::Initially(actor)
+            | RoutineKind::Finally(actor)
+            | RoutineKind::ActorFunction(actor) => Some(actor),
+            _ => None,
+        }
     }
 
-    /// A core's leaves, and the handlers of its actors.
+    /// A core's leaves, and the [routines](Actor::routines) of its actors.
     pub fn routines_of<'a>(&'a self, core: &'a Core) -> impl Iterator<Item = RoutineId> + 'a {
-        core.leaves.iter().chain(core.actors.iter().flat_map(|&actor| &self[actor].handlers)).copied()
+        core.leaves.iter().copied().chain(core.actors.iter().flat_map(|&actor| self[actor].routines()))
     }
 
-    pub fn type_name(&self, ty: Element) -> &str {
-        match ty {
-            Element::Scalar(scalar) => scalar.name(),
-            Element::Enum(id) => &self[id].declaration.name,
+    pub fn tests(&self) -> impl Iterator<Item = RoutineId> + '_ {
+        self.items.iter().filter_map(|&item| if let Item::Test(id) = item { Some(id) } else { None })
+    }
+
+    pub fn type_name(&self, ty: TypeId) -> String {
+        self.types.name(ty)
+    }
+
+    /// How a value is held, for a type that is known to have no parts.
+    pub fn scalar(&self, ty: TypeId) -> Scalar {
+        self.types.scalar(ty).expect("the checks let only a scalar stand here")
+    }
+
+    pub fn root_type(&self, root: Root) -> TypeId {
+        match root {
+            Root::Local(id) => self[id].ty,
+            Root::State(id) | Root::Window(_, id) => self[id].ty,
+            Root::Record(id, field) => self[id].fields[field as usize].ty,
+            Root::Param(id) => self[id].ty,
+            Root::Constant(id) => self[id].ty,
+            Root::Receiver(ty) => ty,
+            Root::Temporary(value) => self[value].ty,
         }
     }
 }

@@ -152,13 +152,16 @@ pub enum Fault {
     Assert,
     Input,
     State,
+    Order,
 }
 
 impl Fault {
-    pub const ALL: [Fault; 8] =
-        [Self::Overflow, Self::Divide, Self::Shift, Self::Index, Self::Cast, Self::Assert, Self::Input, Self::State];
+    pub const ALL: [Fault; 9] = {
+        use Fault::*;
+        [Overflow, Divide, Shift, Index, Cast, Assert, Input, State, Order]
+    };
 
     pub fn name(self) -> &'static str {
-        ["overflow", "divide", "shift", "index", "cast", "assert", "input", "state"][self as usize - 1]
+        ["overflow", "divide", "shift", "index", "cast", "assert", "input", "state", "order"][self as usize - 1]
     }
 }
