@@ -17,19 +17,21 @@ typedef enum l1_fault_kind {
     L1_FAULT_CAST,     /**< `as` could not keep the value. */
     L1_FAULT_ASSERT,   /**< An `assert` did not hold. */
     L1_FAULT_INPUT,    /**< A record's enum field was out of range. */
-    L1_FAULT_STATE     /**< The state was not set up by this build's `init`, or `run` came after `finish`. */
+    L1_FAULT_STATE,    /**< The state was not set up by this build's `init`, or `run` came after `finish`. */
+    L1_FAULT_ORDER     /**< A record's `by` field was less than that of the step before. */
 } l1_fault_kind;
 
 typedef struct l1_fault {
     uint32_t kind;         /**< An `l1_fault_kind`. */
     uint32_t line, column; /**< Of the operation, in the L1 source. */
+    uint32_t site;         /**< Stands for its file, the calls that led to it and an `assert`'s text. */
     uint64_t step;         /**< How many steps were complete. */
 } l1_fault;
 
 /** The word for a fault's `kind`, such as "overflow". */
 static inline const char *l1_fault_name(uint32_t kind) {
     static const char *const names[] = {
-        "none", "overflow", "divide", "shift", "index", "cast", "assert", "input", "state"
+        "none", "overflow", "divide", "shift", "index", "cast", "assert", "input", "state", "order"
     };
     return kind < sizeof names / sizeof *names ? names[kind] : "unknown";
 }

@@ -3,7 +3,7 @@
 use super::Header;
 use super::text::{Text, string_literal};
 use super::types::c_type;
-use crate::interface::{Core, CoreNames, Entry};
+use crate::interface::{Clock, Core, CoreNames, Entry};
 
 /// C99 promises string literals of 4,095 characters.
 const LITERAL_LENGTH: usize = 1000;
@@ -44,44 +44,70 @@ impl Header<'_> {
 
     /// For hosts that get their records one at a time, and would rather not keep cursors.
     pub(super) fn one_record_helpers(&self, text: &mut Text, core: &Core, names: &CoreNames) {
-        let Some(input) = core.input() else { return };
-        let CoreNames { state, results, step, finish_into, .. } = names;
-        let record = &self.names.streams[input].record;
+        let CoreNames { state, results, finish_into, .. } = names;
+        let (steps, remark) = match core.clock {
+            Clock::Steps(_) => return,
+            Clock::Per(_) => (std::slice::from_ref(&names.step), "Runs one step on one record. It returns L1_DONE or L1_FAULT."),
+            Clock::Merge(_) => (
+                &names.input_steps[..],
+                "Runs one step on one record, without waiting for other inputs. If a timer's step is due first, it \
+                 runs that in its place and returns L1_FULL: take the results, and call again.",
+            ),
+        };
+        let outputs = &names.cursors[steps.len()..];
         let mut parameter = String::new();
         if !core.writes.is_empty() {
             parameter = format!(", {results} *results");
             text.blank();
             text.remark("The records of one step, or of `finish`.");
             text.typedef(results, |text| {
-                for ((written, cursor), room) in core.writes.iter().zip(&names.cursors[1..]).zip(&names.rooms) {
+                for ((written, cursor), room) in core.writes.iter().zip(outputs).zip(&names.rooms) {
                     let record = &self.names.streams[written.stream].record;
                     text.line(format!("struct {{ size_t count; {record} records[{room}]; }} {cursor};"));
                 }
             });
         }
-        text.blank();
-        text.remark("Runs one step on one record. It returns L1_DONE or L1_FAULT.");
-        let head = format!("static inline l1_status {step}({state} *state, const {record} *record{parameter})");
-        text.braces(&head, "", |text| self.call_once(text, core, names, Entry::Run, ["record", "record + 1"]));
+        for (index, (input, step)) in core.inputs().zip(steps).enumerate() {
+            let record = &self.names.streams[input].record;
+            text.blank();
+            text.remark(remark);
+            let head = format!("static inline l1_status {step}({state} *state, const {record} *record{parameter})");
+            text.braces(&head, "", |text| self.call_once(text, core, names, Some(index)));
+        }
         if !core.writes.is_empty() {
             text.blank();
             text.remark("Runs the `finally` pipelines. It returns L1_DONE or L1_FAULT.");
             let head = format!("static inline l1_status {finish_into}({state} *state{parameter})");
-            text.braces(&head, "", |text| self.call_once(text, core, names, Entry::Finish, ["NULL", "NULL"]));
+            text.braces(&head, "", |text| self.call_once(text, core, names, None));
         }
     }
 
-    fn call_once(&self, text: &mut Text, core: &Core, names: &CoreNames, entry: Entry, [next, end]: [&str; 2]) {
-        let (input, outputs) = (&names.cursors[0], &names.cursors[1..]);
+    /// Calls `run` on one record of the input with that index, or else `finish`.
+    fn call_once(&self, text: &mut Text, core: &Core, names: &CoreNames, input: Option<usize>) {
+        let (inputs, outputs) = names.cursors.split_at(core.inputs().count());
+        let is_merge = matches!(core.clock, Clock::Merge(_));
         text.line(format!("{} io;", names.io));
         text.line("l1_status status;");
-        text.line(format!("io.{input}.next = {next};"));
-        text.line(format!("io.{input}.end = {end};"));
+        for (index, cursor) in inputs.iter().enumerate() {
+            let [next, end] = if input == Some(index) { ["record", "record + 1"] } else { ["NULL", "NULL"] };
+            text.line(format!("io.{cursor}.next = {next};"));
+            text.line(format!("io.{cursor}.end = {end};"));
+            if is_merge {
+                text.line(format!("io.{cursor}.ended = true;"));
+            }
+        }
         for (output, room) in outputs.iter().zip(&names.rooms) {
             text.line(format!("io.{output}.next = results->{output}.records;"));
             text.line(format!("io.{output}.end = results->{output}.records + {room};"));
         }
-        text.line(format!("status = {}(state, &io);", self.options.prefix.symbol(core, entry)));
+        let entry = if input.is_some() { Entry::Run } else { Entry::Finish };
+        let call = format!("status = {}(state, &io);", self.options.prefix.symbol(core, entry));
+        if is_merge && input.is_some() {
+            let pauses = |value| format!("state->{}.l1_pauses = {value};", names.order);
+            [pauses(1), call, pauses(0)].iter().for_each(|line| text.line(line));
+        } else {
+            text.line(call);
+        }
         for output in outputs {
             text.line(format!("results->{output}.count = (size_t)(io.{output}.next - results->{output}.records);"));
         }

@@ -32,6 +32,7 @@ pub fn write(interface: &Interface, options: &Options) -> String {
     let mut text = Text::default();
     header.opening(&mut text);
     header.enums(&mut text);
+    header.structs(&mut text);
     header.records(&mut text);
     for (core, names) in interface.cores.iter().zip(&header.names.cores) {
         header.state(&mut text, core, names);

@@ -34,6 +34,13 @@ impl Text {
         self.line(format!("}}{tail}"));
     }
 
+    /// A line for each item, with commas between them.
+    pub fn list(&mut self, items: &[String]) {
+        for (index, item) in items.iter().enumerate() {
+            self.line(format!("{item}{}", if index + 1 < items.len() { "," } else { "" }));
+        }
+    }
+
     pub fn typedef(&mut self, name: &str, members: impl FnOnce(&mut Text)) {
         self.braces(&format!("typedef struct {name}"), &format!(" {name};"), members);
     }

@@ -2,7 +2,7 @@
 
 use super::Header;
 use super::text::Text;
-use crate::interface::{CURSOR_SIZE, Core, CoreNames, Element, Field, Param, QUEUE_HEADER, StreamKind, offset};
+use crate::interface::{Clock, Core, CoreNames, Element, Field, Order, QUEUE_HEADER, Shape, StreamKind, offset};
 use crate::scalar::Scalar;
 
 pub fn c_type(scalar: Scalar) -> &'static str {
@@ -21,27 +21,43 @@ pub fn c_type(scalar: Scalar) -> &'static str {
     }
 }
 
-/// Ends a struct in the state so that the next member begins at a multiple of eight bytes.
-fn align_after<'a>(text: &mut Text, fields: impl IntoIterator<Item = &'a Field>) {
-    let (end, alignment) = fields.into_iter().fold((0, 1), |(_, alignment), field| {
-        (u64::from(field.offset) + field.shape.size(), field.shape.alignment().max(alignment))
-    });
-    if !end.next_multiple_of(alignment.into()).is_multiple_of(8) {
-        text.line("uint64_t : 0; /* Padding. */");
-    }
+/// A 64-bit constant. The least is a sum, as its digits alone do not fit.
+fn wide_literal(number: i128) -> String {
+    if number < 0 { format!("(INT64_C({}) - 1)", number + 1) } else { format!("UINT64_C({number})") }
 }
 
 impl Header<'_> {
     pub(super) fn enums(&self, text: &mut Text) {
         for (declared, names) in self.interface.enums.iter().zip(&self.names.enums) {
+            let numbers = declared.members.iter().map(|member| declared.scalar.to_integer(member.number));
+            let members = names.members.iter().zip(numbers);
             text.blank();
             text.comment(&declared.declaration.comment);
-            text.braces(&format!("enum {}", names.tag), ";", |text| {
-                for (number, member) in names.members.iter().enumerate() {
-                    let comma = if number + 1 < names.members.len() { "," } else { "" };
-                    text.line(format!("{member} = {number}{comma}"));
-                }
-            });
+            // An enumeration constant of C is an `int`.
+            if members.clone().all(|(_, number)| i32::try_from(number).is_ok()) {
+                let members: Vec<String> = members.map(|(name, number)| format!("{name} = {number}")).collect();
+                text.braces(&format!("enum {}", names.tag), ";", |text| text.list(&members));
+            } else {
+                members.for_each(|(name, number)| text.line(format!("#define {name} {}", wide_literal(number))));
+            }
+        }
+    }
+
+    pub(super) fn structs(&self, text: &mut Text) {
+        for shape in self.interface.shown_types() {
+            let names = &self.names.structs[shape];
+            text.blank();
+            if let Shape::Optional(value) = shape {
+                text.remark(&format!("`{}`. The value counts only if it is present.", self.interface.spell(shape)));
+                text.typedef(&names.name, |text| {
+                    text.line(self.member(value, "value"));
+                    text.line("bool present;");
+                });
+            } else if let &Shape::Struct(id) = shape {
+                let declared = &self.interface.structs[id];
+                text.comment(&declared.declaration.comment);
+                text.typedef(&names.name, |text| self.fields(text, &declared.fields, &names.fields));
+            }
         }
     }
 
@@ -54,6 +70,7 @@ impl Header<'_> {
                 StreamKind::Channel => {
                     format!("A record of the channel `{name}`, which the host carries between cores.")
                 }
+                StreamKind::Timer => format!("A record of the timer `{name}`, which its core makes itself."),
             };
             text.blank();
             text.document(&stream.declaration.comment, &remark);
@@ -79,14 +96,17 @@ impl Header<'_> {
                 text.comment(&actor.declaration.comment);
                 let tail = format!(" {};", names.member);
                 text.braces("struct", &tail, |text| self.fields(text, &actor.fields, &names.fields));
-                align_after(text, &actor.fields);
+                self.align_after(text, &actor.fields);
             }
             if let Some(output) = core.output {
                 text.remark("The values emitted so far.");
                 text.braces("struct", " output;", |text| {
                     text.line("uint64_t count, reserved;");
-                    text.line(self.member(output.element, &format!("values[{}]", output.capacity)));
+                    text.line(self.member(&output.element.into(), &format!("values[{}]", output.capacity)));
                 });
+            }
+            if let Some(order) = &core.order {
+                self.order(text, order, names);
             }
             let words = (core.size - self.private_offset(core)) / 8;
             if words > 0 {
@@ -98,11 +118,12 @@ impl Header<'_> {
 
     /// Where the state's last public member ends.
     pub(super) fn private_offset(&self, core: &Core) -> u32 {
-        let end = |base: u32, field: &Field| base + field.offset + field.shape.size() as u32;
+        let end = |base: u32, field: &Field| base + field.offset + self.interface.size_of(&field.shape);
         let params = self.interface.params.last().map(|param| end(core.params, &param.field));
         let actors = core.actors.iter().filter_map(|actor| Some(end(actor.offset, actor.fields.last()?)));
         let output = core.output.map(|output| output.offset + output.size() as u32);
-        actors.chain(params).chain(output).max().unwrap_or(offset::END).next_multiple_of(8)
+        let order = core.order.as_ref().map(|order| order.offset + Order::SIZE);
+        actors.chain(params).chain(output).chain(order).max().unwrap_or(offset::END).next_multiple_of(8)
     }
 
     fn params(&self, text: &mut Text) {
@@ -113,20 +134,50 @@ impl Header<'_> {
         text.remark("`init` gives these their defaults. The host may change them between calls.");
         text.braces("struct", " params;", |text| {
             for (param, name) in params.iter().zip(&self.names.params) {
-                text.document(&param.field.declaration.comment, &format!("The default is {}.", self.default(param)));
-                text.line(self.member(param.field.shape.element, name));
+                let default = self.default(&param.field.shape, &param.default);
+                let remark = default.map(|default| format!("The default is {default}.")).unwrap_or_default();
+                text.document(&param.field.declaration.comment, &remark);
+                text.line(self.member(&param.field.shape, name));
             }
         });
-        align_after(text, params.iter().map(|param| &param.field));
+        self.align_after(text, params.iter().map(|param| &param.field));
     }
 
-    fn default(&self, param: &Param) -> String {
-        match param.field.shape.element {
-            Element::Enum(id) => self.names.enums[id].members[param.default as usize].clone(),
-            Element::Scalar(Scalar::Bool) => (param.default != 0).to_string(),
-            Element::Scalar(Scalar::F32) => format!("{:?}", f32::from_bits(param.default as u32)),
-            Element::Scalar(Scalar::F64) => format!("{:?}", f64::from_bits(param.default)),
-            Element::Scalar(integer) => integer.to_integer(param.default).to_string(),
+    /// How C would write a scalar param's default.
+    fn default(&self, shape: &Shape, bytes: &[u8]) -> Option<String> {
+        let element = shape.element()?;
+        let (scalar, mut word) = (element.scalar(), [0; 8]);
+        word[..bytes.len()].copy_from_slice(bytes);
+        let bits = scalar.wrap(u64::from_le_bytes(word));
+        Some(match element {
+            Element::Enum(id, _) => {
+                let index = self.interface.enums[id].members.iter().position(|member| member.number == bits)?;
+                self.names.enums[id].members[index].clone()
+            }
+            Element::Scalar(Scalar::Bool) => (bits != 0).to_string(),
+            Element::Scalar(Scalar::F32) => format!("{:?}", f32::from_bits(bits as u32)),
+            Element::Scalar(Scalar::F64) => format!("{:?}", f64::from_bits(bits)),
+            _ => scalar.to_integer(bits).to_string(),
+        })
+    }
+
+    fn order(&self, text: &mut Text, order: &Order, names: &CoreNames) {
+        text.braces("struct", &format!(" {};", names.order), |text| {
+            text.remark(&format!("The `{}` of the latest step.", order.field));
+            text.line(self.member(&order.key.into(), "latest"));
+            if order.key.scalar().size() < 8 {
+                text.line("uint64_t : 0; /* Padding. */");
+            }
+            text.remark("Which stream's step began last, counting from 0 in the core's `per`.");
+            text.line("uint32_t source;");
+            text.line("uint32_t l1_pauses; /**< Private. */");
+        });
+    }
+
+    /// Ends a struct in the state so that the next member begins at a multiple of eight bytes.
+    fn align_after<'f>(&self, text: &mut Text, fields: impl IntoIterator<Item = &'f Field>) {
+        if !self.interface.footprint_of_fields(fields).size.is_multiple_of(8) {
+            text.line("uint64_t : 0; /* Padding. */");
         }
     }
 
@@ -137,12 +188,19 @@ impl Header<'_> {
             text.typedef(&names.io, |text| text.line("char unused;"));
             return;
         }
-        text.remark("The host's buffers. A call moves each `next` past the records that it has read or written.");
+        let is_merge = matches!(core.clock, Clock::Merge(_));
+        let mut remark = String::from("The host's buffers. A call moves each `next` past the records that it has read or written.");
+        if is_merge {
+            remark.push_str(" The host sets `ended` once an input will have no records after those in its buffer.");
+        }
+        text.remark(&remark);
         text.typedef(&names.io, |text| {
-            for (stream, cursor) in core.io().zip(&names.cursors) {
-                let qualifier = if core.input() == Some(stream) { "const " } else { "" };
+            let inputs = core.inputs().count();
+            for (index, (stream, cursor)) in core.io().zip(&names.cursors).enumerate() {
+                let qualifier = if index < inputs { "const " } else { "" };
+                let ended = if index < inputs && is_merge { " bool ended;" } else { "" };
                 let record = &self.names.streams[stream].record;
-                text.line(format!("struct {{ {qualifier}{record} *next, *end; }} {cursor};"));
+                text.line(format!("struct {{ {qualifier}{record} *next, *end;{ended} }} {cursor};"));
             }
         });
         if !core.writes.is_empty() {
@@ -156,18 +214,26 @@ impl Header<'_> {
 
     fn fields(&self, text: &mut Text, fields: &[Field], names: &[String]) {
         for (field, name) in fields.iter().zip(names) {
-            let lengths: String = field.shape.lengths.iter().map(|length| format!("[{length}]")).collect();
             text.comment(&field.declaration.comment);
-            text.line(self.member(field.shape.element, &format!("{name}{lengths}")));
+            text.line(self.member(&field.shape, name));
         }
     }
 
-    fn member(&self, element: Element, declarator: &str) -> String {
-        let declaration = format!("{} {declarator};", c_type(element.scalar()));
-        match element {
-            Element::Scalar(_) => declaration,
-            Element::Enum(id) => format!("{declaration} /**< An `enum {}`. */", self.names.enums[id].tag),
-        }
+    fn member(&self, shape: &Shape, name: &str) -> String {
+        let (item, lengths) = shape.dimensions();
+        let lengths: String = lengths.iter().map(|length| format!("[{length}]")).collect();
+        let meaning = match *item {
+            Shape::Text(capacity) => {
+                let meaning = "Text, padded with zeros. A full one has no terminator.";
+                return format!("char {name}{lengths}[{capacity}]; /**< {meaning} */");
+            }
+            Shape::Element(Element::Scalar(_)) => String::new(),
+            Shape::Element(Element::Enum(id, _)) => format!(" /**< An `enum {}`. */", self.names.enums[id].tag),
+            Shape::Element(Element::Time) => " /**< Nanoseconds since 1970-01-01 UTC. */".into(),
+            Shape::Element(Element::Duration) => " /**< Nanoseconds. */".into(),
+            _ => return format!("{} {name}{lengths};", self.names.structs[item].name),
+        };
+        format!("{} {name}{lengths};{meaning}", item.element().map_or("", |element| c_type(element.scalar())))
     }
 
     pub(super) fn assertions(&self, text: &mut Text) {
@@ -176,6 +242,15 @@ impl Header<'_> {
         text.line(
             "\n/* These fail where a pragma, an option or another target would lay the types out differently. */",
         );
+        for shape in self.interface.shown_types() {
+            let names = &self.names.structs[shape];
+            text.line(size(&names.name, self.interface.size_of(shape)));
+            if let &Shape::Struct(id) = shape {
+                for (field, name) in self.interface.structs[id].fields.iter().zip(&names.fields) {
+                    text.line(place(&names.name, name, field.offset));
+                }
+            }
+        }
         for (stream, names) in self.interface.streams.iter().zip(&self.names.streams) {
             text.line(size(&names.record, stream.size));
             for (field, name) in stream.fields.iter().zip(&names.fields) {
@@ -197,8 +272,11 @@ impl Header<'_> {
             if let Some(output) = core.output {
                 text.line(place(state, "output.values", output.offset + QUEUE_HEADER));
             }
+            if let Some(order) = &core.order {
+                text.line(place(state, &format!("{}.source", names.order), order.offset + Order::SOURCE));
+            }
             if !names.cursors.is_empty() {
-                text.line(size(&names.io, CURSOR_SIZE * names.cursors.len() as u32));
+                text.line(size(&names.io, core.io_size()));
             }
         }
     }

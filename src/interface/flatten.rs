@@ -130,6 +130,27 @@ impl Interface {
         slots
     }
 
+    /// The scalar that holds the byte at an offset within a value.
+    pub fn scalar_at(&self, shape: &Shape, offset: u32, alignment: Alignment) -> Scalar {
+        match shape {
+            Shape::Element(element) => element.scalar(),
+            &Shape::Text(capacity) => alignment.text_word(capacity),
+            Shape::Optional(value) if offset < self.size_of(value) => self.scalar_at(value, offset, alignment),
+            Shape::Optional(_) => Scalar::Bool,
+            Shape::Array(item, _) => {
+                let stride = self.size_of(item);
+                self.scalar_at(item, offset % stride, alignment.after(stride))
+            }
+            Shape::Struct(id) => self.scalar_among(&self.structs[*id].fields, offset, alignment),
+        }
+    }
+
+    /// The same, within a C struct of these members.
+    pub fn scalar_among(&self, fields: &[Field], offset: u32, alignment: Alignment) -> Scalar {
+        let field = &fields[fields.partition_point(|field| field.offset <= offset) - 1];
+        self.scalar_at(&field.shape, offset - field.offset, alignment.after(field.offset))
+    }
+
     /// Appends the scalars of a value at that offset. All elements of an array hold their texts in the same words.
     pub fn push_slots(&self, shape: &Shape, offset: u32, alignment: Alignment, slots: &mut Vec<Slot>) {
         match shape {

@@ -28,8 +28,7 @@ const ON_FAULT: &str = "l1_on_fault";
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
     pub prefix: &'a Prefix,
-    /// The source as debuggers should name it. A relative path counts from `folder`.
-    pub source_path: &'a str,
+    /// What the relative paths of source files start from.
     pub folder: &'a str,
     /// Whether to include DWARF. Unwind tables and symbols are always there.
     pub debug: bool,

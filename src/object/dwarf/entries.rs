@@ -5,11 +5,9 @@ use std::ops::Range;
 use gimli::constants::*;
 use rustc_hash::FxHashMap;
 
-use super::{ADDRESS_SIZE, Leb128, VERSION, begin_table, end_table};
+use super::{ADDRESS_SIZE, Leb128, VERSION, begin_table, end_table, file_number};
 use crate::object::section::{Reference, Section, SectionName};
-
-/// The source's index in the line table, which lists no other file.
-const SOURCE_FILE: u32 = 1;
+use crate::source::Position;
 
 /// An entry that has been written, by its offset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,12 +82,25 @@ impl Entry<'_> {
         self.attribute(name, DW_FORM_udata, |info| info.bytes.unsigned(number))
     }
 
+    pub fn integer(self, name: DwAt, number: i128) -> Self {
+        match i64::try_from(number) {
+            Ok(number) => self.attribute(name, DW_FORM_sdata, |info| info.bytes.signed(number)),
+            Err(_) => self.attribute(name, DW_FORM_data8, |info| info.bytes.extend((number as u64).to_le_bytes())),
+        }
+    }
+
     pub fn flag(self, name: DwAt) -> Self {
         self.attribute(name, DW_FORM_flag_present, |_| ())
     }
 
     pub fn refer(self, name: DwAt, EntryId(offset): EntryId) -> Self {
         self.attribute(name, DW_FORM_ref4, |info| info.bytes.extend(offset.to_le_bytes()))
+    }
+
+    /// Refers to the entry that follows. It must be the last attribute.
+    pub fn refer_to_next(self, name: DwAt) -> Self {
+        let next = EntryId(self.entries.info.end() + size_of::<u32>() as u32);
+        self.refer(name, next)
     }
 
     pub fn of_type(self, ty: EntryId) -> Self {
@@ -106,12 +117,12 @@ impl Entry<'_> {
         self.attribute(DW_AT_low_pc, DW_FORM_addr, start).number(DW_AT_high_pc, range.end - range.start)
     }
 
-    pub fn declared_at(self, line: u32) -> Self {
-        self.number(DW_AT_decl_file, SOURCE_FILE).number(DW_AT_decl_line, line)
+    pub fn declared_at(self, Position { file, line, .. }: Position) -> Self {
+        self.number(DW_AT_decl_file, file_number(file)).number(DW_AT_decl_line, line)
     }
 
-    pub fn called_at(self, line: u32, column: u32) -> Self {
-        self.number(DW_AT_call_file, SOURCE_FILE).number(DW_AT_call_line, line).number(DW_AT_call_column, column)
+    pub fn called_at(self, Position { file, line, column }: Position) -> Self {
+        self.number(DW_AT_call_file, file_number(file)).number(DW_AT_call_line, line).number(DW_AT_call_column, column)
     }
 
     fn block(self, name: DwAt, form: DwForm, bytes: &[u8]) -> Self {

@@ -23,7 +23,7 @@ pub fn describe<'a>(
     let routines = core.origins.routines.iter().map(|routine| {
         // Without a linkage name, addr2line shows the enclosing function's symbol in place of the innermost frame.
         let entry = output.entries.add(DW_TAG_subprogram).name(&routine.name).text(DW_AT_linkage_name, &routine.name);
-        entry.declared_at(routine.position.line).number(DW_AT_inline, DW_INL_inlined.0.into()).end()
+        entry.declared_at(routine.position).number(DW_AT_inline, DW_INL_inlined.0.into()).end()
     });
     let frames = Frames { variables, tree: Tree::new(&core.origins), routines: routines.collect() };
     let mut locators = Vec::new();
@@ -62,7 +62,7 @@ impl Frames<'_> {
         output: &mut Output,
     ) {
         let mut header = output.entries.add(DW_TAG_subprogram).name(&function.name);
-        header = header.declared_at(self.variables.declared.declaration.position.line).code(function.range());
+        header = header.declared_at(self.variables.declared.declaration.position).code(function.range());
         if entry(role).is_some() {
             header = header.flag(DW_AT_external);
         }
@@ -95,7 +95,7 @@ impl Frames<'_> {
             ScopeKind::Expansion { routine, call, .. } => entries
                 .add(DW_TAG_inlined_subroutine)
                 .refer(DW_AT_abstract_origin, self.routines[routine])
-                .called_at(call.line, call.column),
+                .called_at(call),
         };
         if let [whole] = &extent[..] {
             entry.code(function.in_text(whole.clone())).open();

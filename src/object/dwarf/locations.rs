@@ -13,10 +13,9 @@ use super::Leb128;
 use super::lists::Lists;
 use super::scopes::{bodies, stages};
 use crate::code::{CellRange, Location, Register};
-use crate::interface::Field;
+use crate::interface::{Alignment, Field, Interface, Shape};
 use crate::l0::{self, Address, Home, Regions, Role};
 use crate::object::image::Placed;
-use crate::scalar::Scalar;
 
 /// Each move of one cell repeats the whole of an array or actor in its list. One with more promoted cells than
 /// this shows only those that are in memory.
@@ -46,9 +45,8 @@ pub struct Sought<'a> {
 
 #[derive(Clone, Copy)]
 pub enum Layout<'a> {
-    /// One or more of the same scalar.
-    Scalars(Scalar),
-    Fields(&'a [Field]),
+    Value(&'a Interface, &'a Shape),
+    Fields(&'a Interface, &'a [Field]),
     /// The bytes are a pointer to the current record.
     Record,
 }
@@ -144,13 +142,12 @@ fn promoted_in<'a>(promoted: &'a [Address], Sought { address, size, .. }: Sought
 
 fn cells<'a>(promoted: &[Address], ranges: &'a [&'a CellRange], sought: Sought) -> SmallVec<[Cell<'a>; 4]> {
     let ranges = if promoted.len() > MAX_MOVING_CELLS { &[] } else { ranges };
+    let alignment = Alignment::WORD.after(sought.address.offset);
     let cell = |&cell: &Address| {
         let start = cell.offset - sought.address.offset;
         let size = match sought.layout {
-            Layout::Scalars(scalar) => scalar.size(),
-            Layout::Fields(fields) => {
-                fields[fields.partition_point(|field| field.offset <= start) - 1].shape.element.scalar().size()
-            }
+            Layout::Value(interface, shape) => interface.scalar_at(shape, start, alignment).size(),
+            Layout::Fields(interface, fields) => interface.scalar_among(fields, start, alignment).size(),
             Layout::Record => sought.size,
         };
         let ranges = &ranges[ranges.partition_point(|of| of.cell < cell)..];

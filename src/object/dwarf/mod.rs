@@ -21,6 +21,7 @@ use super::image::{Image, ReadOnly};
 use super::section::{Reference, Section, SectionName};
 use crate::interface::offset;
 use crate::l0::{Address, Core, Home, Unit};
+use crate::source::FileId;
 use entries::Entries;
 use lists::Lists;
 use types::Types;
@@ -38,7 +39,7 @@ pub fn sections(unit: &Unit, image: &mut Image, options: &Options) -> Result<Vec
         .text(DW_AT_producer, concat!("l1c ", env!("CARGO_PKG_VERSION")))
         // As Rust, gdb prints a `u8` as a number and reads `x as f64`. As C it would print characters.
         .number(DW_AT_language, DW_LANG_Rust.0.into())
-        .name(options.source_path)
+        .name(&unit.interface.files[FileId::MAIN].path)
         .text(DW_AT_comp_dir, options.folder)
         .code(0..text_size)
         .offset(DW_AT_stmt_list, SectionName::Lines, 0)
@@ -72,6 +73,11 @@ struct Output<'a> {
 
 fn step_counter(core: &Core) -> Option<Address> {
     core.regions.position(|region| region.home == Home::State(offset::STEP_COUNTER)).map(|region| region.at(0))
+}
+
+/// A source file's number in the line table.
+fn file_number(file: FileId) -> u32 {
+    file.raw() + 1
 }
 
 /// A section with the length and version that begin every table. [`end_table`] fills in the length.

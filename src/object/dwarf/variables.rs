@@ -6,7 +6,7 @@ use super::Output;
 use super::lists::Lists;
 use super::locations::{Layout, Locator, Sought, Whereabouts};
 use super::types::{Types, actor_size};
-use crate::interface::{self, Element, Shape};
+use crate::interface::{self, Interface};
 use crate::l0::{self, Home, ScopeId, Storage, Unit, Variable, VariableKind};
 use crate::object::section::SectionName;
 use crate::scalar::Scalar;
@@ -18,6 +18,7 @@ pub struct Variables<'a> {
     pub types: &'a Types<'a>,
     /// The step count, under the name that the C API gives it.
     pub step_counter: Option<Variable>,
+    interface: &'a Interface,
     index: usize,
 }
 
@@ -25,11 +26,10 @@ impl<'a> Variables<'a> {
     pub fn new(unit: &'a Unit, index: usize, types: &'a Types) -> Variables<'a> {
         let core = &unit.cores[index];
         let step_counter = super::step_counter(core).map(|cell| {
-            let shape = Shape { element: Element::Scalar(Scalar::U64), lengths: Vec::new() };
-            let storage = Storage::Memory(shape, cell);
+            let storage = Storage::Memory(Scalar::U64.into(), cell);
             Variable { name: "step_counter".into(), kind: VariableKind::Outer, line: 0, storage }
         });
-        Variables { core, declared: &unit.interface.cores[index], types, step_counter, index }
+        Variables { core, declared: &unit.interface.cores[index], types, step_counter, interface: &unit.interface, index }
     }
 
     /// Adds the variable's entry. `locate` is asked for it unless it is a constant.
@@ -46,7 +46,7 @@ impl<'a> Variables<'a> {
             Storage::Record(stream) => self.types.records[*stream],
         });
         let entry = match &variable.storage {
-            Storage::Constant(shape, bits) => entry.constant(&bits.to_le_bytes()[..shape.size() as usize]),
+            Storage::Constant(shape, bits) => entry.constant(&bits.to_le_bytes()[..self.interface.size_of(shape) as usize]),
             Storage::Memory(_, address) if let Home::Data(contents) = &self.core.regions[address.region].home => {
                 entry.located_in_read_only(output.read_only.table(contents) + address.offset)
             }
@@ -59,15 +59,15 @@ impl<'a> Variables<'a> {
         entry.end();
     }
 
-    fn sought(&self, variable: &Variable) -> Option<Sought<'a>> {
+    fn sought<'v>(&'v self, variable: &'v Variable) -> Option<Sought<'v>> {
         let (address, size, layout) = match variable.storage {
             Storage::Constant(..) => return None,
             Storage::Memory(ref shape, address) => {
-                (address, shape.size() as u32, Layout::Scalars(shape.element.scalar()))
+                (address, self.interface.size_of(shape), Layout::Value(self.interface, shape))
             }
             Storage::Actor(index, address) => {
                 let actor = &self.declared.actors[index as usize];
-                (address, actor_size(actor), Layout::Fields(&actor.fields))
+                (address, actor_size(self.interface, actor), Layout::Fields(self.interface, &actor.fields))
             }
             Storage::Record(_) => (self.core.origins.record?, super::ADDRESS_SIZE.into(), Layout::Record),
         };
