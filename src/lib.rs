@@ -17,7 +17,7 @@
 //!
 //! The library returns values, and never prints or exits.
 
-pub use driver::{Build, Emit, Error, ErrorKind, Message};
+pub use driver::{Build, Denial, Emit, Error, ErrorKind, Message};
 pub use target::{Cpu, OptLevel};
 
 // The command, the tests and the fuzzer reach the stages, which are no part of the stable interface.

@@ -71,6 +71,7 @@ fn report(message: &Message, style: &Common) {
     };
     let text = match style.error_format {
         ErrorFormat::Human => message.render(colour),
+        ErrorFormat::Short => message.render_short(),
         ErrorFormat::Json => message.to_json(),
     };
     // If standard error is closed there is nobody to tell, and the exit status still speaks.

@@ -76,6 +76,9 @@ pub struct BuildArgs {
     /// Also write the C header
     #[arg(long, value_name = "FILE.h")]
     header: Option<PathBuf>,
+    /// Also write the files that the build read, as a rule for Make
+    #[arg(long, value_name = "FILE")]
+    dep_file: Option<PathBuf>,
     /// What C names begin with [default: the source file's stem]
     #[arg(long, value_name = "NAME", value_parser = values::prefix)]
     prefix: Option<String>,
@@ -133,9 +136,11 @@ impl Command {
         let first = arguments.get(1).map(|first| first.to_string_lossy());
         let is_own = |word: &str| commands.contains(&word) || ["-h", "--help", "-V", "--version"].contains(&word);
         if let Some(first) = first.filter(|first| !is_own(first)) {
-            if let Some(meant) = closest(&first, commands).filter(|_| !Path::new(&*first).exists()) {
-                let text = format!("there is no file or command `{first}`: did you mean `l1c {meant}`?");
-                return Err(grammar.error(ErrorKind::InvalidSubcommand, text));
+            let meant = closest(&first, commands.iter().copied());
+            let is_bare_word = first.chars().all(|c| c.is_ascii_alphabetic());
+            if (meant.is_some() || is_bare_word) && !Path::new(&*first).is_file() {
+                let advice = meant.map_or("`l1c --help` lists the commands".into(), |meant| format!("did you mean `l1c {meant}`?"));
+                return Err(grammar.error(ErrorKind::InvalidSubcommand, format!("there is no file or command `{first}`: {advice}")));
             }
             arguments.insert(1, "run".into());
         }
@@ -165,7 +170,8 @@ impl Command {
         let file = &self.common().file;
         match self {
             Command::Run(Run { codegen, linking, .. }) => Build { link: linking.inputs(), ..codegen.to_build(file) },
-            Command::Build(BuildArgs { codegen, linking, header, prefix, .. }) => Build {
+            Command::Build(BuildArgs { codegen, linking, header, dep_file, prefix, .. }) => Build {
+                dep_file: dep_file.clone(),
                 link: linking.inputs(),
                 header: header.clone(),
                 prefix: prefix.clone(),
@@ -189,7 +195,7 @@ impl Command {
         }
         let stray = linking.inputs.iter().find(|file| !has_extension(file, &link::EXTENSIONS))?;
         let advice = match self {
-            _ if has_extension(stray, &["l1", "l0"]) => "a program is one file, and a command comes before its options",
+            _ if has_extension(stray, &["l1", "l0"]) => "a program's first file imports the others, and a command comes before its options",
             Command::Run(_) => "arguments for the program go after `--`",
             _ => "name the output with `-o`",
         };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ColorChoice, ValueEnum, ValueHint};
 
 use super::values;
-use crate::driver::{Build, Tracing};
+use crate::driver::{Build, Denial, Tracing};
 use crate::link;
 use crate::target::{Cpu, OptLevel};
 
@@ -48,6 +48,10 @@ pub struct Codegen {
     #[arg(long, value_name = "PROFILE", help_heading = CODE)]
     profile_use: Vec<PathBuf>,
 
+    /// Reject a program that has any of these
+    #[arg(long, value_name = "WHAT", value_delimiter = ',', help_heading = "Messages")]
+    deny: Vec<Denial>,
+
     /// Say what was vectorised, and what prevented it
     #[arg(long, help_heading = INSIGHT)]
     remarks: bool,
@@ -74,6 +78,7 @@ impl Codegen {
             remaps: self.remap_path_prefix.clone(),
             instrument: self.instrument,
             profiles: self.profile_use.clone(),
+            denials: self.deny.clone(),
             tracing: Tracing { remarks, time_passes, verify_each, print_after: self.print_after.clone() },
             ..Build::new(program)
         }
@@ -122,5 +127,6 @@ pub struct Common {
 #[derive(Clone, Copy, ValueEnum)]
 pub enum ErrorFormat {
     Human,
+    Short,
     Json,
 }

@@ -21,6 +21,8 @@ pub enum Check {
     Limit,
     /// Not of the language: an `extern fn` that nothing defines.
     Link,
+    /// Nor this: a run-time check under `--deny checks`.
+    Checks,
 }
 
 impl Check {
@@ -38,6 +40,7 @@ impl Check {
             Check::Finiteness => "finiteness",
             Check::Limit => "limit",
             Check::Link => "link",
+            Check::Checks => "checks",
         }
     }
 }

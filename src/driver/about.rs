@@ -7,7 +7,7 @@ use ::object::{Object, ObjectSection};
 
 use super::program::Program;
 use super::provenance::Derivation;
-use crate::interface::{Clock, Element, Field, Interface, Shape, StreamKind};
+use crate::interface::{Clock, Field, Interface, Shape, StreamKind};
 use crate::l0::{self, Home};
 use crate::object::ABOUT_SECTION;
 
@@ -52,7 +52,11 @@ fn write(text: &mut String, program: &Program, derivation: &Derivation) -> fmt::
     for (outside, core) in interface.cores.iter().zip(cores) {
         let steps = match outside.clock {
             Clock::Steps(steps) => steps.to_string(),
-            Clock::Per(stream) => format!("per {}", interface.streams[stream].declaration.name),
+            _ => {
+                let streams = outside.clock.streams().map(|merged| &*interface.streams[merged.stream].declaration.name);
+                let order = outside.order.as_ref().map(|order| format!(" by {}", order.field)).unwrap_or_default();
+                format!("per {}{order}", Vec::from_iter(streams).join(", "))
+            }
         };
         writeln!(text, "core {} (steps: {steps}): {} bytes of state", outside.declaration.name, outside.size)?;
         text.push_str("    offset       size  region\n");
@@ -70,24 +74,27 @@ fn write(text: &mut String, program: &Program, derivation: &Derivation) -> fmt::
 }
 
 fn write_interface(text: &mut String, interface: &Interface) -> fmt::Result {
-    let type_of = |shape: &Shape| match shape.element {
-        Element::Scalar(scalar) => scalar.name(),
-        Element::Enum(id) => &interface.enums[id].declaration.name,
-    };
-    let field = |field: &Field| format!("{}: {}", field.declaration.name, type_of(&field.shape));
+    let field = |field: &Field| format!("{}: {}", field.declaration.name, interface.spell(&field.shape));
+    let fields = |fields: &[Field]| Vec::from_iter(fields.iter().map(field)).join(", ");
     for of in &interface.enums {
-        writeln!(text, "enum {} {{ {} }}", of.declaration.name, of.members.join(", "))?;
+        let members = Vec::from_iter(of.members.iter().map(|member| &*member.name));
+        writeln!(text, "enum {} {{ {} }}", of.declaration.name, members.join(", "))?;
+    }
+    for shape in interface.shown_types() {
+        if let &Shape::Struct(id) = shape {
+            writeln!(text, "struct {} {{ {} }}", interface.spell(shape), fields(&interface.structs[id].fields))?;
+        }
     }
     for param in &interface.params {
         writeln!(text, "param {}", field(&param.field))?;
     }
     for stream in &interface.streams {
         let keyword = match stream.kind {
-            StreamKind::Input => "input",
+            StreamKind::Input | StreamKind::Timer => "input",
             StreamKind::Output => "output",
             StreamKind::Channel => "channel",
         };
-        let fields = stream.fields.iter().map(field).collect::<Vec<_>>().join(", ");
+        let fields = fields(&stream.fields);
         writeln!(text, "{keyword} {}({fields}), of size {}", stream.declaration.name, stream.size)?;
     }
     for function in &interface.externs {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Destination, Error, Message, Session, guarded};
+use super::{Denial, Destination, Error, Message, Session, guarded};
 use crate::link;
 use crate::target::{Cpu, OptLevel};
 
@@ -45,6 +45,8 @@ pub struct Build {
     pub(crate) cpu: Cpu,
     pub(crate) prefix: Option<String>,
     pub(crate) header: Option<PathBuf>,
+    pub(crate) dep_file: Option<PathBuf>,
+    pub(crate) denials: Vec<Denial>,
     pub(crate) recoverable: bool,
     pub(crate) scalar_only: bool,
     pub(crate) strip: bool,
@@ -62,6 +64,12 @@ pub(crate) struct Tracing {
     pub print_after: Vec<String>,
     pub time_passes: bool,
     pub remarks: bool,
+}
+
+impl Tracing {
+    pub fn verifies_each(&self) -> bool {
+        self.verify_each || cfg!(debug_assertions)
+    }
 }
 
 impl Build {
@@ -91,6 +99,18 @@ impl Build {
     /// Also writes the C header, to this path.
     pub fn header(&mut self, path: impl Into<PathBuf>) -> &mut Build {
         self.header = Some(path.into());
+        self
+    }
+
+    /// Also writes the files that the build read to this path, as a rule for Make.
+    pub fn dep_file(&mut self, path: impl Into<PathBuf>) -> &mut Build {
+        self.dep_file = Some(path.into());
+        self
+    }
+
+    /// Rejects a program that has any of these.
+    pub fn deny(&mut self, denial: Denial) -> &mut Build {
+        self.denials.push(denial);
         self
     }
 
@@ -130,7 +150,7 @@ impl Build {
         Ok(warnings)
     }
 
-    /// Every file that the build reads.
+    /// Every file that the build is given. The program may import more.
     pub(super) fn inputs(&self) -> impl Iterator<Item = &Path> {
         [&self.program].into_iter().chain(&self.profiles).chain(&self.link.files).map(PathBuf::as_path)
     }

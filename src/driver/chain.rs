@@ -12,9 +12,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::message::{MOST_DETAILS, Severity};
+use super::message::{MAX_DETAILS, Severity};
 use super::program::{Front, Program};
-use super::{Build, Emit, Error, ErrorKind, Message, about, files};
+use super::{Build, Emit, Error, ErrorKind, Message, about, files, provenance};
 use crate::code::Code;
 use crate::diagnostic::Diagnostic;
 use crate::interface::Prefix;
@@ -34,13 +34,14 @@ pub struct Session<'a> {
     pub(super) build: &'a Build,
     /// Hears of warnings and traces as they arise, so that a later failure does not lose them.
     listener: &'a mut dyn FnMut(Message),
+    pub(super) warnings: usize,
     /// When the last stage ended.
     lap: Instant,
 }
 
 impl<'a> Session<'a> {
     pub fn new(build: &'a Build, listener: &'a mut dyn FnMut(Message)) -> Session<'a> {
-        Session { build, listener, lap: Instant::now() }
+        Session { build, listener, warnings: 0, lap: Instant::now() }
     }
 
     /// From the program's file to portable L0.
@@ -52,42 +53,42 @@ impl<'a> Session<'a> {
                 Error::usage(format!("`{prefix}` cannot be the prefix of C names"), &format!("{why}"))
             })?;
         }
-        self.build.remap_provenance(&mut program.provenance)?;
+        self.build.record_paths(&mut program)?;
         Ok(program)
     }
 
     fn load_source(&mut self, path: &Path) -> Result<Program, Error> {
         let bytes = files::read(path, Source::LIMIT)?;
-        let input_hash = blake3::hash(&bytes);
-        let (source, undecodable) = Source::decode(&path.to_string_lossy(), bytes);
-        let source = Arc::new(source);
-        let show = |diagnostic| Message::in_source(&source, diagnostic);
-        let reject = |errors: Vec<Diagnostic>| Error::rejected(errors.into_iter().map(show));
-        if let Some(error) = undecodable {
-            return Err(reject(vec![error]));
-        }
+        let mut hashes = vec![blake3::hash(&bytes)];
         self.finished("read");
 
-        let ast = syntax::parse(&source).map_err(reject)?;
+        let parsed = syntax::load(path, bytes, &mut |import| {
+            files::read_at_most(import, Source::LIMIT).inspect(|bytes| hashes.push(blake3::hash(bytes)))
+        });
         self.finished("parse");
 
-        let (l1, warnings) = l1::check(&source, &ast).map_err(reject)?;
-        drop(ast);
-        warnings.into_iter().for_each(|warning| self.say(show(warning)));
+        let checked = l1::check(&parsed).into_result();
+        let sources = Arc::new(parsed.sources);
+        let show = |diagnostic| Message::in_source(&sources, diagnostic);
+        let reject = |errors: Vec<Diagnostic>| Error::rejected(errors.into_iter().map(show));
+        let (l1, warnings) = checked.map_err(reject)?;
+        drop(parsed.ast);
+        warnings.into_iter().for_each(|warning| self.warn(show(warning)));
         self.finished("check");
 
-        let unit = emit::emit(&source, &l1).map_err(|error| reject(vec![error]))?;
+        let unit = emit::emit(&sources, &l1).map_err(|error| reject(vec![error]))?;
         self.finished("emit");
         self.gate("emission", verify::verify_unit(&unit))?;
 
         let folder = files::current_folder()?.to_string_lossy().into_owned();
+        let input_hash = provenance::hash_sources(&hashes);
         let provenance = Provenance {
-            path: source.name().to_owned(),
+            path: sources.main().name().to_owned(),
             folder,
             hash: input_hash.to_string(),
             ..Provenance::default()
         };
-        Ok(Program { unit, provenance, prefix: Prefix::of_file(path), input_hash, front: Some(Front { source, l1 }) })
+        Ok(Program { unit, provenance, prefix: Prefix::of_file(path), input_hash, front: Some(Front { sources, l1 }) })
     }
 
     fn load_unit(&mut self, path: &Path) -> Result<Program, Error> {
@@ -101,7 +102,7 @@ impl<'a> Session<'a> {
 
         let violations = verify::verify_unit(&unit);
         if !violations.is_empty() {
-            let shown = violations.iter().take(MOST_DETAILS);
+            let shown = violations.iter().take(MAX_DETAILS);
             return Err(Error::rejected(shown.map(|violation| damaged(String::new(), violation))));
         }
         self.finished("verify");
@@ -142,17 +143,15 @@ impl<'a> Session<'a> {
         }
         for name in profile.stale_routines(unit) {
             let text = format!("`{name}` has changed or gone since it was profiled, so those counts are ignored");
-            self.say(Message::plain(Severity::Warning, text, None));
+            self.warn(Message::plain(Severity::Warning, text, None));
         }
         Ok(profile)
     }
 
-    /// Across the border: optimises the unit in place, and selects its machine code.
-    pub(super) fn generate(&mut self, program: &mut Program) -> Result<Code, Error> {
+    /// Across the border: from portable L0 to the canonical L0 of one target.
+    pub(super) fn optimise(&mut self, Unit { interface, cores }: &mut Unit) -> Result<(), Error> {
         let Build { level, cpu, recoverable, scalar_only, ref tracing, .. } = *self.build;
-        let verify_each = tracing.verify_each || cfg!(debug_assertions);
-        let options = opt::Options { level, cpu, recoverable, scalar_only, verify_each };
-        let Unit { interface, cores } = &mut program.unit;
+        let options = opt::Options { level, cpu, recoverable, scalar_only, verify_each: tracing.verifies_each() };
         for (index, core) in cores.iter_mut().enumerate() {
             let remarks = opt::run(core, interface, index, options, &mut |pass, core| {
                 self.finished(pass);
@@ -164,12 +163,17 @@ impl<'a> Session<'a> {
             let remarks = remarks.map_err(|opt::Defect { pass, violations }| gate_failed(pass, violations))?;
             for opt::Remark { origin, message } in remarks.into_iter().filter(|_| tracing.remarks) {
                 let position = core.origins[origin].position;
-                self.say(Message::at(Severity::Remark, &program.provenance.path, position, message));
+                self.say(Message::at(Severity::Remark, &interface.files[position.file].path, position, message));
             }
             self.gate("optimisation", verify::verify(core, interface, index))?;
         }
+        Ok(())
+    }
 
-        let code = x64::compile(&program.unit, level, verify_each);
+    /// Optimises the unit in place, and selects its machine code.
+    pub(super) fn generate(&mut self, program: &mut Program) -> Result<Code, Error> {
+        self.optimise(&mut program.unit)?;
+        let code = x64::compile(&program.unit, self.build.level, self.build.tracing.verifies_each());
         self.finished("x64");
         code.map_err(|defect| Error::defect("the back end failed", [defect]))
     }
@@ -185,7 +189,6 @@ impl<'a> Session<'a> {
         let descriptor = (emit == Emit::Exe).then(|| descriptor::encode(&unit.interface, path, self.build.recoverable));
         let options = object::Options {
             prefix,
-            source_path: path,
             folder,
             debug: !self.build.strip,
             descriptor: descriptor.as_deref(),
@@ -232,6 +235,11 @@ impl<'a> Session<'a> {
             let milliseconds = self.lap.elapsed().as_secs_f64() * 1000.0;
             self.say(Message::verbatim(format!("time: {milliseconds:9.3} ms  {stage}")));
         }
+    }
+
+    fn warn(&mut self, warning: Message) {
+        self.warnings += 1;
+        self.say(warning);
     }
 
     fn say(&mut self, message: Message) {

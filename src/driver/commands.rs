@@ -11,16 +11,19 @@ use super::chain::{FILE_LIMIT, is_unit};
 use super::files::{self, Staged};
 use super::program::{Front, Program};
 use super::provenance::{self, Derivation, hash_parts};
-use super::{Build, Destination, Emit, Error, ErrorKind, Session, about, cache};
+use super::{Build, Destination, Emit, Error, ErrorKind, Session, about, cache, dependencies};
 use crate::l0::text;
 use crate::link::Product;
 use crate::profile::Coverage;
+use crate::source::FileId;
 use crate::{explain, header, link, object, x64};
 
 impl Session<'_> {
     /// `l1c check`
     pub fn check(&mut self) -> Result<Vec<u8>, Error> {
-        self.load().map(|_| Vec::new())
+        let mut program = self.load()?;
+        self.adapt(&mut program.unit)?;
+        self.enforce_denials(&program).map(|()| Vec::new())
     }
 
     /// `l1c build`
@@ -29,12 +32,13 @@ impl Session<'_> {
             let text = "link inputs go only into an executable or a shared library".to_owned();
             return Err(Error::usage(text, "give them to the link of the host"));
         }
-        self.check_outputs(output)?;
         let mut program = self.load()?;
+        self.check_outputs(&program, output)?;
         // A unit is the program itself, whatever the options.
         let unit =
             (emit == Emit::Unit).then(|| text::write_unit(&program.unit, &provenance::for_unit(&program.provenance)));
         self.adapt(&mut program.unit)?;
+        self.enforce_denials(&program)?;
         let bytes = match emit {
             Emit::Exe => self.link(&mut program, Product::Executable)?,
             Emit::Shared => {
@@ -58,10 +62,15 @@ impl Session<'_> {
             }
         };
 
-        let header = self.build.header.as_deref().map(|path| (path, self.header(&program)));
-        let header = header.as_ref().map(|(path, text)| Staged::new(path, text.as_bytes(), false)).transpose()?;
+        let header = self.build.header.as_deref().map(|path| (path, self.header(&program).into_bytes()));
+        let rule = self.build.dep_file.as_deref().map(|path| {
+            let outputs = output.path().into_iter().chain(self.build.header.as_deref());
+            dependencies::rule(outputs, self.build.inputs(), program.imports()).map(|rule| (path, rule))
+        });
+        let extras = Vec::from_iter(header.into_iter().chain(rule.transpose()?));
+        let extras = extras.iter().map(|(path, bytes)| Staged::new(path, bytes, false)).collect::<Result<Vec<_>, _>>()?;
         let returned = deliver(bytes, output, emit.is_linked())?;
-        header.map(Staged::commit).transpose()?;
+        extras.into_iter().try_for_each(Staged::commit)?;
         self.finished("write");
         Ok(returned)
     }
@@ -71,6 +80,7 @@ impl Session<'_> {
         // The program is checked every time, so that its warnings are always shown.
         let mut program = self.load()?;
         self.adapt(&mut program.unit)?;
+        self.enforce_denials(&program)?;
 
         // A link input can change through a header or a library path that no key sees.
         let use_cache = use_cache && self.build.link.is_empty() && self.build.tracing == Tracing::default();
@@ -102,37 +112,40 @@ impl Session<'_> {
 
     /// `l1c explain`
     pub fn explain(&mut self, output: &Destination) -> Result<Vec<u8>, Error> {
-        self.check_outputs(output)?;
-        deliver(self.present("`l1c explain`", explain::page)?, output, false)
+        let program = self.load()?;
+        self.check_outputs(&program, output)?;
+        deliver(self.present(program, "`l1c explain`", explain::page)?, output, false)
     }
 
     /// `l1c check --resources`
     pub fn resources(&mut self) -> Result<Vec<u8>, Error> {
-        self.present("`--resources`", explain::resources)
+        let program = self.load()?;
+        self.present(program, "`--resources`", explain::resources)
     }
 
     /// `l1c profile`: the annotated source, or else an lcov file.
     pub fn coverage(&mut self, lcov: Option<&Destination>) -> Result<Vec<u8>, Error> {
-        self.check_outputs(lcov.unwrap_or(&Destination::Caller))?;
         let program = self.load()?;
+        self.check_outputs(&program, lcov.unwrap_or(&Destination::Caller))?;
         let coverage = Coverage::new(&program.unit, &self.read_profiles(&program.unit)?);
-        let path = Path::new(&program.provenance.folder).join(&program.provenance.path);
+        let (folder, files) = (Path::new(&program.provenance.folder), &program.unit.interface.files);
+        let path_of = |file: FileId| folder.join(&files[file].path).to_string_lossy().into_owned();
         match lcov {
-            Some(output) => deliver(coverage.lcov(&path.to_string_lossy()).into(), output, false),
-            None => Ok(coverage.annotate(&program.front("the annotated listing")?.source).into()),
+            Some(output) => deliver(coverage.lcov(path_of).into(), output, false),
+            None => Ok(coverage.annotate(&program.front("the annotated listing")?.sources).into()),
         }
     }
 
     /// Takes the program through every gate, and shows all its forms to `present`.
-    fn present(&mut self, purpose: &str, present: fn(&explain::Stages) -> String) -> Result<Vec<u8>, Error> {
-        let mut program = self.load()?;
+    fn present(&mut self, mut program: Program, purpose: &str, present: fn(&explain::Stages) -> String) -> Result<Vec<u8>, Error> {
         program.front(purpose)?;
         self.adapt(&mut program.unit)?;
+        self.enforce_denials(&program)?;
         let emitted = &program.unit.clone();
         let (_, code) = &self.object(&mut program, Emit::Obj)?;
-        let Front { source, l1 } = program.front(purpose)?;
+        let Front { sources, l1 } = program.front(purpose)?;
         let options = &self.build.spelled();
-        Ok(present(&explain::Stages { source, l1, emitted, optimised: &program.unit, code, options }).into())
+        Ok(present(&explain::Stages { sources, l1, emitted, optimised: &program.unit, code, options }).into())
     }
 
     fn header(&self, program: &Program) -> String {
@@ -141,9 +154,9 @@ impl Session<'_> {
         header::write(&program.unit.interface, &header::Options { prefix, source_name: &source_name, recoverable })
     }
 
-    fn check_outputs(&self, output: &Destination) -> Result<(), Error> {
-        let outputs: Vec<&Path> = output.path().into_iter().chain(self.build.header.as_deref()).collect();
-        files::check_distinct(self.build.inputs(), &outputs)
+    fn check_outputs(&self, program: &Program, output: &Destination) -> Result<(), Error> {
+        let outputs = [output.path(), self.build.header.as_deref(), self.build.dep_file.as_deref()];
+        files::check_distinct(self.build.inputs().chain(program.imports()), &Vec::from_iter(outputs.into_iter().flatten()))
     }
 }
 

@@ -28,13 +28,15 @@ impl Destination {
 
 /// Reads a file, or as much of it as shows that it is longer than `limit`.
 pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Error> {
-    let read = || {
-        let file = File::open(path)?;
-        let mut bytes = Vec::with_capacity(limit.min(file.metadata()?.len() as usize) + 1);
-        file.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-        Ok(bytes)
-    };
-    read().map_err(Error::cannot("read", path))
+    read_at_most(path, limit).map_err(Error::cannot("read", path))
+}
+
+/// The same, with the system's own error.
+pub fn read_at_most(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let mut bytes = Vec::with_capacity(limit.min(file.metadata()?.len() as usize) + 1);
+    file.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// Reads a text file of at most `limit` bytes.

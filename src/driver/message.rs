@@ -10,10 +10,10 @@ use serde_json::json;
 
 use super::VERSION;
 use crate::diagnostic::Diagnostic;
-use crate::source::{Position, Source};
+use crate::source::{Position, SourceMap};
 
 /// The most violations of one gate that are shown.
-pub const MOST_DETAILS: usize = 20;
+pub const MAX_DETAILS: usize = 20;
 
 /// An error, a warning or a note. It displays as `l1c` prints it, with its lines of source.
 #[derive(Clone)]
@@ -21,7 +21,7 @@ pub struct Message(Body);
 
 #[derive(Clone)]
 enum Body {
-    InSource(Arc<Source>, Diagnostic),
+    InSource(Arc<SourceMap>, Diagnostic),
     /// Without a source to show, though it may have a place in one.
     Plain {
         severity: Severity,
@@ -41,7 +41,7 @@ pub(super) enum Severity {
 }
 
 impl Message {
-    pub(super) fn in_source(source: &Arc<Source>, diagnostic: Diagnostic) -> Message {
+    pub(super) fn in_source(source: &Arc<SourceMap>, diagnostic: Diagnostic) -> Message {
         Message(Body::InSource(Arc::clone(source), diagnostic))
     }
 
@@ -73,9 +73,21 @@ impl Message {
                 let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
                 let text = renderer.render(&groups);
                 match place {
-                    Some((file, Position { line, column })) => format!("{file}:{line}:{column}: {text}"),
+                    Some((file, Position { line, column, .. })) => format!("{file}:{line}:{column}: {text}"),
                     None => text,
                 }
+            }
+        }
+    }
+
+    /// The message as C compilers write theirs, for editors and CI: `FILE:LINE:COLUMN: error[CHECK]: …`.
+    pub fn render_short(&self) -> String {
+        match &self.0 {
+            Body::InSource(source, diagnostic) => diagnostic.render_short(source),
+            Body::Verbatim(_) => self.render(false),
+            Body::Plain { severity, place, text, .. } => {
+                let (severity, place, text) = (*severity, place.clone(), text.clone());
+                Message(Body::Plain { severity, place, text, help: None }).render(false)
             }
         }
     }
@@ -162,7 +174,7 @@ impl Error {
     pub(super) fn defect(what: &str, details: impl IntoIterator<Item = impl Display>) -> Error {
         let help = format!("this is a defect of l1c {VERSION}: please report it, with the program and the command");
         let mut error = Error::new(ErrorKind::Defect, format!("internal compiler error: {what}"), Some(&help));
-        let details = details.into_iter().take(MOST_DETAILS).map(|detail| Message::verbatim(detail.to_string()));
+        let details = details.into_iter().take(MAX_DETAILS).map(|detail| Message::verbatim(detail.to_string()));
         error.messages.splice(..0, details);
         error
     }

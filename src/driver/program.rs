@@ -1,5 +1,6 @@
 //! A program on its way down the chain, and the failures that are told in its terms.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::message::Severity;
@@ -8,7 +9,8 @@ use crate::diagnostic::{Check, Diagnostic};
 use crate::interface::{Extern, Prefix};
 use crate::l0::Unit;
 use crate::l0::text::Provenance;
-use crate::source::Source;
+use crate::scalar::Fault;
+use crate::source::{Position, SourceMap};
 use crate::{l1, link};
 
 /// A verified unit, with what is known of its source.
@@ -23,7 +25,7 @@ pub struct Program {
 }
 
 pub struct Front {
-    pub source: Arc<Source>,
+    pub sources: Arc<SourceMap>,
     pub l1: l1::Program,
 }
 
@@ -35,7 +37,26 @@ impl Program {
     }
 
     pub fn source_text(&self) -> Option<&str> {
-        self.front.as_ref().map(|front| front.source.text())
+        self.front.as_ref().map(|front| front.sources.main().text())
+    }
+
+    /// An error that needs no source to show.
+    pub fn error_at(&self, position: Position, text: String) -> Message {
+        Message::at(Severity::Error, &self.unit.interface.files[position.file].path, position, text)
+    }
+
+    /// The error of `--deny checks`.
+    pub fn unproved(&self, position: Position, fault: Fault) -> Message {
+        let text = format!("the `{}` check here was not proved away, and `--deny checks` allows none", fault.name());
+        let Some(Front { sources, .. }) = &self.front else { return self.error_at(position, text) };
+        let help = "bound the operands with a comparison, `clamp` or a mask, or use a wrapping or saturating operator";
+        Message::in_source(sources, Diagnostic::error(Check::Checks, sources.word_at(position), text).help(help))
+    }
+
+    /// The files that it imports, as they were opened.
+    pub fn imports(&self) -> impl Iterator<Item = &Path> {
+        let files = self.front.iter().flat_map(|front| front.sources.files().iter().skip(1));
+        files.filter(|file| !file.is_standard()).map(|file| Path::new(file.name()))
     }
 
     /// Says why a link failed in the program's own terms, where it can.
@@ -68,12 +89,12 @@ impl Program {
 
     fn unresolved(&self, Extern { declaration, .. }: &Extern) -> Message {
         let text = format!("nothing defines the extern function `{}`", declaration.name);
-        let Some(Front { source, .. }) = &self.front else {
-            return Message::at(Severity::Error, &self.provenance.path, declaration.position, text);
+        let Some(Front { sources, .. }) = &self.front else {
+            return self.error_at(declaration.position, text);
         };
-        let diagnostic = Diagnostic::error(Check::Link, source.word_at(declaration.position), text)
+        let diagnostic = Diagnostic::error(Check::Link, sources.word_at(declaration.position), text)
             .label("declared here")
             .help("add the `.c`, `.o` or `.a` file that defines it to the command, or its library with `-l`");
-        Message::in_source(source, diagnostic)
+        Message::in_source(sources, diagnostic)
     }
 }

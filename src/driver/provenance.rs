@@ -9,6 +9,7 @@ use blake3::{Hash, Hasher};
 use super::program::Program;
 use super::{Build, Emit, Error, VERSION};
 use crate::l0::text::Provenance;
+use crate::source::FileId;
 
 /// No other option affects a unit.
 const UNIT_OPTIONS: &str = "--emit unit";
@@ -35,15 +36,19 @@ impl Derivation {
 }
 
 impl Build {
-    /// Changes the source's path and folder to those that artifacts record.
-    pub(super) fn remap_provenance(&self, source: &mut Provenance) -> Result<(), Error> {
-        let path = self.remap(Path::new(&source.path));
-        if path.is_empty() {
-            let text = format!("`--remap-path-prefix` leaves nothing of the path `{}`", source.path);
-            return Err(Error::usage(text, "a debugger needs a name for the source: give one after the `=`"));
+    /// Changes the paths of the sources and of the folder to those that artifacts record.
+    pub(super) fn record_paths(&self, Program { unit, provenance, .. }: &mut Program) -> Result<(), Error> {
+        for file in unit.interface.files.iter_mut().filter(|file| file.embedded_text.is_none()) {
+            let path = self.remap(Path::new(&file.path));
+            if path.is_empty() {
+                let text = format!("`--remap-path-prefix` leaves nothing of the path `{}`", file.path);
+                return Err(Error::usage(text, "a debugger needs a name for the source: give one after the `=`"));
+            }
+            file.path = path;
         }
-        let folder = self.remap(Path::new(&source.folder));
-        (source.path, source.folder) = (path, if folder.is_empty() { ".".into() } else { folder });
+        let folder = self.remap(Path::new(&provenance.folder));
+        provenance.folder = if folder.is_empty() { ".".into() } else { folder };
+        provenance.path.clone_from(&unit.interface.files[FileId::MAIN].path);
         Ok(())
     }
 
@@ -74,8 +79,9 @@ impl Build {
         let options = format!("--emit {kind} --prefix {} {}", program.prefix, self.spelled());
         let files = self.profiles.iter().chain(&self.link.files).map(|path| hash_file(path));
         let files = files.collect::<Result<Vec<Hash>, Error>>()?;
+        let paths = program.unit.interface.files.iter().skip(1).map(|file| file.path.as_bytes());
         let arguments = self.link.arguments.iter().map(|argument| argument.as_bytes());
-        Ok(Derivation::new(&program.provenance, options, files.iter().map(Hash::as_slice).chain(arguments).collect()))
+        Ok(Derivation::new(&program.provenance, options, files.iter().map(Hash::as_slice).chain(arguments).chain(paths).collect()))
     }
 }
 
@@ -83,6 +89,11 @@ impl Build {
 pub fn for_unit(source: &Provenance) -> Provenance {
     let Derivation { key, compiler, .. } = Derivation::new(source, UNIT_OPTIONS.into(), Vec::new());
     Provenance { key, compiler, ..source.clone() }
+}
+
+/// One hash for a program's own file and those that it imports. That of a single file is the file's.
+pub fn hash_sources(files: &[Hash]) -> Hash {
+    if let [only] = files { *only } else { hash_parts(&Vec::from_iter(files.iter().map(Hash::as_slice))) }
 }
 
 /// Hashes a list so that no two ways to cut the same bytes agree.

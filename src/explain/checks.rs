@@ -7,13 +7,13 @@ use rustc_hash::FxHashSet;
 use super::table::{Style, Table};
 use crate::l0::{Core, Function, Inst, Op, ScopeId};
 use crate::scalar::{BinaryOp, Fault};
-use crate::source::{Position, Source};
+use crate::source::{Position, SourceMap};
 
 /// Characters of a line that its row shows.
 const EXCERPT: usize = 60;
 
 struct Check {
-    line: u32,
+    position: Position,
     fault: Fault,
     remains: bool,
 }
@@ -39,8 +39,9 @@ fn checks_for(function: &Function, inst: &Inst) -> Option<Fault> {
 fn asked_for(core: &Core) -> BTreeMap<Position, Fault> {
     let checks = core.functions.iter().flat_map(|function| {
         function.insts().filter_map(move |value| {
-            let (fault, origin) = (checks_for(function, &function[value])?, core.origins[function[value].origin]);
-            (origin.scope != ScopeId::CORE || fault == Fault::Input).then_some((origin.position, fault))
+            let (fault, origin) = (checks_for(function, &function[value])?, function[value].origin);
+            let is_asked_for = core.origins[origin].scope != ScopeId::CORE || matches!(fault, Fault::Input | Fault::Order);
+            is_asked_for.then(|| (core.origins.fault(origin).0, fault))
         })
     });
     checks.collect()
@@ -50,7 +51,13 @@ fn asked_for(core: &Core) -> BTreeMap<Position, Fault> {
 fn remaining(core: &Core) -> FxHashSet<Position> {
     let deciding = core.functions.iter().filter(|function| function.fault_exits.iter().any(|exit| exit.reports));
     let insts = deciding.flat_map(|function| function.insts().map(move |value| &function[value]));
-    insts.filter(|inst| inst.can_fault()).map(|inst| core.origins[inst.origin].position).collect()
+    insts.filter(|inst| inst.can_fault()).map(|inst| core.origins.fault(inst.origin).0).collect()
+}
+
+/// The checks that the optimiser has not proved away.
+pub fn remaining_checks(emitted: &Core, optimised: &Core) -> Vec<(Position, Fault)> {
+    let remaining = remaining(optimised);
+    asked_for(emitted).into_iter().filter(|(position, _)| remaining.contains(position)).collect()
 }
 
 /// `2 overflow, 1 index`
@@ -61,22 +68,24 @@ fn tally(checks: impl Iterator<Item = Fault>) -> String {
     if counts.is_empty() { "-".to_owned() } else { counts.join(", ") }
 }
 
-pub fn table(source: &Source, emitted: &Core, optimised: &Core) -> Table {
+pub fn table(sources: &SourceMap, emitted: &Core, optimised: &Core) -> Table {
     let remaining = remaining(optimised);
-    let check = |(at, fault): (Position, Fault)| Check { line: at.line, fault, remains: remaining.contains(&at) };
+    let check = |(at, fault): (Position, Fault)| Check { position: at, fault, remains: remaining.contains(&at) };
     let checks: Vec<Check> = asked_for(emitted).into_iter().map(check).collect();
     let left = checks.iter().filter(|check| check.remains).count();
     let mut table = Table::new(
         format!("Run-time checks: {} proved away, {left} remaining", checks.len() - left),
         &[("line", Style::Figure), ("proved away", Style::Words), ("remaining", Style::Words), ("source", Style::Name)],
     );
-    for checks in checks.chunk_by(|a, b| a.line == b.line) {
-        let line = checks[0].line;
+    for checks in checks.chunk_by(|a, b| (a.position.file, a.position.line) == (b.position.file, b.position.line)) {
+        let Position { file, line, .. } = checks[0].position;
+        let source = &sources[file];
         let those = |remains| tally(checks.iter().filter(|check| check.remains == remains).map(|check| check.fault));
         let mut text = source.slice(source.line(line)).trim().chars();
         let excerpt: String = text.by_ref().take(EXCERPT).collect();
         let excerpt = excerpt + text.next().map_or("", |_| " ...");
-        table.row(Some(line), &[&line, &those(false), &those(true), &excerpt]);
+        let place = if file.is_main() { line.to_string() } else { format!("{}:{line}", source.name()) };
+        table.row(super::line_of(checks[0].position), &[&place, &those(false), &those(true), &excerpt]);
     }
     table
 }

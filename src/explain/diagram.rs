@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Stages;
 use super::svg::{self, Arrow, Node};
-use crate::interface::{Clock, StreamId};
+use crate::interface::StreamId;
 use crate::l1::{self, ActorId, Block, CoreId, Program, Reads, RoutineId, RoutineKind, StatementKind, WindowId, Work};
 
 /// A diagram with more arrows is cut into sheets, so that each stays legible and quick to lay out.
@@ -47,10 +47,8 @@ pub fn of_channels(stages: &Stages) -> String {
     }
     let mut links = Vec::new();
     for (id, core) in stages.l1.cores.iter_enumerated() {
-        links.push(match core.clock {
-            Clock::Per(stream) => link(Part::Stream(stream), Part::Core(id)),
-            Clock::Steps(_) => alone(Part::Core(id)),
-        });
+        links.extend(core.clock.streams().iter().map(|clock| link(Part::Stream(clock.stream), Part::Core(id))));
+        links.extend(core.clock.streams().is_empty().then(|| alone(Part::Core(id))));
         links.extend(core.writes.iter().map(|written| link(Part::Core(id), Part::Stream(written.stream))));
     }
     figure(stages, &links, "<span class=\"core\">core</span> <span class=\"stream\">stream</span>")
@@ -85,8 +83,9 @@ fn add_links(program: &Program, from: Part, links: &mut Vec<Link>) {
         }
         Part::Actor(actor) => {
             links.extend(program[actor].windows.iter().map(|&window| link(from, Part::Window(window))));
-            for &handler in &program[actor].handlers {
-                find_targets(program, program[handler].body, &mut targets);
+            links.extend(program[actor].each.iter().map(|&(stream, _)| link(Part::Stream(stream), from)));
+            for routine in program[actor].routines().chain(program[actor].functions.iter().copied()) {
+                find_targets(program, program[routine].body, &mut targets);
             }
         }
         _ => {}
@@ -112,12 +111,7 @@ fn find_targets(program: &Program, block: Block, targets: &mut BTreeMap<Part, BT
             }
             StatementKind::Emit(stream, _) => _ = targets.entry(Part::Stream(stream)).or_default(),
             StatementKind::EmitValue(_) => _ = targets.entry(Part::BuiltInOutput).or_default(),
-            StatementKind::For { body, .. } => find_targets(program, body, targets),
-            StatementKind::If(arms, otherwise) => {
-                program[arms].iter().for_each(|arm| find_targets(program, arm.body, targets));
-                find_targets(program, otherwise, targets);
-            }
-            _ => {}
+            _ => program.each_block(&statement.kind, &mut |inner| find_targets(program, inner, targets)),
         }
     }
 }
@@ -132,7 +126,7 @@ fn node(stages: &Stages, part: Part) -> Node {
         Part::Stream(id) => ("stream", &program[id].declaration),
         Part::BuiltInOutput => return Node { name: "output".to_owned(), class: "stream", line: None },
     };
-    Node { name: declaration.name.to_string(), class, line: Some(stages.source.position(declaration.span).line) }
+    Node { name: declaration.name.to_string(), class, line: stages.line(declaration.span) }
 }
 
 fn sheet(stages: &Stages, links: &[Link]) -> String {

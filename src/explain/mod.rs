@@ -11,24 +11,36 @@ mod resources;
 mod svg;
 mod table;
 
+pub use checks::remaining_checks;
 use html::Escaped;
 pub use resources::stack_bound;
 
 use crate::code::Code;
 use crate::l0::Unit;
 use crate::l1::Program;
-use crate::source::Source;
+use crate::source::{Position, SourceMap, Span};
 
 /// A program in each of its forms, all past their gates.
 #[derive(Clone, Copy)]
 pub struct Stages<'a> {
-    pub source: &'a Source,
+    pub sources: &'a SourceMap,
     pub l1: &'a Program,
     pub emitted: &'a Unit,
     pub optimised: &'a Unit,
     pub code: &'a Code,
     /// The options of the build, as a user would write them.
     pub options: &'a str,
+}
+
+impl Stages<'_> {
+    fn line(&self, span: Span) -> Option<u32> {
+        line_of(self.sources.position(span))
+    }
+}
+
+/// The line of the page's source that a position lights.
+fn line_of(position: Position) -> Option<u32> {
+    position.file.is_main().then_some(position.line)
 }
 
 /// The bounds and the run-time checks of each core, for a terminal.
@@ -54,12 +66,12 @@ pub fn page(stages: &Stages) -> String {
     });
     format!(
         include_str!("page.html"),
-        name = Escaped(stages.source.name()),
+        name = Escaped(stages.sources.main().name()),
         options = Escaped(stages.options),
         style = include_str!("page.css"),
         script = include_str!("page.js"),
         structure = diagram::of_channels(stages) + &structure.collect::<String>(),
-        digits = stages.source.line_count().ilog10() + 1,
+        digits = stages.sources.main().line_count().ilog10() + 1,
         panes = panes::all(stages),
         resources = resources.collect::<String>(),
         gates = overview::gates(stages).iter().map(table::Table::html).collect::<String>(),

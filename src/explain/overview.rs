@@ -4,15 +4,17 @@ use super::Stages;
 use super::table::Style::{Figure, Name, Words};
 use super::table::Table;
 use crate::diagnostic::counted;
-use crate::interface::Clock;
 use crate::l0::{Function, Op, Unit};
-use crate::l1::{CoreId, Item, Work};
+use crate::l1::{Clock, CoreId, Item, Work};
 
 pub fn schedule(stages: &Stages, id: CoreId) -> Table {
     let (program, core) = (stages.l1, &stages.l1[id]);
-    let title = match core.clock {
-        Clock::Steps(steps) => format!("Schedule: {}", counted(steps as usize, "step")),
-        Clock::Per(stream) => format!("Schedule: a step for each record of {}", program[stream].declaration.name),
+    let title = match &core.clock {
+        &Clock::Steps(steps) => format!("Schedule: {}", counted(steps as usize, "step")),
+        Clock::Per(clocks) => {
+            let names = Vec::from_iter(clocks.iter().map(|clock| &*program[clock.stream].declaration.name));
+            format!("Schedule: a step for each record of {}", names.join(", "))
+        }
     };
     let mut table = Table::new(title, &[("when", Words), ("order", Figure), ("stage", Name), ("runs", Name)]);
     for (when, phase) in [("each step", &core.step), ("finally", &core.finally)] {
@@ -21,11 +23,12 @@ pub fn schedule(stages: &Stages, id: CoreId) -> Table {
                 &Work::Leaf(leaf) => (&program[leaf].declaration, "process".to_owned()),
                 Work::Actor { actor, inbox, .. } => {
                     let handlers = inbox.iter().map(|it| format!("on {}", program[it.handler].declaration.name));
-                    (&program[*actor].declaration, handlers.collect::<Vec<_>>().join(", "))
+                    let clocks = program[*actor].each.iter().filter(|_| std::ptr::eq(phase, &core.step));
+                    let each = clocks.map(|&(stream, _)| format!("on each {}", program[stream].declaration.name));
+                    (&program[*actor].declaration, each.chain(handlers).collect::<Vec<_>>().join(", "))
                 }
             };
-            let line = stages.source.position(stage.span).line;
-            table.row(Some(line), &[&when, &(index + 1), &declaration.name, &work]);
+            table.row(stages.line(stage.span), &[&when, &(index + 1), &declaration.name, &work]);
         }
     }
     table
@@ -74,7 +77,7 @@ fn l1_gate(stages: &Stages) -> Table {
             "Only listed leaves read, and none also sends to that actor.",
             counted(program.windows.len(), "window"),
         ),
-        ("pipeline", "Each has two stages or more, and none twice.", counted(program.pipelines.len(), "pipeline")),
+        ("pipeline", "None has a stage twice, or a stream out of place.", counted(program.pipelines.len(), "pipeline")),
         ("conservation", "Every message is handled in the step that sends it.", counted(stage_count, "stage")),
         ("finiteness", "Stages and channels form no cycle.", cores()),
         ("limit", "Code, messages and memory are within their limits.", cores()),

@@ -66,7 +66,8 @@ pub fn all(stages: &Stages) -> String {
     .concat()
 }
 
-fn source(&Stages { source, .. }: &Stages) -> Pane {
+fn source(stages: &Stages) -> Pane {
+    let source = stages.sources.main();
     let (mut pane, highlights) = (Pane::default(), syntax::highlights(source));
     for number in 1..=source.line_count() {
         let Span { start: mut done, end } = source.line(number);
@@ -94,7 +95,7 @@ fn l1(stages: &Stages) -> Pane {
     let (mut pane, mut row, (text, marks)) = (Pane::default(), String::new(), stages.l1.printed());
     let ends = marks.iter().skip(1).map(|&(offset, _)| offset).chain([text.len()]);
     for (&(start, span), end) in marks.iter().zip(ends) {
-        let line = line_attribute(Some(stages.source.position(span).line));
+        let line = line_attribute(stages.line(span));
         for part in text[start..end].split_inclusive('\n') {
             if part != "\n" {
                 _ = write!(row, "<span{line}>{}</span>", Escaped(part.trim_end_matches('\n')));
@@ -112,7 +113,7 @@ fn function_label(core: &interface::Core, printer: &Printer, id: FunctionId) -> 
 }
 
 fn line_of(core: &l0::Core, origin: Origin) -> Option<u32> {
-    Some(core.origins[origin].position.line)
+    super::line_of(core.origins[origin].position)
 }
 
 /// The scalar code is the easier to follow, so a reader meets it before the helpers.

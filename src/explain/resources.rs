@@ -14,7 +14,7 @@ use crate::l1::{self, CoreId, RoutineId, Work};
 
 pub fn tables(stages: &Stages, id: CoreId) -> Vec<Table> {
     let index = id.index();
-    let checks = checks::table(stages.source, &stages.emitted.cores[index], &stages.optimised.cores[index]);
+    let checks = checks::table(stages.sources, &stages.emitted.cores[index], &stages.optimised.cores[index]);
     let tables = [bounds(stages, index), memory(stages, index), traffic(stages, &stages.l1[id])];
     tables.into_iter().filter(|table| !table.is_empty()).chain([checks]).collect()
 }
@@ -87,7 +87,7 @@ fn memory(stages: &Stages, index: usize) -> Table {
 
 fn traffic(stages: &Stages, core: &l1::Core) -> Table {
     let program = stages.l1;
-    let line = |declaration: &l1::Declaration| Some(stages.source.position(declaration.span).line);
+    let line = |declaration: &l1::Declaration| stages.line(declaration.span);
     let mut messages: BTreeMap<RoutineId, [u32; 2]> = BTreeMap::new();
     for (column, phase) in [&core.step, &core.finally].into_iter().enumerate() {
         for stage in &phase.stages {

@@ -146,9 +146,7 @@ impl Header<'_> {
     /// How C would write a scalar param's default.
     fn default(&self, shape: &Shape, bytes: &[u8]) -> Option<String> {
         let element = shape.element()?;
-        let (scalar, mut word) = (element.scalar(), [0; 8]);
-        word[..bytes.len()].copy_from_slice(bytes);
-        let bits = scalar.wrap(u64::from_le_bytes(word));
+        let (scalar, bits) = (element.scalar(), element.scalar().read(bytes));
         Some(match element {
             Element::Enum(id, _) => {
                 let index = self.interface.enums[id].members.iter().position(|member| member.number == bits)?;

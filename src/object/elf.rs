@@ -10,6 +10,7 @@ use object::{SymbolFlags, SymbolKind, SymbolScope};
 use super::Options;
 use super::image::{Linkage, Symbol};
 use super::section::{Reference, Section, SectionName, Target};
+use crate::source::FileId;
 use crate::interface::{ExternId, Interface};
 
 pub fn write(
@@ -30,7 +31,7 @@ pub fn write(
         on_fault: None,
         externs: index_vec![None; interface.externs.len()],
     };
-    let source_name = Path::new(options.source_path).file_name().unwrap_or_default();
+    let source_name = Path::new(&interface.files[FileId::MAIN].path).file_name().unwrap_or_default();
     file.object.add_file_symbol(source_name.as_encoded_bytes().to_vec());
     sections.iter().for_each(|section| file.add_section(section));
     symbols.into_iter().for_each(|symbol| file.define(symbol));

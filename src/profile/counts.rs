@@ -53,6 +53,14 @@ pub struct Counts {
     pub changes: u64,
 }
 
+impl Counts {
+    pub(super) fn add(&mut self, more: Counts) {
+        self.runs = self.runs.saturating_add(more.runs);
+        self.taken = self.taken.saturating_add(more.taken);
+        self.changes = self.changes.saturating_add(more.changes);
+    }
+}
+
 /// The counts of any number of runs, of any builds of a program.
 #[derive(Default)]
 pub struct Profile {

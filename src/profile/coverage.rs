@@ -2,16 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::counts::{Counts, Profile};
-use super::probe::{Event, probes};
+use super::probe::{Event, Probe, probes};
 use crate::l0::Unit;
-use crate::source::{Position, Source};
+use crate::source::{FileId, Position, Source, SourceMap};
 
-/// A routine that the profile does not know in its present form counts as never run.
-#[derive(Default)]
+/// A routine that the profile does not know in its present form counts as never run. The standard library is left out.
 pub struct Coverage {
+    files: BTreeMap<FileId, FileCoverage>,
+}
+
+#[derive(Default)]
+struct FileCoverage {
     /// The runs of each stage and function, by line and name.
     routines: BTreeMap<(u32, String), u64>,
     /// For each line with code, the runs of its most frequent part.
@@ -21,28 +25,60 @@ pub struct Coverage {
 
 impl Coverage {
     pub fn new(unit: &Unit, profile: &Profile) -> Coverage {
-        let mut coverage = Coverage::default();
+        let mut files: BTreeMap<FileId, FileCoverage> = BTreeMap::new();
+        // The instances of a generic function share its lines, and the expansions of one instance share its counts.
+        let mut seen = FxHashSet::default();
+        let mut lines: FxHashMap<(&str, FileId, u32), u64> = FxHashMap::default();
         for core in &unit.cores {
-            for probe in probes(core) {
-                let routine = &core.origins.routines[probe.routine];
-                let counts =
-                    profile.of(routine).and_then(|events| events.get(&probe.event).copied()).unwrap_or_default();
-                let most = coverage.lines.entry(probe.position.line).or_default();
+            for Probe { routine, event, position, .. } in probes(core) {
+                let routine = &core.origins.routines[routine];
+                if routine.is_standard || !seen.insert((&routine.name, routine.position, event)) {
+                    continue;
+                }
+                let counts = profile.of(routine).and_then(|events| events.get(&event).copied()).unwrap_or_default();
+                let most = lines.entry((&routine.name, routine.position.file, position.line)).or_default();
                 *most = counts.runs.max(*most);
-                match probe.event {
-                    Event::Entry => {
-                        _ = coverage.routines.insert((probe.position.line, routine.name.clone()), counts.runs)
-                    }
-                    Event::Branch(..) => _ = coverage.branches.insert((probe.position, probe.event), counts),
+                let file = files.entry(routine.position.file).or_default();
+                match event {
+                    Event::Entry => _ = file.routines.insert((position.line, routine.name.clone()), counts.runs),
+                    Event::Branch(..) => file.branches.entry((position, event)).or_default().add(counts),
                     Event::Site(_) => {}
                 }
             }
         }
-        coverage
+        for ((_, file, line), runs) in lines {
+            let sum = files.entry(file).or_default().lines.entry(line).or_default();
+            *sum = sum.saturating_add(runs);
+        }
+        Coverage { files }
     }
 
-    /// The source with a count beside each line of code and under each branch, and then the totals.
-    pub fn annotate(&self, source: &Source) -> String {
+    /// The sources with a count beside each line of code and under each branch, and then the totals.
+    pub fn annotate(&self, sources: &SourceMap) -> String {
+        let mut listing = Vec::new();
+        for (&id, file) in &self.files {
+            listing.extend((self.files.len() > 1).then(|| format!("==> {} <==", sources[id].name())));
+            listing.extend(file.annotate(&sources[id]));
+            listing.push(String::new());
+        }
+        let total = |kind: usize| {
+            let totals = self.files.values().map(|file| file.totals()[kind]);
+            let (hit, all) = totals.fold((0, 0), |sum, (hit, all)| (sum.0 + hit, sum.1 + all));
+            format!("{hit} of {all}")
+        };
+        let [routines, lines, sides] = std::array::from_fn(total);
+        listing.push(format!("Covered {routines} stages and functions, {lines} lines, and {sides} sides of branches."));
+        listing.iter().flat_map(|line| [line.trim_end(), "\n"]).collect()
+    }
+
+    /// An lcov tracefile, which names each file by the path given for it.
+    pub fn lcov(self, path_of: impl Fn(FileId) -> String) -> String {
+        self.files.into_iter().map(|(id, file)| file.lcov(&path_of(id))).collect()
+    }
+}
+
+impl FileCoverage {
+    fn annotate(&self, source: &Source) -> Vec<String> {
         const NEVER: &str = "#####";
         let width = self.lines.values().max().unwrap_or(&0).to_string().len().max(NEVER.len());
         let digits = source.line_count().to_string().len();
@@ -61,14 +97,10 @@ impl Coverage {
                 listing.push(format!("{mark:>width$} | {:digits$} | {}^ {text}", "", indent(line, position.column)));
             }
         }
-        let [routines, lines, sides] = self.totals().map(|(hit, all)| format!("{hit} of {all}"));
         listing
-            .push(format!("\nCovered {routines} stages and functions, {lines} lines, and {sides} sides of branches."));
-        listing.iter().flat_map(|line| [line.trim_end(), "\n"]).collect()
     }
 
-    /// An lcov tracefile for the source at that path.
-    pub fn lcov(mut self, path: &str) -> String {
+    fn lcov(mut self, path: &str) -> String {
         self.drop_what_lines_contradict();
         let [routines, lines, branches] = self.totals();
         let mut records = vec!["TN:".to_owned(), format!("SF:{}", path.replace(['\n', '\r'], " "))];
