@@ -45,7 +45,16 @@ impl Source {
                 characters.push(characters[characters.len() - 1] + count_characters(run));
             }
         }
-        Source { id: FileId::MAIN, base: 0, name: name.into(), is_standard: false, text, line_starts, lines, characters }
+        Source {
+            id: FileId::MAIN,
+            base: 0,
+            name: name.into(),
+            is_standard: false,
+            text,
+            line_starts,
+            lines,
+            characters,
+        }
     }
 
     /// The module `std.MODULE`, whose name is `<std>/MODULE.l1`.

@@ -12,10 +12,10 @@ use rustc_hash::FxHashSet;
 
 use super::list::{Arena, List, index_by};
 use super::token::{BadDuration, Cast, Number, Operator, Symbol, TimeUnit};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Check, Diagnostic, Kind};
 use crate::interface::StreamKind;
 use crate::scalar::Comparison;
-use crate::source::{FileId, Span};
+use crate::source::{FileId, SourceMap, Span};
 
 define_index_type! { pub struct ItemId = u32; }
 define_index_type! { pub struct FunctionId = u32; }
@@ -37,7 +37,6 @@ pub struct Ast {
     pub exprs: IndexVec<ExprId, Expr>,
     pub statements: Arena<Statement>,
     pub links: Arena<Link>,
-    pub(super) comments: Vec<Span>,
     /// The statements, members and items that a syntax error cut short, with the text skipped after each.
     pub(super) damage: Vec<Span>,
     /// The names in that text, which it may have been meant to declare.
@@ -66,6 +65,18 @@ impl Ast {
             links: Arena::with_capacity(bytes / 32),
             ..Ast::default()
         }
+    }
+
+    /// The symbol with that spelling, if the program has one. This searches them all.
+    pub fn symbol(&self, spelling: &str) -> Option<Symbol> {
+        self.spellings.position(|known| **known == *spelling)
+    }
+
+    /// Whether a later check's complaint may only be the result of a syntax error.
+    pub fn is_consequence(&self, sources: &SourceMap, diagnostic: &Diagnostic) -> bool {
+        let is_damaged = |span| self.damage.iter().any(|damage| damage.contains(span));
+        diagnostic.labels.iter().any(|label| is_damaged(label.span))
+            || diagnostic.kind == Kind::Error(Check::Name) && self.lost_names.contains(sources.slice(diagnostic.span()))
     }
 }
 
@@ -119,6 +130,9 @@ pub struct File {
     pub imports: Vec<Import>,
     pub items: Range<ItemId>,
     pub tests: Vec<Test>,
+    pub comments: Vec<Span>,
+    /// If it imports a standard module, the names that stand before a dot in it.
+    pub(super) qualifiers: FxHashSet<Symbol>,
 }
 
 impl File {

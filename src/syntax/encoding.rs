@@ -5,7 +5,8 @@ use crate::source::{Source, Span};
 
 impl Source {
     /// Takes the bytes of a file, of which there is no need to read more than `LIMIT + 1`. If they are too many or
-    /// not UTF-8, the diagnostic comes with a source that is good only for rendering it.
+    /// not UTF-8, the diagnostic comes with a source that is good only for rendering it. Its span is in that source, and
+    /// not yet in a map.
     pub fn decode(name: &str, bytes: Vec<u8>) -> (Source, Option<Diagnostic>) {
         let whole_file = |check, message: &str, help: &str| {
             (Source::new(name, ""), Some(Diagnostic::error(check, Span::default(), message).help(help)))

@@ -1,79 +1,84 @@
 //! Text to tokens, one at a time, so that no list of them is ever held.
 
 use std::hash::BuildHasher;
-use std::sync::Arc;
 
-use index_vec::IndexVec;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
-use super::token::{Kind, Number, Reserved, Symbol, Token, Word};
-use crate::scalar::{BinaryOp, Comparison, Scalar};
-use crate::source::Span;
+use super::literal;
+use super::symbols::{SHORT_WORD, Symbols, is_word_byte, pack};
+use super::token::{BadDuration, Cast, Kind, Number, Operator, Token};
+use crate::scalar::{BinaryOp, Comparison};
+use crate::source::{Source, Span};
 
-const SHORT_WORD: usize = size_of::<u64>();
+/// The tokens and comments of a file, in order. Their symbols are their own, and no tree's.
+pub fn tokens(source: &Source) -> Vec<Token> {
+    let mut symbols = Symbols::new();
+    let mut lexer = Lexer::new(source, &mut symbols);
+    let mut tokens = Vec::new();
+    loop {
+        let token = lexer.next();
+        tokens.extend(lexer.comments.drain(..).map(|span| Token { kind: Kind::Comment, span, digest: 0 }));
+        if token.kind == Kind::End {
+            return tokens;
+        }
+        tokens.push(token);
+    }
+}
 
 pub struct Lexer<'a> {
     text: &'a str,
+    /// Where the text begins in the source map.
+    base: usize,
     offset: usize,
-    /// Nearly all words are short, and are packed so that one comparison tells them apart.
-    short_words: FxHashMap<u64, Kind>,
-    long_words: FxHashMap<&'a str, Kind>,
-    pub names: IndexVec<Symbol, Arc<str>>,
+    pub symbols: &'a mut Symbols,
     pub comments: Vec<Span>,
     /// The value of the last number.
     pub number: Number,
-}
-
-const WORD_BYTES: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0u8);
-    while byte.is_ascii() {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
-        byte += 1;
-    }
-    table
-};
-
-fn is_word_byte(byte: u8) -> bool {
-    WORD_BYTES[usize::from(byte)]
-}
-
-/// Shifts a byte into a number that holds the last eight.
-fn pack(packed: u64, byte: u8) -> u64 {
-    packed << 8 | u64::from(byte)
+    /// The nanoseconds of the last duration.
+    pub duration: Result<u64, BadDuration>,
 }
 
 impl<'a> Lexer<'a> {
-    pub fn new(text: &'a str) -> Lexer<'a> {
-        let mut lexer = Lexer {
-            text,
-            offset: 0,
-            short_words: FxHashMap::with_capacity_and_hasher(100, Default::default()),
-            long_words: FxHashMap::default(),
-            names: IndexVec::new(),
-            comments: Vec::new(),
-            number: Number::Integer(0),
-        };
-        for &(word, text) in Reserved::ALL {
-            lexer.short_words.insert(text.bytes().fold(0, pack), Kind::Reserved(word));
-        }
-        for text in Word::ALL.iter().map(|&(_, text)| text).chain(Scalar::ALL.map(Scalar::name)) {
-            lexer.intern(text);
-        }
-        lexer
+    pub fn new(source: &'a Source, symbols: &'a mut Symbols) -> Lexer<'a> {
+        let (text, base) = (source.text(), source.span().start as usize);
+        Lexer { text, base, offset: 0, symbols, comments: Vec::new(), number: Number::Integer(0), duration: Ok(0) }
     }
 
     /// The kinds of the next tokens, which are left to be read again.
     pub fn peek<const N: usize>(&mut self) -> [Kind; N] {
-        let (offset, comments, number) = (self.offset, self.comments.len(), self.number);
-        let kinds = std::array::from_fn(|_| self.next().kind);
-        (self.offset, self.number) = (offset, number);
-        self.comments.truncate(comments);
-        kinds
+        self.detour(|lexer| std::array::from_fn(|_| lexer.next().kind))
     }
 
-    /// Goes on from another place.
-    pub fn seek(&mut self, offset: usize) {
-        self.offset = offset;
+    /// Whether the next token is a lone `:`. Since this is asked of most arguments, it seldom lexes.
+    pub fn is_colon_next(&mut self) -> bool {
+        match self.rest().trim_ascii_start() {
+            [b':', b':', ..] => false,
+            [b':', ..] => true,
+            [b'/', b'/' | b'*', ..] => self.peek() == [Kind::Colon],
+            _ => false,
+        }
+    }
+
+    /// Reads the tokens that start in a span once more.
+    pub fn tokens_in(&mut self, span: Span) -> Vec<Token> {
+        self.detour(|lexer| {
+            lexer.seek(span.start);
+            std::iter::repeat_with(|| lexer.next()).take_while(|token| token.span.start < span.end).collect()
+        })
+    }
+
+    /// Lexes, and then goes back to where it was.
+    fn detour<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let (offset, comments, number, duration) = (self.offset, self.comments.len(), self.number, self.duration);
+        let result = read(self);
+        (self.offset, self.number, self.duration) = (offset, number, duration);
+        self.comments.truncate(comments);
+        result
+    }
+
+    /// Goes on from another offset in the source map.
+    pub fn seek(&mut self, offset: u32) {
+        self.offset = offset as usize - self.base;
     }
 
     /// Inlined, the token goes to the parser in registers.
@@ -86,6 +91,7 @@ impl<'a> Lexer<'a> {
                 [] => (Kind::End, 0),
                 [b'0'..=b'9', ..] => self.number(),
                 [first, ..] if is_word_byte(first) => self.word(),
+                [b'"', ..] => self.quoted(),
                 [b'\r', b'\n' | b'\r', ..] | [b'\r'] => {
                     self.offset += 1;
                     continue;
@@ -96,7 +102,7 @@ impl<'a> Lexer<'a> {
                 },
                 _ => (self.sign(), self.text.as_bytes()[start..self.offset].iter().copied().fold(0, pack)),
             };
-            return Token { kind, span: Span::new(start, self.offset), digest };
+            return Token { kind, span: Span::new(self.base + start, self.base + self.offset), digest };
         }
     }
 
@@ -124,7 +130,7 @@ impl<'a> Lexer<'a> {
                 None => return Some(self.take(2 + rest.len(), Kind::Invalid)),
             },
         };
-        self.comments.push(Span::new(self.offset, self.offset + 2 + length));
+        self.comments.push(Span::new(self.base + self.offset, self.base + self.offset + 2 + length));
         self.offset += 2 + length;
         None
     }
@@ -134,24 +140,36 @@ impl<'a> Lexer<'a> {
         let bytes = self.rest().iter().copied().take_while(|&byte| is_word_byte(byte));
         let (length, packed) = bytes.fold((0, 0), |(length, packed), byte| (length + 1, pack(packed, byte)));
         self.offset += length;
-        match self.short_words.get(&packed).filter(|_| length <= SHORT_WORD) {
-            Some(Kind::Reserved(Reserved::As)) if self.rest().starts_with(b"%") => {
-                (self.take(1, Kind::AsWrap), pack(packed, b'%'))
-            }
-            Some(&kind) => (kind, packed),
-            None => self.intern(&self.text[start..self.offset]),
+        if length > SHORT_WORD {
+            let word = &self.text[start..self.offset];
+            return (self.symbols.intern(word), FxBuildHasher.hash_one(word));
+        }
+        match self.symbols.known(packed) {
+            Some(Kind::Cast(cast)) => match self.rest() {
+                [b'%', ..] => (self.take(1, Kind::Cast(Cast::Wrapping)), pack(packed, b'%')),
+                [b'|', ..] => (self.take(1, Kind::Cast(Cast::Saturating)), pack(packed, b'|')),
+                _ => (Kind::Cast(cast), packed),
+            },
+            Some(kind) => (kind, packed),
+            None => (self.symbols.intern(&self.text[start..self.offset]), packed),
         }
     }
 
+    /// Takes text up to its closing quote, or else to the end of the line.
     #[inline(never)]
-    fn intern(&mut self, text: &'a str) -> (Kind, u64) {
-        let new_name = || Kind::Name(self.names.push(text.into()));
-        if text.len() <= SHORT_WORD {
-            let packed = text.bytes().fold(0, pack);
-            (*self.short_words.entry(packed).or_insert_with(new_name), packed)
-        } else {
-            (*self.long_words.entry(text).or_insert_with(new_name), FxBuildHasher.hash_one(text))
+    fn quoted(&mut self) -> (Kind, u64) {
+        let start = self.offset;
+        self.offset += 1;
+        loop {
+            match self.rest() {
+                [] | [b'\n' | b'\r', ..] => break,
+                [b'"', ..] => break self.offset += 1,
+                [b'\\', b'"' | b'\\', ..] => self.offset += 2,
+                _ => self.offset += 1,
+            }
         }
+        let text = &self.text[start..self.offset];
+        (if literal::text(text).is_ok() { Kind::Text } else { Kind::Invalid }, FxBuildHasher.hash_one(text))
     }
 
     /// Takes everything that looks like part of the number, so that `1.` or `5u8` is one invalid token.
@@ -175,8 +193,10 @@ impl<'a> Lexer<'a> {
             }
         }
         let digits = &self.text[start + if radix == 10 { 0 } else { 2 }..self.offset];
-        let Some(number) = integer(digits, radix).or_else(|| float(digits).filter(|_| radix == 10)) else {
-            return (Kind::Invalid, 0);
+        let Some(number) = literal::number(digits, radix) else {
+            let Some(duration) = literal::duration(&self.text[start..self.offset]) else { return (Kind::Invalid, 0) };
+            self.duration = duration;
+            return (Kind::Duration, FxBuildHasher.hash_one(digits));
         };
         self.number = number;
         match number {
@@ -187,6 +207,7 @@ impl<'a> Lexer<'a> {
 
     fn sign(&mut self) -> Kind {
         use BinaryOp::*;
+        use Operator::{Plain, Saturating};
         let (length, kind) = match self.rest() {
             [b'(', ..] => (1, Kind::OpenParen),
             [b')', ..] => (1, Kind::CloseParen),
@@ -198,24 +219,31 @@ impl<'a> Lexer<'a> {
             [b':', ..] => (1, Kind::Colon),
             [b';', ..] => (1, Kind::Semicolon),
             [b'~', ..] => (1, Kind::Tilde),
+            [b'?', b'?', ..] => (2, Kind::QuestionQuestion),
+            [b'?', ..] => (1, Kind::Question),
+            [b'.', b'.', b'=', ..] => (3, Kind::DotDotEquals),
             [b'.', b'.', ..] => (2, Kind::DotDot),
             [b'.', ..] => (1, Kind::Dot),
             [b'-', b'>', ..] => (2, Kind::Arrow),
+            [b'=', b'>', ..] => (2, Kind::FatArrow),
             [b'&', b'&', ..] => (2, Kind::AndAnd),
             [b'|', b'|', ..] => (2, Kind::OrOr),
-            [b'+', b'%', ..] => (2, Kind::Operator(AddWrap)),
-            [b'-', b'%', ..] => (2, Kind::Operator(SubWrap)),
-            [b'*', b'%', ..] => (2, Kind::Operator(MulWrap)),
-            [b'<', b'<', ..] => (2, Kind::Operator(Shl)),
-            [b'>', b'>', ..] => (2, Kind::Operator(Shr)),
-            [b'+', ..] => (1, Kind::Operator(Add)),
-            [b'-', ..] => (1, Kind::Operator(Sub)),
-            [b'*', ..] => (1, Kind::Operator(Mul)),
-            [b'/', ..] => (1, Kind::Operator(Div)),
-            [b'%', ..] => (1, Kind::Operator(Rem)),
-            [b'&', ..] => (1, Kind::Operator(And)),
-            [b'|', ..] => (1, Kind::Operator(Or)),
-            [b'^', ..] => (1, Kind::Operator(Xor)),
+            [b'+', b'%', ..] => (2, Kind::Operator(Plain(AddWrap))),
+            [b'-', b'%', ..] => (2, Kind::Operator(Plain(SubWrap))),
+            [b'*', b'%', ..] => (2, Kind::Operator(Plain(MulWrap))),
+            [b'+', b'|', ..] => (2, Kind::Operator(Saturating(Add))),
+            [b'-', b'|', ..] => (2, Kind::Operator(Saturating(Sub))),
+            [b'*', b'|', ..] => (2, Kind::Operator(Saturating(Mul))),
+            [b'<', b'<', ..] => (2, Kind::Operator(Plain(Shl))),
+            [b'>', b'>', ..] => (2, Kind::Operator(Plain(Shr))),
+            [b'+', ..] => (1, Kind::Operator(Plain(Add))),
+            [b'-', ..] => (1, Kind::Operator(Plain(Sub))),
+            [b'*', ..] => (1, Kind::Operator(Plain(Mul))),
+            [b'/', ..] => (1, Kind::Operator(Plain(Div))),
+            [b'%', ..] => (1, Kind::Operator(Plain(Rem))),
+            [b'&', ..] => (1, Kind::Operator(Plain(And))),
+            [b'|', ..] => (1, Kind::Operator(Plain(Or))),
+            [b'^', ..] => (1, Kind::Operator(Plain(Xor))),
             [b'=', b'=', ..] => (2, Kind::Compare(Comparison::Eq)),
             [b'!', b'=', ..] => (2, Kind::Compare(Comparison::Ne)),
             [b'<', b'=', ..] => (2, Kind::Compare(Comparison::Le)),
@@ -232,29 +260,4 @@ impl<'a> Lexer<'a> {
             _ => kind,
         }
     }
-}
-
-fn integer(text: &str, radix: u32) -> Option<Number> {
-    // Past 128 bits, the digits that are dropped scale the value, and only break ties.
-    let (mut value, mut scale, mut is_empty) = (0u128, 1.0, true);
-    for character in text.chars().filter(|&character| character != '_') {
-        let digit = character.to_digit(radix)?;
-        if value >> 120 == 0 {
-            value = value * u128::from(radix) + u128::from(digit);
-        } else {
-            (value, scale) = (value | u128::from(digit != 0), scale * f64::from(radix));
-        }
-        is_empty = false;
-    }
-    match u64::try_from(value) {
-        _ if is_empty => None,
-        Ok(value) => Some(Number::Integer(value)),
-        Err(_) if radix == 10 => text.replace('_', "").parse().ok().map(Number::Huge),
-        Err(_) => Some(Number::Huge(value as f64 * scale)),
-    }
-}
-
-fn float(text: &str) -> Option<Number> {
-    let has_digits_after_point = text.split_once('.').is_none_or(|(_, rest)| rest.starts_with(char::is_numeric));
-    text.replace('_', "").parse().ok().filter(|_| has_digits_after_point).map(Number::Float)
 }

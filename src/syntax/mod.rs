@@ -1,31 +1,24 @@
-//! Text to a syntax tree, with recovery. It knows the grammar, and nothing of what names mean.
+//! Text to a syntax tree, with recovery. It knows the grammar and follows imports, but nothing of what names mean.
 
 pub mod ast;
 mod comments;
 mod encoding;
-mod expressions;
+mod grammar;
 mod highlight;
-mod items;
 mod lexer;
 pub mod list;
-mod mistakes;
+mod literal;
+mod load;
 mod parser;
-mod statements;
+mod symbols;
 mod token;
 
 pub use ast::Ast;
 pub use highlight::{Highlight, highlights};
-pub use token::{Number, Symbol, operator_text, relation_text};
-
-use crate::diagnostic::Diagnostic;
-use crate::source::Source;
-
-/// The most operators and statements in a core.
-pub const MOST_OPERATIONS: u64 = 4_000_000;
-
-/// Gives the tree, or every syntax error that was found.
-pub fn parse(source: &Source) -> Result<Ast, Vec<Diagnostic>> {
-    let mut parser = parser::Parser::new(source);
-    parser.items();
-    parser.finish()
-}
+pub use lexer::tokens;
+pub use load::{Parsed, Reader, load, parse, parse_alone, read_file};
+pub use parser::MAX_OPERATIONS;
+pub use symbols::is_name;
+pub use token::{
+    BadDuration, Cast, Kind, Number, Operator, Reserved, Symbol, TimeUnit, Token, Word, operator_text, relation_text,
+};

@@ -181,6 +181,9 @@ impl Word {
 }
 
 impl Kind {
+    pub const MINUS: Kind = Kind::Operator(Operator::Plain(BinaryOp::Sub));
+    pub const BAR: Kind = Kind::Operator(Operator::Plain(BinaryOp::Or));
+
     pub fn word(self) -> Option<Word> {
         match self {
             Kind::Name(symbol) => Word::ALL.get(symbol.index()).map(|&(word, _)| word),
