@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Element, StreamId};
+use super::{Element, Field, Stream, StreamId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Clock {
@@ -52,4 +52,8 @@ impl Order {
     /// A private `u32`, in a merge. While it is not 0, `run` returns [`Full`](super::Status::Full) after a timer's step.
     pub const PAUSES: u32 = 12;
     pub const SIZE: u32 = 16;
+
+    pub fn key_of<'a>(&self, stream: &'a Stream) -> Option<&'a Field> {
+        stream.fields.iter().find(|field| field.declaration.name == self.field)
+    }
 }

@@ -6,6 +6,7 @@ mod clock;
 mod fault_site;
 mod flatten;
 mod names;
+mod notation;
 mod reserved;
 mod shape;
 mod symbols;
@@ -291,6 +292,10 @@ impl Core {
     /// The streams whose records the host supplies.
     pub fn inputs(&self) -> impl Iterator<Item = StreamId> + Clone {
         self.clock.streams().filter(|merged| merged.period.is_none()).map(|merged| merged.stream)
+    }
+
+    pub fn is_clocked_by(&self, stream: StreamId) -> bool {
+        self.clock.streams().any(|merged| merged.stream == stream)
     }
 
     /// The members of its `io` struct, in order.

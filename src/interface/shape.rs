@@ -35,6 +35,7 @@ impl Element {
 
 /// A type as the source sees it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub enum Shape {
     Element(Element),
     /// `char[N]`, padded with zeros.
@@ -58,6 +59,12 @@ impl From<Scalar> for Shape {
 }
 
 impl Shape {
+    /// The most arrays, optionals and structs around a scalar or text.
+    pub const MAX_DEPTH: u32 = 1024;
+    /// The most scalars and texts in a type, in which an array counts as one element.
+    pub const MAX_PARTS: u32 = 1 << 16;
+    pub const MAX_TEXT: u32 = 4096;
+
     pub fn element(&self) -> Option<Element> {
         if let Shape::Element(element) = *self { Some(element) } else { None }
     }

@@ -7,8 +7,8 @@ use crate::scalar::{BinaryOp, Bits, Comparison, Fault, UnaryOp};
 /// An operation, with its operands in brackets. On vectors, arithmetic, comparisons, selects and conversions work
 /// lane by lane.
 ///
-/// An access's `place` operand is a pointer in bytes if the region is the host's. Otherwise it is an index, which
-/// counts the accessed type's scalars and is the result of `Index` or `Within`.
+/// An access's `place` operand is a pointer in bytes if the code is canonical and the region the host's.
+/// Otherwise it is an index, which counts the accessed type's scalars and is the result of `Index` or `Within`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// A constant, the same in every lane. It stands in no block, and is unique in its function.
@@ -51,11 +51,10 @@ pub enum Op {
     /// `[]`: an instruction that does nothing, for a debugger to stop at. The optimiser removes it.
     Nop,
 
-    // Only before the split.
-    /// `[]`: whether the clock's stream has another record.
-    HasRecord(RegionId),
-
     // Only before the canonical checkpoint.
+    /// `[]`: in `loop_check`, whether the clock has another record. In the step of a merge, whether the record is this
+    /// stream's; any other stream reads as zeros.
+    HasRecord(RegionId),
     /// Any value of its type: what a local holds before it is written. Like a constant it stands in no block, and
     /// only the optimiser makes it.
     Undefined,
@@ -63,7 +62,7 @@ pub enum Op {
     QueuePush(RegionId),
     /// `[]`
     QueuePop(RegionId),
-    /// `[condition, fields…]`: appends a record to a stream if the condition holds.
+    /// `[condition, slots…]`: appends a record to a stream if the condition holds.
     Emit(RegionId),
 
     // Only at the canonical checkpoint.

@@ -70,6 +70,13 @@ pub struct OriginData {
     pub fault_site: FaultSiteId,
 }
 
+impl OriginData {
+    /// Outside every routine.
+    pub fn plain(position: Position) -> OriginData {
+        OriginData { position, scope: ScopeId::CORE, site: 0, fault_site: FaultSiteId::PLAIN }
+    }
+}
+
 /// A handler, leaf, `fn` or method of the source, however often it is expanded.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Routine {

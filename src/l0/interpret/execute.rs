@@ -171,7 +171,8 @@ impl<H: Host> Machine<'_, H> {
     /// Where a lane of an access is: at a pointer, or some bytes past the access's address.
     fn place(&self, inst: &Inst, registers: &Registers, scalar: Scalar, lane: usize) -> u64 {
         let size = u64::from(scalar.size());
-        let has_pointer = inst.op.address().is_some_and(|address| self.core.regions[address.region].home.is_hosts());
+        let is_hosts = inst.op.address().is_some_and(|address| self.core.regions[address.region].home.is_hosts());
+        let has_pointer = is_hosts && self.core.checkpoint == Checkpoint::Canonical;
         match inst.place() {
             None => lane as u64 * size,
             Some(pointer) if has_pointer => registers.scalar(pointer).wrapping_add(lane as u64 * size),

@@ -64,7 +64,7 @@ struct Port<'a> {
 pub struct Memory<'a> {
     pub state: Vec<u8>,
     regions: &'a Regions,
-    is_closed: bool,
+    interface: &'a Interface,
     has_input: bool,
     /// A `next` and an `end` pointer for each port.
     io: Vec<u8>,
@@ -86,7 +86,7 @@ impl<'a> Memory<'a> {
         Memory {
             state: vec![JUNK; outside.size as usize],
             regions: &core.regions,
-            is_closed: interface.is_closed(),
+            interface,
             has_input: outside.input().is_some(),
             io: vec![0; 16 * ports.len()],
             ports,
@@ -188,8 +188,8 @@ impl<'a> Memory<'a> {
         if next >= self.ports[index].reserved.end {
             return Err(Defect("there are more records than the interface allows".into()));
         }
-        for (field, bits) in stream.fields.iter().zip(fields) {
-            self.store(region.at(field.offset), base(index) + next, field.shape.element.scalar(), bits, &mut [])?;
+        for (slot, bits) in self.interface.slots(stream).into_iter().zip(fields) {
+            self.store(region.at(slot.offset), base(index) + next, slot.scalar, bits, &mut [])?;
         }
         self.set_next(index, next + u64::from(stream.size));
         Ok(())
@@ -204,7 +204,7 @@ impl<'a> Memory<'a> {
         } else {
             return Err(Defect("the queue is full".into()));
         }
-        self.store(region.at(0), 0, Scalar::U64, count.wrapping_add(self.is_closed.into()), &mut [])
+        self.store(region.at(0), 0, Scalar::U64, count.wrapping_add(self.interface.is_closed().into()), &mut [])
     }
 
     pub fn pop(&mut self, region: RegionId) -> Option<Bits> {

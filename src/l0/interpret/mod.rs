@@ -14,7 +14,7 @@ use memory::{IO_POINTER, Memory};
 pub use memory::{Io, Sink, read_scalar, write_scalar};
 
 use super::{Address, Block, Checkpoint, Core, FunctionId, Inst, Origin, Role, Value};
-use crate::interface::{self, Clock, ExternId, Interface, Status, offset};
+use crate::interface::{self, Clock, ExternId, FaultSiteId, Interface, Status, offset};
 use crate::scalar::{Bits, Fault, Scalar};
 use crate::source::Position;
 use crate::target::Cpu;
@@ -64,7 +64,9 @@ impl std::error::Error for Defect {}
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FaultReport {
     pub kind: Fault,
-    pub position: Position,
+    pub line: u32,
+    pub column: u32,
+    pub site: FaultSiteId,
     pub step: u64,
 }
 
@@ -73,7 +75,9 @@ impl FaultReport {
         let word = |offset: u32| read_scalar(&state[offset as usize..], Scalar::U32) as u32;
         Some(FaultReport {
             kind: Fault::ALL.into_iter().find(|&kind| kind as u32 == word(offset::FAULT_KIND))?,
-            position: Position { line: word(offset::FAULT_LINE), column: word(offset::FAULT_COLUMN) },
+            line: word(offset::FAULT_LINE),
+            column: word(offset::FAULT_COLUMN),
+            site: FaultSiteId::from_raw_unchecked(word(offset::FAULT_SITE)),
             step: read_scalar(&state[offset::FAULT_STEP as usize..], Scalar::U64),
         })
     }
@@ -208,7 +212,7 @@ impl<'a, H: Host> Machine<'a, H> {
         loop {
             let is_done = match self.outside.clock {
                 Clock::Steps(steps) => self.memory.word(offset::STEP_COUNTER) >= steps,
-                Clock::Per(_) => !self.memory.has_record(),
+                Clock::Per(_) | Clock::Merge(_) => !self.memory.has_record(),
             };
             if is_done {
                 return Ok(Status::Done);
@@ -292,10 +296,13 @@ impl<'a, H: Host> Machine<'a, H> {
     }
 
     fn report(&mut self, kind: Fault, origin: Origin) {
-        let Position { line, column } = self.core.origins[origin].position;
-        for (offset, value) in
-            [(offset::FAULT_KIND, kind as u32), (offset::FAULT_LINE, line), (offset::FAULT_COLUMN, column)]
-        {
+        let (Position { line, column, .. }, site) = self.core.origins.fault(origin);
+        for (offset, value) in [
+            (offset::FAULT_KIND, kind as u32),
+            (offset::FAULT_LINE, line),
+            (offset::FAULT_COLUMN, column),
+            (offset::FAULT_SITE, site.raw()),
+        ] {
             self.memory.set(offset, Scalar::U32, value.into());
         }
         self.memory.set(offset::FAULT_STEP, Scalar::U64, self.memory.word(offset::STEP_COUNTER));

@@ -6,7 +6,7 @@ use super::cursor::{Cursor, Names, Result, excerpt, take_until};
 use super::read::{Context, address, intern};
 use super::spelling::{self, BRANCHES, is_word_byte};
 use crate::l0::{Address, Args, Block, Edge, FaultExit, FaultWrite, Function, Inst, Op, Origin, OriginData, Origins};
-use crate::l0::{ScopeId, Terminator, Type, Value};
+use crate::l0::{Terminator, Type, Value};
 use crate::scalar::{Bits, Comparison, Fault};
 
 /// Numbers may have gaps, but not so many that a short text asks for much memory.
@@ -194,7 +194,7 @@ impl<'a> Reader<'_, 'a> {
             Origin::CORE
         } else if code(*line).contains(':') {
             let site = self.origins.places.len() as u32;
-            self.origins.places.push(OriginData { position: line.position()?, scope: ScopeId::CORE, site })
+            self.origins.places.push(OriginData { site, ..OriginData::plain(line.position()?) })
         } else {
             line.id()?
         };

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use super::Error;
 use super::spelling::{self, Words, is_word_byte};
 use crate::l0::Type;
-use crate::source::Position;
+use crate::source::{FileId, Position};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -28,7 +28,7 @@ pub struct Name<'a> {
 /// The lines that hold more than space and a comment.
 pub fn lines(text: &str) -> Vec<Cursor<'_>> {
     let numbered = text.trim_start_matches('\u{feff}').lines().zip(1..);
-    numbered.map(|(text, line)| Cursor { line, rest: text.trim() }).filter(|line| !line.is_done()).collect()
+    numbered.map(|(text, line)| Cursor::new(line, text)).filter(|line| !line.is_done()).collect()
 }
 
 /// Takes the lines before the first that `ends` them.
@@ -39,6 +39,10 @@ pub fn take_until<'l, 'a>(lines: &mut &'l [Cursor<'a>], ends: impl Fn(Cursor<'a>
 }
 
 impl<'a> Cursor<'a> {
+    pub fn new(line: u32, text: &'a str) -> Self {
+        Cursor { line, rest: text.trim() }
+    }
+
     pub fn rest(self) -> &'a str {
         self.rest
     }
@@ -117,10 +121,14 @@ impl<'a> Cursor<'a> {
         self.word("a type", spelling::read_type)
     }
 
+    /// `LINE:COLUMN`, after `FILE:` unless that is the first.
     pub fn position(&mut self) -> Result<Position> {
-        let line = self.number()?;
-        self.expect(":")?;
-        Ok(Position { line, column: self.number()? })
+        let first = self.number()?;
+        let second = self.expect(":").and_then(|()| self.number())?;
+        Ok(match self.eat(":") {
+            true => Position { file: FileId::from_raw_unchecked(first), line: second, column: self.number()? },
+            false => Position { file: FileId::MAIN, line: first, column: second },
+        })
     }
 
     pub fn json<T: DeserializeOwned>(&mut self) -> Result<T> {

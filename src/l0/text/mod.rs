@@ -6,6 +6,7 @@
 
 mod body;
 mod cursor;
+mod migrate;
 mod origins;
 mod print;
 mod read;

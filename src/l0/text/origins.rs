@@ -6,10 +6,9 @@ use super::Printer;
 use super::cursor::{Cursor, Names, Result};
 use super::read::address;
 use super::spelling::{Words, json};
-use crate::interface::{Element, Shape};
+use crate::interface::FaultSiteId;
 use crate::l0::{OriginData, Origins, RegionId, Routine, RoutineKind, Scope, ScopeKind};
 use crate::l0::{Storage, Variable, VariableKind};
-use crate::scalar::Scalar;
 use crate::source::Position;
 
 pub const HEADING: &str = "=== Origins ===";
@@ -20,16 +19,11 @@ const VARIABLE_KINDS: Words<VariableKind> =
     Words(&[(VariableKind::Parameter, "parameter"), (VariableKind::Local, "local"), (VariableKind::Outer, "outer")]);
 
 fn position(position: Position) -> impl fmt::Display {
-    fmt::from_fn(move |f| write!(f, "{}:{}", position.line, position.column))
-}
-
-fn shape(shape: &Shape) -> impl fmt::Display {
-    fmt::from_fn(|f| {
-        match shape.element {
-            Element::Scalar(scalar) => write!(f, "{scalar}")?,
-            Element::Enum(id) => write!(f, "enum {}", id.index())?,
+    fmt::from_fn(move |f| {
+        if !position.file.is_main() {
+            write!(f, "{}:", position.file.index())?;
         }
-        shape.lengths.iter().try_for_each(|length| write!(f, "[{length}]"))
+        write!(f, "{}:{}", position.line, position.column)
     })
 }
 
@@ -37,7 +31,8 @@ pub fn write(f: &mut Formatter, origins: &Origins, printer: &Printer) -> fmt::Re
     writeln!(f, "{HEADING}")?;
     for (id, routine) in origins.routines.iter_enumerated() {
         let (kind, name, at) = (ROUTINE_KINDS.word(routine.kind), json(&routine.name), position(routine.position));
-        writeln!(f, "  routine {} {kind} {name} at {at} fingerprint {}", id.index(), routine.fingerprint)?;
+        let library = if routine.is_standard { " standard" } else { "" };
+        writeln!(f, "  routine {} {kind} {name} at {at} fingerprint {}{library}", id.index(), routine.fingerprint)?;
     }
     for (id, scope) in origins.scopes.iter_enumerated() {
         write!(f, "  scope {}", id.index())?;
@@ -51,8 +46,8 @@ pub fn write(f: &mut Formatter, origins: &Origins, printer: &Printer) -> fmt::Re
         for Variable { name, kind, line, storage } in &scope.variables {
             write!(f, "    {} {} line {line} ", VARIABLE_KINDS.word(*kind), json(name))?;
             match storage {
-                Storage::Memory(ty, at) => writeln!(f, "memory {} {}", printer.address(*at), shape(ty))?,
-                Storage::Constant(ty, bits) => writeln!(f, "constant {bits} {}", shape(ty))?,
+                Storage::Memory(ty, at) => writeln!(f, "memory {} {}", printer.address(*at), json(ty))?,
+                Storage::Constant(ty, bits) => writeln!(f, "constant {bits} {}", json(ty))?,
                 Storage::Actor(actor, at) => writeln!(f, "actor {actor} {}", printer.address(*at))?,
                 Storage::Record(stream) => writeln!(f, "record {}", stream.index())?,
             }
@@ -60,7 +55,11 @@ pub fn write(f: &mut Formatter, origins: &Origins, printer: &Printer) -> fmt::Re
     }
     for (id, place) in origins.places.iter_enumerated() {
         let (at, scope) = (position(place.position), place.scope.index());
-        writeln!(f, "  origin {} at {at} in {scope} site {}", id.index(), place.site)?;
+        write!(f, "  origin {} at {at} in {scope} site {}", id.index(), place.site)?;
+        if place.fault_site != FaultSiteId::PLAIN {
+            write!(f, " fault_site {}", place.fault_site.index())?;
+        }
+        writeln!(f)?;
     }
     origins.record.map_or(Ok(()), |cell| writeln!(f, "  record {}", printer.address(cell)))
 }
@@ -98,7 +97,7 @@ fn read_routine(line: &mut Cursor) -> Result<Routine> {
     let (kind, name) = (line.one_of("a kind of routine", &ROUTINE_KINDS)?, line.json()?);
     let position = line.expect("at").and_then(|()| line.position())?;
     let fingerprint = line.expect("fingerprint").and_then(|()| line.number())?;
-    Ok(Routine { name, kind, position, fingerprint })
+    Ok(Routine { name, kind, position, fingerprint, is_standard: line.eat("standard") })
 }
 
 fn read_scope_kind(line: &mut Cursor) -> Result<ScopeKind> {
@@ -118,7 +117,8 @@ fn read_place(line: &mut Cursor) -> Result<OriginData> {
     let position = line.expect("at").and_then(|()| line.position())?;
     let scope = line.expect("in").and_then(|()| line.id())?;
     let site = line.expect("site").and_then(|()| line.number())?;
-    Ok(OriginData { position, scope, site })
+    let fault_site = if line.eat("fault_site") { line.id()? } else { FaultSiteId::PLAIN };
+    Ok(OriginData { position, scope, site, fault_site })
 }
 
 fn read_variable(line: &mut Cursor, regions: &Names<RegionId>) -> Result<Variable> {
@@ -126,10 +126,10 @@ fn read_variable(line: &mut Cursor, regions: &Names<RegionId>) -> Result<Variabl
     let declared = line.expect("line").and_then(|()| line.number())?;
     let storage = if line.eat("memory") {
         let at = address(line, regions)?;
-        Storage::Memory(read_shape(line)?, at)
+        Storage::Memory(line.json()?, at)
     } else if line.eat("constant") {
         let bits = line.number()?;
-        Storage::Constant(read_shape(line)?, bits)
+        Storage::Constant(line.json()?, bits)
     } else if line.eat("actor") {
         Storage::Actor(line.number()?, address(line, regions)?)
     } else if line.eat("record") {
@@ -138,18 +138,4 @@ fn read_variable(line: &mut Cursor, regions: &Names<RegionId>) -> Result<Variabl
         return line.expected("`memory`, `constant`, `actor` or `record`");
     };
     Ok(Variable { name, kind, line: declared, storage })
-}
-
-fn read_shape(line: &mut Cursor) -> Result<Shape> {
-    let element = if line.eat("enum") {
-        Element::Enum(line.id()?)
-    } else {
-        Element::Scalar(line.word("a type", Scalar::from_name)?)
-    };
-    let mut lengths = Vec::new();
-    while line.eat("[") {
-        lengths.push(line.number()?);
-        line.expect("]")?;
-    }
-    Ok(Shape { element, lengths })
 }

@@ -113,8 +113,8 @@ impl<'a> Printer<'a> {
     fn write_home(&self, f: &mut Formatter, home: &Home) -> fmt::Result {
         match (home, self.form) {
             (Home::Stream(stream), Form::Plain) => {
-                let fields = self.interface.streams.get(*stream).map_or(&[][..], |stream| &stream.fields);
-                write!(f, "({})", list(fields.iter().map(|field| field.shape.element.scalar())))
+                let slots = self.interface.streams.get(*stream).map(|stream| self.interface.slots(stream));
+                write!(f, "({})", list(slots.iter().flatten().map(|slot| slot.scalar)))
             }
             (Home::Data(_), Form::Plain) => Ok(()),
             (_, Form::Plain) if self.core.checkpoint == Checkpoint::Emitted => Ok(()),

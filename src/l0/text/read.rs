@@ -10,7 +10,7 @@ use super::spelling::{self, REGION_KINDS, ROLES};
 use super::{body, origins};
 use crate::interface::{ExternId, Interface};
 use crate::l0::{Address, Checkpoint, Core, Function, FunctionId, Home, OriginData, Origins, Region, RegionId};
-use crate::l0::{RegionKind, Role, Scope, ScopeId, ScopeKind};
+use crate::l0::{RegionKind, Role, Scope, ScopeKind};
 use crate::scalar::Scalar;
 use crate::source::Position;
 use crate::target::Cpu;
@@ -85,7 +85,7 @@ fn section<'l, 'a>(lines: &mut &'l [Cursor<'a>], heading: &str) -> Result<Option
 }
 
 fn bare_origins() -> Origins {
-    let place = OriginData { position: Position { line: 1, column: 1 }, scope: ScopeId::CORE, site: 0 };
+    let place = OriginData::plain(Position { line: 1, column: 1, ..Position::default() });
     let scope = Scope { kind: ScopeKind::Core, variables: Vec::new() };
     Origins { places: index_vec![place], scopes: index_vec![scope], ..Origins::default() }
 }

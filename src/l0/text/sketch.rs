@@ -2,8 +2,8 @@
 
 use super::cursor::{self, Cursor, Result, take_until};
 use super::read::{self, RegionLine};
-use crate::interface::{self, Clock, Declaration, Element, Extern, Field, Interface, Output, QUEUE_HEADER, Shape};
-use crate::interface::{Stream, StreamKind, Written, offset};
+use crate::interface::{self, Clock, Declaration, Element, Extern, Field, Interface, Output, QUEUE_HEADER};
+use crate::interface::{FaultSite, SourceFile, Stream, StreamKind, Written, offset};
 use crate::l0::{Core, Home, Op, RegionKind, Unit};
 use crate::scalar::Scalar;
 
@@ -19,6 +19,8 @@ pub fn parse(text: &str) -> Result<Unit> {
     let mut lines = &lines[..];
     let mut sketch = Sketch::new();
     let mut interface = Interface::default();
+    interface.files.push(SourceFile { path: "sketch".into(), embedded_text: None });
+    interface.fault_sites.push(FaultSite::default());
     for &line in take_until(&mut lines, read::is_heading) {
         sketch.setting(line, &mut interface)?;
     }
@@ -57,6 +59,7 @@ impl Sketch {
         let outside = interface::Core {
             declaration: named("main"),
             clock: Clock::Steps(0),
+            order: None,
             writes: Vec::new(),
             params: offset::END,
             actors: Vec::new(),
@@ -122,8 +125,7 @@ impl Sketch {
         let field = |(number, &scalar): (usize, &Scalar)| {
             let offset = end.next_multiple_of(scalar.size());
             end = offset + scalar.size();
-            let shape = Shape { element: Element::Scalar(scalar), lengths: Vec::new() };
-            Field { declaration: named(&format!("f{number}")), shape, offset }
+            Field { declaration: named(&format!("f{number}")), shape: scalar.into(), offset, header: None, unit: None }
         };
         let fields = region.fields.iter().enumerate().map(field).collect();
         let kind = if region.kind == RegionKind::Input {

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 use super::cursor::{self, Cursor, Result, excerpt, take_until};
 
 use super::spelling::json;
-use super::{Error, Printer, read};
+use super::{Error, Printer, migrate, read};
 use crate::interface::Interface;
 use crate::l0::{Checkpoint, RegionKind, Unit};
 
 const MAGIC: &str = "l0 unit";
-const VERSION: &str = "1";
+const VERSION: u32 = 2;
 const CORE_HEADING: &str = "=== Core ===";
 const END: &str = "=== End ===";
 
@@ -37,13 +37,16 @@ pub fn write_unit(unit: &Unit, provenance: &Provenance) -> String {
 }
 
 fn write_contents(f: &mut Formatter, unit: &Unit, provenance: &Provenance) -> fmt::Result {
-    let Interface { enums, streams, params, externs, cores } = &unit.interface;
+    let Interface { files, enums, structs, streams, params, externs, cores, fault_sites } = &unit.interface;
     writeln!(f, "{MAGIC} {VERSION}\nsource {}", json(provenance))?;
+    files.iter().try_for_each(|item| writeln!(f, "file {}", json(item)))?;
     enums.iter().try_for_each(|item| writeln!(f, "enum {}", json(item)))?;
+    structs.iter().try_for_each(|item| writeln!(f, "struct {}", json(item)))?;
     streams.iter().try_for_each(|item| writeln!(f, "stream {}", json(item)))?;
     params.iter().try_for_each(|item| writeln!(f, "param {}", json(item)))?;
     externs.iter().try_for_each(|item| writeln!(f, "extern {}", json(item)))?;
     cores.iter().try_for_each(|item| writeln!(f, "core {}", json(item)))?;
+    fault_sites.iter().try_for_each(|item| writeln!(f, "fault_site {}", json(item)))?;
     unit.cores.iter().try_for_each(|core| write!(f, "{CORE_HEADING}\n{}", Printer::full(core, &unit.interface)))
 }
 
@@ -59,12 +62,26 @@ fn checksum(lines: &[Cursor]) -> String {
 /// Reads a unit, which is untrusted until [`verify_unit`](crate::l0::verify::verify_unit) has passed it.
 pub fn read_unit(text: &str) -> Result<(Unit, Provenance)> {
     let lines = cursor::lines(text);
-    check_version(lines.first().copied())?;
+    let version = read_version(lines.first().copied())?;
     let (&(mut end), contents) = lines.split_last().expect("the version has a line");
     if !end.eat(END) {
         return end.error(format!("the unit is cut short: its last line is not `{END}`"));
     }
-    let mut rest = &contents[1..];
+    let unit = if version == VERSION {
+        read_contents(contents)?
+    } else {
+        let upgraded = migrate::from_version_1(contents)?;
+        read_contents(&upgraded.iter().map(|(line, text)| Cursor::new(*line, text)).collect::<Vec<_>>())?
+    };
+    if !end.is_done() && end.rest() != checksum(contents) {
+        return end.error("the unit is damaged: its checksum does not match (remove it if you edited the unit)");
+    }
+    Ok(unit)
+}
+
+/// Reads all but the last line.
+fn read_contents(lines: &[Cursor]) -> Result<(Unit, Provenance)> {
+    let mut rest = &lines[1..];
     let (interface, provenance) = read_interface(take_until(&mut rest, read::is_heading))?;
     let Some(provenance) = provenance else { return lines[0].error("the unit has no `source` line") };
     if provenance.path.is_empty() || provenance.path.contains('\0') || provenance.folder.contains('\0') {
@@ -84,22 +101,18 @@ pub fn read_unit(text: &str) -> Result<(Unit, Provenance)> {
         }
         cores.push(core);
     }
-    if !end.is_done() && end.rest() != checksum(contents) {
-        return end.error("the unit is damaged: its checksum does not match (remove it if you edited the unit)");
-    }
     Ok((Unit { interface, cores }, provenance))
 }
 
-fn check_version(first: Option<Cursor>) -> Result<()> {
+fn read_version(first: Option<Cursor>) -> Result<u32> {
     let Some(mut line) = first else { return Err(Error { line: 1, message: "the file is empty".into() }) };
     if !line.eat(MAGIC) {
         return line.error(format!("this is not a unit, which begins with `{MAGIC} {VERSION}`"));
     }
-    match line.rest() {
-        VERSION => Ok(()),
-        other => line
-            .error(format!("the unit is of version `{}`, and this compiler reads version {VERSION}", excerpt(other))),
-    }
+    let known = (1..=VERSION).find(|version| version.to_string() == line.rest());
+    let message =
+        || format!("the unit is of version `{}`, and this compiler reads 1 to {VERSION}", excerpt(line.rest()));
+    known.map_or_else(|| line.error(message()), Ok)
 }
 
 fn read_interface(lines: &[Cursor]) -> Result<(Interface, Option<Provenance>)> {
@@ -109,11 +122,18 @@ fn read_interface(lines: &[Cursor]) -> Result<(Interface, Option<Provenance>)> {
         match line.word("a declaration", Some)? {
             "source" => provenance = Some(line.json()?),
             "enum" => _ = interface.enums.push(line.json()?),
+            "file" => _ = interface.files.push(line.json()?),
+            "struct" => _ = interface.structs.push(line.json()?),
+            "fault_site" => _ = interface.fault_sites.push(line.json()?),
             "stream" => _ = interface.streams.push(line.json()?),
             "param" => interface.params.push(line.json()?),
             "extern" => _ = interface.externs.push(line.json()?),
             "core" => interface.cores.push(line.json()?),
-            _ => return start.expected("`source`, `enum`, `stream`, `param`, `extern` or `core`"),
+            _ => {
+                return start.expected(
+                    "`source`, `file`, `enum`, `struct`, `stream`, `param`, `extern`, `core` or `fault_site`",
+                );
+            }
         }
         line.finish()?;
     }

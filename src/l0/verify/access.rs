@@ -53,12 +53,8 @@ pub fn check(subject: Subject, block: Block, value: Value, report: &mut Report) 
         }
         return;
     }
-    if let Some(index) = inst.place().map(|place| &function[place]) {
-        if region.home.is_hosts() {
-            report.add(Invariant::Indices, site, "a record has no index, and there are no pointers yet");
-        } else if greatest_index(index).is_none() {
-            report.add(Invariant::Indices, site, "the index is not the result of `index` or `within`");
-        }
+    if inst.place().is_some_and(|place| greatest_index(&function[place]).is_none()) {
+        report.add(Invariant::Indices, site, "the index is not the result of `index` or `within`");
     }
     if extent.end > region.size.into() {
         let message = format!("the access can end at byte {} of a region of {} bytes", extent.end, region.size);

@@ -64,7 +64,7 @@ pub(super) fn check(Subject { core, outside, .. }: Subject, flow: &Flow, report:
                 report.add(Invariant::Capacity, Site::Whole, message);
             }
         };
-        match (region.kind, &region.home, outside.clock, outside.output) {
+        match (region.kind, &region.home, &outside.clock, outside.output) {
             (RegionKind::Queue, ..) => require("a step", step.max(finally), (region.size - QUEUE_HEADER) / 8),
             (RegionKind::Output, Home::Stream(stream), ..) => {
                 require("a step", step, written[stream].per_step);

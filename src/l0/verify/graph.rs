@@ -126,9 +126,9 @@ fn tests_the_clock(subject: Subject) -> bool {
     let Subject { function, outside, .. } = subject;
     let data = &function[Block::LOOP_CHECK];
     let test = &function[data.terminator.operands()[0]];
-    let is_clock = match (outside.clock, test.op, &test.args[..]) {
-        (Clock::Per(_), Op::HasRecord(_), _) => true,
-        (Clock::Steps(steps), Op::Compare(Comparison::Lt), &[counter, bound]) => {
+    let is_clock = match (&outside.clock, test.op, &test.args[..]) {
+        (Clock::Per(_) | Clock::Merge(_), Op::HasRecord(_), _) => true,
+        (&Clock::Steps(steps), Op::Compare(Comparison::Lt), &[counter, bound]) => {
             loads_step_counter(subject, counter) && known(function, bound) == Some(steps)
         }
         _ => false,
@@ -154,7 +154,8 @@ fn misplaced(subject: Subject, inst: &Inst, part: Part) -> Option<(Invariant, &'
     let is_first_word = extent(function, inst).is_some_and(|extent| extent.ty == Type::U64 && extent.end == 8);
     Some(match (inst.op, kind) {
         (Op::HasRecord(_), _) if part == Part::Check => return None,
-        (Op::HasRecord(_), _) => (Invariant::Graph, "only `loop_check` asks for a record"),
+        (Op::HasRecord(_), _) if part == Part::Step && matches!(subject.outside.clock, Clock::Merge(_)) => return None,
+        (Op::HasRecord(_), _) => (Invariant::Graph, "only `loop_check` and the step of a merge ask for a record"),
         (Op::QueuePush(_) | Op::QueuePop(_) | Op::Emit(_) | Op::CallExtern(_), _) if in_setup => {
             (Invariant::Graph, "the setup has no effect outside the state")
         }

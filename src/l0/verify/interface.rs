@@ -4,27 +4,34 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
 
 use super::report::{Invariant, Report, Site};
-use crate::interface::{Clock, Core, Declaration, Element, Field, Interface, Shape};
+use super::shapes::Shapes;
+use crate::interface::{Clock, Core, Declaration, Element, Enum, FaultSite, Field, Footprint, Interface, Order, Shape};
 use crate::interface::{StreamId, StreamKind, offset};
+use crate::source::Position;
 
 const GIBIBYTE: u64 = 1 << 30;
-const MOST_RECORDS_IN_A_STEP: u32 = 1 << 20;
-const DEEPEST_ARRAY: usize = 256;
+const MAX_RECORDS_IN_A_STEP: u32 = 1 << 20;
+const MAX_MEMBERS: usize = 1 << 16;
 
 struct Checker<'a> {
     interface: &'a Interface,
+    shapes: Shapes<'a>,
     report: &'a mut Report,
 }
 
 pub fn check(interface: &Interface, cores: usize, report: &mut Report) {
-    let mut checker = Checker { interface, report };
+    let mut checker = Checker { interface, shapes: Shapes::new(interface), report };
     checker.require(
         cores > 0 && cores == interface.cores.len(),
         "the unit",
         "must have code for each of at least one core",
     );
+    checker.sources();
+    checker.types();
     checker.items();
-    interface.cores.iter().for_each(|core| checker.core(core));
+    if checker.report.is_empty() {
+        interface.cores.iter().for_each(|core| checker.core(core));
+    }
     if checker.report.is_empty() {
         checker.ownership();
     }
@@ -40,17 +47,9 @@ fn is_identifier(name: &str) -> bool {
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
-fn is_known(element: Element, interface: &Interface) -> bool {
-    !matches!(element, Element::Enum(id) if id >= interface.enums.len())
-}
-
-pub fn is_sound_shape(shape: &Shape, interface: &Interface) -> bool {
-    is_known(shape.element, interface) && shape.lengths.len() <= DEEPEST_ARRAY && (1..=GIBIBYTE).contains(&shape.size())
-}
-
 /// Where the last of some fields ends.
-pub fn end_of(last: Option<&Field>) -> u64 {
-    last.map_or(0, |field| field.shape.size().saturating_add(field.offset.into()))
+pub fn end_of(interface: &Interface, last: Option<&Field>) -> u64 {
+    last.map_or(0, |field| interface.footprint(&field.shape).size.saturating_add(field.offset.into()))
 }
 
 impl<'a> Checker<'a> {
@@ -68,43 +67,79 @@ impl<'a> Checker<'a> {
         }
     }
 
+    fn declarations(&mut self, declarations: impl Iterator<Item = &'a Declaration> + Clone) {
+        self.names(declarations.clone().map(|declaration| &declaration.name));
+        declarations.for_each(|declaration| self.position(declaration.position, &declaration.name));
+    }
+
+    fn position(&mut self, position: Position, name: &str) {
+        self.require(position.file < self.interface.files.len(), name, "is in no file");
+    }
+
     /// Checks the members of a struct, and gives its size with padding.
-    fn fields(&mut self, fields: impl Iterator<Item = &'a Field> + Clone, may_be_arrays: bool) -> u64 {
-        self.names(fields.clone().map(|field| &field.declaration.name));
-        let (mut end, mut alignment) = (0u64, 1u64);
-        for Field { declaration: Declaration { name, .. }, shape, offset } in fields {
-            let is_sound = is_sound_shape(shape, self.interface) && (may_be_arrays || shape.lengths.is_empty());
+    fn fields(&mut self, fields: impl Iterator<Item = &'a Field> + Clone, are_columns: bool) -> u64 {
+        self.declarations(fields.clone().map(|field| &field.declaration));
+        let mut whole = Footprint::EMPTY;
+        for Field { declaration: Declaration { name, .. }, shape, offset, .. } in fields {
+            let is_sound = self.shapes.is_sound(shape) && (!are_columns || self.shapes.has_columns(shape));
             self.require(is_sound, name, "has a type that it cannot have");
-            let size = u64::from(shape.element.scalar().size());
-            self.require(u64::from(*offset) == end.next_multiple_of(size), name, "is not where C puts it");
-            (end, alignment) = (u64::from(*offset) + shape.size().min(GIBIBYTE), alignment.max(size));
+            let is_placed = !is_sound || whole.append(self.interface.footprint(shape)) == u64::from(*offset);
+            self.require(is_placed, name, "is not where C puts it");
         }
-        end.next_multiple_of(alignment)
+        whole.padded().size
+    }
+
+    fn sources(&mut self) {
+        let Interface { files, fault_sites, .. } = self.interface;
+        self.require(!files.is_empty() && !fault_sites.is_empty(), "the unit", "must have a file and a fault site");
+        for file in files {
+            self.require(!file.path.is_empty() && !file.path.contains('\0'), &file.path, "is not a path");
+        }
+        for (id, FaultSite { file, call, .. }) in fault_sites.iter_enumerated() {
+            self.require(*file < files.len(), "a fault site", "is in no file");
+            if let Some(call) = call {
+                self.position(call.position, &call.function);
+                self.require(call.caller < id && is_printable(&call.function), &call.function, "is no sound call");
+            }
+        }
+    }
+
+    /// Enums and structs from different files may share a name.
+    fn types(&mut self) {
+        for Enum { declaration, scalar, members } in &self.interface.enums {
+            self.declarations([declaration].into_iter());
+            self.names(members.iter().map(|member| &member.name));
+            let numbers: FxHashSet<_> = members.iter().map(|member| member.number).collect();
+            let are_sound = scalar.is_integer() && numbers.iter().all(|&number| scalar.wrap(number) == number);
+            let name = &declaration.name;
+            self.require(are_sound && numbers.len() == members.len(), name, "must have distinct numbers of its type");
+            self.require((1..=MAX_MEMBERS).contains(&members.len()), name, "must have 1 to 65,536 members");
+        }
+        for (id, declared) in self.interface.structs.iter_enumerated() {
+            let name = &declared.declaration.name;
+            self.declarations([&declared.declaration].into_iter());
+            self.fields(declared.fields.iter(), false);
+            let is_spelled =
+                |text: &String| text.chars().all(|c| c.is_ascii_alphanumeric() || " _-,;?.<>[]()".contains(c));
+            self.require(declared.arguments.iter().all(is_spelled), name, "has an argument that is no type or number");
+            self.require(self.shapes.is_sound(&Shape::Struct(id)), name, "is not a struct within the limits");
+        }
     }
 
     fn items(&mut self) {
-        let Interface { enums, streams, params, externs, cores } = self.interface;
-        let types = enums.iter().map(|item| &item.declaration).chain(streams.iter().map(|item| &item.declaration));
-        self.names(types.chain(externs.iter().map(|item| &item.declaration)).map(|declaration| &declaration.name));
-        self.names(cores.iter().map(|core| &core.declaration.name));
-        for item in enums {
-            self.names(item.members.iter());
-            self.require((1..=256).contains(&item.members.len()), &item.declaration.name, "must have 1 to 256 members");
-        }
+        let Interface { streams, params, externs, cores, .. } = self.interface;
+        self.declarations(streams.iter().map(|stream| &stream.declaration));
+        self.declarations(externs.iter().map(|callee| &callee.declaration));
+        self.declarations(cores.iter().map(|core| &core.declaration));
         for stream in streams {
-            let size = self.fields(stream.fields.iter(), false);
-            self.require(
-                size > 0 && size == u64::from(stream.size),
-                &stream.declaration.name,
-                "is not the size of its fields",
-            );
+            let size = self.fields(stream.fields.iter(), true);
+            let fits = (1..=GIBIBYTE).contains(&size) && size == u64::from(stream.size);
+            self.require(fits, &stream.declaration.name, "is not the size of its fields");
         }
-        self.fields(params.iter().map(|param| &param.field), false);
+        self.fields(params.iter().map(|param| &param.field), true);
         for param in params {
-            let fits = match param.field.shape.element {
-                Element::Scalar(scalar) => scalar.wrap(param.default) == param.default,
-                Element::Enum(id) => enums.get(id).is_none_or(|item| param.default < item.members.len() as u64),
-            };
+            let fits =
+                !self.shapes.is_sound(&param.field.shape) || self.shapes.is_value(&param.field.shape, &param.default);
             self.require(fits, &param.field.declaration.name, "has a default outside its type");
         }
         for callee in externs {
@@ -116,18 +151,19 @@ impl<'a> Checker<'a> {
 
     fn core(&mut self, core: &'a Core) {
         let (interface, name) = (self.interface, &core.declaration.name);
-        let mut members = vec![(core.params, end_of(interface.params.last().map(|param| &param.field)))];
+        let mut members = vec![(core.params, end_of(interface, interface.params.last().map(|param| &param.field)))];
         self.require(core.params <= core.size, name, "has its params outside its state");
-        self.names(core.actors.iter().map(|actor| &actor.declaration.name));
+        self.declarations(core.actors.iter().map(|actor| &actor.declaration));
         for actor in &core.actors {
-            members.push((actor.offset, self.fields(actor.fields.iter(), true)));
+            members.push((actor.offset, self.fields(actor.fields.iter(), false)));
             self.names(actor.queues.iter().map(|queue| &queue.message));
         }
         if let Some(output) = core.output {
-            let is_sound = interface.is_closed() && is_known(output.element, interface) && output.capacity > 0;
+            let is_sound = interface.is_closed() && self.shapes.is_known(output.element) && output.capacity > 0;
             self.require(is_sound, name, "cannot have this output");
             members.push((output.offset, output.size()));
         }
+        members.extend(core.order.iter().map(|order| (order.offset, Order::SIZE.into())));
         if let Some(counters) = &core.counters {
             let is_line = counters.legend.bytes().all(|byte| byte == b' ' || byte.is_ascii_graphic());
             self.require(is_line, name, "has a legend that is not one line of ASCII");
@@ -145,43 +181,78 @@ impl<'a> Checker<'a> {
         let size_fits = (end..2 * GIBIBYTE).contains(&core.size.into()) && core.size.is_multiple_of(8);
         self.require(size_fits, name, "must have a size in whole words that holds its members, below 2 GiB");
         self.require((1..1 << 31).contains(&core.tag) && core.tag.is_multiple_of(16), name, "has a tag out of range");
-        self.require(core.clock != Clock::Steps(0), name, "runs no step");
-        self.require(
-            core.io().all(|stream| stream < interface.streams.len()),
-            name,
-            "names a stream that does not exist",
-        );
+        let mut streams = core.io().chain(core.clock.streams().map(|merged| merged.stream));
+        let streams_exist = streams.all(|stream| stream < interface.streams.len());
+        self.require(streams_exist, name, "names a stream that does not exist");
+        if streams_exist {
+            self.clock(core);
+        }
         self.require(core.calls.iter().all(|&id| id < interface.externs.len()), name, "calls what does not exist");
-        let is_bounded = core.writes.iter().all(|written| written.room() <= MOST_RECORDS_IN_A_STEP);
+        let is_bounded = core.writes.iter().all(|written| written.room() <= MAX_RECORDS_IN_A_STEP);
         self.require(is_bounded, name, "writes too many records in a step");
+    }
+
+    fn clock(&mut self, core: &Core) {
+        let (interface, name) = (self.interface, &core.declaration.name);
+        match (&core.clock, &core.order) {
+            (&Clock::Steps(steps), order) => self.require(steps > 0 && order.is_none(), name, "runs no step"),
+            (Clock::Per(_), _) => {}
+            (Clock::Merge(streams), order) => {
+                let is_sound = streams.len() > 1 && core.inputs().next().is_some() && order.is_some();
+                self.require(is_sound, name, "must merge several streams by a key, and not only timers");
+            }
+        }
+        for merged in core.clock.streams() {
+            let stream = &interface.streams[merged.stream];
+            let has_key = core.order.as_ref().is_none_or(|order| {
+                let is_key = order.key.scalar().is_integer() && !matches!(order.key, Element::Enum(..));
+                is_key && order.key_of(stream).is_some_and(|field| field.shape == order.key.into())
+            });
+            self.require(has_key, &stream.declaration.name, "does not have its clock's key");
+            let is_sound = match (merged.period, &core.order) {
+                (Some(period), Some(order)) if has_key => {
+                    let fits = period > 0 && order.key.scalar().holds(period.into());
+                    fits && stream.kind == StreamKind::Timer && stream.fields.len() == 1
+                }
+                _ => stream.kind != StreamKind::Timer,
+            };
+            self.require(is_sound, &stream.declaration.name, "must have a period and one field just if it is a timer");
+        }
     }
 
     fn ownership(&mut self) {
         let Interface { streams, cores, .. } = self.interface;
         let mut users: IndexVec<StreamId, (usize, usize)> = index_vec![(0, 0); streams.len()];
-        let mut reader = index_vec![None; streams.len()];
-        for core in cores {
-            if let Some(stream) = core.input() {
-                users[stream].0 += 1;
-                reader[stream] = Some(core);
+        let mut reader = index_vec![0; streams.len()];
+        for (index, core) in cores.iter().enumerate() {
+            for merged in core.clock.streams() {
+                users[merged.stream].0 += 1;
+                reader[merged.stream] = index;
             }
             core.writes.iter().for_each(|written| users[written.stream].1 += 1);
         }
         for (stream, &users) in streams.iter().zip(&users) {
-            let expected =
-                (usize::from(stream.kind != StreamKind::Output), usize::from(stream.kind != StreamKind::Input));
+            let is_written = matches!(stream.kind, StreamKind::Output | StreamKind::Channel);
+            let expected = (usize::from(stream.kind != StreamKind::Output), usize::from(is_written));
             self.require(users == expected, &stream.declaration.name, "has the wrong number of readers or writers");
         }
         if !self.report.is_empty() {
             return;
         }
-        // Each core has one source, so the cores that are on no cycle are those that the first ones lead to.
-        let is_first = |core: &&Core| core.input().is_none_or(|stream| streams[stream].kind == StreamKind::Input);
-        let (mut pending, mut reached): (Vec<_>, _) = (cores.iter().filter(is_first).collect(), 0);
-        while let Some(core) = pending.pop() {
-            reached += 1;
-            pending.extend(core.writes.iter().filter_map(|written| reader[written.stream]));
+        // Union-find: a channel between two cores that are joined already closes a cycle, whichever way it runs.
+        let mut parents: Vec<usize> = (0..cores.len()).collect();
+        for (writer, core) in cores.iter().enumerate() {
+            for written in core.writes.iter().filter(|written| streams[written.stream].kind == StreamKind::Channel) {
+                let [from, to] = [writer, reader[written.stream]].map(|mut core| {
+                    while parents[core] != core {
+                        parents[core] = parents[parents[core]];
+                        core = parents[core];
+                    }
+                    core
+                });
+                self.require(from != to, "the unit", "has a cycle of channels");
+                parents[from] = to;
+            }
         }
-        self.require(reached == cores.len(), "the unit", "has a cycle of channels");
     }
 }

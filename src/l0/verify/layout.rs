@@ -4,14 +4,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::interface::{end_of, is_printable};
 use super::report::{Invariant, Report, Site};
-use crate::interface::{self, Interface, QUEUE_HEADER, offset};
+use crate::interface::{self, Interface, Order, QUEUE_HEADER, offset};
 use crate::l0::{Checkpoint, Core, Home, Region, RegionKind};
 
 /// The C API promises to use no more stack than this.
 const LARGEST_FRAME: u64 = 64 << 10;
 
 pub fn check(core: &Core, interface: &Interface, outside: &interface::Core, report: &mut Report) {
-    let mut streams: FxHashSet<_> = outside.io().collect();
+    let mut streams: FxHashSet<_> = outside.io().chain(outside.clock.streams().map(|merged| merged.stream)).collect();
     let mut in_state = Vec::new();
     for region in &core.regions {
         let mut add = |invariant, flaw| report.add(invariant, Site::Whole, format!("region {:?} {flaw}", region.name));
@@ -28,7 +28,7 @@ pub fn check(core: &Core, interface: &Interface, outside: &interface::Core, repo
             Home::Stream(stream) if region.size != interface.streams[stream].size => {
                 add(Invariant::Agreement, "is not the size of a record")
             }
-            Home::Stream(stream) if (region.kind == RegionKind::Input) != (outside.input() == Some(stream)) => {
+            Home::Stream(stream) if (region.kind == RegionKind::Input) != outside.is_clocked_by(stream) => {
                 add(Invariant::Agreement, "reads a stream that the core writes, or the other way round");
             }
             _ => {}
@@ -100,11 +100,18 @@ fn check_public_members(
         "the params",
         RegionKind::Params,
         outside.params,
-        end_of(interface.params.last().map(|param| &param.field)),
+        end_of(interface, interface.params.last().map(|param| &param.field)),
     );
     for actor in &outside.actors {
-        require("an actor", RegionKind::State, actor.offset, end_of(actor.fields.last()));
+        require("an actor", RegionKind::State, actor.offset, end_of(interface, actor.fields.last()));
         actor.queues.iter().for_each(|queue| require("a queue", RegionKind::Queue, queue.count, 8));
+    }
+    if let Some(order) = &outside.order {
+        require("the latest key", RegionKind::State, order.offset, order.key.scalar().size().into());
+        let rest = u64::from(order.offset + Order::SOURCE)..u64::from(order.offset + Order::SIZE);
+        if in_state.iter().any(|&(start, region)| start < rest.end && rest.start < start + u64::from(region.size)) {
+            return report.add(Invariant::Agreement, Site::Whole, "a region lies over the clock's own members");
+        }
     }
     if let Some(output) = outside.output {
         require("the output", RegionKind::Output, output.offset, output.size());

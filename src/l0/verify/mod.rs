@@ -10,11 +10,13 @@ mod cells;
 mod flow;
 mod graph;
 mod interface;
+mod lattice;
 mod layout;
 mod loops;
 mod origins;
 mod report;
 mod roles;
+mod shapes;
 mod types;
 
 pub use bounds::{most_operations, most_runs, operations};

@@ -1,12 +1,13 @@
 //! The scopes and variables that debug information is made from.
 
-use super::interface::{is_printable, is_sound_shape};
+use super::interface::is_printable;
 use super::report::{Invariant, Report, Site};
+use super::shapes::Shapes;
 use crate::interface::{self, Interface};
 use crate::l0::{Address, Core, Home, ScopeId, ScopeKind, Storage};
 
 pub fn check(core: &Core, interface: &Interface, outside: &interface::Core, report: &mut Report) {
-    let origins = &core.origins;
+    let (origins, shapes) = (&core.origins, Shapes::new(interface));
     let mut add = |message: String| report.add(Invariant::Origins, Site::Whole, message);
     if origins.places.first().is_none_or(|place| place.scope != ScopeId::CORE) {
         add("the first origin must be in the core's scope".into());
@@ -16,6 +17,18 @@ pub fn check(core: &Core, interface: &Interface, outside: &interface::Core, repo
     }
     for (id, _) in origins.places.iter_enumerated().filter(|(_, place)| place.scope >= origins.scopes.len()) {
         add(format!("origin {} is in no scope", id.index()));
+    }
+    let calls = origins.scopes.iter().filter_map(|scope| match scope.kind {
+        ScopeKind::Expansion { call, .. } => Some(call),
+        _ => None,
+    });
+    let positions = origins.places.iter().map(|place| place.position);
+    let mut positions = positions.chain(origins.routines.iter().map(|routine| routine.position)).chain(calls);
+    if positions.any(|position| position.file >= interface.files.len()) {
+        add("a position is in no file".into());
+    }
+    if origins.places.iter().any(|place| place.fault_site >= interface.fault_sites.len()) {
+        add("an origin names a fault site that does not exist".into());
     }
     for (id, _) in origins.routines.iter_enumerated().filter(|(_, routine)| !is_printable(&routine.name)) {
         add(format!("routine {} has no printable name", id.index()));
@@ -28,22 +41,22 @@ pub fn check(core: &Core, interface: &Interface, outside: &interface::Core, repo
             add(format!("scope {} expands no routine", id.index()));
         }
         for variable in &scope.variables {
-            if !is_printable(&variable.name) || !is_sound(&variable.storage, core, interface, outside) {
+            if !is_printable(&variable.name) || !is_sound(&variable.storage, &shapes, core, interface, outside) {
                 add(format!("variable {:?} of scope {} has no sound name, type or place", variable.name, id.index()));
             }
         }
     }
 }
 
-fn is_sound(storage: &Storage, core: &Core, interface: &Interface, outside: &interface::Core) -> bool {
+fn is_sound(storage: &Storage, shapes: &Shapes, core: &Core, interface: &Interface, outside: &interface::Core) -> bool {
     let holds = |at: &Address, size: u64| {
         let region = core.regions.get(at.region).filter(|region| !matches!(region.home, Home::Stream(_) | Home::Io));
         region.is_some_and(|region| u64::from(at.offset) + size <= region.size.into())
     };
     match storage {
-        Storage::Memory(shape, at) => is_sound_shape(shape, interface) && holds(at, shape.size()),
-        Storage::Constant(shape, _) => is_sound_shape(shape, interface) && shape.lengths.is_empty(),
+        Storage::Memory(shape, at) => shapes.is_sound(shape) && holds(at, interface.footprint(shape).size),
+        Storage::Constant(shape, _) => shapes.is_sound(shape) && shape.element().is_some(),
         Storage::Actor(actor, at) => (*actor as usize) < outside.actors.len() && holds(at, 0),
-        Storage::Record(stream) => outside.input() == Some(*stream),
+        Storage::Record(stream) => outside.is_clocked_by(*stream),
     }
 }

@@ -93,8 +93,10 @@ fn is_well_typed(subject: Subject, inst: &Inst, operands: &[Type]) -> bool {
         (Op::QueuePop(_), []) => ty.lanes == 1,
         (Op::Emit(region), [Type::BOOL, fields @ ..]) => {
             let Home::Stream(stream) = core.regions[region].home else { return is_none };
-            let declared = interface.streams.get(stream).map_or(&[][..], |stream| &stream.fields);
-            is_none && are(fields, declared.iter().map(|field| field.shape.element.scalar()))
+            // A slot and its padding take less than 16 bytes, so a huge record is refused before it is taken apart.
+            let declared = interface.streams.get(stream).filter(|stream| stream.size as usize <= 16 * fields.len());
+            is_none
+                && declared.is_some_and(|stream| are(fields, interface.slots(stream).iter().map(|slot| slot.scalar)))
         }
         (Op::OnFault(exit), [Type::U64, values @ ..]) => {
             is_none && values.len() == function.fault_exits[exit].writes.len()
@@ -156,14 +158,13 @@ fn is_allowed(checkpoint: Checkpoint, inst: &Inst, operands: &[Type]) -> bool {
     let is_float = inst.ty.scalar.is_float();
     let (is_emitted, is_canonical) = (checkpoint == Checkpoint::Emitted, checkpoint == Checkpoint::Canonical);
     match inst.op {
-        Op::HasRecord(_) => is_emitted,
         Op::Binary(op) if op >= Quotient => !is_emitted,
         Op::Unary(Trunc) | Op::Bitcast => !is_emitted,
         Op::Convert => !is_emitted || is_float || !operands[0].scalar.is_float(),
         Op::Binary(Div | Rem | Shl | Shr) | Op::Unary(Neg | Abs) => is_float || !is_canonical,
         Op::Binary(Min | Max) => !is_float || !is_canonical,
         Op::Unary(Round | IsNan | IsFinite | ToBits | FromBits) => !is_canonical,
-        Op::Cast | Op::QueuePush(_) | Op::QueuePop(_) | Op::Emit(_) => !is_canonical,
+        Op::Cast | Op::HasRecord(_) | Op::QueuePush(_) | Op::QueuePop(_) | Op::Emit(_) => !is_canonical,
         Op::OnFault(_) | Op::Call(_) | Op::CpuLevel => is_canonical,
         _ => true,
     }
