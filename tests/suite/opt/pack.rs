@@ -91,8 +91,20 @@ steps! {
         for k in 0..260 { total += level[k] as% u8 as u64 }  emit(out(sum, total))";
     window_at_an_offset: PACKED, "sum: f32", "line: [f32; 600]  sums: [f32; 300]",
         "line[b] = v  for k: u32 in 0..300 { sums[k] += line[k + x as% u8 as u32] }  emit(out(sums[b]))";
+    swaps_from_both_ends: PACKED, "y: i32", "left: [i32; 16]  right: [i32; 18]",
+        "left[b % 16] = x  right[b % 18] ^= x
+        for k in 0..16 { let t = left[k]  left[k] = right[k + 2] +% x  right[15 - k] = t }
+        for k in 0..16 { left[k] +%= right[k] }  emit(out(left[b >> 4] ^ right[b & 15]))";
     turns_that_need_the_one_before: "another turn may use this element", "last: u32", "chain: [u32; 400]",
         "chain[0] = x as% u32  for k in 1..400 { chain[k] +%= chain[k - 1] }  emit(out(chain[399]))";
+}
+
+/// The stores would sink to the last of them and the loads rise to the first, each of which is right alone.
+#[test]
+fn packed_loads_do_not_pass_the_packed_stores_that_they_need() {
+    let source = include_str!("../../../xtask/src/fuzz/found/packs_that_cross.l1");
+    let outcome = Folder::new().build(source, &[]).input("15\n15\n15\n").run().success();
+    assert_eq!(outcome.stdout, "y\n15\n30\n45\n");
 }
 
 #[test]

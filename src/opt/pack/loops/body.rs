@@ -11,6 +11,7 @@ use crate::opt::counted::Count;
 use crate::opt::interval::Interval;
 use crate::opt::pack::place::is_transparent;
 use crate::scalar::BinaryOp::*;
+use crate::scalar::Scalar;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
@@ -84,7 +85,29 @@ impl<'a> Body<'a> {
             }
         }
         body.check_accumulators(range)?;
+        body.check_proved_indices(range);
         Ok(body)
+    }
+
+    /// An index is proved only for the turns that are reached, and a vector also loads for those after the last.
+    fn check_proved_indices(&mut self, range: &dyn Fn(Value) -> Interval) {
+        let Some(last) = self.actions.iter().rposition(|action| matches!(action, Action::Avoid(_))) else { return };
+        let counter = Interval::new(self.count.range.low, self.count.range.high - 1);
+        for position in (0..last).rev() {
+            if let Action::Compute(index) = self.actions[position]
+                && let (Op::Within(length), Form::Linear { stride, base, offset }) =
+                    (self.step[index].op, self.form(index))
+            {
+                let exactly = |number: i32| Interval::exactly(number.into());
+                let terms = [exactly(offset as i32), base.map_or(exactly(0), range)];
+                let scaled = counter.apply(Mul, exactly(stride), Scalar::I64);
+                let reach = terms.into_iter().fold(scaled, |sum, term| sum.apply(Add, term, Scalar::I64));
+                let allowed = Interval::new(0, length - 1);
+                if !reach.is_within(allowed) {
+                    self.actions.insert(position, Action::Avoid(Hazard::Outside(self.step[index].args[0], allowed)));
+                }
+            }
+        }
     }
 
     pub fn insts(&self) -> impl Iterator<Item = Value> {

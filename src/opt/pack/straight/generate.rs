@@ -1,26 +1,28 @@
 //! Builds the step that a plan describes.
 //!
-//! Pinned instructions keep their order, and everything else is built when it is first needed. Where a scalar is
-//! needed before its pack can be built, it is computed on its own, so no plan can be impossible. What turns out not
-//! to be needed is left for `tidy`.
+//! Pinned instructions and their packs are built in the order of the schedule, and everything else when it is first
+//! needed. Where a scalar is needed before its pack can be built, it is computed on its own, so no plan can be
+//! impossible. What turns out not to be needed is left for `tidy`.
+
+use std::borrow::Cow;
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::gather::{Gather, Source};
 use super::grow::opposite;
-use super::plan::{Kind, Lanes, PackId, Plan, Reduction};
-use super::survey::Survey;
+use super::plan::{Kind, PackId, Plan, Reduction};
+use super::schedule::{Node, Schedule};
+use super::survey::{Lanes, Survey};
 use crate::l0::{Address, Args, Block, Function, Op, Terminator, Type, Value};
 use crate::opt::edit::Builder;
 use crate::opt::memory::index_length;
 use crate::opt::pack::lanes;
-use crate::scalar::BinaryOp::SubWrap;
 use crate::scalar::{Comparison, Scalar};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Progress {
-    /// It can be built once this many of its block's instructions have been passed.
+    /// It can be built once this many nodes of its block's schedule have been passed.
     Waiting(usize),
     Building,
     Built(Value),
@@ -33,7 +35,7 @@ struct Generator<'a> {
     packs: IndexVec<PackId, Progress>,
     /// The scalars that have been computed as such.
     scalars: IndexVec<Value, Option<Value>>,
-    /// The vectors that this block has gathered, and how many of its instructions have been passed.
+    /// The vectors that this block has gathered, and how many of its nodes have been passed.
     gathered: FxHashMap<Lanes, Value>,
     passed: usize,
     /// The cells that vectors carry. A debugger is told nothing of them.
@@ -60,28 +62,36 @@ pub fn step(survey: &Survey, plan: &Plan) -> Function {
     function
 }
 
-/// For each pack, how many instructions of its block come up to the last pinned one that it needs.
+fn order<'a>(survey: &Survey, plan: &'a Plan, block: Block) -> Cow<'a, [Node<PackId>]> {
+    match plan.schedules.get(&block) {
+        Some(schedule) => Cow::Borrowed(&schedule.order),
+        None => Cow::Owned(Schedule::new(survey.step[block].insts.len()).order),
+    }
+}
+
+/// For each pack, how many nodes of its block's schedule come up to the last pinned one that it needs.
 fn earliest(survey: &Survey, plan: &Plan) -> IndexVec<PackId, usize> {
     let (step, spots) = (&survey.step, &survey.spots);
-    let mut needs = index_vec![0; step.values.len()];
+    let (mut needs, mut scheduled) = (index_vec![0; step.values.len()], index_vec![None; plan.packs.len()]);
     let latest = |needs: &IndexVec<Value, usize>, values: &[Value], block| {
-        values.iter().filter(|&&value| spots[value].block == block).map(|&value| needs[value]).max().unwrap_or(0)
+        values.iter().filter(|&&value| spots[value].block == Some(block)).map(|&value| needs[value]).max().unwrap_or(0)
     };
-    let anchor = |id: PackId| match plan.packs[id].kind {
-        Kind::Access(lane) if plan.packs[id].lanes.iter().any(|&access| survey.is_pinned(access)) => {
-            Some(spots[plan.packs[id].lanes[lane]].position + 1)
+    for block in step.blocks.indices() {
+        for (node, passed) in order(survey, plan, block).iter().zip(1..) {
+            match *node {
+                Node::Inst(position) => {
+                    let inst = step[block].insts[position];
+                    needs[inst] = if survey.is_pinned(inst) { passed } else { latest(&needs, &step[inst].args, block) };
+                }
+                Node::Access(id, _) => {
+                    scheduled[id] = Some(passed);
+                    plan.packs[id].lanes.iter().for_each(|&lane| needs[lane] = passed);
+                }
+            }
         }
-        _ => None,
-    };
-    for inst in step.insts() {
-        needs[inst] = match plan.homes[inst].and_then(|home| anchor(home.0)) {
-            Some(passed) => passed,
-            None if survey.is_pinned(inst) => spots[inst].position + 1,
-            None => latest(&needs, &step[inst].args, spots[inst].block),
-        };
     }
-    let packs = plan.packs.iter_enumerated();
-    packs.map(|(id, pack)| anchor(id).unwrap_or_else(|| latest(&needs, &pack.lanes, Some(pack.block)))).collect()
+    let packs = plan.packs.iter().zip(scheduled);
+    packs.map(|(pack, passed)| passed.unwrap_or_else(|| latest(&needs, &pack.lanes, pack.block))).collect()
 }
 
 impl Generator<'_> {
@@ -119,21 +129,15 @@ impl Generator<'_> {
         self.b.block = block;
         self.b.function[block].insts.clear();
         self.gathered.clear();
-        let packs = plan.packs.indices().filter(|&id| plan.packs[id].block == block);
-        let mut accesses: Vec<PackId> =
-            packs.clone().filter(|&id| matches!(plan.packs[id].kind, Kind::Access(_))).collect();
-        let due = |progress: Progress| if let Progress::Waiting(passed) = progress { passed } else { 0 };
-        accesses.retain(|&id| due(self.packs[id]) > 0);
-        accesses.sort_by_key(|&id| std::cmp::Reverse(due(self.packs[id])));
-        for (position, &inst) in data.insts.iter().enumerate() {
-            (self.passed, self.b.origin) = (position, survey.step[inst].origin);
-            while let Some(id) = accesses.pop_if(|id| due(self.packs[*id]) == position + 1) {
-                self.build(id);
+        for (passed, node) in order(survey, plan, block).iter().enumerate() {
+            self.passed = passed;
+            match *node {
+                Node::Inst(position) => self.instruction(data.insts[position]),
+                Node::Access(id, _) => _ = self.build(id),
             }
-            self.instruction(inst);
         }
         self.passed = usize::MAX;
-        packs.for_each(|id| _ = self.build(id));
+        plan.packs.indices().filter(|&id| plan.packs[id].block == block).for_each(|id| _ = self.build(id));
         for &inst in &data.insts {
             if plan.homes[inst].is_none() && !plan.is_absorbed[inst] && !survey.is_pinned(inst) {
                 self.scalar(inst);
@@ -152,6 +156,7 @@ impl Generator<'_> {
 
     fn instruction(&mut self, inst: Value) {
         let (plan, data) = (self.plan, &self.survey.step[inst]);
+        self.b.origin = data.origin;
         match data.op {
             Op::Bind(cell) if self.hidden.contains(&cell) => {}
             Op::Bind(cell) => self.b.bind(cell, data.args.first().and_then(|&value| self.scalars[value])),
@@ -303,7 +308,7 @@ impl Generator<'_> {
         let (step, pack, origin) = (&self.survey.step, &self.plan.packs[id], self.b.origin);
         let vector = match pack.kind {
             Kind::Params => unreachable!("parameters are made first"),
-            Kind::Access(anchor) => self.access(&pack.lanes, anchor),
+            Kind::Access => self.access(&pack.lanes),
             Kind::Operation { model, ref operands, opposed } => {
                 self.b.origin = step[model].origin;
                 let args: Args = operands.iter().map(|operand| self.vector(operand)).collect();
@@ -321,14 +326,15 @@ impl Generator<'_> {
         vector
     }
 
-    fn access(&mut self, accesses: &[Value], anchor: usize) -> Value {
+    /// All the lanes have been passed, so each one's index is known to be in range.
+    fn access(&mut self, accesses: &[Value]) -> Value {
         let (step, last) = (&self.survey.step, accesses.len() - 1);
-        self.b.origin = step[accesses[anchor]].origin;
-        let index = step[accesses[anchor]].place().zip(step[accesses[last]].place()).map(|(own, greatest)| {
-            let own = self.scalar(own);
-            let own = if let Op::Within(_) = self.b.function[own].op { self.b.function[own].args[0] } else { own };
-            let first = self.b.binary_with(SubWrap, own, anchor as u32);
-            self.b.within(first, index_length(step, greatest) - last as u32)
+        self.b.origin = step[accesses[0]].origin;
+        let index = step[accesses[0]].place().zip(step[accesses[last]].place()).map(|(least, greatest)| {
+            let least = self.scalar(least);
+            let least =
+                if let Op::Within(_) = self.b.function[least].op { self.b.function[least].args[0] } else { least };
+            self.b.within(least, index_length(step, greatest) - last as u32)
         });
         match step[accesses[0]].op {
             Op::Store(address) => {

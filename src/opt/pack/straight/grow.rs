@@ -3,8 +3,8 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::gather::{Gather, Source};
-use super::plan::{Kind, Lanes, Pack, PackId, Plan};
-use super::survey::Survey;
+use super::plan::{Kind, Pack, PackId, Plan};
+use super::survey::{Lanes, Survey};
 use crate::l0::{Block, Op, Value};
 use crate::opt::pack::cost::{self, VECTOR};
 use crate::opt::pack::lanes;
@@ -105,9 +105,10 @@ impl<'a> Grower<'a> {
         {
             return None;
         }
-        let kind = Kind::Access(self.survey.anchor(accesses)?);
         let saving = self.saving(accesses, block, timing::work(step, accesses[0]).max(VECTOR));
-        self.plan.add(Pack { lanes: accesses.into(), block, kind }, |_| true);
+        if !self.survey.are_consecutive(accesses) || !self.plan.add_access(accesses, block, self.survey) {
+            return None;
+        }
         Some(saving + if is_load { 0.0 } else { self.want(&stored, block) })
     }
 

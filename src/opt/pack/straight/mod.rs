@@ -1,12 +1,15 @@
-//! Packs like operations of one block into vectors.
+//! SLP vectorisation, after Larsen and Amarasinghe: packs like operations of one block into vectors.
 //!
 //! Seeds are carried arrays, stores to neighbouring places, records, and the leaves of integer reductions. Packs grow
-//! from them towards their operands, and then towards their users, for as long as that saves work.
+//! from them towards their operands, and then towards their users, for as long as that saves work. A pack of
+//! accesses is made only if the block's schedule admits it.
 
+mod dependences;
 mod gather;
 mod generate;
 mod grow;
 mod plan;
+mod schedule;
 mod seeds;
 mod survey;
 

@@ -4,13 +4,12 @@ use index_vec::{IndexVec, define_index_type, index_vec};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::schedule::Schedule;
+use super::survey::{Lanes, Survey};
 use crate::l0::{Block, Value};
 use crate::scalar::BinaryOp;
 
 define_index_type! { pub struct PackId = u32; }
-
-/// A scalar for each lane.
-pub type Lanes = SmallVec<[Value; 16]>;
 
 pub struct Pack {
     pub lanes: Lanes,
@@ -20,8 +19,8 @@ pub struct Pack {
 
 pub enum Kind {
     Params,
-    /// Loads or stores, which are all done in the place of this lane's.
-    Access(usize),
+    /// Loads or stores of consecutive places.
+    Access,
     /// The operation of `model`. Where the model adds and a lane subtracts, or the reverse, that lane has its bit in
     /// `opposed`.
     Operation {
@@ -49,6 +48,8 @@ pub struct Plan {
     pub is_absorbed: IndexVec<Value, bool>,
     /// The `Emit`s whose fields are one vector.
     pub records: Vec<Value>,
+    /// Of the blocks with packs of accesses that are pinned.
+    pub schedules: FxHashMap<Block, Schedule<PackId>>,
 }
 
 impl Plan {
@@ -60,6 +61,7 @@ impl Plan {
             reductions: FxHashMap::default(),
             is_absorbed: index_vec![false; values],
             records: Vec::new(),
+            schedules: FxHashMap::default(),
         }
     }
 
@@ -73,11 +75,32 @@ impl Plan {
         self.packs.push(pack);
     }
 
+    /// Adds a pack of consecutive accesses, if its block can still be scheduled with it.
+    pub fn add_access(&mut self, accesses: &[Value], block: Block, survey: &Survey) -> bool {
+        let pack = Pack { lanes: accesses.into(), block, kind: Kind::Access };
+        let is_admitted = schedule(&mut self.schedules, self.packs.next_idx(), &pack, survey);
+        if is_admitted {
+            self.add(pack, |_| true);
+        }
+        is_admitted
+    }
+
+    /// Schedules afresh, so that packs that were tried and taken back leave no trace in the order.
+    pub fn reschedule(&mut self, survey: &Survey) {
+        self.schedules.clear();
+        for (id, pack) in self.packs.iter_enumerated().filter(|(_, pack)| matches!(pack.kind, Kind::Access)) {
+            assert!(schedule(&mut self.schedules, id, pack, survey), "a graph without some packs has no new cycle");
+        }
+    }
+
     /// Takes back the packs from this one on.
     pub fn truncate(&mut self, first: PackId) {
         for pack in self.packs.drain(first..) {
             pack.lanes.iter().for_each(|&value| _ = self.homes[value].take_if(|home| home.0 >= first));
             self.by_lanes.remove(&pack.lanes);
+            if let (Kind::Access, Some(schedule)) = (pack.kind, self.schedules.get_mut(&pack.block)) {
+                schedule.withdraw(|id| id >= first);
+            }
         }
     }
 
@@ -85,4 +108,14 @@ impl Plan {
     pub fn is_free(&self, value: Value) -> bool {
         self.homes[value].is_none() && !self.is_absorbed[value] && !self.reductions.contains_key(&value)
     }
+}
+
+/// Finds a pack of accesses its place in its block. Loads of what nothing writes need none.
+fn schedule(schedules: &mut FxHashMap<Block, Schedule<PackId>>, id: PackId, pack: &Pack, survey: &Survey) -> bool {
+    if !pack.lanes.iter().any(|&access| survey.is_pinned(access)) {
+        return true;
+    }
+    let positions: SmallVec<[usize; 16]> = pack.lanes.iter().map(|&access| survey.spots[access].position).collect();
+    let schedule = schedules.entry(pack.block).or_insert_with(|| Schedule::new(survey.step[pack.block].insts.len()));
+    schedule.admit(id, &positions, survey.dependences(pack.block))
 }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::grow::{Grower, suit};
-use super::plan::{Kind, Lanes, Pack, PackId, Plan, Reduction};
-use super::survey::Survey;
+use super::plan::{Kind, Pack, PackId, Plan, Reduction};
+use super::survey::{Lanes, Survey};
 use crate::interface;
 use crate::l0::{Address, Block, Function, Home, Op, Value};
 use crate::opt::memory::accessed_type;
@@ -37,7 +37,9 @@ pub fn plan(survey: &Survey, cpu: Cpu, core: &interface::Core) -> Plan {
     let most_lanes = cpu.vector_size() as usize / 4;
     let (wide, saving) = Sower::sow(survey, cpu, core, most_lanes);
     let narrow = wide.was_too_wide.then(|| Sower::sow(survey, cpu, core, most_lanes / 2));
-    narrow.filter(|narrow| narrow.1 > saving).map_or(wide.plan, |narrow| narrow.0.plan)
+    let mut plan = narrow.filter(|narrow| narrow.1 > saving).map_or(wide.plan, |narrow| narrow.0.plan);
+    plan.reschedule(survey);
+    plan
 }
 
 struct Sower<'a> {

@@ -1,20 +1,25 @@
 //! What packing needs to know of a scalar step: where values stand, who uses them, and what may move.
 
+use std::cell::OnceCell;
+
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::dependences::Dependences;
 use crate::l0::analysis::Cfg;
 use crate::l0::{Block, Function, Op, Regions, Type, Value};
 use crate::opt::edit::identity;
 use crate::opt::memory::{Objects, index_length};
-use crate::opt::pack::place::{Place, share_bytes};
+use crate::opt::pack::place::Place;
 use crate::opt::pack::{cost, lanes};
 use crate::scalar::BinaryOp;
 
-/// The most values that are searched for a dependence, and the most instructions that an access moves past.
+/// The most values that are searched for a dependence.
 const LONGEST_SEARCH: usize = 200;
-const LONGEST_MOVE: usize = 1000;
+
+/// A scalar for each lane.
+pub type Lanes = SmallVec<[Value; 16]>;
 
 #[derive(Clone, Default)]
 pub struct Spot {
@@ -39,6 +44,7 @@ pub struct Survey<'a> {
     /// The right operand with which each of the step's operations does nothing.
     pub identities: FxHashMap<(BinaryOp, Type), Value>,
     objects: Objects,
+    dependences: IndexVec<Block, OnceCell<Dependences>>,
 }
 
 impl<'a> Survey<'a> {
@@ -66,14 +72,15 @@ impl<'a> Survey<'a> {
         }
         let cfg = Cfg::new(&step);
         let (frequencies, objects) = (cost::frequencies(&step, &cfg), Objects::new(&step, regions));
-        Survey { step, regions, cfg, spots, frequencies, identities, objects }
+        let dependences = step.blocks.iter().map(|_| OnceCell::new()).collect();
+        Survey { step, regions, cfg, spots, frequencies, identities, objects, dependences }
     }
 
     pub fn is_constant(&self, value: Value) -> bool {
         self.spots[value].block.is_none()
     }
 
-    /// Whether an instruction must keep its place among the others that must.
+    /// Whether an instruction is built where the schedule has it. Any other is built when it is first needed.
     pub fn is_pinned(&self, value: Value) -> bool {
         let inst = &self.step[value];
         match inst.op {
@@ -85,7 +92,7 @@ impl<'a> Survey<'a> {
     }
 
     /// What each edge into their block, or the step's end, gives to some parameters.
-    pub fn incoming(&self, params: &[Value]) -> Vec<(Block, super::plan::Lanes)> {
+    pub fn incoming(&self, params: &[Value]) -> Vec<(Block, Lanes)> {
         let block = self.spots[params[0]].block.expect("a parameter has a block");
         let pick = |values: &[Value], skipped: usize| {
             params.iter().map(|&param| values[self.spots[param].position - skipped]).collect()
@@ -115,48 +122,21 @@ impl<'a> Survey<'a> {
         true
     }
 
-    /// The one of these loads or stores in whose place a single access can do them all: the first load or the last
-    /// store. They must be of one block, and their places must follow each other.
-    pub fn anchor(&self, accesses: &[Value]) -> Option<usize> {
-        let (step, first) = (&self.step, Place::of(&self.step, accesses[0])?);
-        let is_load = step[accesses[0]].is_load();
+    /// Whether one vector access can do these loads or stores: their places follow each other.
+    pub fn are_consecutive(&self, accesses: &[Value]) -> bool {
+        let step = &self.step;
+        let Some(first) = Place::of(step, accesses[0]) else { return false };
         let follows = |(lane, &access): (usize, &Value)| {
             Place::of(step, access).and_then(|place| first.distance_to(place)) == Some(lane as i32)
                 && step[access].ty == step[accesses[0]].ty
                 && (first.base.is_none() || step[access].op == step[accesses[0]].op)
         };
         let last_index = step[accesses[accesses.len() - 1]].place();
-        let has_room = || last_index.is_none_or(|index| index_length(step, index) as usize >= accesses.len());
-        if !accesses.iter().enumerate().all(follows) || !has_room() {
-            return None;
-        }
-        let position = |lane: &usize| self.spots[accesses[*lane]].position;
-        let (earliest, latest) = ((0..accesses.len()).min_by_key(position)?, (0..accesses.len()).max_by_key(position)?);
-        if !accesses.iter().any(|&access| self.is_pinned(access)) {
-            return Some(earliest);
-        }
-        let span = &step[self.spots[accesses[0]].block?].insts[position(&earliest)..position(&latest)];
-        let blocks = |&other: &Value| {
-            let is_crossed = |access: Value| (self.spots[other].position < self.spots[access].position) == is_load;
-            match step[other].op {
-                Op::Load(_) if is_load => false,
-                Op::Load(at) | Op::Store(at) | Op::Fill(at, _) if at.region != first.region => {
-                    share_bytes(self.regions, at.region, first.region)
-                }
-                Op::Load(_) | Op::Store(_) | Op::Fill(..) => accesses
-                    .iter()
-                    .any(|&access| access != other && is_crossed(access) && self.may_overlap(access, other)),
-                // A check may be what proves an index, and the state is there to be seen at a fault or in a call.
-                op => {
-                    (!is_load || first.base.is_some()) && (step[other].can_fault() || matches!(op, Op::CallExtern(_)))
-                }
-            }
-        };
-        (span.len() <= LONGEST_MOVE && !span.iter().any(blocks)).then_some(if is_load { earliest } else { latest })
+        accesses.iter().enumerate().all(follows)
+            && last_index.is_none_or(|index| index_length(step, index) as usize >= accesses.len())
     }
 
-    fn may_overlap(&self, a: Value, b: Value) -> bool {
-        let distance = || Place::of(&self.step, a)?.distance_to(Place::of(&self.step, b)?);
-        self.objects.of(a) == self.objects.of(b) && distance().is_none_or(|distance| distance == 0)
+    pub fn dependences(&self, block: Block) -> &Dependences {
+        self.dependences[block].get_or_init(|| Dependences::new(&self.step, block, &self.objects, self.regions))
     }
 }
