@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use index_vec::IndexVec;
+use index_vec::{IndexVec, index_vec};
 
 use crate::interface::ExternId;
 use crate::l0::{Address, FunctionId, Origin, RegionId, Value};
@@ -11,15 +11,65 @@ use crate::scalar::Bits;
 /// A register, by its DWARF number.
 pub type Register = u16;
 
+/// The most bytes of stack that a call of the C API may take, besides what `extern fn`s take.
+pub const MAX_STACK: u32 = 64 << 10;
+
+/// An instruction set, with its C ABI.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Architecture {
+    #[default]
+    X86_64,
+}
+
+impl Architecture {
+    pub fn name(self) -> &'static str {
+        match self {
+            Architecture::X86_64 => "x86-64",
+        }
+    }
+}
+
 /// The code of a whole unit.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Code {
+    pub architecture: Architecture,
     /// For each core, the code of each of its L0 functions.
     pub cores: Vec<IndexVec<FunctionId, Function>>,
     /// The target's own routines, such as `l1_on_fault`. They have no origins.
     pub support: Vec<(Support, Function)>,
     /// Constants that instructions read. It is aligned to 64 bytes.
     pub pool: Vec<u8>,
+}
+
+impl Code {
+    /// The most bytes of stack that a call of a core's API takes, besides what `extern fn`s take.
+    pub fn stack_bound(&self, core: usize) -> u32 {
+        let functions = &self.cores[core];
+        let mut bounds: IndexVec<FunctionId, Option<u32>> = index_vec![None; functions.len()];
+        // Calls form no cycle. A function waits here until its callees are known.
+        let mut pending: Vec<FunctionId> = functions.indices().collect();
+        while let Some(&id) = pending.last() {
+            let (mut most, waiting) = (functions[id].stack_size, pending.len());
+            for call in &functions[id].calls {
+                let bound = match call.callee {
+                    Symbol::Function(callee) => bounds[callee].unwrap_or_else(|| {
+                        pending.push(callee);
+                        0
+                    }),
+                    Symbol::Support(wanted) => {
+                        self.support.iter().find(|(support, _)| *support == wanted).map_or(0, |(_, it)| it.stack_size)
+                    }
+                    _ => 0,
+                };
+                most = most.max(if call.is_tail { bound } else { functions[id].stack_size.saturating_add(bound) });
+            }
+            if pending.len() == waiting {
+                bounds[id] = Some(most);
+                pending.pop();
+            }
+        }
+        bounds.into_iter().flatten().max().unwrap_or(0)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -48,16 +98,54 @@ pub struct Function {
     pub frame_base: (Register, i32),
     /// Bytes of stack that a call uses, with the return address and without the functions that it calls.
     pub stack_size: u32,
+    pub calls: Vec<Call>,
     /// Where the function's promoted cells are. Outside these ranges they are nowhere.
     pub cells: Vec<CellRange>,
 }
 
-/// A 32-bit field that gets `symbol + addend - its own address`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Call {
+    pub callee: Symbol,
+    /// Whether the caller's frame is gone by then.
+    pub is_tail: bool,
+}
+
+/// A part of an instruction that stands for `symbol + addend`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Relocation {
     pub offset: u32,
+    pub field: Field,
     pub symbol: Symbol,
     pub addend: i64,
+}
+
+/// The ways in which instructions hold an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    /// 32 bits, counted from the field itself.
+    X86Distance,
+    /// The same, to the symbol's entry in the global offset table.
+    X86GotDistance,
+}
+
+impl Field {
+    /// Whether it leads to a word that holds the symbol's address. That is how code reaches what another object may
+    /// define: the loader fills the word in beforehand, whereas a call that it binds lazily runs it on our stack.
+    pub fn is_indirect(self) -> bool {
+        self == Field::X86GotDistance
+    }
+
+    /// The bytes from the relocation's offset on that hold it.
+    pub fn size(self) -> u32 {
+        4
+    }
+
+    /// Fills in a field at the start of `bytes`, whose target is that far from it.
+    pub fn resolve(self, bytes: &mut [u8], distance: i64) {
+        match self {
+            Field::X86Distance | Field::X86GotDistance => bytes[..4].copy_from_slice(&(distance as i32).to_le_bytes()),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,12 +3,14 @@
 
 use goblin::elf::section_header::{SHF_ALLOC, SHF_EXECINSTR, SHF_WRITE, SHN_UNDEF, SHT_NOBITS};
 use goblin::elf::sym::{STB_GLOBAL, STB_LOCAL, STB_WEAK, STT_FILE, STT_FUNC, STT_OBJECT, STT_SECTION};
-use goblin::elf::{Elf, Reloc, SectionHeader, Sym, header, reloc};
+use goblin::elf::{Elf, Reloc, SectionHeader, Sym, header};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::image::entry;
-use super::section::SectionName;
+use super::machine::Machine;
+use super::section::{Reference, SectionName};
 use super::{ON_FAULT, Options};
+use crate::code::Architecture;
 use crate::descriptor;
 use crate::l0::Unit;
 
@@ -18,9 +20,11 @@ pub fn check(bytes: &[u8], unit: &Unit, options: &Options) -> Vec<String> {
         Ok(elf) => elf,
         Err(error) => return vec![format!("the object does not parse: {error}")],
     };
-    let mut gate = Gate { symbols: elf.syms.to_vec(), elf: &elf, violations: Vec::new() };
-    if !elf.is_64 || elf.header.e_type != header::ET_REL || elf.header.e_machine != header::EM_X86_64 {
-        gate.violations.push("the object is not relocatable x86-64 code".to_owned());
+    let architecture = Architecture::default();
+    let machine = Machine::of(architecture);
+    let mut gate = Gate { machine, symbols: elf.syms.to_vec(), elf: &elf, violations: Vec::new() };
+    if !elf.is_64 || elf.header.e_type != header::ET_REL || elf.header.e_machine != machine.number.0 {
+        gate.violations.push(format!("the object is not relocatable {} code", architecture.name()));
     }
     gate.check_sections(bytes.len() as u64, options);
     gate.check_symbols(unit, options);
@@ -57,6 +61,7 @@ fn fits(start: u64, size: u64, limit: u64) -> bool {
 }
 
 struct Gate<'a> {
+    machine: &'static Machine,
     elf: &'a Elf<'a>,
     symbols: Vec<Sym>,
     violations: Vec<String>,
@@ -147,13 +152,12 @@ impl<'a> Gate<'a> {
         /// An instruction's displacement counts from its end, which is at most this far past the field's start.
         const REACH: i64 = 8;
 
-        let (size, is_absolute) = match relocation.r_type {
-            reloc::R_X86_64_PC32 | reloc::R_X86_64_PLT32 => (4, false),
-            reloc::R_X86_64_32 if !has(section, SHF_ALLOC) => (4, true),
-            reloc::R_X86_64_64 => (8, true),
-            _ => return Err("has a type that does not belong there"),
-        };
-        if !fits(relocation.r_offset, size, section.sh_size) {
+        let mut known = self.machine.relocations.iter().filter(|(_, number)| number.0 == relocation.r_type);
+        let (reference, _) = *known
+            .find(|(reference, _)| *reference != Reference::Offset || !has(section, SHF_ALLOC))
+            .ok_or("has a type that does not belong there")?;
+        let is_absolute = matches!(reference, Reference::Address | Reference::Offset);
+        if !fits(relocation.r_offset, reference.size().into(), section.sh_size) {
             return Err("lies outside its section");
         }
         if is_absolute && has(section, SHF_ALLOC) && !has(section, SHF_WRITE) {
@@ -161,7 +165,8 @@ impl<'a> Gate<'a> {
         }
         let symbol = self.symbols.get(relocation.r_sym).filter(|_| relocation.r_sym != 0).ok_or("has no symbol")?;
         if symbol.st_type() != STT_SECTION {
-            return (relocation.r_type == reloc::R_X86_64_PLT32).then_some(()).ok_or("bypasses the PLT");
+            let is_indirect = matches!(reference, Reference::Instruction(field) if field.is_indirect());
+            return is_indirect.then_some(()).ok_or("bypasses the global offset table");
         }
         let target_size = self.elf.section_headers.get(symbol.st_shndx).map_or(0, |target| target.sh_size);
         let least = if is_absolute { 0 } else { -REACH };

@@ -4,15 +4,17 @@ use std::path::Path;
 
 use index_vec::{IndexVec, index_vec};
 use object::write::{self, Object, SectionId, SymbolId, SymbolSection};
-use object::{Architecture, BinaryFormat, Endianness, RelocationFlags, SectionKind, elf};
+use object::{BinaryFormat, Endianness, RelocationFlags, SectionKind};
 use object::{SymbolFlags, SymbolKind, SymbolScope};
 
 use super::Options;
 use super::image::{Linkage, Symbol};
-use super::section::{Reference, Section, SectionName, Target};
+use super::machine::Machine;
+use super::section::{Section, SectionName, Target};
 use crate::interface::{ExternId, Interface};
 
 pub fn write(
+    machine: &Machine,
     mut sections: Vec<Section>,
     symbols: Vec<Symbol>,
     interface: &Interface,
@@ -25,7 +27,7 @@ pub fn write(
     sections.sort_by_key(|section| section.name);
 
     let mut file = File {
-        object: Object::new(BinaryFormat::Elf, Architecture::X86_64, Endianness::Little),
+        object: Object::new(BinaryFormat::Elf, machine.architecture, Endianness::Little),
         sections: [None; SectionName::COUNT],
         on_fault: None,
         externs: index_vec![None; interface.externs.len()],
@@ -35,7 +37,10 @@ pub fn write(
     sections.iter().for_each(|section| file.add_section(section));
     symbols.into_iter().for_each(|symbol| file.define(symbol));
     for section in &sections {
-        file.add_relocations(section, interface)?;
+        file.add_relocations(machine, section, interface)?;
+    }
+    if let Some((property, bits)) = machine.protections {
+        file.object.add_elf_gnu_property_u32(property, bits);
     }
     file.object.write()
 }
@@ -107,7 +112,7 @@ impl<'a> File<'a> {
         })
     }
 
-    fn add_relocations(&mut self, section: &Section, interface: &Interface) -> write::Result<()> {
+    fn add_relocations(&mut self, machine: &Machine, section: &Section, interface: &Interface) -> write::Result<()> {
         for relocation in &section.relocations {
             let symbol = match relocation.target {
                 Target::Section(name) => self.object.section_symbol(self.section(name)),
@@ -118,12 +123,7 @@ impl<'a> File<'a> {
                     *self.externs[id].insert(symbol)
                 }
             };
-            let r_type = match relocation.reference {
-                Reference::Address => elf::R_X86_64_64,
-                Reference::Offset => elf::R_X86_64_32,
-                Reference::Distance => elf::R_X86_64_PC32,
-                Reference::Call => elf::R_X86_64_PLT32,
-            };
+            let r_type = machine.relocation(relocation.reference);
             let (offset, addend, flags) =
                 (relocation.offset.into(), relocation.addend, RelocationFlags::Elf { r_type });
             self.object

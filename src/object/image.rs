@@ -192,11 +192,11 @@ impl<'a> Image<'a> {
     /// Resolves the references of a function that begins at `start`, or leaves them to the linker.
     fn relocate(&mut self, function: &code::Function, start: u32, core: Option<(usize, &l0::Core)>) {
         let core = || core.expect("a support routine refers to nothing in a core");
-        for &code::Relocation { offset, symbol, addend } in &function.relocations {
-            let in_section = |name, at: u32| (Reference::Distance, Target::Section(name), addend + i64::from(at));
-            let (reference, target, addend) = match symbol {
-                code::Symbol::Extern(id) => (Reference::Call, Target::Extern(id), addend),
-                code::Symbol::Support(Support::OnFault) => (Reference::Call, Target::OnFault, addend),
+        for &code::Relocation { offset, field, symbol, addend } in &function.relocations {
+            let in_section = |name, at: u32| (Target::Section(name), addend + i64::from(at));
+            let (target, addend) = match symbol {
+                code::Symbol::Extern(id) => (Target::Extern(id), addend),
+                code::Symbol::Support(Support::OnFault) => (Target::OnFault, addend),
                 code::Symbol::Support(support) => {
                     let routine = self.support.iter().find(|(placed, _)| *placed == support);
                     in_section(SectionName::Text, routine.expect("the target supplies what it calls").1.start)
@@ -209,9 +209,11 @@ impl<'a> Image<'a> {
                 code::Symbol::Pool => in_section(SectionName::ReadOnly, 0),
                 code::Symbol::CpuLevel => in_section(SectionName::CpuLevel, self.cpu_level()),
             };
-            let offset = start + offset;
+            let (offset, reference) = (start + offset, Reference::Instruction(field));
             match target {
-                Target::Section(SectionName::Text) => self.text.patch(offset, (addend - i64::from(offset)) as u32),
+                Target::Section(SectionName::Text) => {
+                    field.resolve(&mut self.text.bytes[offset as usize..], addend - i64::from(offset))
+                }
                 _ => self.text.relocations.push(Relocation { offset, reference, target, addend }),
             }
         }

@@ -3,6 +3,7 @@
 use gimli::LittleEndian;
 use gimli::write::{Address, Result, Writer};
 
+use crate::code::Field;
 use crate::interface::ExternId;
 
 /// The sections of an object, in the order of the file.
@@ -54,7 +55,7 @@ pub enum Target {
 }
 
 /// How a field names its target.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reference {
     /// By its 64-bit address.
     Address,
@@ -62,8 +63,17 @@ pub enum Reference {
     Offset,
     /// By its 32-bit distance.
     Distance,
-    /// By the 32-bit distance to the function or its PLT entry.
-    Call,
+    Instruction(Field),
+}
+
+impl Reference {
+    pub fn size(self) -> u32 {
+        match self {
+            Reference::Address => 8,
+            Reference::Offset | Reference::Distance => 4,
+            Reference::Instruction(field) => field.size(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -105,8 +115,7 @@ impl Section {
     pub fn refer(&mut self, reference: Reference, section: SectionName, offset: u32) {
         let target = Target::Section(section);
         self.relocations.push(Relocation { offset: self.end(), reference, target, addend: offset.into() });
-        let size = if matches!(reference, Reference::Address) { 8 } else { 4 };
-        self.bytes.extend_from_slice(&[0; 8][..size]);
+        self.bytes.extend_from_slice(&[0; 8][..reference.size() as usize]);
     }
 
     pub fn patch(&mut self, offset: u32, value: u32) {

@@ -1,15 +1,16 @@
 //! `.eh_frame`: how to find the caller from any instruction.
 
 use gimli::write::{CallFrameInstruction, CommonInformationEntry, EhFrame, FrameDescriptionEntry, FrameTable, Result};
-use gimli::{Encoding, Format, Register, X86_64};
+use gimli::{Encoding, Format, Register};
 
 use super::image::Image;
+use super::machine::Machine;
 use super::section::{Section, SectionName, text_address};
 use crate::code::Unwind;
 
-pub fn table(image: &Image) -> Result<Section> {
+pub fn table(machine: &Machine, image: &Image) -> Result<Section> {
     let mut table = FrameTable::default();
-    let common = table.add_cie(at_entry());
+    let common = table.add_cie(at_entry(machine));
     for function in image.functions() {
         let mut entry = FrameDescriptionEntry::new(text_address(function.start), function.size());
         for &(offset, step) in function.code.unwind.iter().filter(|(offset, _)| *offset < function.size()) {
@@ -22,13 +23,15 @@ pub fn table(image: &Image) -> Result<Section> {
     Ok(section.0)
 }
 
-/// The frame just after a call: only the return address is on the stack.
-fn at_entry() -> CommonInformationEntry {
+/// The frame just after a call: nothing is on the stack but perhaps the return address.
+fn at_entry(machine: &Machine) -> CommonInformationEntry {
     let encoding = Encoding { address_size: 8, format: Format::Dwarf32, version: 1 };
-    let mut entry = CommonInformationEntry::new(encoding, 1, -8, X86_64::RA);
+    let mut entry = CommonInformationEntry::new(encoding, machine.instruction_alignment, -8, machine.return_address);
     entry.fde_address_encoding = gimli::DW_EH_PE_pcrel | gimli::DW_EH_PE_sdata4;
-    entry.add_instruction(CallFrameInstruction::Cfa(X86_64::RSP, 8));
-    entry.add_instruction(CallFrameInstruction::Offset(X86_64::RA, -8));
+    entry.add_instruction(CallFrameInstruction::Cfa(machine.stack_pointer, machine.pushed_by_call));
+    if machine.pushed_by_call > 0 {
+        entry.add_instruction(CallFrameInstruction::Offset(machine.return_address, -machine.pushed_by_call));
+    }
     entry
 }
 

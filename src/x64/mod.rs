@@ -15,7 +15,7 @@ mod select;
 pub use listing::{Line, disassemble, hex_dump, listing};
 
 use self::pool::Pool;
-use crate::code::{Code, Support};
+use crate::code::{Architecture, Code, Support};
 use crate::l0::Unit;
 use crate::target::OptLevel;
 
@@ -49,5 +49,5 @@ pub fn compile(unit: &Unit, level: OptLevel, verify: bool) -> Result<Code, Defec
         cores.push(functions.collect::<Result<_, _>>()?);
     }
     let support = [Support::OnFault, Support::DetectCpu].map(|routine| (routine, emit::support_routine(routine)));
-    Ok(Code { cores, support: support.into(), pool: pool.bytes })
+    Ok(Code { architecture: Architecture::X86_64, cores, support: support.into(), pool: pool.bytes })
 }

@@ -3,7 +3,7 @@
 use index_vec::{IndexVec, define_index_type, index_vec};
 use regalloc2::PReg;
 
-use crate::code::{self, Relocation, Symbol, Unwind};
+use crate::code::{self, Call, Field, Relocation, Support, Symbol, Unwind};
 use crate::x64::isa::{self, Condition, Instruction};
 
 define_index_type! { pub struct Label = u32; }
@@ -52,6 +52,9 @@ const JMP: u8 = 0xE9;
 const JMP_SHORT: u8 = 0xEB;
 const JCC: u8 = 0x80;
 const JCC_SHORT: u8 = 0x70;
+/// These go by way of a word whose distance follows.
+const CALL_INDIRECT: [u8; 2] = [0xFF, 0x15];
+const JMP_INDIRECT: [u8; 2] = [0xFF, 0x25];
 
 /// Turns provisional offsets into final ones.
 pub struct Offsets {
@@ -141,17 +144,26 @@ impl Assembler {
         self.gap(GapKind::Alignment, end, CACHE_LINE - 1);
     }
 
-    pub fn call_symbol(&mut self, symbol: Symbol) {
-        self.transfer(CALL, symbol);
+    pub fn call_symbol(&mut self, callee: Symbol) {
+        self.code.calls.push(Call { callee, is_tail: false });
+        self.transfer(CALL, CALL_INDIRECT, callee);
     }
 
-    pub fn jump_to_symbol(&mut self, symbol: Symbol) {
-        self.transfer(JMP, symbol);
+    pub fn tail_call(&mut self, callee: Symbol) {
+        self.code.calls.push(Call { callee, is_tail: true });
+        self.transfer(JMP, JMP_INDIRECT, callee);
     }
 
-    fn transfer(&mut self, opcode: u8, symbol: Symbol) {
-        self.code.relocations.push(Relocation { offset: self.offset() + 1, symbol, addend: -4 });
-        self.code.bytes.extend([opcode, 0, 0, 0, 0]);
+    fn transfer(&mut self, direct: u8, indirect: [u8; 2], symbol: Symbol) {
+        let field = if let Symbol::Extern(_) | Symbol::Support(Support::OnFault) = symbol {
+            self.code.bytes.extend(indirect);
+            Field::X86GotDistance
+        } else {
+            self.code.bytes.push(direct);
+            Field::X86Distance
+        };
+        self.code.relocations.push(Relocation { offset: self.offset(), field, symbol, addend: -4 });
+        self.code.bytes.extend([0; 4]);
     }
 
     /// Every gap starts at its largest and only shrinks, so a jump that is short once stays in reach.

@@ -176,7 +176,7 @@ impl Emitter<'_> {
         self.frame.describe_depth(&mut self.asm, self.is_framed, extra);
         self.writes(exit, Some(fault), extra);
         self.leave_wide_vectors();
-        self.asm.jump_to_symbol(Symbol::Support(Support::OnFault));
+        self.asm.tail_call(Symbol::Support(Support::OnFault));
         self.frame.describe_depth(&mut self.asm, self.is_framed, 0);
     }
 

@@ -20,7 +20,7 @@ use self::frame::Frame;
 use self::layout::Layout;
 use super::allocate::Assignment;
 use super::isa::integer::{Alu, RET, TEST};
-use super::isa::register::{GENERAL, RDI, RSP, dwarf_number};
+use super::isa::register::{GENERAL, RAX, RDI, RSP, dwarf_number};
 use super::isa::vector::VZEROUPPER;
 use super::isa::{Base, Condition, Instruction, Memory, Rm, Size};
 use super::mir::{self, Kind, OperandIndex, Source, indices};
@@ -76,6 +76,11 @@ pub fn emit(
         trail,
         is_framed: false,
     };
+    if !matches!(source.role, Role::Helper(_)) {
+        emitter.row(Origin::CORE, None, false);
+        emitter.asm.landing_pad();
+        emitter.asm.code.prologue_end = emitter.asm.offset();
+    }
     emitter.blocks();
     emitter.fault_code();
     let (mut code, offsets) = emitter.asm.finish();
@@ -267,6 +272,11 @@ impl<'a> Emitter<'a> {
             Kind::Call(callee) => {
                 if let Symbol::Function(_) = callee {
                     self.asm.copy(RDI, self.function.state, Size::Qword);
+                } else {
+                    // A variadic callee saves this many vector registers.
+                    let inst = &self.function.insts[index];
+                    let floats = self.function.uses(inst).filter(|value| value.class() != GENERAL).count();
+                    self.asm.constant(RAX, floats as u64);
                 }
                 self.leave_wide_vectors();
                 self.asm.call_symbol(callee);
@@ -287,7 +297,7 @@ impl<'a> Emitter<'a> {
             Kind::TailCall(callee) => {
                 self.asm.copy(RDI, self.function.state, Size::Qword);
                 self.leave_wide_vectors();
-                self.frame.leave(&mut self.asm, self.is_framed, |asm| asm.jump_to_symbol(Symbol::Function(callee)));
+                self.frame.leave(&mut self.asm, self.is_framed, |asm| asm.tail_call(Symbol::Function(callee)));
             }
         }
     }

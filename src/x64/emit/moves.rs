@@ -3,8 +3,8 @@
 use regalloc2::PReg;
 
 use super::assembler::Assembler;
-use crate::x64::isa::integer::{Alu, MOV, MOV_IMMEDIATE, MOV_STORE, MOV_STORE_IMMEDIATE, POP, PUSH};
-use crate::x64::isa::register::{GENERAL, MASK, RSP, VECTOR};
+use crate::x64::isa::integer::{Alu, ENDBR, MOV, MOV_IMMEDIATE, MOV_STORE, MOV_STORE_IMMEDIATE, POP, PUSH};
+use crate::x64::isa::register::{GENERAL, MASK, RDX, RSP, VECTOR};
 use crate::x64::isa::vector::{KMOV, KMOV_STORE, MOVAPS, vector_load, vector_store};
 use crate::x64::isa::{Base, Instruction, Memory, Opcode, Operation, Rm, Size};
 
@@ -29,6 +29,11 @@ impl Assembler {
 
     pub fn binary(&mut self, operation: Operation, reg: PReg, rm: impl Into<Rm<PReg>>) {
         self.put(Instruction::new(operation, Some(reg), rm.into()));
+    }
+
+    /// Marks a place that may be reached through a pointer, for indirect branch tracking.
+    pub fn landing_pad(&mut self) {
+        self.unary(ENDBR.at(Size::Dword), RDX);
     }
 
     pub fn push(&mut self, register: PReg) {

@@ -12,7 +12,10 @@ use crate::x64::isa::{Base, Condition, Memory, Size};
 pub fn support_routine(routine: Support) -> code::Function {
     let mut asm = Assembler::new(false, 0, 0);
     let words = match routine {
-        Support::OnFault => 0,
+        Support::OnFault => {
+            asm.landing_pad();
+            0
+        }
         Support::DetectCpu => detect_cpu(&mut asm),
     };
     asm.bare(RET);

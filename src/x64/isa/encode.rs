@@ -5,7 +5,7 @@ use regalloc2::PReg;
 use super::opcode::*;
 use super::register::RSP;
 use super::{Base, Instruction, Memory, Rm};
-use crate::code::Relocation;
+use crate::code::{Field, Relocation};
 
 /// In ModRM's `r/m` field: a SIB byte follows.
 const SIB: u8 = 4;
@@ -85,7 +85,7 @@ pub fn encode(out: &mut Vec<u8>, instruction: &Instruction<PReg>, avx: bool) -> 
         &Rm::Memory(Memory { base: Base::Symbol(symbol), displacement, .. }) => {
             out.extend([byte, (fields.reg & 7) << 3 | NO_BASE, 0, 0, 0, 0]);
             let addend = i64::from(displacement) - 4 - immediate_size as i64;
-            relocation = Some(Relocation { offset: out.len() as u32 - 4, symbol, addend });
+            relocation = Some(Relocation { offset: out.len() as u32 - 4, field: Field::X86Distance, symbol, addend });
         }
         Rm::Memory(memory) => {
             out.push(byte);

@@ -109,6 +109,8 @@ pub const ANDN: Opcode = op(0x0F38F2).with(VEX);
 pub const RORX: Opcode = quiet(0xF20F3AF0).with(VEX | IMM8);
 pub const NOP: Opcode = quiet(0x90);
 pub const RET: Opcode = quiet(0xC3);
+/// `endbr64`, when its `r/m` is register 2.
+pub const ENDBR: Opcode = quiet(0xF30F1E).digit(7);
 pub const CPUID: Opcode = quiet(0x0FA2);
 /// `xgetbv`, when its `r/m` is register 0.
 pub const XGETBV: Opcode = quiet(0x0F01).digit(2);
