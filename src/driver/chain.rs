@@ -15,7 +15,7 @@ use std::time::Instant;
 use super::message::{MOST_DETAILS, Severity};
 use super::program::{Front, Program};
 use super::{Build, Emit, Error, ErrorKind, Message, about, files};
-use crate::code::Code;
+use crate::code::{Code, MAX_STACK};
 use crate::diagnostic::Diagnostic;
 use crate::interface::Prefix;
 use crate::l0::text::{self, Provenance};
@@ -147,9 +147,25 @@ impl<'a> Session<'a> {
         Ok(profile)
     }
 
-    /// Across the border: optimises the unit in place, and selects its machine code.
+    /// Across the border: optimises the unit in place, and selects its machine code, within the promised stack.
     pub(super) fn generate(&mut self, program: &mut Program) -> Result<Code, Error> {
-        let Build { level, cpu, recoverable, scalar_only, ref tracing, .. } = *self.build;
+        let too_deep = |code: &Code| (0..code.cores.len()).find(|&core| code.stack_bound(core) > MAX_STACK);
+        let emitted = (self.build.level != OptLevel::O0).then(|| program.unit.cores.clone());
+        let mut code = self.generate_at(self.build.level, program)?;
+        // Unoptimised code keeps in the state the locals that its frame has no room for.
+        if let Some((core, emitted)) = too_deep(&code).zip(emitted) {
+            self.say(program.unoptimised(core, code.stack_bound(core)));
+            program.unit.cores = emitted;
+            code = self.generate_at(OptLevel::O0, program)?;
+        }
+        match too_deep(&code) {
+            Some(core) => Err(program.stack_error(core, code.stack_bound(core))),
+            None => Ok(code),
+        }
+    }
+
+    fn generate_at(&mut self, level: OptLevel, program: &mut Program) -> Result<Code, Error> {
+        let Build { cpu, recoverable, scalar_only, ref tracing, .. } = *self.build;
         let verify_each = tracing.verify_each || cfg!(debug_assertions);
         let options = opt::Options { level, cpu, recoverable, scalar_only, verify_each };
         let Unit { interface, cores } = &mut program.unit;

@@ -66,6 +66,29 @@ impl Program {
         }
     }
 
+    /// Warns that a core's optimised code would have taken that many bytes of stack.
+    pub fn unoptimised(&self, core: usize, bytes: u32) -> Message {
+        let declaration = &self.unit.interface.cores[core].declaration;
+        let text = format!(
+            "the program is built as with `-O0`: optimised, core `{}` keeps so many values at once that a call would \
+             take {bytes} bytes of stack, which is more than 64 KiB",
+            declaration.name
+        );
+        Message::at(Severity::Warning, &self.provenance.path, declaration.position, text)
+    }
+
+    /// Refuses a core that takes that many bytes of stack however it is built.
+    pub fn stack_error(&self, core: usize, bytes: u32) -> Error {
+        let declaration = &self.unit.interface.cores[core].declaration;
+        let text = format!("the core `{}` needs {bytes} bytes of stack, which is more than 64 KiB", declaration.name);
+        let Some(Front { source, .. }) = &self.front else {
+            return Error::rejected([Message::at(Severity::Error, &self.provenance.path, declaration.position, text)]);
+        };
+        let diagnostic = Diagnostic::error(Check::Limit, source.word_at(declaration.position), text)
+            .help("compute fewer values at once, or keep some in an array or in an actor's state");
+        Error::rejected([Message::in_source(source, diagnostic)])
+    }
+
     fn unresolved(&self, Extern { declaration, .. }: &Extern) -> Message {
         let text = format!("nothing defines the extern function `{}`", declaration.name);
         let Some(Front { source, .. }) = &self.front else {

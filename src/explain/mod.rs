@@ -12,7 +12,6 @@ mod svg;
 mod table;
 
 use html::Escaped;
-pub use resources::stack_bound;
 
 use crate::code::Code;
 use crate::l0::Unit;

@@ -2,12 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
-
 use super::table::Style::{Figure, Name, Words};
 use super::table::Table;
 use super::{Stages, checks};
-use crate::code::{self, Code, Symbol};
 use crate::interface::offset;
 use crate::l0::{Home, RegionKind, verify};
 use crate::l1::{self, CoreId, RoutineId, Work};
@@ -19,22 +16,6 @@ pub fn tables(stages: &Stages, id: CoreId) -> Vec<Table> {
     tables.into_iter().filter(|table| !table.is_empty()).chain([checks]).collect()
 }
 
-/// The most bytes of stack that a call of the core's API takes, apart from what `extern fn`s take.
-pub fn stack_bound(code: &Code, core: usize) -> u32 {
-    fn depth(code: &Code, core: usize, function: &code::Function) -> u32 {
-        let symbols: FxHashSet<Symbol> = function.relocations.iter().map(|relocation| relocation.symbol).collect();
-        let callees = symbols.into_iter().filter_map(|symbol| match symbol {
-            Symbol::Function(id) => Some(&code.cores[core][id]),
-            Symbol::Support(wanted) => {
-                code.support.iter().find(|(support, _)| *support == wanted).map(|(_, callee)| callee)
-            }
-            _ => None,
-        });
-        function.stack_size + callees.map(|callee| depth(code, core, callee)).max().unwrap_or(0)
-    }
-    code.cores[core].iter().map(|function| depth(code, core, function)).max().unwrap_or(0)
-}
-
 fn bounds(stages: &Stages, index: usize) -> Table {
     let (core, outside) = (&stages.optimised.cores[index], &stages.optimised.interface.cores[index]);
     let constants = core.regions.iter().filter(|region| region.kind == RegionKind::Constant);
@@ -43,7 +24,7 @@ fn bounds(stages: &Stages, index: usize) -> Table {
 
     let mut table = Table::new("Bounds", &[("resource", Words), ("at most", Figure), ("", Words)]);
     table.row(None, &[&"state", &outside.size, &"bytes an instance"]);
-    table.row(None, &[&"stack", &stack_bound(stages.code, index), &"bytes a call"]);
+    table.row(None, &[&"stack", &stages.code.stack_bound(index), &"bytes a call"]);
     table.row(None, &[&"heap", &0, &"bytes"]);
     table.row(None, &[&"machine code", &code, &"bytes"]);
     table.row(None, &[&"constants", &constants, &"bytes"]);

@@ -8,6 +8,7 @@ mod check;
 mod dwarf;
 mod elf;
 mod image;
+mod machine;
 mod section;
 mod unwind;
 
@@ -18,6 +19,7 @@ use crate::code::Code;
 use crate::interface::Prefix;
 use crate::l0::Unit;
 use image::Image;
+use machine::Machine;
 
 /// The section that holds [`Options::about`]. It is not loaded, and linkers join those of several objects.
 pub const ABOUT_SECTION: &str = ".l1.about";
@@ -58,12 +60,13 @@ impl std::error::Error for Error {}
 
 /// The object for a canonical unit and its code. The same arguments give the same bytes.
 pub fn write(unit: &Unit, code: &Code, options: &Options) -> Result<Vec<u8>, Error> {
+    let machine = Machine::of(code.architecture);
     let mut image = Image::new(unit, code, options);
-    let mut sections = vec![unwind::table(&image).map_err(Error::of)?];
+    let mut sections = vec![unwind::table(machine, &image).map_err(Error::of)?];
     if options.debug {
         sections.extend(dwarf::sections(unit, &mut image, options).map_err(Error::of)?);
     }
     let (loaded, symbols) = image.into_parts();
     sections.extend(loaded);
-    elf::write(sections, symbols, &unit.interface, options).map_err(Error::of)
+    elf::write(machine, sections, symbols, &unit.interface, options).map_err(Error::of)
 }

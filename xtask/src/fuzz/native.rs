@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use l1c::code::{Code, Support, Symbol};
+use l1c::code::{Code, Relocation, Support, Symbol};
 use l1c::interface::{self, Extern, ExternId, Interface, Status, StreamId};
 use l1c::l0::interpret::Io;
 use l1c::l0::{Home, Role, Unit};
@@ -79,25 +79,26 @@ impl<'a> Image<'a> {
                 }
             }
         }
+        let mut pages = Pages::new(bytes.len(), libc::MAP_PRIVATE);
         let targets: [_; MOST_EXTERNS] = [foreign::<0> as *const (), foreign::<1> as *const ()];
-        for (id, target) in targets.into_iter().enumerate() {
-            // jmp [rip], and the address.
-            place(
-                None,
-                Symbol::Extern(ExternId::new(id)),
-                &[&[0xFF, 0x25, 0, 0, 0, 0], &target.addr().to_le_bytes()[..]].concat(),
-            );
+        let on_fault = pages.bytes().as_ptr().addr() + symbols[&(None, Symbol::Support(Support::OnFault))];
+        // The global offset table follows the processor's level.
+        let externs = targets.iter().enumerate().map(|(id, target)| (Symbol::Extern(ExternId::new(id)), target.addr()));
+        let mut table = HashMap::new();
+        for (at, (symbol, address)) in
+            (8..).step_by(8).zip(externs.chain([(Symbol::Support(Support::OnFault), on_fault)]))
+        {
+            bytes[at..at + 8].copy_from_slice(&address.to_le_bytes());
+            table.insert(symbol, at);
         }
         for (core, symbol, function) in functions {
-            for relocation in &function.relocations {
-                let at = symbols[&(core, symbol)] + relocation.offset as usize;
-                let target =
-                    symbols.get(&(core, relocation.symbol)).unwrap_or_else(|| &symbols[&(None, relocation.symbol)]);
-                let distance = *target as i64 + relocation.addend - at as i64;
-                bytes[at..at + 4].copy_from_slice(&(distance as i32).to_le_bytes());
+            for &Relocation { offset, field, symbol: target, addend } in &function.relocations {
+                let at = symbols[&(core, symbol)] + offset as usize;
+                let direct = || symbols.get(&(core, target)).unwrap_or_else(|| &symbols[&(None, target)]);
+                let target = if field.is_indirect() { table[&target] } else { *direct() };
+                field.resolve(&mut bytes[at..], target as i64 + addend - at as i64);
             }
         }
-        let mut pages = Pages::new(bytes.len(), libc::MAP_PRIVATE);
         pages.bytes()[..bytes.len()].copy_from_slice(&bytes);
         pages.protect(PAGE..bytes.len(), libc::PROT_READ | libc::PROT_EXEC);
         Image { unit, pages, symbols }
