@@ -6,15 +6,15 @@ use super::edit::Builder;
 use super::manager::Context;
 use crate::interface::{CURSOR_SIZE, Status, Stream, StreamId, offset};
 use crate::l0::{
-    Address, Args, Bias, Block, Edge, FaultExit, FaultWrite, Function, FunctionId, Home, Op, RegionId, RegionKind,
-    Role, Terminator, Type, Value,
+    Address, Args, Bias, Block, Edge, FaultExit, FaultWrite, Function, FunctionId, Home, Op, RegionId, Role,
+    Terminator, Type, Value,
 };
 use crate::scalar::{BinaryOp, Comparison, Scalar};
 use crate::target::Cpu;
 
 /// How far a state has come. It holds the core's tag plus this.
 #[derive(Clone, Copy)]
-pub enum Phase {
+pub enum Lifecycle {
     Running,
     Finished,
     Faulted,
@@ -36,8 +36,6 @@ pub struct Port<'a> {
 }
 
 pub struct Abi<'a> {
-    /// All of the state, for code that works on its bytes.
-    pub state: RegionId,
     pub header: RegionId,
     pub step_counter: Address,
     pub input: Option<Port<'a>>,
@@ -68,11 +66,11 @@ impl<'a> Abi<'a> {
                 _ => {}
             }
         }
-        let io = context.add_region("io", CURSOR_SIZE * core.io().count().max(1) as u32, RegionKind::Control, Home::Io);
-        let mut offsets = (0..).step_by(CURSOR_SIZE as usize);
+        let regions = context.api_regions();
+        let mut cursors = (0..).zip(&regions.cursors);
         let mut port = |stream: StreamId, per_step, in_finish| {
-            let next = io.at(offsets.next().expect("the range has no end"));
-            let cursor = context.add_local("cursor", 8).at(0);
+            let (position, cursor) = cursors.next().expect("each stream has a cursor");
+            let (next, cursor) = (regions.io.at(position * CURSOR_SIZE), cursor.at(0));
             Port {
                 stream: &interface.streams[stream],
                 region: streams[&stream],
@@ -87,8 +85,7 @@ impl<'a> Abi<'a> {
         let outputs: Vec<Port> =
             core.writes.iter().map(|written| port(written.stream, written.per_step, written.in_finish)).collect();
         Abi {
-            state: context.add_region("state", core.size, RegionKind::Control, Home::State(0)),
-            header: context.add_region("header", offset::STEP_COUNTER, RegionKind::Control, Home::State(0)),
+            header: regions.header,
             step_counter: counter.expect("a core has a step counter").at(0),
             output_of: outputs.iter().enumerate().map(|(index, port)| (port.region, index)).collect(),
             input,
@@ -108,7 +105,8 @@ impl<'a> Abi<'a> {
 
     /// A function for one level of processor, and its two parameters: `io` and a number of steps.
     pub fn wide_function(&self, cpu: Cpu) -> (Function, Value, Value) {
-        let (mut function, io) = self.function(Role::Helper(if cpu == Cpu::V4 { "avx512" } else { "avx2" }));
+        let name = cpu.target().vectors.as_ref().map_or("wide", |vectors| vectors.name);
+        let (mut function, io) = self.function(Role::Helper(name));
         let steps = function.add_param(Block::ENTRY, Type::U64);
         function.cpu = cpu;
         (function, io, steps)
@@ -125,16 +123,16 @@ impl<'a> Abi<'a> {
     }
 
     /// What the state's header holds in that phase.
-    fn phase_code(&self, phase: Phase) -> u64 {
+    fn phase_code(&self, phase: Lifecycle) -> u64 {
         self.tag + phase as u64
     }
 
-    pub fn compare_phase(&self, b: &mut Builder, comparison: Comparison, phase: Phase) -> Value {
+    pub fn compare_phase(&self, b: &mut Builder, comparison: Comparison, phase: Lifecycle) -> Value {
         let current = b.load(Type::U32, self.header.at(offset::PHASE), None);
         b.compare_with(comparison, current, self.phase_code(phase))
     }
 
-    pub fn set_phase(&self, b: &mut Builder, phase: Phase) {
+    pub fn set_phase(&self, b: &mut Builder, phase: Lifecycle) {
         let value = b.integer(Type::U32, self.phase_code(phase));
         b.store(self.header.at(offset::PHASE), None, value);
     }
@@ -172,9 +170,9 @@ impl<'a> Abi<'a> {
 
     /// From here on a fault makes these writes, is reported, and leaves the state in that phase. Logged writes are
     /// taken back as far as here.
-    pub fn report_faults(&self, b: &mut Builder, io: Value, phase: Phase, mut writes: Vec<(Address, Value)>) {
+    pub fn report_faults(&self, b: &mut Builder, io: Value, phase: Lifecycle, mut writes: Vec<(Address, Value)>) {
         writes.push((self.header.at(offset::PHASE), b.integer(Type::U32, self.phase_code(phase))));
-        let then = self.undo.filter(|_| matches!(phase, Phase::Faulted)).map(|(undo, count)| {
+        let then = self.undo.filter(|_| matches!(phase, Lifecycle::Faulted)).map(|(undo, count)| {
             let zero = b.constant(Type::U64, 0);
             b.store(count, None, zero);
             undo
@@ -235,6 +233,12 @@ impl Builder<'_> {
     pub fn return_status(&mut self, status: Status) {
         let status = self.constant(Type::U32, status as u64);
         self.terminate(Terminator::Return([status].into_iter().collect()));
+    }
+
+    /// Leaves the rest of a wide loop's steps to the scalar one if the condition holds. To its caller that looks like
+    /// a fault that nobody has reported, which is also how a wide loop's own checks end.
+    pub fn give_up_if(&mut self, condition: Value) {
+        self.return_if(condition, Status::Fault, Bias::Unlikely);
     }
 
     /// From here on a fault only ends the function.

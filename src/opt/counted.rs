@@ -1,6 +1,6 @@
 //! Recognises loops that count, in SSA form. The verifier has its own test, for counters in memory.
 
-use super::interval::Interval;
+use crate::l0::analysis::Interval;
 use crate::l0::analysis::{Cfg, Loop};
 use crate::l0::{Block, Function, Op, Terminator};
 use crate::scalar::{BinaryOp, Comparison};
@@ -13,7 +13,7 @@ pub struct Count {
     /// The counter's, among the header's parameters.
     pub position: usize,
     pub stride: i128,
-    pub turns: usize,
+    pub iterations: usize,
     /// The values that the header sees.
     pub range: Interval,
 }
@@ -39,7 +39,14 @@ impl Count {
         };
         let (first, end) = (function.as_integer(first)?, function.as_integer(end)?);
         let distance = end - first;
-        let turns = usize::try_from(distance / stride).ok().filter(|&turns| turns > 0 && distance % stride == 0)?;
-        Some(Count { outside, position, stride, turns, range: Interval::exactly(first).hull(Interval::exactly(end)) })
+        let iterations =
+            usize::try_from(distance / stride).ok().filter(|&iterations| iterations > 0 && distance % stride == 0)?;
+        Some(Count {
+            outside,
+            position,
+            stride,
+            iterations,
+            range: Interval::exactly(first).hull(Interval::exactly(end)),
+        })
     }
 }

@@ -8,7 +8,7 @@ use crate::l0::{Block, Function, Role, Terminator, Value};
 pub const PASS: Pass = Pass { name: "merge-arms", requires: &[Fact::Cfg], preserves: CONTROL_FLOW, run };
 
 /// Longer arms would not be converted anyway.
-const LONGEST_ARM: usize = 24;
+const MAX_ARM_LENGTH: usize = 24;
 
 fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
     let (cfg, mut replacements, mut changed) = (facts.cfg(), Replacements::default(), false);
@@ -16,7 +16,7 @@ fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
         let &[first, second] = &cfg.predecessors[join][..] else { continue };
         let (&[head], &[other_head]) = (&cfg.predecessors[first][..], &cfg.predecessors[second][..]) else { continue };
         let is_arm = |arm: Block| {
-            matches!(function[arm].terminator, Terminator::Jump(_)) && function[arm].insts.len() <= LONGEST_ARM
+            matches!(function[arm].terminator, Terminator::Jump(_)) && function[arm].insts.len() <= MAX_ARM_LENGTH
         };
         if head == other_head && is_arm(first) && is_arm(second) {
             changed |= hoist(function, head, [first, second], &mut replacements);

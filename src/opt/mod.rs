@@ -8,112 +8,83 @@
 mod abi;
 mod api;
 mod booleans;
+mod cost;
 mod counted;
-mod dead_stores;
+mod dce;
 mod divide;
+mod dse;
 mod edit;
 mod expand;
-mod guess;
-mod hoist;
+mod gvn;
 mod if_convert;
-mod interval;
+mod jump_threading;
+mod licm;
 mod manager;
+mod mem2reg;
 mod memory;
 mod merge_arms;
+mod options;
 mod pack;
 mod pin;
-mod promote;
+mod predict;
 mod queues;
 mod ranges;
 mod recover;
-mod simplify;
+mod reg2mem;
 mod split;
 mod tabulate;
-mod thread;
-mod tidy;
-mod timing;
 mod unroll;
 mod vector;
+mod vectorise;
 
-use manager::{Context, Manager, Row};
+use manager::{Condition, Context, Manager, Row};
+pub use options::{Defect, Options, Remark};
 pub use recover::{TooLarge, reserve_undo_log};
 
 use crate::interface::Interface;
-use crate::l0::{self, Origin};
-use crate::target::{Cpu, OptLevel};
+use crate::l0;
 
-const EVERY_LEVEL: &[OptLevel] = &[OptLevel::O0, OptLevel::O2];
-const O0: &[OptLevel] = &[OptLevel::O0];
-const O2: &[OptLevel] = &[OptLevel::O2];
+const ALWAYS: Condition = |_| true;
+const DEBUG: Condition = |options| !options.level.is_optimised();
+const OPTIMISED: Condition = |options| options.level.is_optimised();
+const FAST: Condition = |options| options.level.may_grow_code();
+const TUNED: Condition = Options::tunes;
+const TUNED_FAST: Condition = Options::tunes_for_speed;
 
 /// The passes in order. Those in brackets clean up after their row's, in the functions that it changed.
 const TABLE: &[Row] = &[
-    Row::core("split", EVERY_LEVEL, split::run),
+    Row::core("split", ALWAYS, split::run),
     // Before `queues`, which would make a parameter's value the sender's too.
-    Row::once(&pin::PASS, O0, &[]),
-    Row::once(&queues::PASS, EVERY_LEVEL, &[]),
-    Row::once(&expand::PASS, EVERY_LEVEL, &[]),
-    Row::once(&promote::PASS, O2, &[]),
-    Row::once(&simplify::PASS, O2, &[&tidy::PASS]),
+    Row::once(&pin::PASS, DEBUG, &[]),
+    Row::once(&queues::PASS, ALWAYS, &[]),
+    Row::once(&expand::PASS, ALWAYS, &[]),
+    Row::once(&mem2reg::PASS, OPTIMISED, &[]),
+    Row::once(&gvn::PASS, OPTIMISED, &[&dce::PASS]),
     // Unrolling makes indices constant, which turns small arrays into cells to promote.
-    Row::repeated(&unroll::PASS, O2, &[&promote::PASS, &simplify::PASS, &tidy::PASS, &promote::PASS]),
-    Row::repeated(&thread::PASS, O2, &[&promote::PASS, &simplify::PASS, &tidy::PASS]),
+    Row::repeated(&unroll::PASS, FAST, &[&mem2reg::PASS, &gvn::PASS, &dce::PASS, &mem2reg::PASS]),
+    Row::repeated(&jump_threading::PASS, OPTIMISED, &[&mem2reg::PASS, &gvn::PASS, &dce::PASS]),
     // Before `if-convert`, while branches still tell what a value can be.
-    Row::once(&ranges::PASS, O2, &[&simplify::PASS, &tidy::PASS]),
-    Row::once(&ranges::AGAIN, O2, &[&simplify::PASS, &tidy::PASS]),
-    Row::once(&merge_arms::PASS, O2, &[]),
-    Row::once(&if_convert::PASS, O2, &[&tidy::PASS, &simplify::PASS, &tidy::PASS]),
+    Row::once(&ranges::PASS, OPTIMISED, &[&gvn::PASS, &dce::PASS]),
+    Row::once(&ranges::AGAIN, OPTIMISED, &[&gvn::PASS, &dce::PASS]),
+    Row::once(&merge_arms::PASS, OPTIMISED, &[]),
+    Row::once(&if_convert::PASS, TUNED, &[&dce::PASS, &gvn::PASS, &dce::PASS]),
     // After `if-convert`, which leaves the rounds of a CRC without branches.
-    Row::once(&tabulate::PASS, O2, &[&simplify::PASS, &tidy::PASS]),
-    Row::once(&dead_stores::PASS, O2, &[]),
-    Row::once(&guess::PASS, O2, &[]),
-    Row::once(&booleans::PASS, EVERY_LEVEL, &[]),
+    Row::once(&tabulate::PASS, FAST, &[&gvn::PASS, &dce::PASS]),
+    Row::once(&dse::PASS, OPTIMISED, &[]),
+    Row::once(&predict::PASS, OPTIMISED, &[]),
+    Row::once(&booleans::PASS, ALWAYS, &[]),
     // Late, when it is known which writes a fault can follow.
-    Row::once(&recover::PASS, EVERY_LEVEL, &[]),
-    Row::core("api", EVERY_LEVEL, api::run),
-    // After `api`, since vectors and scalars divide in different ways.
-    Row::once(&divide::PASS, O2, &[]),
-    // After `api`, which may have made vector loops of them.
-    Row::once(&unroll::IN_PART, O2, &[]),
-    Row::once(&promote::PASS, O2, &[]),
-    Row::once(&simplify::PASS, O2, &[&tidy::PASS]),
-    Row::once(&hoist::PASS, O2, &[&simplify::PASS, &tidy::PASS]),
+    Row::once(&recover::PASS, ALWAYS, &[]),
+    Row::core("vectorise", TUNED_FAST, vectorise::run),
+    Row::core("api", ALWAYS, api::run),
+    // After `vectorise`, since vectors and scalars divide in different ways.
+    Row::once(&divide::PASS, TUNED_FAST, &[]),
+    // After `vectorise`, which may have made vector loops of them.
+    Row::once(&unroll::IN_PART, TUNED_FAST, &[]),
+    Row::once(&mem2reg::PASS, TUNED, &[]),
+    Row::once(&gvn::PASS, OPTIMISED, &[&dce::PASS]),
+    Row::once(&licm::PASS, TUNED, &[&gvn::PASS, &dce::PASS]),
 ];
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
-    pub level: OptLevel,
-    pub cpu: Cpu,
-    /// A faulting step leaves the state as it was, and the core has a `recover` function. The unit has
-    /// been through [`reserve_undo_log`].
-    pub recoverable: bool,
-    /// Use no vectors.
-    pub scalar_only: bool,
-    /// Run the verifier after every pass.
-    pub verify_each: bool,
-}
-
-impl Options {
-    /// The processors to make vector code for, widest first. The portable build picks one at run time, and a user who
-    /// names a level gets that one.
-    fn candidates(self) -> impl Iterator<Item = Cpu> {
-        Cpu::ALL.into_iter().rev().filter(move |&cpu| cpu == self.cpu || self.cpu == Cpu::V2)
-    }
-}
-
-/// Something that a user may want to know of what the optimiser did.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Remark {
-    pub origin: Origin,
-    pub message: String,
-}
-
-/// A pass left broken IR behind.
-#[derive(Clone, Debug)]
-pub struct Defect {
-    pub pass: &'static str,
-    pub violations: Vec<String>,
-}
 
 /// The names of the passes, in the order of their first runs.
 pub fn pass_names() -> impl Iterator<Item = &'static str> {
@@ -139,9 +110,9 @@ pub fn run(
 
 /// Runs just the passes with these names on a split core, for tests of them.
 pub fn run_only(names: &[&str], core: &mut l0::Core, interface: &Interface) -> Result<(), Defect> {
-    let passes = || TABLE.iter().filter_map(Row::pass).chain([&tidy::PASS]);
+    let passes = || TABLE.iter().filter_map(Row::pass).chain([&dce::PASS]);
     let named = names.iter().filter_map(|&name| passes().find(|pass| pass.name == name));
-    let table: Vec<Row> = named.map(|pass| Row::once(pass, O2, &[])).collect();
+    let table: Vec<Row> = named.map(|pass| Row::once(pass, OPTIMISED, &[])).collect();
     let context = Context::new(core, interface, 0, Options { verify_each: true, ..Options::default() });
     Manager::new(core, context, &mut |_, _| {}).run(&table).map(drop)
 }

@@ -44,6 +44,7 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
             _ => None,
         });
         function.promoted = marked.collect();
+        function.cpu = context.options.cpu;
     }
     core.checkpoint = Checkpoint::Split;
 }

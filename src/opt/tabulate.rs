@@ -16,14 +16,14 @@ use crate::scalar::{Bits, Comparison, Scalar, UnaryOp};
 pub const PASS: Pass = Pass { name: "tabulate", requires: &[Fact::Cfg], preserves: CONTROL_FLOW, run };
 
 /// A step with more values than this, or with fewer exclusive ors, is not searched.
-const LARGEST_STEP: usize = 6000;
-const FEWEST_XORS: usize = 4;
+const MAX_STEP_SIZE: usize = 6000;
+const MIN_XORS: usize = 4;
 /// The length of chain that one table is worth.
 const DEPTH_A_TABLE: u32 = 9;
 const TABLE_LENGTH: u32 = 256;
 
 #[derive(Clone)]
-struct Affine {
+struct XorChain {
     input: Value,
     /// The result for an input of zero, and then for each of its bits alone.
     samples: Vec<Bits>,
@@ -33,10 +33,10 @@ struct Affine {
 
 fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     let exclusive_ors = function.insts().filter(|&inst| function[inst].op == Op::Binary(Xor));
-    if function.role != Role::Step || function.values.len() > LARGEST_STEP || exclusive_ors.count() < FEWEST_XORS {
+    if function.role != Role::Step || function.values.len() > MAX_STEP_SIZE || exclusive_ors.count() < MIN_XORS {
         return false;
     }
-    let mut chains = FxHashMap::<Value, Affine>::default();
+    let mut chains = FxHashMap::<Value, XorChain>::default();
     // The values that something other than a longer chain uses.
     let mut ends = FxHashSet::default();
     for &block in &facts.cfg().order {
@@ -60,11 +60,11 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
 }
 
 /// The chain that ends in a value, if its operands are constants and chains from one input.
-fn affine(function: &Function, value: Value, chains: &FxHashMap<Value, Affine>) -> Option<Affine> {
+fn affine(function: &Function, value: Value, chains: &FxHashMap<Value, XorChain>) -> Option<XorChain> {
     let inst = &function[value];
     let varying = || inst.args.iter().copied().filter(|&arg| function.as_constant(arg).is_none());
-    let chain_of = |arg: Value| chains.get(&arg).cloned().or_else(|| Affine::input(function, arg));
-    let operands: Vec<Affine> = varying().map(chain_of).collect::<Option<_>>()?;
+    let chain_of = |arg: Value| chains.get(&arg).cloned().or_else(|| XorChain::input(function, arg));
+    let operands: Vec<XorChain> = varying().map(chain_of).collect::<Option<_>>()?;
     let (first, is_single) = (operands.first()?, operands.len() == 1);
     if inst.can_fault() || inst.ty.scalar.is_float() || operands.iter().any(|other| other.input != first.input) {
         return None;
@@ -90,14 +90,14 @@ fn affine(function: &Function, value: Value, chains: &FxHashMap<Value, Affine>) 
     };
     let result = |index| evaluate(function, value, [0, 1, 2].map(|position| sample(position, index)));
     let samples = indices.map(|index| result(index).filter(|_| is_affine)).collect::<Option<_>>()?;
-    Some(Affine { input: first.input, samples, depth: operands.iter().map(|operand| operand.depth).max()? + 1 })
+    Some(XorChain { input: first.input, samples, depth: operands.iter().map(|operand| operand.depth).max()? + 1 })
 }
 
-impl Affine {
-    fn input(function: &Function, input: Value) -> Option<Affine> {
+impl XorChain {
+    fn input(function: &Function, input: Value) -> Option<XorChain> {
         let ty = function[input].ty.scalar;
         let samples = || [0].into_iter().chain((0..ty.bits()).map(|bit| 1 << bit)).collect();
-        ty.is_unsigned().then(|| Affine { input, samples: samples(), depth: 0 })
+        ty.is_unsigned().then(|| XorChain { input, samples: samples(), depth: 0 })
     }
 
     fn has_two_values(&self) -> bool {

@@ -1,4 +1,4 @@
-//! Unrolls innermost loops that count: wholly where that fits a budget, and otherwise a few turns at a time.
+//! Unrolls innermost loops that count: wholly where that fits a budget, and otherwise a few iterations at a time.
 
 use std::cell::LazyCell;
 
@@ -6,8 +6,9 @@ use index_vec::index_vec;
 use rustc_hash::FxHashSet;
 
 use super::counted::Count;
-use super::edit::{self, Copier, demote_escaping, drop_unreachable};
+use super::edit::{self, Copier, drop_unreachable};
 use super::manager::{Context, Fact, Facts, Pass};
+use super::reg2mem::demote_escaping;
 use crate::l0::analysis::{Loop, LoopId, Loops};
 use crate::l0::{Function, Inst, Op, RegionKind, Role, Terminator};
 
@@ -31,15 +32,15 @@ pub const IN_PART: Pass = Pass {
 const WHOLE_LOOP: usize = 1000;
 const SHORT_LOOP: usize = 160;
 const PART_OF_LOOP: usize = 48;
-/// A search with more turns than this is left for `pack`, which tests many turns at once.
-const LONGEST_SEARCH: usize = 31;
+/// A search with more iterations than this is left for `pack`, which tests many iterations at once.
+const MAX_SEARCH_LENGTH: usize = 31;
 /// The most instructions that one round adds to a function.
 const GROWTH: usize = 3000;
 
 struct Chosen<'a> {
     found: &'a Loop,
-    turns: usize,
-    /// How many turns are to stand in a row.
+    iterations: usize,
+    /// How many iterations are to stand in a row.
     factor: usize,
 }
 
@@ -50,11 +51,11 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context, whole: usi
     let mut chosen = Vec::new();
     let lets_mask_out = LazyCell::new(|| loops_that_let_masks_out(function, loops));
     for (id, found) in loops.all.iter_enumerated() {
-        let Some(Count { turns, .. }) = Count::of(function, facts.cfg(), found).filter(|_| loops.is_innermost(id))
+        let Some(Count { iterations, .. }) = Count::of(function, facts.cfg(), found).filter(|_| loops.is_innermost(id))
         else {
             continue;
         };
-        if turns > LONGEST_SEARCH && function.role == Role::Step && searches(function, found, context) {
+        if iterations > MAX_SEARCH_LENGTH && function.role == Role::Step && searches(function, found, context) {
             continue;
         }
         if function.role != Role::Step && lets_mask_out.contains(&id) {
@@ -62,11 +63,11 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context, whole: usi
         }
         let size = edit::size(function, found.blocks.iter().copied());
         let fits = |factor: usize, most: usize| factor.saturating_mul(size) <= most.min(budget);
-        let in_part = [4, 2].into_iter().find(|&factor| turns % factor == 0 && fits(factor, part));
-        let Some(factor) = fits(turns, whole).then_some(turns).or(in_part) else { continue };
+        let in_part = [4, 2].into_iter().find(|&factor| iterations % factor == 0 && fits(factor, part));
+        let Some(factor) = fits(iterations, whole).then_some(iterations).or(in_part) else { continue };
         budget -= factor * size;
         found.blocks.iter().for_each(|&block| groups[block] = Some(id.index()));
-        chosen.push(Chosen { found, turns, factor });
+        chosen.push(Chosen { found, iterations, factor });
     }
     if chosen.is_empty() {
         return false;
@@ -103,19 +104,20 @@ fn searches(function: &Function, found: &Loop, context: &Context) -> bool {
     (can_end_early || keeps_best) && insts().any(walks_state)
 }
 
-fn unroll(function: &mut Function, &Chosen { found, turns, factor }: &Chosen) {
-    let is_whole = factor == turns;
+fn unroll(function: &mut Function, &Chosen { found, iterations, factor }: &Chosen) {
+    let is_whole = factor == iterations;
     // The header runs once more than the body, so a whole unrolling needs one more copy, of which only that stays.
     let mut copies = vec![Copier::default()];
     copies.extend((1..factor + usize::from(is_whole)).map(|_| Copier::copy(function, &found.blocks)));
-    for (turn, copy) in copies.iter().enumerate() {
-        let (header, next_header) = (copy.block(found.header), copies[(turn + 1) % copies.len()].block(found.header));
+    for (iteration, copy) in copies.iter().enumerate() {
+        let (header, next_header) =
+            (copy.block(found.header), copies[(iteration + 1) % copies.len()].block(found.header));
         for &block in &found.blocks {
             let edges = function[copy.block(block)].terminator.edges_mut().iter_mut();
             edges.filter(|edge| edge.target == header).for_each(|edge| edge.target = next_header);
         }
-        if is_whole || turn > 0 {
-            let edge = function[header].terminator.edges()[usize::from(turn == factor)].clone();
+        if is_whole || iteration > 0 {
+            let edge = function[header].terminator.edges()[usize::from(iteration == factor)].clone();
             function[header].terminator = Terminator::Jump(edge);
         }
     }

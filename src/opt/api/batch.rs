@@ -1,31 +1,31 @@
 //! `run` for any number of records. It works out how many steps the input and the room allow, and runs those
 //! without another check: in a vector loop where there is one, and otherwise in a scalar one.
 
-use super::inline::Body;
+use super::back_off::BackOff;
+use super::inline::Inlinee;
 use super::lifecycle::require_running;
-use super::patience::Patience;
 use crate::interface::{Clock, Status, offset};
 use crate::l0::{Args, Bias, Edge, Function, FunctionId, Op, Role, Type, Value};
-use crate::opt::abi::{Abi, Phase, Progress};
+use crate::opt::abi::{Abi, Lifecycle, Progress};
 use crate::opt::edit::Builder;
 use crate::opt::manager::Context;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, Scalar};
-use crate::target::{Cpu, OptLevel};
+use crate::target::Cpu;
 
 /// A larger step, or one with more outputs, writes back its progress every time: that is cheap beside its own work,
 /// and its checks then keep no value alive.
-const LARGEST_IN_REGISTERS: usize = 400;
-const MOST_OUTPUTS_IN_REGISTERS: usize = 3;
+const MAX_IN_REGISTERS_SIZE: usize = 400;
+const MAX_OUTPUTS_IN_REGISTERS: usize = 3;
 
 /// A vector loop: `status wide(io, steps)`. It runs whole vectors of steps, and returns `Done` unless it gave up.
-pub struct Wide {
+pub struct WideCallee {
     pub cpu: Cpu,
-    pub least_steps: u32,
+    pub min_steps: u32,
     pub id: FunctionId,
 }
 
-pub fn build(role: Role, step: &Body, wide: &[Wide], abi: &Abi, context: &mut Context) -> Function {
+pub fn build(role: Role, step: &Inlinee, wide: &[WideCallee], abi: &Abi, context: &mut Context) -> Function {
     let (mut function, io) = abi.function(role);
     let b = &mut Builder::new(&mut function);
     require_running(b, abi, io);
@@ -33,30 +33,30 @@ pub fn build(role: Role, step: &Body, wide: &[Wide], abi: &Abi, context: &mut Co
         Clock::Steps(steps) => Some(last_step(b, abi, steps)),
         Clock::Per(_) => None,
     };
-    let least = wide.iter().map(|wide| wide.least_steps).max();
-    let patience = least.map(|_| Patience::new(b, abi, context));
+    let least = wide.iter().map(|wide| wide.min_steps).max();
+    let back_off = least.map(|_| BackOff::new(b, abi, context));
     let again = b.add_block("again");
     b.jump(again, &[]);
     b.block = again;
     let mut steps = possible_steps(b, abi, io, last);
 
-    if let Some((least, patience)) = least.zip(patience) {
+    if let Some((least, back_off)) = least.zip(back_off) {
         let (scalar, count) = b.add_join("scalar", &[steps]);
         let in_scalar = |steps: Value| Edge { target: scalar, args: Args::from_slice(&[steps]) };
         let is_short = b.compare_with(Comparison::Lt, steps, least);
         b.leave_if(is_short, in_scalar(steps), Bias::Unknown);
-        let waited = patience.wait(b, steps);
+        let waited = back_off.wait(b, steps);
         let is_waiting = b.compare_with(Comparison::Ne, waited, 0);
         b.leave_if(is_waiting, in_scalar(waited), Bias::Unknown);
 
         let before = b.load(Type::U64, abi.step_counter, None);
         let status = call_widest(b, wide, &[io, steps], in_scalar(steps));
-        let has_faulted = abi.compare_phase(b, Comparison::Ne, Phase::Running);
+        let has_faulted = abi.compare_phase(b, Comparison::Ne, Lifecycle::Running);
         b.return_if(has_faulted, Status::Fault, Bias::Unlikely);
         let after = b.load(Type::U64, abi.step_counter, None);
         let (done, gave_up) =
             (b.binary(SubWrap, after, before), b.compare_with(Comparison::Ne, status, Status::Done as u32));
-        patience.learn(b, done, gave_up);
+        back_off.learn(b, done, gave_up);
         b.jump(again, &[]);
         (b.block, steps) = (scalar, count[0]);
     }
@@ -65,8 +65,8 @@ pub fn build(role: Role, step: &Body, wide: &[Wide], abi: &Abi, context: &mut Co
     function
 }
 
-/// A [`Wide`] loop that takes one step at a time, with the instructions of a newer processor. It runs all the steps.
-pub fn wide(step: &Body, cpu: Cpu, abi: &Abi, context: &Context) -> Function {
+/// A [`WideCallee`] loop that takes one step at a time, with the instructions of a newer processor. It runs all the steps.
+pub fn wide(step: &Inlinee, cpu: Cpu, abi: &Abi, context: &Context) -> Function {
     let (mut function, io, steps) = abi.wide_function(cpu);
     let b = &mut Builder::new(&mut function);
     StepLoop::new(step, abi, io, context).build(b, steps);
@@ -112,7 +112,7 @@ fn possible_steps(b: &mut Builder, abi: &Abi, io: Value, last: Option<Value>) ->
 }
 
 /// Calls the first of the loops that the processor can run, or leaves along `none`.
-fn call_widest(b: &mut Builder, wide: &[Wide], args: &[Value], none: Edge) -> Value {
+fn call_widest(b: &mut Builder, wide: &[WideCallee], args: &[Value], none: Edge) -> Value {
     let certain = b.function.cpu;
     let level = if wide[0].cpu <= certain {
         b.constant(Type::U32, certain as u64)
@@ -120,7 +120,7 @@ fn call_widest(b: &mut Builder, wide: &[Wide], args: &[Value], none: Edge) -> Va
         b.push(Op::CpuLevel, Type::U32, &[])
     };
     let (called, status) = b.add_join("called", &[level]);
-    for Wide { cpu, id, .. } in wide {
+    for WideCallee { cpu, id, .. } in wide {
         let here = b.block;
         let call = b.add_block("wide");
         b.block = call;
@@ -143,7 +143,7 @@ fn pack(progress: Progress, carried: Args) -> Args {
 
 /// Runs one step after another.
 struct StepLoop<'a> {
-    step: &'a Body,
+    step: &'a Inlinee,
     abi: &'a Abi<'a>,
     io: Value,
     in_registers: bool,
@@ -151,10 +151,10 @@ struct StepLoop<'a> {
 }
 
 impl<'a> StepLoop<'a> {
-    fn new(step: &'a Body, abi: &'a Abi<'a>, io: Value, context: &Context) -> Self {
-        let in_registers = context.options.level == OptLevel::O2
-            && step.size <= LARGEST_IN_REGISTERS
-            && abi.outputs.len() <= MOST_OUTPUTS_IN_REGISTERS;
+    fn new(step: &'a Inlinee, abi: &'a Abi<'a>, io: Value, context: &Context) -> Self {
+        let in_registers = context.options.level.may_grow_code()
+            && step.size <= MAX_IN_REGISTERS_SIZE
+            && abi.outputs.len() <= MAX_OUTPUTS_IN_REGISTERS;
         StepLoop { step, abi, io, in_registers, is_recoverable: context.options.recoverable }
     }
 
@@ -222,7 +222,7 @@ impl<'a> StepLoop<'a> {
                 // A fault writes only scalars.
                 if b.ty(value).is_vector() { _ = b.store(cell, None, value) } else { writes.push((cell, value)) }
             }
-            abi.report_faults(b, io, Phase::Faulted, writes);
+            abi.report_faults(b, io, Lifecycle::Faulted, writes);
         }
         let args: Args = [progress.number].into_iter().chain(carried.iter().copied()).collect();
         let carried = step.inline(b, abi, &args, progress.record);

@@ -8,9 +8,9 @@ use crate::opt::abi::{Abi, Port};
 use crate::opt::edit::{self, Builder};
 
 /// With more outputs than this, conditional records are all written under branches.
-const MOST_ROOMY: usize = 8;
+const MAX_ROOMY: usize = 8;
 
-pub struct Body {
+pub struct Inlinee {
     pub function: Function,
     pub size: usize,
     pub can_fault: bool,
@@ -19,11 +19,11 @@ pub struct Body {
     roomy: Vec<RegionId>,
 }
 
-impl Body {
-    pub fn new(function: Function, abi: &Abi) -> Body {
+impl Inlinee {
+    pub fn new(function: Function, abi: &Abi) -> Inlinee {
         let cfg = Cfg::new(&function);
         let can_fault = function.insts().any(|inst| function[inst].can_fault());
-        Body {
+        Inlinee {
             size: edit::size(&function, function.blocks.indices()),
             can_fault,
             roomy: roomy_streams(&function, &cfg, abi),
@@ -103,7 +103,7 @@ impl Body {
 fn roomy_streams(step: &Function, cfg: &Cfg, abi: &Abi) -> Vec<RegionId> {
     let is_conditional =
         |inst: Value| matches!(step[inst].op, Op::Emit(_)) && step.as_constant(step[inst].args[0]).is_none();
-    if abi.outputs.len() > MOST_ROOMY || !step.insts().any(is_conditional) {
+    if abi.outputs.len() > MAX_ROOMY || !step.insts().any(is_conditional) {
         return Vec::new();
     }
     let loops = Loops::new(cfg);

@@ -1,27 +1,25 @@
 //! Builds the functions of the C API around the three bodies.
 
+mod back_off;
 mod batch;
 mod inline;
 mod lifecycle;
-mod patience;
 mod single;
 mod write_back;
 
 use index_vec::IndexVec;
-use inline::Body;
+use inline::Inlinee;
 
 use super::abi::Abi;
-use super::manager::Context;
-use super::{pack, recover, vector};
+use super::manager::{Context, Vectorised, Wide};
+use super::{recover, vector};
 use crate::interface::Clock;
-use crate::l0::{self, Checkpoint, Function, Inst, Op, Role};
+use crate::l0::{self, Checkpoint, Home, Inst, Op, RegionKind, Role};
 use crate::scalar::{BinaryOp, UnaryOp};
-use crate::target::{Cpu, OptLevel};
+use crate::target::Cpu;
 
-/// A step that is larger than this gains nothing from a second copy for calls with one record.
-const LARGEST_SINGLE: usize = 400;
-/// A smaller step that is vectorised across steps is not worth the time that trying to pack it takes.
-const LEAST_PACKED_WITH_RIVAL: usize = 32;
+/// A step that is larger than this gains nothing from a second copy.
+const MAX_COPIED_SIZE: usize = 400;
 /// The cycles that it costs to go by way of the batch loop and a wide one.
 const CALL_OF_WIDE: f32 = 24.0;
 
@@ -31,31 +29,39 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
         core.origins.record = Some(port.cursor);
         context.visible.insert(port.cursor.region);
     }
+    let Vectorised { step: packed, mut wide } = std::mem::take(&mut context.vectorised);
     let bodies: [_; 3] = std::mem::take(&mut core.functions).raw.try_into().expect("a split core has three bodies");
-    let [setup, mut step, finally] = bodies.map(|function| Body::new(function, &abi));
+    let [setup, step, finally] = bodies;
+    let [setup, step, finally] = [setup, packed.unwrap_or(step), finally].map(|body| Inlinee::new(body, &abi));
+    let state = context.add_region("state", context.core.size, RegionKind::Control, Home::State(0));
     let mut functions = IndexVec::new();
     if context.options.recoverable {
-        abi.undo = recover::undo(&abi, context).map(|undo| functions.push(undo)).zip(recover::log_count(context));
+        let undo = recover::undo(state, &abi, context).map(|undo| functions.push(undo));
+        abi.undo = undo.zip(recover::log_count(context));
         functions.push(lifecycle::recover(&abi));
     }
-    functions.push(lifecycle::init(&setup, &abi, context));
+    functions.push(lifecycle::init(&setup, state, &abi, context));
 
-    let is_optimised = context.options.level == OptLevel::O2;
-    let mut loops = Vec::new();
-    if is_optimised && !context.options.scalar_only {
-        loops = vectorise(&mut step, &abi, context);
-        if loops.is_empty() && context.options.cpu == Cpu::V2 && gains_from_v3(&step, context) {
-            loops.push((batch::wide(&step, Cpu::V3, &abi, context), CALL_OF_WIDE as u32));
-        }
+    let may_copy = context.options.tunes_for_speed() && step.size <= MAX_COPIED_SIZE;
+    if may_copy
+        && wide.is_empty()
+        && let Some(cpu) = scalar_upgrade(&step, context)
+    {
+        wide.push(Wide::Loop { function: batch::wide(&step, cpu, &abi, context), min_steps: CALL_OF_WIDE as u32 });
     }
-    let add = |(function, least_steps): (Function, u32)| batch::Wide {
-        cpu: function.cpu,
-        least_steps,
-        id: functions.push(function),
+    let add = |wide: Wide| {
+        let (function, min_steps) = match wide {
+            Wide::Loop { function, min_steps } => (function, min_steps),
+            Wide::Step { step, saving } => {
+                let cpu = step.cpu;
+                (batch::wide(&Inlinee::new(step, &abi), cpu, &abi, context), (CALL_OF_WIDE / saving).ceil() as u32)
+            }
+        };
+        batch::WideCallee { cpu: function.cpu, min_steps, id: functions.push(function) }
     };
-    let wide: Vec<_> = loops.into_iter().map(add).collect();
-    let always_goes_wide = !wide.is_empty() && wide.iter().all(|wide| wide.least_steps == 1);
-    if is_optimised && abi.input.is_some() && step.size <= LARGEST_SINGLE && !always_goes_wide {
+    let wide: Vec<_> = wide.into_iter().map(add).collect();
+    let always_goes_wide = !wide.is_empty() && wide.iter().all(|wide| wide.min_steps == 1);
+    if may_copy && abi.input.is_some() && !always_goes_wide {
         let batch = functions.push(batch::build(Role::Helper("batch"), &step, &wide, &abi, context));
         functions.push(single::build(&step, batch, &abi, context.options.recoverable));
     } else {
@@ -66,40 +72,15 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     core.checkpoint = Checkpoint::Canonical;
 }
 
-/// Whether a step's scalar loop is worth a second copy, with AVX's three operands and BMI's shifts and counts.
-fn gains_from_v3(step: &Body, context: &Context) -> bool {
-    let function = &step.function;
+/// A better processor on which the scalar loop would need fewer instructions, if that is worth a second copy.
+fn scalar_upgrade(step: &Inlinee, context: &Context) -> Option<Cpu> {
+    let (function, options) = (&step.function, context.options);
     let gains = |inst: &Inst| match inst.op {
         Op::Binary(BinaryOp::ShiftLeft | BinaryOp::ShiftRight) => function.as_constant(inst.args[1]).is_none(),
         Op::Unary(UnaryOp::LeadingZeros | UnaryOp::TrailingZeros) => true,
         op => matches!(op, Op::Binary(_)) && inst.ty.scalar.is_float(),
     };
-    let runs_long = !matches!(context.core.clock, Clock::Steps(..vector::FEWEST_STEPS));
-    runs_long && step.size <= LARGEST_SINGLE && function.insts().any(|inst| gains(&function[inst]))
-}
-
-/// Gives the wide loops, each with the least steps for which it pays, and packs the step itself where that pays.
-fn vectorise(step: &mut Body, abi: &Abi, context: &mut Context) -> Vec<(Function, u32)> {
-    let earlier_remarks = context.remarks.len();
-    let across = vector::loops(&step.function, abi, context);
-    let (rival, its_remarks) = (across.first().map(|widest| widest.cycles), earlier_remarks..context.remarks.len());
-    let versions = if rival.is_none() || step.size >= LEAST_PACKED_WITH_RIVAL {
-        pack::versions(&step.function, rival, context)
-    } else {
-        pack::Versions::default()
-    };
-    if let Some(packed) = versions.named {
-        *step = Body::new(packed, abi);
-    }
-    if !versions.wins {
-        return across.into_iter().map(|wide| (wide.function, wide.least_steps)).collect();
-    }
-    if rival.is_some() {
-        context.remarks.drain(its_remarks);
-    }
-    let wide = |pack::Version { step, saving }| {
-        let cpu = step.cpu;
-        (batch::wide(&Body::new(step, abi), cpu, abi, context), (CALL_OF_WIDE / saving).ceil() as u32)
-    };
-    versions.wider.into_iter().map(wide).collect()
+    let runs_long = !matches!(context.core.clock, Clock::Steps(..vector::MIN_STEPS));
+    let least = options.cpu.upgrades().iter().copied().rfind(|cpu| cpu.target().has_three_operands);
+    least.filter(|_| !options.scalar_only && runs_long && function.insts().any(|inst| gains(&function[inst])))
 }

@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashMap;
 
-use super::fold::fold;
 use crate::l0::analysis::Dominators;
 use crate::l0::{Address, Args, Bias, Block, Edge, Function, Op, Origin, Terminator, Type, Value};
 use crate::scalar::{BinaryOp, Bits, Comparison, Fault, Scalar, UnaryOp};
@@ -74,7 +73,7 @@ impl<'a> Builder<'a> {
 
     /// A simpler or earlier value. If there is none, `own` is noted for the next time.
     fn simpler(&mut self, op: Op, ty: Type, args: &[Value], own: impl Fn(&Self) -> Value) -> Option<Value> {
-        if let Some(value) = fold(self, op, ty, args) {
+        if let Some(value) = self.fold(op, ty, args) {
             return Some(value);
         }
         if !depends_only_on_operands(op) || args.len() > 3 {
@@ -246,7 +245,7 @@ impl<'a> Builder<'a> {
         results
     }
 
-    /// Builds a loop that runs at least once. `body` takes the values of one turn, and gives whether to go on and the
+    /// Builds a loop that runs at least once. `body` takes the values of one iteration, and gives whether to go on and the
     /// values of the next. The last of those are returned.
     pub fn repeat(&mut self, first: &[Value], body: impl FnOnce(&mut Self, &[Value]) -> (Value, Args)) -> Args {
         let (header, params) = self.add_join("loop", first);

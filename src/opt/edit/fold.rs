@@ -1,7 +1,6 @@
 //! Constant folding and algebra. Every rule holds lane by lane, and keeps any fault.
 
-use super::Builder;
-use super::fold_select::fold_select;
+use super::builder::Builder;
 use crate::l0::{Op, Type, Value};
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{self, Bits, Comparison, Scalar, UnaryOp};
@@ -9,21 +8,26 @@ use crate::scalar::{self, Bits, Comparison, Scalar, UnaryOp};
 /// Magnitudes whose reciprocals are normal numbers, even as `f32`s.
 const HAS_RECIPROCAL: std::ops::Range<f64> = 1e-30..1e30;
 
-/// A simpler way to get what the operation gives. For a guard that cannot fail, it is any value.
-pub fn fold(b: &mut Builder, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
-    let first = args.first().and_then(|&arg| b.function.as_constant(arg));
-    match (op, args) {
-        (Op::Unary(op), &[a]) => unary(b, op, ty, a),
-        (Op::Binary(op), &[x, y]) => binary(b, op, ty, x, y),
-        (Op::Compare(comparison), &[x, y]) => compare(b, comparison, ty, x, y),
-        (Op::Select, &[condition, x, y]) => fold_select(b, condition, x, y),
-        (Op::Convert, &[a]) => convert(b, ty, a),
-        (Op::Bitcast, &[a]) => bitcast(b, ty, a),
-        (Op::Index(length) | Op::Within(length), _) => first.filter(|&i| i < length.into()).map(|i| b.constant(ty, i)),
-        (Op::Guard(_), &[condition]) => (first == Some(1)).then_some(condition),
-        (Op::Splat | Op::Extract(_), _) => first.map(|bits| b.constant(ty, bits)),
-        (Op::Shuffle(_), &[x, y]) => (x == y && first.is_some()).then_some(x),
-        _ => None,
+impl Builder<'_> {
+    /// A simpler way to get what the operation gives. For a guard that cannot fail, it is any value.
+    pub(super) fn fold(&mut self, op: Op, ty: Type, args: &[Value]) -> Option<Value> {
+        let b = self;
+        let first = args.first().and_then(|&arg| b.function.as_constant(arg));
+        match (op, args) {
+            (Op::Unary(op), &[a]) => unary(b, op, ty, a),
+            (Op::Binary(op), &[x, y]) => binary(b, op, ty, x, y),
+            (Op::Compare(comparison), &[x, y]) => compare(b, comparison, ty, x, y),
+            (Op::Select, &[condition, x, y]) => b.fold_select(condition, x, y),
+            (Op::Convert, &[a]) => convert(b, ty, a),
+            (Op::Bitcast, &[a]) => bitcast(b, ty, a),
+            (Op::Index(length) | Op::Within(length), _) => {
+                first.filter(|&i| i < length.into()).map(|i| b.constant(ty, i))
+            }
+            (Op::Guard(_), &[condition]) => (first == Some(1)).then_some(condition),
+            (Op::Splat | Op::Extract(_), _) => first.map(|bits| b.constant(ty, bits)),
+            (Op::Shuffle(_), &[x, y]) => (x == y && first.is_some()).then_some(x),
+            _ => None,
+        }
     }
 }
 

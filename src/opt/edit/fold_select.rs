@@ -1,38 +1,42 @@
 //! The algebra of `Select`, which gives if-converted code the form that one would write without branches.
 
-use super::Builder;
+use super::builder::Builder;
 use super::fold::{are_opposite, identity};
 use crate::l0::{Op, Value};
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, Scalar, UnaryOp};
 
-pub fn fold_select(b: &mut Builder, condition: Value, x: Value, y: Value) -> Option<Value> {
-    if let Some(truth) = b.function.as_constant(condition) {
-        return Some(if truth == 1 { x } else { y });
+impl Builder<'_> {
+    /// A simpler way to choose between two values.
+    pub(super) fn fold_select(&mut self, condition: Value, x: Value, y: Value) -> Option<Value> {
+        let b = self;
+        if let Some(truth) = b.function.as_constant(condition) {
+            return Some(if truth == 1 { x } else { y });
+        }
+        if x == y || b.function[y].op == Op::Undefined {
+            return Some(x);
+        }
+        if b.function[x].op == Op::Undefined {
+            return Some(y);
+        }
+        if let Some([inverse]) = b.operands(condition, Op::Unary(UnaryOp::Not)) {
+            return Some(b.select(inverse, y, x));
+        }
+        let (plain_x, plain_y) = (given(b, x, condition, true), given(b, y, condition, false));
+        if (plain_x, plain_y) != (x, y) {
+            return Some(b.select(condition, plain_x, plain_y));
+        }
+        if b.ty(x).scalar == Scalar::Bool {
+            return logic(b, condition, x, y);
+        }
+        if is_neutral_unless(b, x, y, condition, true) {
+            return Some(x);
+        }
+        if is_neutral_unless(b, y, x, condition, false) {
+            return Some(y);
+        }
+        extreme(b, condition, x, y).or_else(|| count(b, condition, x, y))
     }
-    if x == y || b.function[y].op == Op::Undefined {
-        return Some(x);
-    }
-    if b.function[x].op == Op::Undefined {
-        return Some(y);
-    }
-    if let Some([inverse]) = b.operands(condition, Op::Unary(UnaryOp::Not)) {
-        return Some(b.select(inverse, y, x));
-    }
-    let (plain_x, plain_y) = (given(b, x, condition, true), given(b, y, condition, false));
-    if (plain_x, plain_y) != (x, y) {
-        return Some(b.select(condition, plain_x, plain_y));
-    }
-    if b.ty(x).scalar == Scalar::Bool {
-        return logic(b, condition, x, y);
-    }
-    if is_neutral_unless(b, x, y, condition, true) {
-        return Some(x);
-    }
-    if is_neutral_unless(b, y, x, condition, false) {
-        return Some(y);
-    }
-    extreme(b, condition, x, y).or_else(|| count(b, condition, x, y))
 }
 
 /// What `value` is, where the condition has that truth.

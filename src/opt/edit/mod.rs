@@ -2,14 +2,12 @@
 
 mod builder;
 mod copy;
-mod demote;
 mod evaluate;
 mod fold;
 mod fold_select;
 
 pub use builder::Builder;
 pub use copy::Copier;
-pub use demote::demote_escaping;
 pub use evaluate::evaluate;
 pub use fold::identity;
 use index_vec::{IndexVec, index_vec};

@@ -6,15 +6,15 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
-use super::Region;
+use super::Hammock;
 use crate::l0::{Bias, Block, Function, Op, Terminator, Value};
-use crate::opt::guess::picks_a_case;
+use crate::opt::cost;
 use crate::opt::manager::Facts;
-use crate::opt::timing::{self, INSTRUCTIONS_A_CYCLE};
+use crate::opt::predict::picks_a_case;
 use crate::scalar::{BinaryOp, Comparison};
 
-/// No region with more blocks than this pays.
-pub const MOST_BLOCKS: usize = 24;
+/// No hammock with more blocks than this pays.
+pub const MAX_BLOCKS: usize = 24;
 const FLOAT_SELECT_DELAY: f32 = 4.0;
 
 /// What a value follows, which tells how well a processor guesses a branch on it.
@@ -39,16 +39,16 @@ struct Traits {
     feeds: u64,
 }
 
-pub struct Model {
+pub struct Profitability {
     traits: IndexVec<Value, Traits>,
     /// What the conversions within a block already waste.
     wasted: IndexVec<Block, f32>,
 }
 
-impl Model {
-    pub fn new(function: &Function, facts: &Facts) -> Model {
+impl Profitability {
+    pub fn new(function: &Function, facts: &Facts) -> Profitability {
         let traits = index_vec![Traits::default(); function.values.len()];
-        let mut model = Model { traits, wasted: index_vec![0.0; function.blocks.len()] };
+        let mut model = Profitability { traits, wasted: index_vec![0.0; function.blocks.len()] };
         let carried = function.carried_params();
         carried.iter().enumerate().for_each(|(cell, &param)| model.traits[param].needs = 1 << cell);
         let order = &facts.cfg().order;
@@ -84,7 +84,7 @@ impl Model {
             if scrambles || matches!(data.op, Op::Load(_) | Op::CallExtern(_)) {
                 self.traits[inst].source = Source::Record;
             }
-            data.args.iter().for_each(|&arg| self.absorb(inst, arg, timing::latency(data)));
+            data.args.iter().for_each(|&arg| self.absorb(inst, arg, cost::latency(function, inst)));
         }
         let terminator = &function[block].terminator;
         let choice = match terminator {
@@ -121,49 +121,49 @@ impl Model {
         self.traits.get(value).copied().unwrap_or_default()
     }
 
-    /// Whether the region is worth converting. If so, it is taken to be converted.
-    pub fn accepts(&mut self, function: &Function, region: &Region) -> bool {
+    /// Whether the hammock is worth converting. If so, it is taken to be converted.
+    pub fn accepts(&mut self, function: &Function, hammock: &Hammock) -> bool {
         // Converted stores chain one step to the next through memory, which even an erratic branch does not repay.
-        let stores = function.insts_in(&region.inside).any(|inst| function[inst].is_store());
-        let branches = region.blocks().filter_map(|block| match function[block].terminator {
+        let stores = function.insts_in(&hammock.inside).any(|inst| function[inst].is_store());
+        let branches = hammock.blocks().filter_map(|block| match function[block].terminator {
             Terminator::Branch { condition, bias: Bias::Erratic, .. } if stores => Some((condition, Bias::Unknown)),
             Terminator::Branch { condition, bias, .. } => Some((condition, bias)),
             _ => None,
         });
         let branches: Vec<(Value, Bias)> = branches.collect();
-        let waste = flattened_work(function, region) - self.cheapest_way(function, region)
-            + self.added_delay(function, region, &branches) * INSTRUCTIONS_A_CYCLE;
+        let waste = flattened_work(function, hammock) - self.cheapest_way(function, hammock)
+            + self.added_delay(function, hammock, &branches) * cost::weights(function).issue_width;
         // Each later branch is reached less often.
         let allowances = branches.iter().rev().map(|&(condition, bias)| self.allowance(function, condition, bias));
         let accepts = waste <= allowances.fold(0.0, |later, own| own + later / 2.0);
         if accepts {
-            self.wasted[region.head] += waste;
+            self.wasted[hammock.head] += waste;
         }
         accepts
     }
 
-    /// The least useful work on a way through a region.
-    fn cheapest_way(&self, function: &Function, region: &Region) -> f32 {
-        let mut cheapest = FxHashMap::<Block, f32>::from_iter([(region.head, 0.0)]);
-        for block in region.blocks() {
-            let own = if block == region.head { 0.0 } else { (work(function, block) - self.wasted[block]).max(0.0) };
+    /// The least useful work on a way through a hammock.
+    fn cheapest_way(&self, function: &Function, hammock: &Hammock) -> f32 {
+        let mut cheapest = FxHashMap::<Block, f32>::from_iter([(hammock.head, 0.0)]);
+        for block in hammock.blocks() {
+            let own = if block == hammock.head { 0.0 } else { (work(function, block) - self.wasted[block]).max(0.0) };
             let through = cheapest[&block] + own;
             for edge in function[block].terminator.edges() {
                 let least = cheapest.entry(edge.target).or_insert(through);
                 *least = least.min(through);
             }
         }
-        cheapest[&region.join]
+        cheapest[&hammock.join]
     }
 
     /// The cycles that a recurrence gets longer by. A select makes the next step wait for its condition, where a
     /// branch is guessed.
-    fn added_delay(&self, function: &Function, region: &Region, branches: &[(Value, Bias)]) -> f32 {
+    fn added_delay(&self, function: &Function, hammock: &Hammock, branches: &[(Value, Bias)]) -> f32 {
         let mut most: f32 = 0.0;
-        for (position, &param) in function[region.join].params.iter().enumerate() {
-            let edges = region.blocks().flat_map(|block| function[block].terminator.edges());
+        for (position, &param) in function[hammock.join].params.iter().enumerate() {
+            let edges = hammock.blocks().flat_map(|block| function[block].terminator.edges());
             let passed: Vec<Value> =
-                edges.filter(|edge| edge.target == region.join).map(|edge| edge.args[position]).collect();
+                edges.filter(|edge| edge.target == hammock.join).map(|edge| edge.args[position]).collect();
             for &(condition, _) in branches {
                 let (chosen, choosing) = (self.traits(param), self.traits(condition));
                 // A choice between the compared floats is a minimum or maximum. Any other goes by way of a mask.
@@ -194,19 +194,19 @@ impl Model {
 }
 
 fn work(function: &Function, block: Block) -> f32 {
-    function[block].insts.iter().map(|&inst| timing::work(function, inst)).sum()
+    function[block].insts.iter().map(|&inst| cost::work(function, inst)).sum()
 }
 
-/// The work of all ways through a region, and of the selects that choose among their results.
-fn flattened_work(function: &Function, region: &Region) -> f32 {
+/// The work of all ways through a hammock, and of the selects that choose among their results.
+fn flattened_work(function: &Function, hammock: &Hammock) -> f32 {
     let mut total = 0.0;
-    for &block in &region.inside {
+    for &block in &hammock.inside {
         total +=
             work(function, block) + function[block].insts.iter().map(|&inst| predication(function, inst)).sum::<f32>();
     }
-    let edges = region.blocks().flat_map(|block| function[block].terminator.edges());
-    let ways_out: Vec<_> = edges.filter(|edge| edge.target == region.join).collect();
-    for (position, &param) in function[region.join].params.iter().enumerate() {
+    let edges = hammock.blocks().flat_map(|block| function[block].terminator.edges());
+    let ways_out: Vec<_> = edges.filter(|edge| edge.target == hammock.join).collect();
+    for (position, &param) in function[hammock.join].params.iter().enumerate() {
         let mut values: Vec<Value> = ways_out.iter().map(|edge| edge.args[position]).collect();
         values.sort_unstable();
         values.dedup();

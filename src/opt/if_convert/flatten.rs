@@ -1,11 +1,11 @@
-//! Moves a region's instructions into its head, each made harmless where its block would not have run.
+//! Moves a hammock's instructions into its head, each made harmless where its block would not have run.
 
 use rustc_hash::FxHashMap;
 
-use super::Region;
+use super::Hammock;
+use crate::l0::analysis::Interval;
 use crate::l0::{Args, Block, Function, Inst, Op, Origin, RegionId, Terminator, Type, Value};
 use crate::opt::edit::{Builder, Replacements, identity};
-use crate::opt::interval::Interval;
 use crate::opt::ranges::Ranges;
 use crate::scalar::BinaryOp::*;
 
@@ -17,7 +17,7 @@ pub struct Flattener<'a> {
     deferred: Vec<Deferred>,
 }
 
-/// The records that a region may emit to one stream, in order. Those of ways that exclude each other share a place.
+/// The records that a hammock may emit to one stream, in order. Those of ways that exclude each other share a place.
 struct Deferred {
     stream: RegionId,
     /// The operands and the origin of each `Emit`.
@@ -45,15 +45,15 @@ impl<'a> Flattener<'a> {
         self.replacements.apply(self.b.function);
     }
 
-    pub fn flatten(&mut self, region: &Region) {
-        let origin = self.b.function[region.head].origin;
-        (self.b.block, self.b.origin) = (region.head, origin);
+    pub fn flatten(&mut self, hammock: &Hammock) {
+        let origin = self.b.function[hammock.head].origin;
+        (self.b.block, self.b.origin) = (hammock.head, origin);
         let mut arrivals = FxHashMap::<Block, Vec<Arrival>>::default();
         let always = self.b.boolean(true);
-        self.depart(region.head, always, &[], &mut arrivals);
-        for &block in &region.inside {
-            let ways = arrivals.remove(&block).expect("an earlier block of the region leads here");
-            let first_new = self.b.function[region.head].insts.len();
+        self.depart(hammock.head, always, &[], &mut arrivals);
+        for &block in &hammock.inside {
+            let ways = arrivals.remove(&block).expect("an earlier block of the hammock leads here");
+            let first_new = self.b.function[hammock.head].insts.len();
             let runs = ways.iter().map(|way| way.is_taken).reduce(|a, b| self.b.binary(Or, a, b)).unwrap_or(always);
             for (param, value) in self.b.function[block].params.clone().into_iter().zip(self.choose(&ways)) {
                 self.replacements.set(param, value);
@@ -63,7 +63,7 @@ impl<'a> Flattener<'a> {
                 (0..self.deferred.len()).map(|stream| most_emitted(stream).unwrap_or(0)).collect();
             self.update_ranges(first_new);
             for inst in std::mem::take(&mut self.b.function[block].insts) {
-                let first_new = self.b.function[region.head].insts.len();
+                let first_new = self.b.function[hammock.head].insts.len();
                 self.replacements.apply_to(self.b.function, inst);
                 self.b.origin = self.b.function[inst].origin;
                 self.predicate(inst, runs, &mut emitted);
@@ -72,13 +72,13 @@ impl<'a> Flattener<'a> {
             self.b.origin = origin;
             self.depart(block, runs, &emitted, &mut arrivals);
         }
-        let results = self.choose(&arrivals[&region.join]);
+        let results = self.choose(&arrivals[&hammock.join]);
         for Deferred { stream, records } in self.deferred.drain(..) {
             for (args, origin) in records {
-                self.b.function.append(region.head, Op::Emit(stream), Type::NONE, &args, origin);
+                self.b.function.append(hammock.head, Op::Emit(stream), Type::NONE, &args, origin);
             }
         }
-        self.b.jump(region.join, &results);
+        self.b.jump(hammock.join, &results);
     }
 
     /// What was proved of moved instructions may have rested on the branch.
@@ -173,7 +173,7 @@ impl<'a> Flattener<'a> {
         }
     }
 
-    /// Keeps a record for the end of the region, in the first place that no way to here has used.
+    /// Keeps a record for the end of the hammock, in the first place that no way to here has used.
     fn defer(&mut self, stream: RegionId, args: Args, emitted: &mut Vec<usize>) {
         let index = self.deferred.iter().position(|known| known.stream == stream).unwrap_or_else(|| {
             self.deferred.push(Deferred { stream, records: Vec::new() });

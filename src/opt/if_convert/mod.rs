@@ -5,7 +5,7 @@ mod flatten;
 
 use std::collections::BTreeSet;
 
-use cost::Model;
+use cost::Profitability;
 use flatten::Flattener;
 
 use super::edit::drop_unreachable;
@@ -18,7 +18,7 @@ pub const PASS: Pass = Pass {
     requires: CONTROL_FLOW,
     preserves: &[],
     run: |function, facts, context| {
-        function.role == Role::Step && run(function, facts, context, Some(Model::new(function, facts)))
+        function.role == Role::Step && run(function, facts, context, Some(Profitability::new(function, facts)))
     },
 };
 
@@ -26,21 +26,21 @@ pub const PASS: Pass = Pass {
 pub const ALL: Pass = Pass { run: |function, facts, context| run(function, facts, context, None), ..PASS };
 
 /// The blocks between a branch and the first block that all ways from it reach.
-struct Region {
+struct Hammock {
     head: Block,
     /// In the graph's order.
     inside: Vec<Block>,
     join: Block,
 }
 
-impl Region {
+impl Hammock {
     /// The head and the blocks inside.
     fn blocks(&self) -> impl Iterator<Item = Block> {
         std::iter::once(self.head).chain(self.inside.iter().copied())
     }
 }
 
-fn run(function: &mut Function, facts: &Facts, context: &mut Context, mut model: Option<Model>) -> bool {
+fn run(function: &mut Function, facts: &Facts, context: &mut Context, mut model: Option<Profitability>) -> bool {
     let has_proofs = function.insts().any(|inst| matches!(function[inst].op, Op::Within(_)));
     let ranges = has_proofs.then(|| Ranges::new(function, facts, context));
     let mut flattener = Flattener::new(function, ranges);
@@ -48,12 +48,12 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context, mut model:
     // Inner branches first.
     for &head in facts.cfg().order.iter().rev() {
         let function = flattener.function();
-        let most_blocks = if model.is_some() { cost::MOST_BLOCKS } else { usize::MAX };
-        if let Some(region) = region(function, facts, head, most_blocks)
-            && model.as_mut().is_none_or(|model| model.accepts(function, &region))
+        let most_blocks = if model.is_some() { cost::MAX_BLOCKS } else { usize::MAX };
+        if let Some(hammock) = hammock(function, facts, head, most_blocks)
+            && model.as_mut().is_none_or(|model| model.accepts(function, &hammock))
         {
-            context.speculated.extend(function.insts_in(&region.inside).filter(|&inst| function[inst].is_store()));
-            flattener.flatten(&region);
+            context.speculated.extend(function.insts_in(&hammock.inside).filter(|&inst| function[inst].is_store()));
+            flattener.flatten(&hammock);
             changed = true;
         }
     }
@@ -64,8 +64,8 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context, mut model:
     changed
 }
 
-/// The region that a block's branch opens, unless it has another way in, a loop, or a call.
-fn region(function: &Function, facts: &Facts, head: Block, most_blocks: usize) -> Option<Region> {
+/// The hammock that a block's branch opens, unless it has another way in, a loop, or a call.
+fn hammock(function: &Function, facts: &Facts, head: Block, most_blocks: usize) -> Option<Hammock> {
     let Terminator::Branch { .. } = function[head].terminator else { return None };
     let cfg = facts.cfg();
     let (mut frontier, mut inside) = (BTreeSet::new(), Vec::new());
@@ -79,7 +79,7 @@ fn region(function: &Function, facts: &Facts, head: Block, most_blocks: usize) -
         }
         block = cfg.order[frontier.pop_first()?];
         if frontier.is_empty() {
-            return Some(Region { head, inside, join: block });
+            return Some(Hammock { head, inside, join: block });
         }
         let is_fixed = |&inst: &Value| matches!(function[inst].op, Op::CallExtern(_) | Op::Fill(..));
         if inside.len() == most_blocks

@@ -2,15 +2,41 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::interface::{self, Interface};
-use crate::l0::{self, Address, Bias, Home, Origin, Region, RegionId, RegionKind, Regions, Storage, Terminator, Value};
-use crate::opt::interval::Interval;
+use crate::interface::{self, CURSOR_SIZE, Interface, offset};
+use crate::l0::analysis::Interval;
+use crate::l0::{
+    self, Address, Bias, Function, Home, Origin, Region, RegionId, RegionKind, Regions, Storage, Terminator, Value,
+};
 use crate::opt::memory::InitialState;
-use crate::opt::{Options, Remark};
-use crate::target::OptLevel;
+use crate::opt::options::{Options, Remark};
 
 /// The size of the widest vector. A local that can hold one is aligned for it.
 const WIDEST: u32 = 64;
+
+/// What `vectorise` leaves for `api`.
+#[derive(Default)]
+pub struct Vectorised {
+    /// The step with vectors within it, for the processor that the user named.
+    pub step: Option<Function>,
+    /// Faster ways to run many steps, for the best processor first.
+    pub wide: Vec<Wide>,
+}
+
+pub enum Wide {
+    /// `status wide(io, steps)`, which runs whole vectors of steps, and pays from `min_steps` on.
+    Loop { function: Function, min_steps: u32 },
+    /// A step for a better processor, on which it takes that many cycles less.
+    Step { step: Function, saving: f32 },
+}
+
+/// The regions through which code keeps the C API's books.
+#[derive(Clone)]
+pub struct ApiRegions {
+    pub io: RegionId,
+    pub header: RegionId,
+    /// A local for each stream's cursor.
+    pub cursors: Vec<RegionId>,
+}
 
 /// What a pass may see and change outside its function.
 pub struct Context<'a> {
@@ -28,12 +54,14 @@ pub struct Context<'a> {
     pub erratic: FxHashSet<Origin>,
     /// The step's stores that `if-convert` has made to run always. Where the source skips one, it changes nothing.
     pub speculated: FxHashSet<Value>,
+    pub vectorised: Vectorised,
     pub remarks: Vec<Remark>,
     /// Whether some write goes to the undo log.
     pub logs_writes: bool,
     /// The core's, among those of the interface.
     pub(super) index: usize,
     frame_size: u32,
+    api_regions: Option<ApiRegions>,
 }
 
 impl<'a> Context<'a> {
@@ -60,11 +88,13 @@ impl<'a> Context<'a> {
             core: &interface.cores[index],
             options,
             regions: Regions::new(),
-            visible: if options.level == OptLevel::O2 { visible.collect() } else { FxHashSet::default() },
+            visible: if options.level.is_optimised() { visible.collect() } else { FxHashSet::default() },
             initial: InitialState::default(),
             proven: FxHashMap::default(),
             erratic: erratic.flatten().collect(),
             speculated: FxHashSet::default(),
+            vectorised: Vectorised::default(),
+            api_regions: None,
             remarks: Vec::new(),
             logs_writes: false,
             index,
@@ -81,6 +111,19 @@ impl<'a> Context<'a> {
         let offset = self.frame_size.next_multiple_of(if size >= WIDEST { WIDEST } else { 8 });
         self.frame_size = offset + size;
         self.add_region(name, size, RegionKind::Local, Home::Frame(offset))
+    }
+
+    /// They are added when first asked for.
+    pub fn api_regions(&mut self) -> ApiRegions {
+        let known = self.api_regions.take().unwrap_or_else(|| {
+            let streams = self.core.io().count();
+            ApiRegions {
+                io: self.add_region("io", CURSOR_SIZE * streams.max(1) as u32, RegionKind::Control, Home::Io),
+                cursors: (0..streams).map(|_| self.add_local("cursor", 8)).collect(),
+                header: self.add_region("header", offset::STEP_COUNTER, RegionKind::Control, Home::State(0)),
+            }
+        });
+        self.api_regions.insert(known).clone()
     }
 
     /// Runs `build`, and lets later locals reuse the frame bytes of those that it added.

@@ -3,16 +3,18 @@
 mod context;
 mod pass;
 
-pub use context::Context;
+pub use context::{Context, Vectorised, Wide};
 use index_vec::IndexVec;
 pub use pass::{CONTROL_FLOW, Fact, Facts, Pass};
 
-use super::{Defect, Remark};
+use super::options::{Defect, Options, Remark};
 use crate::l0::{self, FunctionId};
-use crate::target::OptLevel;
 
 /// How often a repeated row may run. Loops nested deeper than this stay loops.
 const ROUNDS: usize = 4;
+
+/// Whether a row runs in a build.
+pub type Condition = fn(Options) -> bool;
 
 /// Replaces a core's functions.
 type CorePass = fn(&mut l0::Core, &mut Context);
@@ -23,22 +25,22 @@ enum Work {
 }
 
 pub struct Row {
-    levels: &'static [OptLevel],
+    applies: Condition,
     work: Work,
 }
 
 impl Row {
-    pub const fn core(name: &'static str, levels: &'static [OptLevel], run: CorePass) -> Row {
-        Row { levels, work: Work::Core(name, run) }
+    pub const fn core(name: &'static str, applies: Condition, run: CorePass) -> Row {
+        Row { applies, work: Work::Core(name, run) }
     }
 
-    pub const fn once(pass: &'static Pass, levels: &'static [OptLevel], clean_up: &'static [&'static Pass]) -> Row {
-        Row { levels, work: Work::Functions { pass, rounds: 1, clean_up } }
+    pub const fn once(pass: &'static Pass, applies: Condition, clean_up: &'static [&'static Pass]) -> Row {
+        Row { applies, work: Work::Functions { pass, rounds: 1, clean_up } }
     }
 
     /// A row that runs again on the functions that it changed.
-    pub const fn repeated(pass: &'static Pass, levels: &'static [OptLevel], clean_up: &'static [&'static Pass]) -> Row {
-        Row { levels, work: Work::Functions { pass, rounds: ROUNDS, clean_up } }
+    pub const fn repeated(pass: &'static Pass, applies: Condition, clean_up: &'static [&'static Pass]) -> Row {
+        Row { applies, work: Work::Functions { pass, rounds: ROUNDS, clean_up } }
     }
 
     pub fn pass(&self) -> Option<&'static Pass> {
@@ -74,8 +76,8 @@ impl<'a> Manager<'a> {
     }
 
     pub fn run(mut self, table: &[Row]) -> Result<Vec<Remark>, Defect> {
-        let level = self.context.options.level;
-        for row in table.iter().filter(|row| row.levels.contains(&level)) {
+        let options = self.context.options;
+        for row in table.iter().filter(|row| (row.applies)(options)) {
             match row.work {
                 Work::Core(name, run) => self.checked(name, |manager| {
                     run(manager.core, &mut manager.context);
@@ -130,7 +132,6 @@ impl<'a> Manager<'a> {
 mod tests {
     use super::*;
     use crate::l0::{Block, Function, Terminator};
-    use crate::opt::Options;
 
     const STEP: &str = "=== Regions ===
   region row : 1 bytes, ro, input(u8)
@@ -169,8 +170,8 @@ exit:
     fn a_false_claim_to_preserve_a_fact_is_caught() {
         const HONEST: Pass = Pass { name: "honest", requires: CONTROL_FLOW, preserves: &[], run: bypass };
         const BOASTFUL: Pass = Pass { name: "boastful", preserves: &[Fact::Dominators], ..HONEST };
-        assert!(verdict(&[Row::once(&HONEST, &[OptLevel::O2], &[])]).is_ok());
-        let defect = verdict(&[Row::once(&BOASTFUL, &[OptLevel::O2], &[])]).expect_err("the dominators changed");
+        assert!(verdict(&[Row::once(&HONEST, |_| true, &[])]).is_ok());
+        let defect = verdict(&[Row::once(&BOASTFUL, |_| true, &[])]).expect_err("the dominators changed");
         assert_eq!(defect.pass, "boastful");
         assert_eq!(defect.violations, ["the pass claims to preserve Dominators, and does not"]);
     }

@@ -1,6 +1,6 @@
 //! A pass, and the analyses that it requires and preserves.
 
-use super::Context;
+use super::context::Context;
 use crate::l0::Function;
 use crate::l0::analysis::{Cfg, Dominators, Loops};
 

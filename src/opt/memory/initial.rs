@@ -24,7 +24,7 @@ struct InitialWrite {
 
 impl InitialState {
     /// A region with more writes than this is not searched, so that asking stays cheap.
-    const MOST_WRITES: usize = 512;
+    const MAX_WRITES: usize = 512;
 
     pub fn new(setup: &Function) -> InitialState {
         let mut state = InitialState::default();
@@ -46,7 +46,7 @@ impl InitialState {
     /// Every value that the scalars in `size` bytes at an address can start with, if that is known.
     pub fn values(&self, address: Address, size: u32, scalar: Scalar) -> Option<Vec<Bits>> {
         let writes = self.writes.get(&address.region).map_or(&[][..], Vec::as_slice);
-        if writes.len() > Self::MOST_WRITES {
+        if writes.len() > Self::MAX_WRITES {
             return None;
         }
         let (start, end) = (address.offset, address.offset + size);

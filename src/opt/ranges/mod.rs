@@ -6,13 +6,13 @@ mod solve;
 mod walk;
 
 use rustc_hash::FxHashMap;
+use walk::RangeWalk;
 pub use walk::Ranges;
-use walk::Walk;
 
 use super::edit::{Builder, rewrite};
-use super::interval::Interval;
 use super::manager::{CONTROL_FLOW, Context, Facts, Pass};
 use super::memory::Objects;
+use crate::l0::analysis::Interval;
 use crate::l0::{Function, Inst, Op, Role, Value};
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::Scalar;
@@ -34,10 +34,10 @@ impl Ranges {
     }
 }
 
-fn analyse(function: &Function, facts: &Facts, context: &Context, visit: impl FnMut(&Walk, Value)) -> Ranges {
+fn analyse(function: &Function, facts: &Facts, context: &Context, visit: impl FnMut(&RangeWalk, Value)) -> Ranges {
     let objects = Objects::new(function, &context.regions);
     let assumed = solve::solve(function, facts, &objects, context);
-    Walk::run(function, facts, &objects, &assumed, visit).ranges
+    RangeWalk::run(function, facts, &objects, &assumed, visit).ranges
 }
 
 /// A cheaper way to compute an instruction.
@@ -67,7 +67,7 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     rewrite(function, blocks, |_| true, |b, inst| found.get(&inst).map(|&way| build(b, inst, way)))
 }
 
-fn cheaper(walk: &Walk, inst: Value) -> Option<Cheaper> {
+fn cheaper(walk: &RangeWalk, inst: Value) -> Option<Cheaper> {
     let data = &walk.function[inst];
     let ty = data.ty.scalar;
     if let Some(number) = walk.of(inst).single().filter(|_| !data.has_effect()) {
@@ -97,7 +97,7 @@ fn cheaper(walk: &Walk, inst: Value) -> Option<Cheaper> {
     }
 }
 
-fn binary(walk: &Walk, op: BinaryOp, x: Value, y: Value) -> Option<Cheaper> {
+fn binary(walk: &RangeWalk, op: BinaryOp, x: Value, y: Value) -> Option<Cheaper> {
     let (ty, a, b) = (walk.function[x].ty.scalar, walk.of(x), walk.of(y));
     let fits = a.apply(op, b, ty).fits(ty);
     let is_natural = a.low >= 0 && b.low >= 0;

@@ -5,26 +5,26 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::l0::analysis::Interval;
 use crate::l0::{Block, Function, Op, Role, Terminator, Value};
-use crate::opt::interval::Interval;
 use crate::opt::manager::Facts;
 use crate::opt::memory::{ObjectId, Objects};
-use crate::scalar::{BinaryOp, Comparison, UnaryOp};
+use crate::scalar::{BinaryOp, Comparison};
 
 /// The most parts of one condition that are learned from.
-const MOST_PARTS: usize = 8;
+const MAX_PARTS: usize = 8;
 /// How many conversions back a value's sources are narrowed with it.
-const DEEPEST_SOURCE: u32 = 2;
+const MAX_SOURCE_DEPTH: u32 = 2;
 
 /// Something whose value comes round again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Slot {
+pub enum Carrier {
     /// Of a loop's header, or of the step.
     Param(Value),
     Memory(ObjectId),
 }
 
-pub type Intervals = FxHashMap<Slot, Interval>;
+pub type Intervals = FxHashMap<Carrier, Interval>;
 
 /// The interval of each value where it is defined.
 pub struct Ranges(IndexVec<Value, Option<Interval>>);
@@ -46,26 +46,12 @@ impl Ranges {
     }
 
     fn evaluate(&self, function: &Function, inst: Value) -> Option<Interval> {
-        let (data, ty) = (&function[inst], function[inst].ty.scalar);
-        let arg = |position: usize| self.of(function, data.args[position]);
-        if ty.is_float() || function[*data.args.last()?].ty.scalar.is_float() {
-            return None;
+        match (function[inst].op, &function[inst].args[..]) {
+            (Op::Select, &[condition, x, y]) if !function[inst].ty.scalar.is_float() => {
+                Some(self.given(function, x, condition, true).hull(self.given(function, y, condition, false)))
+            }
+            _ => Interval::derive(function, inst, |arg| self.of(function, arg)),
         }
-        Some(match data.op {
-            Op::Binary(op) if op.is_checked(ty) => arg(0).apply(op, arg(1), ty).meet(Interval::of(ty)),
-            Op::Binary(op) => arg(0).apply(op, arg(1), ty).wrapped(ty),
-            Op::Compare(comparison) => Interval::exactly(arg(0).compare(comparison, arg(1))?.into()),
-            Op::Convert => arg(0).wrapped(ty),
-            Op::Index(length) | Op::Within(length) => arg(0).meet(Interval::new(0, length - 1)),
-            Op::Unary(UnaryOp::Popcount | UnaryOp::LeadingZeros | UnaryOp::TrailingZeros) => {
-                Interval::new(0, ty.bits())
-            }
-            Op::Select => {
-                let side = |position, truth| self.given(function, data.args[position], data.args[0], truth);
-                side(1, true).hull(side(2, false))
-            }
-            _ => return None,
-        })
     }
 
     /// A value's interval where a condition has that truth.
@@ -100,11 +86,11 @@ enum Extent {
     OneEdge,
 }
 
-pub struct Walk<'a> {
+pub struct RangeWalk<'a> {
     pub function: &'a Function,
     /// As narrowed by the branches and guards that lead to the current instruction.
     pub ranges: Ranges,
-    /// What came round to each slot that has an assumption.
+    /// What came round to each carrier that has an assumption.
     pub observed: Intervals,
     facts: &'a Facts,
     objects: &'a Objects,
@@ -116,19 +102,19 @@ pub struct Walk<'a> {
     block: Block,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> RangeWalk<'a> {
     /// `visit` sees each instruction once its own interval is known.
     pub fn run(
         function: &'a Function,
         facts: &'a Facts,
         objects: &'a Objects,
         assumed: &'a Intervals,
-        mut visit: impl FnMut(&Walk, Value),
+        mut visit: impl FnMut(&RangeWalk, Value),
     ) -> Self {
         let (ranges, narrowed) = (Ranges(index_vec![None; function.values.len()]), Vec::new());
         let (observed, at_least) = Default::default();
         let mut walk =
-            Walk { function, ranges, observed, facts, objects, assumed, narrowed, at_least, block: Block::ENTRY };
+            RangeWalk { function, ranges, observed, facts, objects, assumed, narrowed, at_least, block: Block::ENTRY };
         for &block in &facts.dominators().preorder {
             walk.enter(block);
             for &inst in &function[block].insts {
@@ -167,7 +153,7 @@ impl<'a> Walk<'a> {
         self.forget(kept.map_or(0, |last| last + 1));
         if block == Block::ENTRY || self.facts.cfg().is_loop_header(block) {
             for &param in &self.function[block].params {
-                self.ranges.0[param] = self.assumed.get(&Slot::Param(param)).copied();
+                self.ranges.0[param] = self.assumed.get(&Carrier::Param(param)).copied();
             }
         } else if let &[from] = &self.facts.cfg().predecessors[block][..]
             && let Terminator::Branch { condition, edges, .. } = &self.function[from].terminator
@@ -186,7 +172,7 @@ impl<'a> Walk<'a> {
     fn define(&mut self, inst: Value) {
         let data = &self.function[inst];
         self.ranges.0[inst] = match (data.op, &data.args[..]) {
-            (Op::Load(_), _) => self.objects.of(inst).and_then(|id| self.assumed.get(&Slot::Memory(id)).copied()),
+            (Op::Load(_), _) => self.objects.of(inst).and_then(|id| self.assumed.get(&Carrier::Memory(id)).copied()),
             (Op::Binary(BinaryOp::Sub | BinaryOp::SubWrap), &[a, b])
                 if !data.ty.scalar.is_signed() && self.is_at_least(a, b) =>
             {
@@ -201,19 +187,19 @@ impl<'a> Walk<'a> {
         match (self.function[inst].op, self.function[inst].args.first()) {
             (Op::Guard(_), Some(&condition)) => self.learn(condition, true, Extent::Onwards),
             (Op::Index(length), Some(&index)) => {
-                self.narrow(index, Interval::new(0, length - 1).meet(self.of(index)), DEEPEST_SOURCE)
+                self.narrow(index, Interval::new(0, length - 1).meet(self.of(index)), MAX_SOURCE_DEPTH)
             }
             (Op::Store(_) | Op::Fill(..), Some(&value)) => {
-                self.objects.of(inst).into_iter().for_each(|id| self.observe(Slot::Memory(id), value));
+                self.objects.of(inst).into_iter().for_each(|id| self.observe(Carrier::Memory(id), value));
             }
             _ => {}
         }
     }
 
-    fn observe(&mut self, slot: Slot, value: Value) {
-        if self.assumed.contains_key(&slot) {
+    fn observe(&mut self, carrier: Carrier, value: Value) {
+        if self.assumed.contains_key(&carrier) {
             let range = self.of(value);
-            self.observed.entry(slot).and_modify(|seen| *seen = seen.hull(range)).or_insert(range);
+            self.observed.entry(carrier).and_modify(|seen| *seen = seen.hull(range)).or_insert(range);
         }
     }
 
@@ -222,7 +208,7 @@ impl<'a> Walk<'a> {
         let terminator = &function[block].terminator;
         if let (Terminator::Return(results), Role::Step) = (terminator, function.role) {
             for (&param, &result) in function.carried_params().iter().zip(results) {
-                self.observe(Slot::Param(param), result);
+                self.observe(Carrier::Param(param), result);
             }
         }
         for (side, edge) in terminator.edges().iter().enumerate().filter(|(_, edge)| !edge.args.is_empty()) {
@@ -232,7 +218,7 @@ impl<'a> Walk<'a> {
             }
             for (&param, &arg) in function[edge.target].params.iter().zip(&edge.args) {
                 if self.facts.cfg().is_loop_header(edge.target) {
-                    self.observe(Slot::Param(param), arg);
+                    self.observe(Carrier::Param(param), arg);
                 } else {
                     let range = self.of(arg);
                     self.ranges.0[param] = Some(self.ranges.0[param].map_or(range, |seen| seen.hull(range)));
@@ -244,15 +230,15 @@ impl<'a> Walk<'a> {
 
     fn learn(&mut self, condition: Value, truth: bool, extent: Extent) {
         let implies_both = if truth { BinaryOp::And } else { BinaryOp::Or };
-        let mut pending = SmallVec::<[Value; MOST_PARTS]>::from_slice(&[condition]);
-        for _ in 0..MOST_PARTS {
+        let mut pending = SmallVec::<[Value; MAX_PARTS]>::from_slice(&[condition]);
+        for _ in 0..MAX_PARTS {
             let Some(data) = pending.pop().map(|condition| &self.function[condition]) else { return };
             match (data.op, &data.args[..]) {
                 (Op::Binary(op), parts) if op == implies_both => pending.extend_from_slice(parts),
                 (Op::Compare(comparison), &[a, b]) if self.function[a].ty.scalar.is_integer() => {
                     let (comparison, ty) = (comparison.with_truth(truth), self.function[a].ty.scalar);
-                    self.narrow(a, self.of(a).given(comparison, self.of(b), ty), DEEPEST_SOURCE);
-                    self.narrow(b, self.of(b).given(comparison.swapped(), self.of(a), ty), DEEPEST_SOURCE);
+                    self.narrow(a, self.of(a).given(comparison, self.of(b), ty), MAX_SOURCE_DEPTH);
+                    self.narrow(b, self.of(b).given(comparison.swapped(), self.of(a), ty), MAX_SOURCE_DEPTH);
                     match comparison {
                         _ if extent == Extent::OneEdge => {}
                         Comparison::Ge | Comparison::Gt => _ = self.at_least.insert((a, b), self.block),

@@ -26,6 +26,15 @@ pub const ENTRY_VALUE: u32 = ENTRY + 8;
 pub const PLACES: &str = "undo.places.";
 pub const PLACE_SIZE: u32 = 4;
 
+/// Whether a store changes what lasts from step to step.
+pub fn lasts(regions: &Regions, address: Address) -> bool {
+    match regions[address.region].kind {
+        RegionKind::State => true,
+        RegionKind::Queue | RegionKind::Output => address.offset == 0 && !regions[address.region].home.is_hosts(),
+        _ => false,
+    }
+}
+
 pub struct Log {
     region: RegionId,
     capacity: u32,
@@ -65,8 +74,8 @@ pub fn log_count(context: &Context) -> Option<Address> {
     Log::find(&context.regions).filter(|_| context.logs_writes).map(|log| log.count())
 }
 
-/// The function that plays the log backwards.
-pub fn undo(abi: &Abi, context: &Context) -> Option<Function> {
+/// The function that plays the log backwards. `state` is a region over all of the state.
+pub fn undo(state: RegionId, abi: &Abi, context: &Context) -> Option<Function> {
     let log = Log::find(&context.regions).filter(|_| context.logs_writes)?;
     let mut function = abi.plain_function(Role::Helper("undo"));
     let b = &mut Builder::new(&mut function);
@@ -84,7 +93,7 @@ pub fn undo(abi: &Abi, context: &Context) -> Option<Function> {
                         (log.read(b, entry, ENTRY_VALUE, scalar.into()), b.convert(offset, Scalar::U64));
                     let index = b.binary_with(Quotient, offset, scalar.size());
                     let index = b.within(index, context.core.size / scalar.size());
-                    b.store(abi.state.at(0), Some(index), old);
+                    b.store(state.at(0), Some(index), old);
                     Args::new()
                 });
             }

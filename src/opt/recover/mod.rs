@@ -7,7 +7,7 @@ mod log;
 mod reserve;
 
 use index_vec::index_vec;
-use log::{ENTRY_OFFSET, ENTRY_SIZE, ENTRY_VALUE, Log, PLACE_SIZE, PLACES};
+use log::{ENTRY_OFFSET, ENTRY_SIZE, ENTRY_VALUE, Log, PLACE_SIZE, PLACES, lasts};
 pub use log::{log_count, undo};
 pub use reserve::{TooLarge, reserve_undo_log};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -15,20 +15,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::edit::{Builder, rewrite};
 use super::manager::{CONTROL_FLOW, Context, Fact, Facts, Pass};
 use super::memory::accessed_type;
-use crate::l0::{Address, Block, Function, Home, Inst, Op, RegionId, RegionKind, Regions, Role, Type, Value};
+use crate::l0::{Address, Block, Function, Home, Inst, Op, RegionId, Regions, Role, Type, Value};
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, Scalar};
 
 pub const PASS: Pass = Pass { name: "log-writes", requires: &[Fact::Cfg, Fact::Loops], preserves: CONTROL_FLOW, run };
-
-/// Whether a store changes what lasts from step to step.
-fn lasts(regions: &Regions, address: Address) -> bool {
-    match regions[address.region].kind {
-        RegionKind::State => true,
-        RegionKind::Queue | RegionKind::Output => address.offset == 0 && !regions[address.region].home.is_hosts(),
-        _ => false,
-    }
-}
 
 fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     let Some(log) = Log::find(&context.regions).filter(|_| function.role != Role::Setup) else { return false };

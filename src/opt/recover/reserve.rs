@@ -2,12 +2,11 @@
 
 use index_vec::{IndexVec, index_vec};
 
-use super::lasts;
-use super::log::{ENTRY, LOG, PLACE_SIZE, PLACES};
+use super::log::{ENTRY, LOG, PLACE_SIZE, PLACES, lasts};
 use crate::l0::{self, Home, Op, Region, RegionId, RegionKind, Regions, Unit};
 use crate::opt::memory::accessed_type;
 
-const LARGEST_STATE: u64 = 2_000_000_000;
+const MAX_STATE_SIZE: u64 = 2_000_000_000;
 
 /// The state of this core has no room for its log.
 #[derive(Debug)]
@@ -27,7 +26,7 @@ pub fn reserve_undo_log(unit: &mut Unit) -> Result<(), TooLarge> {
         let mut size = u64::from(interface.size);
         let mut reserve = |regions: &mut Regions, name: String, bytes: u64| {
             let home = Home::State(size as u32);
-            size = size.saturating_add(bytes).min(LARGEST_STATE).next_multiple_of(8);
+            size = size.saturating_add(bytes).min(MAX_STATE_SIZE).next_multiple_of(8);
             regions.push(Region { name: name.into(), size: bytes as u32, kind: RegionKind::Control, home });
         };
         let mut entries = 0;
@@ -40,7 +39,7 @@ pub fn reserve_undo_log(unit: &mut Unit) -> Result<(), TooLarge> {
         }
         // The count takes the room of one entry, and another is written but not counted where a store needs none.
         reserve(&mut core.regions, LOG.into(), (entries + 2) * u64::from(ENTRY));
-        if size >= LARGEST_STATE {
+        if size >= MAX_STATE_SIZE {
             return Err(TooLarge(interface.declaration.name.clone()));
         }
         interface.size = size as u32;

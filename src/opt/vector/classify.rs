@@ -1,17 +1,17 @@
 //! How a piece of state gets from one step to the next.
 
-use super::flat::{Cell, Flat};
-use super::flow::{Flow, Set, members};
+use super::flat::{CarriedCell, FlatStep};
+use super::flow::{Dependences, ValueSet, members};
 use super::orbit::{Orbit, orbit};
+use crate::l0::analysis::Interval;
 use crate::l0::{Op, Value};
-use crate::opt::interval::Interval;
 use crate::opt::manager::Context;
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{Bits, Scalar};
 
 /// A lane has a byte for each state.
-const MOST_STATES: i128 = 8;
-const MOST_FLAGS: usize = 3;
+const MAX_STATES: i128 = 8;
+const MAX_FLAGS: usize = 3;
 /// More than any chunk has. One check covers a counter for a chunk, if its type holds this many strides.
 const STEPS_AT_ONCE: i128 = 4096;
 
@@ -47,7 +47,7 @@ pub struct Scan {
     pub scales: bool,
     /// The low bits that are all it ever has.
     pub mask: Option<Bits>,
-    pub cycle: Set,
+    pub cycle: ValueSet,
 }
 
 /// Cells that depend on each other in any way, and have few states between them.
@@ -56,7 +56,7 @@ pub struct Automaton {
     pub digits: Vec<Digit>,
     /// All that it gets from outside, if that is a few bools.
     pub flags: Vec<Value>,
-    pub cycle: Set,
+    pub cycle: ValueSet,
 }
 
 /// One cell's part in the number of a state.
@@ -77,7 +77,7 @@ impl Digit {
 
 impl Recurrence {
     /// The recurrence of a cell that depends on nothing else, if it has a closed form.
-    pub fn closed_form(flat: &Flat, cell: Cell, context: &Context) -> Option<Recurrence> {
+    pub fn closed_form(flat: &FlatStep, cell: CarriedCell, context: &Context) -> Option<Recurrence> {
         let (after, ty) = (&flat.function[cell.after], flat.function[cell.before].ty.scalar);
         let initial = context.initial.values(cell.address, ty.size(), ty).filter(|_| ty.is_integer())?;
         let &[initial] = &initial[..] else { return None };
@@ -93,7 +93,7 @@ impl Recurrence {
         })
     }
 
-    pub fn new(flat: &Flat, flow: &Flow, cell: Cell) -> Recurrence {
+    pub fn new(flat: &FlatStep, flow: &Dependences, cell: CarriedCell) -> Recurrence {
         let cycle = flow.cycle(cell.before);
         if !cycle[cell.before] {
             return Recurrence::Delay;
@@ -104,7 +104,7 @@ impl Recurrence {
 }
 
 impl Scan {
-    fn new(flat: &Flat, cell: Cell, cycle: &Set) -> Option<Scan> {
+    fn new(flat: &FlatStep, cell: CarriedCell, cycle: &ValueSet) -> Option<Scan> {
         let (function, ty) = (&flat.function, flat.function[cell.before].ty.scalar);
         let (mut ops, mut masks) = (Vec::new(), Vec::new());
         for inst in members(cycle).filter(|&value| value != cell.before).map(|value| &function[value]) {
@@ -145,13 +145,13 @@ impl Scan {
 }
 
 impl Automaton {
-    fn new(flat: &Flat, cycle: Set) -> Option<Automaton> {
+    fn new(flat: &FlatStep, cycle: ValueSet) -> Option<Automaton> {
         let is_written =
             |value: Value| flat.objects.of(value).is_some_and(|object| flat.objects.all[object].stores > 0);
         let (mut digits, mut states) = (Vec::new(), 1);
         for (index, cell) in flat.cells.iter().enumerate().filter(|(_, cell)| cycle[cell.before]) {
             let range = flat.range(cell.before);
-            let values = Some(range.high - range.low + 1).filter(|&values| values <= MOST_STATES / states)?;
+            let values = Some(range.high - range.low + 1).filter(|&values| values <= MAX_STATES / states)?;
             digits.push(Digit { cell: index, least: range.low, weight: states as u32, values: values as u32 });
             states *= values;
         }
@@ -161,7 +161,7 @@ impl Automaton {
         flags.retain(|&value| !cycle[value] && flat.function.as_constant(value).is_none());
         flags.sort_unstable();
         flags.dedup();
-        if flags.len() > MOST_FLAGS || flags.iter().any(|&flag| flat.function[flag].ty.scalar != Scalar::Bool) {
+        if flags.len() > MAX_FLAGS || flags.iter().any(|&flag| flat.function[flag].ty.scalar != Scalar::Bool) {
             flags.clear();
         }
         is_closed.then_some(Automaton { digits, flags, cycle })

@@ -1,36 +1,36 @@
 //! A step as one block without branches.
 
-use super::Obstacle;
+use super::obstacle::Obstacle;
+use crate::l0::analysis::Interval;
 use crate::l0::{Address, Block, Function, Op, Origin, Terminator, Value};
-use crate::opt::interval::Interval;
 use crate::opt::manager::{CONTROL_FLOW, Context, Facts};
 use crate::opt::memory::Objects;
 use crate::opt::ranges::Ranges;
-use crate::opt::{edit, if_convert, simplify, tidy};
+use crate::opt::{dce, edit, gvn, if_convert};
 
 /// A larger step has no room for its values in registers, and would take long to compile three times.
-const LARGEST_STEP: usize = 1200;
+const MAX_STEP_SIZE: usize = 1200;
 
-pub struct Flat {
+pub struct FlatStep {
     pub function: Function,
     pub objects: Objects,
     /// The step's number.
     pub number: Value,
-    pub cells: Vec<Cell>,
+    pub cells: Vec<CarriedCell>,
     ranges: Ranges,
 }
 
 /// A scalar of the state, before and after the step.
 #[derive(Clone, Copy)]
-pub struct Cell {
+pub struct CarriedCell {
     pub address: Address,
     pub before: Value,
     pub after: Value,
 }
 
-impl Flat {
-    pub fn new(step: &Function, context: &mut Context) -> Result<Flat, Obstacle> {
-        if step.blocks.len() > LARGEST_STEP || edit::size(step, step.blocks.indices()) > LARGEST_STEP {
+impl FlatStep {
+    pub fn new(step: &Function, context: &mut Context) -> Result<FlatStep, Obstacle> {
+        if step.blocks.len() > MAX_STEP_SIZE || edit::size(step, step.blocks.indices()) > MAX_STEP_SIZE {
             return Err(Obstacle(Origin::CORE, "a step is too long"));
         }
         let mut facts = Facts::default();
@@ -51,7 +51,7 @@ impl Flat {
         let Function { blocks, values, .. } = &mut function;
         blocks.iter_mut().for_each(|block| block.insts.retain(|&inst| !values[inst].is_marker()));
         if if_convert::ALL.apply(&mut function, &mut facts, context) {
-            for pass in [&tidy::PASS, &simplify::PASS, &tidy::PASS] {
+            for pass in [&dce::PASS, &gvn::PASS, &dce::PASS] {
                 pass.apply(&mut function, &mut facts, context);
             }
         }
@@ -59,10 +59,13 @@ impl Flat {
             return Err(Obstacle(function[Block::ENTRY].origin, "this branch cannot be turned into masks"));
         };
         let params = &function[Block::ENTRY].params;
-        let cell =
-            |(index, &address): (usize, &Address)| Cell { address, before: params[index + 1], after: results[index] };
+        let cell = |(index, &address): (usize, &Address)| CarriedCell {
+            address,
+            before: params[index + 1],
+            after: results[index],
+        };
         facts.provide(&function, CONTROL_FLOW);
-        Ok(Flat {
+        Ok(FlatStep {
             objects: Objects::new(&function, &context.regions),
             number: params[0],
             cells: function.carried.iter().enumerate().map(cell).collect(),

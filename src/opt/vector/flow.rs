@@ -3,23 +3,23 @@
 use index_vec::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
-use super::flat::Flat;
+use super::flat::FlatStep;
 use crate::l0::{Args, Value};
 
 /// A set of a step's values.
-pub type Set = IndexVec<Value, bool>;
+pub type ValueSet = IndexVec<Value, bool>;
 
-pub struct Flow {
+pub struct Dependences {
     /// A cell needs its value after the step before.
     needs: IndexVec<Value, Args>,
     users: IndexVec<Value, SmallVec<[Value; 4]>>,
 }
 
-impl Flow {
+impl Dependences {
     /// `needs` gives those of an instruction or parameter.
-    pub fn new(flat: &Flat, needs: impl Fn(Value) -> Args) -> Flow {
+    pub fn new(flat: &FlatStep, needs: impl Fn(Value) -> Args) -> Dependences {
         let count = flat.function.values.len();
-        let mut flow = Flow { needs: index_vec![Args::new(); count], users: index_vec![SmallVec::new(); count] };
+        let mut flow = Dependences { needs: index_vec![Args::new(); count], users: index_vec![SmallVec::new(); count] };
         for value in flat.cells.iter().map(|cell| cell.before).chain(flat.insts().iter().copied()) {
             flow.needs[value] = needs(value);
             flow.needs[value].iter().for_each(|&needed| flow.users[needed].push(value));
@@ -36,28 +36,28 @@ impl Flow {
     }
 
     /// These values and all that they need.
-    pub fn upstream(&self, values: impl IntoIterator<Item = Value>) -> Set {
+    pub fn upstream(&self, values: impl IntoIterator<Item = Value>) -> ValueSet {
         closure(&self.needs, values)
     }
 
     /// These values and all that need them.
-    pub fn downstream(&self, values: impl IntoIterator<Item = Value>) -> Set {
+    pub fn downstream(&self, values: impl IntoIterator<Item = Value>) -> ValueSet {
         closure(&self.users, values)
     }
 
     /// The values on the cycles through one.
-    pub fn cycle(&self, value: Value) -> Set {
+    pub fn cycle(&self, value: Value) -> ValueSet {
         let (mut cycle, downstream) = (self.upstream(self.needs(value).iter().copied()), self.downstream([value]));
         cycle.iter_mut().zip(downstream).for_each(|(is_upstream, is_downstream)| *is_upstream &= is_downstream);
         cycle
     }
 }
 
-pub fn members(set: &Set) -> impl Iterator<Item = Value> + Clone {
+pub fn members(set: &ValueSet) -> impl Iterator<Item = Value> + Clone {
     set.iter_enumerated().filter_map(|(value, &is_member)| is_member.then_some(value))
 }
 
-fn closure(edges: &IndexVec<Value, Args>, values: impl IntoIterator<Item = Value>) -> Set {
+fn closure(edges: &IndexVec<Value, Args>, values: impl IntoIterator<Item = Value>) -> ValueSet {
     let (mut set, mut pending) = (index_vec![false; edges.len()], Vec::from_iter(values));
     while let Some(value) = pending.pop() {
         if !std::mem::replace(&mut set[value], true) {

@@ -4,8 +4,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::flat::{Cell, Flat};
-use super::flow::Set;
+use super::flat::{CarriedCell, FlatStep};
+use super::flow::ValueSet;
 use crate::l0::{Op, Value};
 use crate::scalar::BinaryOp::*;
 
@@ -19,7 +19,7 @@ pub enum Forgets {
     AtOnce,
 }
 
-pub fn forgets(flat: &Flat, cell: Cell, cycle: &Set) -> Forgets {
+pub fn forgets(flat: &FlatStep, cell: CarriedCell, cycle: &ValueSet) -> Forgets {
     // For each value that the cell's old value flows into, what can become of it on the way.
     let mut ways = FxHashMap::<Value, Forgets>::from_iter([(cell.before, Forgets::Never)]);
     for &value in flat.insts().iter().filter(|&&value| cycle[value]) {

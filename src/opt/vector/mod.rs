@@ -12,39 +12,36 @@ mod flat;
 mod flow;
 mod forgetting;
 mod generate;
+mod obstacle;
 mod orbit;
 mod phases;
 mod plan;
 mod remarks;
 mod ring;
 
-use analysis::Analysis;
-use flat::Flat;
-use plan::Plan;
+use analysis::StepAnalysis;
+use flat::FlatStep;
+use obstacle::Obstacle;
 
-use super::Remark;
 use super::abi::Abi;
 use super::manager::Context;
+use super::options::Remark;
 use crate::interface::Clock;
 use crate::l0::{Function, Origin};
-use crate::target::Cpu;
 
-pub const FEWEST_STEPS: u64 = 64;
+pub const MIN_STEPS: u64 = 64;
 
 /// `status wide(io, steps)`: runs whole vectors of steps, and returns `Done` unless it gave up or a step faulted.
-pub struct VectorLoop {
+pub struct WideLoop {
     pub function: Function,
     /// With fewer steps than this, calling it does not pay.
-    pub least_steps: u32,
+    pub min_steps: u32,
     /// An estimate for one step.
     pub cycles: f32,
 }
 
-/// Why a step stays scalar.
-struct Obstacle(Origin, &'static str);
-
 /// The loops worth having, widest first.
-pub fn loops(step: &Function, abi: &Abi, context: &mut Context) -> Vec<VectorLoop> {
+pub fn loops(step: &Function, abi: &Abi, context: &mut Context) -> Vec<WideLoop> {
     let mut remarks = Vec::new();
     let loops = build(step, abi, context, &mut remarks).unwrap_or_else(|Obstacle(origin, cause)| {
         remarks.push(Remark { origin, message: format!("steps are not vectorised: {cause}") });
@@ -59,12 +56,12 @@ fn build(
     abi: &Abi,
     context: &mut Context,
     remarks: &mut Vec<Remark>,
-) -> Result<Vec<VectorLoop>, Obstacle> {
-    if matches!(context.core.clock, Clock::Steps(..FEWEST_STEPS)) {
+) -> Result<Vec<WideLoop>, Obstacle> {
+    if matches!(context.core.clock, Clock::Steps(..MIN_STEPS)) {
         return Err(Obstacle(Origin::CORE, "there are too few"));
     }
-    let flat = Flat::new(step, context)?;
-    let analysis = Analysis::new(&flat, context);
+    let flat = FlatStep::new(step, context)?;
+    let analysis = StepAnalysis::new(&flat, context);
     let loops = plan_and_generate(&analysis, step, abi, context, remarks);
     // Guesses can fail for every chunk, so they are the last resort.
     loops.or_else(|obstacle| {
@@ -74,20 +71,22 @@ fn build(
 }
 
 fn plan_and_generate(
-    analysis: &Analysis,
+    analysis: &StepAnalysis,
     step: &Function,
     abi: &Abi,
     context: &mut Context,
     remarks: &mut Vec<Remark>,
-) -> Result<Vec<VectorLoop>, Obstacle> {
+) -> Result<Vec<WideLoop>, Obstacle> {
     let (mut loops, mut obstacle) = (Vec::new(), None);
-    for cpu in context.options.candidates().filter(|&cpu| cpu >= Cpu::V3) {
-        match Plan::new(analysis, step, cpu, abi, context) {
+    for cpu in
+        context.options.candidates().filter(|cpu| cpu.target().vectors.as_ref().is_some_and(|unit| unit.permutes))
+    {
+        match cost::cheapest_plan(analysis, step, cpu, abi, context) {
             Ok(plan) => {
                 remarks.push(plan.headline());
                 remarks.extend(plan.details().into_iter().filter(|_| loops.is_empty()));
                 let function = context.with_own_frame(|context| generate::function(&plan, abi, context));
-                loops.push(VectorLoop { function, least_steps: plan.least_steps(), cycles: plan.cycles });
+                loops.push(WideLoop { function, min_steps: plan.min_steps(), cycles: plan.cycles });
             }
             Err(found) => obstacle = obstacle.or(Some(found)),
         }

@@ -3,14 +3,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::flat::{Cell, Flat};
+use super::flat::{CarriedCell, FlatStep};
 use crate::l0::{Function, Op, Value};
 use crate::opt::edit::evaluate;
 use crate::scalar::Bits;
 
 /// No longer orbit is followed.
-const LONGEST: usize = 4096;
-const LONGEST_LEAPING: usize = 64;
+const MAX_ORBIT_LENGTH: usize = 4096;
+const MAX_LEAPING_LENGTH: usize = 64;
 
 /// The instructions that compute a value from a root and constants, in order.
 pub struct Formula<'a> {
@@ -70,11 +70,11 @@ pub enum Orbit {
     Steady,
 }
 
-pub fn orbit(flat: &Flat, cell: Cell, initial: Bits) -> Option<Orbit> {
+pub fn orbit(flat: &FlatStep, cell: CarriedCell, initial: Bits) -> Option<Orbit> {
     let mut next = Formula::new(&flat.function, cell.after, cell.before)?;
     let mut seen = vec![initial];
     let leaps = |from: Bits, to: Bits| from.abs_diff(to) > 1;
-    while seen.len() <= LONGEST {
+    while seen.len() <= MAX_ORBIT_LENGTH {
         let last = seen[seen.len() - 1];
         match next.at(last)? {
             value if value == last => return Some(Orbit::Steady),
@@ -87,7 +87,7 @@ pub fn orbit(flat: &Flat, cell: Cell, initial: Bits) -> Option<Orbit> {
                 return Some(Orbit::Round { modulus: modulus as u32, stride: stride as u32 });
             }
             // What leaps about for long is no counter.
-            value if seen.len() > LONGEST_LEAPING && leaps(last, value) && leaps(seen[seen.len() - 2], last) => {
+            value if seen.len() > MAX_LEAPING_LENGTH && leaps(last, value) && leaps(seen[seen.len() - 2], last) => {
                 return None;
             }
             value => seen.push(value),

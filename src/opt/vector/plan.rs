@@ -1,16 +1,16 @@
-//! Chooses the cheapest way to run a chunk, and settles its lanes and buffers.
+//! The ways to run a chunk, each with its lanes and buffers.
 
 use index_vec::IndexVec;
 
-use super::analysis::{Analysis, Source};
+use super::analysis::{Producer, StepAnalysis};
 use super::classify::Recurrence;
 use super::flow::members;
 use super::forgetting::{Forgets, forgets};
-use super::phases::{MOST_WORDS, Phase, Shape, assign, has_vector_form, word};
-use super::ring::Access;
-use super::{Obstacle, cost};
+use super::obstacle::Obstacle;
+use super::phases::{ChunkPhase, MAX_WORDS, SerialForm, assign, has_vector_form, word};
+use super::ring::RingAccess;
 use crate::interface::Stream;
-use crate::l0::{Function, Op, Origin, RegionId, Type, Value};
+use crate::l0::{Op, Origin, RegionId, Type, Value};
 use crate::opt::abi::Abi;
 use crate::opt::manager::Context;
 use crate::scalar::BinaryOp::*;
@@ -21,47 +21,48 @@ use crate::target::Cpu;
 const BUFFER_BYTES: u32 = 12 * 1024;
 /// Long segments are worth more than that.
 const SEGMENT_BYTES: u32 = 26 * 1024;
-const LONGEST_CHUNK: u32 = 1024;
-const SHORTEST_CHUNK: u32 = 32;
-const SHORTEST_SEGMENT: u32 = 32;
+const MAX_CHUNK_LENGTH: u32 = 1024;
+const MIN_CHUNK_LENGTH: u32 = 32;
+const MIN_SEGMENT_LENGTH: u32 = 32;
 /// A conditional record of more words than this is cheaper to write from a list of the steps that emit.
-const MOST_COMPRESSED_WORDS: u32 = 3;
+const MAX_COMPRESSED_WORDS: u32 = 3;
 
-pub struct Plan<'a> {
-    pub analysis: &'a Analysis<'a>,
+pub struct VectorPlan<'a> {
+    pub analysis: &'a StepAnalysis<'a>,
     pub cpu: Cpu,
-    pub shape: Shape,
+    pub shape: SerialForm,
     pub lanes: u32,
     pub chunk: u32,
     /// None for what is not needed, or is at hand in every loop.
-    pub phases: IndexVec<Value, Option<Phase>>,
+    pub phases: IndexVec<Value, Option<ChunkPhase>>,
     /// The values that a later loop than their own uses.
     pub buffered: Vec<Value>,
     /// Whether the scalar loop changes the state in memory. It is then the last, and reports its faults itself.
     pub writes_memory: bool,
-    /// How often a turn or a pass may be repeated after a wrong guess, on average, before scalar code is faster.
+    pub forgets: Forgets,
+    /// How often an iteration or a pass may be repeated after a wrong guess, on average, before scalar code is faster.
     pub spare_repeats: f32,
     pub cycles: f32,
 }
 
-impl<'a> Plan<'a> {
-    pub fn new(
-        analysis: &'a Analysis,
-        step: &Function,
+impl<'a> VectorPlan<'a> {
+    /// Every way to run a chunk on a processor, without its costs, and what to say if none of them pays.
+    pub fn candidates(
+        analysis: &'a StepAnalysis,
         cpu: Cpu,
         abi: &Abi,
         context: &Context,
-    ) -> Result<Self, Obstacle> {
-        let (flat, sources) = (analysis.flat, &analysis.sources);
+    ) -> Result<(Vec<Self>, Obstacle), Obstacle> {
+        let (flat, producers) = (analysis.flat, &analysis.producers);
         let function = &flat.function;
         let is_root = |&inst: &Value| {
-            function[inst].has_effect() && sources[inst] != Source::Invariant && !analysis.is_stride(inst)
+            function[inst].has_effect() && producers[inst] != Producer::Invariant && !analysis.is_stride(inst)
         };
         let roots = flat.insts().iter().copied().filter(is_root).chain(flat.cells.iter().map(|cell| cell.before));
         let needed = analysis.flow.upstream(roots);
         let scalar: Vec<Value> =
             members(&needed).filter(|&value| !has_vector_form(analysis, value, cpu, abi, context)).collect();
-        let writes_memory = scalar.iter().any(|&value| sources[value] == Source::Memory);
+        let writes_memory = scalar.iter().any(|&value| producers[value] == Producer::Memory);
         let has_other_state = !flat.cells.is_empty() || !analysis.rings.is_empty();
         let can_fault = flat.insts().iter().any(|&inst| function[inst].can_fault());
         if context.options.recoverable && writes_memory && (context.logs_writes || has_other_state && can_fault) {
@@ -71,19 +72,19 @@ impl<'a> Plan<'a> {
             return Err(analysis.blame(&scalar));
         }
 
-        let forgetting = scalar.iter().map(|&value| match sources[value] {
-            Source::Cell(index) => forgets(flat, flat.cells[index], &analysis.flow.cycle(value)),
+        let forgetting = scalar.iter().map(|&value| match producers[value] {
+            Producer::Cell(index) => forgets(flat, flat.cells[index], &analysis.flow.cycle(value)),
             _ => Forgets::Never,
         });
         let forgets = forgetting.min().unwrap_or(Forgets::Never);
         let shapes = [
-            (Shape::Scalar, !writes_memory),
-            (Shape::ScalarToTheEnd, !scalar.is_empty()),
-            (Shape::Segments, forgets != Forgets::Never),
+            (SerialForm::Scalar, !writes_memory),
+            (SerialForm::ScalarToTheEnd, !scalar.is_empty()),
+            (SerialForm::Segments, forgets != Forgets::Never),
         ];
         let plans = shapes.into_iter().filter(|&(_, is_possible)| is_possible).filter_map(|(shape, _)| {
             let (phases, buffered) = (assign(analysis, &needed, &scalar, shape), Vec::new());
-            Plan {
+            VectorPlan {
                 analysis,
                 cpu,
                 shape,
@@ -92,16 +93,13 @@ impl<'a> Plan<'a> {
                 phases,
                 buffered,
                 writes_memory,
+                forgets,
                 spare_repeats: 0.0,
                 cycles: 0.0,
             }
             .complete(abi)
         });
-        let without = cost::of_scalar_loop(analysis, step);
-        let paying = plans.filter_map(|plan| Some((cost::estimate(&plan, forgets, without)?, plan)));
-        let (estimate, plan) =
-            paying.min_by(|(a, _), (b, _)| a.cycles.total_cmp(&b.cycles)).ok_or_else(|| analysis.blame(&scalar))?;
-        Ok(Plan { spare_repeats: estimate.spare_repeats, cycles: estimate.cycles, ..plan })
+        Ok((plans.collect(), analysis.blame(&scalar)))
     }
 
     /// Settles the lanes, the emits and the buffers.
@@ -117,39 +115,39 @@ impl<'a> Plan<'a> {
         self.lanes = self.cpu.vector_size() / if is_wide { 8 } else { 4 };
 
         for port in &abi.outputs {
-            let emits = self.emits(port.region, Phase::After);
+            let emits = self.emits(port.region, ChunkPhase::After);
             let sizes = port.stream.fields.iter().map(|field| field.shape.element.scalar().size());
             let widest = sizes.fold(self.lane_size(), u32::max);
             let words = port.stream.size / word(port.stream, widest).size() * emits.len() as u32;
             let is_dense = match emits[..] {
                 _ if emits.iter().all(|&emit| function.as_constant(function[emit].args[0]) == Some(1)) => {
-                    words <= MOST_WORDS
+                    words <= MAX_WORDS
                 }
                 // A record that is stamped with its step is an alert, which is not worth wider lanes.
                 [emit] if widest > self.lane_size() && function[emit].args.contains(&analysis.flat.number) => false,
-                [_] => words <= MOST_COMPRESSED_WORDS,
+                [_] => words <= MAX_COMPRESSED_WORDS,
                 _ => false,
             };
             if !is_dense {
-                emits.into_iter().for_each(|emit| self.phases[emit] = Some(Phase::Sparse));
+                emits.into_iter().for_each(|emit| self.phases[emit] = Some(ChunkPhase::Sparse));
             } else if !emits.is_empty() {
                 self.lanes = self.cpu.vector_size() / widest;
             }
         }
-        let has_segments = self.shape == Shape::Segments;
+        let has_segments = self.shape == SerialForm::Segments;
         let crosses = |&value: &Value| {
             let mut users = analysis.flow.users(value).iter().filter_map(|&user| self.phases[user]);
-            !matches!(analysis.sources[value], Source::Ring(_, Access::Store))
+            !matches!(analysis.producers[value], Producer::Ring(_, RingAccess::Store))
                 && users.any(|phase| self.is_fetched(value, phase))
         };
         self.buffered = self.phases.indices().filter(crosses).collect();
         self.chunk = self.longest_chunk();
-        let needs_consecutive_lanes = |value: Value| match analysis.sources[value] {
-            Source::Ring(_, access) => has_segments || matches!(access, Access::Slot { .. }),
+        let needs_consecutive_lanes = |value: Value| match analysis.producers[value] {
+            Producer::Ring(_, access) => has_segments || matches!(access, RingAccess::Slot { .. }),
             _ => false,
         };
-        let is_possible = self.chunk >= if has_segments { SHORTEST_SEGMENT * self.lanes } else { SHORTEST_CHUNK }
-            && !self.values(Phase::Serial).any(needs_consecutive_lanes);
+        let is_possible = self.chunk >= if has_segments { MIN_SEGMENT_LENGTH * self.lanes } else { MIN_CHUNK_LENGTH }
+            && !self.values(ChunkPhase::Serial).any(needs_consecutive_lanes);
         is_possible.then_some(self)
     }
 
@@ -157,31 +155,33 @@ impl<'a> Plan<'a> {
     fn longest_chunk(&self) -> u32 {
         let rings = &self.analysis.rings;
         let in_lines: u32 = rings.iter().map(|ring| ring.element.size()).sum();
-        let (room, bytes_a_step, longest) = if self.shape == Shape::Segments {
+        let (room, bytes_a_step, longest) = if self.shape == SerialForm::Segments {
             let histories: u32 = rings.iter().map(|ring| 3 * ring.length * ring.element.size()).sum();
-            (SEGMENT_BYTES - histories, (self.buffered.len() as u32 + 1) * self.lane_size(), 2 * LONGEST_CHUNK)
+            (SEGMENT_BYTES - histories, (self.buffered.len() as u32 + 1) * self.lane_size(), 2 * MAX_CHUNK_LENGTH)
         } else {
-            (BUFFER_BYTES, self.buffered.len() as u32 * 8, LONGEST_CHUNK)
+            (BUFFER_BYTES, self.buffered.len() as u32 * 8, MAX_CHUNK_LENGTH)
         };
         1 << (room / (bytes_a_step + in_lines).max(1)).clamp(1, longest).ilog2()
     }
 
     /// Whether a loop gets a value from its buffer. Segments cannot count steps or read records for themselves.
-    pub fn is_fetched(&self, value: Value, phase: Phase) -> bool {
+    pub fn is_fetched(&self, value: Value, phase: ChunkPhase) -> bool {
         let is_out_of_reach = || {
-            phase == Phase::Serial && self.shape == Shape::Segments && self.analysis.sources[value] != Source::Invariant
+            phase == ChunkPhase::Serial
+                && self.shape == SerialForm::Segments
+                && self.analysis.producers[value] != Producer::Invariant
         };
         self.phases[value].map_or_else(is_out_of_reach, |own| own != phase)
     }
 
     /// The values that a loop computes: cells first, then instructions in order.
-    pub fn values(&self, phase: Phase) -> impl Iterator<Item = Value> + Clone {
+    pub fn values(&self, phase: ChunkPhase) -> impl Iterator<Item = Value> + Clone {
         let flat = self.analysis.flat;
         let all = flat.cells.iter().map(|cell| cell.before).chain(flat.insts().iter().copied());
         all.filter(move |&value| self.phases[value] == Some(phase))
     }
 
-    pub fn emits(&self, stream: RegionId, phase: Phase) -> Vec<Value> {
+    pub fn emits(&self, stream: RegionId, phase: ChunkPhase) -> Vec<Value> {
         self.values(phase).filter(|&value| self.analysis.flat.function[value].op == Op::Emit(stream)).collect()
     }
 
@@ -208,22 +208,23 @@ impl<'a> Plan<'a> {
         word(stream, self.lane_size())
     }
 
-    fn is_vector_loop(&self, phase: Phase) -> bool {
-        matches!(phase, Phase::Before | Phase::After) || phase == Phase::Serial && self.shape == Shape::Segments
+    fn is_vector_loop(&self, phase: ChunkPhase) -> bool {
+        matches!(phase, ChunkPhase::Before | ChunkPhase::After)
+            || phase == ChunkPhase::Serial && self.shape == SerialForm::Segments
     }
 
     /// What the steps of a chunk are a multiple of.
     pub fn granule(&self) -> u32 {
-        if self.shape == Shape::Segments { 4 * self.lanes } else { self.lanes }
+        if self.shape == SerialForm::Segments { 4 * self.lanes } else { self.lanes }
     }
 
-    pub fn least_steps(&self) -> u32 {
-        let vectors = if self.shape == Shape::Segments { SHORTEST_SEGMENT } else { 2 };
+    pub fn min_steps(&self) -> u32 {
+        let vectors = if self.shape == SerialForm::Segments { MIN_SEGMENT_LENGTH } else { 2 };
         (vectors * self.lanes).max(self.analysis.rings.iter().map(|ring| ring.length / 4).sum())
     }
 }
 
-impl Analysis<'_> {
+impl StepAnalysis<'_> {
     /// Whether this is the addition of an induction, whose check covers a chunk at once.
     pub fn is_stride(&self, inst: Value) -> bool {
         let mut cells = self.flat.cells.iter().zip(&self.recurrences);
@@ -234,10 +235,10 @@ impl Analysis<'_> {
     pub fn needs_wide_lanes(&self, value: Value) -> bool {
         let has_many_states =
             |cell: usize| matches!(&self.recurrences[cell], Recurrence::Automaton(machine) if machine.states() > 4);
-        match self.sources[value] {
-            Source::Ring(ring, _) => return self.rings[ring].element.size() == 8,
+        match self.producers[value] {
+            Producer::Ring(ring, _) => return self.rings[ring].element.size() == 8,
             // A lane has a byte for each state.
-            Source::Cell(cell) if has_many_states(cell) => return true,
+            Producer::Cell(cell) if has_many_states(cell) => return true,
             _ => {}
         }
         let inst = &self.flat.function[value];

@@ -1,15 +1,15 @@
 //! What `--remarks` says of a step.
 
-use super::Obstacle;
-use super::analysis::{Analysis, Source};
+use super::analysis::{Producer, StepAnalysis};
 use super::classify::{Recurrence, Scan};
-use super::phases::{Phase, Shape};
-use super::plan::Plan;
+use super::obstacle::Obstacle;
+use super::phases::{ChunkPhase, SerialForm};
+use super::plan::VectorPlan;
 use crate::l0::{Origin, Value};
-use crate::opt::Remark;
+use crate::opt::options::Remark;
 use crate::scalar::BinaryOp::*;
 
-impl Plan<'_> {
+impl VectorPlan<'_> {
     pub fn headline(&self) -> Remark {
         let message = format!("steps are vectorised, {} at a time on {}", self.lanes, self.cpu.name());
         Remark { origin: Origin::CORE, message }
@@ -25,10 +25,11 @@ impl Plan<'_> {
         let guessed = "this comparison is guessed to go as it last did; where it often changes, scalar code runs";
         let guesses = analysis.guessed.iter().map(|&comparison| (comparison, guessed));
         let is_access = |&value: &Value| {
-            matches!(analysis.sources[value], Source::Memory | Source::Table) && self.shape != Shape::Segments
+            matches!(analysis.producers[value], Producer::Memory | Producer::Table)
+                && self.shape != SerialForm::Segments
         };
         let accesses = self
-            .values(Phase::Serial)
+            .values(ChunkPhase::Serial)
             .filter(is_access)
             .map(|access| (access, "this array is accessed one step at a time"));
         let mut remarks: Vec<_> = cells
@@ -42,17 +43,17 @@ impl Plan<'_> {
         remarks.into_iter().map(|(origin, text)| Remark { origin, message: text.into() }).collect()
     }
 
-    fn describe(&self, recurrence: &Recurrence, phase: Option<Phase>) -> Option<&'static str> {
+    fn describe(&self, recurrence: &Recurrence, phase: Option<ChunkPhase>) -> Option<&'static str> {
         Some(match recurrence {
             Recurrence::Delay | Recurrence::Induction { .. } | Recurrence::Round { .. } | Recurrence::Steady => {
                 return None;
             }
-            _ if phase == Some(Phase::Serial) && self.shape == Shape::Segments => {
+            _ if phase == Some(ChunkPhase::Serial) && self.shape == SerialForm::Segments => {
                 "this value is taken to forget its past, so each lane runs a segment of the steps; where it does \
                  not, scalar code runs"
             }
             Recurrence::Serial => "this value needs its own from the step before, so it is computed one step at a time",
-            _ if phase == Some(Phase::Serial) => "this value follows from what is computed one step at a time",
+            _ if phase == Some(ChunkPhase::Serial) => "this value follows from what is computed one step at a time",
             Recurrence::Scan(Scan { scales: true, .. }) => "this linear recurrence is a prefix scan",
             Recurrence::Scan(Scan { op: None, .. }) => "this held value is carried along the lanes",
             Recurrence::Scan(Scan { op: Some(AddWrap), .. }) => "this running sum is a prefix scan",
@@ -63,16 +64,16 @@ impl Plan<'_> {
     }
 }
 
-impl Analysis<'_> {
+impl StepAnalysis<'_> {
     /// Why vectors gain nothing.
     pub fn blame(&self, scalar: &[Value]) -> Obstacle {
         let function = &self.flat.function;
-        scalar.first().map_or(Obstacle(Origin::CORE, "scalar code is as fast"), |&value| match self.sources[value] {
-            Source::Cell(index) => Obstacle(
+        scalar.first().map_or(Obstacle(Origin::CORE, "scalar code is as fast"), |&value| match self.producers[value] {
+            Producer::Cell(index) => Obstacle(
                 function[self.flat.cells[index].after].origin,
                 "most of the time goes to this value, which needs its own from the step before",
             ),
-            Source::Memory | Source::Table => Obstacle(
+            Producer::Memory | Producer::Table => Obstacle(
                 function[value].origin,
                 "most of the work depends on this array, which is accessed one step at a time",
             ),

@@ -1,17 +1,18 @@
 //! Recognises ring buffers: arrays that get a value in their next slot in every step.
 
 use super::classify::Recurrence;
-use super::flat::Flat;
+use super::flat::FlatStep;
 use super::orbit::Formula;
+use crate::l0::analysis::Affine;
 use crate::l0::{Address, Function, Op, Value};
 use crate::opt::memory::{ObjectId, index_length};
 use crate::scalar::{BinaryOp, Scalar};
 
 /// A ring is copied to the stack and back for each chunk.
-const LARGEST: u32 = 4096;
+const MAX_RING_SIZE: u32 = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Access {
+pub enum RingAccess {
     Store,
     /// A load of what was stored that many steps ago.
     Delayed(u32),
@@ -28,7 +29,7 @@ pub struct Ring {
     pub element: Scalar,
     pub length: u32,
     pub store: Value,
-    pub loads: Vec<(Value, Access)>,
+    pub loads: Vec<(Value, RingAccess)>,
     /// The counter or step number that the indices follow, and how the store's does.
     pub root: Value,
     pub index: Rotation,
@@ -59,11 +60,11 @@ impl Root {
 
 impl Ring {
     /// `recurrences` has the closed forms of the cells that have one.
-    pub fn new(flat: &Flat, id: ObjectId, recurrences: &[Option<Recurrence>]) -> Option<Ring> {
+    pub fn new(flat: &FlatStep, id: ObjectId, recurrences: &[Option<Recurrence>]) -> Option<Ring> {
         let (function, object) = (&flat.function, &flat.objects.all[id]);
         let element = Some(object.ty?.scalar).filter(|&element| element != Scalar::Bool).unwrap_or(Scalar::U8);
         let length = object.size / element.size();
-        if object.stores != 1 || object.size > LARGEST || length < 3 {
+        if object.stores != 1 || object.size > MAX_RING_SIZE || length < 3 {
             return None;
         }
         let accesses: Vec<Value> =
@@ -90,12 +91,12 @@ impl Ring {
                 if function[load].place().is_none() {
                     let slot = (function[load].op.address()?.offset - object.address.offset) / element.size();
                     let slot = if ascends { slot } else { length - 1 - slot };
-                    return Some((load, Access::Slot { slot, follows_store: at > position }));
+                    return Some((load, RingAccess::Slot { slot, follows_store: at > position }));
                 }
                 let read = rotation(load).filter(|read| read.follows_root == index.follows_root)?;
                 let (later, earlier) = if ascends { (index.offset, read.offset) } else { (read.offset, index.offset) };
                 let delay = (later + length - earlier) % length;
-                Some((load, Access::Delayed(if delay == 0 && at < position { length } else { delay })))
+                Some((load, RingAccess::Delayed(if delay == 0 && at < position { length } else { delay })))
             };
             let loads =
                 accesses.iter().enumerate().filter(|&(at, _)| at != position).map(access).collect::<Option<_>>()?;
@@ -148,12 +149,5 @@ fn is_periodic(function: &Function, value: Value, root: Value, period: u32) -> b
 
 /// Whether a value is the root plus a constant, in its low `bits`.
 fn is_shifted(function: &Function, value: Value, root: Value, bits: u32) -> bool {
-    use BinaryOp::*;
-    let inst = &function[value];
-    let passes_on = match inst.op {
-        Op::Binary(Add | Sub | AddWrap) => function.as_constant(inst.args[1]).is_some(),
-        op => op == Op::Convert,
-    };
-    let is_wide = inst.ty.scalar.is_integer() && inst.ty.scalar.bits() >= bits;
-    is_wide && (value == root || passes_on && is_shifted(function, inst.args[0], root, bits))
+    Affine::shifts(function, value, bits).any(|form| form.base == root)
 }

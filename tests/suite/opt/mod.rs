@@ -35,7 +35,7 @@ fn a_choice_among_many_messages_stays_linear() {
     );
     let folder = Folder::new();
     assert_eq!(folder.build(&source, &[]).input("299\n-1\n0\n150\n").run().success().stdout, "x\n299\n0\n150\n");
-    let printed = folder.l1c(&["build", "program.l1", "--emit", "obj", "--print-after", "promote"]).run().success();
+    let printed = folder.l1c(&["build", "program.l1", "--emit", "obj", "--print-after", "mem2reg"]).run().success();
     let longest = printed.stderr.lines().chain(printed.stdout.lines()).map(str::len).max();
     assert!(longest.is_some_and(|length| length < 200), "{longest:?}");
 }

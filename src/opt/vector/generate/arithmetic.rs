@@ -1,12 +1,12 @@
 //! The vector form of each operation, without its check.
 
 use super::vector_loop::VectorLoop;
+use crate::l0::analysis::Interval;
 use crate::l0::{Op, Value};
-use crate::opt::interval::Interval;
 use crate::opt::memory::index_length;
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{Scalar, UnaryOp};
-use crate::target::Cpu;
+use crate::target::{LaneOp, Support};
 
 impl VectorLoop<'_, '_, '_> {
     /// The result of an instruction where it does not fault.
@@ -153,7 +153,9 @@ impl VectorLoop<'_, '_, '_> {
         let integer = if from.is_float() { to } else { from };
         let converted = match (from.is_float() != to.is_float(), integer) {
             (false, _) => self.b.convert(x, ty.scalar),
-            (true, Scalar::U32 | Scalar::U64 | Scalar::I64) if self.plan.cpu == Cpu::V3 => self.wide_to_f64(x, from),
+            (true, _) if self.plan.cpu.target().supports(LaneOp::Convert { from, to }) == Support::Composed => {
+                self.wide_to_f64(x, from)
+            }
             (true, integer) => {
                 let between = self.b.convert(
                     x,

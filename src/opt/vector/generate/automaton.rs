@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::vector_loop::{Last, VectorLoop};
+use super::vector_loop::{LastValue, VectorLoop};
 use crate::l0::{Args, Op, Type, Value};
 use crate::opt::vector::classify::{Automaton, Digit};
 use crate::scalar::BinaryOp::*;
@@ -38,7 +38,7 @@ impl VectorLoop<'_, '_, '_> {
                 self.vectors.insert(cell.after, after);
             }
             let last = self.as_lanes(after);
-            self.results.push((digit.cell, Last::Lane(last)));
+            self.results.push((digit.cell, LastValue::Lane(last)));
         }
     }
 

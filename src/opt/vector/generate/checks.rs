@@ -1,29 +1,12 @@
 //! Checks as a flag for a chunk. Raising it is always safe, so a check may also be a guess.
 
+use super::evidence::Evidence;
 use super::vector_loop::VectorLoop;
-use crate::interface::Status;
-use crate::l0::{Bias, Op, Value};
-use crate::opt::edit::Builder;
-use crate::opt::interval::Interval;
+use crate::l0::analysis::Interval;
+use crate::l0::{Op, Value};
 use crate::scalar::BinaryOp::{self, *};
-use crate::scalar::Comparison::{Ge, Gt, Lt, Ne};
+use crate::scalar::Comparison::{Ge, Gt, Lt};
 use crate::scalar::{Bits, Scalar, UnaryOp};
-
-/// Signs of failure, gathered with `Or`.
-struct Evidence {
-    vector: Value,
-    /// The bits that are not to be set in any lane.
-    forbidden: Bits,
-}
-
-#[derive(Default)]
-pub struct Checks {
-    evidence: Vec<Evidence>,
-    /// Instructions whose checks a scan has made for them.
-    pub settled: Vec<Value>,
-    /// Scalar conditions, known ahead of the loop, that fail the chunk.
-    pub ahead: Vec<Value>,
-}
 
 impl VectorLoop<'_, '_, '_> {
     pub fn compute_and_check(&mut self, value: Value, operands: &[Value]) -> Value {
@@ -120,27 +103,13 @@ impl VectorLoop<'_, '_, '_> {
         }
     }
 
-    /// Adds this turn's evidence to that of the turns before.
+    /// Adds this iteration's evidence to that of the iterations before.
     pub fn accumulate_checks(&mut self) {
         for index in 0..self.checks.evidence.len() {
             let new = self.checks.evidence[index].vector;
             let earlier = self.carry(|this| this.b.constant(this.b.ty(new), 0));
             self.checks.evidence[index].vector = self.b.binary(Or, earlier, new);
             self.pass_on(earlier, self.checks.evidence[index].vector);
-        }
-    }
-}
-
-impl Checks {
-    pub fn give_up_if_flagged(self, b: &mut Builder) {
-        let failing = |b: &mut Builder, Evidence { vector, forbidden }| {
-            let set = b.binary_with(And, vector, forbidden);
-            b.compare_with(Ne, set, 0)
-        };
-        let masks: Vec<Value> = self.evidence.into_iter().map(|evidence| failing(b, evidence)).collect();
-        let in_lanes = masks.into_iter().reduce(|x, y| b.binary(Or, x, y)).map(|failed| b.any(failed));
-        for condition in self.ahead.into_iter().chain(in_lanes) {
-            b.return_if(condition, Status::Fault, Bias::Unlikely);
         }
     }
 }

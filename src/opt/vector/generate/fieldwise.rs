@@ -5,14 +5,14 @@ use super::vector_loop::VectorLoop;
 use crate::l0::{Op, Value};
 use crate::opt::abi::Port;
 use crate::opt::edit::identity;
-use crate::opt::vector::analysis::Source;
+use crate::opt::vector::analysis::Producer;
 use crate::scalar::BinaryOp;
 
 /// The operations that make a field, the last first, each with its invariant operand.
 type Chain = Vec<(BinaryOp, Value)>;
 
 impl VectorLoop<'_, '_, '_> {
-    /// The vectors that hold this turn's records, if they can be had in place.
+    /// The vectors that hold this iteration's records, if they can be had in place.
     pub fn fieldwise_rows(&mut self, port: &Port, emits: &[Value]) -> Option<Vec<Value>> {
         let (shared, function) = (self.chunk.shared, &self.plan.analysis.flat.function);
         let (input, &[emit]) = (shared.abi.input?, emits) else { return None };
@@ -53,12 +53,12 @@ impl VectorLoop<'_, '_, '_> {
 
     fn chain(&self, mut value: Value, offset: u32) -> Option<Chain> {
         let (analysis, mut chain) = (self.plan.analysis, Chain::new());
-        while analysis.sources[value] != Source::Field(offset) {
+        while analysis.producers[value] != Producer::Field(offset) {
             let inst = &analysis.flat.function[value];
             let (Op::Binary(op), &[x, y]) = (inst.op, &inst.args[..]) else { return None };
-            let swaps = analysis.sources[x] == Source::Invariant && op.is_commutative(inst.ty.scalar);
+            let swaps = analysis.producers[x] == Producer::Invariant && op.is_commutative(inst.ty.scalar);
             let (varying, operand) = if swaps { (y, x) } else { (x, y) };
-            if inst.can_fault() || inst.has_precondition() || analysis.sources[operand] != Source::Invariant {
+            if inst.can_fault() || inst.has_precondition() || analysis.producers[operand] != Producer::Invariant {
                 return None;
             }
             chain.push((op, operand));

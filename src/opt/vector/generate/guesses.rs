@@ -1,13 +1,12 @@
 //! Comparisons that are guessed, because the scans that they steer are also what they compare.
 //!
-//! A turn takes each to go as it last went, runs the scans, and then makes the comparisons. If any lane was guessed
+//! An iteration takes each to go as it last went, runs the scans, and then makes the comparisons. If any lane was guessed
 //! wrongly it runs again with those answers, which puts at least one more lane right. Turns earn credit and repeats
 //! spend it, so that data which is guessed badly soon goes to the scalar loop.
 
 use rustc_hash::FxHashMap;
 
 use super::vector_loop::VectorLoop;
-use crate::interface::Status;
 use crate::l0::{Args, Bias, Block, Edge, Op, Type, Value};
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, Scalar};
@@ -16,7 +15,7 @@ use crate::scalar::{Comparison, Scalar};
 const REPEAT: i64 = 64;
 const FIRST_CREDIT: i64 = 4 * REPEAT;
 
-/// The way back to the start of a turn, and the parameters that it changes.
+/// The way back to the start of an iteration, and the parameters that it changes.
 pub struct Repeat {
     from: Block,
     changes: FxHashMap<Value, Value>,
@@ -56,7 +55,7 @@ impl VectorLoop<'_, '_, '_> {
         let settled = std::mem::replace(&mut self.b.block, repeat);
         let left = self.b.binary_with(SubWrap, credit, REPEAT);
         let is_spent = self.b.compare_with(Comparison::Lt, left, 0);
-        self.b.return_if(is_spent, Status::Fault, Bias::Unlikely);
+        self.b.give_up_if(is_spent);
         let mut changes = FxHashMap::from_iter([(credit, left)]);
         for ((lanes, habit), answer) in guesses.into_iter().zip(answers) {
             let bits = self.b.build(Op::MaskBits, Type::U32, &[answer]);

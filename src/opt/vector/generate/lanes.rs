@@ -32,13 +32,13 @@ impl Builder<'_> {
     }
 
     /// A vector whose every lane comes from the source and lane that `from` names.
-    fn gather(&mut self, sources: &[Value], from: impl Fn(u32) -> (u32, u32)) -> Value {
-        let lanes = u32::from(self.ty(sources[0]).lanes);
-        let mut used = (0..sources.len() as u32).filter(|&source| (0..lanes).any(|lane| from(lane).0 == source));
+    fn gather(&mut self, producers: &[Value], from: impl Fn(u32) -> (u32, u32)) -> Value {
+        let lanes = u32::from(self.ty(producers[0]).lanes);
+        let mut used = (0..producers.len() as u32).filter(|&source| (0..lanes).any(|lane| from(lane).0 == source));
         let first = used.next().expect("a lane comes from somewhere");
-        let (mut result, mut is_placed) = (sources[first as usize], false);
+        let (mut result, mut is_placed) = (producers[first as usize], false);
         for source in used {
-            result = self.shuffle(result, sources[source as usize], |lane| match from(lane) {
+            result = self.shuffle(result, producers[source as usize], |lane| match from(lane) {
                 (wanted, at) if wanted == source => lanes + at,
                 _ if is_placed => lane,
                 (_, at) => at,

@@ -4,8 +4,8 @@ use super::vector_loop::VectorLoop;
 use crate::interface::Field;
 use crate::l0::{Op, Type, Value};
 use crate::opt::abi::Port;
-use crate::opt::vector::analysis::Source;
-use crate::opt::vector::phases::Phase;
+use crate::opt::vector::analysis::Producer;
+use crate::opt::vector::phases::ChunkPhase;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Scalar, UnaryOp};
 
@@ -60,11 +60,11 @@ impl VectorLoop<'_, '_, '_> {
         self.b.convert(bits, holder)
     }
 
-    /// Emits this turn's records, and lists the steps whose records the sparse loop emits. Gives the list's length.
+    /// Emits this iteration's records, and lists the steps whose records the sparse loop emits. Gives the list's length.
     pub fn emit_records(&mut self) -> Option<Value> {
         let (shared, function) = (self.chunk.shared, &self.plan.analysis.flat.function);
         for port in &shared.abi.outputs {
-            let emits = self.plan.emits(port.region, Phase::After);
+            let emits = self.plan.emits(port.region, ChunkPhase::After);
             let Some(&first) = emits.first() else { continue };
             self.b.origin = function[first].origin;
             let mask = self.vector(function[first].args[0]);
@@ -76,7 +76,7 @@ impl VectorLoop<'_, '_, '_> {
         }
         let list = shared.list?;
         let conditions: Vec<Value> =
-            self.plan.values(Phase::Sparse).map(|emit| self.vector(function[emit].args[0])).collect();
+            self.plan.values(ChunkPhase::Sparse).map(|emit| self.vector(function[emit].args[0])).collect();
         let emits = conditions.into_iter().reduce(|a, b| self.b.binary(Or, a, b))?;
         let ty = self.plan.vector(Scalar::U32);
         let (positions, length) =
@@ -110,10 +110,10 @@ impl VectorLoop<'_, '_, '_> {
     /// The input's word, if these fields fill a word and come unchanged from the same places in one.
     fn passed_through(&mut self, parts: &[Part], size: u32) -> Option<Value> {
         self.chunk.shared.abi.input.filter(|input| self.plan.word(input.stream).size() == size)?;
-        let sources = &self.plan.analysis.sources;
-        let Source::Field(first) = sources[parts.first()?.value] else { return None };
+        let producers = &self.plan.analysis.producers;
+        let Producer::Field(first) = producers[parts.first()?.value] else { return None };
         let is_unchanged =
-            parts.iter().all(|&Part { offset, value, .. }| sources[value] == Source::Field(first + offset));
+            parts.iter().all(|&Part { offset, value, .. }| producers[value] == Producer::Field(first + offset));
         let is_whole = first.is_multiple_of(size) && parts.iter().map(|part| part.scalar.size()).sum::<u32>() == size;
         (is_unchanged && is_whole).then(|| self.field(first, Scalar::integer(size, false)))
     }

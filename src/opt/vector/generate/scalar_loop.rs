@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Chunk, stored};
+use super::chunk::{Chunk, stored};
 use crate::l0::{Args, Bias, Op, Origin, Type, Value};
 use crate::opt::abi;
 use crate::opt::edit::Builder;
-use crate::opt::vector::analysis::Source;
-use crate::opt::vector::phases::Phase;
-use crate::opt::vector::ring::Access;
+use crate::opt::vector::analysis::Producer;
+use crate::opt::vector::phases::ChunkPhase;
+use crate::opt::vector::ring::RingAccess;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, Scalar};
 
@@ -18,14 +18,15 @@ const UNROLLED_SIZE: usize = 48;
 /// Runs what has no vector form.
 pub fn every_step(b: &mut Builder, chunk: &mut Chunk) {
     let (plan, flat) = (chunk.shared.plan, chunk.shared.plan.analysis.flat);
-    let cells: Vec<usize> = plan.values(Phase::Serial).filter_map(|value| flat.cell_of(value)).collect();
-    let unrolling = (1 << (UNROLLED_SIZE / plan.values(Phase::Serial).count()).max(1).ilog2()).min(plan.lanes).min(8);
+    let cells: Vec<usize> = plan.values(ChunkPhase::Serial).filter_map(|value| flat.cell_of(value)).collect();
+    let unrolling =
+        (1 << (UNROLLED_SIZE / plan.values(ChunkPhase::Serial).count()).max(1).ilog2()).min(plan.lanes).min(8);
     let mut first = Args::from_slice(&[b.constant(Type::U64, 0)]);
     first.extend(cells.iter().map(|&cell| chunk.initial(b, cell)));
     let last = b.repeat(&first, |b, values| {
         let mut carried = Args::from_slice(&values[1..]);
         for offset in 0..unrolling {
-            let mut step = Step::new(b, chunk, Phase::Serial, values[0], offset);
+            let mut step = Step::new(b, chunk, ChunkPhase::Serial, values[0], offset);
             step.scalars.extend(cells.iter().map(|&cell| flat.cells[cell].before).zip(carried));
             step.run();
             carried = cells.iter().map(|&cell| step.scalar(flat.cells[cell].after)).collect();
@@ -45,7 +46,7 @@ pub fn listed_steps(b: &mut Builder, chunk: &Chunk, count: Value) {
             let index = b.within(entry[0], chunk.shared.plan.chunk);
             let position = b.load(Type::U32, list.at(0), Some(index));
             let position = b.convert(position, Scalar::U64);
-            Step::new(b, chunk, Phase::Sparse, position, 0).run();
+            Step::new(b, chunk, ChunkPhase::Sparse, position, 0).run();
             let next = b.binary_with(AddWrap, entry[0], 1);
             (b.compare(Comparison::Ne, next, count), Args::from_slice(&[next]))
         })
@@ -56,7 +57,7 @@ pub fn listed_steps(b: &mut Builder, chunk: &Chunk, count: Value) {
 struct Step<'s, 'f> {
     b: &'s mut Builder<'f>,
     chunk: &'s Chunk<'s>,
-    phase: Phase,
+    phase: ChunkPhase,
     /// In the chunk.
     position: Value,
     progress: abi::Progress,
@@ -64,7 +65,7 @@ struct Step<'s, 'f> {
 }
 
 impl<'s, 'f> Step<'s, 'f> {
-    fn new(b: &'s mut Builder<'f>, chunk: &'s Chunk<'s>, phase: Phase, base: Value, offset: u32) -> Self {
+    fn new(b: &'s mut Builder<'f>, chunk: &'s Chunk<'s>, phase: ChunkPhase, base: Value, offset: u32) -> Self {
         let (abi, offset) = (chunk.shared.abi, b.constant(Type::U64, offset.into()));
         let at_base = abi.advance(b, chunk.start, base);
         let (progress, position) = (abi.advance(b, at_base, offset), b.binary(AddWrap, base, offset));
@@ -75,7 +76,7 @@ impl<'s, 'f> Step<'s, 'f> {
         let (shared, plan) = (self.chunk.shared, self.chunk.shared.plan);
         if plan.writes_memory && plan.values(self.phase).any(|value| shared.step()[value].can_fault()) {
             let writes = shared.abi.commitments(self.b, self.progress);
-            shared.abi.report_faults(self.b, shared.io, abi::Phase::Faulted, writes);
+            shared.abi.report_faults(self.b, shared.io, abi::Lifecycle::Faulted, writes);
         }
         for value in plan.values(self.phase) {
             if !self.scalars.contains_key(&value) {
@@ -98,14 +99,14 @@ impl<'s, 'f> Step<'s, 'f> {
     fn compute(&mut self, value: Value) -> Value {
         let (shared, plan) = (self.chunk.shared, self.chunk.shared.plan);
         let inst = &shared.step()[value];
-        match (plan.analysis.sources[value], inst.op) {
-            (Source::Field(_), _) => self.fetch(value),
-            (Source::Ring(ring, Access::Delayed(delay)), _) => {
+        match (plan.analysis.producers[value], inst.op) {
+            (Producer::Field(_), _) => self.fetch(value),
+            (Producer::Ring(ring, RingAccess::Delayed(delay)), _) => {
                 let (address, index) = shared.lines[ring].place(self.b, self.position, delay, 1);
                 let element = self.b.load(plan.analysis.rings[ring].element, address, index);
                 self.b.convert_or_test(element, inst.ty.scalar)
             }
-            (Source::Ring(ring, _), _) => {
+            (Producer::Ring(ring, _), _) => {
                 let (address, index) = shared.lines[ring].place(self.b, self.position, 0, 1);
                 let scalar = self.scalar(inst.args[0]);
                 let element = self.b.convert(scalar, plan.analysis.rings[ring].element);
@@ -113,7 +114,7 @@ impl<'s, 'f> Step<'s, 'f> {
             }
             (_, Op::Emit(stream)) => {
                 let (port, mut args) = (shared.abi.output(stream), self.operands(value));
-                if self.phase == Phase::Sparse && plan.values(self.phase).count() == 1 {
+                if self.phase == ChunkPhase::Sparse && plan.values(self.phase).count() == 1 {
                     args[0] = self.b.boolean(true);
                 }
                 port.emit(self.b, args[0], &args[1..], plan.emits(stream, self.phase).len() <= port.per_step as usize);
@@ -140,11 +141,13 @@ impl<'s, 'f> Step<'s, 'f> {
     fn fetch(&mut self, value: Value) -> Value {
         let (shared, plan) = (self.chunk.shared, self.chunk.shared.plan);
         let inst = &shared.step()[value];
-        match plan.analysis.sources[value] {
-            Source::Invariant => shared.invariant(self.b, value),
-            Source::Number => self.progress.number,
-            Source::Field(_) => self.b.push(inst.op, inst.ty, self.progress.record.as_slice()),
-            Source::Cell(cell) if let Some(counted) = self.chunk.counter(self.b, cell, self.position, false) => counted,
+        match plan.analysis.producers[value] {
+            Producer::Invariant => shared.invariant(self.b, value),
+            Producer::Number => self.progress.number,
+            Producer::Field(_) => self.b.push(inst.op, inst.ty, self.progress.record.as_slice()),
+            Producer::Cell(cell) if let Some(counted) = self.chunk.counter(self.b, cell, self.position, false) => {
+                counted
+            }
             _ => {
                 let index = self.index();
                 let loaded = self.b.load(stored(plan, value), shared.buffers[&value].at(0), index);

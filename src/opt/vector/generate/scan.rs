@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::update::Update;
-use super::vector_loop::{Last, VectorLoop};
+use super::vector_loop::{LastValue, VectorLoop};
+use crate::l0::analysis::Interval;
 use crate::l0::{Args, Bias, Op, Value};
-use crate::opt::interval::Interval;
 use crate::opt::vector::classify::Scan;
-use crate::opt::vector::flow::{Set, members};
+use crate::opt::vector::flow::{ValueSet, members};
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::Comparison;
 
@@ -36,7 +36,7 @@ impl VectorLoop<'_, '_, '_> {
             let partial = self.carry(|this| this.neutral(Some(op), this.b.ty(update.operand).scalar));
             let next = self.b.binary(op, partial, update.operand);
             self.pass_on(partial, next);
-            self.results.push((index, Last::Reduced(op, next)));
+            self.results.push((index, LastValue::Reduced(op, next)));
             members(cycle).for_each(|unread| _ = self.vectors.insert(unread, next));
             return next;
         }
@@ -49,7 +49,7 @@ impl VectorLoop<'_, '_, '_> {
                 Some(mask) => self.b.binary_with(And, vector, mask),
                 None => self.wrap(vector, scalar),
             });
-        self.results.push((index, Last::Lane(last)));
+        self.results.push((index, LastValue::Lane(last)));
         self.vectors.insert(cell.before, before);
         // The scan has the last operation's result, so that at most its check is left to do.
         let is_checked = function[cell.after].can_fault() && !is_safe;
@@ -105,7 +105,7 @@ impl VectorLoop<'_, '_, '_> {
     }
 
     /// Replaces the checks of a sum whose terms are small by one that it starts the chunk far from its type's ends.
-    fn require_headroom(&mut self, index: usize, cycle: &Set) -> bool {
+    fn require_headroom(&mut self, index: usize, cycle: &ValueSet) -> bool {
         let flat = self.plan.analysis.flat;
         let scalar = flat.function[flat.cells[index].before].ty.scalar;
         let (mut drift, mut restarts) = (Interval::exactly(0), Interval::exactly(0));

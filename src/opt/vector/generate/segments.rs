@@ -4,13 +4,12 @@
 //! repeated from the states that the lanes then ended in. Once a pass ends in the states that it started from, bit for
 //! bit, every lane has run from its true state. That takes two passes if the past is forgotten within a segment.
 
+use super::chunk::{Chunk, stored};
 use super::vector_loop::VectorLoop;
-use super::{Chunk, stored};
-use crate::interface::Status;
-use crate::l0::{Args, Bias, Op, RegionId, Type, Value};
+use crate::l0::{Args, Op, RegionId, Type, Value};
 use crate::opt::edit::Builder;
-use crate::opt::vector::flat::Cell;
-use crate::opt::vector::phases::Phase;
+use crate::opt::vector::flat::CarriedCell;
+use crate::opt::vector::phases::ChunkPhase;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, Scalar};
 
@@ -18,11 +17,12 @@ pub fn run(b: &mut Builder, chunk: &mut Chunk) {
     let (plan, flat) = (chunk.shared.plan, chunk.shared.plan.analysis.flat);
     let is_used =
         |value: Value, phase| plan.analysis.flow.users(value).iter().any(|&user| plan.phases[user] == Some(phase));
-    let is_input = |&value: &Value| plan.phases[value] != Some(Phase::Serial) && is_used(value, Phase::Serial);
-    plan.buffered.iter().copied().filter(is_input).for_each(|input| transpose(b, chunk, input, Order::Segments));
+    let is_input =
+        |&value: &Value| plan.phases[value] != Some(ChunkPhase::Serial) && is_used(value, ChunkPhase::Serial);
+    plan.buffered.iter().copied().filter(is_input).for_each(|input| transpose(b, chunk, input, BufferOrder::Segments));
 
-    let indices: Vec<usize> = plan.values(Phase::Serial).filter_map(|value| flat.cell_of(value)).collect();
-    let cells: Vec<Cell> = indices.iter().map(|&index| flat.cells[index]).collect();
+    let indices: Vec<usize> = plan.values(ChunkPhase::Serial).filter_map(|value| flat.cell_of(value)).collect();
+    let cells: Vec<CarriedCell> = indices.iter().map(|&index| flat.cells[index]).collect();
     let true_start = |&index: &usize| {
         let (scalar, ty) = (chunk.initial(b, index), plan.vector(stored(plan, flat.cells[index].before)));
         let scalar = b.convert(scalar, ty.scalar);
@@ -35,7 +35,7 @@ pub fn run(b: &mut Builder, chunk: &mut Chunk) {
     let mut last_pass = None;
     b.repeat(&first, |b, values| {
         let (from, passes, starts) = (values[0], values[1], &values[2..]);
-        let mut pass = VectorLoop::open(b, chunk, Phase::Serial, from);
+        let mut pass = VectorLoop::open(b, chunk, ChunkPhase::Serial, from);
         let ends = pass.run_segments(&cells, starts);
         let mut moved = pass.b.constant(plan.vector(Scalar::Bool), 0);
         let next_start = |((&end, &start), &true_start): ((&Value, &Value), &Value)| {
@@ -53,7 +53,7 @@ pub fn run(b: &mut Builder, chunk: &mut Chunk) {
             (b.compare_with(Comparison::Ne, from, 0), b.compare_with(Comparison::Eq, passes, 0));
         let again = b.binary(Or, moved, was_partial);
         let is_hopeless = b.binary(And, again, is_last);
-        b.return_if(is_hopeless, Status::Fault, Bias::Unlikely);
+        b.give_up_if(is_hopeless);
         let counters = [b.constant(Type::U64, 0), b.binary_with(SubWrap, passes, 1)];
         (again, counters.into_iter().chain(next_starts).collect())
     });
@@ -64,20 +64,21 @@ pub fn run(b: &mut Builder, chunk: &mut Chunk) {
     }
 
     let is_output = |value: &Value| {
-        plan.phases[*value].is_some() && [Phase::After, Phase::Sparse].into_iter().any(|later| is_used(*value, later))
+        plan.phases[*value].is_some()
+            && [ChunkPhase::After, ChunkPhase::Sparse].into_iter().any(|later| is_used(*value, later))
     };
-    let is_transposed = |value: &Value| plan.phases[*value] == Some(Phase::Serial) || is_input(value);
+    let is_transposed = |value: &Value| plan.phases[*value] == Some(ChunkPhase::Serial) || is_input(value);
     plan.buffered
         .iter()
         .copied()
         .filter(is_output)
         .filter(is_transposed)
-        .for_each(|output| transpose(b, chunk, output, Order::Steps));
+        .for_each(|output| transpose(b, chunk, output, BufferOrder::Steps));
 }
 
 impl VectorLoop<'_, '_, '_> {
     /// Builds the whole loop of one pass, and gives the cells' last values.
-    fn run_segments(&mut self, cells: &[Cell], starts: &[Value]) -> Args {
+    fn run_segments(&mut self, cells: &[CarriedCell], starts: &[Value]) -> Args {
         let function = &self.plan.analysis.flat.function;
         for (cell, &start) in cells.iter().zip(starts) {
             let before = self
@@ -94,7 +95,7 @@ impl VectorLoop<'_, '_, '_> {
 
 /// How a buffer's values are arranged.
 #[derive(PartialEq)]
-enum Order {
+enum BufferOrder {
     Steps,
     /// One vector for each position in the segments.
     Segments,
@@ -102,8 +103,8 @@ enum Order {
 
 /// Rearranges a buffer from the other order. Interleaving as many equal parts as there are lanes does that, in two
 /// rounds of fewer parts.
-fn transpose(b: &mut Builder, chunk: &Chunk, value: Value, to: Order) {
-    let to_segments = to == Order::Segments;
+fn transpose(b: &mut Builder, chunk: &Chunk, value: Value, to: BufferOrder) {
+    let to_segments = to == BufferOrder::Segments;
     let (shared, plan) = (chunk.shared, chunk.shared.plan);
     let (buffer, spare) = (shared.buffers[&value], shared.spare.expect("a plan with segments has a spare buffer"));
     let ty = plan.vector(stored(plan, value));

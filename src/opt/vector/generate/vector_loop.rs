@@ -2,22 +2,22 @@
 
 use rustc_hash::FxHashMap;
 
-use super::checks::Checks;
-use super::{Chunk, stored};
+use super::chunk::{Chunk, stored};
+use super::evidence::Checks;
 use crate::l0::{Address, Args, Bias, Block, Edge, Op, Origin, Type, Value};
 use crate::opt::edit::Builder;
-use crate::opt::vector::analysis::Source;
+use crate::opt::vector::analysis::Producer;
 use crate::opt::vector::classify::Recurrence;
-use crate::opt::vector::phases::Phase;
-use crate::opt::vector::plan::Plan;
+use crate::opt::vector::phases::ChunkPhase;
+use crate::opt::vector::plan::VectorPlan;
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{Bits, Comparison, Scalar};
 
 pub struct VectorLoop<'l, 'f, 'c> {
     pub b: &'l mut Builder<'f>,
     pub chunk: &'l Chunk<'c>,
-    pub plan: &'c Plan<'c>,
-    pub phase: Phase,
+    pub plan: &'c VectorPlan<'c>,
+    pub phase: ChunkPhase,
     /// The vector for each value of the step.
     pub vectors: FxHashMap<Value, Value>,
     pub checks: Checks,
@@ -25,7 +25,7 @@ pub struct VectorLoop<'l, 'f, 'c> {
     pub position: Value,
     pub record: Option<Value>,
     /// For each cell, how its last value is had after the loop.
-    pub results: Vec<(usize, Last)>,
+    pub results: Vec<(usize, LastValue)>,
     entry: Block,
     header: Block,
     /// For each parameter of the header, its first value and its next.
@@ -34,7 +34,7 @@ pub struct VectorLoop<'l, 'f, 'c> {
     inductions: Vec<(Value, Value)>,
 }
 
-pub enum Last {
+pub enum LastValue {
     /// It is the last lane of this.
     Lane(Value),
     /// It is the cell's first value and all these lanes, combined.
@@ -43,12 +43,12 @@ pub enum Last {
 
 impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
     /// A loop whose lanes are consecutive steps. Gives the length of the list of emitting steps, if it makes one.
-    pub fn build(b: &mut Builder, chunk: &mut Chunk, phase: Phase) -> Option<Value> {
+    pub fn build(b: &mut Builder, chunk: &mut Chunk, phase: ChunkPhase) -> Option<Value> {
         let zero = b.constant(Type::U64, 0);
         let mut this = VectorLoop::open(b, chunk, phase, zero);
         let repeat = this.settle_guesses();
         this.compute_all();
-        let listed = (phase == Phase::After).then(|| this.emit_records()).flatten();
+        let listed = (phase == ChunkPhase::After).then(|| this.emit_records()).flatten();
         this.close();
         repeat.into_iter().for_each(|repeat| this.go_back(repeat, this.header));
         let results = this.last_values();
@@ -58,7 +58,7 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
     }
 
     /// Begins a loop at a position in the chunk.
-    pub fn open(b: &'l mut Builder<'f>, chunk: &'l Chunk<'c>, phase: Phase, from: Value) -> Self {
+    pub fn open(b: &'l mut Builder<'f>, chunk: &'l Chunk<'c>, phase: ChunkPhase, from: Value) -> Self {
         let (plan, abi) = (chunk.shared.plan, chunk.shared.abi);
         let (entry, header) = (b.block, b.add_block("vector"));
         b.block = header;
@@ -81,7 +81,7 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
         };
         let lanes = this.b.integer(Type::U64, plan.lanes);
         this.position = this.induction(|_| from, lanes);
-        if let Some((port, first)) = abi.input.zip(chunk.start.record).filter(|_| phase != Phase::Serial) {
+        if let Some((port, first)) = abi.input.zip(chunk.start.record).filter(|_| phase != ChunkPhase::Serial) {
             let stride = this.b.integer(Type::U64, plan.lanes * port.stream.size);
             this.record = Some(this.induction(|_| first, stride));
         }
@@ -97,7 +97,7 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
         };
         plan.values(self.phase).filter(is_root).for_each(|root| _ = self.vector(root));
         let phase = self.phase;
-        for &value in plan.buffered.iter().filter(|&&value| plan.phases[value].unwrap_or(Phase::Before) == phase) {
+        for &value in plan.buffered.iter().filter(|&&value| plan.phases[value].unwrap_or(ChunkPhase::Before) == phase) {
             let vector = self.vector(value);
             let (vector, index) = (self.b.convert(vector, stored(plan, value)), self.index());
             self.b.store(self.chunk.shared.buffers[&value].at(0), index, vector);
@@ -120,7 +120,7 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
         self.ahead(|this| this.b.jump(this.header, &first));
     }
 
-    /// The place of this turn's vector in a buffer.
+    /// The place of this iteration's vector in a buffer.
     pub fn index(&mut self) -> Option<Value> {
         Some(self.b.within(self.position, self.plan.chunk - self.plan.lanes + 1))
     }
@@ -192,17 +192,17 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
         if !matches!(inst.op, Op::Param | Op::Const(_)) {
             self.b.origin = inst.origin;
         }
-        let vector = match self.plan.analysis.sources[value] {
+        let vector = match self.plan.analysis.producers[value] {
             _ if self.plan.is_fetched(value, self.phase) => {
                 let index = self.index();
                 let loaded = self.b.load(ty.with(stored(self.plan, value)), shared.buffers[&value].at(0), index);
                 self.b.convert_or_test(loaded, ty.scalar)
             }
-            Source::Invariant => self.ahead(|this| {
+            Producer::Invariant => self.ahead(|this| {
                 let scalar = shared.invariant(this.b, value);
                 this.splat(scalar)
             }),
-            Source::Number => self.sequence(
+            Producer::Number => self.sequence(
                 ty,
                 |this| {
                     let number = this.b.convert(this.chunk.start.number, ty.scalar);
@@ -210,13 +210,13 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
                 },
                 1,
             ),
-            Source::Field(offset) => self.field(offset, inst.ty.scalar),
-            Source::Cell(index) => self.cell(index),
-            Source::Ring(ring, access) => {
+            Producer::Field(offset) => self.field(offset, inst.ty.scalar),
+            Producer::Cell(index) => self.cell(index),
+            Producer::Ring(ring, access) => {
                 let elements = self.access_line(ring, access);
                 if inst.ty == Type::BOOL { self.b.convert_or_test(elements, Scalar::Bool) } else { elements }
             }
-            Source::Table | Source::Computed | Source::Memory => {
+            Producer::Table | Producer::Computed | Producer::Memory => {
                 let operands: Args = inst.args.iter().map(|&arg| self.vector(arg)).collect();
                 // Asking for an operand may have run the scan that gives this value.
                 self.vectors.get(&value).copied().unwrap_or_else(|| self.compute_and_check(value, &operands))
@@ -245,7 +245,7 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
                     this.as_lanes(first)
                 });
                 self.pass_on(earlier, next);
-                self.results.push((index, Last::Lane(next)));
+                self.results.push((index, LastValue::Lane(next)));
                 let moved = self.shift_in(earlier, next, 1);
                 self.b.convert_or_test(moved, ty.scalar)
             }
@@ -298,10 +298,10 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
 
     fn last_values(&mut self) -> Vec<(Address, Value)> {
         let (flat, results) = (self.plan.analysis.flat, std::mem::take(&mut self.results));
-        let last_value = |(index, last): (usize, Last)| {
+        let last_value = |(index, last): (usize, LastValue)| {
             let vector = match last {
-                Last::Lane(vector) => vector,
-                Last::Reduced(op, lanes) => {
+                LastValue::Lane(vector) => vector,
+                LastValue::Reduced(op, lanes) => {
                     let (update, first) = (self.combining(lanes), self.initial(index));
                     let all = self.compose(Some(op), update);
                     self.apply(Some(op), first, all)

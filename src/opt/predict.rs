@@ -6,7 +6,7 @@ use super::manager::{CONTROL_FLOW, Context, Fact, Facts, Pass};
 use crate::l0::{Bias, Block, Function, Op, Role, Terminator, Value};
 use crate::scalar::{BinaryOp, Comparison};
 
-pub const PASS: Pass = Pass { name: "guess", requires: &[Fact::Cfg, Fact::Dominators], preserves: CONTROL_FLOW, run };
+pub const PASS: Pass = Pass { name: "predict", requires: &[Fact::Cfg, Fact::Dominators], preserves: CONTROL_FLOW, run };
 
 /// A byte that is compared with a number below this is taken for an enum or a flag.
 const FEW_CASES: u64 = 8;

@@ -1,10 +1,10 @@
-//! Lets a pass copy blocks without repairing SSA itself: values that leave them go through locals, and `promote`
+//! Lets a pass copy blocks without repairing SSA itself: values that leave them go through locals, and `mem2reg`
 //! then joins the copies.
 
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
-use super::defining_blocks;
+use super::edit::defining_blocks;
 use crate::l0::{Address, Block, Function, Home, Op, Origin, RegionKind, Type, Value};
 use crate::opt::manager::Context;
 

@@ -7,13 +7,14 @@ use rustc_hash::FxHashMap;
 use super::edit::{Builder, Replacements, drop_unreachable};
 use super::manager::{CONTROL_FLOW, Context, Facts, Pass};
 use super::memory::{ObjectId, Objects, accessed_type};
+use crate::l0::analysis::Affine;
 use crate::l0::{Address, Block, Function, Home, Op, RegionKind, Regions, Terminator, Type, Value};
 use crate::scalar::{BinaryOp, UnaryOp};
 
-pub const PASS: Pass = Pass { name: "simplify", requires: CONTROL_FLOW, preserves: &[], run };
+pub const PASS: Pass = Pass { name: "gvn", requires: CONTROL_FLOW, preserves: &[], run };
 
 /// How many `And`s or `Or`s deep the parts of a condition are learned.
-const DEEPEST_PART: u32 = 3;
+const MAX_PART_DEPTH: u32 = 3;
 /// Addends below this can gather in an offset without overflowing it.
 const SMALL_ADDEND: u64 = 1 << 20;
 
@@ -105,7 +106,7 @@ impl Simplifier<'_> {
             }
         }
         if let (Terminator::Branch { condition, .. }, None) = (&function[from].terminator, others.next()) {
-            self.learn(*condition, side == 0, DEEPEST_PART);
+            self.learn(*condition, side == 0, MAX_PART_DEPTH);
         }
     }
 
@@ -147,7 +148,7 @@ impl Simplifier<'_> {
             }
             Op::Guard(_) => {
                 let (condition, guard) = (self.b.function[inst].args[0], self.b.rebuild(inst));
-                self.learn(condition, true, DEEPEST_PART);
+                self.learn(condition, true, MAX_PART_DEPTH);
                 return guard;
             }
             _ => {}
@@ -157,9 +158,10 @@ impl Simplifier<'_> {
 
     /// A `u64` as a value plus a small constant.
     fn split_sum(&self, sum: Value) -> (Value, u32) {
-        let parts = self.b.operands(sum, Op::Binary(BinaryOp::AddWrap)).filter(|_| self.b.ty(sum) == Type::U64);
-        let small = |addend| self.b.function.as_constant(addend).filter(|&addend| addend < SMALL_ADDEND);
-        parts.and_then(|[base, addend]| Some((base, small(addend)? as u32))).unwrap_or((sum, 0))
+        let function = &*self.b.function;
+        let is_plain = |form: &Affine| function[form.base].ty == Type::U64 && (1..SMALL_ADDEND).contains(&form.offset);
+        let form = Affine::shifts(function, sum, u64::BITS).nth(1).filter(is_plain);
+        form.map_or((sum, 0), |form| (form.base, form.offset as u32))
     }
 
     fn access(&mut self, inst: Value, address: Address) -> Value {
@@ -185,7 +187,7 @@ impl Simplifier<'_> {
                 known.filter(|known| known.version == version && self.b.sees(known.block)).map(|known| known.value);
             match (stored, known) {
                 (None, Some(known)) => return known,
-                // Between two turns of its scope, a local's bytes may have been another local's.
+                // Between two runs of its scope, a local's bytes may have been another local's.
                 (Some(stored), Some(known)) if stored == known && region.kind != RegionKind::Local => return inst,
                 _ => {}
             }

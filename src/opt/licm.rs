@@ -1,4 +1,4 @@
-//! Moves what is the same in every turn out of loops.
+//! Moves what is the same in every iteration out of loops.
 
 use rustc_hash::FxHashSet;
 
@@ -7,15 +7,15 @@ use super::manager::{CONTROL_FLOW, Context, Fact, Facts, Pass};
 use super::memory::Objects;
 use crate::l0::{Function, Op, Value};
 
-pub const PASS: Pass = Pass { name: "hoist", requires: &[Fact::Cfg, Fact::Loops], preserves: CONTROL_FLOW, run };
+pub const PASS: Pass = Pass { name: "licm", requires: &[Fact::Cfg, Fact::Loops], preserves: CONTROL_FLOW, run };
 
 /// Out of a larger loop a value would only move to the stack.
-const LARGEST_LOOP: usize = 600;
+const MAX_LOOP_SIZE: usize = 600;
 
 fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     let (cfg, loops) = (facts.cfg(), facts.loops());
     let is_small =
-        |blocks: &[_]| blocks.len() <= LARGEST_LOOP && edit::size(function, blocks.iter().copied()) <= LARGEST_LOOP;
+        |blocks: &[_]| blocks.len() <= MAX_LOOP_SIZE && edit::size(function, blocks.iter().copied()) <= MAX_LOOP_SIZE;
     // The loops that `api` puts around others turn too seldom to be worth the registers.
     let chosen: Vec<_> =
         loops.all.iter_enumerated().filter(|&(id, found)| is_small(&found.blocks) && loops.is_innermost(id)).collect();

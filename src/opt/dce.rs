@@ -7,7 +7,7 @@ use super::manager::{Context, Fact, Facts, Pass};
 use crate::l0::analysis::Cfg;
 use crate::l0::{Block, Function, Op, Terminator, Value};
 
-pub const PASS: Pass = Pass { name: "tidy", requires: &[Fact::Cfg], preserves: &[], run };
+pub const PASS: Pass = Pass { name: "dce", requires: &[Fact::Cfg], preserves: &[], run };
 
 fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
     replace_fixed_parameters(function, facts.cfg());

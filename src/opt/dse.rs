@@ -6,7 +6,7 @@ use super::manager::{CONTROL_FLOW, Context, Facts, Pass};
 use super::memory::{ObjectId, Objects};
 use crate::l0::{Function, Op, Role, Type};
 
-pub const PASS: Pass = Pass { name: "dead-stores", requires: &[], preserves: CONTROL_FLOW, run };
+pub const PASS: Pass = Pass { name: "dse", requires: &[], preserves: CONTROL_FLOW, run };
 
 /// A fault in between does not matter, since it leaves the state unspecified.
 fn run(function: &mut Function, _: &Facts, context: &mut Context) -> bool {

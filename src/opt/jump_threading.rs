@@ -5,16 +5,17 @@ use std::collections::BTreeMap;
 
 use index_vec::index_vec;
 
-use super::edit::{self, Copier, demote_escaping, drop_unreachable};
+use super::edit::{self, Copier, drop_unreachable};
 use super::manager::{Context, Fact, Facts, Pass};
+use super::reg2mem::demote_escaping;
 use crate::l0::analysis::Cfg;
 use crate::l0::{Block, Edge, Function, Role, Terminator, Value};
 use crate::scalar::{self, Bits};
 
-pub const PASS: Pass = Pass { name: "thread", requires: &[Fact::Cfg], preserves: &[], run };
+pub const PASS: Pass = Pass { name: "jump-threading", requires: &[Fact::Cfg], preserves: &[], run };
 
 /// The most instructions that are copied to save a branch.
-const LARGEST_BLOCK: usize = 4;
+const MAX_BLOCK_SIZE: usize = 4;
 
 /// One of a block's edges, by its position.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,7 +42,7 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
         if predecessors.len() < 2
             || cfg.is_loop_header(block)
             || follows_copy
-            || edit::size(function, [block]) > LARGEST_BLOCK
+            || edit::size(function, [block]) > MAX_BLOCK_SIZE
         {
             continue;
         }

@@ -10,22 +10,22 @@ use super::memory::{Object, ObjectId, Objects};
 use crate::l0::{Address, Block, Function, Home, Op, Origin, RegionKind, Role, Terminator, Type, Value};
 
 pub const PASS: Pass = Pass {
-    name: "promote",
+    name: "mem2reg",
     requires: &[Fact::Cfg, Fact::Dominators],
     preserves: CONTROL_FLOW,
-    run: run::<MOST_CARRIED>,
+    run: run::<MAX_CARRIED>,
 };
 
 /// Carries as many cells as vectors can hold.
-pub const FOR_VECTORS: Pass = Pass { run: run::<{ 4 * MOST_CARRIED }>, ..PASS };
+pub const FOR_VECTORS: Pass = Pass { run: run::<{ 4 * MAX_CARRIED }>, ..PASS };
 
 /// A step that writes more cells of state than this carries none: they would only move from the state to the stack.
-pub const MOST_CARRIED: usize = 64;
+pub const MAX_CARRIED: usize = 64;
 
 /// The most arguments that the edges into one block may pass between them.
-const MOST_ARGUMENTS: usize = 4096;
+const MAX_ARGUMENTS: usize = 4096;
 
-struct Cell {
+struct PromotedCell {
     address: Address,
     ty: Type,
     is_carried: bool,
@@ -40,11 +40,11 @@ struct Cell {
     current: Option<Value>,
 }
 
-type Cells = IndexVec<ObjectId, Option<Cell>>;
+type Cells = IndexVec<ObjectId, Option<PromotedCell>>;
 
-fn run<const MOST: usize>(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
+fn run<const LIMIT: usize>(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     let objects = Objects::new(function, &context.regions);
-    let mut cells = choose(function, &objects, MOST, context);
+    let mut cells = choose(function, &objects, LIMIT, context);
     if cells.iter().all(Option::is_none) {
         return false;
     }
@@ -62,7 +62,8 @@ fn run<const MOST: usize>(function: &mut Function, facts: &Facts, context: &mut 
 fn choose(function: &Function, objects: &Objects, most_carried: usize, context: &Context) -> Cells {
     let mut cells: Cells = objects.all.iter().map(|_| None).collect();
     let mut state = Vec::new();
-    let mut take = |id: ObjectId, is_carried| cells[id] = Some(Cell::new(&objects.all[id], is_carried, context));
+    let mut take =
+        |id: ObjectId, is_carried| cells[id] = Some(PromotedCell::new(&objects.all[id], is_carried, context));
     // A debugger cannot be told that a variable is in a vector.
     let is_hidden =
         |object: &Object| object.ty.is_some_and(Type::is_vector) && context.visible.contains(&object.address.region);
@@ -141,7 +142,7 @@ fn spare_crowded_joins(
     joins: &mut IndexVec<Block, Vec<ObjectId>>,
 ) {
     for (join, taken) in joins.iter_enumerated() {
-        if (function[join].params.len() + taken.len()) * facts.cfg().predecessors[join].len() > MOST_ARGUMENTS {
+        if (function[join].params.len() + taken.len()) * facts.cfg().predecessors[join].len() > MAX_ARGUMENTS {
             taken.iter().for_each(|&id| drop(cells[id].take_if(|cell| cell.can_stay)));
         }
     }
@@ -198,15 +199,15 @@ fn rename(
     replacements.apply(function);
 }
 
-fn cell(cells: &mut Cells, id: ObjectId) -> &mut Cell {
+fn cell(cells: &mut Cells, id: ObjectId) -> &mut PromotedCell {
     cells[id].as_mut().expect("only promoted objects are defined")
 }
 
-impl Cell {
-    fn new(object: &Object, is_carried: bool, context: &Context) -> Cell {
+impl PromotedCell {
+    fn new(object: &Object, is_carried: bool, context: &Context) -> PromotedCell {
         let region = object.address.region;
         let is_visible = context.visible.contains(&region);
-        Cell {
+        PromotedCell {
             address: object.address,
             ty: object.ty.expect("a cell has one type"),
             is_carried,

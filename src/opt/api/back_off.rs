@@ -12,22 +12,22 @@ use crate::scalar::Scalar;
 
 /// The first wait is of two to this power steps, and as many steps in vectors make up for one failure.
 const FIRST_WAIT: u32 = 10;
-const MOST_FAILURES: u32 = 5;
+const MAX_FAILURES: u32 = 5;
 /// The steps still to wait lie below this bit, and the failures in a row above.
 const FAILURES_BIT: u32 = 24;
 
 /// A `u32` in memory.
-pub struct Patience(Address);
+pub struct BackOff(Address);
 
-impl Patience {
-    pub fn new(b: &mut Builder, abi: &Abi, context: &mut Context) -> Patience {
+impl BackOff {
+    pub fn new(b: &mut Builder, abi: &Abi, context: &mut Context) -> BackOff {
         if let Clock::Per(_) = context.core.clock {
-            return Patience(abi.header.at(offset::PACE));
+            return BackOff(abi.header.at(offset::PACE));
         }
         // The runtime paces this core by that word, but its calls are long enough to learn within one.
-        let (cell, zero) = (context.add_local("patience", 4).at(0), b.constant(Type::U32, 0));
+        let (cell, zero) = (context.add_local("back_off", 4).at(0), b.constant(Type::U32, 0));
         b.store(cell, None, zero);
-        Patience(cell)
+        BackOff(cell)
     }
 
     fn read(&self, b: &mut Builder) -> Value {
@@ -58,7 +58,7 @@ impl Patience {
         let earned = b.binary_with(ShiftRight, rounded_up, FIRST_WAIT);
         let forgiven = b.binary(Min, failures, earned);
         let failures = b.binary(SubWrap, failures, forgiven);
-        let (failures, failed) = (b.binary_with(Min, failures, MOST_FAILURES - 1), b.convert(gave_up, Scalar::U64));
+        let (failures, failed) = (b.binary_with(Min, failures, MAX_FAILURES - 1), b.convert(gave_up, Scalar::U64));
         let doublings = b.binary_with(MulWrap, failures, 2);
         let exponent = b.binary_with(AddWrap, doublings, FIRST_WAIT);
         let (wait, failures) = (b.binary(ShiftLeft, failed, exponent), b.binary(AddWrap, failures, failed));

@@ -1,0 +1,34 @@
+//! Chooses between the two vectorisers, [across steps](super::vector) and [within one](super::pack), and leaves what
+//! they made for `api`. The step itself stays scalar, since vectors exist only in canonical code.
+
+use super::abi::Abi;
+use super::manager::{Context, Vectorised, Wide};
+use super::{edit, pack, vector};
+use crate::l0::{self, Role};
+
+/// A smaller step that is vectorised across steps is not worth the time that trying to pack it takes.
+const MIN_PACKED_WITH_RIVAL: usize = 32;
+
+pub fn run(core: &mut l0::Core, context: &mut Context) {
+    if context.options.scalar_only || context.options.candidates().next().is_none() {
+        return;
+    }
+    let step = &core.functions[core.function(Role::Step).expect("a split core has a step")];
+    let (abi, earlier_remarks) = (Abi::new(context), context.remarks.len());
+    let across = vector::loops(step, &abi, context);
+    let (rival, its_remarks) = (across.first().map(|widest| widest.cycles), earlier_remarks..context.remarks.len());
+    let within = if rival.is_none() || edit::size(step, step.blocks.indices()) >= MIN_PACKED_WITH_RIVAL {
+        pack::versions(step, rival, context)
+    } else {
+        pack::Versions::default()
+    };
+    let wide = if within.wins {
+        if rival.is_some() {
+            context.remarks.drain(its_remarks);
+        }
+        within.wider.into_iter().map(|pack::Version { step, saving }| Wide::Step { step, saving }).collect()
+    } else {
+        across.into_iter().map(|found| Wide::Loop { function: found.function, min_steps: found.min_steps }).collect()
+    };
+    context.vectorised = Vectorised { step: within.named, wide };
+}
