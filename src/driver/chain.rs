@@ -167,7 +167,7 @@ impl<'a> Session<'a> {
     fn generate_at(&mut self, level: OptLevel, program: &mut Program) -> Result<Code, Error> {
         let Build { cpu, recoverable, scalar_only, ref tracing, .. } = *self.build;
         let verify_each = tracing.verify_each || cfg!(debug_assertions);
-        let options = opt::Options { level, cpu, recoverable, scalar_only, verify_each };
+        let options = opt::Options { level, cpu, recoverable, scalar_only, verify_each, eager: false };
         let Unit { interface, cores } = &mut program.unit;
         for (index, core) in cores.iter_mut().enumerate() {
             let remarks = opt::run(core, interface, index, options, &mut |pass, core| {

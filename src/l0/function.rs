@@ -57,7 +57,7 @@ pub enum Role {
 #[derive(Clone, Debug)]
 pub struct Function {
     pub role: Role,
-    /// The instructions that it may use. It means nothing before the canonical checkpoint.
+    /// The instructions that it may use. It means nothing at the emitted checkpoint.
     pub cpu: Cpu,
     /// Includes those that no block holds any longer.
     pub values: IndexVec<Value, Inst>,

@@ -6,12 +6,12 @@ use rustc_hash::FxHashMap;
 use super::lanes::LEAST_SIZE;
 use crate::l0::analysis::{Cfg, Loops};
 use crate::l0::{Address, Bias, Block, Function, Op, Regions, Terminator, Value};
+use crate::opt::cost;
 use crate::opt::counted::Count;
 use crate::opt::memory::{Objects, accessed_type};
-use crate::opt::timing::{self, INSTRUCTIONS_A_CYCLE};
 use crate::scalar::BinaryOp::*;
 
-/// In the units of [`timing::work`]: an instruction on vectors, and moving one scalar into or out of a vector.
+/// In the units of [`cost::work`]: an instruction on vectors, and moving one scalar into or out of a vector.
 pub const VECTOR: f32 = 1.5;
 pub const LANE: f32 = 1.5;
 /// The values that a loop can keep in registers.
@@ -26,7 +26,7 @@ const SOME_TURNS: usize = 4;
 pub fn frequencies(step: &Function, cfg: &Cfg) -> IndexVec<Block, f32> {
     let loops = Loops::new(cfg);
     let tests: IndexVec<_, f32> = (loops.all.iter())
-        .map(|found| Count::of(step, cfg, found).map_or(SOME_TURNS, |count| count.turns) as f32 + 1.0)
+        .map(|found| Count::of(step, cfg, found).map_or(SOME_TURNS, |count| count.iterations) as f32 + 1.0)
         .collect();
     let mut frequencies = index_vec![0.0; step.blocks.len()];
     frequencies[Block::ENTRY] = 1.0;
@@ -62,7 +62,7 @@ pub fn cycles(step: &Function, regions: &Regions) -> f32 {
     let frequencies = frequencies(step, &cfg);
     let in_block = |&block: &Block| step[block].insts.iter().map(|&inst| work(step, inst)).sum::<f32>() + 1.0;
     let work: f32 = cfg.order.iter().map(|block| frequencies[*block] * in_block(block)).sum();
-    let busy = (work + carrying(step)) / INSTRUCTIONS_A_CYCLE;
+    let busy = (work + carrying(step)) / cost::weights(step).issue_width;
     let waiting = recurrence(step, &cfg, &frequencies) + stalls(step, regions, &frequencies);
     // The two overlap, but never perfectly.
     busy.max(waiting) + busy.min(waiting) / 2.0
@@ -76,7 +76,7 @@ fn work(step: &Function, value: Value) -> f32 {
         Op::Pack => LANE * inst.args.len() as f32,
         Op::Extract(lane) => LANE * (1 + u32::from(lane) * inst.ty.size() / LEAST_SIZE).min(2) as f32,
         _ if inst.ty.is_vector() => vector_work(step, value),
-        _ => timing::work(step, value),
+        _ => cost::work(step, value),
     }
 }
 
@@ -86,7 +86,7 @@ pub fn vector_work(step: &Function, value: Value) -> f32 {
     match inst.op {
         Op::Binary(MulWrap) if inst.ty.scalar.size() == 8 => 4.0 * VECTOR,
         Op::Binary(Quotient | Remainder) => 8.0 * VECTOR,
-        _ => timing::work(step, value).max(VECTOR),
+        _ => cost::work(step, value).max(VECTOR),
     }
 }
 
@@ -141,8 +141,8 @@ fn latency(step: &Function, value: Value) -> f32 {
         Op::Extract(_) => crossing(inst.args[0]) + 1.0,
         Op::Shuffle(_) | Op::Splat => crossing(value),
         Op::Pack => crossing(value) + 4.0,
-        _ if inst.ty.is_vector() => timing::latency(inst).max(2.0),
-        _ => timing::latency(inst),
+        _ if inst.ty.is_vector() => cost::latency(step, value).max(2.0),
+        _ => cost::latency(step, value),
     }
 }
 

@@ -13,7 +13,7 @@ mod sink;
 mod straight;
 
 use super::manager::{Context, Facts};
-use super::{Remark, simplify, tidy};
+use super::{Remark, dce, gvn};
 use crate::l0::{Function, Op, Origin};
 use crate::target::Cpu;
 
@@ -87,7 +87,7 @@ fn pack(step: &Function, cpu: Cpu, context: &mut Context, obstacles: &mut Vec<Re
 
 fn clean(mut step: Function, context: &mut Context) -> Function {
     let mut facts = Facts::default();
-    for pass in [&simplify::PASS, &tidy::PASS] {
+    for pass in [&gvn::PASS, &dce::PASS] {
         pass.apply(&mut step, &mut facts, context);
     }
     step

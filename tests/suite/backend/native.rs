@@ -61,7 +61,7 @@ fn check(seed: u64, cpu: Cpu, level: OptLevel, program: &Program, verify: bool) 
 /// `L1_BACKEND_SEEDS` asks for a longer run.
 fn agrees_with_evaluation(cpu: Cpu) {
     let is_able = match cpu {
-        Cpu::V2 => true,
+        Cpu::Portable | Cpu::V2 => true,
         Cpu::V3 => is_x86_feature_detected!("avx2"),
         Cpu::V4 => is_x86_feature_detected!("avx512vl"),
     };

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::Obstacle;
 use super::body::{Action, Body, Form};
 use super::hazard::Hazard;
+use crate::l0::analysis::Interval;
 use crate::l0::{Op, Value};
-use crate::opt::interval::Interval;
 use crate::opt::pack::lanes;
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::Comparison;
@@ -138,7 +138,7 @@ impl Body<'_> {
                 |parts: usize| Interval::new(-whole.high / parts as i128, whole.high / parts as i128).meet(whole);
             let term = |&sum: &Value| step[sum].args[usize::from(self.form(step[sum].args[0]) == own)];
             let first = Hazard::outside(self.first(*position), share(2), range);
-            let each = share(2 * sums.len() * self.count.turns);
+            let each = share(2 * sums.len() * self.count.iterations);
             let guard = |action: &Action| match action {
                 Action::Compute(sum) if sums.contains(sum) => Hazard::outside(term(sum), each, range),
                 _ => None,

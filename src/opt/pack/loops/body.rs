@@ -5,10 +5,10 @@ use rustc_hash::FxHashMap;
 use super::Obstacle;
 use super::accumulate::{Accumulator, Kind};
 use super::hazard::Hazard;
+use crate::l0::analysis::Interval;
 use crate::l0::analysis::Loop;
 use crate::l0::{Block, Function, Op, Terminator, Value};
 use crate::opt::counted::Count;
-use crate::opt::interval::Interval;
 use crate::opt::pack::place::is_transparent;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::Scalar;
@@ -63,7 +63,7 @@ impl<'a> Body<'a> {
         let counter = step[header].params[count.position];
         if code(header).count() != 1
             || count.stride != 1
-            || count.turns > i32::MAX as usize
+            || count.iterations > i32::MAX as usize
             || step[counter].ty.size() < 4
         {
             return Err(Obstacle(step[header].origin, "it does not count up in 32 bits or more"));

@@ -30,7 +30,7 @@ pub fn widen(function: &mut Function, body: &Body, widths: RangeInclusive<usize>
             b.bind(cell, None);
         }
     }
-    let (mut left, can_stop) = (body.count.turns, body.hazards().next().is_some());
+    let (mut left, can_stop) = (body.count.iterations, body.hazards().next().is_some());
     let widths =
         std::iter::successors(Some(*widths.end()), |lanes| Some(lanes / 2).filter(|half| widths.contains(half)));
     for lanes in widths.take(if can_stop { 1 } else { usize::MAX }) {

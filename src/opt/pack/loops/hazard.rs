@@ -3,8 +3,8 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::turns::Turns;
+use crate::l0::analysis::Interval;
 use crate::l0::{Function, Op, Value};
-use crate::opt::interval::Interval;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::Comparison::{Gt, Lt};
 

@@ -71,7 +71,7 @@ fn independent_turns(body: &Body, regions: &Regions) -> Result<usize, Obstacle> 
     if walks.len() > MOST_ACCESSES {
         return Err(Obstacle(body.step[body.header].origin, "it is too large"));
     }
-    let (mut most, has_hazards) = (body.count.turns, body.hazards().next().is_some());
+    let (mut most, has_hazards) = (body.count.iterations, body.hazards().next().is_some());
     while let Some(later) = walks.pop() {
         if later.stride != 0 {
             most = most.min(later.length as usize);

@@ -2,7 +2,7 @@
 //!
 //! Pinned instructions and their packs are built in the order of the schedule, and everything else when it is first
 //! needed. Where a scalar is needed before its pack can be built, it is computed on its own, so no plan can be
-//! impossible. What turns out not to be needed is left for `tidy`.
+//! impossible. What turns out not to be needed is left for `dce`.
 
 use std::borrow::Cow;
 

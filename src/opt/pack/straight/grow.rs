@@ -6,9 +6,9 @@ use super::gather::{Gather, Source};
 use super::plan::{Kind, Pack, PackId, Plan};
 use super::survey::{Lanes, Survey};
 use crate::l0::{Block, Op, Value};
+use crate::opt::cost::work;
 use crate::opt::pack::cost::{self, VECTOR};
 use crate::opt::pack::lanes;
-use crate::opt::timing;
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::Scalar;
 use crate::target::Cpu;
@@ -105,7 +105,7 @@ impl<'a> Grower<'a> {
         {
             return None;
         }
-        let saving = self.saving(accesses, block, timing::work(step, accesses[0]).max(VECTOR));
+        let saving = self.saving(accesses, block, work(step, accesses[0]).max(VECTOR));
         if !self.survey.are_consecutive(accesses) || !self.plan.add_access(accesses, block, self.survey) {
             return None;
         }
@@ -119,7 +119,7 @@ impl<'a> Grower<'a> {
     }
 
     fn saving(&self, replaced: &[Value], block: Block, vector_work: f32) -> f32 {
-        let scalar_work: f32 = self.newly_packed(replaced).map(|value| timing::work(&self.survey.step, value)).sum();
+        let scalar_work: f32 = self.newly_packed(replaced).map(|value| work(&self.survey.step, value)).sum();
         (scalar_work - vector_work) * self.survey.frequencies[block]
     }
 

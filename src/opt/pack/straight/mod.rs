@@ -18,7 +18,7 @@ use survey::Survey;
 use crate::l0::Function;
 use crate::opt::edit;
 use crate::opt::manager::{Context, Facts};
-use crate::opt::{promote, tidy};
+use crate::opt::{dce, mem2reg};
 use crate::target::Cpu;
 
 /// A larger step is left alone, so that the time and the stack that packing takes are bounded.
@@ -30,9 +30,9 @@ pub fn pack(step: &Function, cpu: Cpu, context: &mut Context) -> Option<Function
     }
     // Cells that are too many to carry as scalars may be few as vectors.
     let mut carrying = step.clone();
-    if promote::FOR_VECTORS.apply(&mut carrying, &mut Facts::default(), context)
+    if mem2reg::FOR_VECTORS.apply(&mut carrying, &mut Facts::default(), context)
         && let Some(packed) = pack_as_it_is(carrying, cpu, context)
-        && packed.carried.len() <= promote::MOST_CARRIED
+        && packed.carried.len() <= mem2reg::MAX_CARRIED
     {
         return Some(packed);
     }
@@ -43,6 +43,6 @@ fn pack_as_it_is(step: Function, cpu: Cpu, context: &mut Context) -> Option<Func
     let survey = Survey::new(step, &context.regions);
     let plan = seeds::plan(&survey, cpu, context.core);
     let mut packed = (!plan.packs.is_empty()).then(|| generate::step(&survey, &plan))?;
-    tidy::PASS.apply(&mut packed, &mut Facts::default(), context);
+    dce::PASS.apply(&mut packed, &mut Facts::default(), context);
     Some(packed)
 }

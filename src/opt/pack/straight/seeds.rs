@@ -7,11 +7,11 @@ use super::plan::{Kind, Pack, PackId, Plan, Reduction};
 use super::survey::{Lanes, Survey};
 use crate::interface;
 use crate::l0::{Address, Block, Function, Home, Op, Value};
+use crate::opt::cost::work;
 use crate::opt::memory::accessed_type;
 use crate::opt::pack::cost::{LANE, VECTOR};
 use crate::opt::pack::lanes::{self, LEAST_SIZE};
 use crate::opt::pack::place::Place;
-use crate::opt::timing;
 use crate::scalar::{BinaryOp, Scalar};
 use crate::target::Cpu;
 
@@ -170,7 +170,7 @@ impl<'a> Sower<'a> {
         let (fields, frequency) = (&step[emit].args[1..], self.survey.frequencies[block]);
         let ty = step[fields[0]].ty;
         let fits = ty.scalar != Scalar::Bool && self.widths(ty.scalar).any(|count| count == fields.len());
-        let stores = timing::work(step, emit) - VECTOR;
+        let stores = work(step, emit) - VECTOR;
         if fits
             && fields.iter().all(|&field| step[field].ty == ty)
             && self.attempt(|grower| Some(grower.want(fields, block) + stores * frequency))
