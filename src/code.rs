@@ -161,6 +161,13 @@ pub enum Symbol {
     CpuLevel,
 }
 
+impl Symbol {
+    /// Whether another object may define it, so that code must reach it by an [indirect](Field::is_indirect) field.
+    pub fn may_be_elsewhere(self) -> bool {
+        matches!(self, Symbol::Extern(_) | Symbol::Support(Support::OnFault))
+    }
+}
+
 /// What a run of instructions comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Row {

@@ -10,7 +10,7 @@ use object::{SymbolFlags, SymbolKind, SymbolScope};
 use super::Options;
 use super::image::{Linkage, Symbol};
 use super::machine::Machine;
-use super::section::{Section, SectionName, Target};
+use super::section::{Referent, Section, SectionName};
 use crate::interface::{ExternId, Interface};
 
 pub fn write(
@@ -115,9 +115,9 @@ impl<'a> File<'a> {
     fn add_relocations(&mut self, machine: &Machine, section: &Section, interface: &Interface) -> write::Result<()> {
         for relocation in &section.relocations {
             let symbol = match relocation.target {
-                Target::Section(name) => self.object.section_symbol(self.section(name)),
-                Target::OnFault => self.on_fault.expect("the target supplies what it calls"),
-                Target::Extern(id) => {
+                Referent::Section(name) => self.object.section_symbol(self.section(name)),
+                Referent::OnFault => self.on_fault.expect("the target supplies what it calls"),
+                Referent::Extern(id) => {
                     let symbol =
                         self.externs[id].unwrap_or_else(|| self.import(&interface.externs[id].declaration.name));
                     *self.externs[id].insert(symbol)

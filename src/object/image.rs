@@ -6,7 +6,7 @@ use std::sync::Arc;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
-use super::section::{Reference, Relocation, Section, SectionName, Target};
+use super::section::{Reference, Referent, Relocation, Section, SectionName};
 use super::{ON_FAULT, Options};
 use crate::code::{self, Code, Support};
 use crate::descriptor;
@@ -193,10 +193,10 @@ impl<'a> Image<'a> {
     fn relocate(&mut self, function: &code::Function, start: u32, core: Option<(usize, &l0::Core)>) {
         let core = || core.expect("a support routine refers to nothing in a core");
         for &code::Relocation { offset, field, symbol, addend } in &function.relocations {
-            let in_section = |name, at: u32| (Target::Section(name), addend + i64::from(at));
+            let in_section = |name, at: u32| (Referent::Section(name), addend + i64::from(at));
             let (target, addend) = match symbol {
-                code::Symbol::Extern(id) => (Target::Extern(id), addend),
-                code::Symbol::Support(Support::OnFault) => (Target::OnFault, addend),
+                code::Symbol::Extern(id) => (Referent::Extern(id), addend),
+                code::Symbol::Support(Support::OnFault) => (Referent::OnFault, addend),
                 code::Symbol::Support(support) => {
                     let routine = self.support.iter().find(|(placed, _)| *placed == support);
                     in_section(SectionName::Text, routine.expect("the target supplies what it calls").1.start)
@@ -211,7 +211,7 @@ impl<'a> Image<'a> {
             };
             let (offset, reference) = (start + offset, Reference::Instruction(field));
             match target {
-                Target::Section(SectionName::Text) => {
+                Referent::Section(SectionName::Text) => {
                     field.resolve(&mut self.text.bytes[offset as usize..], addend - i64::from(offset))
                 }
                 _ => self.text.relocations.push(Relocation { offset, reference, target, addend }),

@@ -48,7 +48,7 @@ impl SectionName {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Target {
+pub enum Referent {
     Section(SectionName),
     OnFault,
     Extern(ExternId),
@@ -80,7 +80,7 @@ impl Reference {
 pub struct Relocation {
     pub offset: u32,
     pub reference: Reference,
-    pub target: Target,
+    pub target: Referent,
     pub addend: i64,
 }
 
@@ -113,7 +113,7 @@ impl Section {
 
     /// Appends a field that refers to a place in a section.
     pub fn refer(&mut self, reference: Reference, section: SectionName, offset: u32) {
-        let target = Target::Section(section);
+        let target = Referent::Section(section);
         self.relocations.push(Relocation { offset: self.end(), reference, target, addend: offset.into() });
         self.bytes.extend_from_slice(&[0; 8][..reference.size() as usize]);
     }

@@ -54,7 +54,7 @@ pub enum Layout<'a> {
 }
 
 /// A promoted cell within a variable, with those of its ranges that have not been passed yet.
-struct Cell<'a> {
+struct MovingCell<'a> {
     bytes: Range<u32>,
     ranges: &'a [&'a CellRange],
 }
@@ -142,7 +142,7 @@ fn promoted_in<'a>(promoted: &'a [Address], Sought { address, size, .. }: Sought
     &promoted[..promoted.partition_point(|&cell| cell < address.plus(size))]
 }
 
-fn cells<'a>(promoted: &[Address], ranges: &'a [&'a CellRange], sought: Sought) -> SmallVec<[Cell<'a>; 4]> {
+fn cells<'a>(promoted: &[Address], ranges: &'a [&'a CellRange], sought: Sought) -> SmallVec<[MovingCell<'a>; 4]> {
     let ranges = if promoted.len() > MAX_MOVING_CELLS { &[] } else { ranges };
     let cell = |&cell: &Address| {
         let start = cell.offset - sought.address.offset;
@@ -154,12 +154,12 @@ fn cells<'a>(promoted: &[Address], ranges: &'a [&'a CellRange], sought: Sought) 
             Layout::Record => sought.size,
         };
         let ranges = &ranges[ranges.partition_point(|of| of.cell < cell)..];
-        Cell { bytes: start..start + size, ranges: &ranges[..ranges.partition_point(|of| of.cell == cell)] }
+        MovingCell { bytes: start..start + size, ranges: &ranges[..ranges.partition_point(|of| of.cell == cell)] }
     };
     promoted.iter().map(cell).collect()
 }
 
-impl Cell<'_> {
+impl MovingCell<'_> {
     /// Passes the ranges that end by `offset`, and gives the next offset at which the cell moves.
     fn advance(&mut self, offset: u32) -> u32 {
         while self.ranges.first().is_some_and(|first| first.range.end <= offset) {
@@ -179,10 +179,16 @@ impl Cell<'_> {
 
 /// Makes the expression for a variable at an offset in the function, in pieces if it is in several places. Says
 /// whether any of it is anywhere.
-fn compose(expression: &mut Vec<u8>, sought: Sought, home: Option<(Register, i64)>, cells: &[Cell], at: u32) -> bool {
+fn compose(
+    expression: &mut Vec<u8>,
+    sought: Sought,
+    home: Option<(Register, i64)>,
+    cells: &[MovingCell],
+    at: u32,
+) -> bool {
     expression.clear();
     let mut is_somewhere = false;
-    let mut add = |bytes: Range<u32>, cell: Option<&Cell>| {
+    let mut add = |bytes: Range<u32>, cell: Option<&MovingCell>| {
         let length = expression.len();
         match (cell.map(|cell| cell.location(at)), home, sought.layout) {
             _ if bytes.is_empty() => return,

@@ -2,11 +2,16 @@
 
 use regalloc2::PReg;
 
-use super::assembler::Assembler;
-use crate::x64::isa::integer::{Alu, ENDBR, MOV, MOV_IMMEDIATE, MOV_STORE, MOV_STORE_IMMEDIATE, POP, PUSH};
-use crate::x64::isa::register::{GENERAL, MASK, RDX, RSP, VECTOR};
-use crate::x64::isa::vector::{KMOV, KMOV_STORE, MOVAPS, vector_load, vector_store};
-use crate::x64::isa::{Base, Instruction, Memory, Opcode, Operation, Rm, Size};
+use crate::backend::emit::{self, Jump, Label};
+use crate::code::{Field, Symbol};
+use crate::target::Cpu;
+use crate::x64::isa::integer::{Alu, ENDBR, MOV_IMMEDIATE, MOV_STORE_IMMEDIATE, POP, PUSH};
+use crate::x64::isa::register::RDX;
+use crate::x64::isa::vector::VZEROUPPER;
+use crate::x64::isa::{self, Base, Condition, Instruction, Memory, Opcode, Operation, Rm, Size};
+use crate::x64::machine::X64;
+
+pub type Assembler = emit::Assembler<X64>;
 
 pub fn at(base: PReg, displacement: i32) -> Memory<PReg> {
     Memory::at(Base::Register(base), displacement)
@@ -19,6 +24,11 @@ impl From<PReg> for Rm<PReg> {
 }
 
 impl Assembler {
+    pub fn put(&mut self, instruction: Instruction<PReg>) {
+        let relocation = isa::encode(&mut self.code.bytes, &instruction, self.cpu >= Cpu::V3);
+        self.code.relocations.extend(relocation);
+    }
+
     pub fn bare(&mut self, opcode: Opcode) {
         self.unary(opcode.at(Size::Dword), Rm::None);
     }
@@ -31,8 +41,8 @@ impl Assembler {
         self.put(Instruction::new(operation, Some(reg), rm.into()));
     }
 
-    /// Marks a place that may be reached through a pointer, for indirect branch tracking.
-    pub fn landing_pad(&mut self) {
+    /// Marks the target of a call through a pointer, for indirect branch tracking.
+    pub fn end_branch(&mut self) {
         self.unary(ENDBR.at(Size::Dword), RDX);
     }
 
@@ -44,42 +54,27 @@ impl Assembler {
         self.unary(POP.at(Size::Dword), register);
     }
 
-    pub fn adjust_stack(&mut self, alu: Alu, bytes: i32) {
-        self.unary(alu.immediate().at(Size::Qword).imm(bytes), RSP);
+    pub fn branch(&mut self, condition: Condition, target: Label) {
+        self.jump(Jump::If(condition, [PReg::invalid(); 2]), target);
     }
 
-    /// Copies a whole general register, or `size` bytes of a vector.
-    pub fn copy(&mut self, to: PReg, from: PReg, size: Size) {
-        let operation = match to.class() {
-            GENERAL => MOV.at(Size::Qword),
-            VECTOR => MOVAPS.at(size.max(Size::Xmm)),
-            MASK => KMOV.at(Size::Dword),
-        };
-        if to != from {
-            self.binary(operation, to, from);
+    /// A call or a jump, with the opcode that suits its symbol.
+    pub fn transfer(&mut self, direct: u8, indirect: [u8; 2], symbol: Symbol) {
+        if symbol.may_be_elsewhere() {
+            self.code.bytes.extend(indirect);
+            self.refer(Field::X86GotDistance, symbol, -4);
+        } else {
+            self.code.bytes.push(direct);
+            self.refer(Field::X86Distance, symbol, -4);
         }
+        self.code.bytes.extend([0; 4]);
     }
 
-    pub fn load(&mut self, to: PReg, from: Memory<PReg>, size: Size) {
-        let operation = match to.class() {
-            GENERAL => MOV.at(size),
-            VECTOR => vector_load(size.bytes()),
-            MASK => KMOV.at(Size::Dword),
-        };
-        self.binary(operation, to, from.of_width(size.bytes()));
-    }
-
-    pub fn store(&mut self, to: Memory<PReg>, from: PReg, size: Size) {
-        let operation = match from.class() {
-            GENERAL => MOV_STORE.at(size),
-            VECTOR => vector_store(size.bytes()),
-            MASK => KMOV_STORE.at(Size::Dword),
-        };
-        self.binary(operation, from, to.of_width(size.bytes()));
-    }
-
-    pub fn store_immediate(&mut self, to: Memory<PReg>, immediate: i32, size: Size) {
-        self.unary(MOV_STORE_IMMEDIATE.at(size).imm(immediate), to);
+    /// Legacy vector instructions elsewhere would be slow while the upper halves are in use.
+    pub fn leave_wide_vectors(&mut self) {
+        if self.widest > Size::Xmm.bytes() {
+            self.bare(VZEROUPPER);
+        }
     }
 
     /// Leaves the flags alone.

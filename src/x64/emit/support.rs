@@ -2,25 +2,27 @@
 
 use regalloc2::PReg;
 
-use super::assembler::Assembler;
+use super::moves::Assembler;
+use crate::backend::mir::Isa;
 use crate::code::{self, Support, Symbol, Unwind};
 use crate::target::Cpu;
-use crate::x64::isa::integer::{CPUID, NOT, RET, TEST_IMMEDIATE, XGETBV};
-use crate::x64::isa::register::{RAX, RBX, RCX, RDI, RDX, RSI, RSP, dwarf_number};
+use crate::x64::isa::integer::{CPUID, MOV_STORE, NOT, RET, TEST_IMMEDIATE, XGETBV};
+use crate::x64::isa::register::{RAX, RBX, RCX, RDI, RDX, RSI, RSP};
 use crate::x64::isa::{Base, Condition, Memory, Size};
+use crate::x64::machine::X64;
 
-pub fn support_routine(routine: Support) -> code::Function {
-    let mut asm = Assembler::new(false, 0, 0);
+pub fn routine(routine: Support) -> code::Function {
+    let mut asm = Assembler::new(Cpu::V2, 8, 0, 0);
     let words = match routine {
         Support::OnFault => {
-            asm.landing_pad();
+            asm.end_branch();
             0
         }
         Support::DetectCpu => detect_cpu(&mut asm),
     };
     asm.bare(RET);
-    let (base, (code, _)) = (dwarf_number(RSP), asm.finish());
-    code::Function { state_base: dwarf_number(RDI), frame_base: (base, 0), stack_size: 8 + 8 * words, ..code }
+    let (base, (code, _)) = (X64::dwarf_number(RSP), asm.finish());
+    code::Function { state_base: X64::dwarf_number(RDI), frame_base: (base, 0), stack_size: 8 + 8 * words, ..code }
 }
 
 /// What is asked of the processor.
@@ -69,12 +71,11 @@ const LEVELS: [(Cpu, &[Need]); 2] = [
 /// Returns the number of words that it pushes. Threads that race here all store the same level.
 fn detect_cpu(asm: &mut Assembler) -> u32 {
     let saved = [RBX, RAX, RCX, RDX, RSI];
-    let depth =
-        |asm: &mut Assembler, words: usize| asm.unwind(Unwind::FrameAddress(dwarf_number(RSP), 8 + 8 * words as i32));
+    let depth = |asm: &mut Assembler, words: usize| asm.describe_stack_pointer(8 + 8 * words as i32);
     for (index, register) in saved.into_iter().enumerate() {
         asm.push(register);
         depth(asm, index + 1);
-        asm.unwind(Unwind::Saved(dwarf_number(register), -16 - 8 * index as i32));
+        asm.unwind(Unwind::Saved(X64::dwarf_number(register), -16 - 8 * index as i32));
     }
     let done = asm.label();
     asm.constant(RSI, Cpu::V2 as u64);
@@ -95,11 +96,11 @@ fn detect_cpu(asm: &mut Assembler) -> u32 {
         asm.constant(RSI, level as u64);
     }
     asm.bind(done);
-    asm.store(Memory::at(Base::Symbol(Symbol::CpuLevel), 0), RSI, Size::Dword);
+    asm.binary(MOV_STORE.at(Size::Dword), RSI, Memory::at(Base::Symbol(Symbol::CpuLevel), 0));
     for (index, register) in saved.into_iter().enumerate().rev() {
         asm.pop(register);
         depth(asm, index);
-        asm.unwind(Unwind::Restored(dwarf_number(register)));
+        asm.unwind(Unwind::Restored(X64::dwarf_number(register)));
     }
     saved.len() as u32
 }

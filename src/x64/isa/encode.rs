@@ -2,9 +2,9 @@
 
 use regalloc2::PReg;
 
+use super::instruction::{Base, Instruction, Memory, Rm};
 use super::opcode::*;
 use super::register::RSP;
-use super::{Base, Instruction, Memory, Rm};
 use crate::code::{Field, Relocation};
 
 /// In ModRM's `r/m` field: a SIB byte follows.

@@ -1,7 +1,8 @@
 //! Opcodes that work on general registers.
 
-use super::Condition;
+use super::instruction::Condition;
 use super::opcode::*;
+use crate::scalar::BinaryOp;
 
 const fn op(bytes: u32) -> Opcode {
     Opcode::new(bytes, 0)
@@ -24,6 +25,17 @@ pub enum Alu {
 }
 
 impl Alu {
+    pub fn for_op(op: BinaryOp) -> Option<Alu> {
+        match op {
+            BinaryOp::Add | BinaryOp::AddWrap => Some(Alu::Add),
+            BinaryOp::Sub | BinaryOp::SubWrap => Some(Alu::Sub),
+            BinaryOp::And => Some(Alu::And),
+            BinaryOp::Or => Some(Alu::Or),
+            BinaryOp::Xor => Some(Alu::Xor),
+            _ => None,
+        }
+    }
+
     /// `reg ← reg ∘ r/m`
     pub const fn into_register(self) -> Opcode {
         op((self as u32) << 3 | 3).with(if matches!(self, Alu::Sub | Alu::Cmp) { 0 } else { COMMUTES })

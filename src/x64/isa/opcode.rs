@@ -135,12 +135,6 @@ pub struct Operation {
 }
 
 impl Operation {
-    /// Whether its `r/m` operand, a vector register, means the same when it is in a spill slot. Legacy instructions on
-    /// whole vectors would need the slot to be aligned, and `insertps` picks no lane from memory.
-    pub fn takes_spill_slot(self, has_vex: bool) -> bool {
-        (has_vex || self.size < Size::Xmm) && self.opcode != super::vector::INSERTPS
-    }
-
     pub const fn imm(self, immediate: i32) -> Operation {
         Operation { immediate, ..self }
     }

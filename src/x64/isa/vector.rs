@@ -219,3 +219,11 @@ pub fn vector_load(bytes: u32) -> Operation {
 pub fn vector_store(bytes: u32) -> Operation {
     if bytes < 16 { FLOAT_STORE.of(bytes, false).at(Size::Dword) } else { MOVUPS_STORE.at(Size::of(bytes)) }
 }
+
+impl Operation {
+    /// Whether its `r/m` operand, a vector register, means the same when it is in a spill slot. Legacy instructions on
+    /// whole vectors would need the slot to be aligned, and `insertps` picks no lane from memory.
+    pub fn takes_spill_slot(self, has_vex: bool) -> bool {
+        (has_vex || self.size < Size::Xmm) && self.opcode != INSERTPS
+    }
+}

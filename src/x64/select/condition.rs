@@ -2,15 +2,13 @@
 
 use regalloc2::VReg;
 
-use super::Selector;
-use super::forms::Masking;
+use super::forms::{Masking, Selector};
 use crate::l0::{Op, Value};
-use crate::scalar::{BinaryOp, Comparison, Scalar, UnaryOp};
-use crate::target::OptLevel;
+use crate::scalar::{BinaryOp, Comparison, Scalar};
 use crate::x64::isa::integer::{Alu, Shift, TEST, TEST_IMMEDIATE, cmov, set};
 use crate::x64::isa::vector::UCOMIS;
 use crate::x64::isa::{Condition, Size};
-use crate::x64::mir::Kind;
+use crate::x64::machine::Form;
 
 fn integer_condition(comparison: Comparison, signed: bool) -> Condition {
     match (comparison, signed) {
@@ -28,24 +26,6 @@ fn integer_condition(comparison: Comparison, signed: bool) -> Condition {
 }
 
 impl Selector<'_> {
-    /// A bool without the negations around it, and whether they negate it.
-    pub(super) fn strip_not(&self, mut value: Value) -> (Value, bool) {
-        let mut negated = false;
-        while let Some((operand, _)) = self.operands_of(value, Op::Unary(UnaryOp::Not)) {
-            (value, negated) = (operand, !negated);
-        }
-        (value, negated)
-    }
-
-    /// A comparison that is better done again here than kept as a value.
-    pub(super) fn comparison(&self, value: Value) -> Option<(Comparison, Value, Value)> {
-        let comparison = self.function.as_comparison(value)?;
-        let loop_of = |block| self.plan.innermost_loop(block);
-        let fact = &self.facts.values[value];
-        let sinks = fact.uses == 1 && self.level == OptLevel::O2 && loop_of(fact.block) == loop_of(self.at.block);
-        (self.is_near(value) || sinks).then_some(comparison)
-    }
-
     /// Sets the flags so that the returned condition is a bool's value. Ask for all other operands first: a constant
     /// may change the flags.
     pub(super) fn condition(&mut self, value: Value) -> Condition {
@@ -57,7 +37,7 @@ impl Selector<'_> {
     fn compare(&mut self, value: Value) -> Condition {
         let Some((comparison, a, b)) = self.function.as_comparison(value) else { return self.test(value) };
         // An operand that is loaded for several copies of a comparison keeps them from sharing their flags.
-        let is_alone = self.facts.values[value].uses == 1;
+        let is_alone = self.usage.values[value].uses == 1;
         if self.scalar(a).is_float() {
             self.compare_floats(comparison, a, b, is_alone)
         } else {
@@ -73,21 +53,21 @@ impl Selector<'_> {
             let first = self.low_bits(a);
             match self.immediate(b) {
                 Some(bits @ 0..128) => {
-                    self.consume(Kind::Compare, TEST_IMMEDIATE.at(Size::Byte).imm(bits), None, first)
+                    self.consume(Form::Compare, TEST_IMMEDIATE.at(Size::Byte).imm(bits), None, first)
                 }
                 Some(bits) if size != Size::Word => {
-                    self.consume(Kind::Compare, TEST_IMMEDIATE.at(size).imm(bits), None, first)
+                    self.consume(Form::Compare, TEST_IMMEDIATE.at(size).imm(bits), None, first)
                 }
                 _ => {
                     let second = self.exact_source(b);
-                    self.consume(Kind::Compare, TEST.at(size), Some(first), second);
+                    self.consume(Form::Compare, TEST.at(size), Some(first), second);
                 }
             }
         } else if let Some(memory) = self.folded_load(value) {
-            self.consume(Kind::Compare, Alu::Cmp.immediate().at(size), None, memory);
+            self.consume(Form::Compare, Alu::Cmp.immediate().at(size), None, memory);
         } else if !self.test_mask_bits(value) {
             let (register, size) = self.comparable(value);
-            self.consume(Kind::ZeroTest, TEST.at(size), Some(register), register);
+            self.consume(Form::ZeroTest, TEST.at(size), Some(register), register);
         }
         Condition::NOT_EQUAL
     }
@@ -110,21 +90,21 @@ impl Selector<'_> {
             Some(0) if may_load && matches!(comparison, Comparison::Eq | Comparison::Ne) => _ = self.test(a),
             Some(bits) if is_loaded(a) => {
                 let memory = self.exact_source(a);
-                self.consume(Kind::Compare, Alu::Cmp.immediate().at(size).imm(bits), None, memory);
+                self.consume(Form::Compare, Alu::Cmp.immediate().at(size).imm(bits), None, memory);
             }
             Some(0) => {
                 let (register, size) = self.comparable(a);
-                self.consume(Kind::Compare, TEST.at(size), Some(register), register);
+                self.consume(Form::Compare, TEST.at(size), Some(register), register);
             }
             Some(bits) => {
                 let (register, size) = self.comparable(a);
-                self.consume(Kind::Compare, Alu::Cmp.immediate().at(size).imm(bits), None, register);
+                self.consume(Form::Compare, Alu::Cmp.immediate().at(size).imm(bits), None, register);
             }
             None => {
                 let is_in_memory = is_loaded(b) || self.constant(b).is_some();
                 let (first, size) = self.comparable(a);
                 let second = if is_in_memory { self.exact_source(b) } else { self.comparable(b).0.into() };
-                self.consume(Kind::Compare, Alu::Cmp.into_register().at(size), Some(first), second);
+                self.consume(Form::Compare, Alu::Cmp.into_register().at(size), Some(first), second);
             }
         }
         condition
@@ -141,14 +121,14 @@ impl Selector<'_> {
             Comparison::Eq | Comparison::Ne => {
                 let mask = self.compare_float_lanes(comparison, a, b, Masking::None);
                 let bits = self.mask_bits(mask, 4, Size::Xmm);
-                self.consume(Kind::Compare, TEST_IMMEDIATE.at(Size::Byte).imm(1), None, bits);
+                self.consume(Form::Compare, TEST_IMMEDIATE.at(Size::Byte).imm(1), None, bits);
                 return Condition::NOT_EQUAL;
             }
         };
         let first = self.register(a);
         let second =
             if may_load || self.constant(b).is_some() { self.float_source(b) } else { self.register(b).into() };
-        self.consume(Kind::Compare, UCOMIS.of(self.ty(a).size()).at(Size::Dword), Some(first), second);
+        self.consume(Form::Compare, UCOMIS.of(self.ty(a).size()).at(Size::Dword), Some(first), second);
         condition
     }
 
@@ -218,7 +198,7 @@ impl Selector<'_> {
         let second = self.loop_constant(b).unwrap_or_else(|| self.register(b));
         // In one order, so that the least and the greatest of a pair share their comparison.
         let (left, right) = if a < b { (first, second) } else { (second, first) };
-        self.consume(Kind::Compare, Alu::Cmp.into_register().at(size), Some(left), right);
+        self.consume(Form::Compare, Alu::Cmp.into_register().at(size), Some(left), right);
         let is_less = integer_condition(Comparison::Lt, scalar.is_signed());
         self.combine(cmov(is_less.negated_if((op == BinaryOp::Min) == (a < b))).at(size), first, second)
     }

@@ -1,16 +1,17 @@
-//! Constants in registers. Those of a hot loop are loaded once, before it, as far as there is room.
+//! Constants in registers and in the pool.
 
-use regalloc2::{Operand as Constraint, RegClass, VReg};
+use regalloc2::{Operand, RegClass, VReg};
 
-use super::{Operand, Selector};
-use crate::l0::{Block, Value};
+use super::forms::{RegOrMem, Selector};
+use crate::code::Symbol;
+use crate::l0::Value;
 use crate::scalar::{Bits, Scalar};
-use crate::target::{Cpu, OptLevel};
+use crate::target::Cpu;
 use crate::x64::isa::integer::MOV_STORE_IMMEDIATE;
 use crate::x64::isa::register::{GENERAL, VECTOR};
 use crate::x64::isa::vector::{PXOR, vector_load};
-use crate::x64::isa::{Instruction, Memory, Operation, Rm, Size};
-use crate::x64::mir::Kind;
+use crate::x64::isa::{Base, Instruction, Memory, Operation, Rm, Size};
+use crate::x64::machine::Form;
 
 /// How to make a constant.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,9 +21,6 @@ pub struct Recipe {
     /// Without it, the operation makes the constant from nothing.
     memory: Option<Memory<VReg>>,
 }
-
-/// A constant that is loaded before a loop, and its register.
-pub type Hoisted = (Recipe, VReg);
 
 impl Recipe {
     pub const ZERO: Recipe = Recipe { operation: PXOR.of(4).at(Size::Xmm), class: VECTOR, memory: None };
@@ -35,7 +33,7 @@ impl Recipe {
 impl Selector<'_> {
     pub(super) fn integer_constant(&mut self, bits: u64) -> VReg {
         let (result, _) = self.write(GENERAL);
-        self.pseudo(Kind::Constant { bytes: bits.to_le_bytes(), keeps_flags: bits != 0 });
+        self.pseudo(Form::Constant { bytes: bits.to_le_bytes(), keeps_flags: bits != 0 });
         result
     }
 
@@ -45,8 +43,13 @@ impl Selector<'_> {
         self.if_room(Recipe { operation, class: GENERAL, memory: None })
     }
 
+    pub(super) fn intern(&mut self, bytes: &[u8]) -> Memory<VReg> {
+        let width = bytes.len().next_power_of_two().min(64) as u32;
+        Memory::at(Base::Symbol(Symbol::Pool), self.pool.intern(bytes)).of_width(width)
+    }
+
     pub(super) fn pooled(&mut self, scalar: Scalar, bits: Bits) -> Memory<VReg> {
-        self.pool.intern(&bits.to_le_bytes()[..scalar.size() as usize])
+        self.intern(&bits.to_le_bytes()[..scalar.size() as usize])
     }
 
     fn float_recipe(&mut self, scalar: Scalar, bits: Bits) -> Recipe {
@@ -62,9 +65,9 @@ impl Selector<'_> {
         self.if_room(recipe).unwrap_or_else(|| self.here(recipe))
     }
 
-    pub(super) fn float_constant_source(&mut self, scalar: Scalar, bits: Bits) -> Operand {
+    pub(super) fn float_constant_source(&mut self, scalar: Scalar, bits: Bits) -> RegOrMem {
         let recipe = self.float_recipe(scalar, bits);
-        self.if_room(recipe).map_or_else(|| self.pooled(scalar, bits).into(), Operand::from)
+        self.if_room(recipe).map_or_else(|| self.pooled(scalar, bits).into(), RegOrMem::from)
     }
 
     /// A constant from before the loop, unless that would take too many of the loop's registers.
@@ -74,14 +77,14 @@ impl Selector<'_> {
             _ if self.has(Cpu::V4) => 16,
             _ => 8,
         };
-        self.hoist(recipe, room)
+        self.hoist(recipe, recipe.class, room)
     }
 
     /// A constant that cannot be an operand in memory.
     pub(super) fn invariant(&mut self, recipe: Recipe) -> VReg {
         /// More would only be spilled.
-        const MOST: usize = 24;
-        self.hoist(recipe, MOST).unwrap_or_else(|| self.here(recipe))
+        const MAX_HOISTED: usize = 24;
+        self.hoist(recipe, recipe.class, MAX_HOISTED).unwrap_or_else(|| self.here(recipe))
     }
 
     /// A constant that is made just where it is needed.
@@ -91,25 +94,8 @@ impl Selector<'_> {
         register
     }
 
-    fn hoist(&mut self, recipe: Recipe, room: usize) -> Option<VReg> {
-        let is_hot = self.level == OptLevel::O2 && !self.at.is_cold;
-        let known = self.hoisted.entry(self.plan.preheader(self.at.block).filter(|_| is_hot)?).or_default();
-        if let Some(&(_, register)) = known.iter().find(|(known, _)| *known == recipe) {
-            return Some(register);
-        }
-        let has_room = known.iter().filter(|(known, _)| known.class == recipe.class).count() < room;
-        has_room.then(|| self.aliases.fresh(recipe.class)).inspect(|&register| known.push((recipe, register)))
-    }
-
-    pub(super) fn load_hoisted(&mut self, block: Block) {
-        if !self.hoisted.is_empty() {
-            let constants = self.hoisted.remove(&block).unwrap_or_default();
-            constants.into_iter().for_each(|(recipe, register)| self.define_constant(recipe, register));
-        }
-    }
-
-    fn define_constant(&mut self, Recipe { operation, class, memory }: Recipe, register: VReg) {
-        let result = self.operand(Constraint::reg_def(register));
+    pub(super) fn define_constant(&mut self, Recipe { operation, class, memory }: Recipe, register: VReg) {
+        let result = self.operand(Operand::reg_def(register));
         let instruction = match memory {
             Some(memory) => Instruction::new(operation, Some(result), self.read_rm(operation, memory.into())),
             None if class == GENERAL => Instruction::new(operation, None, Rm::Register(result)),
@@ -117,6 +103,6 @@ impl Selector<'_> {
                 Instruction { extra: Some(result), ..Instruction::new(operation, Some(result), Rm::Register(result)) }
             }
         };
-        self.push(Kind::Plain, instruction);
+        self.push(Form::Plain, instruction);
     }
 }

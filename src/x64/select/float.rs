@@ -2,8 +2,7 @@
 
 use regalloc2::VReg;
 
-use super::forms::Masking;
-use super::{Operand, Selector};
+use super::forms::{Masking, RegOrMem, Selector};
 use crate::l0::{Op, Type, Value};
 use crate::scalar::{BinaryOp, Comparison, Scalar, UnaryOp};
 use crate::target::Cpu;
@@ -11,7 +10,7 @@ use crate::x64::isa::integer::{Alu, NEG, Shift, TEST, cmov};
 use crate::x64::isa::register::{GENERAL, MASK, VECTOR};
 use crate::x64::isa::vector::*;
 use crate::x64::isa::{Condition, Size};
-use crate::x64::mir::Kind;
+use crate::x64::machine::Form;
 
 /// The size of the register that holds a float or a vector.
 pub fn vector_size(ty: Type) -> Size {
@@ -42,7 +41,7 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn float_source(&mut self, value: Value) -> Operand {
+    pub(super) fn float_source(&mut self, value: Value) -> RegOrMem {
         let ty = self.ty(value);
         match self.constant(value) {
             _ if ty.is_vector() => self.vector_source(value),
@@ -188,7 +187,7 @@ impl Selector<'_> {
                 let half = self.modify(Shift::Shr.immediate().at(Size::Qword).imm(1), operand);
                 let lowest = self.apply_constant(Alu::And, Size::Dword, operand, 1);
                 let half = self.combine(Alu::Or.into_register().at(Size::Qword), half, lowest);
-                self.consume(Kind::Compare, TEST.at(Size::Qword), Some(operand), operand);
+                self.consume(Form::Compare, TEST.at(Size::Qword), Some(operand), operand);
                 let signed = self.combine(cmov(!Condition::SIGN).at(Size::Qword), half, operand);
                 let float = self.combine(convert(Size::Qword), zero, signed);
                 let is_large = self.modify(Shift::Sar.immediate().at(Size::Qword).imm(63), operand);

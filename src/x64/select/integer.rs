@@ -2,32 +2,20 @@
 
 use regalloc2::VReg;
 
-use super::forms::Masking;
-use super::memory::{LARGEST_SHIFT, overflow};
-use super::{Operand, Selector};
+use super::forms::{Masking, RegOrMem, Selector};
+use super::memory::MAX_SHIFT;
 use crate::l0::{Op, Value};
 use crate::scalar::{BinaryOp, Fault, Scalar, UnaryOp};
 use crate::target::Cpu;
 use crate::x64::isa::integer::*;
 use crate::x64::isa::register::{GENERAL, RAX, RCX, RDX};
 use crate::x64::isa::{Base, Condition, Instruction, Memory, Opcode, Rm, Size};
-use crate::x64::mir::Kind;
+use crate::x64::machine::Form;
 
 /// The results of a wide multiplication or of a division.
 struct Pair {
     rax: VReg,
     rdx: VReg,
-}
-
-pub fn alu(op: BinaryOp) -> Option<Alu> {
-    match op {
-        BinaryOp::Add | BinaryOp::AddWrap => Some(Alu::Add),
-        BinaryOp::Sub | BinaryOp::SubWrap => Some(Alu::Sub),
-        BinaryOp::And => Some(Alu::And),
-        BinaryOp::Or => Some(Alu::Or),
-        BinaryOp::Xor => Some(Alu::Xor),
-        _ => None,
-    }
 }
 
 impl Selector<'_> {
@@ -43,7 +31,7 @@ impl Selector<'_> {
             (Op::Index(length), &[index]) => {
                 // A negative index is too large when it is read as unsigned.
                 let (size, register) = (self.register_size(index), self.register(index));
-                self.consume(Kind::Compare, Alu::Cmp.immediate().at(size).imm(length as i32), None, register);
+                self.consume(Form::Compare, Alu::Cmp.immediate().at(size).imm(length as i32), None, register);
                 self.trap(Condition::ABOVE_OR_EQUAL, Fault::Index);
                 register
             }
@@ -56,16 +44,6 @@ impl Selector<'_> {
         Size::of(self.ty(value).size().max(4))
     }
 
-    /// A constant that fits an instruction of its register's size.
-    pub(super) fn immediate(&self, value: Value) -> Option<i32> {
-        let bits = self.constant(value)?;
-        if self.ty(value).size() == 8 { i32::try_from(bits as i64).ok() } else { Some(bits as i32) }
-    }
-
-    fn is_wanted_extended(&self, value: Value) -> bool {
-        self.facts.values[value].is_wanted_extended
-    }
-
     /// An operand whose upper bits pass into those of `value`.
     pub(super) fn operand_of(&mut self, value: Value, operand: Value) -> VReg {
         if self.ty(value).size() < 4 && self.is_wanted_extended(value) {
@@ -76,12 +54,12 @@ impl Selector<'_> {
     }
 
     /// An operand for an instruction of its register's size.
-    fn source(&mut self, value: Value) -> Operand {
+    fn source(&mut self, value: Value) -> RegOrMem {
         if self.ty(value).size() < 4 { self.low_bits(value).into() } else { self.exact_source(value) }
     }
 
     /// Extends a scalar to 32 bits, or with `wide` to 64.
-    pub(super) fn extend(&mut self, source: Operand, from: Scalar, wide: bool) -> VReg {
+    pub(super) fn extend(&mut self, source: RegOrMem, from: Scalar, wide: bool) -> VReg {
         let size = if wide && from.is_signed() { Size::Qword } else { Size::Dword };
         let operation = match (from.size(), from.is_signed()) {
             (1, false) => MOVZX_BYTE.at(size),
@@ -128,11 +106,11 @@ impl Selector<'_> {
         if scalar.size() < 4
             && matches!(op, AddWrap | MulWrap | ShiftLeft)
             && self.is_wanted_extended(value)
-            && self.is_exact(value)
+            && self.is_exact(op, a, b)
         {
             // Operands that are extended give a result that is.
-            [a, b].into_iter().for_each(|operand| self.facts.values[operand].is_wanted_extended = true);
-            self.facts.values[value].is_wanted_extended = false;
+            [a, b].into_iter().for_each(|operand| self.usage.values[operand].is_wanted_extended = true);
+            self.usage.values[value].is_wanted_extended = false;
         }
         let raw = match op {
             Add | Sub => return self.checked_sum(value, op, a, b),
@@ -197,17 +175,20 @@ impl Selector<'_> {
             Some(comparison) => self.add_carry(size, first, comparison),
             None => self.apply(alu, size, first, b),
         };
-        self.trap(overflow(scalar), Fault::Overflow);
+        self.trap(Condition::overflow(scalar), Fault::Overflow);
         if scalar.is_signed() { self.wrap(value, raw) } else { raw }
     }
 
     fn sum(&mut self, value: Value, op: BinaryOp, a: Value, b: Value) -> VReg {
         let size = self.register_size(value);
-        let mut memory = Memory::at(Base::None, 0);
-        let rest = self.peel(value, 0, &mut memory.displacement, |sum| sum == value);
-        if rest != value {
-            memory.base = Base::Register(self.low_bits(rest));
-            return self.lea(size, memory);
+        let memory = Memory::at(Base::None, 0);
+        let addend = match op {
+            BinaryOp::SubWrap => self.immediate(b).and_then(i32::checked_neg).map(|addend| (a, addend)),
+            _ => [(a, b), (b, a)].into_iter().find_map(|(a, b)| Some((a, self.immediate(b)?))),
+        };
+        if let Some((rest, addend)) = addend {
+            let base = Base::Register(self.low_bits(rest));
+            return self.lea(size, Memory::at(base, addend));
         }
         if op == BinaryOp::SubWrap {
             if self.constant(a) == Some(0) {
@@ -222,7 +203,7 @@ impl Selector<'_> {
                 let first = self.low_bits(a);
                 return self.add_carry(size, first, comparison);
             }
-            if let Some((index, shift)) = self.as_scaled(b, LARGEST_SHIFT).filter(|_| self.is_foldable(b)) {
+            if let Some((index, shift)) = self.as_scaled(b, MAX_SHIFT).filter(|_| self.is_foldable(b)) {
                 let (base, index) = (Base::Register(self.low_bits(a)), Some(self.low_bits(index)));
                 return self.lea(size, Memory { base, index, shift, ..memory });
             }
@@ -238,7 +219,7 @@ impl Selector<'_> {
 
     fn lea(&mut self, size: Size, memory: Memory<VReg>) -> VReg {
         let ((result, reg), rm) = (self.write(GENERAL), self.read_rm(LEA.at(size), memory.into()));
-        self.push(Kind::Sum { keeps_flags: false }, Instruction::new(LEA.at(size), Some(reg), rm));
+        self.push(Form::Sum { keeps_flags: false }, Instruction::new(LEA.at(size), Some(reg), rm));
         result
     }
 
@@ -249,7 +230,7 @@ impl Selector<'_> {
 
     fn logic(&mut self, value: Value, op: BinaryOp, a: Value, b: Value) -> VReg {
         let (size, (a, b)) = (self.register_size(value), self.commuted(a, b));
-        let alu = alu(op).unwrap_or(Alu::Xor);
+        let alu = Alu::for_op(op).unwrap_or(Alu::Xor);
         if alu == Alu::And {
             if let Some(mask) = self.constant(b).filter(|&mask| mask <= u32::MAX.into()) {
                 let mut narrow = [Scalar::U8, Scalar::U16, Scalar::U32].into_iter();
@@ -329,7 +310,7 @@ impl Selector<'_> {
             _ => {
                 let (whole, size) = self.double_product(scalar, a, b);
                 let kept = self.extend(whole.into(), scalar, false);
-                self.consume(Kind::Compare, Alu::Cmp.into_register().at(size), Some(kept), whole);
+                self.consume(Form::Compare, Alu::Cmp.into_register().at(size), Some(kept), whole);
                 (whole, Condition::NOT_EQUAL)
             }
         };
@@ -352,9 +333,9 @@ impl Selector<'_> {
         self.with_two_results(opcode, Size::Qword, second)
     }
 
-    fn with_two_results(&mut self, opcode: Opcode, size: Size, source: Operand) -> Pair {
+    fn with_two_results(&mut self, opcode: Opcode, size: Size, source: RegOrMem) -> Pair {
         let results = Pair { rax: self.write_fixed(RAX), rdx: self.write_fixed(RDX) };
-        self.consume(Kind::Plain, opcode.at(size), None, source);
+        self.consume(Form::Plain, opcode.at(size), None, source);
         results
     }
 
@@ -363,7 +344,7 @@ impl Selector<'_> {
         let high = if scalar.is_signed() {
             self.read_fixed(low, RAX);
             let high = self.write_fixed(RDX);
-            self.consume(Kind::Plain, CDQ.at(size), None, Rm::None);
+            self.consume(Form::Plain, CDQ.at(size), None, Rm::None);
             high
         } else {
             self.integer_constant(0)

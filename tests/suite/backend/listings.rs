@@ -1,7 +1,7 @@
 //! Code that must stay tight, from small pieces of canonical L0, and the listings that show it.
 
 use l1c::target::OptLevel;
-use l1c::{l0, x64};
+use l1c::{codegen, l0};
 
 use crate::support::{Folder, files_under, project};
 
@@ -9,15 +9,15 @@ use crate::support::{Folder, files_under, project};
 fn selected_instructions() {
     for path in files_under(&project("tests/suite/backend/cases"), "l0") {
         let unit = l0::text::parse(&std::fs::read_to_string(&path).unwrap()).unwrap();
-        let code = x64::compile(&unit, OptLevel::O2, true).unwrap();
-        insta::assert_snapshot!(path.file_stem().unwrap().to_str().unwrap(), x64::listing(&unit, &code, None));
+        let code = codegen::compile(&unit, OptLevel::O2, true).unwrap();
+        insta::assert_snapshot!(path.file_stem().unwrap().to_str().unwrap(), codegen::listing(&unit, &code, None));
     }
 }
 
 #[test]
 fn an_operation_that_is_not_canonical_is_a_defect_that_names_it() {
     let text = "=== Blocks: run, x86-64-v2 ===\nentry(r0):\n  r1 = div r0, r0\n  return r1\n";
-    let defect = x64::compile(&l0::text::parse(text).unwrap(), OptLevel::O2, true).unwrap_err();
+    let defect = codegen::compile(&l0::text::parse(text).unwrap(), OptLevel::O2, true).unwrap_err();
     assert_eq!(defect.to_string(), "in Run: no instructions of x86-64-v2 were found for Binary(Div) of type u64");
 }
 

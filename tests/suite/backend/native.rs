@@ -5,7 +5,7 @@ use std::io::Write;
 use l1c::l0::FunctionId;
 use l1c::l0::text::Printer;
 use l1c::target::{Cpu, OptLevel};
-use l1c::{object, x64};
+use l1c::{codegen, object};
 
 use super::program::{Program, from_bytes};
 use crate::support::Folder;
@@ -28,7 +28,7 @@ int main(void) {
 
 fn check(seed: u64, cpu: Cpu, level: OptLevel, program: &Program, verify: bool) {
     let case = format!("seed {seed}, {cpu:?}, {level:?}");
-    let code = x64::compile(&program.unit, level, verify).unwrap_or_else(|defect| panic!("{case}: {defect}"));
+    let code = codegen::compile(&program.unit, level, verify).unwrap_or_else(|defect| panic!("{case}: {defect}"));
     let prefix = &"random".parse().unwrap();
     let options = object::Options { prefix, source_path: "", folder: "", debug: false, descriptor: None, about: &[] };
     let folder = Folder::new();
@@ -49,7 +49,7 @@ fn check(seed: u64, cpu: Cpu, level: OptLevel, program: &Program, verify: bool) 
         if found != wanted {
             let id = FunctionId::new(slot.function);
             let source = Printer::new(&program.unit.cores[0], &program.unit.interface).function(id).to_string();
-            let lines = x64::disassemble(&program.unit, &code, 0, id);
+            let lines = codegen::disassemble(&program.unit, &code, 0, id);
             let listing: String = lines.iter().map(|line| format!("{:4x} {}\n", line.offset, line.text)).collect();
             panic!("{source}{listing}{case}: the {} at {} is {found:x?}, not {wanted:x?}", slot.ty, slot.offset);
         }

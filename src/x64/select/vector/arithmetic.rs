@@ -10,8 +10,7 @@ use crate::x64::isa::register::VECTOR;
 use crate::x64::isa::vector::*;
 use crate::x64::isa::{Opcode, Size};
 use crate::x64::select::float::vector_size;
-use crate::x64::select::forms::Masking;
-use crate::x64::select::{Operand, Selector};
+use crate::x64::select::forms::{Masking, RegOrMem, Selector};
 
 /// The instruction for an operation on two vectors.
 fn by_vector(op: BinaryOp, scalar: Scalar) -> Option<Opcode> {
@@ -138,7 +137,7 @@ impl Selector<'_> {
         let second = self.register(b);
         let a_high = self.modify(high, a);
         let mut cross = self.combine(multiply, a_high, second);
-        let b_high: Option<Operand> = match self.constant(b).map(|bits| bits >> 32) {
+        let b_high: Option<RegOrMem> = match self.constant(b).map(|bits| bits >> 32) {
             Some(0) => None,
             Some(bits) => Some(self.splat_source(8, size, bits)),
             None => Some(self.modify(high, second).into()),
@@ -192,13 +191,13 @@ impl Selector<'_> {
     /// The two or three inputs of a tree of several logical operations that one `vpternlog` can do.
     fn logic_tree(&self, root: Value) -> Option<SmallVec<[Value; 4]>> {
         /// Bounds the work, should the same few inputs be combined again and again.
-        const MOST_NODES: usize = 6;
+        const MAX_NODES: usize = 6;
         if !self.has(Cpu::V4) || !is_logic(self.inst(root).op) || self.scalar(root).size() < 4 {
             return None;
         }
         let mut leaves: SmallVec<[Value; 4]> = SmallVec::from_slice(&self.inst(root).args);
         let mut nodes = 1;
-        while nodes < MOST_NODES {
+        while nodes < MAX_NODES {
             let expand = |&inner: &Value| {
                 let mut expanded: SmallVec<[Value; 4]> = leaves.iter().copied().filter(|&leaf| leaf != inner).collect();
                 expanded.extend(self.inst(inner).args.iter().copied());

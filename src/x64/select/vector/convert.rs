@@ -11,8 +11,7 @@ use crate::x64::isa::register::VECTOR;
 use crate::x64::isa::vector::*;
 use crate::x64::isa::{Rm, Size};
 use crate::x64::select::float::vector_size;
-use crate::x64::select::forms::Masking;
-use crate::x64::select::{Operand, Selector};
+use crate::x64::select::forms::{Masking, RegOrMem, Selector};
 
 impl Selector<'_> {
     pub(super) fn convert_lanes(&mut self, to: Type, a: Value) -> VReg {
@@ -23,7 +22,7 @@ impl Selector<'_> {
         // These instructions read exactly their source's bytes, so legacy ones too can load it if it is short.
         let widens = to.size() > from.size() && to.size() >= 16;
         let loaded = if widens { self.folded_load(a) } else { None };
-        let source = loaded.map_or_else(|| self.register(a).into(), Operand::from);
+        let source = loaded.map_or_else(|| self.register(a).into(), RegOrMem::from);
         let through_i32 = from.with(Scalar::I32);
         match (from.scalar.is_float(), to.scalar.is_float()) {
             (false, false) => self.resize_lanes(source, from, to.scalar.size()),
@@ -45,7 +44,7 @@ impl Selector<'_> {
         }
     }
 
-    fn convert_packed(&mut self, source: Operand, from: Type, to: Type) -> VReg {
+    fn convert_packed(&mut self, source: RegOrMem, from: Type, to: Type) -> VReg {
         let opcode = convert_packed(from.scalar, to.scalar);
         if !self.supports(opcode) {
             return self.unsupported();
@@ -68,7 +67,7 @@ impl Selector<'_> {
     }
 
     /// Extends or truncates integer lanes to `lane` bytes. Only a source that is extended may be in memory.
-    pub(super) fn resize_lanes(&mut self, source: Operand, from: Type, lane: u32) -> VReg {
+    pub(super) fn resize_lanes(&mut self, source: RegOrMem, from: Type, lane: u32) -> VReg {
         let (old, size) = (from.scalar.size(), vector_size(from));
         let register = match source {
             Rm::Register(register) if lane <= old => register,
@@ -97,7 +96,7 @@ impl Selector<'_> {
                 if from / 16 == position / 16 { from as u8 % 16 } else { ZERO }
             })
             .collect();
-        let picks = self.pool.intern(&picks);
+        let picks = self.intern(&picks);
         let halves = self.combine(PSHUFB.at(size), register, picks);
         if size == Size::Xmm {
             return halves;

@@ -9,9 +9,8 @@ use crate::x64::isa::integer::{Alu, IMUL_IMMEDIATE, Shift};
 use crate::x64::isa::register::{GENERAL, VECTOR};
 use crate::x64::isa::vector::*;
 use crate::x64::isa::{Base, Memory, Size};
-use crate::x64::select::Selector;
 use crate::x64::select::float::vector_size;
-use crate::x64::select::forms::Masking;
+use crate::x64::select::forms::{Masking, Selector};
 
 impl Selector<'_> {
     pub(super) fn splat(&mut self, ty: Type, scalar: Value) -> VReg {
@@ -173,7 +172,7 @@ impl Selector<'_> {
             indices.resize(row.into(), 0);
             indices
         });
-        let table = self.pool.intern(&rows.collect::<Vec<u8>>());
+        let table = self.intern(&rows.collect::<Vec<u8>>());
         let (base, bits) = (Base::Register(self.address_of(table)), self.bits_of_mask(mask));
         let at = |index| Memory { index: Some(index), shift: 3, ..Memory::at(base, 0) };
         if size == Size::Xmm {

@@ -13,10 +13,9 @@ use crate::x64::isa::integer::{Alu, NEG};
 use crate::x64::isa::register::{GENERAL, MASK, VECTOR, xmm};
 use crate::x64::isa::vector::*;
 use crate::x64::isa::{Instruction, Size};
-use crate::x64::mir::Kind;
+use crate::x64::machine::Form;
 use crate::x64::select::float::vector_size;
-use crate::x64::select::forms::Masking;
-use crate::x64::select::{Operand, Selector};
+use crate::x64::select::forms::{Masking, RegOrMem, Selector};
 
 /// The type of the vector that stands for a mask.
 pub fn mask_type(mask: Type, width: u32) -> Type {
@@ -50,7 +49,7 @@ impl Selector<'_> {
     }
 
     pub(in crate::x64::select) fn mask_width(&self, mask: Value) -> u32 {
-        match self.facts.values[mask].mask_width {
+        match self.usage.values[mask].mask_width {
             width @ 4.. => width.into(),
             _ => self.default_mask_width(self.ty(mask)),
         }
@@ -270,13 +269,13 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn blend(&mut self, lane: u32, size: Size, mask: VReg, chosen: Operand, otherwise: VReg) -> VReg {
+    pub(super) fn blend(&mut self, lane: u32, size: Size, mask: VReg, chosen: RegOrMem, otherwise: VReg) -> VReg {
         let opcode = match self.out.cpu {
             Cpu::Portable | Cpu::V2 => {
                 let operation = BLENDV_LEGACY.of(lane).at(size);
                 self.read_fixed(mask, xmm(0));
                 let ((result, reg), rm) = (self.overwrite(otherwise), self.read_rm(operation, chosen));
-                self.push(Kind::Plain, Instruction::new(operation, Some(reg), rm));
+                self.push(Form::Plain, Instruction::new(operation, Some(reg), rm));
                 return result;
             }
             Cpu::V3 => BLENDV,
@@ -300,7 +299,7 @@ impl Selector<'_> {
         let Some((mask, _)) = self.fold(bits, Op::MaskBits).filter(|_| self.has(Cpu::V4)) else { return false };
         let (a, b) = self.fold(mask, Op::Binary(BinaryOp::Or)).unwrap_or((mask, mask));
         let (first, second) = (self.register(a), self.register(b));
-        self.consume(Kind::Compare, KORTEST.at(Size::Dword), Some(first), second);
+        self.consume(Form::Compare, KORTEST.at(Size::Dword), Some(first), second);
         true
     }
 }

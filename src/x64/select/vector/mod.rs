@@ -11,8 +11,7 @@ use smallvec::SmallVec;
 
 use super::constants::Recipe;
 use super::float::vector_size;
-use super::forms::Masking;
-use super::{Operand, Selector};
+use super::forms::{Masking, RegOrMem, Selector};
 use crate::l0::{Op, Type, Value};
 use crate::scalar::{Bits, Scalar};
 use crate::target::Cpu;
@@ -59,9 +58,9 @@ impl Selector<'_> {
         match bits {
             0 => Recipe::ZERO,
             _ if lane >= 4 && self.has(Cpu::V3) => {
-                Recipe::load(BROADCAST.of(lane).at(size), VECTOR, self.pool.intern(&lane_bytes(lane, [bits])))
+                Recipe::load(BROADCAST.of(lane).at(size), VECTOR, self.intern(&lane_bytes(lane, [bits])))
             }
-            _ => Recipe::load(MOVUPS.at(size), VECTOR, self.pool.intern(&splat_bytes(lane, size, bits))),
+            _ => Recipe::load(MOVUPS.at(size), VECTOR, self.intern(&splat_bytes(lane, size, bits))),
         }
     }
 
@@ -73,7 +72,7 @@ impl Selector<'_> {
     fn bytes_constant(&mut self, bytes: &[u8]) -> VReg {
         let mut bytes = Bytes::from_slice(bytes);
         bytes.resize(bytes.len().max(16), 0);
-        let memory = self.pool.intern(&bytes);
+        let memory = self.intern(&bytes);
         self.invariant(Recipe::load(MOVUPS.at(Size::of(bytes.len() as u32)), VECTOR, memory))
     }
 
@@ -100,16 +99,16 @@ impl Selector<'_> {
     }
 
     /// A constant for an instruction with lanes of that size.
-    pub(super) fn splat_source(&mut self, lane: u32, size: Size, bits: Bits) -> Operand {
+    pub(super) fn splat_source(&mut self, lane: u32, size: Size, bits: Bits) -> RegOrMem {
         let recipe = self.splat_recipe(lane, size, bits);
         if let Some(register) = self.if_room(recipe) {
             register.into()
         } else if bits == 0 {
             self.here(recipe).into()
         } else if self.has(Cpu::V4) && lane >= 4 {
-            Memory { broadcast: true, ..self.pool.intern(&lane_bytes(lane, [bits])) }.into()
+            Memory { broadcast: true, ..self.intern(&lane_bytes(lane, [bits])) }.into()
         } else {
-            self.pool.intern(&splat_bytes(lane, size, bits)).into()
+            self.intern(&splat_bytes(lane, size, bits)).into()
         }
     }
 
@@ -121,7 +120,7 @@ impl Selector<'_> {
     }
 
     /// A vector for an instruction that has its lanes and its size.
-    pub(super) fn vector_source(&mut self, value: Value) -> Operand {
+    pub(super) fn vector_source(&mut self, value: Value) -> RegOrMem {
         let ty = self.ty(value);
         if let Some(bits) = self.constant(value) {
             return self.splat_source(ty.scalar.size(), vector_size(ty), bits);
@@ -135,10 +134,10 @@ impl Selector<'_> {
     }
 
     /// A vector for an instruction of its size. Legacy instructions fault on memory that is not aligned.
-    fn whole_source(&mut self, value: Value) -> Operand {
+    fn whole_source(&mut self, value: Value) -> RegOrMem {
         if self.ty(value).size() >= 16 {
             if let Some(bytes) = self.constant_lanes(value).filter(|_| self.is_near(value) && !self.has(Cpu::V4)) {
-                return self.pool.intern(&bytes).into();
+                return self.intern(&bytes).into();
             }
             if self.has(Cpu::V3)
                 && let Some(memory) = self.folded_load(value)

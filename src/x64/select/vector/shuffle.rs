@@ -9,8 +9,7 @@ use crate::target::Cpu;
 use crate::x64::isa::register::VECTOR;
 use crate::x64::isa::vector::*;
 use crate::x64::isa::{Operation, Size};
-use crate::x64::select::Selector;
-use crate::x64::select::forms::Masking;
+use crate::x64::select::forms::{Masking, Selector};
 
 /// For each dword of the result, where it comes from.
 #[derive(Clone)]

@@ -1,0 +1,199 @@
+//! The order of the walk, and the registers with which each block begins.
+
+use std::ops::Range;
+
+use regalloc2::VReg;
+
+use super::file::Held;
+use super::liveness::Reach;
+use super::walk::Walk;
+use crate::backend::mir::{Isa, indices};
+use crate::backend::registers::RegisterSet;
+
+/// The instructions of a function that may be walked again. A second walk covers the inner loops again too, and gains
+/// little in a huge one.
+const MAX_REPEATED: usize = 10_000;
+
+#[derive(Clone, Copy, Default)]
+struct LoopState {
+    /// The registers of its parameters, and of those of the loops around it.
+    promised: RegisterSet,
+    /// The latch whose registers it begins with, after its first walk.
+    model: Option<usize>,
+}
+
+impl<I: Isa> Walk<'_, I> {
+    pub fn blocks(&mut self) {
+        let function = self.function;
+        let mut loops = vec![LoopState::default(); function.loops.len()];
+        let mut budget = MAX_REPEATED;
+        self.block = 0;
+        while self.block < function.blocks.len() {
+            self.walk_block(&mut loops);
+            let next = self.block + 1;
+            let ended = function.loops_around(self.block).take_while(|&id| function.loops[id].blocks.end == next);
+            self.block = next;
+            for id in ended {
+                let (header, insts) = (function.loops[id].blocks.start, function.insts_of_loop(id));
+                let is_first_walk = loops[id].model.is_none();
+                if is_first_walk
+                    && insts.len() <= budget
+                    && let Some(latch) = self.unsettled_latch(header)
+                {
+                    loops[id].model = Some(latch);
+                    budget -= insts.len();
+                    self.go_back_to(header);
+                    break;
+                }
+            }
+        }
+    }
+
+    fn walk_block(&mut self, loops: &mut [LoopState]) {
+        let function = self.function;
+        let innermost = function.loops_around(self.block).next();
+        let begun = innermost.filter(|&id| function.loops[id].blocks.start == self.block);
+        let around = if let Some(id) = begun { function.loops[id].parent } else { innermost };
+        self.promised = around.map_or(self.hints.demanded, |id| loops[id].promised);
+        self.enter(begun.is_some(), begun.and_then(|id| loops[id].model));
+        if let Some(id) = begun {
+            self.promised |= function.params(self.block).iter().filter_map(|&param| self.file.home(param)).collect();
+            loops[id].promised = self.promised;
+        }
+        self.body();
+    }
+
+    /// Forgets what the walk has decided from the start of a block on.
+    fn go_back_to(&mut self, block: usize) {
+        let start = self.function.blocks[block].insts.start;
+        self.out.moves.truncate(self.out.moves.partition_point(|step| step.at.inst().0 < start));
+        self.exchanged.truncate(self.exchanged.partition_point(|&position| position < start));
+        self.block = block;
+    }
+
+    pub fn at_start(&self, block: usize) -> &[Held] {
+        &self.records[indices(&self.boundaries[block].start)]
+    }
+
+    pub fn at_end(&self, block: usize) -> &[Held] {
+        &self.records[indices(&self.boundaries[block].end)]
+    }
+
+    /// Notes what the registers hold now.
+    fn record(&mut self) -> Range<u32> {
+        let start = self.records.len() as u32;
+        self.records.extend(self.file.all());
+        start..self.records.len() as u32
+    }
+
+    /// A hot latch that would have to load or move what does not change in its loop, or load or store a parameter.
+    fn unsettled_latch(&self, header: usize) -> Option<usize> {
+        let latch = self.function.latches(header).rfind(|&latch| !self.function.blocks[latch].is_cold)?;
+        let invariants = |held: &'_ [Held]| {
+            let held = held.iter().filter(|held| self.liveness.is_alive_into(header, held.value));
+            held.map(|held| (held.value, held.register)).collect::<Vec<_>>()
+        };
+        let (before, after) = (self.at_start(header), self.at_end(latch));
+        let mut carried = self.function.params(header).iter().zip(self.function.args(latch));
+        let is_settled = invariants(before) == invariants(after)
+            && carried.all(|(&param, &arg)| find(before, param).is_some() == find(after, arg).is_some());
+        (!is_settled).then_some(latch)
+    }
+
+    /// Sets up the registers from a predecessor: the `latch` if there is one, or else the hottest earlier one.
+    fn enter(&mut self, is_header: bool, latch: Option<usize>) {
+        let (function, block) = (self.function, self.block);
+        self.position = function.blocks[block].insts.start;
+        self.locked = RegisterSet::NONE;
+        self.file.clear();
+        let earlier =
+            || function.blocks[block].predecessors.iter().map(|from| from.index()).filter(|&from| from < block);
+        let Some(model) = latch.or_else(|| earlier().min_by_key(|&from| function.blocks[from].is_cold)) else { return };
+        'values: for index in indices(&self.boundaries[model].end) {
+            let mut held = self.records[index];
+            if !self.liveness.is_alive_into(block, held.value) {
+                continue;
+            }
+            for other in earlier().filter(|&other| other != model && latch.is_none()) {
+                match find(self.at_end(other), held.value) {
+                    Some(there) => held.is_saved &= there.is_saved,
+                    None if function.blocks[other].is_cold => {}
+                    None => continue 'values,
+                }
+            }
+            self.file.put(held);
+        }
+        if !function.params(block).is_empty() {
+            self.place_params(model, is_header && latch.is_none());
+        }
+        if is_header {
+            for &param in function.params(block) {
+                if let Some(home) = self.file.home(param) {
+                    self.hints.settle(param, home);
+                }
+            }
+        }
+    }
+
+    /// A parameter stays where its argument from `model` is, if it can. `wants_all` fetches those in slots too.
+    fn place_params(&mut self, model: usize, wants_all: bool) {
+        let mut homeless = Vec::new();
+        let is_used = |param: &VReg| self.liveness.spans[param.vreg()].is_used;
+        let passed = self.function.params(self.block).iter().zip(self.function.args(model));
+        for (&param, &arg) in passed.filter(|(param, _)| is_used(param)) {
+            let there = find(self.at_end(model), arg).map(|held| held.register);
+            let choices = [self.hints.of(param).filter(|_| there.is_some() && !wants_all), there];
+            match choices.into_iter().flatten().find(|&register| !self.file.occupied.contains(register)) {
+                Some(register) => self.file.put(Held { value: param, register, is_saved: false }),
+                None if there.is_some() || wants_all => homeless.push(param),
+                None => {}
+            }
+        }
+        for value in homeless {
+            let register = self.free_register(value, RegisterSet::NONE, RegisterSet::NONE).or_else(|| {
+                let victim = self.victim(value);
+                (self.spare_time(victim.value) > self.spare_time(value))
+                    .then(|| self.file.take(victim.register).register)
+            });
+            if let Some(register) = register {
+                self.file.put(Held { value, register, is_saved: false });
+            }
+        }
+    }
+
+    fn body(&mut self) {
+        let data = &self.function.blocks[self.block];
+        // Only a jump can lead here with the registers in another order.
+        if data.predecessors.first().is_some_and(|from| self.function.blocks[from.index()].successors.len() == 1) {
+            self.boundaries[self.block].start = self.record();
+        }
+        self.find_last_uses();
+        for position in data.insts.clone() {
+            self.position = position;
+            self.inst();
+        }
+        self.boundaries[self.block].end = self.record();
+    }
+
+    /// Only a traced value's last use depends on the block.
+    fn find_last_uses(&mut self) {
+        let (function, liveness) = (self.function, self.liveness);
+        let data = &function.blocks[self.block];
+        let mut note = |value: VReg, position| {
+            if liveness.spans[value.vreg()].reach == Reach::Traced {
+                self.last_uses[value.vreg()] = position;
+            }
+        };
+        if !liveness.traced_into(self.block).is_empty() {
+            for (position, inst) in function.insts_of(self.block) {
+                function.uses(inst).for_each(|value| note(value, position));
+            }
+        }
+        let passed_on = data.successors.iter().flat_map(|next| liveness.traced_into(next.index()));
+        passed_on.chain(function.args(self.block)).for_each(|&value| note(value, data.insts.end - 1));
+    }
+}
+
+pub fn find(held: &[Held], value: VReg) -> Option<&Held> {
+    held.iter().find(|held| held.value == value)
+}

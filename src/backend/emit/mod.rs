@@ -1,0 +1,15 @@
+//! Allocated machine IR to bytes, with their rows, unwind steps and the places of variables.
+
+mod assembler;
+mod blocks;
+mod cells;
+mod fault;
+mod frame;
+mod holding;
+mod layout;
+mod tails;
+mod writer;
+
+pub use assembler::{Assembler, Encode, Jump, Label, Operands};
+pub use blocks::emit;
+pub use frame::{Frame, Prologue};

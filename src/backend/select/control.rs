@@ -1,0 +1,124 @@
+//! Branches, calls and the ways out of a function.
+
+use regalloc2::{Operand, PReg, VReg};
+use smallvec::SmallVec;
+
+use super::plan::{End, alternatives};
+use super::selector::{Select, Selector};
+use crate::backend::mir::{Kind, Site, Trap, exit_operands};
+use crate::code::Symbol;
+use crate::l0::{Block, Op, Terminator, Type, Value};
+use crate::scalar::Fault;
+
+impl<I: Select> Selector<'_, I> {
+    pub(super) fn end(&mut self, end: End) {
+        let terminator = &self.function[self.at.block].terminator;
+        match end {
+            End::Edge(edge) => {
+                let edge = &terminator.edges()[edge];
+                let params = &self.function[edge.target].params;
+                let args: SmallVec<[VReg; 8]> =
+                    edge.args.iter().zip(params).map(|(&arg, &param)| I::block_argument(self, arg, param)).collect();
+                self.out.blocks[self.at.piece].args = self.list(&args);
+                self.append(Kind::Jump);
+            }
+            End::Test { value, negated } => {
+                let condition = self.test_for(value, !negated);
+                self.append(Kind::Branch(condition));
+            }
+            End::Leave => {
+                let (kind, registers) = match *terminator {
+                    Terminator::TailCall(callee, _) => (Kind::TailCall(callee), I::CONVENTION.own_arguments()),
+                    _ => (Kind::Return, I::CONVENTION.results),
+                };
+                self.pass(terminator.operands(), registers);
+                self.append(kind);
+            }
+        }
+    }
+
+    /// The condition under which a bool has that outcome.
+    fn test_for(&mut self, value: Value, outcome: bool) -> I::Condition {
+        let holds = I::condition(self, value);
+        if outcome { holds } else { !holds }
+    }
+
+    fn list(&mut self, registers: &[VReg]) -> std::ops::Range<u32> {
+        let start = self.out.lists.len() as u32;
+        self.out.lists.extend(registers);
+        start..self.out.lists.len() as u32
+    }
+
+    pub(super) fn parameters(&mut self, block: Block) {
+        let params: SmallVec<[VReg; 8]> =
+            self.function[block].params.iter().map(|&param| self.low_bits(param)).collect();
+        if block != Block::ENTRY {
+            self.out.blocks[self.at.piece].params = self.list(&params);
+            return;
+        }
+        self.at.site = Site::Terminator(block);
+        self.constrain(&params, I::CONVENTION.own_arguments(), Operand::reg_fixed_def);
+        self.append(Kind::Entry);
+    }
+
+    fn pass(&mut self, values: &[Value], general: &'static [PReg]) {
+        let registers: SmallVec<[VReg; 8]> = values.iter().map(|&value| I::call_argument(self, value)).collect();
+        self.constrain(&registers, general, Operand::reg_fixed_use);
+    }
+
+    fn constrain(&mut self, registers: &[VReg], general: &'static [PReg], constraint: fn(VReg, PReg) -> Operand) {
+        let mut assign = I::CONVENTION.assign(general);
+        for &register in registers {
+            match assign(register.class()) {
+                Some(fixed) => _ = self.operand(constraint(register, fixed)),
+                None => self.refuse(),
+            }
+        }
+    }
+
+    pub(super) fn call(&mut self, value: Value) -> Option<VReg> {
+        let inst = self.inst(value);
+        let (callee, registers) = match inst.op {
+            Op::CallExtern(id) => (Symbol::Extern(id), I::CONVENTION.arguments),
+            Op::Call(id) => (Symbol::Function(id), I::CONVENTION.own_arguments()),
+            _ => return None,
+        };
+        self.pass(&inst.args, registers);
+        let fixed = I::CONVENTION.assign(I::CONVENTION.results)(self.class(inst.ty)).filter(|_| inst.ty != Type::NONE);
+        let result = fixed.map(|fixed| self.write_fixed(fixed));
+        self.append(Kind::Call(callee));
+        result.map(|result| I::call_result(self, inst.ty, result))
+    }
+
+    pub(super) fn guard(&mut self, condition: Value, fault: Fault) {
+        if self.constant(condition) == Some(0) {
+            return self.leave_if(None, fault, None);
+        }
+        for (value, negated) in alternatives(self.function, condition, false) {
+            let fails = self.test_for(value, !negated);
+            self.trap(fails, fault);
+        }
+    }
+
+    /// Steps back over an `OnFault`, to the one before it.
+    pub(super) fn leave_exit(&mut self) {
+        let earlier = self.at.before.iter().rev().copied().find(|&value| matches!(self.inst(value).op, Op::OnFault(_)));
+        let inherited = || self.usage.blocks[self.plan.dominators.parent(self.at.block)?].exit;
+        self.at.exit = earlier.or_else(inherited);
+    }
+
+    /// Faults if the condition holds.
+    pub fn trap(&mut self, condition: I::Condition, fault: Fault) {
+        self.leave_if(Some(condition), fault, None);
+    }
+
+    /// Ends the instruction in hand as a [`Trap`].
+    pub fn leave_if(&mut self, condition: Option<I::Condition>, fault: Fault, undo: Option<I::Instruction>) {
+        let Some(exit) = self.at.exit else { return self.refuse() };
+        for value in exit_operands(self.core, self.function, exit) {
+            let register = self.low_bits(value);
+            self.operand(Operand::any_use(register));
+        }
+        self.append(Kind::Trap(Trap { condition, fault, exit, undo }));
+    }
+}

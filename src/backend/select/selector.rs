@@ -1,0 +1,246 @@
+//! The state of selection, what a target adds to it, and the questions that it answers for one.
+
+use regalloc2::{Operand, PReg, RegClass, VReg};
+use rustc_hash::FxHashMap;
+
+use super::aliases::Aliases;
+use super::plan::BlockPlan;
+use super::usage::Usage;
+use crate::backend::mir::{self, Isa, Kind, OperandIndex, Site};
+use crate::backend::pool::Pool;
+use crate::l0::{self, Address, Block, Inst, Op, Type, Value};
+use crate::scalar::{Bits, Comparison, Scalar, UnaryOp};
+use crate::target::{Cpu, OptLevel};
+
+/// A target's choice of instructions. Each function appends them in the order in which they run.
+pub trait Select: Isa {
+    /// How to make a constant that is worth keeping in a register throughout a loop.
+    type Recipe: Copy + PartialEq;
+
+    fn class(cpu: Cpu, ty: Type) -> RegClass;
+
+    fn constant(selector: &mut Selector<Self>, ty: Type, bits: Bits) -> VReg;
+
+    fn follow_recipe(selector: &mut Selector<Self>, recipe: Self::Recipe, result: VReg);
+
+    /// Computes a value that is no call, parameter or constant.
+    fn compute(selector: &mut Selector<Self>, value: Value) -> VReg;
+
+    fn store(selector: &mut Selector<Self>, store: Value, address: Address);
+
+    fn fill(selector: &mut Selector<Self>, address: Address, value: Value, count: u32);
+
+    fn nop(selector: &mut Selector<Self>);
+
+    /// Prepares to branch on a bool. The registers that the branch itself compares, if any, become the first operands
+    /// of the instruction in hand, and nothing may be appended before that instruction.
+    fn condition(selector: &mut Selector<Self>, value: Value) -> Self::Condition;
+
+    /// Asks for a value in the form in which a block's parameter holds it.
+    fn block_argument(selector: &mut Selector<Self>, arg: Value, _param: Value) -> VReg {
+        selector.register(arg)
+    }
+
+    /// Asks for a value in the form in which C takes it.
+    fn call_argument(selector: &mut Selector<Self>, arg: Value) -> VReg {
+        selector.register(arg)
+    }
+
+    /// A call's result in the form in which registers hold its type.
+    fn call_result(selector: &mut Selector<Self>, ty: Type, returned: VReg) -> VReg;
+
+    /// Improves the instructions once all are there, at `-O2`. It applies the aliases on the way.
+    fn peephole(function: &mut mir::Function<Self>, aliases: Aliases) {
+        aliases.apply(function);
+    }
+}
+
+pub struct Selector<'a, I: Select> {
+    pub core: &'a l0::Core,
+    pub function: &'a l0::Function,
+    pub level: OptLevel,
+    pub plan: &'a BlockPlan,
+    pub usage: Usage,
+    pub pool: &'a mut Pool,
+    /// Its instructions are in reverse until the end.
+    pub out: mir::Function<I>,
+    pub at: Point<'a>,
+    pub(super) aliases: Aliases,
+    /// The constants of loops, by the block at whose end they are made.
+    pub(super) hoisted: FxHashMap<Block, Vec<(I::Recipe, VReg)>>,
+    /// The first operand of the instruction in hand, which is the one that is being put together.
+    pub(super) first_operand: usize,
+    pub(super) unsupported: Option<Site>,
+}
+
+/// Where the instructions now being selected will run.
+pub struct Point<'a> {
+    pub block: Block,
+    /// The machine block.
+    pub piece: usize,
+    pub site: Site,
+    /// The block's earlier instructions.
+    pub before: &'a [Value],
+    /// How many of those write to memory.
+    pub writes: u32,
+    /// The `OnFault` that holds.
+    pub exit: Option<Value>,
+}
+
+impl<'a, I: Select> Selector<'a, I> {
+    pub fn inst(&self, value: Value) -> &'a Inst {
+        &self.function[value]
+    }
+
+    pub fn ty(&self, value: Value) -> Type {
+        self.function[value].ty
+    }
+
+    pub fn scalar(&self, value: Value) -> Scalar {
+        self.function[value].ty.scalar
+    }
+
+    pub fn constant(&self, value: Value) -> Option<Bits> {
+        self.function.as_constant(value)
+    }
+
+    /// The two operands of a value, if it is that operation.
+    pub fn operands_of(&self, value: Value, op: Op) -> Option<(Value, Value)> {
+        let inst = self.inst(value);
+        (inst.op == op).then(|| (inst.args[0], inst.args[inst.args.len() - 1]))
+    }
+
+    pub fn class(&self, ty: Type) -> RegClass {
+        I::class(self.out.cpu, ty)
+    }
+
+    pub fn fresh(&mut self, class: RegClass) -> VReg {
+        self.aliases.fresh(class)
+    }
+
+    /// Notes that the instruction in hand is not canonical.
+    pub fn refuse(&mut self) {
+        self.unsupported = Some(self.at.site);
+    }
+
+    /// Refuses an instruction, and gives a stand-in for its result.
+    pub fn unsupported(&mut self) -> VReg {
+        self.refuse();
+        self.fresh(RegClass::Float)
+    }
+
+    /// Asks for a value in a register.
+    pub fn register(&mut self, value: Value) -> VReg {
+        self.usage.values[value].is_wanted_extended = true;
+        self.low_bits(value)
+    }
+
+    /// Asks for a value in a register whose other bits do not matter.
+    pub fn low_bits(&mut self, value: Value) -> VReg {
+        let ty = self.ty(value);
+        if let Some(bits) = self.constant(value) {
+            return I::constant(self, ty, bits);
+        }
+        if self.usage.values[value].register == VReg::invalid() {
+            self.usage.values[value].register = self.fresh(self.class(ty));
+        }
+        self.usage.values[value].register
+    }
+
+    /// Whether a user has asked for a value with [`register`](Self::register).
+    pub fn is_wanted_extended(&self, value: Value) -> bool {
+        self.usage.values[value].is_wanted_extended
+    }
+
+    /// Whether the instruction in hand is a value's only user, and close enough to compute it itself.
+    pub fn is_foldable(&self, value: Value) -> bool {
+        self.usage.values[value].uses == 1 && self.is_near(value)
+    }
+
+    /// Whether a value is of this block. Unoptimised code also keeps each line's work on that line.
+    pub fn is_near(&self, value: Value) -> bool {
+        let line = |origin| self.core.origins[origin].position.line;
+        self.usage.values[value].block == self.at.block
+            && (self.level.is_optimised() || line(self.inst(value).origin) == line(self.at.site.origin(self.function)))
+    }
+
+    /// The operands of a value, if it is that operation and can be folded.
+    pub fn fold(&self, value: Value, op: Op) -> Option<(Value, Value)> {
+        self.operands_of(value, op).filter(|_| self.is_foldable(value))
+    }
+
+    /// Whether a value is a load that the instruction in hand can do itself.
+    pub fn is_foldable_load(&self, value: Value) -> bool {
+        self.inst(value).is_load() && self.is_foldable(value) && self.is_stable(value)
+    }
+
+    /// Whether an earlier load of this block would read the same here.
+    pub fn is_stable(&self, load: Value) -> bool {
+        self.at.writes <= self.usage.values[load].stable_for
+    }
+
+    /// A guess at whether this is the last use of a value, so that an instruction may overwrite it for free.
+    pub fn dies_here(&self, value: Value) -> bool {
+        let usage = &self.usage.values[value];
+        self.constant(value).is_some()
+            || usage.register == VReg::invalid()
+                && self.plan.innermost_loop(usage.block) == self.plan.innermost_loop(self.at.block)
+    }
+
+    /// A bool without the negations around it, and whether they negate it.
+    pub fn strip_not(&self, mut value: Value) -> (Value, bool) {
+        let mut negated = false;
+        while let Some((operand, _)) = self.operands_of(value, Op::Unary(UnaryOp::Not)) {
+            (value, negated) = (operand, !negated);
+        }
+        (value, negated)
+    }
+
+    /// A comparison that is better done again here than kept as a value.
+    pub fn comparison(&self, value: Value) -> Option<(Comparison, Value, Value)> {
+        let comparison = self.function.as_comparison(value)?;
+        let loop_of = |block| self.plan.innermost_loop(block);
+        let usage = &self.usage.values[value];
+        let sinks = usage.uses == 1 && self.level.is_optimised() && loop_of(usage.block) == loop_of(self.at.block);
+        (self.is_near(value) || sinks).then_some(comparison)
+    }
+
+    /// Adds an operand to the instruction in hand.
+    pub fn operand(&mut self, operand: Operand) -> OperandIndex {
+        self.out.operands.push(operand);
+        (self.out.operands.len() - 1 - self.first_operand) as OperandIndex
+    }
+
+    pub fn read(&mut self, register: VReg) -> OperandIndex {
+        self.operand(Operand::reg_use(register))
+    }
+
+    pub fn read_fixed(&mut self, register: VReg, fixed: PReg) {
+        self.operand(Operand::reg_fixed_use(register, fixed));
+    }
+
+    /// A result, which may get the register of an operand that dies.
+    pub fn write(&mut self, class: RegClass) -> (VReg, OperandIndex) {
+        let result = self.fresh(class);
+        (result, self.operand(Operand::reg_def(result)))
+    }
+
+    pub fn write_fixed(&mut self, fixed: PReg) -> VReg {
+        let result = self.fresh(fixed.class());
+        self.operand(Operand::reg_fixed_def(result, fixed));
+        result
+    }
+
+    /// A result that replaces `old` in its register.
+    pub fn overwrite(&mut self, old: VReg) -> (VReg, OperandIndex) {
+        let (result, reused) = (self.fresh(old.class()), self.read(old));
+        (result, self.operand(Operand::reg_reuse_def(result, reused.into())))
+    }
+
+    /// Ends the instruction in hand.
+    pub fn append(&mut self, kind: Kind<I>) {
+        let first_operand = std::mem::replace(&mut self.first_operand, self.out.operands.len());
+        let (first_operand, operand_count) = (first_operand as u32, (self.first_operand - first_operand) as u32);
+        self.out.insts.push(mir::Inst { kind, first_operand, operand_count, site: self.at.site });
+    }
+}
