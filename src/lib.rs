@@ -22,9 +22,13 @@ pub use target::{Cpu, OptLevel};
 
 // The command, the tests and the fuzzer reach the stages, which are no part of the stable interface.
 #[doc(hidden)]
+pub mod backend;
+#[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]
 pub mod code;
+#[doc(hidden)]
+pub mod codegen;
 #[doc(hidden)]
 pub mod descriptor;
 #[doc(hidden)]
@@ -58,5 +62,4 @@ pub mod source;
 pub mod syntax;
 #[doc(hidden)]
 pub mod target;
-#[doc(hidden)]
-pub mod x64;
+mod x64;

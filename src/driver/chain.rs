@@ -24,7 +24,7 @@ use crate::link::Product;
 use crate::profile::{self, Profile};
 use crate::source::Source;
 use crate::target::OptLevel;
-use crate::{descriptor, emit, l1, link, object, opt, syntax, x64};
+use crate::{codegen, descriptor, emit, l1, link, object, opt, syntax};
 
 /// The largest unit or profile, in bytes.
 pub(super) const FILE_LIMIT: usize = 1 << 30;
@@ -185,7 +185,7 @@ impl<'a> Session<'a> {
             self.gate("optimisation", verify::verify(core, interface, index))?;
         }
 
-        let code = x64::compile(&program.unit, level, verify_each);
+        let code = codegen::compile(&program.unit, level, verify_each);
         self.finished("x64");
         code.map_err(|defect| Error::defect("the back end failed", [defect]))
     }

@@ -15,7 +15,7 @@ use super::{Build, Destination, Emit, Error, ErrorKind, Session, about, cache};
 use crate::l0::text;
 use crate::link::Product;
 use crate::profile::Coverage;
-use crate::{explain, header, link, object, x64};
+use crate::{codegen, explain, header, link, object};
 
 impl Session<'_> {
     /// `l1c check`
@@ -54,7 +54,7 @@ impl Session<'_> {
             Emit::L0 => text::plain(&program.unit).into(),
             Emit::Asm => {
                 let code = self.generate(&mut program)?;
-                x64::listing(&program.unit, &code, program.source_text()).into()
+                codegen::listing(&program.unit, &code, program.source_text()).into()
             }
         };
 
@@ -94,8 +94,8 @@ impl Session<'_> {
         let mut sections = Vec::from_iter(program.front.as_ref().map(|front| ("L1 IR", front.l1.to_string())));
         sections.push(("L0 IR", text::plain(&program.unit)));
         let code = self.generate(&mut program)?;
-        sections.push(("Hex dump", x64::hex_dump(&program.unit, &code)));
-        sections.push(("Annotated disassembly", x64::listing(&program.unit, &code, program.source_text())));
+        sections.push(("Hex dump", codegen::hex_dump(&program.unit, &code)));
+        sections.push(("Annotated disassembly", codegen::listing(&program.unit, &code, program.source_text())));
         let sections = sections.iter().map(|(title, text)| format!("=== {title} ===\n{}\n", text.trim_end()));
         Ok(sections.collect::<Vec<_>>().join("\n").into())
     }

@@ -8,7 +8,7 @@ use crate::l0::text::Printer;
 use crate::l0::{self, FunctionId, Origin, Role, Unit};
 use crate::source::Span;
 use crate::syntax::{self, Highlight};
-use crate::{interface, x64};
+use crate::{codegen, interface};
 
 /// Rows that the browser lays out together.
 const RUN: usize = 128;
@@ -151,7 +151,7 @@ fn machine_code(stages: &Stages) -> Pane {
         let printer = Printer::new(core, &unit.interface);
         for id in api_first(core) {
             pane.label(&function_label(outside, &printer, id));
-            for x64::Line { offset, text, row, .. } in x64::disassemble(unit, stages.code, index, id) {
+            for codegen::Line { offset, text, row, .. } in codegen::disassemble(unit, stages.code, index, id) {
                 pane.row(line_of(core, row.origin), format_args!("<i>{offset:4x}</i> {}", Escaped(&text)));
             }
         }

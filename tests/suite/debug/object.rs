@@ -107,7 +107,7 @@ impl Specimen {
         for (index, core) in unit.cores.iter_mut().enumerate() {
             l1c::opt::run(core, &unit.interface, index, l1c::opt::Options::default(), &mut |_, _| ()).unwrap();
         }
-        let code = l1c::x64::compile(&unit, Default::default(), true).unwrap();
+        let code = l1c::codegen::compile(&unit, Default::default(), true).unwrap();
         let mut specimen = Specimen { unit, prefix: Prefix::of_file(Path::new("table.l1")), bytes: Vec::new() };
         specimen.bytes = object::write(&specimen.unit, &code, &specimen.options()).unwrap();
         specimen

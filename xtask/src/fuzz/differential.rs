@@ -5,7 +5,7 @@ use l1c::l0::interpret::Machine;
 use l1c::l0::{self, Bias, Checkpoint, Terminator, Unit, verify};
 use l1c::source::Source;
 use l1c::target::{Cpu, OptLevel};
-use l1c::{emit, l1, opt, syntax, x64};
+use l1c::{codegen, emit, l1, opt, syntax};
 
 use super::generate;
 use super::isolate::{Board, Finding};
@@ -94,7 +94,8 @@ pub fn compile(
             return Err(Finding::new("the passes break the IR", lines(violations)));
         }
     }
-    x64::compile(unit, options.level, options.verify_each).map_err(|defect| Finding::new("the back end fails", defect))
+    codegen::compile(unit, options.level, options.verify_each)
+        .map_err(|defect| Finding::new("the back end fails", defect))
 }
 
 pub fn flags(options: opt::Options) -> String {
