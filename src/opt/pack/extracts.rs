@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use super::lanes::LEAST_SIZE;
+use super::cost::narrowest;
 use crate::l0::{Function, Op, Type, Value};
 use crate::opt::manager::Context;
 use crate::scalar::Scalar;
 
 /// With fewer extracts than this from one vector in one block, the store does not pay.
-const LEAST_EXTRACTS: usize = 3;
+const MIN_EXTRACTS: usize = 3;
 
 pub fn through_memory(step: &mut Function, context: &mut Context) {
     for block in step.blocks.indices() {
@@ -18,8 +18,7 @@ pub fn through_memory(step: &mut Function, context: &mut Context) {
         }
         let mut slots = FxHashMap::default();
         for inst in std::mem::take(&mut step[block].insts) {
-            if let Some((vector, offset)) =
-                upper_lane(step, inst).filter(|(vector, _)| counts[vector] >= LEAST_EXTRACTS)
+            if let Some((vector, offset)) = upper_lane(step, inst).filter(|(vector, _)| counts[vector] >= MIN_EXTRACTS)
             {
                 let slot = *slots.entry(vector).or_insert_with(|| {
                     let slot = context.add_local("lanes", step[vector].ty.size()).at(0);
@@ -38,5 +37,5 @@ pub fn through_memory(step: &mut Function, context: &mut Context) {
 fn upper_lane(step: &Function, inst: Value) -> Option<(Value, u32)> {
     let Op::Extract(lane) = step[inst].op else { return None };
     let offset = u32::from(lane) * step[inst].ty.size();
-    (offset >= LEAST_SIZE && step[inst].ty.scalar != Scalar::Bool).then(|| (step[inst].args[0], offset))
+    (offset >= narrowest(step) && step[inst].ty.scalar != Scalar::Bool).then(|| (step[inst].args[0], offset))
 }

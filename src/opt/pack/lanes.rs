@@ -1,13 +1,14 @@
 //! Which operations a processor can do on many lanes at once, and how lanes are combined.
 
 use crate::l0::{Function, Op, Type, Value};
+use crate::opt::cost::vector_support;
 use crate::opt::edit::Builder;
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{Scalar, UnaryOp};
-use crate::target::Cpu;
+use crate::target::{Cpu, Support, Vectors};
 
-/// The bytes in the narrowest vector.
-pub const LEAST_SIZE: u32 = 16;
+/// Narrower lanes are only loaded, stored and converted.
+pub const MIN_LANE_SIZE: u32 = 4;
 
 pub fn vector(scalar: Scalar, lanes: usize) -> Type {
     Type { scalar, lanes: lanes as u8 }
@@ -15,7 +16,8 @@ pub fn vector(scalar: Scalar, lanes: usize) -> Type {
 
 /// Whether the processor computes with vectors of that type.
 pub fn holds(cpu: Cpu, ty: Type) -> bool {
-    ty.scalar == Scalar::Bool || ty.scalar.size() >= 4 && (LEAST_SIZE..=cpu.vector_size()).contains(&ty.size())
+    let fits = |vectors: &Vectors| (vectors.narrowest..=vectors.widest).contains(&ty.size());
+    ty.scalar == Scalar::Bool || ty.scalar.size() >= MIN_LANE_SIZE && cpu.target().vectors.as_ref().is_some_and(fits)
 }
 
 /// Whether an operation on scalars has a form on vectors, given that the processor holds its types. `is_fixed` says
@@ -26,18 +28,12 @@ pub fn has_vector_form(function: &Function, value: Value, cpu: Cpu, is_fixed: bo
     match inst.op {
         _ if inst.ty.lanes != 1 || inst.can_fault() => false,
         Op::Binary(_) if operand(1) != scalar => false,
-        Op::Binary(ShiftLeft | ShiftRight | Rotl | Rotr) => is_fixed || cpu >= Cpu::V3,
-        Op::Binary(Quotient | Remainder) => is_fixed && scalar.size() == 4 && is_safe_division(function, value),
-        Op::Binary(op) => op != MulHigh,
-        Op::Unary(UnaryOp::LeadingZeros) => cpu == Cpu::V4,
-        Op::Unary(op) => !matches!(op, UnaryOp::Popcount | UnaryOp::TrailingZeros),
+        Op::Binary(Quotient | Remainder) if !is_safe_division(function, value) => false,
         Op::Compare(_) => operand(0) != Scalar::Bool,
         Op::Select => scalar != Scalar::Bool,
-        Op::Convert if operand(0).is_float() != scalar.is_float() => {
-            let integer = if scalar.is_float() { operand(0) } else { scalar };
-            cpu == Cpu::V4 || integer == Scalar::I32 || integer.size() < 4
+        Op::Unary(_) | Op::Binary(_) | Op::Convert | Op::Bitcast => {
+            vector_support(function, value, cpu, is_fixed) == Support::Native
         }
-        Op::Convert | Op::Bitcast => true,
         _ => false,
     }
 }

@@ -1,4 +1,4 @@
-//! Vectorises within a step: the lanes are turns of an inner loop, or like operations on neighbouring cells.
+//! Vectorises within a step: the lanes are iterations of an inner loop, or like operations on neighbouring cells.
 //!
 //! The result is a step too, so the ordinary loops run it. Only what cannot fault is packed, so every fault keeps its
 //! place. Its carried cells may be vectors, at the address of their first lane, and an `Emit` may have one vector for
@@ -7,8 +7,8 @@
 mod cost;
 mod extracts;
 mod lanes;
+mod location;
 mod loops;
-mod place;
 mod sink;
 mod straight;
 
@@ -41,13 +41,13 @@ pub struct Versions {
 /// `rival` is the cycles that a step takes in a loop whose lanes are steps, if there is one.
 pub fn versions(step: &Function, rival: Option<f32>, context: &mut Context) -> Versions {
     let named = context.options.cpu;
-    let (mut versions, mut packed, mut obstacles) = (Versions::default(), Vec::new(), Vec::new());
+    let (mut versions, mut packed, mut refusals) = (Versions::default(), Vec::new(), Vec::new());
     for cpu in context.options.candidates() {
         if !packed.is_empty() && !versions.wins && cpu != named {
             continue;
         }
         // What the best processor cannot pack, no other can.
-        let Some(step) = pack(step, cpu, context, &mut obstacles) else { break };
+        let Some(step) = pack(step, cpu, context, &mut refusals) else { break };
         let cycles = cost::cycles(&step, &context.regions);
         versions.wins |= rival.is_none_or(|rival| cycles <= MARGIN * rival);
         packed.push((step, cycles));
@@ -55,28 +55,30 @@ pub fn versions(step: &Function, rival: Option<f32>, context: &mut Context) -> V
     let mut best = if packed.is_empty() { 0.0 } else { cost::cycles(step, &context.regions) };
     let mut baseline = best;
     for (step, cycles) in packed.into_iter().rev() {
-        if cycles > MARGIN * best || step.cpu != named && !versions.wins {
+        if cycles > MARGIN * best && !context.options.eager || step.cpu != named && !versions.wins {
             continue;
         }
         best = cycles;
         if step.cpu == named {
             (versions.named, baseline) = (Some(step), cycles);
         } else {
-            versions.wider.insert(0, Version { step, saving: baseline - cycles });
+            versions
+                .wider
+                .insert(0, Version { step, saving: if context.options.eager { baseline } else { baseline - cycles } });
         }
     }
     versions.wins &= versions.named.is_some() || !versions.wider.is_empty();
     context.remarks.extend(versions.wider.iter().map(|version| &version.step).chain(&versions.named).flat_map(remark));
-    context.remarks.append(&mut obstacles);
+    context.remarks.append(&mut refusals);
     versions
 }
 
 /// Says why a loop stays scalar only for the best processor, where the cause is in the program.
-fn pack(step: &Function, cpu: Cpu, context: &mut Context, obstacles: &mut Vec<Remark>) -> Option<Function> {
+fn pack(step: &Function, cpu: Cpu, context: &mut Context, refusals: &mut Vec<Remark>) -> Option<Function> {
     let mut found = Vec::new();
     let widened = loops::widen(step, cpu, context, &mut found).map(|step| clean(step, context));
-    if cpu == Cpu::V4 || context.options.cpu == Cpu::V3 {
-        *obstacles = found;
+    if context.options.candidates().next() == Some(cpu) {
+        *refusals = found;
     }
     let mut step = straight::pack(widened.as_ref().unwrap_or(step), cpu, context).or(widened)?;
     step.cpu = cpu;

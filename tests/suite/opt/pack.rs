@@ -64,7 +64,7 @@ steps! {
         "for k in 1..500 { line[500 - k] = line[499 - k] }  line[0] = x as i64
         let sum: i64 = 0  for k in 0..500 { mirror[k] +%= line[499 - k] ^ k  if mirror[k] > 0 { sum -%= mirror[k] } }
         emit(out(line[499], sum))";
-    turns_that_need_the_fourth_before: PACKED, "last: u32", "chain: [u32; 400]",
+    iterations_that_need_the_fourth_before: PACKED, "last: u32", "chain: [u32; 400]",
         "chain[b & 3] = x as% u32  for k in 4..400 { chain[k] +%= chain[k - 4] >> 1 }  emit(out(chain[399]))";
     any_and_all: PACKED, "any: bool, all: bool", "wide: [i64; 300]  level: [f32; 300]",
         "wide[b] = x as i64  level[b] = v  let any = false  let all = true
@@ -95,7 +95,7 @@ steps! {
         "left[b % 16] = x  right[b % 18] ^= x
         for k in 0..16 { let t = left[k]  left[k] = right[k + 2] +% x  right[15 - k] = t }
         for k in 0..16 { left[k] +%= right[k] }  emit(out(left[b >> 4] ^ right[b & 15]))";
-    turns_that_need_the_one_before: "another turn may use this element", "last: u32", "chain: [u32; 400]",
+    iterations_that_need_the_one_before: "another iteration may use this element", "last: u32", "chain: [u32; 400]",
         "chain[0] = x as% u32  for k in 1..400 { chain[k] +%= chain[k - 1] }  emit(out(chain[399]))";
 }
 
@@ -116,7 +116,7 @@ fn a_fault_keeps_its_place_and_step() {
 }
 
 #[test]
-fn the_first_turn_to_fault_is_the_one_reported() {
+fn the_first_iteration_to_fault_is_the_one_reported() {
     let body = "for k in 0..300 { up[k] += b as u32 * 4000 + k as u32 * 100
         down[k] -= b as i32 * 2000 + k as i32 * 49 }  emit(out(up[7]))";
     let source =

@@ -1,42 +1,29 @@
-//! The values that a loop hands from turn to turn. Each lane keeps its own, and they are combined at the end.
+//! The values that a loop hands from iteration to iteration. Each lane keeps its own, and they are combined at the end.
 
 use smallvec::SmallVec;
 
-use super::Obstacle;
-use super::body::{Action, Body, Form};
+use super::body::{Accumulation, Accumulator, Action, Evolution, LoopBody};
 use super::hazard::Hazard;
+use super::refusal::Refusal;
 use crate::l0::analysis::Interval;
 use crate::l0::{Op, Value};
 use crate::opt::pack::lanes;
-use crate::scalar::BinaryOp::{self, *};
+use crate::scalar::BinaryOp::*;
 use crate::scalar::Comparison;
 
-const NEEDS_LAST_TURN: &str = "this needs a value from the turn before";
+const NEEDS_LAST_ITERATION: &str = "this needs a value from the iteration before";
 
-pub struct Accumulator {
-    pub param: Value,
-    pub position: usize,
-    pub kind: Kind,
-    /// The instructions that may use it, if it is no fold.
-    users: SmallVec<[Value; 3]>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    /// The operation may be done in any order. It is None until one is met.
-    Fold(Option<BinaryOp>),
-    /// The first of the candidates that none beats. `update` picks between the parameter and the candidate.
-    Extreme { update: Value, candidate: Value, beats: Comparison },
-    /// Something of the turn that found the extreme with this index.
-    Follower(usize),
-}
-
-impl Body<'_> {
+impl LoopBody<'_> {
     pub(super) fn find_accumulators(&mut self) {
         let params = self.step[self.header].params.iter().copied().enumerate();
         for (position, param) in params.filter(|&(position, _)| position != self.count.position) {
-            self.forms.insert(param, Form::Partial(self.accumulators.len()));
-            self.accumulators.push(Accumulator { param, position, kind: Kind::Fold(None), users: SmallVec::new() });
+            self.forms.insert(param, Evolution::Partial(self.accumulators.len()));
+            self.accumulators.push(Accumulator {
+                param,
+                position,
+                kind: Accumulation::Fold(None),
+                users: SmallVec::new(),
+            });
         }
         (0..self.accumulators.len()).for_each(|index| _ = self.find_search(index));
     }
@@ -68,13 +55,13 @@ impl Body<'_> {
                 && (if_false == follower.param && compares(test, beats)
                     || if_true == follower.param && matches!(op, Min | Max) && compares(test, beats.negated()))
             {
-                (follower.kind, follower.users) = (Kind::Follower(index), SmallVec::from_slice(&[choice]));
+                (follower.kind, follower.users) = (Accumulation::Follower(index), SmallVec::from_slice(&[choice]));
                 users.extend([test, choice]);
             }
         }
         if users.len() > 2 || step[param].ty.scalar.is_float() {
             let extreme = &mut self.accumulators[index];
-            (extreme.kind, extreme.users) = (Kind::Extreme { update, candidate, beats }, users);
+            (extreme.kind, extreme.users) = (Accumulation::Extreme { update, candidate, beats }, users);
         }
         Some(())
     }
@@ -90,40 +77,41 @@ impl Body<'_> {
     pub(super) fn accumulate(&mut self, value: Value, index: usize) -> Result<usize, &'static str> {
         let (inst, accumulator) = (&self.step[value], &self.accumulators[index]);
         let partials = inst.args.iter().filter(|&&arg| self.is_partial(arg)).count();
-        let Kind::Fold(known) = accumulator.kind else {
+        let Accumulation::Fold(known) = accumulator.kind else {
             // A follower's choice has both the test and the follower.
             let is_follower = inst.op == Op::Select && self.is_partial(inst.args[0]);
             if !accumulator.users.contains(&value) || partials != 1 + usize::from(is_follower) {
-                return Err(NEEDS_LAST_TURN);
+                return Err(NEEDS_LAST_ITERATION);
             }
             if self.unless_nan(value).is_some() {
                 self.avoid(Hazard::Truth(inst.args[0], true));
             }
             return Ok(index);
         };
-        let is_own = |position: usize| self.form(inst.args[position]) == Form::Partial(index);
+        let is_own = |position: usize| self.form(inst.args[position]) == Evolution::Partial(index);
         let op = match inst.op {
             Op::Select if partials == 2 && is_own(1) && is_own(2) => return Ok(index),
             Op::Binary(Add | Sub | Mul) if inst.ty.scalar.is_float() => return Err("floats are never reordered"),
-            _ if partials > 1 => return Err(NEEDS_LAST_TURN),
+            _ if partials > 1 => return Err(NEEDS_LAST_ITERATION),
             Op::Binary(Add) => AddWrap,
             Op::Binary(SubWrap) if is_own(0) => AddWrap,
             Op::Binary(Sub) if is_own(0) && inst.ty.scalar.is_signed() => AddWrap,
             Op::Binary(op) if lanes::is_associative(op) => op,
-            _ => return Err(NEEDS_LAST_TURN),
+            _ => return Err(NEEDS_LAST_ITERATION),
         };
-        self.accumulators[index].kind = Kind::Fold(Some(op));
-        if known.is_none_or(|known| known == op) { Ok(index) } else { Err(NEEDS_LAST_TURN) }
+        self.accumulators[index].kind = Accumulation::Fold(Some(op));
+        if known.is_none_or(|known| known == op) { Ok(index) } else { Err(NEEDS_LAST_ITERATION) }
     }
 
     /// Each fold must come back to itself. A checked sum is guessed to have terms that are too small to overflow it.
-    pub(super) fn check_accumulators(&mut self, range: &dyn Fn(Value) -> Interval) -> Result<(), Obstacle> {
+    pub(super) fn check_accumulators(&mut self, range: &dyn Fn(Value) -> Interval) -> Result<(), Refusal> {
         let step = self.step;
         for index in 0..self.accumulators.len() {
-            let (Accumulator { param, position, kind, .. }, own) = (&self.accumulators[index], Form::Partial(index));
-            let Kind::Fold(op) = kind else { continue };
+            let (Accumulator { param, position, kind, .. }, own) =
+                (&self.accumulators[index], Evolution::Partial(index));
+            let Accumulation::Fold(op) = kind else { continue };
             if op.is_none() || self.form(self.next(*position)) != own {
-                return Err(Obstacle(step[self.header].origin, "it hands a value from turn to turn"));
+                return Err(Refusal(step[self.header].origin, "it hands a value from iteration to iteration"));
             }
             let sums: Vec<Value> =
                 self.insts().filter(|&inst| self.form(inst) == own && step[inst].op != Op::Select).collect();
@@ -132,7 +120,7 @@ impl Body<'_> {
             }
             let whole = Interval::of(step[*param].ty.scalar);
             if whole.low == 0 && sums.iter().any(|&sum| step[sum].op == Op::Binary(SubWrap)) {
-                return Err(Obstacle(step[sums[0]].origin, "this sum may overflow"));
+                return Err(Refusal(step[sums[0]].origin, "this sum may overflow"));
             }
             let share =
                 |parts: usize| Interval::new(-whole.high / parts as i128, whole.high / parts as i128).meet(whole);

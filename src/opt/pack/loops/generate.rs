@@ -1,22 +1,21 @@
-//! Builds vector loops before a loop, each narrower than the last, for as long as enough turns are left.
+//! Builds vector loops before a loop, each narrower than the last, for as long as enough iterations are left.
 
 use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
 
-use super::accumulate::Kind;
-use super::body::{Action, Body};
-use super::turns::Turns;
+use super::body::{Accumulation, Action, LoopBody};
+use super::iterations::Iterations;
 use crate::l0::{Args, Bias, Block, Edge, Function, Op, Terminator, Type, Value};
 use crate::opt::edit::{Builder, identity};
 use crate::opt::pack::lanes;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, UnaryOp};
 
-/// The most instructions that a turn of a vector loop is made to have by repeating the body.
-const LARGEST_TURN: usize = 48;
+/// The most instructions that an iteration of a vector loop is made to have by repeating the body.
+const MAX_ITERATION_SIZE: usize = 48;
 
-pub fn widen(function: &mut Function, body: &Body, widths: RangeInclusive<usize>) {
+pub fn widen(function: &mut Function, body: &LoopBody, widths: RangeInclusive<usize>) {
     let (step, header) = (body.step, body.header);
     let b = &mut Builder::new(function);
     b.origin = step[header].origin;
@@ -24,7 +23,7 @@ pub fn widen(function: &mut Function, body: &Body, widths: RangeInclusive<usize>
     let edges = b.function[body.count.outside].terminator.edges_mut();
     let entry = edges.iter_mut().find(|edge| edge.target == header).expect("the loop has a way in");
     let mut values = std::mem::replace(entry, Edge::to(b.block)).args;
-    // No variable of the loop has one value while several turns run.
+    // No variable of the loop has one value while several iterations run.
     for &inst in body.blocks.iter().flat_map(|&block| &step[block].insts) {
         if let Op::Bind(cell) = step[inst].op {
             b.bind(cell, None);
@@ -47,41 +46,43 @@ pub fn widen(function: &mut Function, body: &Body, widths: RangeInclusive<usize>
 
 struct VectorLoop<'a, 'f> {
     b: &'a mut Builder<'f>,
-    body: &'a Body<'a>,
+    body: &'a LoopBody<'a>,
     lanes: usize,
 }
 
 impl VectorLoop<'_, '_> {
-    /// Runs that many turns unless it meets a hazard, and brings the values for the loop's parameters up to date.
+    /// Runs that many iterations unless it meets a hazard, and brings the values for the loop's parameters up to date.
     ///
-    /// Its own parameters are the counter, a vector for each accumulator, and for each again the number of the turn
-    /// that last changed it, counted from 1. Only extremes use that.
-    fn build(&mut self, values: &mut Args, turns: usize) {
+    /// Its own parameters are the counter, a vector for each accumulator, and for each again the number of the
+    /// iteration that last changed it, counted from 1. Only extremes use that.
+    fn build(&mut self, values: &mut Args, iterations: usize) {
         let (body, start) = (self.body, values[self.body.count.position]);
         let mut first = Args::from_slice(&[start]);
         for accumulator in &body.accumulators {
             let ty = lanes::vector(body.step[accumulator.param].ty.scalar, self.lanes);
             first.push(match accumulator.kind {
-                Kind::Fold(Some(op)) => self.b.constant(ty, identity(op, ty.scalar).expect("a fold has an identity")),
+                Accumulation::Fold(Some(op)) => {
+                    self.b.constant(ty, identity(op, ty.scalar).expect("a fold has an identity"))
+                }
                 _ => self.b.splat_to(values[accumulator.position], self.lanes),
             });
         }
-        first.extend(body.accumulators.iter().map(|_| self.b.constant(Turns::numbers(self.lanes), 0)));
-        let (chains, each) = (self.chains(turns), first.len() - 1);
+        first.extend(body.accumulators.iter().map(|_| self.b.constant(Iterations::numbers(self.lanes), 0)));
+        let (chains, each) = (self.chains(iterations), first.len() - 1);
         let first: Args = [start].into_iter().chain(first[1..].repeat(chains)).collect();
         let ((header, now), (done, stop)) = (self.b.add_join("for", &first), self.b.add_join("done", &[start]));
         self.b.jump(header, &first);
         self.b.block = header;
-        let end = self.b.binary_with(AddWrap, start, turns as u64);
-        let (condition, turn) = (self.b.compare(Comparison::Lt, now[0], end), self.b.add_block("turn"));
-        let edges = [Edge::to(turn), Edge { target: done, args: Args::from_slice(&[end]) }];
+        let end = self.b.binary_with(AddWrap, start, iterations as u64);
+        let (condition, iteration) = (self.b.compare(Comparison::Lt, now[0], end), self.b.add_block("iteration"));
+        let edges = [Edge::to(iteration), Edge { target: done, args: Args::from_slice(&[end]) }];
         self.b.terminate(Terminator::Branch { condition, edges, bias: Bias::Unknown });
 
-        self.b.block = turn;
+        self.b.block = iteration;
         let chain = |index: usize| &now[1 + index * each..][..each];
         let mut next = Args::from_slice(&now[..1]);
         for index in 0..chains {
-            next.extend(self.turn(next[0], chain(index), start, done));
+            next.extend(self.iteration(next[0], chain(index), start, done));
             next[0] = self.b.binary_with(AddWrap, next[0], self.lanes as u64);
         }
         self.b.jump(header, &next);
@@ -90,7 +91,7 @@ impl VectorLoop<'_, '_> {
         values[body.count.position] = if body.hazards().next().is_some() { stop[0] } else { end };
         let mut vectors = Args::from_slice(chain(0));
         for (index, accumulator) in body.accumulators.iter().enumerate() {
-            if let Kind::Fold(Some(op)) = accumulator.kind {
+            if let Accumulation::Fold(Some(op)) = accumulator.kind {
                 vectors[index] =
                     (1..chains).fold(vectors[index], |all, other| self.b.binary(op, all, chain(other)[index]));
             }
@@ -98,24 +99,24 @@ impl VectorLoop<'_, '_> {
         self.combine(&vectors, values);
     }
 
-    /// How many sets of accumulators take turns, so that each vector need not wait for the one before.
-    fn chains(&self, turns: usize) -> usize {
+    /// How many sets of accumulators alternate, so that each vector need not wait for the one before.
+    fn chains(&self, iterations: usize) -> usize {
         let body = self.body;
-        let only_folds = body.accumulators.iter().all(|accumulator| matches!(accumulator.kind, Kind::Fold(_)));
+        let only_folds = body.accumulators.iter().all(|accumulator| matches!(accumulator.kind, Accumulation::Fold(_)));
         let can_split = only_folds && !body.accumulators.is_empty() && body.hazards().next().is_none();
         let suits = |&chains: &usize| {
-            turns.is_multiple_of(chains * self.lanes)
-                && turns > chains * self.lanes
-                && chains * body.actions.len() <= LARGEST_TURN
+            iterations.is_multiple_of(chains * self.lanes)
+                && iterations > chains * self.lanes
+                && chains * body.actions.len() <= MAX_ITERATION_SIZE
         };
         [4, 2].into_iter().filter(|_| can_split).find(suits).unwrap_or(1)
     }
 
-    /// Runs one vector of turns from that counter, and gives the next values of one set of accumulators.
-    fn turn(&mut self, counter: Value, now: &[Value], start: Value, done: Block) -> Args {
+    /// Runs one vector of iterations from that counter, and gives the next values of one set of accumulators.
+    fn iteration(&mut self, counter: Value, now: &[Value], start: Value, done: Block) -> Args {
         let (body, lanes, origin) = (self.body, self.lanes, self.b.origin);
         let (partials, numbers) = now.split_at(body.accumulators.len());
-        let mut turns = Turns {
+        let mut iterations = Iterations {
             b: self.b,
             body,
             lanes,
@@ -133,28 +134,36 @@ impl VectorLoop<'_, '_> {
         for &action in &body.actions {
             match action {
                 Action::Compute(inst) if waits(inst) => {}
-                Action::Compute(inst) => turns.instruction(inst),
+                Action::Compute(inst) => iterations.instruction(inst),
                 Action::Avoid(hazard) => {
-                    let met = turns.meets(hazard);
-                    stop_if_any(turns.b, met, done, counter, hazards == 1 && body.only_looks() && !turns.is_reversed);
+                    let met = iterations.meets(hazard);
+                    stop_if_any(
+                        iterations.b,
+                        met,
+                        done,
+                        counter,
+                        hazards == 1 && body.only_looks() && !iterations.is_reversed,
+                    );
                 }
             }
         }
-        body.insts().filter(|&inst| waits(inst)).for_each(|store| turns.instruction(store));
-        turns.b.origin = origin;
+        body.insts().filter(|&inst| waits(inst)).for_each(|store| iterations.instruction(store));
+        iterations.b.origin = origin;
         let mut next = Args::from_slice(now);
         for (index, accumulator) in body.accumulators.iter().enumerate() {
-            let Kind::Extreme { update, candidate, beats } = accumulator.kind else {
-                next[index] = turns.vector(body.next(accumulator.position));
+            let Accumulation::Extreme { update, candidate, beats } = accumulator.kind else {
+                next[index] = iterations.vector(body.next(accumulator.position));
                 continue;
             };
-            let (candidates, before) = (turns.vector(candidate), turns.b.binary_with(SubWrap, start, 1));
-            let (improves, number) =
-                (turns.b.compare(beats, candidates, partials[index]), turns.b.binary(SubWrap, counter, before));
-            let number = turns.b.convert(number, Turns::numbers(lanes).scalar);
-            let counted = turns.counting(number, 1);
-            next[index] = turns.vector(update);
-            next[partials.len() + index] = turns.b.select(improves, counted, numbers[index]);
+            let (candidates, before) = (iterations.vector(candidate), iterations.b.binary_with(SubWrap, start, 1));
+            let (improves, number) = (
+                iterations.b.compare(beats, candidates, partials[index]),
+                iterations.b.binary(SubWrap, counter, before),
+            );
+            let number = iterations.b.convert(number, Iterations::numbers(lanes).scalar);
+            let counted = iterations.counting(number, 1);
+            next[index] = iterations.vector(update);
+            next[partials.len() + index] = iterations.b.select(improves, counted, numbers[index]);
         }
         next
     }
@@ -164,14 +173,14 @@ impl VectorLoop<'_, '_> {
         let (b, accumulators) = (&mut *self.b, &self.body.accumulators);
         let (partials, numbers) = vectors.split_at(accumulators.len());
         for (index, accumulator) in accumulators.iter().enumerate() {
-            let leader = if let Kind::Follower(leader) = accumulator.kind { leader } else { index };
+            let leader = if let Accumulation::Follower(leader) = accumulator.kind { leader } else { index };
             let value = &mut values[accumulator.position];
             *value = match accumulators[leader].kind {
-                Kind::Fold(Some(op)) => {
+                Accumulation::Fold(Some(op)) => {
                     let folded = b.fold_lanes(op, partials[index]);
                     b.binary(op, *value, folded)
                 }
-                Kind::Extreme { update, beats, .. } if let Op::Binary(op) = self.body.step[update].op => {
+                Accumulation::Extreme { update, beats, .. } if let Op::Binary(op) = self.body.step[update].op => {
                     let best = b.spread_across(op, partials[leader]);
                     let (is_beaten, never) =
                         (b.compare(beats, best, partials[leader]), b.integer(b.ty(numbers[leader]), -1));

@@ -2,11 +2,9 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::turns::Turns;
 use crate::l0::analysis::Interval;
 use crate::l0::{Function, Op, Value};
 use crate::scalar::BinaryOp::*;
-use crate::scalar::Comparison::{Gt, Lt};
 
 #[derive(Clone, Copy)]
 pub enum Hazard {
@@ -51,35 +49,5 @@ impl Hazard {
     pub fn subject(self) -> Value {
         let (Hazard::Truth(value, _) | Hazard::Overflow(value) | Hazard::Outside(value, _)) = self;
         value
-    }
-}
-
-impl Turns<'_, '_> {
-    /// The lanes in which a hazard is met.
-    pub fn meets(&mut self, hazard: Hazard) -> Value {
-        let inst = &self.body.step[hazard.subject()];
-        match hazard {
-            Hazard::Truth(condition, truth) => {
-                let holds = self.vector(condition);
-                if truth { holds } else { self.b.not(holds) }
-            }
-            Hazard::Outside(value, allowed) => {
-                let vector = self.vector(value);
-                let bits = self.b.convert(vector, inst.ty.scalar.unsigned());
-                let above_least = self.b.binary_with(SubWrap, bits, allowed.low);
-                self.b.compare_with(Gt, above_least, allowed.high - allowed.low)
-            }
-            Hazard::Overflow(_) => {
-                let ([x, y], adds) = ([0, 1].map(|side| self.vector(inst.args[side])), inst.op == Op::Binary(Add));
-                let result = self.b.binary(if adds { AddWrap } else { SubWrap }, x, y);
-                // The result moves away from `x` in the wrong direction just when it wraps.
-                let moves_back = self.b.compare(if adds { Lt } else { Gt }, result, x);
-                if !inst.ty.scalar.is_signed() {
-                    return moves_back;
-                }
-                let is_negative = self.b.compare_with(Lt, y, 0);
-                self.b.binary(Xor, moves_back, is_negative)
-            }
-        }
     }
 }

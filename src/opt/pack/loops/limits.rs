@@ -1,75 +1,76 @@
-//! How many turns of a loop can run at once.
+//! How many iterations of a loop can run at once.
 
 use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashSet;
 
-use super::Obstacle;
-use super::body::{Body, Form};
+use super::body::{Evolution, LoopBody};
+use super::refusal::Refusal;
 use crate::l0::{Op, Regions, Value};
 use crate::opt::memory::{accessed_type, index_length};
-use crate::opt::pack::lanes::{LEAST_SIZE, has_vector_form};
-use crate::opt::pack::place::{Place, share_bytes};
+use crate::opt::pack::cost::narrowest;
+use crate::opt::pack::lanes::{MIN_LANE_SIZE, has_vector_form};
+use crate::opt::pack::location::{Location, share_bytes};
 use crate::scalar::Scalar;
 use crate::target::Cpu;
 
 /// Every pair of accesses is compared, so a loop with more is left alone.
-const MOST_ACCESSES: usize = 64;
+const MAX_ACCESSES: usize = 64;
 
 /// The least and the most lanes. Both are powers of two.
-pub fn lanes(body: &Body, cpu: Cpu, regions: &Regions) -> Result<RangeInclusive<usize>, Obstacle> {
-    let (independent, (least, most)) = (independent_turns(body, regions)?, fitting_lanes(body, cpu)?.into_inner());
+pub fn lanes(body: &LoopBody, cpu: Cpu, regions: &Regions) -> Result<RangeInclusive<usize>, Refusal> {
+    let (independent, (least, most)) = (independent_iterations(body, regions)?, fitting_lanes(body, cpu)?.into_inner());
     let most = 1 << most.min(independent).ilog2();
     if most < least {
-        Err(Obstacle(body.step[body.header].origin, "too few of its turns can run at once"))
+        Err(Refusal(body.step[body.header].origin, "too few of its iterations can run at once"))
     } else {
         Ok(least..=most)
     }
 }
 
-/// An access, as the turns repeat it.
-struct Walk {
+/// An access, as the iterations repeat it.
+struct StridedAccess {
     inst: Value,
     is_store: bool,
     /// Where it would be if the counter were 0.
-    place: Place,
+    place: Location,
     stride: i32,
     /// The bytes of its region that it can reach.
     start: u32,
     length: u32,
 }
 
-impl Walk {
-    fn new(body: &Body, inst: Value) -> Option<Walk> {
+impl StridedAccess {
+    fn new(body: &LoopBody, inst: Value) -> Option<StridedAccess> {
         let (step, address) = (body.step, body.step[inst].op.address()?);
         let (size, index) = (accessed_type(step, inst).size(), step[inst].place());
         let (stride, base, elements) = match index.map(|index| body.form(index)) {
-            Some(Form::Linear { stride, base, offset }) => (stride, base, offset),
+            Some(Evolution::Linear { stride, base, offset }) => (stride, base, offset),
             _ => (0, index, 0),
         };
         let offset = address.offset.wrapping_add(elements.wrapping_mul(size));
-        Some(Walk {
+        Some(StridedAccess {
             inst,
             is_store: step[inst].is_store(),
-            place: Place { region: address.region, base, size, offset },
+            place: Location { region: address.region, base, size, offset },
             stride,
             start: address.offset,
             length: index.map_or(1, |index| index_length(step, index)),
         })
     }
 
-    fn conflicts_with(&self, other: &Walk, regions: &Regions) -> bool {
-        let reaches = |a: &Walk, b: &Walk| b.start < a.start + a.length * a.place.size;
+    fn conflicts_with(&self, other: &StridedAccess, regions: &Regions) -> bool {
+        let reaches = |a: &StridedAccess, b: &StridedAccess| b.start < a.start + a.length * a.place.size;
         let overlaps = self.place.region == other.place.region && reaches(self, other) && reaches(other, self);
         (self.is_store || other.is_store) && (overlaps || share_bytes(regions, self.place.region, other.place.region))
     }
 }
 
-/// A vector does an access for all its turns before the next access, so no turn of it may need the reverse.
-fn independent_turns(body: &Body, regions: &Regions) -> Result<usize, Obstacle> {
-    let mut walks: Vec<Walk> = body.insts().filter_map(|inst| Walk::new(body, inst)).collect();
-    if walks.len() > MOST_ACCESSES {
-        return Err(Obstacle(body.step[body.header].origin, "it is too large"));
+/// A vector does an access for all its iterations before the next access, so no iteration of it may need the reverse.
+fn independent_iterations(body: &LoopBody, regions: &Regions) -> Result<usize, Refusal> {
+    let mut walks: Vec<StridedAccess> = body.insts().filter_map(|inst| StridedAccess::new(body, inst)).collect();
+    if walks.len() > MAX_ACCESSES {
+        return Err(Refusal(body.step[body.header].origin, "it is too large"));
     }
     let (mut most, has_hazards) = (body.count.iterations, body.hazards().next().is_some());
     while let Some(later) = walks.pop() {
@@ -83,8 +84,8 @@ fn independent_turns(body: &Body, regions: &Regions) -> Result<usize, Obstacle> 
             match elements.map(|elements| if is_overtaken { -elements } else { elements } * later.stride) {
                 Some(0) if !is_overtaken => {}
                 Some(..0) => {}
-                Some(turns @ 2..) => most = most.min(turns as usize),
-                _ => return Err(Obstacle(body.step[later.inst].origin, "another turn may use this element")),
+                Some(iterations @ 2..) => most = most.min(iterations as usize),
+                _ => return Err(Refusal(body.step[later.inst].origin, "another iteration may use this element")),
             }
         }
     }
@@ -92,9 +93,9 @@ fn independent_turns(body: &Body, regions: &Regions) -> Result<usize, Obstacle> 
 }
 
 /// Every value that is needed as a vector must have that form, and their types limit the number of lanes.
-fn fitting_lanes(body: &Body, cpu: Cpu) -> Result<RangeInclusive<usize>, Obstacle> {
+fn fitting_lanes(body: &LoopBody, cpu: Cpu) -> Result<RangeInclusive<usize>, Refusal> {
     let (step, is_reversed) = (body.step, body.is_reversed());
-    let (mut least, mut most) = (2, cpu.vector_size() / 4);
+    let (mut least, mut most) = (2, cpu.vector_size() / MIN_LANE_SIZE);
     // Each with whether its user takes narrow lanes, which are only loaded, converted and stored.
     let mut pending: Vec<_> = body.roots().into_iter().map(|root| (root, step[root].is_store())).collect();
     let mut seen = FxHashSet::default();
@@ -103,27 +104,30 @@ fn fitting_lanes(body: &Body, cpu: Cpu) -> Result<RangeInclusive<usize>, Obstacl
             continue;
         }
         let (inst, form) = (&step[value], body.form(value));
-        let index = inst.place().filter(|_| form == Form::Varying);
+        let index = inst.place().filter(|_| form == Evolution::Varying);
         let scalar = if index.is_some() { accessed_type(step, value).scalar } else { inst.ty.scalar };
         if scalar != Scalar::Bool || index.is_some() {
             let only_moves = match index {
                 Some(index) => (body.stride(index) < 0) == is_reversed && scalar != Scalar::Bool,
-                None => inst.op == Op::Convert && form == Form::Varying,
+                None => inst.op == Op::Convert && form == Evolution::Varying,
             };
             if scalar.size() < 4 && !(may_be_narrow && only_moves) {
-                return Err(Obstacle(inst.origin, "this has fewer than 32 bits"));
+                return Err(Refusal(inst.origin, "this has fewer than 32 bits"));
             }
-            (least, most) = (least.max(LEAST_SIZE / scalar.size().max(4)), most.min(cpu.vector_size() / scalar.size()));
+            (least, most) = (
+                least.max(narrowest(step) / scalar.size().max(MIN_LANE_SIZE)),
+                most.min(cpu.vector_size() / scalar.size()),
+            );
         }
         let is_fixed = inst.args.last().is_some_and(|&last| step.as_constant(last).is_some());
         match inst.op {
-            _ if form == Form::Steady || body.is_counted(value) => {}
+            _ if form == Evolution::Steady || body.is_counted(value) => {}
             Op::Param | Op::Load(_) => {}
             Op::Store(_) => pending.push((inst.args[0], true)),
             op if inst.can_fault() || matches!(op, Op::Within(_)) || has_vector_form(step, value, cpu, is_fixed) => {
                 pending.extend(inst.args.iter().map(|&arg| (arg, op == Op::Convert && scalar.size() >= 4)))
             }
-            _ => return Err(Obstacle(inst.origin, "this operation has no vector form")),
+            _ => return Err(Refusal(inst.origin, "this operation has no vector form")),
         }
     }
     Ok(least as usize..=most as usize)

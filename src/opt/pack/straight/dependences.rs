@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use crate::l0::{Block, Function, Op, RegionId, Regions, Value};
 use crate::opt::memory::Objects;
-use crate::opt::pack::place::{Place, share_bytes};
+use crate::opt::pack::location::{Location, share_bytes};
 
 /// Instructions are named by their positions in the block.
 pub struct Dependences {
@@ -14,7 +14,7 @@ pub struct Dependences {
 }
 
 /// What an instruction must keep its order with, apart from its operands.
-enum Ordering {
+enum Constraint {
     Free,
     /// Only a check before it makes it safe. A marker for the debugger stays behind its checks too.
     AfterBarriers,
@@ -27,26 +27,26 @@ enum Ordering {
     },
 }
 
-impl Ordering {
-    fn of(function: &Function, value: Value) -> Ordering {
+impl Constraint {
+    fn of(function: &Function, value: Value) -> Constraint {
         let inst = &function[value];
         match inst.op {
-            Op::Load(_) | Op::Store(_) | Op::Fill(..) => Ordering::Access,
-            _ if inst.has_precondition() || inst.is_marker() => Ordering::AfterBarriers,
-            Op::Emit(_) => Ordering::Record,
-            Op::CallExtern(_) => Ordering::Barrier { may_write: false },
-            _ if inst.has_effect() => Ordering::Barrier { may_write: !inst.can_fault() },
-            _ => Ordering::Free,
+            Op::Load(_) | Op::Store(_) | Op::Fill(..) => Constraint::Access,
+            _ if inst.has_precondition() || inst.is_marker() => Constraint::AfterBarriers,
+            Op::Emit(_) => Constraint::Record,
+            Op::CallExtern(_) => Constraint::Barrier { may_write: false },
+            _ if inst.has_effect() => Constraint::Barrier { may_write: !inst.can_fault() },
+            _ => Constraint::Free,
         }
     }
 }
 
 /// A load, store or fill.
-struct Access {
+struct MemoryAccess {
     position: usize,
     inst: Value,
     region: RegionId,
-    place: Option<Place>,
+    place: Option<Location>,
     writes: bool,
 }
 
@@ -57,25 +57,25 @@ impl Dependences {
         // The last barrier, and the writes since.
         let (mut barrier, mut writes, mut record) = (None, Vec::new(), None);
         // The last barrier that may write, and the accesses since.
-        let (mut fence, mut accesses) = (None, Vec::<Access>::new());
+        let (mut fence, mut accesses) = (None, Vec::<MemoryAccess>::new());
         for (position, &inst) in function[block].insts.iter().enumerate() {
             let operands = function[inst].args.iter().filter(|_| !function[inst].is_marker());
             let mut earlier: SmallVec<[usize; 4]> = operands.filter_map(|arg| positions.get(arg).copied()).collect();
-            match Ordering::of(function, inst) {
-                Ordering::Free => {}
-                Ordering::AfterBarriers => earlier.extend(barrier),
-                Ordering::Access => {
-                    let access = Access::new(function, position, inst);
+            match Constraint::of(function, inst) {
+                Constraint::Free => {}
+                Constraint::AfterBarriers => earlier.extend(barrier),
+                Constraint::Access => {
+                    let access = MemoryAccess::new(function, position, inst);
                     earlier.extend(if access.writes { barrier } else { fence });
                     access.add_conflicts(&accesses, objects, regions, &mut earlier);
                     writes.extend(access.writes.then_some(position));
                     accesses.push(access);
                 }
-                Ordering::Record => {
+                Constraint::Record => {
                     earlier.extend(barrier.into_iter().chain(record.replace(position)));
                     writes.push(position);
                 }
-                Ordering::Barrier { may_write } => {
+                Constraint::Barrier { may_write } => {
                     earlier.extend(barrier.replace(position).into_iter().chain(writes.drain(..)));
                     if may_write {
                         earlier.extend(accesses.drain(..).map(|access| access.position));
@@ -90,16 +90,16 @@ impl Dependences {
     }
 }
 
-impl Access {
-    fn new(function: &Function, position: usize, inst: Value) -> Access {
+impl MemoryAccess {
+    fn new(function: &Function, position: usize, inst: Value) -> MemoryAccess {
         let region = function[inst].op.address().expect("an access has an address").region;
-        Access { position, inst, region, place: Place::of(function, inst), writes: !function[inst].is_load() }
+        MemoryAccess { position, inst, region, place: Location::of(function, inst), writes: !function[inst].is_load() }
     }
 
     /// Finds the earlier accesses that may touch the same bytes, where one of the two writes them.
     fn add_conflicts(
         &self,
-        earlier: &[Access],
+        earlier: &[MemoryAccess],
         objects: &Objects,
         regions: &Regions,
         found: &mut SmallVec<[usize; 4]>,

@@ -9,11 +9,11 @@ use std::borrow::Cow;
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::gather::{Gather, Source};
+use super::gather::{Gather, LaneSource};
 use super::grow::opposite;
-use super::plan::{Kind, PackId, Plan, Reduction};
-use super::schedule::{Node, Schedule};
-use super::survey::{Lanes, Survey};
+use super::plan::{PackId, PackKind, PackPlan, Reduction};
+use super::schedule::{Schedule, Scheduled};
+use super::survey::{Bundle, Survey};
 use crate::l0::{Address, Args, Block, Function, Op, Terminator, Type, Value};
 use crate::opt::edit::Builder;
 use crate::opt::memory::index_length;
@@ -21,7 +21,7 @@ use crate::opt::pack::lanes;
 use crate::scalar::{Comparison, Scalar};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Progress {
+enum Readiness {
     /// It can be built once this many nodes of its block's schedule have been passed.
     Waiting(usize),
     Building,
@@ -31,25 +31,25 @@ enum Progress {
 struct Generator<'a> {
     b: Builder<'a>,
     survey: &'a Survey<'a>,
-    plan: &'a Plan,
-    packs: IndexVec<PackId, Progress>,
+    plan: &'a PackPlan,
+    packs: IndexVec<PackId, Readiness>,
     /// The scalars that have been computed as such.
     scalars: IndexVec<Value, Option<Value>>,
     /// The vectors that this block has gathered, and how many of its nodes have been passed.
-    gathered: FxHashMap<Lanes, Value>,
+    gathered: FxHashMap<Bundle, Value>,
     passed: usize,
     /// The cells that vectors carry. A debugger is told nothing of them.
     hidden: FxHashSet<Address>,
 }
 
-pub fn step(survey: &Survey, plan: &Plan) -> Function {
+pub fn step(survey: &Survey, plan: &PackPlan) -> Function {
     let mut function = survey.step.clone();
     let unchanged = |(value, inst): (Value, &crate::l0::Inst)| {
         (survey.is_constant(value) || inst.op == Op::Param && plan.homes[value].is_none()).then_some(value)
     };
     let mut generator = Generator {
         scalars: survey.step.values.iter_enumerated().map(unchanged).collect(),
-        packs: earliest(survey, plan).into_iter().map(Progress::Waiting).collect(),
+        packs: earliest(survey, plan).into_iter().map(Readiness::Waiting).collect(),
         b: Builder::new(&mut function),
         survey,
         plan,
@@ -62,7 +62,7 @@ pub fn step(survey: &Survey, plan: &Plan) -> Function {
     function
 }
 
-fn order<'a>(survey: &Survey, plan: &'a Plan, block: Block) -> Cow<'a, [Node<PackId>]> {
+fn order<'a>(survey: &Survey, plan: &'a PackPlan, block: Block) -> Cow<'a, [Scheduled<PackId>]> {
     match plan.schedules.get(&block) {
         Some(schedule) => Cow::Borrowed(&schedule.order),
         None => Cow::Owned(Schedule::new(survey.step[block].insts.len()).order),
@@ -70,7 +70,7 @@ fn order<'a>(survey: &Survey, plan: &'a Plan, block: Block) -> Cow<'a, [Node<Pac
 }
 
 /// For each pack, how many nodes of its block's schedule come up to the last pinned one that it needs.
-fn earliest(survey: &Survey, plan: &Plan) -> IndexVec<PackId, usize> {
+fn earliest(survey: &Survey, plan: &PackPlan) -> IndexVec<PackId, usize> {
     let (step, spots) = (&survey.step, &survey.spots);
     let (mut needs, mut scheduled) = (index_vec![0; step.values.len()], index_vec![None; plan.packs.len()]);
     let latest = |needs: &IndexVec<Value, usize>, values: &[Value], block| {
@@ -79,11 +79,11 @@ fn earliest(survey: &Survey, plan: &Plan) -> IndexVec<PackId, usize> {
     for block in step.blocks.indices() {
         for (node, passed) in order(survey, plan, block).iter().zip(1..) {
             match *node {
-                Node::Inst(position) => {
+                Scheduled::Inst(position) => {
                     let inst = step[block].insts[position];
                     needs[inst] = if survey.is_pinned(inst) { passed } else { latest(&needs, &step[inst].args, block) };
                 }
-                Node::Access(id, _) => {
+                Scheduled::Access(id, _) => {
                     scheduled[id] = Some(passed);
                     plan.packs[id].lanes.iter().for_each(|&lane| needs[lane] = passed);
                 }
@@ -112,7 +112,7 @@ impl Generator<'_> {
             match pack {
                 Some(id) => {
                     self.packs[id] =
-                        Progress::Built(self.b.function.add_param(block, self.type_of(&self.plan.packs[id].lanes)))
+                        Readiness::Built(self.b.function.add_param(block, self.type_of(&self.plan.packs[id].lanes)))
                 }
                 None => self.b.function[block].params.push(step[block].params[position]),
             }
@@ -132,8 +132,8 @@ impl Generator<'_> {
         for (passed, node) in order(survey, plan, block).iter().enumerate() {
             self.passed = passed;
             match *node {
-                Node::Inst(position) => self.instruction(data.insts[position]),
-                Node::Access(id, _) => _ = self.build(id),
+                Scheduled::Inst(position) => self.instruction(data.insts[position]),
+                Scheduled::Access(id, _) => _ = self.build(id),
             }
         }
         self.passed = usize::MAX;
@@ -178,7 +178,7 @@ impl Generator<'_> {
     /// The values for a block's new parameters. Those for the entry are a step's results, and lack its number.
     fn pass(&mut self, target: Block, values: &[Value]) -> Args {
         let (survey, plan, skipped) = (self.survey, self.plan, usize::from(target == Block::ENTRY));
-        let lanes = |id: PackId| -> Lanes {
+        let lanes = |id: PackId| -> Bundle {
             plan.packs[id].lanes.iter().map(|&param| values[survey.spots[param].position - skipped]).collect()
         };
         let slots = self.slots(target).skip(skipped);
@@ -195,8 +195,8 @@ impl Generator<'_> {
 
     fn is_usable(&self, id: PackId) -> bool {
         match self.packs[id] {
-            Progress::Waiting(passed) => passed <= self.passed,
-            progress => progress != Progress::Building,
+            Readiness::Waiting(passed) => passed <= self.passed,
+            progress => progress != Readiness::Building,
         }
     }
 
@@ -266,15 +266,15 @@ impl Generator<'_> {
         vector
     }
 
-    fn source(&mut self, source: Source, lanes: &[Value]) -> Value {
+    fn source(&mut self, source: LaneSource, lanes: &[Value]) -> Value {
         let survey = self.survey;
         match source {
-            Source::Pack(id) => self.build(id),
-            Source::Splat(value) => {
+            LaneSource::Pack(id) => self.build(id),
+            LaneSource::Splat(value) => {
                 let scalar = self.scalar(value);
                 self.b.splat_to(scalar, lanes.len())
             }
-            Source::Constants => {
+            LaneSource::Constants => {
                 let ty = self.type_of(lanes);
                 let bits = |&value: &Value| survey.step.as_constant(value);
                 let filler = lanes.iter().find_map(bits).unwrap_or(0);
@@ -301,15 +301,15 @@ impl Generator<'_> {
     }
 
     fn build(&mut self, id: PackId) -> Value {
-        if let Progress::Built(vector) = self.packs[id] {
+        if let Readiness::Built(vector) = self.packs[id] {
             return vector;
         }
-        self.packs[id] = Progress::Building;
+        self.packs[id] = Readiness::Building;
         let (step, pack, origin) = (&self.survey.step, &self.plan.packs[id], self.b.origin);
         let vector = match pack.kind {
-            Kind::Params => unreachable!("parameters are made first"),
-            Kind::Access => self.access(&pack.lanes),
-            Kind::Operation { model, ref operands, opposed } => {
+            PackKind::Params => unreachable!("parameters are made first"),
+            PackKind::Access => self.access(&pack.lanes),
+            PackKind::Operation { model, ref operands, opposed } => {
                 self.b.origin = step[model].origin;
                 let args: Args = operands.iter().map(|operand| self.vector(operand)).collect();
                 let own = self.b.build(step[model].op, self.type_of(&pack.lanes), &args);
@@ -322,7 +322,7 @@ impl Generator<'_> {
                 }
             }
         };
-        (self.packs[id], self.b.origin) = (Progress::Built(vector), origin);
+        (self.packs[id], self.b.origin) = (Readiness::Built(vector), origin);
         vector
     }
 
@@ -338,7 +338,7 @@ impl Generator<'_> {
         });
         match step[accesses[0]].op {
             Op::Store(address) => {
-                let stored = self.vector(&accesses.iter().map(|&store| step[store].args[0]).collect::<Lanes>());
+                let stored = self.vector(&accesses.iter().map(|&store| step[store].args[0]).collect::<Bundle>());
                 self.b.store(address, index, stored)
             }
             op => self.b.load(self.type_of(accesses), op.address().expect("it is a load"), index),

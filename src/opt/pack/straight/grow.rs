@@ -2,43 +2,45 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::gather::{Gather, Source};
-use super::plan::{Kind, Pack, PackId, Plan};
-use super::survey::{Lanes, Survey};
+use super::gather::{Gather, LaneSource};
+use super::plan::{Pack, PackId, PackKind, PackPlan};
+use super::survey::{Bundle, Survey};
 use crate::l0::{Block, Op, Value};
-use crate::opt::cost::work;
-use crate::opt::pack::cost::{self, VECTOR};
+use crate::opt::cost::{weights, work};
+use crate::opt::pack::cost::vector_work;
 use crate::opt::pack::lanes;
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::Scalar;
 use crate::target::Cpu;
 
 /// The most packs that one plan tries, and the longest chain of them from a seed.
-const MOST_TRIES: usize = 2000;
-const MOST_DEPTH: usize = 100;
+const MAX_TRIES: usize = 2000;
+const MAX_DEPTH: usize = 100;
 
 pub struct Grower<'a> {
     pub survey: &'a Survey<'a>,
     pub cpu: Cpu,
-    pub plan: Plan,
+    pub plan: PackPlan,
     /// The packs that something wants in another order.
     pub shuffled: Vec<PackId>,
     /// Whether some lanes had a type of which no vector holds so many.
     pub was_too_wide: bool,
+    /// Whether to make every pack that is legal.
+    pub is_eager: bool,
     tries: usize,
     depth: usize,
 }
 
 impl<'a> Grower<'a> {
-    pub fn new(survey: &'a Survey<'a>, cpu: Cpu) -> Self {
-        let plan = Plan::new(survey.step.values.len());
-        Grower { survey, cpu, plan, shuffled: Vec::new(), was_too_wide: false, tries: 0, depth: 0 }
+    pub fn new(survey: &'a Survey<'a>, cpu: Cpu, is_eager: bool) -> Self {
+        let plan = PackPlan::new(survey.step.values.len());
+        Grower { survey, cpu, plan, shuffled: Vec::new(), was_too_wide: false, is_eager, tries: 0, depth: 0 }
     }
 
     /// Keeps the packs that `grow` adds if they save more than `least`.
     pub fn attempt(&mut self, least: f32, grow: impl FnOnce(&mut Self) -> Option<f32>) -> Option<f32> {
         let first = self.plan.packs.next_idx();
-        let saving = grow(self).filter(|&saving| saving > least);
+        let saving = grow(self).filter(|&saving| saving > least || self.is_eager);
         if saving.is_none() {
             self.plan.truncate(first);
         }
@@ -53,8 +55,10 @@ impl<'a> Grower<'a> {
         let gather = Gather::new(self.survey, &self.plan, lanes, |_| true);
         let gathering = -gather.work * self.survey.frequencies[at];
         self.attempt(gathering, |grower| grower.pack(lanes)).unwrap_or_else(|| {
-            let packs =
-                gather.sources.iter().filter_map(|source| if let Source::Pack(id) = *source { Some(id) } else { None });
+            let packs = gather
+                .sources
+                .iter()
+                .filter_map(|source| if let LaneSource::Pack(id) = *source { Some(id) } else { None });
             self.shuffled.extend(packs);
             gathering
         })
@@ -63,7 +67,7 @@ impl<'a> Grower<'a> {
     /// Adds a pack that computes these lanes, if there is one.
     pub fn pack(&mut self, lanes: &[Value]) -> Option<f32> {
         let survey = self.survey;
-        if self.tries == MOST_TRIES || self.depth == MOST_DEPTH || lanes.iter().all(|&value| value == lanes[0]) {
+        if self.tries == MAX_TRIES || self.depth == MAX_DEPTH || lanes.iter().all(|&value| value == lanes[0]) {
             return None;
         }
         (self.tries, self.depth) = (self.tries + 1, self.depth + 1);
@@ -87,7 +91,7 @@ impl<'a> Grower<'a> {
         if self.survey.step[params[0]].ty.scalar == Scalar::Bool || self.newly_packed(params).count() < params.len() {
             return None;
         }
-        self.plan.add(Pack { lanes: params.into(), block, kind: Kind::Params }, |_| true);
+        self.plan.add(Pack { lanes: params.into(), block, kind: PackKind::Params }, |_| true);
         Some(self.pass(params))
     }
 
@@ -99,13 +103,13 @@ impl<'a> Grower<'a> {
     fn access(&mut self, accesses: &[Value]) -> Option<f32> {
         let (step, block) = (&self.survey.step, self.survey.spots[accesses[0]].block?);
         let is_load = step[accesses[0]].is_load();
-        let stored: Lanes = accesses.iter().filter(|_| !is_load).map(|&store| step[store].args[0]).collect();
+        let stored: Bundle = accesses.iter().filter(|_| !is_load).map(|&store| step[store].args[0]).collect();
         if step[accesses[0]].ty == Scalar::Bool.into()
             || stored.iter().any(|&value| step[value].ty != step[stored[0]].ty)
         {
             return None;
         }
-        let saving = self.saving(accesses, block, work(step, accesses[0]).max(VECTOR));
+        let saving = self.saving(accesses, block, work(step, accesses[0]).max(weights(step).vector));
         if !self.survey.are_consecutive(accesses) || !self.plan.add_access(accesses, block, self.survey) {
             return None;
         }
@@ -118,9 +122,9 @@ impl<'a> Grower<'a> {
         firsts.map(|(_, &value)| value).filter(|&value| self.plan.is_free(value))
     }
 
-    fn saving(&self, replaced: &[Value], block: Block, vector_work: f32) -> f32 {
+    fn saving(&self, replaced: &[Value], block: Block, packed_work: f32) -> f32 {
         let scalar_work: f32 = self.newly_packed(replaced).map(|value| work(&self.survey.step, value)).sum();
-        (scalar_work - vector_work) * self.survey.frequencies[block]
+        (scalar_work - packed_work) * self.survey.frequencies[block]
     }
 
     fn operation(&mut self, lanes: &[Value]) -> Option<f32> {
@@ -137,7 +141,7 @@ impl<'a> Grower<'a> {
         // too, as equal values are shared.
         let spare = (lanes.len() - 1) / 2;
         let (model, members) = lanes[..=spare].iter().find_map(|&model| {
-            let members: Lanes = lanes.iter().copied().filter(|&value| is_like(model, value)).collect();
+            let members: Bundle = lanes.iter().copied().filter(|&value| is_like(model, value)).collect();
             let is_enough = members.len() + spare >= lanes.len() && self.newly_packed(&members).count() >= 2;
             (is_enough && members.contains(&model)).then_some((model, members))
         })?;
@@ -154,23 +158,22 @@ impl<'a> Grower<'a> {
             return None;
         }
         if !survey.are_independent(
-            &lanes.iter().copied().filter(|&value| survey.spots[value].block == Some(block)).collect::<Lanes>(),
+            &lanes.iter().copied().filter(|&value| survey.spots[value].block == Some(block)).collect::<Bundle>(),
         ) {
             return None;
         }
         let is_opposed = |value: Value| members.contains(&value) && step[value].op != step[model].op;
         let opposed = (0..lanes.len()).map(|lane| u16::from(is_opposed(lanes[lane])) << lane).sum();
-        let saving =
-            self.saving(&members, block, cost::vector_work(step, model) * if opposed == 0 { 1.0 } else { 3.0 });
-        let kind = Kind::Operation { model, operands: operands.clone(), opposed };
+        let saving = self.saving(&members, block, vector_work(step, model) * if opposed == 0 { 1.0 } else { 3.0 });
+        let kind = PackKind::Operation { model, operands: operands.clone(), opposed };
         self.plan.add(Pack { lanes: lanes.into(), block, kind }, |value| members.contains(&value));
         Some(saving + operands.iter().map(|operand| self.want(operand, block)).sum::<f32>())
     }
 
     /// The vectors that the operation takes. A lane that is no member goes through it unchanged.
-    fn operands(&self, lanes: &[Value], members: &[Value], model: Value) -> Option<SmallVec<[Lanes; 2]>> {
+    fn operands(&self, lanes: &[Value], members: &[Value], model: Value) -> Option<SmallVec<[Bundle; 2]>> {
         let (survey, step) = (self.survey, &self.survey.step);
-        let mut operands: SmallVec<[Lanes; 2]> = smallvec![Lanes::new(); step[model].args.len()];
+        let mut operands: SmallVec<[Bundle; 2]> = smallvec![Bundle::new(); step[model].args.len()];
         for &value in lanes {
             let mut args = step[value].args.clone();
             let mut op = step[value].op;

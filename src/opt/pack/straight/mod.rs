@@ -22,10 +22,10 @@ use crate::opt::{dce, mem2reg};
 use crate::target::Cpu;
 
 /// A larger step is left alone, so that the time and the stack that packing takes are bounded.
-const LARGEST_STEP: usize = 3000;
+const MAX_STEP_SIZE: usize = 3000;
 
 pub fn pack(step: &Function, cpu: Cpu, context: &mut Context) -> Option<Function> {
-    if !seeds::may_exist(step) || edit::size(step, step.blocks.indices()) > LARGEST_STEP {
+    if !seeds::may_exist(step) || edit::size(step, step.blocks.indices()) > MAX_STEP_SIZE {
         return None;
     }
     // Cells that are too many to carry as scalars may be few as vectors.
@@ -41,7 +41,7 @@ pub fn pack(step: &Function, cpu: Cpu, context: &mut Context) -> Option<Function
 
 fn pack_as_it_is(step: Function, cpu: Cpu, context: &mut Context) -> Option<Function> {
     let survey = Survey::new(step, &context.regions);
-    let plan = seeds::plan(&survey, cpu, context.core);
+    let plan = seeds::plan(&survey, cpu, context);
     let mut packed = (!plan.packs.is_empty()).then(|| generate::step(&survey, &plan))?;
     dce::PASS.apply(&mut packed, &mut Facts::default(), context);
     Some(packed)

@@ -5,19 +5,19 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::schedule::Schedule;
-use super::survey::{Lanes, Survey};
+use super::survey::{Bundle, Survey};
 use crate::l0::{Block, Value};
 use crate::scalar::BinaryOp;
 
 define_index_type! { pub struct PackId = u32; }
 
 pub struct Pack {
-    pub lanes: Lanes,
+    pub lanes: Bundle,
     pub block: Block,
-    pub kind: Kind,
+    pub kind: PackKind,
 }
 
-pub enum Kind {
+pub enum PackKind {
     Params,
     /// Loads or stores of consecutive places.
     Access,
@@ -25,7 +25,7 @@ pub enum Kind {
     /// `opposed`.
     Operation {
         model: Value,
-        operands: SmallVec<[Lanes; 2]>,
+        operands: SmallVec<[Bundle; 2]>,
         opposed: u16,
     },
 }
@@ -33,15 +33,15 @@ pub enum Kind {
 /// A tree of one associative operation, by its leaves.
 pub struct Reduction {
     pub op: BinaryOp,
-    pub vectors: Vec<Lanes>,
+    pub vectors: Vec<Bundle>,
     pub scalars: Vec<Value>,
 }
 
-pub struct Plan {
+pub struct PackPlan {
     pub packs: IndexVec<PackId, Pack>,
     /// The pack that computes a value, and the lane.
     pub homes: IndexVec<Value, Option<(PackId, usize)>>,
-    pub by_lanes: FxHashMap<Lanes, PackId>,
+    pub by_lanes: FxHashMap<Bundle, PackId>,
     /// By their roots.
     pub reductions: FxHashMap<Value, Reduction>,
     /// The inner nodes of those, which are not computed.
@@ -52,9 +52,9 @@ pub struct Plan {
     pub schedules: FxHashMap<Block, Schedule<PackId>>,
 }
 
-impl Plan {
-    pub fn new(values: usize) -> Plan {
-        Plan {
+impl PackPlan {
+    pub fn new(values: usize) -> PackPlan {
+        PackPlan {
             packs: IndexVec::new(),
             homes: index_vec![None; values],
             by_lanes: FxHashMap::default(),
@@ -77,7 +77,7 @@ impl Plan {
 
     /// Adds a pack of consecutive accesses, if its block can still be scheduled with it.
     pub fn add_access(&mut self, accesses: &[Value], block: Block, survey: &Survey) -> bool {
-        let pack = Pack { lanes: accesses.into(), block, kind: Kind::Access };
+        let pack = Pack { lanes: accesses.into(), block, kind: PackKind::Access };
         let is_admitted = schedule(&mut self.schedules, self.packs.next_idx(), &pack, survey);
         if is_admitted {
             self.add(pack, |_| true);
@@ -88,7 +88,7 @@ impl Plan {
     /// Schedules afresh, so that packs that were tried and taken back leave no trace in the order.
     pub fn reschedule(&mut self, survey: &Survey) {
         self.schedules.clear();
-        for (id, pack) in self.packs.iter_enumerated().filter(|(_, pack)| matches!(pack.kind, Kind::Access)) {
+        for (id, pack) in self.packs.iter_enumerated().filter(|(_, pack)| matches!(pack.kind, PackKind::Access)) {
             assert!(schedule(&mut self.schedules, id, pack, survey), "a graph without some packs has no new cycle");
         }
     }
@@ -98,7 +98,7 @@ impl Plan {
         for pack in self.packs.drain(first..) {
             pack.lanes.iter().for_each(|&value| _ = self.homes[value].take_if(|home| home.0 >= first));
             self.by_lanes.remove(&pack.lanes);
-            if let (Kind::Access, Some(schedule)) = (pack.kind, self.schedules.get_mut(&pack.block)) {
+            if let (PackKind::Access, Some(schedule)) = (pack.kind, self.schedules.get_mut(&pack.block)) {
                 schedule.withdraw(|id| id >= first);
             }
         }

@@ -10,18 +10,18 @@ use super::dependences::Dependences;
 
 /// Instructions are named by their positions in the block, and vector accesses by a `P`.
 #[derive(Clone)]
-pub enum Node<P> {
+pub enum Scheduled<P> {
     Inst(usize),
     Access(P, SmallVec<[usize; 16]>),
 }
 
 pub struct Schedule<P> {
-    pub order: Vec<Node<P>>,
+    pub order: Vec<Scheduled<P>>,
 }
 
 /// How a node stands to the access that is being placed.
 #[derive(Clone, Copy, Default)]
-struct Mark {
+struct Standing {
     is_lane: bool,
     /// It must follow the access.
     is_delayed: bool,
@@ -32,23 +32,23 @@ struct Mark {
 impl<P: Copy> Schedule<P> {
     /// The block in its own order.
     pub fn new(length: usize) -> Self {
-        Schedule { order: (0..length).map(Node::Inst).collect() }
+        Schedule { order: (0..length).map(Scheduled::Inst).collect() }
     }
 
     /// Puts an access after the last of its lanes, and moves behind it all that depends on the others. Fails, and
     /// changes nothing, if that would be one of the lanes: the graph would then have a cycle.
     pub fn admit(&mut self, access: P, lanes: &[usize], graph: &Dependences) -> bool {
-        let mut marks = vec![Mark::default(); graph.predecessors.len()];
-        lanes.iter().for_each(|&lane| marks[lane] = Mark { is_lane: true, is_delayed: false, delays: true });
-        let is_lane = |node: &Node<P>| matches!(*node, Node::Inst(position) if marks[position].is_lane);
+        let mut marks = vec![Standing::default(); graph.predecessors.len()];
+        lanes.iter().for_each(|&lane| marks[lane] = Standing { is_lane: true, is_delayed: false, delays: true });
+        let is_lane = |node: &Scheduled<P>| matches!(*node, Scheduled::Inst(position) if marks[position].is_lane);
         let (Some(first), Some(last)) = (self.order.iter().position(is_lane), self.order.iter().rposition(is_lane))
         else {
             return false;
         };
-        let (mut before, mut after) = (Vec::new(), vec![Node::Access(access, lanes.into())]);
+        let (mut before, mut after) = (Vec::new(), vec![Scheduled::Access(access, lanes.into())]);
         for node in &self.order[first..=last] {
             let is_delayed = match *node {
-                Node::Inst(position) => {
+                Scheduled::Inst(position) => {
                     let is_delayed = graph.predecessors[position].iter().any(|&earlier| marks[earlier].delays);
                     if is_delayed && marks[position].is_lane {
                         return false;
@@ -57,7 +57,7 @@ impl<P: Copy> Schedule<P> {
                     marks[position].delays |= is_delayed;
                     is_delayed
                 }
-                Node::Access(_, ref others) => {
+                Scheduled::Access(_, ref others) => {
                     let is_delayed = others.iter().any(|&lane| marks[lane].is_delayed);
                     others.iter().for_each(|&lane| marks[lane].delays |= is_delayed);
                     is_delayed
@@ -71,7 +71,7 @@ impl<P: Copy> Schedule<P> {
 
     /// Takes back some accesses. What is left is still in order.
     pub fn withdraw(&mut self, is_gone: impl Fn(P) -> bool) {
-        self.order.retain(|node| !matches!(*node, Node::Access(access, _) if is_gone(access)));
+        self.order.retain(|node| !matches!(*node, Scheduled::Access(access, _) if is_gone(access)));
     }
 }
 
@@ -81,12 +81,12 @@ mod tests {
 
     /// Whether every edge of the graph, with the admitted accesses, goes forwards.
     fn is_in_order(schedule: &Schedule<usize>, graph: &Dependences) -> bool {
-        let place = |inst| schedule.order.iter().position(|node| matches!(*node, Node::Inst(own) if own == inst));
+        let place = |inst| schedule.order.iter().position(|node| matches!(*node, Scheduled::Inst(own) if own == inst));
         let follows = |later: usize, inst: usize| place(inst).is_some_and(|earlier| earlier < later);
         let dependents = |lane| (0..graph.predecessors.len()).filter(move |&it| graph.predecessors[it].contains(&lane));
         schedule.order.iter().enumerate().all(|(at, node)| match node {
-            Node::Inst(inst) => graph.predecessors[*inst].iter().all(|&earlier| follows(at, earlier)),
-            Node::Access(_, lanes) => {
+            Scheduled::Inst(inst) => graph.predecessors[*inst].iter().all(|&earlier| follows(at, earlier)),
+            Scheduled::Access(_, lanes) => {
                 lanes.iter().all(|&lane| follows(at, lane) && dependents(lane).all(|later| !follows(at, later)))
             }
         })

@@ -3,40 +3,41 @@
 use std::ops::Range;
 
 use super::grow::{Grower, suit};
-use super::plan::{Kind, Pack, PackId, Plan, Reduction};
-use super::survey::{Lanes, Survey};
+use super::plan::{Pack, PackId, PackKind, PackPlan, Reduction};
+use super::survey::{Bundle, Survey};
 use crate::interface;
 use crate::l0::{Address, Block, Function, Home, Op, Value};
-use crate::opt::cost::work;
+use crate::opt::cost::{weights, work};
+use crate::opt::manager::Context;
 use crate::opt::memory::accessed_type;
-use crate::opt::pack::cost::{LANE, VECTOR};
-use crate::opt::pack::lanes::{self, LEAST_SIZE};
-use crate::opt::pack::place::Place;
+use crate::opt::pack::cost::narrowest;
+use crate::opt::pack::lanes::{self, MIN_LANE_SIZE};
+use crate::opt::pack::location::Location;
 use crate::scalar::{BinaryOp, Scalar};
 use crate::target::Cpu;
 
 /// How often a plan is made again without the carried cells that did not pay.
 const ROUNDS: usize = 3;
 /// With fewer leaves than this, combining the lanes costs more than a vector saves.
-const LEAST_LEAVES: usize = 8;
+const MIN_LEAVES: usize = 8;
 /// The most users of a value that are searched for one like another lane's.
-const MOST_USERS: usize = 8;
+const MAX_USERS: usize = 8;
 
 /// A quick test that spares most steps the survey.
 pub fn may_exist(step: &Function) -> bool {
     let counts = |inst: &Value| match step[*inst].op {
-        Op::Store(_) => LEAST_LEAVES / 2,
-        Op::Emit(_) if step[*inst].args.len() > 2 => LEAST_LEAVES,
+        Op::Store(_) => MIN_LEAVES / 2,
+        Op::Emit(_) if step[*inst].args.len() > 2 => MIN_LEAVES,
         Op::Binary(op) => lanes::is_associative(op).into(),
         _ => 0,
     };
-    step.carried.len() > 1 || step.insts().map(|inst| counts(&inst)).sum::<usize>() + 1 >= LEAST_LEAVES
+    step.carried.len() > 1 || step.insts().map(|inst| counts(&inst)).sum::<usize>() + 1 >= MIN_LEAVES
 }
 
-pub fn plan(survey: &Survey, cpu: Cpu, core: &interface::Core) -> Plan {
-    let most_lanes = cpu.vector_size() as usize / 4;
-    let (wide, saving) = Sower::sow(survey, cpu, core, most_lanes);
-    let narrow = wide.was_too_wide.then(|| Sower::sow(survey, cpu, core, most_lanes / 2));
+pub fn plan(survey: &Survey, cpu: Cpu, context: &Context) -> PackPlan {
+    let max_lanes = (cpu.vector_size() / MIN_LANE_SIZE) as usize;
+    let (wide, saving) = Sower::sow(survey, cpu, context, max_lanes);
+    let narrow = wide.was_too_wide.then(|| Sower::sow(survey, cpu, context, max_lanes / 2));
     let mut plan = narrow.filter(|narrow| narrow.1 > saving).map_or(wide.plan, |narrow| narrow.0.plan);
     plan.reschedule(survey);
     plan
@@ -45,14 +46,15 @@ pub fn plan(survey: &Survey, cpu: Cpu, core: &interface::Core) -> Plan {
 struct Sower<'a> {
     survey: &'a Survey<'a>,
     grower: Grower<'a>,
-    most_lanes: usize,
+    max_lanes: usize,
     saving: f32,
 }
 
 impl<'a> Sower<'a> {
-    fn sow(survey: &'a Survey<'a>, cpu: Cpu, core: &interface::Core, most_lanes: usize) -> (Grower<'a>, f32) {
-        let mut sower = Sower { survey, grower: Grower::new(survey, cpu), most_lanes, saving: 0.0 };
-        let carried = sower.carried_vectors(core);
+    fn sow(survey: &'a Survey<'a>, cpu: Cpu, context: &Context, max_lanes: usize) -> (Grower<'a>, f32) {
+        let mut sower =
+            Sower { survey, grower: Grower::new(survey, cpu, context.options.eager), max_lanes, saving: 0.0 };
+        let carried = sower.carried_vectors(context.core);
         sower.carry(carried);
         for &block in &survey.cfg.order {
             sower.stores(block);
@@ -70,7 +72,7 @@ impl<'a> Sower<'a> {
 
     /// The numbers of lanes that a vector of that scalar may have, from the most.
     fn widths(&self, scalar: Scalar) -> impl Iterator<Item = usize> + use<> {
-        let (cpu, most) = (self.grower.cpu, self.most_lanes);
+        let (cpu, most) = (self.grower.cpu, self.max_lanes);
         [16, 8, 4, 2].into_iter().filter(move |&count| count <= most && lanes::holds(cpu, lanes::vector(scalar, count)))
     }
 
@@ -91,7 +93,7 @@ impl<'a> Sower<'a> {
     }
 
     /// Neighbouring carried cells that are of one array, or that are computed alike.
-    fn carried_vectors(&mut self, core: &interface::Core) -> Vec<Lanes> {
+    fn carried_vectors(&mut self, core: &interface::Core) -> Vec<Bundle> {
         let (survey, step) = (self.survey, &self.survey.step);
         let params = step.carried_params();
         let mut cells: Vec<(Address, Value)> = step.carried.iter().copied().zip(params.iter().copied()).collect();
@@ -101,19 +103,19 @@ impl<'a> Sower<'a> {
             step[x].ty == step[y].ty && a.plus(step[x].ty.size()) == b && array(a) == array(b)
         };
         let mut vectors = Vec::new();
-        for run in cells.chunk_by(adjoin).filter(|run| run.len() as u32 * step[run[0].1].ty.size() >= LEAST_SIZE) {
+        for run in cells.chunk_by(adjoin).filter(|run| run.len() as u32 * step[run[0].1].ty.size() >= narrowest(step)) {
             let (is_array, params) = (array(run[0].0).is_some(), run.iter().map(|cell| cell.1).collect::<Vec<_>>());
             let Some(scalar) = Some(step[params[0]].ty.scalar).filter(|&scalar| scalar != Scalar::Bool) else {
                 continue;
             };
             self.cut(scalar, &params, |_, params| {
-                let are_alike = |(_, results): &(Block, Lanes)| {
+                let are_alike = |(_, results): &(Block, Bundle)| {
                     results[1..]
                         .iter()
                         .all(|&result| step[result].op == Op::Param || suit(step[result].op, step[results[0]].op))
                 };
                 let is_taken = is_array || survey.incoming(params).iter().all(are_alike);
-                vectors.extend(is_taken.then(|| Lanes::from_slice(params)));
+                vectors.extend(is_taken.then(|| Bundle::from_slice(params)));
                 is_taken
             });
         }
@@ -121,17 +123,19 @@ impl<'a> Sower<'a> {
     }
 
     /// Carried vectors need each other, so all are assumed at once, and those that lose are then left out.
-    fn carry(&mut self, mut vectors: Vec<Lanes>) {
+    fn carry(&mut self, mut vectors: Vec<Bundle>) {
         for _ in 0..ROUNDS {
             for lanes in &vectors {
-                self.grower.plan.add(Pack { lanes: lanes.clone(), block: Block::ENTRY, kind: Kind::Params }, |_| true);
+                self.grower
+                    .plan
+                    .add(Pack { lanes: lanes.clone(), block: Block::ENTRY, kind: PackKind::Params }, |_| true);
             }
             let (count, mut saving) = (vectors.len(), 0.0);
             vectors.retain(|params| {
                 // A scalar that is carried takes a register, and often a move.
                 let own = self.grower.pass(params) + (params.len() - 1) as f32;
                 saving += own;
-                own > 0.0
+                own > 0.0 || self.grower.is_eager
             });
             if vectors.len() == count {
                 self.saving = saving;
@@ -149,8 +153,8 @@ impl<'a> Sower<'a> {
     fn stores(&mut self, block: Block) {
         let step = &self.survey.step;
         let stores = step[block].insts.iter().copied().filter(|&inst| step[inst].is_store());
-        let mut stores: Vec<(Place, Value)> =
-            stores.filter_map(|store| Some((Place::of(step, store)?, store))).collect();
+        let mut stores: Vec<(Location, Value)> =
+            stores.filter_map(|store| Some((Location::of(step, store)?, store))).collect();
         stores.sort_by_key(|store| store.0);
         // The first stores to each place go together, then the second ones, and so on.
         let by_place = stores.chunk_by(|a, b| a.0 == b.0);
@@ -170,7 +174,7 @@ impl<'a> Sower<'a> {
         let (fields, frequency) = (&step[emit].args[1..], self.survey.frequencies[block]);
         let ty = step[fields[0]].ty;
         let fits = ty.scalar != Scalar::Bool && self.widths(ty.scalar).any(|count| count == fields.len());
-        let stores = work(step, emit) - VECTOR;
+        let stores = work(step, emit) - weights(step).vector;
         if fits
             && fields.iter().all(|&field| step[field].ty == ty)
             && self.attempt(|grower| Some(grower.want(fields, block) + stores * frequency))
@@ -200,7 +204,7 @@ impl<'a> Sower<'a> {
             }
         }
         let (ty, Some(block)) = (step[root].ty, survey.spots[root].block) else { return };
-        if leaves.len() < LEAST_LEAVES || ty.is_vector() || !self.grower.plan.is_free(root) {
+        if leaves.len() < MIN_LEAVES || ty.is_vector() || !self.grower.plan.is_free(root) {
             return;
         }
         // Lanes of one pack come together, and the others in the order in which they are computed.
@@ -209,18 +213,22 @@ impl<'a> Sower<'a> {
         inner.iter().chain([&root]).for_each(|&node| self.grower.plan.is_absorbed[node] = true);
         let (first, saved_before, frequency) =
             (self.grower.plan.packs.next_idx(), self.saving, survey.frequencies[block]);
-        let mut vectors: Vec<Lanes> = Vec::new();
+        let mut vectors: Vec<Bundle> = Vec::new();
         let width = if ty.scalar == Scalar::Bool { Scalar::U32 } else { ty.scalar };
         let scalars = self.cut(width, &leaves, |sower, leaves| {
             let is_new_width = vectors.last().is_none_or(|last| last.len() != leaves.len());
-            let combining = if is_new_width { LANE + 2.0 * VECTOR * leaves.len().ilog2() as f32 } else { VECTOR };
-            let extracts = if sower.grower.plan.by_lanes.contains_key(leaves) { LANE } else { 0.0 };
+            let combining = if is_new_width {
+                weights(step).lane_move + 2.0 * weights(step).vector * leaves.len().ilog2() as f32
+            } else {
+                weights(step).vector
+            };
+            let extracts = if sower.grower.plan.by_lanes.contains_key(leaves) { weights(step).lane_move } else { 0.0 };
             let saving = frequency * ((1.0 + extracts) * leaves.len() as f32 - combining);
             let is_taken = sower.attempt(|grower| {
                 let growth = if extracts > 0.0 { 0.0 } else { grower.pack(leaves)? };
                 Some(saving + growth)
             });
-            vectors.extend(is_taken.then(|| Lanes::from_slice(leaves)));
+            vectors.extend(is_taken.then(|| Bundle::from_slice(leaves)));
             is_taken
         });
         self.grower.plan.is_absorbed[root] = false;
@@ -240,7 +248,7 @@ impl<'a> Sower<'a> {
         pending.sort_by_cached_key(|id| !self.grower.shuffled.contains(id));
         while let Some(id) = pending.pop() {
             let (lanes, known) = (self.grower.plan.packs[id].lanes.clone(), self.grower.plan.packs.len());
-            for &model in self.survey.spots[lanes[0]].users.iter().take(MOST_USERS) {
+            for &model in self.survey.spots[lanes[0]].users.iter().take(MAX_USERS) {
                 if let Some(users) = self.like_users(&lanes, model) {
                     self.attempt(|grower| grower.pack(&users));
                 }
@@ -250,7 +258,7 @@ impl<'a> Sower<'a> {
     }
 
     /// For each lane, the instruction that uses it as `model` uses the first.
-    fn like_users(&self, lanes: &[Value], model: Value) -> Option<Lanes> {
+    fn like_users(&self, lanes: &[Value], model: Value) -> Option<Bundle> {
         let (step, spots, plan) = (&self.survey.step, &self.survey.spots, &self.grower.plan);
         let ty = step[model].ty;
         if ty.lanes != 1
@@ -260,7 +268,7 @@ impl<'a> Sower<'a> {
             return None;
         }
         let like = |lane: Value| {
-            let users = spots[lane].users.iter().copied().take(MOST_USERS);
+            let users = spots[lane].users.iter().copied().take(MAX_USERS);
             users.filter(move |&user| {
                 (step[user].op, step[user].ty, spots[user].block) == (step[model].op, ty, spots[model].block)
             })

@@ -7,19 +7,19 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::dependences::Dependences;
-use crate::l0::analysis::Cfg;
+use crate::l0::analysis::{Cfg, Frequencies};
 use crate::l0::{Block, Function, Op, Regions, Type, Value};
 use crate::opt::edit::identity;
 use crate::opt::memory::{Objects, index_length};
-use crate::opt::pack::place::Place;
+use crate::opt::pack::location::Location;
 use crate::opt::pack::{cost, lanes};
 use crate::scalar::BinaryOp;
 
 /// The most values that are searched for a dependence.
-const LONGEST_SEARCH: usize = 200;
+const MAX_SEARCH: usize = 200;
 
 /// A scalar for each lane.
-pub type Lanes = SmallVec<[Value; 16]>;
+pub type Bundle = SmallVec<[Value; 16]>;
 
 #[derive(Clone, Default)]
 pub struct Spot {
@@ -40,7 +40,7 @@ pub struct Survey<'a> {
     pub regions: &'a Regions,
     pub cfg: Cfg,
     pub spots: IndexVec<Value, Spot>,
-    pub frequencies: IndexVec<Block, f32>,
+    pub frequencies: Frequencies,
     /// The right operand with which each of the step's operations does nothing.
     pub identities: FxHashMap<(BinaryOp, Type), Value>,
     objects: Objects,
@@ -92,7 +92,7 @@ impl<'a> Survey<'a> {
     }
 
     /// What each edge into their block, or the step's end, gives to some parameters.
-    pub fn incoming(&self, params: &[Value]) -> Vec<(Block, Lanes)> {
+    pub fn incoming(&self, params: &[Value]) -> Vec<(Block, Bundle)> {
         let block = self.spots[params[0]].block.expect("a parameter has a block");
         let pick = |values: &[Value], skipped: usize| {
             params.iter().map(|&param| values[self.spots[param].position - skipped]).collect()
@@ -114,7 +114,7 @@ impl<'a> Survey<'a> {
         let mut seen = FxHashSet::default();
         while let Some(value) = pending.pop() {
             let args = &self.step[value].args;
-            if seen.len() > LONGEST_SEARCH || args.iter().any(|arg| values.contains(arg)) {
+            if seen.len() > MAX_SEARCH || args.iter().any(|arg| values.contains(arg)) {
                 return false;
             }
             pending.extend(args.iter().copied().filter(|arg| is_deeper(arg) && seen.insert(*arg)));
@@ -125,9 +125,9 @@ impl<'a> Survey<'a> {
     /// Whether one vector access can do these loads or stores: their places follow each other.
     pub fn are_consecutive(&self, accesses: &[Value]) -> bool {
         let step = &self.step;
-        let Some(first) = Place::of(step, accesses[0]) else { return false };
+        let Some(first) = Location::of(step, accesses[0]) else { return false };
         let follows = |(lane, &access): (usize, &Value)| {
-            Place::of(step, access).and_then(|place| first.distance_to(place)) == Some(lane as i32)
+            Location::of(step, access).and_then(|place| first.distance_to(place)) == Some(lane as i32)
                 && step[access].ty == step[accesses[0]].ty
                 && (first.base.is_none() || step[access].op == step[accesses[0]].op)
         };

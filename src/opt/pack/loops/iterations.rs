@@ -1,26 +1,28 @@
-//! The values of one vector of turns, each built when it is first needed.
+//! The values of one vector of iterations, each built when it is first needed.
 
 use rustc_hash::FxHashMap;
 
-use super::body::{Body, Form};
+use super::body::{Evolution, LoopBody};
+use super::hazard::Hazard;
 use crate::l0::{Args, Inst, Op, Type, Value};
 use crate::opt::edit::Builder;
 use crate::opt::memory::index_length;
 use crate::opt::pack::lanes;
 use crate::scalar::BinaryOp::*;
+use crate::scalar::Comparison::{Gt, Lt};
 use crate::scalar::Scalar;
 
-pub struct Turns<'a, 'f> {
+pub struct Iterations<'a, 'f> {
     pub b: &'a mut Builder<'f>,
-    pub body: &'a Body<'a>,
+    pub body: &'a LoopBody<'a>,
     pub lanes: usize,
     pub is_reversed: bool,
-    /// The steady values, and the linear ones in the first turn.
+    /// The steady values, and the linear ones in the first iteration.
     pub scalars: FxHashMap<Value, Value>,
     pub vectors: FxHashMap<Value, Value>,
 }
 
-impl Turns<'_, '_> {
+impl Iterations<'_, '_> {
     fn scalar(&self, value: Value) -> Value {
         self.scalars.get(&value).copied().unwrap_or(value)
     }
@@ -31,8 +33,8 @@ impl Turns<'_, '_> {
         self.b.origin = inst.origin;
         let scalars: Args = inst.args.iter().map(|&arg| self.scalar(arg)).collect();
         match (self.body.form(value), inst.op, inst.place()) {
-            (Form::Steady, ..) => _ = self.scalars.insert(value, self.b.push(inst.op, inst.ty, &scalars)),
-            (Form::Linear { .. }, ..) => {
+            (Evolution::Steady, ..) => _ = self.scalars.insert(value, self.b.push(inst.op, inst.ty, &scalars)),
+            (Evolution::Linear { .. }, ..) => {
                 _ = self.scalars.insert(value, self.b.build(unchecked(inst), inst.ty, &scalars))
             }
             (_, Op::Load(address), Some(index)) => {
@@ -50,7 +52,7 @@ impl Turns<'_, '_> {
         }
     }
 
-    /// The least of the values that an index has in these turns.
+    /// The least of the values that an index has in these iterations.
     fn lowest(&mut self, index: Value) -> Value {
         let others = self.lanes as u32 - 1;
         let lowest =
@@ -64,10 +66,11 @@ impl Turns<'_, '_> {
         if agree { vector } else { self.b.shuffle(vector, vector, |lane| last - lane) }
     }
 
-    /// A vector that has a scalar in its first turn, and adds the stride in each.
+    /// A vector that has a scalar in its first iteration, and adds the stride in each.
     pub fn counting(&mut self, first: Value, stride: i32) -> Value {
         let ty = self.b.ty(first);
-        let mut offsets: Args = (0..self.lanes as i32).map(|turn| self.b.integer(ty, stride * turn)).collect();
+        let mut offsets: Args =
+            (0..self.lanes as i32).map(|iteration| self.b.integer(ty, stride * iteration)).collect();
         if self.is_reversed {
             offsets.reverse();
         }
@@ -82,8 +85,10 @@ impl Turns<'_, '_> {
         }
         let inst = &self.body.step[value];
         let vector = match self.body.form(value) {
-            Form::Steady => self.b.splat_to(self.scalar(value), self.lanes),
-            Form::Linear { stride, .. } if self.body.is_counted(value) => self.counting(self.scalar(value), stride),
+            Evolution::Steady => self.b.splat_to(self.scalar(value), self.lanes),
+            Evolution::Linear { stride, .. } if self.body.is_counted(value) => {
+                self.counting(self.scalar(value), stride)
+            }
             _ => {
                 let origin = std::mem::replace(&mut self.b.origin, inst.origin);
                 let args: Args = inst.args.iter().map(|&arg| self.vector(arg)).collect();
@@ -96,7 +101,35 @@ impl Turns<'_, '_> {
         vector
     }
 
-    /// The type of the numbers that tell turns apart.
+    /// The lanes in which a hazard is met.
+    pub fn meets(&mut self, hazard: Hazard) -> Value {
+        let inst = &self.body.step[hazard.subject()];
+        match hazard {
+            Hazard::Truth(condition, truth) => {
+                let holds = self.vector(condition);
+                if truth { holds } else { self.b.not(holds) }
+            }
+            Hazard::Outside(value, allowed) => {
+                let vector = self.vector(value);
+                let bits = self.b.convert(vector, inst.ty.scalar.unsigned());
+                let above_least = self.b.binary_with(SubWrap, bits, allowed.low);
+                self.b.compare_with(Gt, above_least, allowed.high - allowed.low)
+            }
+            Hazard::Overflow(_) => {
+                let ([x, y], adds) = ([0, 1].map(|side| self.vector(inst.args[side])), inst.op == Op::Binary(Add));
+                let result = self.b.binary(if adds { AddWrap } else { SubWrap }, x, y);
+                // The result moves away from `x` in the wrong direction just when it wraps.
+                let moves_back = self.b.compare(if adds { Lt } else { Gt }, result, x);
+                if !inst.ty.scalar.is_signed() {
+                    return moves_back;
+                }
+                let is_negative = self.b.compare_with(Lt, y, 0);
+                self.b.binary(Xor, moves_back, is_negative)
+            }
+        }
+    }
+
+    /// The type of the numbers that tell iterations apart.
     pub fn numbers(lanes: usize) -> Type {
         lanes::vector(if lanes == 2 { Scalar::U64 } else { Scalar::U32 }, lanes)
     }
