@@ -7,15 +7,16 @@ use l1c::l0::{Unit, verify};
 use l1c::target::{Cpu, OptLevel};
 use l1c::{header, interface, object, opt};
 
-use super::differential::{adapted, compile, emitted};
-use super::generate;
+use super::chain::{accepted, adapted, compile, emitted, lines};
+use super::generate::{self, Family};
 use super::isolate::{Board, Finding};
 use super::native::Image;
-use super::session::{Calls, Foreign, Session};
+use super::session::{Foreign, Session};
+use super::trace::Calls;
 
 /// Damage can make a state huge or a loop endless in all but name, which is no defect. Those are not run.
-const LARGEST_STATE: u32 = 1 << 20;
-const MOST_OPERATIONS: u64 = 100_000;
+const MAX_STATE: u32 = 1 << 20;
+const MAX_OPERATIONS: u64 = 100_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Language {
@@ -60,9 +61,9 @@ const ODD_TOKENS: &[&str] = &[
 
 /// The text of a generated program or of its unit, with a few tokens or lines changed.
 pub fn damaged(language: Language, seed: u64) -> Result<String, Finding> {
-    let mut text = generate::program(seed, false);
+    let mut text = generate::program([Family::Mixed, Family::Kernel][seed as usize % 2], seed, false);
     if language == Language::L0 {
-        let unit = emitted(&text)?.map_err(|errors| Finding::new(super::differential::REJECTED, errors))?;
+        let unit = accepted(&text)?;
         text = text::write_unit(&unit, &Provenance { path: "fuzz.l1".into(), ..Provenance::default() });
         // Without its checksum, or nothing damaged would get further.
         text.truncate(text.rfind(' ').unwrap_or_default());
@@ -124,13 +125,15 @@ pub fn check(language: Language, text: &str, seed: u64, board: &mut Board) -> Re
         let input = core.input().map(|stream| generate::records(seed, &interface.streams[stream], interface, 40));
         let session = Session { interface, core, input: &input.unwrap_or_default(), seed, cuts: seed, recovers: false };
         let mut machine = Machine::new(&unit.cores[index], interface, index, Foreign(interface, Calls::default()));
-        machine.fuel = 100 * MOST_OPERATIONS;
+        machine.fuel = 100 * MAX_OPERATIONS;
         // A unit may read what it has not written, so only a source's results are sure to be the same. And a unit's
         // setup may fault, so that no call does anything.
         let expected = session.run(&mut machine);
         if machine.fuel > 0 {
             let found = session.run(&mut image.instance(index, Cpu::V2, &mut Vec::new()))?;
-            expected.and_then(|expected| if language == Language::L1 { expected.compare(&found) } else { Ok(()) })?;
+            expected.and_then(|expected| {
+                if language == Language::L1 { expected.compare(&found, interface, core) } else { Ok(()) }
+            })?;
         }
     }
     Ok(true)
@@ -141,7 +144,7 @@ fn is_quick(unit: &Unit, index: usize) -> bool {
     let steps = if let interface::Clock::Steps(steps) = core.clock { steps } else { 1 };
     let work = verify::most_operations(&unit.cores[index]).into_iter().max().unwrap_or(0);
     let room = core.writes.iter().map(|written| written.room()).max().unwrap_or(0);
-    core.size < LARGEST_STATE && room < 1000 && work.saturating_mul(steps) < MOST_OPERATIONS
+    core.size < MAX_STATE && room < 1000 && work.saturating_mul(steps) < MAX_OPERATIONS
 }
 
 /// Writes the object and the header, which read the names and origins that the passes do not.
@@ -159,5 +162,5 @@ fn describe(unit: &Unit, code: &l1c::code::Code) -> Result<(), Finding> {
     };
     let bytes = object::write(unit, code, &options).map_err(|error| Finding::new("no object", error))?;
     let flaws = object::check(&bytes, unit, &options);
-    if flaws.is_empty() { Ok(()) } else { Err(Finding::new("a broken object", super::differential::lines(flaws))) }
+    if flaws.is_empty() { Ok(()) } else { Err(Finding::new("a broken object", lines(flaws))) }
 }

@@ -1,35 +1,38 @@
-//! Compares every build of a program with the interpreter's run of its emitted L0.
+//! Compares several builds of a program with each other, and with the interpreter's run of its emitted L0.
+
+use std::hash::{DefaultHasher, Hasher};
 
 use fastrand::Rng;
+use l1c::code::Code;
 use l1c::l0::interpret::Machine;
 use l1c::l0::{self, Bias, Checkpoint, Terminator, Unit, verify};
-use l1c::source::Source;
+use l1c::opt;
 use l1c::target::{Cpu, OptLevel};
-use l1c::{codegen, emit, l1, opt, syntax};
 
+use super::chain::{accepted, adapted, compile};
+use super::expectation::Expectation;
 use super::generate;
 use super::isolate::{Board, Finding};
 use super::native::{Image, processor};
 use super::pages::Guarded;
-use super::session::{Calls, Foreign, Session, Trace};
-
-pub const REJECTED: &str = "the program is rejected";
+use super::session::{Foreign, Session};
+use super::trace::{Calls, Trace};
 
 /// Blocks that the interpreter may run before the code counts as endless.
 const FUEL: u64 = 50_000_000;
 
 /// Compiling takes longer than running, so each core gets several inputs. Each has up to this many records, and
-/// fewer if they could take more operations than this.
-const INPUTS: [(usize, u64); 3] = [(150, 15_000), (400, 25_000), (2500, 50_000)];
+/// fewer if they could take more operations than this. Only the first is short enough to be worth interpreting.
+const INPUTS: [(usize, u64); 4] = [(150, 12_000), (200, 60_000), (500, 150_000), (2500, 300_000)];
 
-/// A program, and what decides its input.
+/// A program, and what decides its input and its builds.
 #[derive(Clone)]
 pub struct Case {
     pub source: String,
     pub seed: u64,
     /// The most that an input may have.
     pub records: usize,
-    /// The one build to try, by its number. Otherwise all are.
+    /// The one build to try, by its number, and then only against the interpreter. Otherwise all are tried.
     pub build: Option<usize>,
 }
 
@@ -42,6 +45,8 @@ pub struct Tally {
     pub faults: u64,
     /// Of damaged texts.
     pub accepted: u64,
+    /// A digest of all the machine code, which shows whether a change to the compiler has changed any.
+    pub code: u64,
 }
 
 impl std::ops::AddAssign for Tally {
@@ -51,56 +56,8 @@ impl std::ops::AddAssign for Tally {
         self.steps += other.steps;
         self.faults += other.faults;
         self.accepted += other.accepted;
+        self.code = self.code.wrapping_add(other.code);
     }
-}
-
-/// One core's input and what it must give: with at most one faulting record, and with all of them.
-struct Expectation {
-    index: usize,
-    seed: u64,
-    steps: u64,
-    plain: (Vec<u8>, Trace),
-    recovered: (Vec<u8>, Trace),
-}
-
-pub fn lines(violations: impl IntoIterator<Item = impl ToString>) -> String {
-    violations.into_iter().take(5).map(|violation| violation.to_string()).collect::<Vec<_>>().join("\n")
-}
-
-/// The verified unit of a source, or else why the source is rejected.
-pub fn emitted(text: &str) -> Result<Result<Unit, String>, Finding> {
-    let source = Source::new("fuzz.l1", text);
-    let unit = syntax::parse(&source)
-        .and_then(|ast| l1::check(&source, &ast))
-        .and_then(|(program, _)| emit::emit(&source, &program).map_err(|error| vec![error]));
-    let violations = unit.as_ref().map_or(Vec::new(), verify::verify_unit);
-    match violations.first() {
-        Some(first) => Err(Finding::new(format!("emission breaks {:?}", first.invariant), lines(&violations))),
-        None => Ok(unit.map_err(|errors| lines(errors.iter().map(|error| error.render(&source, false))))),
-    }
-}
-
-/// Takes a unit to machine code through every gate. `observe` sees each core after each pass.
-pub fn compile(
-    unit: &mut Unit,
-    options: opt::Options,
-    observe: &mut dyn FnMut(usize, &'static str, &l0::Core),
-) -> Result<l1c::code::Code, Finding> {
-    for (index, core) in unit.cores.iter_mut().enumerate() {
-        opt::run(core, &unit.interface, index, options, &mut |pass, core| observe(index, pass, core))
-            .map_err(|defect| Finding::new(format!("`{}` breaks the IR", defect.pass), lines(defect.violations)))?;
-        let violations = verify::verify(core, &unit.interface, index);
-        if !violations.is_empty() {
-            return Err(Finding::new("the passes break the IR", lines(violations)));
-        }
-    }
-    codegen::compile(unit, options.level, options.verify_each)
-        .map_err(|defect| Finding::new("the back end fails", defect))
-}
-
-pub fn flags(options: opt::Options) -> String {
-    let recoverable = if options.recoverable { " --recoverable" } else { "" };
-    format!("-{:?} --target-cpu {}{recoverable}", options.level, options.cpu.name())
 }
 
 impl Case {
@@ -108,39 +65,77 @@ impl Case {
         Case { source, seed, records: usize::MAX, build: None }
     }
 
-    /// `-O2` for each level that this processor has, `-O0`, and a recoverable build.
-    pub fn builds(&self) -> Vec<opt::Options> {
-        let mut rng = Rng::with_seed(self.seed);
-        let cpus: Vec<_> = Cpu::ALL.into_iter().filter(|&cpu| cpu <= processor()).collect();
+    /// The reference, which is a recoverable `-O0`; a plain `-O2`; and one of the other kinds. One of the last two
+    /// is eager, so that cost models hide no transformation.
+    pub fn builds(&self) -> [opt::Options; 3] {
+        let mut rng = Rng::with_seed(self.seed.rotate_left(32));
         let common = opt::Options { verify_each: self.seed.is_multiple_of(16), ..opt::Options::default() };
-        let mut any_cpu = || cpus[rng.usize(..cpus.len())];
-        let level = if self.seed % 4 == 1 { OptLevel::O0 } else { OptLevel::O2 };
-        let mut builds = vec![opt::Options { level: OptLevel::O0, cpu: any_cpu(), ..common }];
-        builds.extend(cpus.iter().map(|&cpu| opt::Options { cpu, ..common }));
-        builds.push(opt::Options { level, cpu: any_cpu(), recoverable: true, ..common });
-        builds
+        let cpus: Vec<_> = Cpu::ALL.into_iter().filter(|&cpu| cpu <= processor()).collect();
+        let [own, named, other] = [(); 3].map(|()| cpus[rng.usize(..cpus.len())]);
+        let reference = opt::Options { level: OptLevel::O0, cpu: own, recoverable: true, ..common };
+        let another_level = Cpu::ALL.into_iter().filter(|&cpu| cpu != named).nth(rng.usize(..4) / 3);
+        let last = match rng.u32(..16) {
+            0 | 1 => opt::Options { level: OptLevel::O0, cpu: other, ..common },
+            2 => opt::Options { level: OptLevel::Os, cpu: other, recoverable: rng.bool(), ..common },
+            3..5 => opt::Options { cpu: other, scalar_only: true, ..common },
+            5..11 => opt::Options { cpu: other, recoverable: true, ..common },
+            _ => opt::Options { cpu: another_level.unwrap_or(other), ..common },
+        };
+        let eager = rng.bool();
+        [reference, opt::Options { cpu: named, eager, ..common }, opt::Options { eager: !eager, ..last }]
     }
 
     pub fn check(&self, board: &mut Board, buffers: &mut Vec<Guarded>) -> Result<Tally, Finding> {
         board.post("emission");
-        let (unit, expectations) = self.prepare()?;
+        let unit = self.unit()?;
+        let interpreted = if self.build.is_some() { INPUTS.len() } else { 1 };
+        let mut expectations =
+            self.expect(&unit, 0..interpreted, |index, session| interpret_emitted(&unit, index, session))?;
         let mut tally = Tally { programs: 1, ..Tally::default() };
-        for Expectation { recovered: (_, trace), steps, .. } in &expectations {
-            tally.faults += trace.faults.len() as u64;
-            tally.steps += steps;
-        }
         for (number, options) in self.builds().into_iter().enumerate() {
-            if self.build.is_none_or(|only| only == number) {
-                let has_vectors = self.check_build(adapted(&unit, options)?, options, &expectations, board, buffers)?;
-                tally.with_vectors |= u64::from(has_vectors);
+            if self.build.is_some_and(|only| only != number) {
+                continue;
             }
+            board.post("compiling");
+            let mut built = adapted(&unit, options)?;
+            let code = compile(&mut built, options, &mut |_, _, _| {})?;
+            board.post("running");
+            let mut image = Image::new(&built, &code);
+            if number == 0 {
+                let run = |index, session: Session| session.run(&mut image.instance(index, options.cpu, buffers));
+                expectations.extend(self.expect(&unit, interpreted..INPUTS.len(), run)?);
+            }
+            // The reference need not be compared with what it has just said itself, unless records were skipped.
+            let is_due = |&(position, expectation): &(usize, &Expectation)| {
+                number > 0 || position < interpreted * unit.cores.len() || !expectation.recovered.1.faults.is_empty()
+            };
+            for (position, expectation) in expectations.iter().enumerate().filter(is_due) {
+                let (index, is_short) = (expectation.index, position < unit.cores.len());
+                for cpu in levels(&built.cores[index], options) {
+                    if cpu <= processor() {
+                        let mut native = image.instance(index, cpu, buffers);
+                        expectation.check(&built, options, cpu, |session| session.run(&mut native))?;
+                    } else if is_short {
+                        let run = |session: Session| interpret(&built.cores[index], index, session, cpu);
+                        expectation.check(&built, options, cpu, run)?;
+                    }
+                }
+            }
+            tally.code = tally.code.wrapping_add(digest(&code));
+            tally.with_vectors |= u64::from(has_vectors(&built));
+        }
+        for expectation in &expectations {
+            tally.faults += expectation.recovered.1.faults.len() as u64;
+            tally.steps += expectation.steps;
         }
         Ok(tally)
     }
 
     /// The first pass after which the interpreter finds fault with a core.
     pub fn blame(&self, options: opt::Options) -> Result<String, Finding> {
-        let (unit, expectations) = self.prepare()?;
+        let unit = self.unit()?;
+        let expectations =
+            self.expect(&unit, 0..INPUTS.len(), |index, session| interpret_emitted(&unit, index, session))?;
         let (mut unit, mut stages) = (adapted(&unit, options)?, Vec::new());
         let options = opt::Options { verify_each: true, ..options };
         compile(&mut unit, options, &mut |index, pass, core| stages.push((index, pass, core.clone())))?;
@@ -148,102 +143,63 @@ impl Case {
         let logs =
             |core: &l0::Core| options.recoverable && core.checkpoint == Checkpoint::Split && writes_control(core);
         for (index, pass, core) in stages.iter().filter(|(_, _, core)| !logs(core)) {
-            let own = expectations.iter().filter(|expectation| expectation.index == *index);
-            let cpus = Cpu::ALL.into_iter().filter(|&cpu| cpu >= options.cpu);
-            for (expectation, cpu) in own.flat_map(|expectation| cpus.clone().map(move |cpu| (expectation, cpu))) {
-                let (session, expected) = expectation.session(&unit, options, cpu);
-                if let Err(finding) = interpret(core, *index, session, cpu).and_then(|found| expected.compare(&found)) {
-                    return Ok(format!("the pass `{pass}`, after which the interpreter finds: {}", finding.detail));
+            for expectation in expectations.iter().filter(|expectation| expectation.index == *index) {
+                for cpu in levels(core, options) {
+                    let run = |session: Session| interpret(core, *index, session, cpu);
+                    if let Err(Finding { detail, .. }) = expectation.check(&unit, options, cpu, run) {
+                        return Ok(format!("the pass `{pass}`, after which the interpreter finds: {detail}"));
+                    }
                 }
             }
         }
         Ok("the back end: the interpreter agrees after every pass".into())
     }
 
-    fn prepare(&self) -> Result<(Unit, Vec<Expectation>), Finding> {
-        let mut unit = emitted(&self.source)?.map_err(|errors| Finding::new(REJECTED, errors))?;
+    fn unit(&self) -> Result<Unit, Finding> {
+        let mut unit = accepted(&self.source)?;
         if self.seed % 8 == 3 {
             bias_branches(&mut unit, &mut Rng::with_seed(self.seed));
         }
-        let mut expectations = Vec::new();
-        for (index, core) in unit.cores.iter().enumerate() {
-            let operations = verify::most_operations(core)[0];
-            for ((longest, budget), variant) in INPUTS.into_iter().zip(0..) {
-                let seed = generate::variant(self.seed, variant);
-                let longest = longest.min((budget / operations) as usize).max(12);
-                let records = Rng::with_seed(seed).usize(longest / 2..=longest).min(self.records);
-                expectations.push(Expectation::new(&unit, index, seed, records)?);
-            }
-        }
-        Ok((unit, expectations))
+        Ok(unit)
     }
 
-    /// Returns whether the build has vectors.
-    fn check_build(
+    /// Some of the [`INPUTS`] for each core, with what an oracle makes of them.
+    fn expect(
         &self,
-        mut unit: Unit,
-        options: opt::Options,
-        expectations: &[Expectation],
-        board: &mut Board,
-        buffers: &mut Vec<Guarded>,
-    ) -> Result<bool, Finding> {
-        board.post("compiling");
-        let code = compile(&mut unit, options, &mut |_, _, _| {})?;
-        board.post("running");
-        let mut image = Image::new(&unit, &code);
-        let best = if image.dispatches() { processor() } else { options.cpu };
-        for cpu in Cpu::ALL.into_iter().filter(|cpu| (options.cpu..=best).contains(cpu)) {
-            for expectation in expectations {
-                let (session, expected) = expectation.session(&unit, options, cpu);
-                let compared = session
-                    .run(&mut image.instance(expectation.index, cpu, buffers))
-                    .and_then(|found| expected.compare(&found));
-                compared.map_err(|finding| Finding {
-                    detail: format!("{}, as {}", finding.detail, cpu.name()),
-                    ..finding
-                })?;
+        unit: &Unit,
+        inputs: std::ops::Range<usize>,
+        mut oracle: impl FnMut(usize, Session) -> Result<Trace, Finding>,
+    ) -> Result<Vec<Expectation>, Finding> {
+        let operations: Vec<_> = unit.cores.iter().map(|core| verify::most_operations(core)[0]).collect();
+        let mut expectations = Vec::new();
+        for variant in inputs {
+            let (seed, (longest, budget)) = (generate::variant(self.seed, variant as u8), INPUTS[variant]);
+            for (index, operations) in operations.iter().enumerate() {
+                let longest = longest.min((budget / operations) as usize).max(6 << variant);
+                let records = Rng::with_seed(seed).usize(longest / 2..=longest).min(self.records);
+                expectations.push(Expectation::new(unit, index, seed, records, |session| oracle(index, session))?);
             }
         }
-        let mut functions = unit.cores.iter().flat_map(|core| &core.functions);
-        Ok(functions.any(|function| function.insts().any(|value| function[value].ty.is_vector())))
+        Ok(expectations)
     }
 }
 
-impl Expectation {
-    /// Finds the records that fault. A recoverable run must give what a plain one gives without them.
-    fn new(unit: &Unit, index: usize, seed: u64, records: usize) -> Result<Expectation, Finding> {
-        let (interface, core) = (&unit.interface, &unit.interface.cores[index]);
-        let generate = |stream| generate::records(seed, &interface.streams[stream], interface, records);
-        let input = core.input().map(generate).unwrap_or_default();
-        let session = Session { interface, core, input: &input, seed, cuts: 0, recovers: true };
-        let mut recovered = interpret(&unit.cores[index], index, session, Cpu::V2)?;
-        let faulting: Vec<_> = recovered.faults.iter().map(|&(_, record)| record).collect();
-        let run_keeping = |kept: Option<usize>| {
-            let records = input.chunks(session.record_size()).enumerate();
-            let stays = |(number, _): &(usize, _)| kept == Some(*number) || faulting.binary_search(number).is_err();
-            let input: Vec<u8> = records.filter(stays).flat_map(|(_, record)| record).copied().collect();
-            let trace =
-                interpret(&unit.cores[index], index, Session { input: &input, recovers: false, ..session }, Cpu::V2)?;
-            Ok((input, trace))
-        };
-        let clean = run_keeping(None)?;
-        let mut rng = Rng::with_seed(seed);
-        let kept = faulting.get(rng.usize(..=faulting.len()).max(rng.usize(..=faulting.len())).wrapping_sub(1));
-        let plain = if kept.is_some() && rng.bool() { run_keeping(kept.copied())? } else { clean.clone() };
-        recovered.outputs = clean.1.outputs;
-        if clean.1.faults.is_empty() {
-            recovered.state = clean.1.state;
-        }
-        let steps = (clean.0.len() / session.record_size()) as u64;
-        Ok(Expectation { index, seed, steps, plain, recovered: (input, recovered) })
-    }
+/// The processor levels for which a core has code of its own.
+fn levels(core: &l0::Core, options: opt::Options) -> impl Iterator<Item = Cpu> {
+    let has_own = move |cpu: Cpu| cpu > options.cpu && core.functions.iter().any(|function| function.cpu == cpu);
+    Cpu::ALL.into_iter().filter(move |&cpu| cpu == options.cpu || has_own(cpu))
+}
 
-    fn session<'a>(&'a self, unit: &'a Unit, options: opt::Options, cpu: Cpu) -> (Session<'a>, &'a Trace) {
-        let (input, trace) = if options.recoverable { &self.recovered } else { &self.plain };
-        let (interface, cuts) = (&unit.interface, self.seed.wrapping_mul(64) + options.cpu as u64 * 8 + cpu as u64);
-        let core = &interface.cores[self.index];
-        (Session { interface, core, input, seed: self.seed, cuts, recovers: options.recoverable }, trace)
-    }
+fn digest(code: &Code) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    code.cores.iter().flatten().for_each(|function| hasher.write(&function.bytes));
+    hasher.write(&code.pool);
+    hasher.finish()
+}
+
+fn has_vectors(unit: &Unit) -> bool {
+    let mut functions = unit.cores.iter().flat_map(|core| &core.functions);
+    functions.any(|function| function.insts().any(|value| function[value].ty.is_vector()))
 }
 
 /// As a profile might, right or wrong.
@@ -261,12 +217,8 @@ fn writes_control(core: &l0::Core) -> bool {
     core.functions.iter().any(|function| function.insts().any(|value| is_control(function[value].op)))
 }
 
-pub fn adapted(unit: &Unit, options: opt::Options) -> Result<Unit, Finding> {
-    let mut unit = unit.clone();
-    if options.recoverable {
-        opt::reserve_undo_log(&mut unit).map_err(|error| Finding::new("no room for the log", error))?;
-    }
-    Ok(unit)
+pub fn interpret_emitted(unit: &Unit, index: usize, session: Session) -> Result<Trace, Finding> {
+    interpret(&unit.cores[index], index, session, Cpu::V2)
 }
 
 fn interpret(core: &l0::Core, index: usize, session: Session, cpu: Cpu) -> Result<Trace, Finding> {

@@ -61,6 +61,10 @@ fn fork<T: Serialize + DeserializeOwned>(
         let mut board = Board(pages.bytes());
         let outcome = confined(seconds, || work(&mut board));
         board.post(&serde_json::to_string(&outcome).unwrap_or_default());
+        // Counts of coverage are written at an ordinary exit.
+        if std::env::var_os("LLVM_PROFILE_FILE").is_some() {
+            std::process::exit(0);
+        }
         // SAFETY: this ends the child without running what belongs to its parent.
         unsafe { libc::_exit(0) }
     }

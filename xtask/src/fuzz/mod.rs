@@ -1,14 +1,18 @@
 //! `cargo xtask fuzz`: generated programs against the interpreter, and damaged text against the whole chain.
 //! `docs/testing.md` says how it works.
 
+mod chain;
 mod damage;
 mod differential;
+mod expectation;
 mod generate;
 mod isolate;
 mod native;
 mod pages;
 mod session;
 mod shrink;
+pub mod special_build;
+mod trace;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -17,18 +21,23 @@ use std::time::Instant;
 
 use damage::Language;
 use differential::{Case, Tally};
+use generate::Family;
 use isolate::{Board, Finding, isolate};
-
 use pages::Guarded;
 
 use crate::Outcome;
 
+/// The C library's allocator would take a tenth of a run. The tests keep it, as they fork while other threads allocate.
+#[cfg(not(test))]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Seeds that share a process.
 const BATCH: u64 = 50;
 /// The processor time that one process may take, in seconds.
-const PATIENCE: u64 = if cfg!(debug_assertions) { 60 } else { 10 };
+const MAX_SECONDS: u64 = if cfg!(debug_assertions) { 60 } else { 10 };
 /// The most cuts to try on one finding.
-const SHRINKING_ATTEMPTS: u32 = 3000;
+const MAX_CUTS: u32 = 3000;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -47,6 +56,12 @@ pub struct Options {
     /// Try this program, on an input for each seed
     #[arg(long, conflicts_with = "damaged")]
     file: Option<PathBuf>,
+    /// Generate only this kind of program
+    #[arg(long, conflicts_with_all = ["damaged", "file"])]
+    family: Option<Kind>,
+    /// Stop at the first finding, and do not shrink it
+    #[arg(long, conflicts_with = "seconds")]
+    fail_fast: bool,
     /// How many findings of each kind to shrink and show
     #[arg(long, default_value_t = 1)]
     show: usize,
@@ -55,9 +70,33 @@ pub struct Options {
     print: bool,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Kind {
+    Mixed,
+    Kernel,
+    Loops,
+    Monitor,
+}
+
+impl Kind {
+    fn of(seed: u64) -> Kind {
+        match fastrand::Rng::with_seed(!seed).u32(..100) {
+            0..26 => Kind::Mixed,
+            26..62 => Kind::Kernel,
+            62..86 => Kind::Loops,
+            _ => Kind::Monitor,
+        }
+    }
+
+    fn program(self, seed: u64) -> String {
+        let family = [Family::Mixed, Family::Kernel, Family::Loops, Family::Monitor][self as usize];
+        generate::program(family, seed, true)
+    }
+}
+
 /// What a seed stands for.
 enum Target {
-    Generated,
+    Generated(Option<Kind>),
     Given(String),
     Damaged(Language),
 }
@@ -68,7 +107,7 @@ pub fn run(options: Options) -> Outcome {
         (_, Some(path)) => {
             Target::Given(std::fs::read_to_string(path).map_err(|why| format!("{}: {why}", path.display()))?)
         }
-        (None, None) => Target::Generated,
+        (None, None) => Target::Generated(options.family),
     };
     if options.print {
         print!("{}", target.text(options.seed).map_err(|finding| finding.detail)?);
@@ -77,7 +116,13 @@ pub fn run(options: Options) -> Outcome {
     let (start, end) = (Instant::now(), options.seed.saturating_add(options.count));
     let (mut tally, mut kinds) = (Tally::default(), BTreeMap::<String, usize>::new());
     for first in (options.seed..end).step_by(BATCH as usize) {
-        for (seed, finding) in target.try_seeds(first..end.min(first.saturating_add(BATCH)), &mut tally) {
+        let seeds = first..end.min(first.saturating_add(BATCH));
+        if options.fail_fast {
+            let more = isolate(MAX_SECONDS, |board| target.until_finding(seeds, board));
+            tally += more.map_err(|finding| format!("{}: {}", finding.kind, finding.detail))?;
+            continue;
+        }
+        for (seed, finding) in target.try_seeds(seeds, &mut tally) {
             let seen = kinds.entry(finding.kind.clone()).or_default();
             *seen += 1;
             if *seen <= options.show {
@@ -90,13 +135,12 @@ pub fn run(options: Options) -> Outcome {
             break;
         }
     }
-    let (Tally { programs, with_vectors, steps, faults, accepted }, seconds) = (tally, start.elapsed().as_secs());
+    let (Tally { programs, with_vectors, steps, faults, accepted, code }, seconds) = (tally, start.elapsed().as_secs());
     if options.damaged.is_some() {
         println!("{programs} texts did no harm in {seconds} s: {accepted} were accepted and compiled");
     } else {
-        println!(
-            "{programs} programs agree in {seconds} s: {with_vectors} with vectors, {steps} steps, {faults} faults"
-        );
+        let work = format!("{with_vectors} with vectors, {steps} steps, {faults} faults");
+        println!("{programs} programs agree in {seconds} s: {work}, code {code:016x}");
     }
     kinds.iter().for_each(|(kind, count)| println!("{count:6} × {kind}"));
     if kinds.is_empty() { Ok(()) } else { Err("the fuzzer has findings".into()) }
@@ -105,7 +149,7 @@ pub fn run(options: Options) -> Outcome {
 impl Target {
     fn text(&self, seed: u64) -> Result<String, Finding> {
         match self {
-            Target::Generated => Ok(generate::program(seed, true)),
+            Target::Generated(kind) => Ok(kind.unwrap_or_else(|| Kind::of(seed)).program(seed)),
             Target::Given(source) => Ok(source.clone()),
             Target::Damaged(language) => damage::damaged(*language, seed),
         }
@@ -117,9 +161,19 @@ impl Target {
         Ok(Tally { programs: 1, accepted, ..Tally::default() })
     }
 
+    fn until_finding(&self, seeds: Range<u64>, board: &mut Board) -> Result<Tally, Finding> {
+        let (mut tally, mut buffers) = (Tally::default(), Vec::new());
+        for seed in seeds {
+            let outcome = self.text(seed).and_then(|text| self.check(text, seed, board, &mut buffers));
+            tally +=
+                outcome.map_err(|finding| Finding { kind: format!("seed {seed}: {}", finding.kind), ..finding })?;
+        }
+        Ok(tally)
+    }
+
     /// Tries the seeds in one process, and if that dies, each half in its own.
     fn try_seeds(&self, seeds: Range<u64>, tally: &mut Tally) -> Vec<(u64, Finding)> {
-        let outcome = isolate(PATIENCE, |board| {
+        let outcome = isolate(MAX_SECONDS, |board| {
             let (mut tally, mut findings, mut buffers) = (Tally::default(), Vec::new(), Vec::new());
             for seed in seeds.clone() {
                 match self.text(seed).and_then(|text| self.check(text, seed, board, &mut buffers)) {
@@ -142,14 +196,14 @@ impl Target {
 
     /// Shrinks a finding, and puts it into words.
     fn explain(&self, seed: u64, mut finding: Finding) -> String {
-        let (kind, mut attempts) = (finding.kind.clone(), 0..SHRINKING_ATTEMPTS);
+        let (kind, mut attempts) = (finding.kind.clone(), 0..MAX_CUTS);
         let mut fails = |check: &(dyn Fn(&mut Board) -> Result<Tally, Finding> + Sync)| {
-            let again = attempts.next().and_then(|_| isolate(PATIENCE, check).err());
+            let again = attempts.next().and_then(|_| isolate(MAX_SECONDS, check).err());
             again.filter(|again| again.kind == kind).map(|again| finding = again).is_some()
         };
-        let text = isolate(PATIENCE, |_| self.text(seed)).unwrap_or_default();
+        let text = isolate(MAX_SECONDS, |_| self.text(seed)).unwrap_or_default();
         let (text, circumstances) = match self {
-            _ if kind == differential::REJECTED => (text, String::new()),
+            _ if kind == chain::REJECTED => (text, String::new()),
             // A unit's numbered tables do not survive cuts.
             Target::Damaged(Language::L0) => (String::new(), "`--print` shows the unit\n".into()),
             Target::Damaged(Language::L1) => {
@@ -166,15 +220,17 @@ impl Target {
 fn shrink_case(mut case: Case, mut fails: impl FnMut(&Case) -> bool) -> (String, String) {
     let builds = case.builds();
     case.build = (0..builds.len()).find(|&build| fails(&Case { build: Some(build), ..case.clone() }));
-    case.source = shrink::shrink(case.source.clone(), |source| fails(&Case { source: source.into(), ..case.clone() }));
-    let fewer =
-        (0..case.records.ilog2()).map(|power| 1 << power).find(|&records| fails(&Case { records, ..case.clone() }));
-    case.records = fewer.unwrap_or(case.records);
+    // A short input makes each cut quick to try, and a small program may do with a shorter one still.
+    for _ in 0..2 {
+        let mut lengths = (0..12).map(|power| 1 << power).filter(|&records| records < case.records);
+        case.records = lengths.find(|&records| fails(&Case { records, ..case.clone() })).unwrap_or(case.records);
+        let fails = |source: &str| fails(&Case { source: source.into(), ..case.clone() });
+        case.source = shrink::shrink(case.source.clone(), fails);
+    }
     let options = builds[case.build.unwrap_or(0)];
-    let blame = isolate(PATIENCE, |_| case.blame(options))
+    let blame = isolate(MAX_SECONDS, |_| case.blame(options))
         .unwrap_or_else(|finding| format!("{}: {}", finding.kind, finding.detail));
-    let circumstances =
-        format!("with {} and at most {} records; blame {blame}\n", differential::flags(options), case.records);
+    let circumstances = format!("with {} and at most {} records; blame {blame}\n", chain::flags(options), case.records);
     (case.source, circumstances)
 }
 
@@ -194,9 +250,10 @@ mod tests {
 
     #[test]
     fn generated_programs_agree() {
-        let tally = quick_run(&Target::Generated, 250);
-        assert!(tally.faults > 0 && tally.steps > tally.faults, "{tally:?}");
-        assert!(tally.with_vectors > 50, "{tally:?}");
+        for (kind, count) in [(Kind::Mixed, 70), (Kind::Kernel, 130), (Kind::Loops, 100), (Kind::Monitor, 25)] {
+            let tally = quick_run(&Target::Generated(Some(kind)), count);
+            assert!(tally.faults > 0 && tally.steps > tally.faults && tally.with_vectors > count / 8, "{tally:?}");
+        }
     }
 
     #[test]

@@ -9,9 +9,10 @@ use l1c::l0::interpret::Io;
 use l1c::l0::{Home, Role, Unit};
 use l1c::target::Cpu;
 
-use super::generate::MOST_EXTERNS;
+use super::generate::MAX_EXTERNS;
 use super::pages::{Guarded, PAGE, Pages};
-use super::session::{Calls, Instance};
+use super::session::{Instance, answer};
+use super::trace::Calls;
 
 /// The best level that this processor has.
 pub fn processor() -> Cpu {
@@ -40,7 +41,7 @@ extern "C" fn foreign<const ID: usize>(
         let next = |scalar: &l1c::scalar::Scalar| {
             scalar.wrap(if scalar.is_float() { floats.next() } else { integers.next() }.unwrap_or_default())
         };
-        let result = calls.answer(&externs[ID], &externs[ID].parameters.iter().map(next).collect::<Vec<_>>());
+        let result = answer(calls, &externs[ID], &externs[ID].parameters.iter().map(next).collect::<Vec<_>>());
         // C leaves the bits above a narrow result to chance.
         let width = externs[ID].result.map_or(0, |scalar| scalar.bits());
         let result = result ^ 0x5A5A_5A5A_5A5A_5A5A_u64.unbounded_shl(width);
@@ -58,7 +59,7 @@ pub struct Image<'a> {
 
 impl<'a> Image<'a> {
     pub fn new(unit: &'a Unit, code: &Code) -> Image<'a> {
-        assert!(unit.interface.externs.len() <= MOST_EXTERNS, "the fuzzer links at most {MOST_EXTERNS} extern fns");
+        assert!(unit.interface.externs.len() <= MAX_EXTERNS, "the fuzzer links at most {MAX_EXTERNS} extern fns");
         let (mut bytes, mut symbols) = (vec![0; PAGE], HashMap::from([((None, Symbol::CpuLevel), 0)]));
         let mut place = |core, symbol, contents: &[u8]| {
             bytes.resize(bytes.len().next_multiple_of(64), 0xCC);
@@ -80,7 +81,7 @@ impl<'a> Image<'a> {
             }
         }
         let mut pages = Pages::new(bytes.len(), libc::MAP_PRIVATE);
-        let targets: [_; MOST_EXTERNS] = [foreign::<0> as *const (), foreign::<1> as *const ()];
+        let targets: [_; MAX_EXTERNS] = [foreign::<0> as *const (), foreign::<1> as *const ()];
         let on_fault = pages.bytes().as_ptr().addr() + symbols[&(None, Symbol::Support(Support::OnFault))];
         // The global offset table follows the processor's level.
         let externs = targets.iter().enumerate().map(|(id, target)| (Symbol::Extern(ExternId::new(id)), target.addr()));
@@ -102,11 +103,6 @@ impl<'a> Image<'a> {
         pages.bytes()[..bytes.len()].copy_from_slice(&bytes);
         pages.protect(PAGE..bytes.len(), libc::PROT_READ | libc::PROT_EXEC);
         Image { unit, pages, symbols }
-    }
-
-    /// Whether the code picks its instructions as it runs.
-    pub fn dispatches(&self) -> bool {
-        self.symbols.contains_key(&(None, Symbol::Support(Support::DetectCpu)))
     }
 
     /// An instance of a core that takes the processor to be of that level.

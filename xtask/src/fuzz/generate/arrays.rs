@@ -3,75 +3,9 @@
 use l1c::scalar::Scalar;
 
 use super::kernel::State;
-use super::{Generator, Type, Variable};
+use super::{Generator, Type};
 
 impl Generator {
-    /// A loop over arrays, which can vectorise within a step.
-    pub(super) fn arrays(&mut self, state: &mut State, scalar: Scalar, x: &str) {
-        let (turns, ty) = (self.pick(&[2, 4, 4, 5, 8, 8, 12, 16, 19, 32, 64, 67, 150, 256, 333]), Type::Scalar(scalar));
-        let length = if self.dares() { turns - 1 } else { turns + self.pick(&[0, 0, 3]) };
-        let other = if self.chance(75) { scalar } else { self.pick(&[Scalar::U8, Scalar::I16, Scalar::U32]) };
-        let (a, b) = self.rows(state, [scalar, other], length);
-        let (total, at) = (self.share(scalar, x), self.share(Scalar::I64, "-1"));
-        let results = self.scope.split_off(self.scope.len() - 2);
-        self.perhaps(15, |this| {
-            let value = this.convert(x, ty, Type::Scalar(other));
-            say!(this, "{b}[(step() % {length})] = {value}");
-            let [first, second] = [(); 2].map(|()| this.turn_index(turns, length));
-            let elements = [
-                Variable::read_only(format!("{b}[{first}]"), Type::Scalar(other)),
-                Variable::read_only(format!("{a}[{second}]"), ty),
-            ];
-            this.block(&format!("for k in 0..{turns}"), &elements, |this| {
-                if this.chance(75) {
-                    let (index, plus) = (this.turn_index(turns, length), this.plus(scalar));
-                    this.perhaps(20, |this| {
-                        say!(this, "{a}[{index}] {}= {}", this.pick(&["", plus]), this.expression(ty, 2))
-                    });
-                }
-                let element = this.pick(&elements);
-                let element = this.convert(&element.path, element.ty, ty);
-                this.reduce(scalar, [&element, x, &total, &at]);
-            });
-        });
-        self.scope.extend(results);
-    }
-
-    /// Two arrays: of their own, or rows of one table that may be the same row.
-    fn rows(&mut self, state: &mut State, [scalar, other]: [Scalar; 2], length: u32) -> (String, String) {
-        if scalar != other || self.chance(75) {
-            return (self.add_field(state, scalar, &[length], None), self.add_field(state, other, &[length], None));
-        }
-        let table = self.add_field(state, scalar, &[3, length], None);
-        (format!("{table}[{}]", self.index(3, 0)), format!("{table}[{}]", self.index(3, 0)))
-    }
-
-    fn turn_index(&mut self, turns: u32, length: u32) -> String {
-        match self.rng.u32(..10) {
-            0 => format!("({} - k)", turns - 1),
-            1 | 2 if length > turns => format!("(k + {})", self.rng.u32(1..=3)),
-            3 if length > turns => format!("(k + ({} as i64))", self.index(4, 0)),
-            _ => "k".into(),
-        }
-    }
-
-    /// Gathers the elements into a total, or finds where one is.
-    fn reduce(&mut self, scalar: Scalar, [element, x, total, at]: [&str; 4]) {
-        let (plus, order) = (self.plus(scalar), self.pick(&["<", ">", "<=", ">=", "=="]));
-        match self.rng.u32(..10) {
-            0 => say!(self, "{total} {plus}= {element}"),
-            1 => say!(self, "{total} {plus}= ({element} {} {x})", plus.replace('+', "*")),
-            2 => say!(self, "{total} = {}({total}, {element})", self.pick(&["min", "max"])),
-            3 if scalar.is_integer() => say!(self, "{total} {}= {element}", self.pick(&["^", "|", "&"])),
-            4 => self.block(&format!("if ({element} {order} {x})"), &[], |this| say!(this, "{at} += 1")),
-            choice @ (5 | 6) => self.block(&format!("if ({element} {order} {total})"), &[], |this| {
-                say!(this, "{at} = k");
-                if choice == 5 { this.line("break") } else { say!(this, "{total} = {element}") }
-            }),
-            _ => {}
-        }
-    }
-
     /// A small matrix times a vector of state.
     pub(super) fn matrix(&mut self, state: &mut State, scalar: Scalar, x: &str) {
         let (size, plus, next) = (self.rng.u32(2..=4), self.plus(scalar), self.name("v"));

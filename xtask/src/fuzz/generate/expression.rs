@@ -119,7 +119,7 @@ impl Generator {
         let depth = depth - 1;
         let callees: Vec<_> = self.functions.iter().filter(|function| function.result == Some(ty)).cloned().collect();
         match (self.rng.u32(..100), ty) {
-            (0..10, _) if !callees.is_empty() && self.turns < 10 => {
+            (0..10, _) if !callees.is_empty() && self.iterations < 10 => {
                 let callee = self.pick(&callees);
                 self.arguments(&callee, depth)
             }

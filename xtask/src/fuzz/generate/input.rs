@@ -77,11 +77,29 @@ fn column(seed: u64, field: &Field, interface: &Interface) -> impl FnMut(usize) 
     }
 }
 
+/// In one input of three, as in a plant that is running well, each value stays for a long time or only wavers.
+fn calmed(seed: u64, scalar: Scalar, mut value: impl FnMut(usize) -> Bits) -> impl FnMut(usize) -> Bits {
+    let one_change_in = [1, 1, 1, 1, 1, 1, 25, 100, 400][Rng::with_seed(!seed).usize(..9)];
+    let mut level = value(0);
+    let mut rng = Rng::with_seed(seed ^ level.wrapping_add(value(0) << 7));
+    let wavers = one_change_in > 1 && scalar.is_float() && rng.bool();
+    move |step| match rng.u32(..2 * one_change_in) {
+        _ if one_change_in == 1 => value(step),
+        0 => value(step),
+        1 => {
+            level = value(step);
+            level
+        }
+        _ if wavers => scalar.nearest(scalar.to_float(level) + rng.f64() / 8.0),
+        _ => level,
+    }
+}
+
 /// That many records in the C layout, with junk in their padding. Some may hold a bad enum.
 pub fn records(seed: u64, stream: &Stream, interface: &Interface, count: usize) -> Vec<u8> {
     let mut bytes = vec![0xEE; count * stream.size as usize];
     for field in &stream.fields {
-        let mut value = column(seed, field, interface);
+        let mut value = calmed(seed, field.shape.element.scalar(), column(seed, field, interface));
         for (step, record) in bytes.chunks_mut(stream.size as usize).enumerate() {
             write_scalar(&mut record[field.offset as usize..], field.shape.element.scalar(), value(step));
         }

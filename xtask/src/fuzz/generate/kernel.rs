@@ -2,7 +2,7 @@
 
 use l1c::scalar::Scalar;
 
-use super::{Effect, Generator, Signature, Type, Variable, is_number};
+use super::{Effect, Family, Generator, Signature, Type, Variable, is_number};
 
 /// The state that the recurrences have asked for, each field with its initial value if that matters.
 pub type State = Vec<(Variable, Option<String>)>;
@@ -11,6 +11,7 @@ impl Generator {
     pub(super) fn kernel(&mut self) {
         let input = self.stream("input");
         match self.rng.u32(..100) {
+            _ if self.family == Family::Loops => {}
             0..8 => return self.map(&input),
             8..30 => return self.sweep(&input),
             _ => {}
@@ -19,17 +20,11 @@ impl Generator {
         let (mut state, mut outputs) = (State::new(), Vec::new());
         self.block("actor kernel", &[], |this| {
             this.block(&format!("on {message}"), &message.fields, |this| {
-                this.several(1..=4, |this| this.recurrence(&mut state));
+                let most = if this.family == Family::Loops { 1 } else { 4 };
+                this.several(1..=most, |this| this.recurrence(&mut state));
                 outputs = this.several(1..=2, Self::results);
             });
-            this.block("state", &[], |this| {
-                for (field, value) in &state {
-                    match value {
-                        Some(value) => say!(this, "{} = {value}", field.declaration()),
-                        None => this.field(field),
-                    }
-                }
-            });
+            this.state(&state);
         });
         outputs.iter().for_each(|output| say!(self, "output {output}"));
         self.block("leaf feed", &[], |this| {
@@ -40,6 +35,17 @@ impl Generator {
             });
         });
         self.schedule(Some(&input), &["kernel".into()], &["feed".into()]);
+    }
+
+    pub(super) fn state(&mut self, state: &State) {
+        self.block("state", &[], |this| {
+            for (field, value) in state {
+                match value {
+                    Some(value) => say!(this, "{} = {value}", field.declaration()),
+                    None => this.field(field),
+                }
+            }
+        });
     }
 
     /// No state, and one formula for every field of a type.
@@ -98,7 +104,14 @@ impl Generator {
 
     /// Emits what has been computed to a new output: always, sometimes, or more than once.
     fn results(&mut self) -> Signature {
-        let shown = self.several(1..=3, |this| this.variable_that(|it| it.lengths.is_empty())).into_iter().flatten();
+        let shown = match self.pick(&[0, 0, 0, 0, 2, 4, 8]) {
+            0 => self.several(1..=3, |this| this.variable_that(|it| it.lengths.is_empty())),
+            last => {
+                let plain: Vec<_> = self.scope.iter().filter(|it| it.lengths.is_empty()).cloned().map(Some).collect();
+                plain[plain.len().saturating_sub(last)..].to_vec()
+            }
+        };
+        let shown = shown.into_iter().flatten();
         let (paths, fields): (Vec<_>, _) =
             shown.map(|it| (it.path, Variable::read_only(self.name("y"), it.ty))).unzip();
         let output = Signature { name: self.name("o"), fields, result: None };
@@ -130,19 +143,24 @@ impl Generator {
         local.path
     }
 
-    fn recurrence(&mut self, state: &mut State) {
+    pub(super) fn recurrence(&mut self, state: &mut State) {
         let scalar = self.scalar_that(is_number);
         let depth = self.rng.u32(0..=2);
         let value = self.expression(Type::Scalar(scalar), depth);
         let x = self.share(scalar, &value);
         match self.rng.u32(..100) {
-            0..38 => self.fold(state, scalar, &x),
-            38..46 => self.automaton(state),
-            46..50 => self.matrix(state, scalar, &x),
-            50..60 => self.ring(state, scalar, &x),
-            60..66 => self.shift_register(state, scalar, &x),
-            66..72 => self.histogram(state, scalar, &x),
-            72..84 => self.arrays(state, scalar, &x),
+            0..28 if self.family == Family::Loops => self.stencil(state, scalar, &x),
+            28..86 if self.family == Family::Loops => self.array_loops(state, scalar, &x),
+            86..93 if self.family == Family::Loops => self.layer(state, scalar, &x),
+            _ if self.family == Family::Loops => self.bank(state, scalar, &x),
+            0..42 => self.fold(state, scalar, &x),
+            42..50 => self.automaton(state),
+            50..54 => self.matrix(state, scalar, &x),
+            54..66 => self.ring(state, scalar, &x),
+            66..73 => self.shift_register(state, scalar, &x),
+            73..80 => self.histogram(state, scalar, &x),
+            80..83 => self.array_loops(state, scalar, &x),
+            83..84 => self.bank(state, scalar, &x),
             84..88 if let Some(table) = self.variable_that(|it| !it.lengths.is_empty()) => {
                 let element = self.element(&table, 1);
                 let converted = self.convert(&element, table.ty, Type::Scalar(scalar));

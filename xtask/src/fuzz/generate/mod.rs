@@ -14,6 +14,8 @@ mod arrays;
 mod expression;
 mod input;
 mod kernel;
+mod loops;
+mod monitor;
 mod schedule;
 mod statement;
 
@@ -22,18 +24,31 @@ pub use input::{params, records, variant};
 use l1c::scalar::Scalar;
 
 /// The most `extern fn`s that a program declares.
-pub const MOST_EXTERNS: usize = 2;
+pub const MAX_EXTERNS: usize = 2;
 
-/// A program of any construct, or three times in five one of a shape that vectorises.
-pub fn program(seed: u64, with_externs: bool) -> String {
+/// A kind of program.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Family {
+    /// Any construct, in any order.
+    #[default]
+    Mixed,
+    /// Shapes that vectorise across steps.
+    Kernel,
+    /// Shapes that vectorise within a step.
+    Loops,
+    Monitor,
+}
+
+pub fn program(family: Family, seed: u64, with_externs: bool) -> String {
     let mut rng = Rng::with_seed(seed);
-    let (is_kernel, risk) = (rng.u32(..100) < 60, [0, 2, 5, 15][rng.usize(..4)]);
-    let mut generator = Generator { seed, rng, risk, is_kernel, turns: 1, ..Generator::default() };
-    generator.shared_items(with_externs && !is_kernel);
-    if is_kernel {
-        generator.kernel()
-    } else {
-        generator.cores()
+    let risks = if matches!(family, Family::Mixed | Family::Kernel) { [0, 2, 5, 15] } else { [0, 0, 1, 4] };
+    let risk = risks[rng.usize(..4)];
+    let mut generator = Generator { seed, rng, risk, family, iterations: 1, ..Generator::default() };
+    generator.shared_items(with_externs && family == Family::Mixed);
+    match family {
+        Family::Mixed => generator.cores(),
+        Family::Kernel | Family::Loops => generator.kernel(),
+        Family::Monitor => generator.monitor(),
     }
     generator.text + &generator.late_items
 }
@@ -117,7 +132,7 @@ struct Generator {
     late_items: String,
     depth: usize,
     names: u32,
-    is_kernel: bool,
+    family: Family,
     /// The percentage of operations that are not kept from faulting.
     risk: u32,
     /// The few types that this program uses most, so that values meet.
@@ -128,7 +143,7 @@ struct Generator {
     /// Of the `fn` that is being written.
     result: Option<Type>,
     /// How often the loops around the current statement run it.
-    turns: u32,
+    iterations: u32,
     is_in_loop: bool,
 }
 
@@ -205,10 +220,17 @@ impl Generator {
     fn shared_items(&mut self, with_externs: bool) {
         use Scalar::*;
         let wide = [U32, U64, I32, I64, F32, F64];
-        let common = if self.is_kernel && self.chance(75) { &wide[..] } else { &Scalar::ALL };
+        let is_kernel = matches!(self.family, Family::Kernel | Family::Loops);
+        let common = if is_kernel && self.chance(75) { &wide[..] } else { &Scalar::ALL };
         self.palette = self.several(1..=3, |this| Type::Scalar(this.pick(common)));
-        if self.chance(if self.is_kernel { 10 } else { 30 }) {
-            let count = self.pick(&[1, 2, 3, 5, 5, 256]);
+        if self.chance(if is_kernel {
+            10
+        } else if self.family == Family::Monitor {
+            70
+        } else {
+            30
+        }) {
+            let count = self.pick(&[1, 2, 3, 4, 5, 5, 256]);
             let ty = Type::Enum(count);
             say!(
                 self,
@@ -224,14 +246,14 @@ impl Generator {
         });
         self.several(0..=2, |this| this.constant(50));
         if with_externs && self.chance(20) {
-            self.several(1..=MOST_EXTERNS as u32, |this| {
+            self.several(1..=MAX_EXTERNS as u32, |this| {
                 let result = this.chance(70).then(|| Type::Scalar(this.scalar_that(|_| true)));
                 let function = Signature { result, ..this.signature("c_", 0..=6) };
                 say!(this, "extern fn {function}");
                 this.functions.push(function);
             });
         }
-        self.several(0..=if self.is_kernel { 1 } else { 2 }, Self::function);
+        self.several(0..=if self.family == Family::Mixed { 2 } else { 1 }, Self::function);
     }
 
     fn constant(&mut self, array_chance: u32) {
@@ -246,7 +268,7 @@ impl Generator {
         let function = Signature { result: Some(result), ..self.signature("f", 0..=3) };
         self.result = function.result;
         self.block(&format!("fn {function}"), &function.fields, |this| {
-            this.statements(if this.is_kernel { 0..=1 } else { 0..=2 });
+            this.statements(if this.family == Family::Mixed { 0..=2 } else { 0..=1 });
             say!(this, "return {}", this.operand(result, 2));
         });
         self.result = None;

@@ -5,10 +5,10 @@ use std::ops::RangeInclusive;
 
 use l1c::scalar::Scalar;
 
-use super::{BOOL, Effect, Generator, Type, Variable};
+use super::{BOOL, Effect, Family, Generator, Type, Variable};
 
 /// Blocks nest no deeper than this, counting the item and routine around them.
-const DEEPEST: usize = 5;
+const MAX_DEPTH: usize = 5;
 
 impl Generator {
     pub(super) fn statements(&mut self, count: RangeInclusive<u32>) {
@@ -16,11 +16,11 @@ impl Generator {
     }
 
     fn statement(&mut self) {
-        let may_nest = self.depth < DEEPEST;
+        let may_nest = self.depth < MAX_DEPTH;
         match self.rng.u32(..100) {
             0..18 if may_nest => self.choice(),
-            18..26 if may_nest && self.turns < 9 => self.for_loop(),
-            26..40 if !self.effects.is_empty() && self.turns < 7 => {
+            18..26 if may_nest && self.iterations < 9 => self.for_loop(),
+            26..40 if !self.effects.is_empty() && self.iterations < 7 => {
                 let effect = self.pick(&self.effects.clone());
                 self.effect(&effect);
             }
@@ -37,7 +37,7 @@ impl Generator {
             }
             52..88 if let Some(target) = self.variable_that(|it| it.is_writable) => self.assign(&target),
             _ => {
-                let local = self.variable("v", if self.is_kernel { 0 } else { 15 });
+                let local = self.variable("v", if self.family == Family::Mixed { 15 } else { 0 });
                 let depth = if local.lengths.is_empty() { 2 } else { 0 };
                 say!(
                     self,
@@ -107,24 +107,25 @@ impl Generator {
     fn for_loop(&mut self) {
         let scalar = self.scalar_that(Scalar::is_integer);
         let array = self.variable_that(|it| it.is_writable && matches!(it.lengths[..], [..=17]));
-        let turns = array.as_ref().map_or(self.pick(&[0, 1, 2, 2, 3, 3, 4, 5, 9, 20, 70]), |array| array.lengths[0]);
+        let iterations =
+            array.as_ref().map_or(self.pick(&[0, 1, 2, 2, 3, 3, 4, 5, 9, 20, 70]), |array| array.lengths[0]);
         let start = match self.rng.u32(..12) {
             _ if array.is_some() => 0,
             0 => scalar.least(),
-            1 => scalar.greatest() - i128::from(turns),
+            1 => scalar.greatest() - i128::from(iterations),
             2 => scalar.least().max(-2) + 1,
             _ => 0,
         };
         let counter = Variable::read_only(self.name("i"), Type::Scalar(scalar));
-        let head = format!("for {} in {start}..{}", counter.declaration(), start + i128::from(turns));
+        let head = format!("for {} in {start}..{}", counter.declaration(), start + i128::from(iterations));
         let element = array.map(|array| Variable {
             path: format!("{}[{}]", array.path, counter.path),
             lengths: Vec::new(),
             ..array
         });
-        let outer = (self.turns, mem::replace(&mut self.is_in_loop, true));
-        self.turns *= turns.max(1);
+        let outer = (self.iterations, mem::replace(&mut self.is_in_loop, true));
+        self.iterations *= iterations.max(1);
         self.block(&head, &Vec::from_iter([counter].into_iter().chain(element)), |this| this.statements(1..=3));
-        (self.turns, self.is_in_loop) = outer;
+        (self.iterations, self.is_in_loop) = outer;
     }
 }

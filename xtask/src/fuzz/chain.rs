@@ -1,0 +1,67 @@
+//! The compiler's stages and gates, as the fuzzer drives them in its own process.
+
+use l1c::code::Code;
+use l1c::l0::{self, Unit, verify};
+use l1c::source::Source;
+use l1c::{codegen, emit, l1, opt, syntax};
+
+use super::isolate::Finding;
+
+pub const REJECTED: &str = "the program is rejected";
+
+pub fn lines(violations: impl IntoIterator<Item = impl ToString>) -> String {
+    violations.into_iter().take(5).map(|violation| violation.to_string()).collect::<Vec<_>>().join("\n")
+}
+
+/// The verified unit of a source, or else why the source is rejected.
+pub fn emitted(text: &str) -> Result<Result<Unit, String>, Finding> {
+    let source = Source::new("fuzz.l1", text);
+    let unit = syntax::parse(&source)
+        .and_then(|ast| l1::check(&source, &ast))
+        .and_then(|(program, _)| emit::emit(&source, &program).map_err(|error| vec![error]));
+    let violations = unit.as_ref().map_or(Vec::new(), verify::verify_unit);
+    match violations.first() {
+        Some(first) => Err(Finding::new(format!("emission breaks {:?}", first.invariant), lines(&violations))),
+        None => Ok(unit.map_err(|errors| lines(errors.iter().map(|error| error.render(&source, false))))),
+    }
+}
+
+/// The unit of a source that ought to be accepted.
+pub fn accepted(text: &str) -> Result<Unit, Finding> {
+    emitted(text)?.map_err(|errors| Finding::new(REJECTED, errors))
+}
+
+/// A copy of an emitted unit, with what those options add to it before the passes.
+pub fn adapted(unit: &Unit, options: opt::Options) -> Result<Unit, Finding> {
+    let mut unit = unit.clone();
+    if options.recoverable {
+        opt::reserve_undo_log(&mut unit).map_err(|error| Finding::new("no room for the log", error))?;
+    }
+    Ok(unit)
+}
+
+/// Takes a unit to machine code through every gate. `observe` sees each core after each pass.
+pub fn compile(
+    unit: &mut Unit,
+    options: opt::Options,
+    observe: &mut dyn FnMut(usize, &'static str, &l0::Core),
+) -> Result<Code, Finding> {
+    for (index, core) in unit.cores.iter_mut().enumerate() {
+        opt::run(core, &unit.interface, index, options, &mut |pass, core| observe(index, pass, core))
+            .map_err(|defect| Finding::new(format!("`{}` breaks the IR", defect.pass), lines(defect.violations)))?;
+        let violations = verify::verify(core, &unit.interface, index);
+        if !violations.is_empty() {
+            return Err(Finding::new("the passes break the IR", lines(violations)));
+        }
+    }
+    codegen::compile(unit, options.level, options.verify_each)
+        .map_err(|defect| Finding::new("the back end fails", defect))
+}
+
+/// The options as a command line has them.
+pub fn flags(options: opt::Options) -> String {
+    let switches =
+        [(options.recoverable, " --recoverable"), (options.scalar_only, " --no-vectorise"), (options.eager, ", eager")];
+    let switches: String = switches.into_iter().filter_map(|(is_on, text)| is_on.then_some(text)).collect();
+    format!("-{:?} --target-cpu {}{switches}", options.level, options.cpu.name())
+}
