@@ -1,8 +1,10 @@
 //! Chores of the project: `cargo xtask --help`.
 
 mod bench;
+mod coverage;
 mod dist;
 mod fuzz;
+mod mutants;
 mod process;
 mod test;
 
@@ -21,6 +23,10 @@ enum Task {
     Bench(bench::Options),
     /// Compare the interpreter and native code on generated programs, or feed the parsers damaged text.
     Fuzz(fuzz::Options),
+    /// Measure how much of the optimiser and the back end the fuzzer reaches.
+    Coverage(coverage::Options),
+    /// Plant mistakes in the passes, and list those that the fuzzer misses.
+    Mutants(mutants::Options),
     /// Make a release tarball.
     Dist(dist::Options),
 }
@@ -35,6 +41,8 @@ fn main() -> ExitCode {
         Task::Test(options) => test::run(options),
         Task::Bench(options) => process::ensure_optimised().and_then(|()| bench::run(options)),
         Task::Fuzz(options) => process::ensure_optimised().and_then(|()| fuzz::run(options)),
+        Task::Coverage(options) => coverage::run(options),
+        Task::Mutants(options) => mutants::run(options),
         Task::Dist(options) => dist::run(options),
     };
     outcome.map_or_else(

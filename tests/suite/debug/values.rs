@@ -54,12 +54,17 @@ fn wrong_stops(source: &str, seed: u64, how: &Walk, tally: &mut Tally) -> Vec<St
     wrong
 }
 
-fn generated(seeds: Range<u64>) -> impl Iterator<Item = (u64, String)> {
-    let seeds = std::env::var("L1C_DEBUG_SEEDS").map_or(seeds, |range| {
-        let (start, end) = range.split_once("..").unwrap();
-        start.parse().unwrap()..end.parse().unwrap()
-    });
-    seeds.map(|seed| (seed, generate::program(seed, false)))
+/// Programs that the fuzzer's generator once gave, or with `L1C_DEBUG_SEEDS=A..B` those that it gives now.
+fn generated(numbers: Range<u64>) -> std::vec::IntoIter<(u64, String)> {
+    use generate::Family::*;
+    let kept = |number| fs::read_to_string(project(format!("tests/suite/debug/programs/{number}.l1"))).unwrap();
+    let fresh = |seed: u64| generate::program([Mixed, Kernel, Loops, Monitor][seed as usize % 4], seed, false);
+    let programs: Vec<_> = match std::env::var("L1C_DEBUG_SEEDS").as_ref().map(|range| range.split_once("..").unwrap())
+    {
+        Ok((start, end)) => (start.parse().unwrap()..end.parse().unwrap()).map(|seed| (seed, fresh(seed))).collect(),
+        Err(_) => numbers.map(|number| (number, kept(number))).collect(),
+    };
+    programs.into_iter()
 }
 
 fn step_through(programs: impl Iterator<Item = (u64, String)>, how: &Walk) -> Tally {
