@@ -23,6 +23,7 @@ typedef enum l1_fault_kind {
 typedef struct l1_fault {
     uint32_t kind;         /**< An `l1_fault_kind`. */
     uint32_t line, column; /**< Of the operation, in the L1 source. */
+    uint8_t : 8, : 8, : 8, : 8; /* Padding. */
     uint64_t step;         /**< How many steps were complete. */
 } l1_fault;
 
@@ -42,4 +43,10 @@ static inline const char *l1_fault_name(uint32_t kind) {
 #define L1_ASSERT_LAYOUT(holds) extern char l1_layout_differs[(holds) ? 1 : -1]
 #endif
 
+#endif
+
+#if defined __GNUC__ && defined __ELF__
+#define L1_LINK_AS(symbol) __asm__(symbol)
+#else
+#define L1_LINK_AS(symbol)
 #endif

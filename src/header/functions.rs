@@ -38,7 +38,7 @@ impl Header<'_> {
                 Entry::Init | Entry::Recover => format!("void {name}({state} *state)"),
                 Entry::Run | Entry::Finish => format!("l1_status {name}({state} *state, {io} *io)"),
             });
-            text.line(format!("    __asm__(\"{}\");", prefix.checked_symbol(core, entry, self.layout)));
+            text.line(format!("    L1_LINK_AS(\"{}\");", prefix.checked_symbol(core, entry, self.layout)));
         }
     }
 

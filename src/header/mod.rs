@@ -7,6 +7,8 @@ mod text;
 mod types;
 
 use text::Text;
+pub use text::{defuse, string_literal};
+pub use types::c_type;
 
 use crate::interface::{CNames, Interface, Layout, Prefix};
 

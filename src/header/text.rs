@@ -26,12 +26,13 @@ impl Text {
     }
 
     /// `head {`, the indented body, and `}tail`.
-    pub fn braces(&mut self, head: &str, tail: &str, body: impl FnOnce(&mut Text)) {
+    pub fn braces<T>(&mut self, head: &str, tail: &str, body: impl FnOnce(&mut Text) -> T) -> T {
         self.line(format!("{head} {{"));
         self.depth += 1;
-        body(self);
+        let result = body(self);
         self.depth -= 1;
         self.line(format!("}}{tail}"));
+        result
     }
 
     pub fn typedef(&mut self, name: &str, members: impl FnOnce(&mut Text)) {
@@ -79,7 +80,7 @@ fn wrap(remark: &str) -> Vec<String> {
 }
 
 /// A line that cannot end a comment, begin one, hold a trigraph or reorder the text around it.
-fn defuse(line: &str) -> String {
+pub fn defuse(line: &str) -> String {
     let mut safe = String::with_capacity(line.len());
     for c in line.trim_end().chars() {
         if matches!((safe.chars().next_back(), c), (Some('*'), '/') | (Some('/'), '*') | (Some('?'), '?')) {

@@ -2,7 +2,7 @@
 
 use super::Header;
 use super::text::Text;
-use crate::interface::{CURSOR_SIZE, Core, CoreNames, Element, Field, Param, QUEUE_HEADER, StreamKind, offset};
+use crate::interface::{Core, CoreNames, Element, Field, Param, QUEUE_HEADER, StreamKind, offset};
 use crate::scalar::Scalar;
 
 pub fn c_type(scalar: Scalar) -> &'static str {
@@ -21,14 +21,44 @@ pub fn c_type(scalar: Scalar) -> &'static str {
     }
 }
 
-/// Ends a struct in the state so that the next member begins at a multiple of eight bytes.
-fn align_after<'a>(text: &mut Text, fields: impl IntoIterator<Item = &'a Field>) {
-    let (end, alignment) = fields.into_iter().fold((0, 1), |(_, alignment), field| {
-        (u64::from(field.offset) + field.shape.size(), field.shape.alignment().max(alignment))
-    });
-    if !end.next_multiple_of(alignment.into()).is_multiple_of(8) {
-        text.line("uint64_t : 0; /* Padding. */");
+/// Unnamed bytes, which an initialiser passes over. They stand wherever the layout would otherwise rest on an alignment
+/// of eight, which some 32-bit processors do not give to `int64_t` and `double`.
+fn pad(text: &mut Text, bytes: u32) {
+    if bytes > 0 {
+        text.line(format!("uint8_t {}; /* Padding. */", vec![": 8"; bytes as usize].join(", ")));
     }
+}
+
+/// Takes a struct from the end of a member to an offset that may be a multiple of eight.
+fn pad_between(text: &mut Text, end: u32, offset: u32) {
+    if end.next_multiple_of(4) < offset {
+        pad(text, offset - end);
+    }
+}
+
+fn end_of(field: &Field) -> u32 {
+    field.offset + field.shape.size() as u32
+}
+
+/// Writes the members of a struct with their padding, and gives its size.
+fn padded_members<'a>(
+    text: &mut Text,
+    fields: impl IntoIterator<Item = &'a Field>,
+    mut member: impl FnMut(&mut Text, usize),
+) -> u32 {
+    let (mut end, mut alignment) = (0, 1);
+    for (index, field) in fields.into_iter().enumerate() {
+        pad_between(text, end, field.offset);
+        member(text, index);
+        (end, alignment) = (end_of(field), field.shape.alignment().max(alignment));
+    }
+    pad_between(text, end, end.next_multiple_of(alignment));
+    end.next_multiple_of(alignment)
+}
+
+/// Follows a part of the state of that size, so that the next begins at a multiple of eight bytes.
+fn align_after(text: &mut Text, size: u32) {
+    pad(text, size.next_multiple_of(8) - size);
 }
 
 impl Header<'_> {
@@ -57,7 +87,7 @@ impl Header<'_> {
             };
             text.blank();
             text.document(&stream.declaration.comment, &remark);
-            text.typedef(&names.record, |text| self.fields(text, &stream.fields, &names.fields));
+            text.typedef(&names.record, |text| _ = self.fields(text, &stream.fields, &names.fields));
         }
     }
 
@@ -72,20 +102,21 @@ impl Header<'_> {
         text.typedef(&names.state, |text| {
             let [phase, private] = &names.private;
             text.line("l1_fault fault; /**< Why a call returned L1_FAULT. */");
-            text.line(format!("uint64_t {phase}; /**< Private. */"));
+            text.line(format!("uint32_t {phase}[2]; /**< Private. */"));
             text.line("uint64_t step_counter; /**< How many steps are complete. */");
             self.params(text);
             for (actor, names) in core.actors.iter().zip(&names.actors).filter(|(actor, _)| !actor.fields.is_empty()) {
                 text.comment(&actor.declaration.comment);
                 let tail = format!(" {};", names.member);
-                text.braces("struct", &tail, |text| self.fields(text, &actor.fields, &names.fields));
-                align_after(text, &actor.fields);
+                let size = text.braces("struct", &tail, |text| self.fields(text, &actor.fields, &names.fields));
+                align_after(text, size);
             }
             if let Some(output) = core.output {
                 text.remark("The values emitted so far.");
                 text.braces("struct", " output;", |text| {
                     text.line("uint64_t count, reserved;");
                     text.line(self.member(output.element, &format!("values[{}]", output.capacity)));
+                    align_after(text, output.size() as u32);
                 });
             }
             let words = (core.size - self.private_offset(core)) / 8;
@@ -98,7 +129,7 @@ impl Header<'_> {
 
     /// Where the state's last public member ends.
     pub(super) fn private_offset(&self, core: &Core) -> u32 {
-        let end = |base: u32, field: &Field| base + field.offset + field.shape.size() as u32;
+        let end = |base: u32, field: &Field| base + end_of(field);
         let params = self.interface.params.last().map(|param| end(core.params, &param.field));
         let actors = core.actors.iter().filter_map(|actor| Some(end(actor.offset, actor.fields.last()?)));
         let output = core.output.map(|output| output.offset + output.size() as u32);
@@ -111,13 +142,14 @@ impl Header<'_> {
             return;
         }
         text.remark("`init` gives these their defaults. The host may change them between calls.");
-        text.braces("struct", " params;", |text| {
-            for (param, name) in params.iter().zip(&self.names.params) {
+        let size = text.braces("struct", " params;", |text| {
+            padded_members(text, params.iter().map(|param| &param.field), |text, index| {
+                let (param, name) = (&params[index], &self.names.params[index]);
                 text.document(&param.field.declaration.comment, &format!("The default is {}.", self.default(param)));
                 text.line(self.member(param.field.shape.element, name));
-            }
+            })
         });
-        align_after(text, params.iter().map(|param| &param.field));
+        align_after(text, size);
     }
 
     fn default(&self, param: &Param) -> String {
@@ -154,12 +186,13 @@ impl Header<'_> {
         }
     }
 
-    fn fields(&self, text: &mut Text, fields: &[Field], names: &[String]) {
-        for (field, name) in fields.iter().zip(names) {
+    fn fields(&self, text: &mut Text, fields: &[Field], names: &[String]) -> u32 {
+        padded_members(text, fields, |text, index| {
+            let (field, name) = (&fields[index], &names[index]);
             let lengths: String = field.shape.lengths.iter().map(|length| format!("[{length}]")).collect();
             text.comment(&field.declaration.comment);
             text.line(self.member(field.shape.element, &format!("{name}{lengths}")));
-        }
+        })
     }
 
     fn member(&self, element: Element, declarator: &str) -> String {
@@ -198,7 +231,8 @@ impl Header<'_> {
                 text.line(place(state, "output.values", output.offset + QUEUE_HEADER));
             }
             if !names.cursors.is_empty() {
-                text.line(size(&names.io, CURSOR_SIZE * names.cursors.len() as u32));
+                let pointers = 2 * names.cursors.len();
+                text.line(format!("L1_ASSERT_LAYOUT(sizeof({}) == {pointers} * sizeof(void *));", names.io));
             }
         }
     }

@@ -10,6 +10,7 @@ use std::hash::{Hash, Hasher};
 
 use index_vec::{IndexVec, define_index_type};
 pub use names::{ActorNames, CNames, CoreNames, EnumNames, StreamNames};
+pub use reserved::is_reserved;
 use rustc_hash::FxHasher;
 use serde::{Deserialize, Serialize};
 pub use symbols::{Entry, InvalidPrefix, Layout, Prefix};

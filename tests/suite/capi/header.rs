@@ -146,7 +146,7 @@ fn faults_have_the_compilers_numbers_and_names() {
 #[test]
 fn another_layout_does_not_compile() {
     let folder = Folder::new();
-    folder.write("risk.h", header_of("risk", RISK).unwrap());
+    folder.write("risk.h", header_of("risk", &format!("{RISK}param flag: u8 = 0\nparam gap: u32 = 0")).unwrap());
     folder.write("host.c", "#pragma pack(1)\n#include \"risk.h\"\n");
     cc(&folder).args(["-c", "host.c"]).run().exits(1).says("l1_layout_differs");
     cc(&folder).args(["-std=c11", "-c", "host.c"]).run().exits(1).says("the layout differs");
