@@ -15,7 +15,7 @@ use std::time::Instant;
 use super::message::{MAX_DETAILS, Severity};
 use super::program::{Front, Program};
 use super::{Build, Emit, Error, ErrorKind, Message, about, files, provenance};
-use crate::code::Code;
+use crate::code::{Code, MAX_STACK};
 use crate::diagnostic::Diagnostic;
 use crate::interface::Prefix;
 use crate::l0::text::{self, Provenance};
@@ -24,7 +24,7 @@ use crate::link::Product;
 use crate::profile::{self, Profile};
 use crate::source::Source;
 use crate::target::OptLevel;
-use crate::{descriptor, emit, l1, link, object, opt, syntax, x64};
+use crate::{codegen, descriptor, emit, l1, link, object, opt, syntax};
 
 /// The largest unit or profile, in bytes.
 pub(super) const FILE_LIMIT: usize = 1 << 30;
@@ -148,10 +148,27 @@ impl<'a> Session<'a> {
         Ok(profile)
     }
 
+    /// Optimises the unit in place, and selects its machine code, within the promised stack.
+    pub(super) fn generate(&mut self, program: &mut Program) -> Result<Code, Error> {
+        let too_deep = |code: &Code| (0..code.cores.len()).find(|&core| code.stack_bound(core) > MAX_STACK);
+        let emitted = (self.build.level != OptLevel::O0).then(|| program.unit.cores.clone());
+        let mut code = self.generate_at(self.build.level, program)?;
+        // Unoptimised code keeps in the state the locals that its frame has no room for.
+        if let Some((core, emitted)) = too_deep(&code).zip(emitted) {
+            self.warn(program.unoptimised(core, code.stack_bound(core)));
+            program.unit.cores = emitted;
+            code = self.generate_at(OptLevel::O0, program)?;
+        }
+        match too_deep(&code) {
+            Some(core) => Err(program.stack_error(core, code.stack_bound(core))),
+            None => Ok(code),
+        }
+    }
+
     /// Across the border: from portable L0 to the canonical L0 of one target.
-    pub(super) fn optimise(&mut self, Unit { interface, cores }: &mut Unit) -> Result<(), Error> {
-        let Build { level, cpu, recoverable, scalar_only, ref tracing, .. } = *self.build;
-        let options = opt::Options { level, cpu, recoverable, scalar_only, verify_each: tracing.verifies_each() };
+    pub(super) fn optimise(&mut self, level: OptLevel, Unit { interface, cores }: &mut Unit) -> Result<(), Error> {
+        let Build { cpu, recoverable, scalar_only, ref tracing, .. } = *self.build;
+        let options = opt::Options { level, cpu, recoverable, scalar_only, verify_each: tracing.verifies_each(), eager: false };
         for (index, core) in cores.iter_mut().enumerate() {
             let remarks = opt::run(core, interface, index, options, &mut |pass, core| {
                 self.finished(pass);
@@ -170,10 +187,9 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// Optimises the unit in place, and selects its machine code.
-    pub(super) fn generate(&mut self, program: &mut Program) -> Result<Code, Error> {
-        self.optimise(&mut program.unit)?;
-        let code = x64::compile(&program.unit, self.build.level, self.build.tracing.verifies_each());
+    fn generate_at(&mut self, level: OptLevel, program: &mut Program) -> Result<Code, Error> {
+        self.optimise(level, &mut program.unit)?;
+        let code = codegen::compile(&program.unit, level, self.build.tracing.verifies_each());
         self.finished("x64");
         code.map_err(|defect| Error::defect("the back end failed", [defect]))
     }

@@ -40,17 +40,19 @@ impl Program {
         self.front.as_ref().map(|front| front.sources.main().text())
     }
 
-    /// An error that needs no source to show.
-    pub fn error_at(&self, position: Position, text: String) -> Message {
-        Message::at(Severity::Error, &self.unit.interface.files[position.file].path, position, text)
+    /// An error found after the front end, which shows the source if there is one.
+    fn error_at(&self, check: Check, position: Position, text: String, help: &str) -> Message {
+        let Some(Front { sources, .. }) = &self.front else {
+            return Message::at(Severity::Error, &self.unit.interface.files[position.file].path, position, text);
+        };
+        Message::in_source(sources, Diagnostic::error(check, sources.word_at(position), text).help(help))
     }
 
     /// The error of `--deny checks`.
     pub fn unproved(&self, position: Position, fault: Fault) -> Message {
         let text = format!("the `{}` check here was not proved away, and `--deny checks` allows none", fault.name());
-        let Some(Front { sources, .. }) = &self.front else { return self.error_at(position, text) };
         let help = "bound the operands with a comparison, `clamp` or a mask, or use a wrapping or saturating operator";
-        Message::in_source(sources, Diagnostic::error(Check::Checks, sources.word_at(position), text).help(help))
+        self.error_at(Check::Checks, position, text, help)
     }
 
     /// The files that it imports, as they were opened.
@@ -87,14 +89,28 @@ impl Program {
         }
     }
 
+    /// Warns that a core's optimised code would have taken that many bytes of stack.
+    pub fn unoptimised(&self, core: usize, bytes: u32) -> Message {
+        let declaration = &self.unit.interface.cores[core].declaration;
+        let text = format!(
+            "the program is built as with `-O0`: optimised, core `{}` keeps so many values at once that a call would \
+             take {bytes} bytes of stack, which is more than 64 KiB",
+            declaration.name
+        );
+        Message::at(Severity::Warning, &self.provenance.path, declaration.position, text)
+    }
+
+    /// Refuses a core that takes that many bytes of stack however it is built.
+    pub fn stack_error(&self, core: usize, bytes: u32) -> Error {
+        let declaration = &self.unit.interface.cores[core].declaration;
+        let text = format!("the core `{}` needs {bytes} bytes of stack, which is more than 64 KiB", declaration.name);
+        let help = "compute fewer values at once, or keep some in an array or in an actor's state";
+        Error::rejected([self.error_at(Check::Limit, declaration.position, text, help)])
+    }
+
     fn unresolved(&self, Extern { declaration, .. }: &Extern) -> Message {
         let text = format!("nothing defines the extern function `{}`", declaration.name);
-        let Some(Front { sources, .. }) = &self.front else {
-            return self.error_at(declaration.position, text);
-        };
-        let diagnostic = Diagnostic::error(Check::Link, sources.word_at(declaration.position), text)
-            .label("declared here")
-            .help("add the `.c`, `.o` or `.a` file that defines it to the command, or its library with `-l`");
-        Message::in_source(sources, diagnostic)
+        let help = "add the `.c`, `.o` or `.a` file that defines it to the command, or its library with `-l`";
+        self.error_at(Check::Link, declaration.position, text, help)
     }
 }

@@ -13,7 +13,6 @@ mod table;
 
 pub use checks::remaining_checks;
 use html::Escaped;
-pub use resources::stack_bound;
 
 use crate::code::Code;
 use crate::l0::Unit;

@@ -45,3 +45,9 @@ static inline const char *l1_fault_name(uint32_t kind) {
 #endif
 
 #endif
+
+#if defined __GNUC__ && defined __ELF__
+#define L1_LINK_AS(symbol) __asm__(symbol)
+#else
+#define L1_LINK_AS(symbol)
+#endif

@@ -2,11 +2,15 @@
 //!
 //! It is C99 and C++. The names and offsets are the [`Interface`]'s, and assertions hold the C compiler to them.
 
+mod assertions;
 mod functions;
+mod state;
 mod text;
 mod types;
 
 use text::Text;
+pub use text::{defuse, string_literal};
+pub use types::c_type;
 
 use crate::interface::{CNames, Interface, Layout, Prefix};
 

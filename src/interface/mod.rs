@@ -19,6 +19,7 @@ pub use flatten::{Alignment, Column, Content, Slot};
 use index_vec::{IndexVec, define_index_type};
 pub use names::{ActorNames, CNames, CoreNames, EnumNames, StreamNames, StructNames};
 use rustc_hash::{FxHashSet, FxHasher};
+pub use reserved::is_reserved;
 use serde::{Deserialize, Serialize};
 pub use shape::{Element, Enum, EnumId, Field, Footprint, Member, Shape, Struct, StructId, TimeUnit};
 pub use symbols::{Entry, InvalidPrefix, Layout, Prefix};

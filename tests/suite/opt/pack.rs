@@ -64,7 +64,7 @@ steps! {
         "for k in 1..500 { line[500 - k] = line[499 - k] }  line[0] = x as i64
         let sum: i64 = 0  for k in 0..500 { mirror[k] +%= line[499 - k] ^ k  if mirror[k] > 0 { sum -%= mirror[k] } }
         emit(out(line[499], sum))";
-    turns_that_need_the_fourth_before: PACKED, "last: u32", "chain: [u32; 400]",
+    iterations_that_need_the_fourth_before: PACKED, "last: u32", "chain: [u32; 400]",
         "chain[b & 3] = x as% u32  for k in 4..400 { chain[k] +%= chain[k - 4] >> 1 }  emit(out(chain[399]))";
     any_and_all: PACKED, "any: bool, all: bool", "wide: [i64; 300]  level: [f32; 300]",
         "wide[b] = x as i64  level[b] = v  let any = false  let all = true
@@ -91,8 +91,20 @@ steps! {
         for k in 0..260 { total += level[k] as% u8 as u64 }  emit(out(sum, total))";
     window_at_an_offset: PACKED, "sum: f32", "line: [f32; 600]  sums: [f32; 300]",
         "line[b] = v  for k: u32 in 0..300 { sums[k] += line[k + x as% u8 as u32] }  emit(out(sums[b]))";
-    turns_that_need_the_one_before: "another turn may use this element", "last: u32", "chain: [u32; 400]",
+    swaps_from_both_ends: PACKED, "y: i32", "left: [i32; 16]  right: [i32; 18]",
+        "left[b % 16] = x  right[b % 18] ^= x
+        for k in 0..16 { let t = left[k]  left[k] = right[k + 2] +% x  right[15 - k] = t }
+        for k in 0..16 { left[k] +%= right[k] }  emit(out(left[b >> 4] ^ right[b & 15]))";
+    iterations_that_need_the_one_before: "another iteration may use this element", "last: u32", "chain: [u32; 400]",
         "chain[0] = x as% u32  for k in 1..400 { chain[k] +%= chain[k - 1] }  emit(out(chain[399]))";
+}
+
+/// The stores would sink to the last of them and the loads rise to the first, each of which is right alone.
+#[test]
+fn packed_loads_do_not_pass_the_packed_stores_that_they_need() {
+    let source = include_str!("../../../xtask/src/fuzz/found/packs_that_cross.l1");
+    let outcome = Folder::new().build(source, &[]).input("15\n15\n15\n").run().success();
+    assert_eq!(outcome.stdout, "y\n15\n30\n45\n");
 }
 
 #[test]
@@ -104,7 +116,7 @@ fn a_fault_keeps_its_place_and_step() {
 }
 
 #[test]
-fn the_first_turn_to_fault_is_the_one_reported() {
+fn the_first_iteration_to_fault_is_the_one_reported() {
     let body = "for k in 0..300 { up[k] += b as u32 * 4000 + k as u32 * 100
         down[k] -= b as i32 * 2000 + k as i32 * 49 }  emit(out(up[7]))";
     let source =

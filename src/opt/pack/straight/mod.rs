@@ -1,12 +1,15 @@
-//! Packs like operations of one block into vectors.
+//! SLP vectorisation, after Larsen and Amarasinghe: packs like operations of one block into vectors.
 //!
 //! Seeds are carried arrays, stores to neighbouring places, records, and the leaves of integer reductions. Packs grow
-//! from them towards their operands, and then towards their users, for as long as that saves work.
+//! from them towards their operands, and then towards their users, for as long as that saves work. A pack of
+//! accesses is made only if the block's schedule admits it.
 
+mod dependences;
 mod gather;
 mod generate;
 mod grow;
 mod plan;
+mod schedule;
 mod seeds;
 mod survey;
 
@@ -15,21 +18,21 @@ use survey::Survey;
 use crate::l0::Function;
 use crate::opt::edit;
 use crate::opt::manager::{Context, Facts};
-use crate::opt::{promote, tidy};
+use crate::opt::{dce, mem2reg};
 use crate::target::Cpu;
 
 /// A larger step is left alone, so that the time and the stack that packing takes are bounded.
-const LARGEST_STEP: usize = 3000;
+const MAX_STEP_SIZE: usize = 3000;
 
 pub fn pack(step: &Function, cpu: Cpu, context: &mut Context) -> Option<Function> {
-    if !seeds::may_exist(step) || edit::size(step, step.blocks.indices()) > LARGEST_STEP {
+    if !seeds::may_exist(step) || edit::size(step, step.blocks.indices()) > MAX_STEP_SIZE {
         return None;
     }
     // Cells that are too many to carry as scalars may be few as vectors.
     let mut carrying = step.clone();
-    if promote::FOR_VECTORS.apply(&mut carrying, &mut Facts::default(), context)
+    if mem2reg::FOR_VECTORS.apply(&mut carrying, &mut Facts::default(), context)
         && let Some(packed) = pack_as_it_is(carrying, cpu, context)
-        && packed.carried.len() <= promote::MOST_CARRIED
+        && packed.carried.len() <= mem2reg::MAX_CARRIED
     {
         return Some(packed);
     }
@@ -38,8 +41,8 @@ pub fn pack(step: &Function, cpu: Cpu, context: &mut Context) -> Option<Function
 
 fn pack_as_it_is(step: Function, cpu: Cpu, context: &mut Context) -> Option<Function> {
     let survey = Survey::new(step, &context.regions);
-    let plan = seeds::plan(&survey, cpu, context.core);
+    let plan = seeds::plan(&survey, cpu, context);
     let mut packed = (!plan.packs.is_empty()).then(|| generate::step(&survey, &plan))?;
-    tidy::PASS.apply(&mut packed, &mut Facts::default(), context);
+    dce::PASS.apply(&mut packed, &mut Facts::default(), context);
     Some(packed)
 }
