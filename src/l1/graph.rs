@@ -1,6 +1,6 @@
 //! Order and cycles in the graphs of constants, calls, stages and channels, without recursion.
 
-use super::errors::MOST;
+use super::errors::MAX_DIAGNOSTICS;
 use crate::diagnostic::Diagnostic;
 use crate::source::Span;
 
@@ -70,7 +70,7 @@ impl Graph {
                         visits[edge.to] = Visit::Open(path.len());
                         path.push((edge.to, 0));
                     }
-                    Visit::Open(depth) if cycles.len() < MOST => {
+                    Visit::Open(depth) if cycles.len() < MAX_DIAGNOSTICS => {
                         visits[edge.to] = Visit::Done;
                         let edges = path[depth..].iter().map(|&(node, taken)| self.edges_from(node)[taken - 1]);
                         cycles.push(Cycle(edges.collect()));

@@ -91,3 +91,15 @@ pub fn text(literal: &str) -> Result<String, BadText> {
         }
     }
 }
+
+/// The literal that stands for a text.
+pub fn quote(text: &str) -> String {
+    let mut literal = String::from('"');
+    for character in text.chars() {
+        match ESCAPES.iter().find(|escape| escape.1 == character) {
+            Some(&(letter, _)) => literal.extend(['\\', letter]),
+            None => literal.push(character),
+        }
+    }
+    literal + "\""
+}

@@ -16,6 +16,7 @@ mod token;
 pub use ast::Ast;
 pub use highlight::{Highlight, highlights};
 pub use lexer::tokens;
+pub use literal::{DURATION_UNITS, quote};
 pub use load::{Parsed, Reader, load, parse, parse_alone, read_file};
 pub use parser::MAX_OPERATIONS;
 pub use symbols::is_name;

@@ -1,11 +1,13 @@
 //! The check `ownership`: everything belongs to exactly one core, and stays within it.
 
+use std::iter::repeat;
+
 use index_vec::{Idx, IndexVec, index_vec};
 
 use super::Wiring;
 use super::sends::{Sends, Target};
 use crate::diagnostic::{Check, Diagnostic};
-use crate::interface::{Clock, StreamId, StreamKind};
+use crate::interface::{StreamId, StreamKind};
 use crate::l1::errors::Errors;
 use crate::l1::{ActorId, CoreId, Item, Node, PipelineId, Program, Reads, RoutineId};
 use crate::source::Span;
@@ -32,10 +34,19 @@ impl Owners {
         };
         claim.map(|(core, _)| core)
     }
+
+    fn is_clock(&self, stream: StreamId, core: CoreId) -> bool {
+        self.clocked[stream].is_some_and(|(clocked, _)| clocked == core)
+    }
 }
 
 fn error(span: Span, message: String) -> Diagnostic {
     Diagnostic::error(Check::Ownership, span, message)
+}
+
+/// What an item does to the core that lists it.
+fn verb(item: Item) -> &'static str {
+    if let Item::Stream(_) = item { "clocks" } else { "is in" }
 }
 
 /// Gives the owners if the check passes.
@@ -48,6 +59,7 @@ pub fn check(program: &Program, wiring: &Wiring, sends: &Sends, errors: &mut Err
         check.streams(&mut owners);
         check.borders(&owners);
         check.reads(&owners);
+        check.each_handlers(&owners);
     }
     errors.passed(Check::Ownership).then_some(owners)
 }
@@ -93,7 +105,7 @@ impl Ownership<'_> {
         for &(id, span) in list {
             let (first_core, first) = *claims[id].get_or_insert((core, span));
             if first_core != core {
-                self.contested(item(id), "is in", (first_core, first), (core, span));
+                self.contested(item(id), verb(item(id)), (first_core, first), (core, span));
             } else if first != span {
                 let error = error(span, format!("{} is listed twice", self.program.the(item(id))));
                 self.errors.push(error.label("listed again here").also(first, "first listed here"));
@@ -132,12 +144,15 @@ impl Ownership<'_> {
     fn streams(&mut self, owners: &mut Owners) {
         let program = self.program;
         for (id, core) in program.cores.iter_enumerated() {
-            if let Clock::Per(stream) = core.clock {
-                self.claim_stream(&mut owners.clocked, stream, "clocks", (id, core.clock_span));
+            for clock in core.clock.streams() {
+                self.claim_all(&mut owners.clocked, id, &[(clock.stream, clock.span)], Item::Stream);
             }
             for send in program.routines_of(core).flat_map(|routine| self.sends.from(routine)) {
                 if let Target::Stream(stream) = send.target {
-                    self.claim_stream(&mut owners.writers, stream, "is written by", (id, send.span));
+                    let first @ (first_core, _) = *owners.writers[stream].get_or_insert((id, send.span));
+                    if first_core != id {
+                        self.contested(Item::Stream(stream), "is written by", first, (id, send.span));
+                    }
                 }
             }
         }
@@ -146,20 +161,13 @@ impl Ownership<'_> {
             if stream.kind != StreamKind::Output && owners.clocked[id].is_none() {
                 self.unclaimed(Item::Stream(id), "clocks no core", format!("give a core `steps: per {name}`"));
             }
-            if stream.kind != StreamKind::Input && owners.writers[id].is_none() {
+            if matches!(stream.kind, StreamKind::Output | StreamKind::Channel) && owners.writers[id].is_none() {
                 self.unclaimed(
                     Item::Stream(id),
                     "is never written",
                     format!("write to it with `emit({name}(…))`, or remove it"),
                 );
             }
-        }
-    }
-
-    fn claim_stream(&mut self, claims: &mut Claims<StreamId>, stream: StreamId, verb: &str, claim: (CoreId, Span)) {
-        let ((core, _), first @ (first_core, _)) = (claim, *claims[stream].get_or_insert(claim));
-        if first_core != core {
-            self.contested(Item::Stream(stream), verb, first, claim);
         }
     }
 
@@ -196,23 +204,43 @@ impl Ownership<'_> {
                 }
             }
         }
+        let mut first_reads: IndexVec<RoutineId, Option<(StreamId, Span)>> = index_vec![None; program.routines.len()];
         for &(leaf, reads, span) in &self.wiring.reads {
             let (Reads::Stream(stream), Some(core)) = (reads, owners.of(Item::Leaf(leaf))) else { continue };
-            let name = program.name(Item::Stream(stream));
-            if program[core].clock != Clock::Per(stream) {
-                let error = error(span, format!("`{name}` does not clock the core `{}`", self.core(core)));
-                let error = error.note("a leaf reads only the stream that its core has in `steps: per`");
-                let has_steps = self.wiring.members[core].has_steps;
-                self.errors.push(if has_steps {
-                    error.also(program[core].clock_span, "the core's clock")
-                } else {
-                    error
-                });
+            let (first_stream, first) = *first_reads[leaf].get_or_insert((stream, span));
+            if !owners.is_clock(stream, core) {
+                self.not_a_clock(stream, core, span, "a leaf reads only a stream that its core has in `steps: per`");
+            } else if first_stream != stream && owners.is_clock(first_stream, core) {
+                let error = error(span, format!("{} reads two streams", program.the(Item::Leaf(leaf))));
+                let error = error.also(first, "the first one").note("a step has the record of only one stream");
+                self.errors.push(
+                    error.help("give each stream a leaf, or an `on each` in an actor that keeps what they share"),
+                );
             } else if let Some(stage) = in_finally[leaf] {
+                let name = program.name(Item::Stream(stream));
                 let error = error(span, format!("there is no record of `{name}` to read in `finally`"));
                 let error = error.also(stage, "the leaf runs here, after the last record");
                 self.errors.push(error.help("keep what it needs in an actor, and read that through a window"));
             }
         }
+    }
+
+    fn each_handlers(&mut self, owners: &Owners) {
+        let program = self.program;
+        for (core, &actor) in program.cores.iter_enumerated().flat_map(|(id, core)| repeat(id).zip(&core.actors)) {
+            for &(stream, routine) in program[actor].each.iter().filter(|each| !owners.is_clock(each.0, core)) {
+                let note = "`on each` is for a stream that the actor's core has in `steps: per`";
+                self.not_a_clock(stream, core, program[routine].declaration.span, note);
+            }
+        }
+    }
+
+    fn not_a_clock(&mut self, stream: StreamId, core: CoreId, span: Span, note: &str) {
+        let name = self.program.name(Item::Stream(stream));
+        let mut error = error(span, format!("`{name}` does not clock the core `{}`", self.core(core))).note(note);
+        if self.wiring.members[core].has_steps {
+            error = error.also(self.program[core].clock_span, "the core's clock");
+        }
+        self.errors.push(error);
     }
 }

@@ -7,19 +7,13 @@ use super::sends::Sends;
 use super::{Owners, Wiring};
 use crate::diagnostic::{Check, Diagnostic};
 use crate::l1::errors::Errors;
-use crate::l1::{Item, Node, Program, RoutineId};
+use crate::l1::{ActorId, Block, ExprKind, Item, Node, Program, RoutineId, StatementKind};
 
 pub fn check(program: &Program, owners: &Owners, errors: &mut Errors) {
     let error = |span, message: String| Diagnostic::error(Check::Pipeline, span, message);
     let mut last_seen = FxHashMap::default();
     for (id, pipeline) in program.pipelines.iter_enumerated() {
-        let (item, last) = (Item::Pipeline(id), pipeline.stages.len() - 1);
-        if last == 0 {
-            let help = "a stream counts as a stage: begin with the core's input, or end with an output that it writes";
-            errors
-                .push(error(pipeline.declaration.span, format!("{} has only one stage", program.the(item))).help(help));
-            continue;
-        }
+        let item = Item::Pipeline(id);
         for (index, &(node, span)) in pipeline.stages.iter().enumerate() {
             if let Some((_, first)) = last_seen.insert(node, (id, span)).filter(|&(other, _)| other == id) {
                 let error = error(span, format!("`{}` is twice in {}", program.name(node), program.the(item)));
@@ -28,9 +22,9 @@ pub fn check(program: &Program, owners: &Owners, errors: &mut Errors) {
             } else if let Node::Stream(stream) = node {
                 let is_ours = |claim: Option<_>| claim.map(|(core, _)| core) == owners.of(item);
                 let is_input = index == 0 && is_ours(owners.clocked[stream]);
-                let is_output = index == last && is_ours(owners.writers[stream]);
+                let is_output = index + 1 == pipeline.stages.len() && is_ours(owners.writers[stream]);
                 if !is_input && !is_output {
-                    let note = "a pipeline may begin with the stream that clocks its core, and end with one that its \
+                    let note = "a pipeline may begin with a stream that clocks its core, and end with one that its \
                                 core writes";
                     errors.push(error(span, format!("{} cannot stand here", program.the(node))).note(note));
                 }
@@ -57,10 +51,44 @@ pub fn check_leaves(program: &Program, wiring: &Wiring, sends: &Sends, errors: &
                 error("is in no pipeline").label("it would never run").help("add it to a pipeline, or remove it"),
             );
         }
-        if sends.from(leaf).is_empty() && !wiring.names_a_field[leaf] {
+        if sends.from(leaf).is_empty() && !wiring.names_a_field[leaf] && !asserts(program, program[leaf].body) {
             errors.push(
-                error("does nothing").help("a leaf must `forward`, `emit`, or read a field of a record or window"),
+                error("does nothing")
+                    .help("a leaf must `forward`, `emit`, `assert`, or read a field of a record or window"),
             );
+        }
+    }
+}
+
+/// Whether the block has an `assert`, or a call of a function without a result, which is there to assert.
+fn asserts(program: &Program, block: Block) -> bool {
+    program[block].iter().any(|statement| match statement.kind {
+        StatementKind::Assert(..) => true,
+        StatementKind::Call(call) => !matches!(program[call].kind, ExprKind::CallExtern(..)),
+        ref kind => {
+            let mut found = false;
+            program.each_block(kind, &mut |inner| found = found || asserts(program, inner));
+            found
+        }
+    })
+}
+
+/// Every actor with an `on each` gets its turn in the step.
+pub fn check_actors(program: &Program, errors: &mut Errors) {
+    let mut is_staged: IndexVec<ActorId, bool> = index_vec![false; program.actors.len()];
+    for &pipeline in program.cores.iter().flat_map(|core| &core.step.pipelines) {
+        for &(node, _) in &program[pipeline].stages {
+            if let Node::Actor(actor) = node {
+                is_staged[actor] = true;
+            }
+        }
+    }
+    for (id, actor) in program.actors.iter_enumerated() {
+        if let Some(&(_, each)) = actor.each.first().filter(|_| !is_staged[id]) {
+            let message = format!("{} is in no pipeline of the step", program.the(Item::Actor(id)));
+            let error = Diagnostic::error(Check::Conservation, actor.declaration.span, message)
+                .also(program[each].declaration.span, "so this would never run");
+            errors.push(error.help(format!("add `{}` to one of its core's `pipelines`", actor.declaration.name)));
         }
     }
 }

@@ -1,23 +1,24 @@
-//! The order of each core's stages, and the bounds on its messages and records. On the way it finds cycles of
-//! stages, messages that would be left over, and bounds past the limit.
+//! Each core's stages, with the bounds on its messages and records. On the way it finds messages that would be left
+//! over, and bounds past the limit.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BTreeMap;
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::FxHashMap;
 
 use super::Owners;
+use super::order::Order;
 use super::sends::{Send, Sends, Target};
 use crate::diagnostic::{Check, Diagnostic, grouped};
 use crate::interface::{StreamId, Written};
 use crate::l1::errors::Errors;
-use crate::l1::graph::{Edge, Graph};
-use crate::l1::{ActorId, Delivery, Item, Node, Phase, Program, RoutineId, Stage, Work};
+use crate::l1::{ActorId, Core, Delivery, Item, Node, Program, Reads, RoutineId, RoutineKind, Stage, Work};
 use crate::source::Span;
 
 /// Of messages to one actor, or records to one stream, in one step.
-const MOST_SENDS: u64 = 1 << 20;
+const MAX_SENDS: u64 = 1 << 20;
+/// Each stream of a clock takes a pass over the stages. With more than this, their bounds are added up in one pass.
+const MAX_SEPARATE_STREAMS: usize = 64;
 
 pub fn run(program: &mut Program, sends: &Sends, owners: &Owners, errors: &mut Errors) {
     let mut traffic = Traffic {
@@ -30,9 +31,7 @@ pub fn run(program: &mut Program, sends: &Sends, owners: &Owners, errors: &mut E
         records: BTreeMap::new(),
         values: 0,
     };
-    let phases =
-        program.cores.iter().map(|core| (traffic.phase(&core.step, "step"), traffic.phase(&core.finally, "`finally`")));
-    let phases: Vec<_> = phases.collect();
+    let phases: Vec<_> = program.cores.iter().map(|core| (traffic.step(core), traffic.finally(core))).collect();
     for (stream, writer) in owners.writers.iter_enumerated() {
         let Some((core, _)) = *writer else { continue };
         let (step, finally) = &phases[core.index()];
@@ -53,54 +52,23 @@ struct Scheduled {
     values: u64,
 }
 
-/// The stages of a phase, in the order in which its pipelines first mention them.
-#[derive(Default)]
-struct Mentions {
-    stages: Vec<(Node, Span)>,
-    numbers: FxHashMap<Node, usize>,
-    /// From each stage to the next in a pipeline.
-    edges: Vec<Edge>,
-}
-
-impl Mentions {
-    fn of(program: &Program, phase: &Phase) -> Mentions {
-        let mut mentions = Mentions::default();
-        for &pipeline in &phase.pipelines {
-            let mut previous = None;
-            for &(node, span) in &program[pipeline].stages {
-                // A stream at the end holds nothing up, and could only close a cycle that is one of channels.
-                if previous.is_some() && matches!(node, Node::Stream(_)) {
-                    break;
-                }
-                let to = *mentions.numbers.entry(node).or_insert(mentions.stages.len());
-                if to == mentions.stages.len() {
-                    mentions.stages.push((node, span));
-                }
-                mentions.edges.extend(previous.replace(to).map(|from| Edge { from, to, span }));
+impl Scheduled {
+    /// Bounds that hold for either of two runs of the same stages.
+    fn or(mut self, other: Scheduled) -> Scheduled {
+        for (ours, theirs) in self.stages.iter_mut().zip(other.stages) {
+            if let (Work::Actor { inbox, most, .. }, Work::Actor { inbox: more, most: other_most, .. }) =
+                (&mut ours.work, theirs.work)
+            {
+                *most = other_most.max(*most);
+                inbox.extend(more);
+                inbox.sort_by_key(|delivery| (delivery.handler, Reverse(delivery.most)));
+                inbox.dedup_by_key(|delivery| delivery.handler);
             }
         }
-        mentions
-    }
-
-    /// Of the stages that may run next, the first one mentioned does. Those in or after a cycle are left out.
-    fn order(&self, graph: &Graph) -> Vec<usize> {
-        let mut waits_for = vec![0; self.stages.len()];
-        for edge in &self.edges {
-            waits_for[edge.to] += 1;
+        for (stream, most) in other.records {
+            self.records.entry(stream).and_modify(|ours| *ours = most.max(*ours)).or_insert(most);
         }
-        let mut ready: BinaryHeap<_> =
-            (0..waits_for.len()).filter(|&stage| waits_for[stage] == 0).map(Reverse).collect();
-        let mut order = Vec::with_capacity(waits_for.len());
-        while let Some(Reverse(stage)) = ready.pop() {
-            order.push(stage);
-            for edge in graph.edges_from(stage) {
-                waits_for[edge.to] -= 1;
-                if waits_for[edge.to] == 0 {
-                    ready.push(Reverse(edge.to));
-                }
-            }
-        }
-        order
+        Scheduled { values: self.values.max(other.values), ..self }
     }
 }
 
@@ -119,66 +87,75 @@ struct Traffic<'a> {
 }
 
 impl Traffic<'_> {
-    fn phase(&mut self, phase: &Phase, period: &'static str) -> Scheduled {
-        self.period = period;
-        let mentions = Mentions::of(self.program, phase);
-        let graph = Graph::new(mentions.stages.len(), mentions.edges.clone());
-        let mut order = mentions.order(&graph);
-        let mut has_run = vec![false; mentions.stages.len()];
-        let has_cycle = order.len() < mentions.stages.len();
-        if has_cycle {
-            order = self.cycles(&mentions, &graph);
+    /// A step has the record of only one stream, so the bounds are those of the busiest.
+    fn step(&mut self, core: &Core) -> Scheduled {
+        self.period = "step";
+        let (order, streams) = (Order::of(self.program, &core.step, self.errors), core.clock.streams());
+        let mut run = |has_record: &dyn Fn(StreamId) -> bool| {
+            let stages = self.stages(&order, has_record);
+            self.finish(stages)
+        };
+        let separate = if streams.len() <= MAX_SEPARATE_STREAMS { streams } else { &[] };
+        let bounds = separate.iter().map(|clock| run(&|stream| stream == clock.stream)).reduce(Scheduled::or);
+        bounds.unwrap_or_else(|| run(&|_| true))
+    }
+
+    /// The `finally` pipelines, and then the `finally` of each actor.
+    fn finally(&mut self, core: &Core) -> Scheduled {
+        self.period = "`finally`";
+        let order = Order::of(self.program, &core.finally, self.errors);
+        let stages = self.stages(&order, &|_| false);
+        for routine in core.actors.iter().filter_map(|&actor| self.program[actor].finally) {
+            self.routine(routine, 1, &order, order.stages.len());
         }
-        let mut stages = Vec::with_capacity(order.len());
-        for number in order {
-            // With a cycle there is no earlier or later, and only a target that is missing is an error.
-            has_run[number] = !has_cycle;
-            let (node, span) = mentions.stages[number];
+        self.finish(stages)
+    }
+
+    fn finish(&mut self, stages: Vec<Stage>) -> Scheduled {
+        Scheduled { stages, records: std::mem::take(&mut self.records), values: std::mem::take(&mut self.values) }
+    }
+
+    fn stages(&mut self, order: &Order, has_record: &dyn Fn(StreamId) -> bool) -> Vec<Stage> {
+        let program = self.program;
+        let mut stages = Vec::with_capacity(order.stages.len());
+        for (place, &(node, span)) in order.stages.iter().enumerate() {
             let work = match node {
                 Node::Stream(_) => continue,
                 Node::Leaf(leaf) => {
-                    self.routine(leaf, 1, span, &mentions, &has_run);
+                    let is_absent = |&reads: &Reads| matches!(reads, Reads::Stream(stream) if !has_record(stream));
+                    if !matches!(&program[leaf].kind, RoutineKind::Leaf { reads } if reads.iter().any(is_absent)) {
+                        self.routine(leaf, 1, order, place);
+                    }
                     Work::Leaf(leaf)
                 }
                 Node::Actor(actor) => {
-                    let handlers = self.program[actor].handlers.iter();
+                    for &(_, each) in program[actor].each.iter().filter(|&&(stream, _)| has_record(stream)) {
+                        self.routine(each, 1, order, place);
+                    }
+                    let handlers = program[actor].handlers.iter();
                     let pending = handlers.filter_map(|&handler| Some((handler, self.to_handlers[handler].take()?)));
                     let inbox: Vec<_> =
                         pending.map(|(handler, most)| Delivery { handler, most: within_limit(most) }).collect();
                     for delivery in &inbox {
-                        self.routine(delivery.handler, delivery.most.into(), span, &mentions, &has_run);
+                        self.routine(delivery.handler, delivery.most.into(), order, place);
                     }
                     Work::Actor { actor, inbox, most: within_limit(std::mem::take(&mut self.to_actors[actor])) }
                 }
             };
             stages.push(Stage { work, span });
         }
-        Scheduled { stages, records: std::mem::take(&mut self.records), values: std::mem::take(&mut self.values) }
+        stages
     }
 
-    /// Reports the cycles, and gives an order that ignores the edges which close them.
-    fn cycles(&mut self, mentions: &Mentions, graph: &Graph) -> Vec<usize> {
-        let (order, cycles) = graph.post_order();
-        for cycle in cycles {
-            let name = |stage: usize| self.program.name(mentions.stages[stage].0);
-            let message = format!("the pipelines make `{}` run before itself", name(cycle.first().from));
-            let error =
-                cycle.explain(Diagnostic::error(Check::Finiteness, cycle.first().span, message), "runs before", name);
-            self.errors.push(error.help("for feedback, let a leaf that stands before an actor read its window"));
-        }
-        order.into_iter().rev().collect()
-    }
-
-    /// Adds what `times` runs of a routine send, in the stage that is named at `stage`.
-    fn routine(&mut self, routine: RoutineId, times: u64, stage: Span, mentions: &Mentions, has_run: &[bool]) {
-        let is_later = |actor| mentions.numbers.get(&Node::Actor(actor)).is_some_and(|&number| !has_run[number]);
+    /// Adds what `times` runs of a routine send, in the stage that has that place in the order.
+    fn routine(&mut self, routine: RoutineId, times: u64, order: &Order, place: usize) {
+        let is_later = |actor| order.is_after(Node::Actor(actor), place);
         for send in self.sends.from(routine) {
             let (total, limited) = match send.target {
                 Target::Handler(handler) if !self.program.actor_of(handler).is_some_and(is_later) => continue,
                 Target::Handler(handler) => (self.to_handlers[handler].get_or_insert(0), None),
                 Target::Actor(actor) if !is_later(actor) => {
-                    let target = mentions.numbers.get(&Node::Actor(actor)).map(|&number| mentions.stages[number].1);
-                    self.left_over(send, actor, stage, target);
+                    self.left_over(send, actor, order.stages[place].1, order.span_of(Node::Actor(actor)));
                     continue;
                 }
                 Target::Actor(actor) => (&mut self.to_actors[actor], Some((Item::Actor(actor), "messages"))),
@@ -188,14 +165,16 @@ impl Traffic<'_> {
                 Target::Output => (&mut self.values, None),
             };
             let before = std::mem::replace(total, total.saturating_add(send.most.saturating_mul(times)));
-            if let Some((item, things)) = limited.filter(|_| before <= MOST_SENDS && *total > MOST_SENDS) {
+            if let Some((item, things)) = limited.filter(|_| before <= MAX_SENDS && *total > MAX_SENDS) {
                 let message = format!("{} can get too many {things} in one {}", self.program.the(item), self.period);
                 let error = Diagnostic::error(Check::Limit, send.span, message).label(format!(
                     "{} so far, and the limit is {}",
                     grouped(*total),
-                    grouped(MOST_SENDS)
+                    grouped(MAX_SENDS)
                 ));
-                self.errors.push(error.note("the bound counts every turn of a loop, and the larger side of an `if`"));
+                self.errors.push(
+                    error.note("the bound counts every iteration of a loop, and the largest arm of an `if` or `match`"),
+                );
             }
         }
     }
@@ -226,5 +205,5 @@ impl Traffic<'_> {
 
 /// A bound past the limit has been reported, and goes on as 1 so that it causes no further errors.
 fn within_limit(most: u64) -> u32 {
-    if most > MOST_SENDS { 1 } else { most as u32 }
+    if most > MAX_SENDS { 1 } else { most as u32 }
 }
