@@ -1,7 +1,12 @@
 //! The standard library: L1 source that the compiler carries.
 
+macro_rules! modules {
+    ($($name:literal)*) => { [$(($name, include_str!(concat!($name, ".l1")))),*] };
+}
+
 /// Each module's name after `std.`, and its text.
-const MODULES: &[(&str, &str)] = &[];
+const MODULES: &[(&str, &str)] =
+    &modules!["bytes" "calendar" "filter" "math" "matrix" "quaternion" "stats" "table" "temporal" "text" "vector" "window"];
 
 pub fn modules() -> impl Iterator<Item = &'static str> {
     MODULES.iter().map(|&(name, _)| name)
