@@ -12,12 +12,13 @@ use std::mem;
 
 use rustc_hash::FxHashMap;
 
+use super::Emitter;
+use super::data::Data;
 use super::graph::Label;
-use super::memory::words;
+use super::location::Location;
 use super::post::{Send, Spot, Times};
-use super::{Binding, Emitter};
 use crate::l0::{Address, Op, RegionId, Type, Value, VariableKind};
-use crate::l1::{ActorId, Delivery, ExprId, Local, RoutineId, Site};
+use crate::l1::{ActorId, Argument, Delivery, Local, RoutineId, Site};
 use crate::scalar::{BinaryOp, Bits, Comparison, Scalar};
 use crate::source::Span;
 
@@ -30,14 +31,14 @@ fn share_copy(a: &Send, b: &Send) -> bool {
 }
 
 impl Emitter<'_> {
-    pub(super) fn forward(&mut self, handler: RoutineId, arguments: &[ExprId], site: Site) {
+    pub(super) fn forward(&mut self, handler: RoutineId, arguments: &[Argument], site: Site) {
         let actor = self.program.actor_of(handler).expect("only handlers get messages");
-        let arguments = arguments.iter().map(|&argument| (self.expression(argument), self.graph.point())).collect();
+        let words = self.pack(handler, arguments, site);
         self.origins.near(site);
         let send = Send {
             handler,
-            times: if self.may_have_left() { self.times.max(Times::Maybe) } else { self.times },
-            arguments,
+            times: self.times_here(),
+            words,
             end: self.spot(),
             stage: self.post.stage(),
             slot: self.post.take_slot(actor, handler),
@@ -48,11 +49,6 @@ impl Emitter<'_> {
     /// Where the next instruction would go, and the origin that it would have.
     pub(super) fn spot(&self) -> Spot {
         Spot { point: self.graph.point(), origin: self.origins.current() }
-    }
-
-    /// Whether a `return`, `break` or `continue` can lead past the current code.
-    fn may_have_left(&self) -> bool {
-        self.returns.edges() > 0 || self.loops.iter().any(|around| around.next.edges() + around.done.edges() > 0)
     }
 
     /// The actor's stage, whose name in the pipeline is `stage`.
@@ -95,7 +91,7 @@ impl Emitter<'_> {
         self.graph.insert(point, op, Type::NONE, args, origin);
     }
 
-    fn insert_store(&mut self, spot: Spot, cell: RegionId, ty: Scalar, bits: Bits) {
+    pub(super) fn insert_store(&mut self, spot: Spot, cell: RegionId, ty: Scalar, bits: Bits) {
         let constant = self.graph.constant(ty, bits);
         self.insert(spot, Op::Store(cell.at(0)), &[constant]);
     }
@@ -107,10 +103,10 @@ impl Emitter<'_> {
 
     fn push(&mut self, send: &Send) {
         let queue = self.memory.queue(send.handler);
-        for &(value, point) in &send.arguments {
+        for &(value, point) in &send.words {
             self.insert(Spot { point, ..send.end }, Op::QueuePush(queue), &[value]);
         }
-        if send.arguments.is_empty() {
+        if send.words.is_empty() {
             self.insert_push(send.end, queue, 0);
         }
     }
@@ -121,15 +117,23 @@ impl Emitter<'_> {
         if program[handler].parameters.is_empty() {
             self.compute(Op::QueuePop(queue), Scalar::U64, &[]);
         }
-        let parameters = program[handler].parameters.iter().map(|&parameter| {
-            let value = self.compute(Op::QueuePop(queue), program[parameter].shape.element.scalar(), &[]);
-            let region = self.allocate(parameter);
-            self.perform(Op::Bind(region.at(0)), &[value]);
-            self.locals[parameter] = Some(Binding::Value(value));
-            self.local_variable(parameter, VariableKind::Parameter, region)
-        });
-        let parameters = parameters.collect();
-        self.expand(handler, parameters);
+        let mut parameters = Vec::new();
+        for &parameter in &program[handler].parameters {
+            let pop = |this: &mut Self, ty| this.compute(Op::QueuePop(queue), ty, &[]);
+            let value = program.types.scalar(program[parameter].ty).map(|ty| pop(self, ty));
+            match value {
+                Some(value) => {
+                    let cell = self.allocate(parameter).address;
+                    self.perform(Op::Bind(cell), &[value]);
+                }
+                None => self.unpack(handler, parameter, pop),
+            }
+            parameters.extend(self.local_variable(parameter, VariableKind::Parameter));
+            if let Some(value) = value {
+                self.locals[parameter] = Some(Data::Scalar(value));
+            }
+        }
+        self.expand(handler, None, parameters);
         self.memory.cut_back(stacks);
     }
 
@@ -163,20 +167,28 @@ impl Emitter<'_> {
         if program.is_closed() {
             // The report counts the words that the message would have taken in its queue.
             let count = self.memory.queue(handler).at(0);
-            self.add_to(count, Scalar::U64, words(&program[handler]));
+            self.add_to(count, Scalar::U64, self.memory.word_count(handler));
         }
-        let parameters = program[handler].parameters.iter().enumerate().map(|(index, &parameter)| {
-            let Local { name, shape, .. } = &program[parameter];
-            let cell = self.memory.add_cell(self.memory.name_after(handler, name), shape.element.scalar());
-            for send in sends {
-                let (argument, _) = send.arguments[index];
-                self.insert(send.end, Op::Store(cell.at(0)), &[argument]);
+        let (stacks, mut parameters, mut index) = (self.memory.stacks(), Vec::new(), 0);
+        for &parameter in &program[handler].parameters {
+            let Local { name, ty, .. } = &program[parameter];
+            let mut next_cell = |this: &mut Self, ty| {
+                let cell = this.memory.add_cell(this.memory.name_after(handler, name), ty);
+                sends.iter().for_each(|send| this.insert(send.end, Op::Store(cell.at(0)), &[send.words[index].0]));
+                index += 1;
+                Location::of(cell)
+            };
+            match program.types.scalar(*ty) {
+                Some(ty) => self.locals[parameter] = Some(Data::Stored(next_cell(self, ty))),
+                None => self.unpack(handler, parameter, |this, ty| {
+                    let cell = next_cell(this, ty);
+                    this.load(&cell, ty)
+                }),
             }
-            self.locals[parameter] = Some(Binding::Memory(cell));
-            self.local_variable(parameter, VariableKind::Parameter, cell)
-        });
-        let parameters = parameters.collect();
-        self.expand(handler, parameters);
+            parameters.extend(self.local_variable(parameter, VariableKind::Parameter));
+        }
+        self.expand(handler, None, parameters);
+        self.memory.cut_back(stacks);
     }
 
     /// Real queues: one for each handler and, if there are several, one that says whose message is next.
@@ -200,11 +212,9 @@ impl Emitter<'_> {
         let header = self.graph.add_header("drain");
         self.graph.enter(header, self.origins.current());
         let count = self.compute(Op::Load(pending.at(0)), Scalar::U64, &[]);
-        let zero = self.graph.constant(Scalar::U64, 0);
-        let is_pending = self.compute(Op::Compare(Comparison::Ne), Scalar::Bool, &[count, zero]);
+        let is_pending = self.compare_with(Comparison::Ne, count, 0);
         let done = self.only_if(is_pending, "message");
-        let one = self.graph.constant(Scalar::U64, 1);
-        let rest = self.compute(Op::Binary(BinaryOp::SubWrap), Scalar::U64, &[count, one]);
+        let rest = self.binary_with(BinaryOp::SubWrap, count, 1);
         self.perform(Op::Store(pending.at(0)), &[rest]);
         let which = order.map(|order| self.compute(Op::QueuePop(order), Scalar::U64, &[]));
         let mut handled = Label::default();
@@ -238,8 +248,7 @@ impl Emitter<'_> {
         };
         let (lower, upper) = handlers.split_at(handlers.len() / 2);
         self.origins.near(stage);
-        let middle = self.graph.constant(Scalar::U64, (first + lower.len()) as Bits);
-        let is_lower = self.compute(Op::Compare(Comparison::Lt), Scalar::Bool, &[number, middle]);
+        let is_lower = self.compare_with(Comparison::Lt, number, (first + lower.len()) as Bits);
         let otherwise = self.only_if(is_lower, "handle");
         self.dispatch(which, lower, first, handled, stage);
         self.graph.place(otherwise, "handle");

@@ -68,6 +68,23 @@ impl Graph {
         self.function.constant(ty.into(), bits)
     }
 
+    pub fn scalar_of(&self, value: Value) -> Scalar {
+        self.function[value].ty.scalar
+    }
+
+    pub fn can_fault(&self, value: Value) -> bool {
+        self.function[value].can_fault()
+    }
+
+    /// Says that the branch which leads to the label nearly always goes there, along its second edge.
+    pub fn expect_to_skip(&mut self, label: &Label) {
+        for &(from, _) in &label.0 {
+            if let Terminator::Branch { bias, .. } = &mut self.function[from].terminator {
+                *bias = Bias::Unlikely;
+            }
+        }
+    }
+
     pub fn append(&mut self, op: Op, ty: Type, args: &[Value], origin: Origin) -> Value {
         self.appended += 1;
         debug_assert!(self.is_reachable());

@@ -20,26 +20,25 @@ pub struct Loop {
 
 /// Whether a `forward` stands in the block, outside any loop of many turns.
 fn forwards(program: &Program, block: Block) -> bool {
-    program[block].iter().any(|statement| match statement.kind {
-        StatementKind::Forward(..) => true,
-        StatementKind::For { turns, body, .. } => turns <= FEW_TURNS && forwards(program, body),
-        StatementKind::If(arms, otherwise) => {
-            program[arms].iter().any(|arm| forwards(program, arm.body)) || forwards(program, otherwise)
+    program[block].iter().any(|statement| {
+        let mut sends = matches!(statement.kind, StatementKind::Forward(..));
+        if !matches!(statement.kind, StatementKind::For { turns, .. } if turns > FEW_TURNS) {
+            program.each_block(&statement.kind, &mut |inner| sends |= forwards(program, inner));
         }
-        _ => false,
+        sends
     })
 }
 
 impl Emitter<'_> {
     pub(super) fn for_loop(&mut self, variable: LocalId, bounds: [Bits; 2], turns: u64, body: Block, site: Site) {
-        let (stacks, region) = (self.memory.stacks(), self.allocate(variable));
-        let ty = self.program[variable].shape.element.scalar();
-        let variable = self.local_variable(variable, VariableKind::Local, region);
+        let (stacks, counter) = (self.memory.stacks(), self.allocate(variable).address);
+        let ty = self.program.scalar(self.program[variable].ty);
+        let variable = self.local_variable(variable, VariableKind::Local);
         if self.is_worth_writing_out(turns, body) {
             let values = (0..turns).map(|turn| bounds[0].wrapping_add(turn));
-            self.write_out(region.at(0), ty, values, site, variable, body);
+            self.write_out(counter, ty, values, site, variable, body);
         } else {
-            self.count(region.at(0), ty, bounds, site, Some(variable), |this| this.block(body));
+            self.count(counter, ty, bounds, Some(site), variable, |this| this.block(body));
         }
         self.memory.cut_back(stacks);
     }
@@ -49,7 +48,7 @@ impl Emitter<'_> {
         self.times != Times::Many
             && turns <= FEW_TURNS
             && forwards(self.program, body)
-            && self.post.afford((turns - 1) * self.routine_size)
+            && self.post.afford((turns - 1) * self.activation.size)
     }
 
     fn write_out(
@@ -58,10 +57,10 @@ impl Emitter<'_> {
         ty: Scalar,
         values: impl Iterator<Item = Bits>,
         site: Site,
-        variable: Variable,
+        mut variable: Option<Variable>,
         body: Block,
     ) {
-        let (scopes, mut done, mut variable) = (self.origins.scopes(), Label::default(), Some(variable));
+        let (scopes, mut done) = (self.origins.scopes(), Label::default());
         for value in values {
             if !self.graph.is_reachable() {
                 break;
@@ -78,13 +77,13 @@ impl Emitter<'_> {
         self.origins.return_to(scopes);
     }
 
-    /// A loop whose counter goes from `start` up to just below `end`.
+    /// A loop whose counter goes from `start` up to just below `end`. One that the source does not show has no site.
     pub(super) fn count(
         &mut self,
         counter: Address,
         ty: Scalar,
         [start, end]: [Bits; 2],
-        site: Site,
+        site: Option<Site>,
         variable: Option<Variable>,
         body: impl FnOnce(&mut Self),
     ) {
@@ -96,14 +95,14 @@ impl Emitter<'_> {
         if let Some(variable) = variable {
             self.origins.declare(variable);
         }
-        self.origins.at(site);
-        let operands = [self.compute(Op::Load(counter), ty, &[]), self.graph.constant(ty, end)];
-        let goes_on = self.compute(Op::Compare(Comparison::Lt), Scalar::Bool, &operands);
+        site.into_iter().for_each(|site| self.origins.at(site));
+        let count = self.compute(Op::Load(counter), ty, &[]);
+        let goes_on = self.compare_with(Comparison::Lt, count, end);
         let done = self.only_if(goes_on, "turn");
 
         let done = self.turn(done, body);
         if self.graph.is_reachable() {
-            self.origins.near(site);
+            site.into_iter().for_each(|site| self.origins.near(site));
             self.add_to(counter, ty, 1);
             self.graph.jump_back(header, self.origins.current());
         }
@@ -122,8 +121,8 @@ impl Emitter<'_> {
     }
 
     pub(super) fn add_to(&mut self, cell: Address, ty: Scalar, amount: Bits) {
-        let operands = [self.compute(Op::Load(cell), ty, &[]), self.graph.constant(ty, amount)];
-        let sum = self.compute(Op::Binary(BinaryOp::AddWrap), ty, &operands);
+        let old = self.compute(Op::Load(cell), ty, &[]);
+        let sum = self.binary_with(BinaryOp::AddWrap, old, amount);
         self.perform(Op::Store(cell), &[sum]);
     }
 

@@ -8,12 +8,15 @@ use std::sync::Arc;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
-use super::layout::{Extent, PART_ALIGNMENT, struct_size};
+use super::layout::{Extent, PART_ALIGNMENT};
+use super::location::{Location, Writer};
+use super::payload::word_count;
+use super::shapes::Inventory;
 use crate::diagnostic::Diagnostic;
-use crate::interface::{self, Interface, QUEUE_HEADER, QUEUE_WORD, Shape, StreamId, offset};
+use crate::interface::{self, Alignment, Interface, QUEUE_HEADER, QUEUE_WORD, StreamId, offset};
 use crate::l0::{Address, Home, Region, RegionId, RegionKind, Regions};
-use crate::l1::{self, ActorId, ConstantId, FieldId, Init, Program, RoutineId, Work};
-use crate::scalar::{Bits, Scalar};
+use crate::l1::{self, ActorId, ConstantId, FieldId, Layout, LocalId, Program, RoutineId, TypeId, Work};
+use crate::scalar::Scalar;
 
 /// Bytes of the frame that locals may have. Spills and calls get the rest of the promised stack.
 const FRAME_LIMIT: u64 = 16 << 10;
@@ -24,6 +27,8 @@ const SHORTEST_QUEUE: u32 = 16;
 pub struct Memory<'a> {
     program: &'a Program,
     core: &'a l1::Core,
+    interface: &'a Interface,
+    inventory: &'a Inventory,
     regions: Regions,
     /// All of the state but the locals.
     state: Extent,
@@ -38,11 +43,25 @@ pub struct Memory<'a> {
     /// The most messages that each handler gets in a step or in `finally`.
     bounds: FxHashMap<RoutineId, u32>,
     queues: FxHashMap<RoutineId, RegionId>,
-    constants: FxHashMap<ConstantId, RegionId>,
-    streams: FxHashMap<StreamId, RegionId>,
+    parcels: FxHashMap<LocalId, Parcels>,
+    constants: FxHashMap<ConstantId, Location>,
+    /// Constants without a name, by their type and bytes.
+    literals: FxHashMap<(TypeId, Arc<[u8]>), Location>,
+    streams: FxHashMap<StreamId, Location>,
     params: Option<RegionId>,
     pub step_counter: Address,
     pub output: Option<RegionId>,
+    /// With `by`, the key of the latest step.
+    pub latest_key: Option<Location>,
+}
+
+/// The array in which the long arguments for one parameter of a handler wait.
+#[derive(Clone, Copy)]
+pub struct Parcels {
+    pub region: RegionId,
+    pub count: u32,
+    /// The cell that counts them, if there can be several.
+    pub posted: Option<RegionId>,
 }
 
 /// The locals in scope.
@@ -57,13 +76,16 @@ impl<'a> Memory<'a> {
     pub fn new(
         program: &'a Program,
         core: &'a l1::Core,
-        interface: &Interface,
+        interface: &'a Interface,
+        inventory: &'a Inventory,
         outside: &mut interface::Core,
         fields: &'a mut IndexVec<FieldId, Option<Address>>,
     ) -> Self {
         let mut memory = Memory {
             program,
             core,
+            interface,
+            inventory,
             regions: Regions::new(),
             state: Extent { size: outside.size.into() },
             stacks: Stacks::default(),
@@ -73,14 +95,17 @@ impl<'a> Memory<'a> {
             fields,
             bounds: message_bounds(core),
             queues: FxHashMap::default(),
+            parcels: FxHashMap::default(),
+            literals: FxHashMap::default(),
             constants: FxHashMap::default(),
             streams: FxHashMap::default(),
             params: None,
             step_counter: RegionId::new(0).at(0),
             output: None,
+            latest_key: None,
         };
         if !interface.params.is_empty() {
-            let size = struct_size(interface.params.iter().map(|param| &param.field.shape));
+            let size = interface.footprint_of_fields(interface.params.iter().map(|param| &param.field)).size;
             memory.params = Some(memory.add("params", size, RegionKind::Params, Home::State(outside.params)));
         }
         for (index, (&actor, outside)) in core.actors.iter().zip(&mut outside.actors).enumerate() {
@@ -91,11 +116,15 @@ impl<'a> Memory<'a> {
         memory.output = outside
             .output
             .map(|output| memory.add("output", output.size(), RegionKind::Output, Home::State(output.offset)));
-        for id in outside.io() {
-            let kind = if outside.input() == Some(id) { RegionKind::Input } else { RegionKind::Output };
-            let name = program[id].declaration.name.clone();
-            let region = memory.add(name, interface.streams[id].size.into(), kind, Home::Stream(id));
-            memory.streams.insert(id, region);
+        memory.latest_key = outside.order.as_ref().map(|order| {
+            let size = order.key.scalar().size().into();
+            Location::of(memory.add("latest_key", size, RegionKind::State, Home::State(order.offset)))
+        });
+        let read = outside.clock.streams().map(|merged| (merged.stream, RegionKind::Input));
+        for (id, kind) in read.chain(outside.writes.iter().map(|written| (written.stream, RegionKind::Output))) {
+            let (stream, name) = (&interface.streams[id], program[id].declaration.name.clone());
+            let region = memory.add(name, stream.size.into(), kind, Home::Stream(id));
+            memory.streams.insert(id, Location::new(region, interface.record_alignment(stream), Writer::HostRecord));
         }
         memory
     }
@@ -114,7 +143,7 @@ impl<'a> Memory<'a> {
         let actor = &self.program[id];
         if !actor.fields.is_empty() {
             let name = [&actor.declaration.name, "_state"].concat();
-            let size = struct_size(outside.fields.iter().map(|field| &field.shape));
+            let size = self.interface.footprint_of_fields(&outside.fields).size;
             let region = self.add(name, size, RegionKind::State, Home::State(outside.offset));
             self.actors.insert(id, (index, region));
             for (&id, field) in actor.fields.iter().zip(&outside.fields) {
@@ -136,16 +165,42 @@ impl<'a> Memory<'a> {
         self.actors.get(&actor).copied()
     }
 
-    pub fn field(&self, field: FieldId) -> Address {
-        self.fields[field].expect("a core names only its own fields")
+    pub fn field(&self, field: FieldId) -> Location {
+        let address = self.fields[field].expect("a core names only its own fields");
+        Location::of(address.region).member(address.offset)
     }
 
-    pub fn param(&self, param: &interface::Param) -> Address {
-        self.params.expect("a program with params has their region").at(param.field.offset)
+    pub fn param(&self, param: &interface::Param) -> Location {
+        let region = self.params.expect("a program with params has their region");
+        Location::new(region, Alignment::WORD, Writer::HostParam).member(param.field.offset)
     }
 
-    pub fn stream(&self, stream: StreamId) -> RegionId {
-        self.streams[&stream]
+    pub fn record(&self, stream: StreamId) -> Location {
+        self.streams[&stream].clone()
+    }
+
+    pub fn kind(&self, region: RegionId) -> RegionKind {
+        self.regions[region].kind
+    }
+
+    /// No region so far has this id or a later one.
+    pub fn next_region(&self) -> RegionId {
+        self.regions.next_idx()
+    }
+
+    pub fn word_count(&self, handler: RoutineId) -> u64 {
+        word_count(self.program, self.interface, self.inventory, handler)
+    }
+
+    pub fn parcels(&mut self, handler: RoutineId, parameter: LocalId) -> Parcels {
+        if let Some(&parcels) = self.parcels.get(&parameter) {
+            return parcels;
+        }
+        let (local, count) = (&self.program[parameter], self.bounds.get(&handler).map_or(1, |&most| most.max(1)));
+        let size = self.program.types.layout(local.ty).size.saturating_mul(count.into());
+        let region = self.add_private(self.name_after(handler, &local.name), size, RegionKind::Local);
+        let posted = (count > 1).then(|| self.add_cell(self.name_after(handler, "posted"), Scalar::U64));
+        *self.parcels.entry(parameter).or_insert(Parcels { region, count, posted })
     }
 
     /// `ledger_purchase` and then the suffix.
@@ -163,7 +218,7 @@ impl<'a> Memory<'a> {
             return queue;
         }
         let messages = self.bounds.get(&handler).copied().unwrap_or(0);
-        let queue = self.add_queue(self.name_after(handler, "queue"), messages, words(&self.program[handler]));
+        let queue = self.add_queue(self.name_after(handler, "queue"), messages, self.word_count(handler));
         self.queues.insert(handler, queue);
         queue
     }
@@ -180,8 +235,7 @@ impl<'a> Memory<'a> {
     }
 
     /// A variable that lives until the stacks are cut back.
-    pub fn add_local(&mut self, name: Arc<str>, shape: &Shape) -> RegionId {
-        let (size, alignment) = (shape.size(), shape.alignment());
+    pub fn add_local(&mut self, name: Arc<str>, Layout { size, alignment }: Layout) -> RegionId {
         let mut frame = self.stacks.frame;
         let offset = frame.claim(size, alignment);
         if frame.size < FRAME_LIMIT {
@@ -207,16 +261,41 @@ impl<'a> Memory<'a> {
         self.constants.contains_key(&id)
     }
 
-    pub fn constant(&mut self, id: ConstantId) -> RegionId {
-        if let Some(&region) = self.constants.get(&id) {
-            return region;
+    pub fn constant(&mut self, id: ConstantId) -> Location {
+        if let Some(location) = self.constants.get(&id) {
+            return location.clone();
         }
-        let l1::Constant { declaration, shape, value, .. } = &self.program[id];
-        let mut bytes = Vec::with_capacity(shape.size() as usize);
-        flatten(value, shape.element.scalar().size() as usize, &mut bytes);
-        let region = self.add(declaration.name.clone(), shape.size(), RegionKind::Constant, Home::Data(bytes.into()));
-        self.constants.insert(id, region);
-        region
+        let l1::Constant { declaration, ty, value, .. } = &self.program[id];
+        let location = self.add_data(&declaration.name, self.program.types.bytes(*ty, value).into());
+        self.constants.entry(id).or_insert(location).clone()
+    }
+
+    pub fn literal(&mut self, ty: TypeId, value: &l1::Value) -> Location {
+        self.shared_data("literal", ty, self.program.types.bytes(ty, value).into())
+    }
+
+    /// An array of integers.
+    pub fn table(&mut self, name: &str, ty: Scalar, numbers: &[i128]) -> Location {
+        let bytes = numbers.iter().flat_map(|number| number.to_le_bytes().into_iter().take(ty.size() as usize));
+        self.shared_data(name, TypeId::of(ty), bytes.collect())
+    }
+
+    fn shared_data(&mut self, name: &str, ty: TypeId, bytes: Arc<[u8]>) -> Location {
+        let key = (ty, bytes);
+        if let Some(location) = self.literals.get(&key) {
+            return location.clone();
+        }
+        let location = self.add_data(name, key.1.clone());
+        self.literals.entry(key).or_insert(location).clone()
+    }
+
+    fn add_data(&mut self, name: &str, bytes: Arc<[u8]>) -> Location {
+        let writer = if bytes.iter().all(|&byte| byte <= 1) { Writer::Core } else { Writer::Compiler };
+        Location::new(
+            self.add(name, bytes.len() as u64, RegionKind::Constant, Home::Data(bytes)),
+            Alignment::WORD,
+            writer,
+        )
     }
 
     /// The regions, and the size of the state.
@@ -233,11 +312,6 @@ impl<'a> Memory<'a> {
     }
 }
 
-/// The words of a queue that one of the handler's messages takes.
-pub fn words(handler: &l1::Routine) -> u64 {
-    handler.parameters.len().max(1) as u64
-}
-
 fn message_bounds(core: &l1::Core) -> FxHashMap<RoutineId, u32> {
     let mut bounds = FxHashMap::default();
     for stage in core.step.stages.iter().chain(&core.finally.stages) {
@@ -248,20 +322,4 @@ fn message_bounds(core: &l1::Core) -> FxHashMap<RoutineId, u32> {
         }
     }
     bounds
-}
-
-/// Appends the bytes of a constant. A repetition doubles what it has so far.
-fn flatten(value: &Init<Bits>, scalar_size: usize, bytes: &mut Vec<u8>) {
-    match value {
-        Init::Scalar(bits) => bytes.extend_from_slice(&bits.to_le_bytes()[..scalar_size]),
-        Init::List(items) => items.iter().for_each(|item| flatten(item, scalar_size, bytes)),
-        Init::Repeat(item, count) => {
-            let start = bytes.len();
-            flatten(item, scalar_size, bytes);
-            let end = start + (bytes.len() - start) * *count as usize;
-            while bytes.len() < end {
-                bytes.extend_from_within(start..bytes.len().min(start + end - bytes.len()));
-            }
-        }
-    }
 }

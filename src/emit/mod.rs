@@ -3,117 +3,181 @@
 //! Each core becomes one graph, with every handler and `fn` expanded in place. Every variable is memory, every literal
 //! an instruction, and every use a load: making that fast is the optimiser's job. The one choice made here is how an
 //! actor gets its messages, because only here is the schedule known.
+//!
+//! L0 knows only scalars, so structs, arrays, optionals and texts end here too. [`data`] says how.
 
+mod arithmetic;
+mod branches;
+mod calls;
+mod compare;
+mod copy;
+mod data;
 mod delivery;
+mod effects;
 mod expression;
+mod fault_sites;
 mod graph;
 mod initial;
 mod layout;
+mod location;
 mod loops;
 mod memory;
 mod names;
 mod origins;
+mod payload;
+mod places;
 mod post;
+mod records;
 mod schedule;
+mod shapes;
 mod statement;
+mod tag;
+mod text;
 
 use std::collections::BTreeSet;
-use std::hash::BuildHasher;
 
+use calls::Activation;
+use data::Data;
+use effects::Effects;
+use fault_sites::FaultSites;
 use graph::{Graph, Label};
 use index_vec::{IndexVec, index_vec};
+use location::Location;
 use loops::Loop;
 use memory::Memory;
 use origins::Tracker;
 use post::{Post, Times};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
+use shapes::{Contents, Inventory};
 
 use crate::diagnostic::Diagnostic;
-use crate::interface::{ExternId, Interface};
-use crate::l0::{self, Checkpoint, Op, RegionId, Type, Value};
-use crate::l1::{self, LocalId, Program};
-use crate::scalar::{Bits, Scalar};
-use crate::source::Source;
+use crate::interface::{ExternId, Interface, Order};
+use crate::l0::{self, Checkpoint, Op, Type, Value};
+use crate::l1::{self, LocalId, Program, Root, TypeId};
+use crate::scalar::{BinaryOp, Bits, Comparison, Scalar};
+use crate::source::SourceMap;
 
 /// Lays out the program's interface and memory, and emits its cores. It fails only if one needs too much memory.
-pub fn emit(source: &Source, program: &Program) -> Result<l0::Unit, Diagnostic> {
-    let mut interface = layout::shared(source, program);
-    let mut cores = Vec::with_capacity(program.cores.len());
+pub fn emit(sources: &SourceMap, program: &Program) -> Result<l0::Unit, Diagnostic> {
+    let mut interface = layout::shared(sources, program);
+    let (effects, inventory, read_by_byte) =
+        (Effects::new(program), Inventory::default(), records::roots_read_by_byte(program));
     let (mut fields, mut locals) = (index_vec![None; program.fields.len()], index_vec![None; program.locals.len()]);
-    let digest = FxBuildHasher.hash_one(source.text());
-    for (index, core) in program.cores.iter().enumerate() {
-        let mut outside = layout::core(source, program, core, &interface)?;
+    let (mut cores, mut fault_sites) = (Vec::with_capacity(program.cores.len()), FaultSites::new());
+    for core in &program.cores {
+        let mut outside = layout::core(sources, program, core, &interface)?;
         let size = program.routines_of(core).map(|routine| program[routine].size).sum();
         let mut emitter = Emitter {
             program,
+            effects: &effects,
+            inventory: &inventory,
+            read_by_byte: &read_by_byte,
             interface: &interface,
             core,
+            order: outside.order.clone(),
             graph: Graph::new(size),
-            memory: Memory::new(program, core, &interface, &mut outside, &mut fields),
-            origins: Tracker::new(source, program, core),
+            memory: Memory::new(program, core, &interface, &inventory, &mut outside, &mut fields),
+            origins: Tracker::new(sources, program, core, &mut fault_sites),
             post: Post::new(size),
             locals: &mut locals,
+            cleaned_roots: FxHashMap::default(),
             times: Times::Once,
-            routine_size: 0,
-            returns: Label::default(),
+            activation: Activation::default(),
             loops: Vec::new(),
             calls: BTreeSet::new(),
         };
         emitter.whole_core();
         let Emitter { graph, memory, origins, calls, .. } = emitter;
         let (origins, (regions, size)) = (origins.finish(), memory.finish()?);
-        outside.calls = calls.into_iter().collect();
-        (outside.size, outside.tag) = (size, tag(digest, index));
+        (outside.calls, outside.size) = (calls.into_iter().collect(), size);
         interface.cores.push(outside);
         let functions = index_vec![graph.finish()];
         cores.push(l0::Core { checkpoint: Checkpoint::Emitted, regions, functions, origins });
     }
+    layout::complete(&mut interface, sources, program, &cores);
+    interface.fault_sites = fault_sites.finish();
+    let layout = interface.layout();
+    for (index, (outside, core)) in interface.cores.iter_mut().zip(&cores).enumerate() {
+        outside.tag = tag::tag(core, index, layout);
+    }
     Ok(l0::Unit { interface, cores })
 }
 
-/// See [`Core::tag`](crate::interface::Core::tag). One bit is always set, so that zeroed memory never has the tag.
-fn tag(digest: u64, core: usize) -> u64 {
-    (FxBuildHasher.hash_one((digest, core)) & 0x7FFF_FFF0) | 0x4000_0000
+/// Goes into a call with enough stack for the deepest nesting inside one routine. A chain of calls has no limit.
+fn with_stack<T>(walk: impl FnOnce() -> T) -> T {
+    const ROUTINE_STACK: usize = 8 << 20;
+    stacker::maybe_grow(ROUTINE_STACK, 4 * ROUTINE_STACK, walk)
 }
 
 /// One core on its way to L0. The sibling modules each give it the methods for one part of the language.
 struct Emitter<'a> {
     program: &'a Program,
+    effects: &'a Effects<'a>,
+    inventory: &'a Inventory,
+    read_by_byte: &'a [Root],
     /// Without this core.
     interface: &'a Interface,
     core: &'a l1::Core,
+    order: Option<Order>,
     graph: Graph,
     memory: Memory<'a>,
     origins: Tracker<'a>,
     post: Post,
-    /// There is no recursion, so a local has one binding at a time.
-    locals: &'a mut IndexVec<LocalId, Option<Binding>>,
+    /// There is no recursion, so a local has one binding at a time. Only a handler's scalar parameter, straight from
+    /// its queue, is not in memory.
+    locals: &'a mut IndexVec<LocalId, Option<Data>>,
+    /// The copies that stand in for some of the host's data.
+    cleaned_roots: FxHashMap<Root, Location>,
     /// How often in a step the enclosing constructs let the current statement run.
     times: Times,
-    /// The operators and statements of the routine that is being expanded.
-    routine_size: u64,
-    /// Its end.
-    returns: Label,
+    activation: Activation,
     loops: Vec<Loop>,
     calls: BTreeSet<ExternId>,
 }
 
-#[derive(Clone, Copy)]
-enum Binding {
-    Memory(RegionId),
-    /// A handler's parameter, straight from its queue.
-    Value(Value),
-}
-
 impl Emitter<'_> {
+    fn contents(&self, ty: TypeId) -> Contents {
+        self.inventory.of(&self.program.types, ty)
+    }
+
     /// Appends an instruction with the current origin.
+    fn append(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
+        let value = self.graph.append(op, ty, args, self.origins.current());
+        if self.origins.is_in_call() && self.graph.can_fault(value) {
+            self.origins.note_fault(None);
+        }
+        value
+    }
+
     fn compute(&mut self, op: Op, ty: Scalar, args: &[Value]) -> Value {
-        self.graph.append(op, ty.into(), args, self.origins.current())
+        self.append(op, ty.into(), args)
     }
 
     /// Appends an instruction that has no result.
     fn perform(&mut self, op: Op, args: &[Value]) {
-        self.graph.append(op, Type::NONE, args, self.origins.current());
+        self.append(op, Type::NONE, args);
+    }
+
+    fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {
+        self.compute(Op::Binary(op), self.graph.scalar_of(left), &[left, right])
+    }
+
+    fn binary_with(&mut self, op: BinaryOp, left: Value, right: Bits) -> Value {
+        let right = self.graph.constant(self.graph.scalar_of(left), right);
+        self.binary(op, left, right)
+    }
+
+    fn compare(&mut self, comparison: Comparison, left: Value, right: Value) -> Value {
+        self.compute(Op::Compare(comparison), Scalar::Bool, &[left, right])
+    }
+
+    fn compare_with(&mut self, comparison: Comparison, left: Value, right: Bits) -> Value {
+        let right = self.graph.constant(self.graph.scalar_of(left), right);
+        self.compare(comparison, left, right)
+    }
+
+    fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
+        self.compute(Op::Select, self.graph.scalar_of(if_true), &[condition, if_true, if_false])
     }
 
     fn literal(&mut self, ty: Scalar, bits: Bits) -> Value {

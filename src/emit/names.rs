@@ -4,11 +4,16 @@
 //! it. Repeating everything would be quadratic: the core's scope declares the rest.
 
 use super::Emitter;
-use crate::interface::{Clock, StreamId};
-use crate::l0::{RegionId, Storage, Variable, VariableKind};
-use crate::l1::{ActorId, ConstantId, Declaration, FieldId, Init, LocalId, ParamId, Reads, RoutineId, RoutineKind};
+use super::data::Data;
+use super::location::{Location, Writer};
+use super::shapes::shape;
+use crate::interface::StreamId;
+use crate::l0::{Storage, Variable, VariableKind};
+use crate::l1::{
+    ActorId, ConstantId, Declaration, FieldId, LocalId, ParamId, Reads, RoutineId, RoutineKind, Type, TypeId,
+};
 
-/// A handler repeats this many of its actor's fields even if it does not name them.
+/// A handler repeats this many of its actor's fields even if it does not name them, and a method of its struct's.
 const REPEATED_FIELDS: usize = 64;
 
 /// Something that is declared outside a routine.
@@ -22,10 +27,17 @@ pub enum Outer {
 }
 
 impl Emitter<'_> {
-    pub(super) fn local_variable(&self, id: LocalId, kind: VariableKind, region: RegionId) -> Variable {
-        let local = &self.program[id];
-        let storage = Storage::Memory(local.shape.clone(), region.at(0));
-        Variable { name: local.name.clone(), kind, line: self.origins.line_of(local.span), storage }
+    /// A debugger cannot follow an index, or a pointer into the host's buffer.
+    fn storage(&self, location: &Location, ty: TypeId) -> Option<Storage> {
+        let address = location.fixed().filter(|_| location.writer != Writer::HostRecord)?;
+        Some(Storage::Memory(shape(&self.program.types, ty), address))
+    }
+
+    /// A local that is bound to memory, if it can be shown.
+    pub(super) fn local_variable(&self, id: LocalId, kind: VariableKind) -> Option<Variable> {
+        let (local, Some(Data::Stored(location))) = (&self.program[id], &self.locals[id]) else { return None };
+        let storage = self.storage(location, local.ty).filter(|_| !local.name.is_empty())?;
+        Some(Variable { name: local.name.clone(), kind, line: self.origins.line_of(local.span), storage })
     }
 
     fn variable(&self, declaration: &Declaration, kind: VariableKind, storage: Storage) -> Variable {
@@ -34,7 +46,8 @@ impl Emitter<'_> {
 
     pub(super) fn field_variable(&self, id: FieldId, kind: VariableKind) -> Variable {
         let field = &self.program[id];
-        self.variable(&field.declaration, kind, Storage::Memory(field.shape.clone(), self.memory.field(id)))
+        let storage = Storage::Memory(shape(&self.program.types, field.ty), self.memory.field(id).address);
+        self.variable(&field.declaration, kind, storage)
     }
 
     /// Makes it visible in the current expansion, or else in the core.
@@ -49,20 +62,25 @@ impl Emitter<'_> {
         let (program, kind) = (self.program, VariableKind::Outer);
         let variable = match outer {
             Outer::Field(id) => self.field_variable(id, kind),
+            Outer::Record(id) if program[id].period.is_some() => return,
             Outer::Record(id) => self.variable(&program[id].declaration, kind, Storage::Record(id)),
             Outer::Actor(id) => {
                 let Some((index, region)) = self.memory.actor(id) else { return };
                 self.variable(&program[id].declaration, kind, Storage::Actor(index, region.at(0)))
             }
             Outer::Param(id) => {
-                let address = self.memory.param(&self.interface.params[id.index()]);
-                self.variable(&program[id].declaration, kind, Storage::Memory(program[id].ty.into(), address))
+                let address = self.memory.param(&self.interface.params[id.index()]).address;
+                self.variable(
+                    &program[id].declaration,
+                    kind,
+                    Storage::Memory(shape(&program.types, program[id].ty), address),
+                )
             }
             Outer::Constant(id) => {
-                let shape = program[id].shape.clone();
-                let storage = match program[id].value {
-                    Init::Scalar(bits) => Storage::Constant(shape, bits),
-                    _ => Storage::Memory(shape, self.memory.constant(id).at(0)),
+                let (constant, shape) = (&program[id], shape(&program.types, program[id].ty));
+                let storage = match shape.element() {
+                    Some(_) => Storage::Constant(shape, constant.value.bits()),
+                    None => Storage::Memory(shape, self.memory.constant(id).address),
                 };
                 self.variable(&program[id].declaration, kind, storage)
             }
@@ -77,39 +95,52 @@ impl Emitter<'_> {
         }
     }
 
-    /// Shows a handler its own actor, and a leaf what it reads.
+    /// Shows a handler its own actor, a leaf what it reads, and a method its struct's fields.
     pub(super) fn mention_surroundings(&mut self, id: RoutineId) {
         let (program, routine) = (self.program, &self.program[id]);
-        match &routine.kind {
-            &RoutineKind::Handler { actor, .. } => {
-                let fields = &program[actor].fields[..program[actor].fields.len().min(REPEATED_FIELDS)];
-                fields.iter().for_each(|&field| self.show(Outer::Field(field)));
-                let nearer = fields.iter().map(|&field| &program[field].declaration.name);
-                let mut nearer = nearer.chain(routine.parameters.iter().map(|&local| &program[local].name));
-                if nearer.all(|name| *name != program[actor].declaration.name) {
-                    self.show(Outer::Actor(actor));
-                }
+        if let Some(actor) = program.actor_of(id) {
+            let fields = &program[actor].fields[..program[actor].fields.len().min(REPEATED_FIELDS)];
+            fields.iter().for_each(|&field| self.show(Outer::Field(field)));
+            let nearer = fields.iter().map(|&field| &program[field].declaration.name);
+            let mut nearer = nearer.chain(routine.parameters.iter().map(|&local| &program[local].name));
+            if nearer.all(|name| *name != program[actor].declaration.name) {
+                self.show(Outer::Actor(actor));
             }
+        }
+        match &routine.kind {
             RoutineKind::Leaf { reads } => reads.iter().for_each(|&reads| match reads {
                 Reads::Stream(stream) => self.mention(Outer::Record(stream)),
                 Reads::Window(window) => self.mention(Outer::Actor(program[window].actor)),
             }),
-            RoutineKind::Function { .. } => {}
+            &RoutineKind::Each { stream, .. } => self.mention(Outer::Record(stream)),
+            &RoutineKind::Method { receiver, .. } => self.show_receiver(receiver),
+            _ => {}
         }
     }
 
-    /// Once the core is emitted: an array that it never reads has no memory to show.
+    fn show_receiver(&mut self, ty: TypeId) {
+        let (types, Some(receiver)) = (&self.program.types, self.activation.receiver.clone()) else { return };
+        let Type::Struct(id) = types[ty] else { unreachable!("only a struct has methods") };
+        for (index, field) in (0..).zip(&types.structs[id].fields).take(REPEATED_FIELDS) {
+            if let Some(storage) = self.storage(&receiver.clone().part(types, ty, index), field.ty) {
+                self.origins.declare_outer(self.variable(&field.declaration, VariableKind::Outer, storage));
+            }
+        }
+    }
+
+    /// Once the core is emitted: an aggregate that it never reads has no memory to show.
     pub(super) fn mention_all(&mut self) {
         let program = self.program;
         self.core.actors.iter().for_each(|&actor| self.show(Outer::Actor(actor)));
         program.params.indices().for_each(|param| self.show(Outer::Param(param)));
         for (id, constant) in program.constants.iter_enumerated() {
-            if constant.shape.lengths.is_empty() || self.memory.has_constant(id) {
+            let exists = program.types.scalar(constant.ty).is_some() || self.memory.has_constant(id);
+            if exists && constant.declaration.library.is_none() {
                 self.show(Outer::Constant(id));
             }
         }
-        if let Clock::Per(stream) = self.core.clock {
-            self.show(Outer::Record(stream));
+        if let [only] = self.core.clock.streams() {
+            self.show(Outer::Record(only.stream));
         }
     }
 }

@@ -2,15 +2,19 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::fault_sites::FaultSites;
+use super::layout::plain;
 use super::names::Outer;
+use crate::interface::FaultSiteId;
 use crate::l0::{self, Origin, OriginData, Origins, Scope, ScopeId, ScopeKind, Variable};
 use crate::l1::{self, Program, Site};
-use crate::source::{Position, Source, Span};
+use crate::source::{Position, SourceMap, Span};
 
 pub struct Tracker<'a> {
-    source: &'a Source,
+    sources: &'a SourceMap,
     program: &'a Program,
     origins: Origins,
+    fault_sites: &'a mut FaultSites,
     routines: FxHashMap<l1::RoutineId, l0::RoutineId>,
     /// What each expansion has already declared of the things outside it.
     named: FxHashSet<(ScopeId, Outer)>,
@@ -25,17 +29,20 @@ pub struct Tracker<'a> {
 pub struct Scopes {
     innermost: ScopeId,
     expansion: ScopeId,
+    /// The [`FaultSites::depth`] there.
+    calls: usize,
 }
 
 impl<'a> Tracker<'a> {
-    pub fn new(source: &'a Source, program: &'a Program, core: &l1::Core) -> Self {
+    pub fn new(sources: &'a SourceMap, program: &'a Program, core: &l1::Core, fault_sites: &'a mut FaultSites) -> Self {
         let mut tracker = Tracker {
-            source,
+            sources,
+            fault_sites,
             program,
             origins: Origins::default(),
             routines: FxHashMap::default(),
             named: FxHashSet::default(),
-            scopes: Scopes { innermost: ScopeId::CORE, expansion: ScopeId::CORE },
+            scopes: Scopes { innermost: ScopeId::CORE, expansion: ScopeId::CORE, calls: 0 },
             current: Origin::CORE,
             line: Span::default(),
         };
@@ -57,7 +64,7 @@ impl<'a> Tracker<'a> {
     }
 
     pub fn line_of(&self, span: Span) -> u32 {
-        if self.is_on_line(span) { self.position().line } else { self.source.position(span).line }
+        if self.is_on_line(span) { self.position().line } else { self.sources.position(span).line }
     }
 
     fn is_on_line(&self, span: Span) -> bool {
@@ -66,10 +73,10 @@ impl<'a> Tracker<'a> {
 
     /// For what a fault, a profile or a breakpoint must be able to name.
     pub fn at(&mut self, site: Site) {
-        let position = self.source.position(site.span);
-        self.current =
-            self.origins.places.push(OriginData { position, scope: self.scopes.innermost, site: site.number });
-        self.line = self.source.line(position.line);
+        let position = self.sources.position(site.span);
+        let (scope, fault_site) = (self.scopes.innermost, FaultSiteId::PLAIN);
+        self.current = self.origins.places.push(OriginData { position, scope, site: site.number, fault_site });
+        self.line = self.sources[position.file].line(position.line);
     }
 
     /// For what is outside every routine.
@@ -97,24 +104,46 @@ impl<'a> Tracker<'a> {
         self.scopes = scopes;
     }
 
+    /// Ends an expansion.
+    pub fn leave(&mut self, scopes: Scopes) {
+        self.scopes = scopes;
+        self.fault_sites.return_to(scopes.calls);
+    }
+
+    pub fn is_in_call(&self) -> bool {
+        self.fault_sites.depth() > 0
+    }
+
+    /// Gives the current origin its fault site.
+    pub fn note_fault(&mut self, text: Option<&str>) {
+        self.origins.places[self.current].fault_site = self.fault_sites.current(text);
+    }
+
     /// Begins an expansion of the routine, called from the current origin.
     pub fn enter(&mut self, id: l1::RoutineId, variables: Vec<Variable>) {
         let routine = *self.routines.entry(id).or_insert_with(|| {
             let declared = &self.program[id];
             self.origins.routines.push(l0::Routine {
-                name: self.program.routine_name(id),
+                name: plain(&self.program.routine_name(id)),
                 kind: match declared.kind {
-                    l1::RoutineKind::Handler { .. } => l0::RoutineKind::Handler,
                     l1::RoutineKind::Leaf { .. } => l0::RoutineKind::Leaf,
-                    l1::RoutineKind::Function { .. } => l0::RoutineKind::Function,
+                    l1::RoutineKind::Function | l1::RoutineKind::Method { .. } | l1::RoutineKind::ActorFunction(_) => {
+                        l0::RoutineKind::Function
+                    }
+                    _ => l0::RoutineKind::Handler,
                 },
-                position: self.source.position(declared.declaration.span),
+                position: self.sources.position(declared.declaration.span),
                 fingerprint: declared.fingerprint,
+                is_standard: self.sources.file(declared.declaration.span).is_standard(),
             })
         });
-        let kind = ScopeKind::Expansion { parent: self.scopes.innermost, routine, call: self.position() };
+        let (entered, call) = (&self.origins.routines[routine], self.position());
+        if entered.kind == l0::RoutineKind::Function && !entered.is_standard {
+            self.fault_sites.enter(entered, call);
+        }
+        let kind = ScopeKind::Expansion { parent: self.scopes.innermost, routine, call };
         let expansion = self.origins.scopes.push(Scope { kind, variables });
-        self.scopes = Scopes { innermost: expansion, expansion };
+        self.scopes = Scopes { innermost: expansion, expansion, calls: self.fault_sites.depth() };
     }
 
     /// Begins the scope of a variable.

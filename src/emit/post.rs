@@ -4,12 +4,12 @@
 //! It also gets a slot, which is later than that of any send that can come before it. So an actor that goes through
 //! its slots in order sees its messages in order, and the sends that share a slot exclude each other.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::graph::Point;
 use crate::l0::{Origin, Value};
-use crate::l1::{ActorId, RoutineId};
+use crate::l1::{ActorId, LocalId, RoutineId};
 
 /// Operators and statements that copies may add to one stage or loop.
 const STAGE_BUDGET: u64 = 512;
@@ -36,8 +36,8 @@ pub struct Spot {
 pub struct Send {
     pub handler: RoutineId,
     pub times: Times,
-    /// Each with the point just after its evaluation.
-    pub arguments: SmallVec<[(Value, Point); 2]>,
+    /// Each with a point after its evaluation.
+    pub words: SmallVec<[(Value, Point); 2]>,
     /// After all the arguments.
     pub end: Spot,
     /// The start of the sender's stage, which runs once and before it.
@@ -53,6 +53,8 @@ pub struct Post {
     /// The earlier values of `Mailbox::next_slot`, to which another alternative goes back.
     trail: Vec<(ActorId, u32)>,
     stage: Option<Spot>,
+    /// The start of the step or of `finally`, and the parameters that have had a parcel since.
+    phase: Option<(Spot, FxHashSet<LocalId>)>,
     budget: u64,
 }
 
@@ -73,6 +75,15 @@ impl Post {
     /// For a core of that many operators and statements.
     pub fn new(size: u64) -> Post {
         Post { budget: CORE_BUDGET + size, ..Post::default() }
+    }
+
+    pub fn begin_phase(&mut self, start: Spot) {
+        self.phase = Some((start, FxHashSet::default()));
+    }
+
+    /// Where the count of this parameter's parcels is to be cleared, unless that has been asked before.
+    pub fn first_parcel(&mut self, parameter: LocalId) -> Option<Spot> {
+        self.phase.as_mut().and_then(|(start, seen)| seen.insert(parameter).then_some(*start))
     }
 
     pub fn begin_stage(&mut self, start: Spot) {
@@ -122,6 +133,11 @@ impl Post {
 
     pub fn fork(&self) -> Fork {
         Fork { trail: self.trail.len(), reached: Vec::new() }
+    }
+
+    /// The sends so far, such as those of a condition, come before the later alternatives too.
+    pub fn begin_alternative(&self, fork: &mut Fork) {
+        fork.trail = self.trail.len();
     }
 
     /// Forgets the sends of the alternative that has just ended, until the join.

@@ -1,50 +1,15 @@
-//! Statements, and the expansion of routines.
+//! Statements, and the locals that they declare.
 
-use std::mem;
-
-use super::graph::Label;
-use super::initial::Array;
-use super::post::Times;
-use super::{Binding, Emitter};
-use crate::l0::{Op, RegionId, Value, Variable, VariableKind};
-use crate::l1::{Arm, Block, ExprId, FieldId, Init, LocalId, RoutineId, Site, Statement, StatementKind};
-use crate::scalar::{Fault, Scalar};
+use super::Emitter;
+use super::branches::{Body, Branch, Test};
+use super::data::Data;
+use super::effects::Code;
+use super::location::{Hull, Location};
+use crate::l0::{Op, RegionId, RegionKind, VariableKind};
+use crate::l1::{Arm, Block, ExprId, FieldId, Layout, LocalId, Site, Statement, StatementKind, Type, TypeId};
+use crate::scalar::Fault;
 
 impl Emitter<'_> {
-    /// The routine's body, as called from the current origin. Its parameters are bound already.
-    pub(super) fn expand(&mut self, id: RoutineId, parameters: Vec<Variable>) -> Option<Value> {
-        let routine = &self.program[id];
-        let (scopes, callers) = (self.origins.scopes(), mem::take(&mut self.returns));
-        let callers_size = mem::replace(&mut self.routine_size, routine.size);
-        self.origins.enter(id, parameters);
-        self.mention_surroundings(id);
-        let (body, stacks) = (self.origins.scopes(), self.memory.stacks());
-        self.statements(routine.body);
-
-        self.routine_size = callers_size;
-        let mut returns = mem::replace(&mut self.returns, callers);
-        self.jump(&mut returns, None);
-        if returns.edges() > 1 {
-            // An early `return` has passed some of the body's locals by.
-            self.origins.return_to(body);
-        }
-        let result = self.graph.place(returns, "return");
-        // Here a debugger can show what the last statement did.
-        self.origins.at_span(routine.end);
-        self.perform(Op::Nop, &[]);
-        self.origins.return_to(scopes);
-        self.memory.cut_back(stacks);
-        result
-    }
-
-    /// Gives a local its own memory.
-    pub(super) fn allocate(&mut self, id: LocalId) -> RegionId {
-        let local = &self.program[id];
-        let region = self.memory.add_local(local.name.clone(), &local.shape);
-        self.locals[id] = Some(Binding::Memory(region));
-        region
-    }
-
     pub(super) fn block(&mut self, block: Block) {
         let (scopes, stacks) = (self.origins.scopes(), self.memory.stacks());
         self.statements(block);
@@ -52,111 +17,159 @@ impl Emitter<'_> {
         self.memory.cut_back(stacks);
     }
 
-    fn statements(&mut self, block: Block) {
-        for statement in &self.program[block] {
-            if !self.graph.is_reachable() {
-                break;
+    pub(super) fn statements(&mut self, block: Block) {
+        let mut rest = &self.program[block];
+        while let Some(statement) = rest.split_off_first().filter(|_| self.graph.is_reachable()) {
+            self.origins.at(statement.site);
+            match statement.kind {
+                StatementKind::Let(local, value) => self.let_statement(local, value, statement.site, rest),
+                StatementKind::Return(value) => self.leave_routine(value),
+                _ => {
+                    let stacks = self.memory.stacks();
+                    self.statement(statement);
+                    self.memory.cut_back(stacks);
+                }
             }
-            self.statement(statement);
         }
     }
 
+    /// A statement whose temporaries end with it.
     fn statement(&mut self, statement: &Statement) {
-        let site = statement.site;
-        self.origins.at(site);
+        let (program, site) = (self.program, statement.site);
         match statement.kind {
-            StatementKind::Let(local, ref init) => self.bind(local, init, site),
             StatementKind::Assign(place, value) => {
-                let (access, value) = (self.access(place), self.expression(value));
+                let ((location, ty), data) = (self.destination(place), self.evaluate(value));
                 self.origins.near(site);
-                self.store(access, value);
+                self.assign(&location, data, ty);
             }
             StatementKind::Update { place, ty, op, operator, value } => {
-                let access = self.access(place);
-                let operands = [self.load(access, ty.scalar()), self.expression(value)];
-                self.origins.at(operator);
-                let value = self.compute(Op::Binary(op), ty.scalar(), &operands);
-                self.store(access, value);
+                let (location, _) = self.destination(place);
+                let (old, operand) = (self.load(&location, program.scalar(ty)), self.expression(value));
+                let new = self.operate(op, old, operand, operator);
+                self.store(&location, new);
             }
-            StatementKind::If(arms, otherwise) => self.choose(&self.program[arms], otherwise),
+            StatementKind::If(arms, otherwise) => {
+                let branch = |&Arm { condition, body, site }: &Arm| Branch {
+                    test: Test::Condition(condition),
+                    body: Body::Block(body),
+                    site,
+                };
+                self.choose(program[arms].iter().map(branch), Body::Block(otherwise));
+            }
+            StatementKind::Match(subject, cases, otherwise) => {
+                self.match_cases(subject, &program[cases], otherwise, Body::Block);
+            }
             StatementKind::For { turns: 0, .. } => self.perform(Op::Nop, &[]),
             StatementKind::For { variable, start, end, turns, body } => {
                 self.for_loop(variable, [start, end], turns, body, site);
             }
             StatementKind::Break => self.leave_turn(|innermost| &mut innermost.done),
             StatementKind::Continue => self.leave_turn(|innermost| &mut innermost.next),
-            StatementKind::Return(value) => self.leave_routine(value),
-            StatementKind::Forward(handler, arguments) => self.forward(handler, &self.program[arguments], site),
-            StatementKind::Emit(stream, fields) => {
-                let mut operands = self.expressions(fields);
-                operands.insert(0, self.graph.constant(Scalar::Bool, 1));
-                self.origins.near(site);
-                self.perform(Op::Emit(self.memory.stream(stream)), &operands);
-            }
+            StatementKind::Forward(handler, arguments) => self.forward(handler, &program[arguments], site),
+            StatementKind::Emit(stream, fields) => self.emit_record(stream, &program[fields], site),
             StatementKind::EmitValue(value) => {
                 let value = self.expression(value);
                 self.origins.near(site);
                 self.perform(Op::QueuePush(self.memory.output.expect("a core that emits has an output")), &[value]);
             }
             StatementKind::Read(_, field) => self.read(field),
-            StatementKind::Assert(condition) => {
+            StatementKind::Assert(condition, text) => {
                 let condition = self.expression(condition);
                 self.origins.at(site);
                 self.perform(Op::Guard(Fault::Assert), &[condition]);
+                if let Some(text) = text {
+                    self.origins.note_fault(Some(&String::from_utf8_lossy(program[text].text())));
+                }
             }
-            StatementKind::CallExtern(function, arguments) => _ = self.call_extern(function, arguments, site),
+            StatementKind::Call(call) => _ = self.compound(call),
+            StatementKind::Let(..) | StatementKind::Return(_) => unreachable!("these keep their temporaries"),
+            StatementKind::Expect(..) | StatementKind::Finish => unreachable!("no core runs a test"),
         }
     }
 
-    fn bind(&mut self, local: LocalId, init: &Init<ExprId>, site: Site) {
-        let region = self.allocate(local);
-        let evaluate = |this: &mut Self, expr| {
-            let value = this.expression(expr);
-            this.origins.near(site);
-            Some(value)
+    fn let_statement(&mut self, local: LocalId, value: ExprId, site: Site, rest: &[Statement]) {
+        if self.program.types.scalar(self.program[local].ty).is_some() {
+            let (location, stacks) = (self.allocate(local), self.memory.stacks());
+            let value = self.expression(value);
+            self.origins.near(site);
+            self.store(&location, value);
+            self.memory.cut_back(stacks);
+            return self.show_local(local);
+        }
+        let first_temporary = self.memory.next_region();
+        let data = self.evaluate(value);
+        self.origins.near(site);
+        // The local may need no instruction, and a debugger needs one to stop at.
+        self.perform(Op::Nop, &[]);
+        self.declare(local, data, Some(first_temporary), Code::Statements(rest));
+    }
+
+    /// Binds a local that lives while `scope` runs, and shows it from here on.
+    pub(super) fn declare(&mut self, local: LocalId, data: Data, first_temporary: Option<RegionId>, scope: Code) {
+        self.bind(local, data, first_temporary, &|this, hull| !this.changes(scope, hull));
+        self.show_local(local);
+    }
+
+    fn show_local(&mut self, local: LocalId) {
+        if let Some(variable) = self.local_variable(local, VariableKind::Local) {
+            self.origins.declare(variable);
+        }
+    }
+
+    /// Gives a local its value, without a copy where none could be seen: if the data lies in a temporary from
+    /// `first_temporary` on, which nothing else names, or in bytes that `stay` as they are while the local lives.
+    pub(super) fn bind(
+        &mut self,
+        id: LocalId,
+        data: Data,
+        first_temporary: Option<RegionId>,
+        stay: &dyn Fn(&Self, &Hull) -> bool,
+    ) {
+        let (local, types) = (&self.program[id], &self.program.types);
+        let is_temporary = |region| {
+            first_temporary.is_some_and(|first| region >= first) && self.memory.kind(region) == RegionKind::Local
         };
-        self.initialise(Array::new(region.at(0), &self.program[local].shape, site), 0, init, &evaluate);
-        self.origins.declare(self.local_variable(local, VariableKind::Local, region));
+        let may_share = !local.is_assigned && self.contents(local.ty).is_bulky();
+        let shared = match &data {
+            Data::Stored(at) if at.fixed().is_some_and(|address| is_temporary(address.region)) => Some(at.clone()),
+            // The copy clears what follows its end, once for all uses.
+            Data::Stored(at) if at.is_hosts() && matches!(types[local.ty], Type::Text(_)) => None,
+            Data::Stored(at) if may_share && stay(self, &at.hull(types, local.ty)) => Some(at.clone()),
+            Data::Known(value) if may_share && data.repeated().is_none() => Some(self.memory.literal(local.ty, value)),
+            _ => None,
+        };
+        match shared {
+            Some(location) => self.locals[id] = Some(Data::Stored(location)),
+            None => {
+                let location = self.allocate(id);
+                self.initialise(&location, &data, local.ty);
+            }
+        }
+    }
+
+    /// Gives a local its own memory.
+    pub(super) fn allocate(&mut self, id: LocalId) -> Location {
+        let local = &self.program[id];
+        let location = match &*local.name {
+            "" => self.temporary(local.ty),
+            _ => Location::of(self.memory.add_local(local.name.clone(), self.local_layout(local.ty))),
+        };
+        self.locals[id] = Some(Data::Stored(location.clone()));
+        location
+    }
+
+    /// A text is aligned for the widest words.
+    pub(super) fn local_layout(&self, ty: TypeId) -> Layout {
+        let layout = self.program.types.layout(ty);
+        if self.contents(ty).has_text { Layout { alignment: 8, ..layout } } else { layout }
     }
 
     fn read(&mut self, field: FieldId) {
-        let shape = &self.program[field].shape;
         // Each use loads again, so nothing else of this statement reaches the machine code.
         self.perform(Op::Nop, &[]);
-        if shape.lengths.is_empty() {
-            self.compute(Op::Load(self.memory.field(field)), shape.element.scalar(), &[]);
+        if let Some(scalar) = self.program.types.scalar(self.program[field].ty) {
+            self.load(&self.memory.field(field), scalar);
         }
         self.origins.declare(self.field_variable(field, VariableKind::Local));
-    }
-
-    fn choose(&mut self, arms: &[Arm], otherwise: Block) {
-        let (times, mut fork, mut join) = (self.times, self.post.fork(), Label::default());
-        self.times = times.max(Times::Maybe);
-        for (index, arm) in arms.iter().enumerate() {
-            let condition = self.expression(arm.condition);
-            self.origins.at(arm.site);
-            let next = self.only_if(condition, "then");
-            self.block(arm.body);
-            self.jump(&mut join, None);
-            self.post.end_alternative(&mut fork);
-            if index + 1 == arms.len() && self.program[otherwise].is_empty() {
-                join.absorb(next);
-            } else {
-                self.graph.place(next, "else");
-            }
-        }
-        self.block(otherwise);
-        self.join(join, None, "join");
-        self.post.join(fork);
-        self.times = times;
-    }
-
-    fn leave_routine(&mut self, value: Option<ExprId>) {
-        let before = self.graph.appended();
-        let value = value.map(|value| self.expression(value));
-        if self.graph.appended() == before {
-            self.perform(Op::Nop, &[]);
-        }
-        self.graph.jump(&mut self.returns, value, self.origins.current());
     }
 }

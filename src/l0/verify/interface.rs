@@ -42,6 +42,11 @@ pub fn is_printable(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_graphic())
 }
 
+/// The same for a routine's name, which may hold generic arguments.
+pub fn is_printable_routine(name: &str) -> bool {
+    name.split(' ').all(is_printable)
+}
+
 fn is_identifier(name: &str) -> bool {
     name.starts_with(|c: char| !c.is_ascii_digit())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
@@ -99,7 +104,7 @@ impl<'a> Checker<'a> {
             self.require(*file < files.len(), "a fault site", "is in no file");
             if let Some(call) = call {
                 self.position(call.position, &call.function);
-                self.require(call.caller < id && is_printable(&call.function), &call.function, "is no sound call");
+                self.require(call.caller < id && is_printable_routine(&call.function), &call.function, "is no sound call");
             }
         }
     }

@@ -1,6 +1,6 @@
 //! The scopes and variables that debug information is made from.
 
-use super::interface::is_printable;
+use super::interface::{is_printable, is_printable_routine};
 use super::report::{Invariant, Report, Site};
 use super::shapes::Shapes;
 use crate::interface::{self, Interface};
@@ -30,7 +30,7 @@ pub fn check(core: &Core, interface: &Interface, outside: &interface::Core, repo
     if origins.places.iter().any(|place| place.fault_site >= interface.fault_sites.len()) {
         add("an origin names a fault site that does not exist".into());
     }
-    for (id, _) in origins.routines.iter_enumerated().filter(|(_, routine)| !is_printable(&routine.name)) {
+    for (id, _) in origins.routines.iter_enumerated().filter(|(_, routine)| !is_printable_routine(&routine.name)) {
         add(format!("routine {} has no printable name", id.index()));
     }
     for (id, scope) in origins.scopes.iter_enumerated() {
