@@ -29,7 +29,7 @@ impl Emitter<'_> {
 
     /// Gives a new local its first value.
     pub(super) fn initialise(&mut self, local: &Location, data: &Data, ty: TypeId) {
-        if self.contents(ty).is_long() {
+        if self.makeup(ty).is_long() {
             self.touch(local, ty);
         }
         self.copy(local, data, ty);
@@ -59,7 +59,7 @@ impl Emitter<'_> {
             }
             (_, Type::Text(_)) => self.copy_text(to, ty, data, ty),
             (Data::Known(l1::Value::Parts(parts)), Type::Array { .. })
-                if to.writer == Writer::Nobody && self.contents(ty).scalars <= MAX_LISTED_IN_SETUP =>
+                if to.writer == Writer::Nobody && self.makeup(ty).scalars <= MAX_LISTED_IN_SETUP =>
             {
                 self.copy(to, &Data::Parts(parts.iter().cloned().map(Data::Known).collect()), ty);
             }

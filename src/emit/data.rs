@@ -128,7 +128,7 @@ impl Emitter<'_> {
         let (types, is_listed) = (&self.program.types, wholes.iter().any(|whole| matches!(whole, Data::Parts(_))));
         let wholes = wholes.map(|whole| self.cleaned_optional(whole, ty));
         match types[ty] {
-            Type::Array { element, length: length @ 2.., .. } if self.contents(ty).is_long() && !is_listed => self
+            Type::Array { element, length: length @ 2.., .. } if self.makeup(ty).is_long() && !is_listed => self
                 .fold_range(length, first, |this, index, carried| {
                     let elements = wholes.each_ref().map(|array| this.element(array, ty, index));
                     visit(this, elements, element, carried)

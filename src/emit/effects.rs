@@ -3,11 +3,11 @@
 //! An expression changes something only by calling a `mut fn` or an actor's function, and those change only fields of
 //! their struct or actor.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use index_vec::IndexVec;
+use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
 use super::data::Data;
@@ -32,8 +32,8 @@ enum Write {
 
 pub struct Effects<'a> {
     program: &'a Program,
-    /// Whether each expression has a call that can change something. It is empty if no routine can.
-    has_effect: IndexVec<ExprId, bool>,
+    /// Whether each expression has a call that can change something, once known. It is empty if no routine can.
+    has_effect: IndexVec<ExprId, Cell<Option<bool>>>,
     written_fields: RefCell<FxHashMap<RoutineId, Rc<BTreeSet<u32>>>>,
 }
 
@@ -43,19 +43,19 @@ fn can_write(kind: &RoutineKind) -> bool {
 
 impl<'a> Effects<'a> {
     pub fn new(program: &'a Program) -> Self {
-        let mut effects = Effects { program, has_effect: IndexVec::new(), written_fields: RefCell::default() };
-        if program.routines.iter().any(|routine| can_write(&routine.kind)) {
-            for id in program.exprs.indices() {
-                let mut has_effect = effects.own_write(id).is_some();
-                program.each_operand(id, &mut |operand| has_effect |= effects.has_effect[operand]);
-                effects.has_effect.push(has_effect);
-            }
-        }
-        effects
+        let count =
+            if program.routines.iter().any(|routine| can_write(&routine.kind)) { program.exprs.len() } else { 0 };
+        Effects { program, has_effect: index_vec![Cell::new(None); count], written_fields: RefCell::default() }
     }
 
     pub fn has_effect(&self, expr: ExprId) -> bool {
-        self.has_effect.get(expr) == Some(&true)
+        let Some(known) = self.has_effect.get(expr) else { return false };
+        known.get().unwrap_or_else(|| {
+            let mut has_effect = self.own_write(expr).is_some();
+            self.program.each_operand(expr, &mut |operand| has_effect |= self.has_effect(operand));
+            known.set(Some(has_effect));
+            has_effect
+        })
     }
 
     fn own_write(&self, expr: ExprId) -> Option<Write> {

@@ -54,7 +54,7 @@ fn fields<'a>(
 ) -> Vec<Field> {
     let mut extent = Extent::default();
     let field = |(declaration, ty): (&Declaration, TypeId)| {
-        let l1::Layout { size, alignment } = program.types.layout(ty);
+        let Footprint { size, alignment } = program.types.layout(ty);
         let (shape, offset) = (shape(&program.types, ty), extent.claim(size, alignment));
         Field { declaration: declaration.describe(sources), shape, offset, header: None, unit: None }
     };

@@ -13,9 +13,9 @@ use super::location::{Location, Writer};
 use super::payload::word_count;
 use super::shapes::Inventory;
 use crate::diagnostic::Diagnostic;
-use crate::interface::{self, Alignment, Interface, QUEUE_HEADER, QUEUE_WORD, StreamId, offset};
+use crate::interface::{self, Alignment, Footprint, Interface, QUEUE_HEADER, QUEUE_WORD, StreamId, offset};
 use crate::l0::{Address, Home, Region, RegionId, RegionKind, Regions};
-use crate::l1::{self, ActorId, ConstantId, FieldId, Layout, LocalId, Program, RoutineId, TypeId, Work};
+use crate::l1::{self, ActorId, ConstantId, FieldId, LocalId, Program, RoutineId, TypeId, Work};
 use crate::scalar::Scalar;
 
 /// Bytes of the frame that locals may have. Spills and calls get the rest of the promised stack.
@@ -235,7 +235,7 @@ impl<'a> Memory<'a> {
     }
 
     /// A variable that lives until the stacks are cut back.
-    pub fn add_local(&mut self, name: Arc<str>, Layout { size, alignment }: Layout) -> RegionId {
+    pub fn add_local(&mut self, name: Arc<str>, Footprint { size, alignment }: Footprint) -> RegionId {
         let mut frame = self.stacks.frame;
         let offset = frame.claim(size, alignment);
         if frame.size < FRAME_LIMIT {

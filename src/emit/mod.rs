@@ -48,7 +48,7 @@ use memory::Memory;
 use origins::Tracker;
 use post::{Post, Times};
 use rustc_hash::FxHashMap;
-use shapes::{Contents, Inventory};
+use shapes::{Inventory, Makeup};
 
 use crate::diagnostic::Diagnostic;
 use crate::interface::{ExternId, Interface, Order};
@@ -136,7 +136,7 @@ struct Emitter<'a> {
 }
 
 impl Emitter<'_> {
-    fn contents(&self, ty: TypeId) -> Contents {
+    fn makeup(&self, ty: TypeId) -> Makeup {
         self.inventory.of(&self.program.types, ty)
     }
 

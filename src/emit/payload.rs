@@ -53,7 +53,7 @@ impl Emitter<'_> {
         self.origins.near(site);
         for (&parameter, data) in self.program[handler].parameters.iter().zip(&operands) {
             let ty = self.program[parameter].ty;
-            if self.contents(ty).is_long() {
+            if self.makeup(ty).is_long() {
                 words.push(self.post_parcel(handler, parameter, data));
             } else {
                 self.flatten(data, ty, Alignment::WORD, &mut words);

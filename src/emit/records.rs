@@ -36,7 +36,7 @@ impl Emitter<'_> {
     pub(super) fn check_record(&mut self, ClockStream { stream, by, .. }: ClockStream) {
         let declared = &self.program[stream];
         for (index, field) in (0..).zip(&declared.fields) {
-            if self.contents(field.ty).has_enum {
+            if self.makeup(field.ty).has_enum {
                 self.origins.at_span(declared.keyword);
                 self.check_members(&Data::Stored(self.record_field(stream, index)), field.ty, None);
             }
@@ -53,7 +53,7 @@ impl Emitter<'_> {
 
     fn check_members(&mut self, data: &Data, ty: TypeId, is_absent: Option<Value>) {
         match self.program[ty] {
-            _ if !self.contents(ty).has_enum => {}
+            _ if !self.makeup(ty).has_enum => {}
             Type::Enum(id) => {
                 let number = self.scalar(data, ty);
                 let Some(is_member) = self.is_member(number, id) else { return };
@@ -76,7 +76,6 @@ impl Emitter<'_> {
 
     /// Clears the ends of the host's texts whose bytes are read, so that a loop over one does not do it for each byte.
     pub(super) fn clean_roots(&mut self, is_readable: impl Fn(Root) -> bool) {
-        self.cleaned_roots.clear();
         for &root in self.read_by_byte.iter().filter(|&&root| is_readable(root)) {
             let (data, ty) = self.place(root.into());
             let copy = self.snapshot(&data, ty);

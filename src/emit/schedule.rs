@@ -1,10 +1,11 @@
 //! The outline of a core: its initial values, the loop of steps, and `finally`.
 
 use super::Emitter;
+use super::graph::Label;
 use super::post::Times;
 use crate::interface::StreamId;
 use crate::l0::{Op, Value};
-use crate::l1::{ActorId, Clock, Phase, Reads, Root, RoutineId, RoutineKind, Work};
+use crate::l1::{ActorId, Clock, ClockStream, Phase, Reads, Root, RoutineId, RoutineKind, Work};
 use crate::scalar::{BinaryOp, Comparison, Scalar};
 
 impl Emitter<'_> {
@@ -19,15 +20,10 @@ impl Emitter<'_> {
         let goes_on = self.has_step();
         let exit = self.only_if(goes_on, "step");
         let stacks = self.memory.stacks();
-        self.clean_roots(|root| match root {
-            Root::Record(stream, _) => core.clock.streams().iter().any(|clock| clock.stream == stream),
-            _ => true,
-        });
+        self.clean_roots(|root| matches!(root, Root::Param(_)));
         self.initially();
-        for &clock in core.clock.streams() {
-            self.in_steps_of(clock.stream, |this| this.check_record(clock));
-        }
-        self.phase(&core.step, true);
+        self.step();
+        self.cleaned_roots.clear();
         self.memory.cut_back(stacks);
 
         self.origins.at_span(core.clock_span);
@@ -42,7 +38,7 @@ impl Emitter<'_> {
             self.clean_roots(|root| matches!(root, Root::Param(_)));
         }
         self.initially();
-        self.phase(&core.finally, false);
+        self.phase(&core.finally, None);
         self.run_each(core.actors.iter().filter_map(|&actor| self.program[actor].finally).collect());
         self.origins.at_core();
         self.graph.end(self.origins.current());
@@ -67,16 +63,32 @@ impl Emitter<'_> {
         self.compute(Op::HasRecord(self.memory.record(stream).address.region), Scalar::Bool, &[])
     }
 
-    /// Code that runs only if this stream clocks the step.
-    fn in_steps_of(&mut self, stream: StreamId, code: impl FnOnce(&mut Self)) {
-        if self.core.clock.streams().len() == 1 {
-            return code(self);
+    /// A merge has an alternative for each stream, with just the stages that run in that stream's steps.
+    fn step(&mut self) {
+        let Some((&last, others)) = self.core.clock.streams().split_last() else {
+            return self.phase(&self.core.step, None);
+        };
+        let mut join = Label::default();
+        for &clock in others {
+            self.origins.at_span(clock.span);
+            let is_its_step = self.has_record(clock.stream);
+            let next = self.only_if(is_its_step, "merged");
+            self.times = Times::Maybe;
+            self.step_of(clock);
+            self.jump(&mut join, None);
+            self.graph.place(next, "merged");
         }
-        let is_its_step = self.has_record(stream);
-        let (skip, times) = (self.only_if(is_its_step, "then"), std::mem::replace(&mut self.times, Times::Maybe));
-        code(self);
-        self.join(skip, None, "join");
-        self.times = times;
+        self.step_of(last);
+        self.join(join, None, "stepped");
+        self.times = Times::Once;
+    }
+
+    fn step_of(&mut self, clock: ClockStream) {
+        let stacks = self.memory.stacks();
+        self.check_record(clock);
+        self.clean_roots(|root| matches!(root, Root::Record(stream, _) if stream == clock.stream));
+        self.phase(&self.core.step, Some(clock.stream));
+        self.memory.cut_back(stacks);
     }
 
     /// The host sets the params after `init`, so these run at the start of the first step, or else of `finally`.
@@ -103,31 +115,28 @@ impl Emitter<'_> {
         }
     }
 
-    fn phase(&mut self, phase: &Phase, is_step: bool) {
+    /// The stages of `finally`, or of a step, which has a record of `clock` if that is a stream.
+    fn phase(&mut self, phase: &Phase, clock: Option<StreamId>) {
+        let program = self.program;
+        let reads_another = |leaf: RoutineId| {
+            let is_another = |reads: &Reads| matches!(*reads, Reads::Stream(stream) if Some(stream) != clock);
+            matches!(&program[leaf].kind, RoutineKind::Leaf { reads } if reads.iter().any(is_another))
+        };
         self.post.begin_phase(self.spot());
-        for stage in &phase.stages {
+        for stage in phase.stages.iter().filter(|stage| !matches!(stage.work, Work::Leaf(leaf) if reads_another(leaf)))
+        {
             self.origins.at_span(stage.span);
             self.perform(Op::Nop, &[]);
             self.post.begin_stage(self.spot());
             match &stage.work {
-                &Work::Leaf(leaf) => self.leaf(leaf),
+                &Work::Leaf(leaf) => _ = self.expand(leaf, None, Vec::new()),
                 Work::Actor { actor, inbox, most } => {
-                    for &(stream, routine) in self.program[*actor].each.iter().filter(|_| is_step) {
-                        self.in_steps_of(stream, |this| _ = this.expand(routine, None, Vec::new()));
-                        self.origins.at_span(stage.span);
+                    if let Some(&(_, each)) = program[*actor].each.iter().find(|&&(stream, _)| Some(stream) == clock) {
+                        self.expand(each, None, Vec::new());
                     }
                     self.deliver(*actor, inbox, *most, stage.span);
                 }
             }
-        }
-    }
-
-    fn leaf(&mut self, leaf: RoutineId) {
-        let RoutineKind::Leaf { reads } = &self.program[leaf].kind else { unreachable!("the stage is a leaf") };
-        let run = |this: &mut Self| _ = this.expand(leaf, None, Vec::new());
-        match reads.iter().find_map(|&reads| if let Reads::Stream(stream) = reads { Some(stream) } else { None }) {
-            Some(stream) => self.in_steps_of(stream, run),
-            None => run(self),
         }
     }
 }

@@ -31,7 +31,7 @@ pub fn element(types: &Types, ty: TypeId) -> Element {
 
 /// What a type holds, at any depth.
 #[derive(Clone, Copy, Default)]
-pub struct Contents {
+pub struct Makeup {
     /// With texts in the words that they have in a local.
     pub scalars: u64,
     pub has_array: bool,
@@ -39,7 +39,7 @@ pub struct Contents {
     pub has_enum: bool,
 }
 
-impl Contents {
+impl Makeup {
     pub fn is_long(self) -> bool {
         self.scalars > MAX_STRAIGHT
     }
@@ -49,8 +49,8 @@ impl Contents {
         self.has_array || self.has_text || self.is_long()
     }
 
-    fn and(self, other: Contents) -> Contents {
-        Contents {
+    fn and(self, other: Makeup) -> Makeup {
+        Makeup {
             scalars: self.scalars.saturating_add(other.scalars),
             has_array: self.has_array || other.has_array,
             has_text: self.has_text || other.has_text,
@@ -59,33 +59,31 @@ impl Contents {
     }
 }
 
-/// The [`Contents`] of each type that has been asked for.
+/// The [`Makeup`] of each type that has been asked for.
 #[derive(Default)]
-pub struct Inventory(RefCell<FxHashMap<TypeId, Contents>>);
+pub struct Inventory(RefCell<FxHashMap<TypeId, Makeup>>);
 
 impl Inventory {
-    pub fn of(&self, types: &Types, ty: TypeId) -> Contents {
-        let none = Contents::default();
+    pub fn of(&self, types: &Types, ty: TypeId) -> Makeup {
+        let none = Makeup::default();
         if types.scalar(ty).is_some() {
-            return Contents { scalars: 1, has_enum: matches!(types[ty], Type::Enum(_)), ..none };
+            return Makeup { scalars: 1, has_enum: matches!(types[ty], Type::Enum(_)), ..none };
         }
         if let Some(&known) = self.0.borrow().get(&ty) {
             return known;
         }
-        let contents = match types[ty] {
+        let makeup = match types[ty] {
             Type::Text(capacity) => {
                 let words = capacity / Alignment::WORD.text_word(capacity).size();
-                Contents { scalars: words.into(), has_text: true, ..none }
+                Makeup { scalars: words.into(), has_text: true, ..none }
             }
             Type::Array { element, length, .. } => {
                 let each = self.of(types, element);
-                Contents { scalars: each.scalars.saturating_mul(length.into()), has_array: true, ..each }
+                Makeup { scalars: each.scalars.saturating_mul(length.into()), has_array: true, ..each }
             }
-            _ => {
-                (0..types.part_count(ty)).map(|index| self.of(types, types.part(ty, index).0)).fold(none, Contents::and)
-            }
+            _ => (0..types.part_count(ty)).map(|index| self.of(types, types.part(ty, index).0)).fold(none, Makeup::and),
         };
-        self.0.borrow_mut().insert(ty, contents);
-        contents
+        self.0.borrow_mut().insert(ty, makeup);
+        makeup
     }
 }

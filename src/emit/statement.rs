@@ -5,8 +5,9 @@ use super::branches::{Body, Branch, Test};
 use super::data::Data;
 use super::effects::Code;
 use super::location::{Hull, Location};
+use crate::interface::Footprint;
 use crate::l0::{Op, RegionId, RegionKind, VariableKind};
-use crate::l1::{Arm, Block, ExprId, FieldId, Layout, LocalId, Site, Statement, StatementKind, Type, TypeId};
+use crate::l1::{Arm, Block, ExprId, FieldId, LocalId, Site, Statement, StatementKind, Type, TypeId};
 use crate::scalar::Fault;
 
 impl Emitter<'_> {
@@ -129,7 +130,7 @@ impl Emitter<'_> {
         let is_temporary = |region| {
             first_temporary.is_some_and(|first| region >= first) && self.memory.kind(region) == RegionKind::Local
         };
-        let may_share = !local.is_assigned && self.contents(local.ty).is_bulky();
+        let may_share = !local.is_assigned && self.makeup(local.ty).is_bulky();
         let shared = match &data {
             Data::Stored(at) if at.fixed().is_some_and(|address| is_temporary(address.region)) => Some(at.clone()),
             // The copy clears what follows its end, once for all uses.
@@ -159,9 +160,9 @@ impl Emitter<'_> {
     }
 
     /// A text is aligned for the widest words.
-    pub(super) fn local_layout(&self, ty: TypeId) -> Layout {
+    pub(super) fn local_layout(&self, ty: TypeId) -> Footprint {
         let layout = self.program.types.layout(ty);
-        if self.contents(ty).has_text { Layout { alignment: 8, ..layout } } else { layout }
+        if self.makeup(ty).has_text { Footprint { alignment: 8, ..layout } } else { layout }
     }
 
     fn read(&mut self, field: FieldId) {

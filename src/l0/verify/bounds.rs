@@ -70,7 +70,7 @@ pub(super) fn check(Subject { core, outside, .. }: Subject, flow: &Flow, report:
                 require("a step", step, written[stream].per_step);
                 require("`finally`", finally, written[stream].in_finish);
             }
-            (RegionKind::Output, _, Clock::Steps(steps), Some(output)) => {
+            (RegionKind::Output, _, &Clock::Steps(steps), Some(output)) => {
                 require("the run", step.saturating_mul(steps).saturating_add(finally), output.capacity);
             }
             _ => {}
