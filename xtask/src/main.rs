@@ -4,8 +4,10 @@ mod bench;
 mod coverage;
 mod dist;
 mod fuzz;
+mod math;
 mod mutants;
 mod process;
+mod reference;
 mod test;
 
 use std::path::Path;
@@ -27,6 +29,10 @@ enum Task {
     Coverage(coverage::Options),
     /// Plant mistakes in the passes, and list those that the fuzzer misses.
     Mutants(mutants::Options),
+    /// Measure the error and the speed of `std.math`.
+    Math(math::Options),
+    /// Write the standard library's page of the manual.
+    Reference,
     /// Make a release tarball.
     Dist(dist::Options),
 }
@@ -43,6 +49,8 @@ fn main() -> ExitCode {
         Task::Fuzz(options) => process::ensure_optimised().and_then(|()| fuzz::run(options)),
         Task::Coverage(options) => coverage::run(options),
         Task::Mutants(options) => mutants::run(options),
+        Task::Math(options) => math::run(&options),
+        Task::Reference => reference::run(),
         Task::Dist(options) => dist::run(options),
     };
     outcome.map_or_else(
