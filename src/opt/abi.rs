@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::edit::Builder;
 use super::manager::Context;
-use crate::interface::{CURSOR_SIZE, Status, Stream, StreamId, offset};
+use crate::interface::{CURSOR_SIZE, Interface, Slot, Status, Stream, StreamId, offset};
 use crate::l0::{
     Address, Args, Bias, Block, Edge, FaultExit, FaultWrite, Function, FunctionId, Home, Op, RegionId, Role,
     Terminator, Type, Value,
@@ -25,6 +25,7 @@ pub enum Lifecycle {
 /// One stream of `io`.
 #[derive(Clone, Copy)]
 pub struct Port<'a> {
+    interface: &'a Interface,
     pub stream: &'a Stream,
     pub region: RegionId,
     pub next: Address,
@@ -72,6 +73,7 @@ impl<'a> Abi<'a> {
             let (position, cursor) = cursors.next().expect("each stream has a cursor");
             let (next, cursor) = (regions.io.at(position * CURSOR_SIZE), cursor.at(0));
             Port {
+                interface,
                 stream: &interface.streams[stream],
                 region: streams[&stream],
                 next,
@@ -185,6 +187,11 @@ impl<'a> Abi<'a> {
 }
 
 impl Port<'_> {
+    /// The scalars of a record.
+    pub fn slots(&self) -> Vec<Slot> {
+        self.interface.slots(self.stream)
+    }
+
     pub fn skip(&self, b: &mut Builder, pointer: Value, records: Value) -> Value {
         let bytes = b.binary_with(BinaryOp::MulWrap, records, self.stream.size);
         b.binary(BinaryOp::AddWrap, pointer, bytes)
@@ -212,8 +219,8 @@ impl Port<'_> {
     pub fn emit(&self, b: &mut Builder, condition: Value, fields: &[Value], has_room: bool) {
         let write = |b: &mut Builder, count: Value| {
             let cursor = b.load(Type::U64, self.cursor, None);
-            for (field, &value) in self.stream.fields.iter().zip(fields) {
-                b.store(self.region.at(field.offset), Some(cursor), value);
+            for (slot, &value) in self.slots().iter().zip(fields) {
+                b.store(self.region.at(slot.offset), Some(cursor), value);
             }
             let count = b.convert(count, Scalar::U64);
             let next = self.skip(b, cursor, count);

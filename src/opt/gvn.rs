@@ -8,7 +8,7 @@ use super::edit::{Builder, Replacements, drop_unreachable};
 use super::manager::{CONTROL_FLOW, Context, Facts, Pass};
 use super::memory::{ObjectId, Objects, accessed_type};
 use crate::l0::analysis::Affine;
-use crate::l0::{Address, Block, Function, Home, Op, RegionKind, Regions, Terminator, Type, Value};
+use crate::l0::{Address, Block, Function, Home, Op, RegionKind, Regions, Role, Terminator, Type, Value};
 use crate::scalar::{BinaryOp, UnaryOp};
 
 pub const PASS: Pass = Pass { name: "gvn", requires: CONTROL_FLOW, preserves: &[], run };
@@ -168,7 +168,10 @@ impl Simplifier<'_> {
         let (ty, place) = (accessed_type(self.b.function, inst), self.b.function[inst].place());
         let region = &self.regions[address.region];
         let (address, place) = match place.map(|pointer| self.split_sum(pointer)) {
-            Some((base, addend)) if region.home.is_hosts() => (address.plus(addend), Some(base)),
+            // A step reaches its record by an index. Pointers come with the API.
+            Some((base, addend)) if region.home.is_hosts() && self.b.function.role != Role::Step => {
+                (address.plus(addend), Some(base))
+            }
             _ => self.b.fix(address, place, ty),
         };
         let data = &mut self.b.function[inst];

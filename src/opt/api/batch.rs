@@ -31,7 +31,7 @@ pub fn build(role: Role, step: &Inlinee, wide: &[WideCallee], abi: &Abi, context
     require_running(b, abi, io);
     let last = match context.core.clock {
         Clock::Steps(steps) => Some(last_step(b, abi, steps)),
-        Clock::Per(_) => None,
+        Clock::Per(_) | Clock::Merge(_) => None,
     };
     let least = wide.iter().map(|wide| wide.min_steps).max();
     let back_off = least.map(|_| BackOff::new(b, abi, context));

@@ -6,6 +6,7 @@ use crate::l0::analysis::{Cfg, Loops};
 use crate::l0::{Args, Block, Function, Op, RegionId, Terminator, Value};
 use crate::opt::abi::{Abi, Port};
 use crate::opt::edit::{self, Builder};
+use crate::scalar::BinaryOp;
 
 /// With more outputs than this, conditional records are all written under branches.
 const MAX_ROOMY: usize = 8;
@@ -74,7 +75,12 @@ impl Inlinee {
                         continue;
                     }
                     Op::Load(address) if abi.input.is_some_and(|port| port.region == address.region) => {
-                        args.extend(record)
+                        let mut pointer = record.expect("only a step reads a record");
+                        if let Some(index) = args.pop() {
+                            let bytes = b.binary_with(BinaryOp::MulWrap, index, data.ty.scalar.size());
+                            pointer = b.binary(BinaryOp::AddWrap, pointer, bytes);
+                        }
+                        args.push(pointer);
                     }
                     _ => {}
                 }

@@ -43,6 +43,9 @@ impl FlatStep {
                 Op::CallExtern(_) => {
                     return Err(Obstacle(inst.origin, "calls of an `extern fn` must happen one by one"));
                 }
+                Op::Load(address) if inst.place().is_some() && context.regions[address.region].home.is_hosts() => {
+                    return Err(Obstacle(inst.origin, "this index into the record is not a constant"));
+                }
                 Op::Fill(..) => return Err(Obstacle(inst.origin, "this array is too large for registers")),
                 _ => {}
             }

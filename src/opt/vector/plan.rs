@@ -116,7 +116,7 @@ impl<'a> VectorPlan<'a> {
 
         for port in &abi.outputs {
             let emits = self.emits(port.region, ChunkPhase::After);
-            let sizes = port.stream.fields.iter().map(|field| field.shape.element.scalar().size());
+            let sizes = port.slots().into_iter().map(|slot| slot.scalar.size());
             let widest = sizes.fold(self.lane_size(), u32::max);
             let words = port.stream.size / word(port.stream, widest).size() * emits.len() as u32;
             let is_dense = match emits[..] {

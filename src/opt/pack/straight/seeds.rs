@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::grow::{Grower, suit};
 use super::plan::{Pack, PackId, PackKind, PackPlan, Reduction};
 use super::survey::{Bundle, Survey};
-use crate::interface;
+use crate::interface::Shape;
 use crate::l0::{Address, Block, Function, Home, Op, Value};
 use crate::opt::cost::{weights, work};
 use crate::opt::manager::Context;
@@ -54,7 +54,7 @@ impl<'a> Sower<'a> {
     fn sow(survey: &'a Survey<'a>, cpu: Cpu, context: &Context, max_lanes: usize) -> (Grower<'a>, f32) {
         let mut sower =
             Sower { survey, grower: Grower::new(survey, cpu, context.options.eager), max_lanes, saving: 0.0 };
-        let carried = sower.carried_vectors(context.core);
+        let carried = sower.carried_vectors(context);
         sower.carry(carried);
         for &block in &survey.cfg.order {
             sower.stores(block);
@@ -93,12 +93,12 @@ impl<'a> Sower<'a> {
     }
 
     /// Neighbouring carried cells that are of one array, or that are computed alike.
-    fn carried_vectors(&mut self, core: &interface::Core) -> Vec<Bundle> {
+    fn carried_vectors(&mut self, context: &Context) -> Vec<Bundle> {
         let (survey, step) = (self.survey, &self.survey.step);
         let params = step.carried_params();
         let mut cells: Vec<(Address, Value)> = step.carried.iter().copied().zip(params.iter().copied()).collect();
         cells.sort_unstable();
-        let array = |cell: Address| array_around(cell, &survey.regions[cell.region].home, core);
+        let array = |cell: Address| array_around(cell, &survey.regions[cell.region].home, context);
         let adjoin = |&(a, x): &(Address, Value), &(b, y): &(Address, Value)| {
             step[x].ty == step[y].ty && a.plus(step[x].ty.size()) == b && array(a) == array(b)
         };
@@ -279,10 +279,16 @@ impl<'a> Sower<'a> {
 }
 
 /// The bytes of the array that holds a cell of an actor's state.
-fn array_around(cell: Address, home: &Home, core: &interface::Core) -> Option<Range<u32>> {
+fn array_around(cell: Address, home: &Home, Context { core, interface, .. }: &Context) -> Option<Range<u32>> {
     let actor = core.actors.iter().find(|actor| *home == Home::State(actor.offset) && !actor.fields.is_empty())?;
-    let arrays = actor.fields.iter().filter(|field| !field.shape.lengths.is_empty());
-    arrays
-        .map(|field| field.offset..field.offset + field.shape.size() as u32)
-        .find(|bytes| bytes.contains(&cell.offset))
+    let (mut fields, mut start) = (&actor.fields, 0);
+    loop {
+        let field = fields.iter().rfind(|field| start + field.offset <= cell.offset)?;
+        start += field.offset;
+        match &field.shape {
+            Shape::Array(..) => return Some(start..start + interface.size_of(&field.shape)),
+            Shape::Struct(id) => fields = &interface.structs[*id].fields,
+            _ => return None,
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! Takes a vector of records apart into columns of words, and puts columns together into records.
 
 use super::vector_loop::VectorLoop;
-use crate::interface::Field;
+use crate::interface::Slot;
 use crate::l0::{Op, Type, Value};
 use crate::opt::abi::Port;
 use crate::opt::vector::analysis::Producer;
@@ -92,13 +92,10 @@ impl VectorLoop<'_, '_, '_> {
     /// The words of the records of the chosen lanes, with zeros for padding.
     fn columns(&mut self, port: &Port, emit: Value, mask: Value) -> Vec<Value> {
         let (size, values) = (self.plan.word(port.stream).size(), &self.plan.analysis.flat.function[emit].args[1..]);
-        let part = |(field, &value): (&Field, &Value)| Part {
-            offset: field.offset % size,
-            scalar: field.shape.element.scalar(),
-            value,
-        };
+        let part = |(slot, &value): (&Slot, &Value)| Part { offset: slot.offset % size, scalar: slot.scalar, value };
+        let slots = port.slots();
         let column = |word: u32| {
-            let fields = port.stream.fields.iter().zip(values);
+            let fields = slots.iter().zip(values);
             let parts: Vec<Part> = fields.filter(|(field, _)| field.offset / size == word).map(part).collect();
             let column = self.passed_through(&parts, size).unwrap_or_else(|| self.join(&parts, size));
             let column = self.b.convert(column, Scalar::integer(size.max(4), false));
