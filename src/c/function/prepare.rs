@@ -1,0 +1,88 @@
+//! Small changes to a copy of the function, and facts about its values, that the translation starts from.
+
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashSet;
+
+use crate::l0::analysis::{Cfg, Dominators};
+use crate::l0::{Block, Function, Op, RegionId, Regions, Value};
+use crate::scalar::{self, BinaryOp, Bits, Scalar, UnaryOp};
+
+/// The type that a load, store or fill has in memory.
+pub fn accessed_scalar(function: &Function, inst: Value) -> Scalar {
+    function[if function[inst].is_load() { inst } else { function[inst].args[0] }].ty.scalar
+}
+
+/// Computes what has only constant operands, as is common at `-O0`. C compilers would warn of some of it, such as an
+/// overflow that a check has already ruled out.
+pub fn fold_constants(function: &mut Function, cfg: &Cfg) {
+    for &block in &cfg.order {
+        let mut insts = std::mem::take(&mut function[block].insts);
+        insts.retain(|&inst| {
+            let Some(bits) = evaluate(function, inst) else { return function[inst].op != Op::Nop };
+            function[inst].op = Op::Const(bits);
+            function[inst].args.clear();
+            false
+        });
+        function[block].insts = insts;
+    }
+}
+
+fn evaluate(function: &Function, value: Value) -> Option<Bits> {
+    let inst = &function[value];
+    let (first, to) = (*inst.args.first()?, inst.ty.scalar);
+    let (a, from) = (function.as_constant(first)?, function[first].ty.scalar);
+    let b = || function.as_constant(inst.args[1]);
+    match inst.op {
+        Op::Imm | Op::Within(_) => Some(a),
+        Op::Index(length) if a < length.into() => Some(a),
+        Op::Convert => Some(scalar::convert(from, to, a)),
+        Op::Unary(op) => scalar::unary(op, from, a).ok(),
+        Op::Binary(op) if inst.can_fault() => scalar::binary(op, from, a, b()?).ok(),
+        Op::Binary(op) => Some(scalar::binary(op, from, a, b()?).unwrap_or(0)),
+        Op::Compare(comparison) => Some(scalar::compare(comparison, from, a, b()?).into()),
+        _ => None,
+    }
+}
+
+/// Drops the stores to those of these regions that nothing loads.
+pub fn drop_unread(function: &mut Function, regions: impl Iterator<Item = RegionId>) {
+    let mut unread: FxHashSet<RegionId> = regions.collect();
+    for inst in function.insts() {
+        if let Op::Load(address) = function[inst].op {
+            unread.remove(&address.region);
+        }
+    }
+    let is_needed = |op| !matches!(op, Op::Store(address) if unread.contains(&address.region));
+    function.blocks.iter_mut().for_each(|block| block.insts.retain(|&inst| is_needed(function.values[inst].op)));
+}
+
+/// Whether each value can reach a sum without being rounded again on the way.
+pub fn may_be_summed(function: &Function, regions: &Regions) -> IndexVec<Value, bool> {
+    let mut may_be_summed = index_vec![false; function.values.len()];
+    let passes_on = |op| match op {
+        Op::Binary(BinaryOp::Mul | BinaryOp::Div) | Op::Unary(UnaryOp::Sqrt) | Op::Compare(_) | Op::Bind(_) => false,
+        Op::Store(address) => !regions[address.region].home.is_hosts(),
+        _ => true,
+    };
+    let insts = function.insts().map(|inst| &function[inst]).filter(|inst| passes_on(inst.op));
+    let terminators = function.blocks.iter().flat_map(|block| block.terminator.values());
+    insts.flat_map(|inst| inst.args.iter().copied()).chain(terminators).for_each(|value| may_be_summed[value] = true);
+    may_be_summed
+}
+
+/// For each instruction that can fault, the nearest `OnFault` that dominates it.
+pub fn governors(function: &Function, dominators: &Dominators) -> IndexVec<Value, Option<Value>> {
+    let mut governors = index_vec![None; function.values.len()];
+    let mut at_end: IndexVec<Block, Option<Value>> = index_vec![None; function.blocks.len()];
+    for &block in &dominators.preorder {
+        at_end[block] = dominators.parent(block).and_then(|parent| at_end[parent]);
+        for &inst in &function[block].insts {
+            if let Op::OnFault(_) = function[inst].op {
+                at_end[block] = Some(inst);
+            } else if function[inst].can_fault() {
+                governors[inst] = at_end[block];
+            }
+        }
+    }
+    governors
+}

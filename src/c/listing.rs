@@ -1,0 +1,55 @@
+//! Lines of C, and the `#line` directives that tie them to the L1 source.
+
+use std::fmt::Write;
+
+use crate::header::string_literal;
+use crate::source::Position;
+
+struct Line {
+    depth: usize,
+    text: String,
+    /// Only for a line that makes code.
+    position: Option<Position>,
+}
+
+#[derive(Default)]
+pub struct Listing {
+    lines: Vec<Line>,
+    depth: usize,
+}
+
+impl Listing {
+    pub fn line(&mut self, text: impl Into<String>) {
+        self.line_at(None, text);
+    }
+
+    /// A line that ends in `{` indents those that follow, up to one that begins with `}`.
+    pub fn line_at(&mut self, position: impl Into<Option<Position>>, text: impl Into<String>) {
+        let text = text.into();
+        self.depth -= usize::from(text.starts_with('}'));
+        let opens = text.ends_with('{');
+        self.lines.push(Line { depth: self.depth, text, position: position.into() });
+        self.depth += usize::from(opens);
+    }
+
+    pub fn append(&mut self, other: Listing) {
+        self.lines.extend(other.lines.into_iter().map(|line| Line { depth: self.depth + line.depth, ..line }));
+    }
+
+    /// Adds the lines to a file. With the source's path, it adds directives too.
+    pub fn write(&self, file: &mut String, source_path: Option<&str>) {
+        // The line that the C compiler takes the next one for.
+        let mut presumed = None;
+        for Line { depth, text, position } in &self.lines {
+            if let Some((path, Position { line, .. })) = source_path.zip(*position)
+                && presumed != Some(line.max(1))
+            {
+                let path = if presumed.is_none() { format!(" {}", string_literal(path.as_bytes())) } else { "".into() };
+                _ = writeln!(file, "#line {}{path}", presumed.insert(line.max(1)));
+            }
+            let indent = if text.is_empty() { 0 } else { 4 * depth };
+            _ = writeln!(file, "{:indent$}{text}", "");
+            presumed = presumed.map(|line| line + 1);
+        }
+    }
+}
