@@ -46,6 +46,14 @@ impl<'t> Body<'_, 't, '_, '_> {
             Node::Parameters(block) => {
                 function[block].params.iter().all(|&param| self.schedule.placements[param] != Placement::Variable)
             }
+            // A check that always fails has returned already.
+            Node::Return(block) if self.is_plain_return(block) => {
+                let last = function[block].insts.last().map(|&last| (function[last].op, &function[last].args[..]));
+                let returns_constant =
+                    function[block].terminator.values().all(|value| function.as_constant(value).is_some());
+                returns_constant
+                    && matches!(last, Some((Op::Guard(_), &[holds])) if function.as_constant(holds) == Some(0))
+            }
             _ => false,
         }
     }

@@ -28,7 +28,7 @@ impl<'t> Translator<'t, '_, '_> {
     pub fn statement(&mut self, value: Value, is_used: bool) -> Vec<String> {
         let inst = &self.function[value];
         let result = |this: &mut Self, call: Expression| {
-            if is_used { this.define(value, call, true) } else { format!("{call};") }
+            if is_used { this.define(value, call, true) } else { format!("(void){call};") }
         };
         let line = match (inst.op, &inst.args[..]) {
             (Op::OnFault(_), _) => return Vec::new(),

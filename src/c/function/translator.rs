@@ -12,6 +12,7 @@ use super::types::Types;
 use crate::c::context::{Context, Signature};
 use crate::c::expression::CType;
 use crate::c::members::Step;
+use crate::interface::offset;
 use crate::l0::analysis::Cfg;
 use crate::l0::{Address, Function, Home, Op, Origin, RegionId, RegionKind, Regions, Role, Value};
 use crate::scalar::BinaryOp;
@@ -175,6 +176,7 @@ impl<'t, 'a, 'f> Translator<'t, 'a, 'f> {
         let region = &self.regions[cell.region];
         let (steps, _) = match region.home {
             _ if region.kind == RegionKind::Local => return Some(source_name(&region.name).to_owned()),
+            Home::State(base) if base + cell.offset == offset::PHASE => return Some("phase".to_owned()),
             Home::State(base) => self.context.state.path::<()>(base + cell.offset, &[])?,
             Home::Stream(stream) => self.context.records[&stream].path(cell.offset, &[])?,
             Home::Frame(_) | Home::Data(_) | Home::Io => return None,
