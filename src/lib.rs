@@ -24,6 +24,8 @@ pub use target::{Cpu, OptLevel};
 #[doc(hidden)]
 pub mod backend;
 #[doc(hidden)]
+pub mod c;
+#[doc(hidden)]
 pub mod cli;
 #[doc(hidden)]
 pub mod code;

@@ -208,6 +208,7 @@ impl BuildArgs {
             (None, Emit::Static) => ("lib", ".a"),
             (None, Emit::Shared) => ("lib", ".so"),
             (None, Emit::Header) => ("", ".h"),
+            (None, Emit::C) => ("", ".c"),
             (None, Emit::Unit) => ("", ".l0"),
         };
         named_after(&self.common.file, before, after)

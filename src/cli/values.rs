@@ -16,7 +16,11 @@ pub fn destination() -> impl TypedValueParser<Value = Destination> {
 }
 
 pub fn level() -> impl TypedValueParser<Value = OptLevel> {
-    PossibleValuesParser::new(["0", "1", "2", "3"]).map(|digit| if digit == "0" { OptLevel::O0 } else { OptLevel::O2 })
+    PossibleValuesParser::new(["0", "1", "2", "3", "s"]).map(|level| match &*level {
+        "0" => OptLevel::O0,
+        "s" => OptLevel::Os,
+        _ => OptLevel::O2,
+    })
 }
 
 pub fn cpu() -> impl TypedValueParser<Value = Cpu> {

@@ -20,6 +20,8 @@ pub enum Emit {
     Shared,
     /// The C header
     Header,
+    /// One C99 file that defines the API of the header
+    C,
     /// A portable unit, which builds for any processor without the source
     Unit,
     /// The L1 IR

@@ -23,8 +23,8 @@ use crate::l0::{Unit, verify};
 use crate::link::Product;
 use crate::profile::{self, Profile};
 use crate::source::Source;
-use crate::target::OptLevel;
-use crate::{codegen, descriptor, emit, l1, link, object, opt, syntax};
+use crate::target::{Cpu, OptLevel};
+use crate::{c, codegen, descriptor, emit, header, l1, link, object, opt, syntax};
 
 /// The largest unit or profile, in bytes.
 pub(super) const FILE_LIMIT: usize = 1 << 30;
@@ -165,9 +165,31 @@ impl<'a> Session<'a> {
     }
 
     fn generate_at(&mut self, level: OptLevel, program: &mut Program) -> Result<Code, Error> {
-        let Build { cpu, recoverable, scalar_only, ref tracing, .. } = *self.build;
-        let verify_each = tracing.verify_each || cfg!(debug_assertions);
-        let options = opt::Options { level, cpu, recoverable, scalar_only, verify_each, eager: false };
+        self.optimise(level, self.build.cpu, program)?;
+        let code = codegen::compile(&program.unit, level, self.verifies_each());
+        self.finished("x64");
+        code.map_err(|defect| Error::defect("the back end failed", [defect]))
+    }
+
+    /// From portable L0 to C.
+    pub(super) fn c_source(&mut self, program: &mut Program) -> Result<String, Error> {
+        self.optimise(self.build.level, Cpu::Portable, program)?;
+        let (source_name, recoverable) = (&program.source_name(), self.build.recoverable);
+        let header = header::Options { prefix: &program.prefix, source_name, recoverable };
+        let source_path = (!self.build.strip).then_some(&*program.provenance.path);
+        let source = c::write(&program.unit, &c::Options { header, source_path });
+        self.finished("c");
+        source.map_err(|why| Error::new(ErrorKind::Rejected, why.to_string(), None))
+    }
+
+    fn verifies_each(&self) -> bool {
+        self.build.tracing.verify_each || cfg!(debug_assertions)
+    }
+
+    fn optimise(&mut self, level: OptLevel, cpu: Cpu, program: &mut Program) -> Result<(), Error> {
+        let Build { recoverable, scalar_only, ref tracing, .. } = *self.build;
+        let options =
+            opt::Options { level, cpu, recoverable, scalar_only, verify_each: self.verifies_each(), eager: false };
         let Unit { interface, cores } = &mut program.unit;
         for (index, core) in cores.iter_mut().enumerate() {
             let remarks = opt::run(core, interface, index, options, &mut |pass, core| {
@@ -184,10 +206,7 @@ impl<'a> Session<'a> {
             }
             self.gate("optimisation", verify::verify(core, interface, index))?;
         }
-
-        let code = codegen::compile(&program.unit, level, verify_each);
-        self.finished("x64");
-        code.map_err(|defect| Error::defect("the back end failed", [defect]))
+        Ok(())
     }
 
     /// From portable L0 to a relocatable object, for an output of that kind, and the code in it.

@@ -49,6 +49,7 @@ impl Session<'_> {
                 archive.map_err(|why| Error::defect("no archive was written", [why]))?
             }
             Emit::Header => self.header(&program).into(),
+            Emit::C => self.c_source(&mut program)?.into(),
             Emit::Unit => unit.unwrap_or_default().into(),
             Emit::L1 => program.front("`--emit l1`")?.l1.to_string().into(),
             Emit::L0 => text::plain(&program.unit).into(),
@@ -136,7 +137,7 @@ impl Session<'_> {
     }
 
     fn header(&self, program: &Program) -> String {
-        let source_name = Path::new(&program.provenance.path).file_name().unwrap_or_default().to_string_lossy();
+        let source_name = program.source_name();
         let (prefix, recoverable) = (&program.prefix, self.build.recoverable);
         header::write(&program.unit.interface, &header::Options { prefix, source_name: &source_name, recoverable })
     }

@@ -1,5 +1,7 @@
 //! A program on its way down the chain, and the failures that are told in its terms.
 
+use std::borrow::Cow;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::message::Severity;
@@ -32,6 +34,11 @@ impl Program {
     pub fn front(&self, purpose: &str) -> Result<&Front, Error> {
         let missing = || Error::usage(format!("{purpose} needs the source, which a unit lacks"), "name the `.l1` file");
         self.front.as_ref().ok_or_else(missing)
+    }
+
+    /// The source file without its folders.
+    pub fn source_name(&self) -> Cow<'_, str> {
+        Path::new(&self.provenance.path).file_name().unwrap_or_default().to_string_lossy()
     }
 
     pub fn source_text(&self) -> Option<&str> {
