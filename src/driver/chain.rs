@@ -23,8 +23,8 @@ use crate::l0::{Unit, verify};
 use crate::link::Product;
 use crate::profile::{self, Profile};
 use crate::source::Source;
-use crate::target::OptLevel;
-use crate::{codegen, descriptor, emit, l1, link, object, opt, syntax};
+use crate::target::{Cpu, OptLevel};
+use crate::{c, codegen, descriptor, emit, header, l1, link, object, opt, syntax};
 
 /// The largest unit or profile, in bytes.
 pub(super) const FILE_LIMIT: usize = 1 << 30;
@@ -165,9 +165,27 @@ impl<'a> Session<'a> {
         }
     }
 
+    fn generate_at(&mut self, level: OptLevel, program: &mut Program) -> Result<Code, Error> {
+        self.optimise(level, self.build.cpu, &mut program.unit)?;
+        let code = codegen::compile(&program.unit, level, self.build.tracing.verifies_each());
+        self.finished("x64");
+        code.map_err(|defect| Error::defect("the back end failed", [defect]))
+    }
+
+    /// From portable L0 to C.
+    pub(super) fn c_source(&mut self, program: &mut Program) -> Result<String, Error> {
+        self.optimise(self.build.level, Cpu::Portable, &mut program.unit)?;
+        let (source_name, recoverable) = (&program.source_name(), self.build.recoverable);
+        let header = header::Options { prefix: &program.prefix, source_name, recoverable };
+        let source_path = (!self.build.strip).then_some(&*program.provenance.path);
+        let source = c::write(&program.unit, &c::Options { header, source_path });
+        self.finished("c");
+        source.map_err(|why| Error::new(ErrorKind::Rejected, why.to_string(), None))
+    }
+
     /// Across the border: from portable L0 to the canonical L0 of one target.
-    pub(super) fn optimise(&mut self, level: OptLevel, Unit { interface, cores }: &mut Unit) -> Result<(), Error> {
-        let Build { cpu, recoverable, scalar_only, ref tracing, .. } = *self.build;
+    pub(super) fn optimise(&mut self, level: OptLevel, cpu: Cpu, Unit { interface, cores }: &mut Unit) -> Result<(), Error> {
+        let Build { recoverable, scalar_only, ref tracing, .. } = *self.build;
         let options = opt::Options { level, cpu, recoverable, scalar_only, verify_each: tracing.verifies_each(), eager: false };
         for (index, core) in cores.iter_mut().enumerate() {
             let remarks = opt::run(core, interface, index, options, &mut |pass, core| {
@@ -185,13 +203,6 @@ impl<'a> Session<'a> {
             self.gate("optimisation", verify::verify(core, interface, index))?;
         }
         Ok(())
-    }
-
-    fn generate_at(&mut self, level: OptLevel, program: &mut Program) -> Result<Code, Error> {
-        self.optimise(level, &mut program.unit)?;
-        let code = codegen::compile(&program.unit, level, self.build.tracing.verifies_each());
-        self.finished("x64");
-        code.map_err(|defect| Error::defect("the back end failed", [defect]))
     }
 
     /// From portable L0 to a relocatable object, for an output of that kind, and the code in it.
