@@ -160,7 +160,11 @@ impl<H: Host> Machine<'_, H> {
                 let results = self.call(callee, &registers.gather(&inst.args))?;
                 registers.scatter(&[value], &results);
             }
-            (Op::HasRecord(_), _) => registers.set(value, 0, self.memory.has_record().into()),
+            (Op::HasRecord(region), _) => {
+                let is_clock =
+                    self.memory.clock.is_some_and(|clock| self.core.regions[region].home == Home::Stream(clock));
+                registers.set(value, 0, is_clock.into());
+            }
             (Op::CpuLevel, _) => registers.set(value, 0, self.cpu as Bits),
             (Op::Bind(_) | Op::Nop | Op::Guard(_) | Op::Emit(_) | Op::OnFault(_), _) => {}
             _ => registers.compute(function, value)?,

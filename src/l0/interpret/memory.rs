@@ -6,7 +6,7 @@ use std::ops::Range;
 use index_vec::{IndexVec, index_vec};
 
 use super::Defect;
-use crate::interface::{self, Interface, QUEUE_HEADER, Stream, StreamId};
+use crate::interface::{self, CURSOR_SIZE, Clock, Interface, Order, QUEUE_HEADER, Stream, StreamId, StreamKind};
 use crate::l0::{Address, Core, Home, RegionId, RegionKind, Regions};
 use crate::scalar::{Bits, Scalar};
 
@@ -22,8 +22,16 @@ pub const JUNK: u8 = 0xA5;
 pub struct Io<'a> {
     /// The records of the core's clock. A call takes those that it has handled off the front.
     pub input: &'a [u8],
+    /// In place of that, one for each input of a merge.
+    pub merged: Vec<Feed<'a>>,
     /// One for each stream that the core writes.
     pub outputs: Vec<Sink>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Feed<'a> {
+    pub records: &'a [u8],
+    pub has_ended: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -37,7 +45,12 @@ pub struct Sink {
 impl<'a> Io<'a> {
     /// With all the room that the core can want.
     pub fn new(core: &interface::Core, input: &'a [u8]) -> Io<'a> {
-        Io { input, outputs: vec![Sink { records: Vec::new(), room: 1 << 28 }; core.writes.len()] }
+        let merged = if let Clock::Merge(_) = core.clock { core.inputs().count() } else { 0 };
+        Io {
+            input,
+            merged: vec![Feed::default(); merged],
+            outputs: vec![Sink { records: Vec::new(), room: 1 << 28 }; core.writes.len()],
+        }
     }
 }
 
@@ -54,6 +67,8 @@ pub fn write_scalar(bytes: &mut [u8], scalar: Scalar, bits: Bits) {
 /// One member of `io`, during a call.
 struct Port<'a> {
     stream: &'a Stream,
+    /// Where its `next` is in `io`. Its `end` follows, and in a merge its `ended`.
+    cursor: usize,
     /// An output's bytes grow as they are written.
     bytes: Vec<u8>,
     length: u64,
@@ -65,8 +80,11 @@ pub struct Memory<'a> {
     pub state: Vec<u8>,
     regions: &'a Regions,
     interface: &'a Interface,
-    has_input: bool,
-    /// A `next` and an `end` pointer for each port.
+    outside: &'a interface::Core,
+    /// The stream whose step is running, before there are pointers.
+    pub clock: Option<StreamId>,
+    /// How many of the ports are inputs.
+    inputs: usize,
     io: Vec<u8>,
     ports: Vec<Port<'a>>,
     port_of: IndexVec<StreamId, usize>,
@@ -78,18 +96,25 @@ fn base(port: usize) -> u64 {
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(core: &'a Core, interface: &'a Interface, outside: &interface::Core) -> Memory<'a> {
+    pub fn new(core: &'a Core, interface: &'a Interface, outside: &'a interface::Core) -> Memory<'a> {
         let mut port_of = index_vec![0; interface.streams.len()];
         outside.io().enumerate().for_each(|(port, stream)| port_of[stream] = port);
-        let port = |stream| Port { stream: &interface.streams[stream], bytes: Vec::new(), length: 0, reserved: 0..0 };
-        let ports: Vec<_> = outside.io().map(port).collect();
+        let port = |(stream, cursor): (StreamId, u32)| Port {
+            stream: &interface.streams[stream],
+            cursor: cursor as usize,
+            bytes: Vec::new(),
+            length: 0,
+            reserved: 0..0,
+        };
         Memory {
             state: vec![JUNK; outside.size as usize],
             regions: &core.regions,
             interface,
-            has_input: outside.input().is_some(),
-            io: vec![0; 16 * ports.len()],
-            ports,
+            outside,
+            clock: outside.input(),
+            inputs: outside.inputs().count(),
+            io: vec![0; outside.io_size() as usize],
+            ports: outside.cursors().map(port).collect(),
             port_of,
             queues: index_vec![VecDeque::new(); core.regions.len()],
         }
@@ -105,15 +130,15 @@ impl<'a> Memory<'a> {
 
     /// How far a port's `next` is from the start of its buffer.
     fn next(&self, port: usize) -> u64 {
-        read_scalar(&self.io[16 * port..], Scalar::U64).wrapping_sub(base(port))
+        read_scalar(&self.io[self.ports[port].cursor..], Scalar::U64).wrapping_sub(base(port))
     }
 
     fn set_next(&mut self, port: usize, next: u64) {
-        write_scalar(&mut self.io[16 * port..], Scalar::U64, base(port) + next);
+        write_scalar(&mut self.io[self.ports[port].cursor..], Scalar::U64, base(port) + next);
     }
 
     fn outputs(&self) -> Range<usize> {
-        usize::from(self.has_input)..self.ports.len()
+        self.inputs..self.ports.len()
     }
 
     pub fn open(&mut self, io: &Io) {
@@ -122,18 +147,26 @@ impl<'a> Memory<'a> {
             port.bytes.clear();
             port.length = (u64::from(sink.room) * u64::from(port.stream.size)).min(SPAN / 2);
         }
-        if self.has_input {
-            (self.ports[0].bytes, self.ports[0].length) = (io.input.to_vec(), io.input.len() as u64);
+        for (index, port) in self.ports[..self.inputs].iter_mut().enumerate() {
+            let records = io.merged.get(index).map_or(io.input, |feed| feed.records);
+            (port.bytes, port.length) = (records.to_vec(), records.len() as u64);
+        }
+        for (port, feed) in self.ports.iter().zip(&io.merged) {
+            self.io[port.cursor + CURSOR_SIZE as usize] = feed.has_ended.into();
         }
         for port in 0..self.ports.len() {
             self.set_next(port, 0);
-            write_scalar(&mut self.io[16 * port + 8..], Scalar::U64, base(port) + self.ports[port].length);
+            write_scalar(
+                &mut self.io[self.ports[port].cursor + 8..],
+                Scalar::U64,
+                base(port) + self.ports[port].length,
+            );
         }
     }
 
     pub fn close(&mut self, io: &mut Io) -> Result<(), Defect> {
         for (index, port) in self.ports.iter().enumerate() {
-            let (next, end) = (self.next(index), read_scalar(&self.io[16 * index + 8..], Scalar::U64));
+            let (next, end) = (self.next(index), read_scalar(&self.io[port.cursor + 8..], Scalar::U64));
             if next > port.bytes.len().next_multiple_of(port.stream.size as usize) as u64
                 || !next.is_multiple_of(port.stream.size.into())
                 || end != base(index) + port.length
@@ -147,20 +180,26 @@ impl<'a> Memory<'a> {
             sink.records.append(&mut port.bytes);
             sink.room -= (next / u64::from(port.stream.size)) as u32;
         }
-        if self.has_input {
-            io.input = &io.input[self.next(0) as usize..];
+        for port in 0..self.inputs {
+            let records = io.merged.get_mut(port).map_or(&mut io.input, |feed| &mut feed.records);
+            *records = &records[self.next(port) as usize..];
         }
         Ok(())
     }
 
-    pub fn has_record(&self) -> bool {
-        self.has_input && self.next(0) + u64::from(self.ports[0].stream.size) <= self.ports[0].length
+    /// The record that an input has waiting.
+    pub fn record(&self, input: StreamId) -> Option<&[u8]> {
+        let port = &self.ports[self.port_of[input]];
+        port.bytes.get(self.next(self.port_of[input]) as usize..)?.get(..port.stream.size as usize)
     }
 
-    pub fn pass_record(&mut self) {
-        if self.has_input {
-            self.set_next(0, self.next(0) + u64::from(self.ports[0].stream.size));
-        }
+    pub fn has_ended(&self, input: StreamId) -> bool {
+        self.io[self.ports[self.port_of[input]].cursor + CURSOR_SIZE as usize] != 0
+    }
+
+    pub fn pass_record(&mut self, input: StreamId) {
+        let port = self.port_of[input];
+        self.set_next(port, self.next(port) + u64::from(self.ports[port].stream.size));
     }
 
     /// Begins a step, if each output has room for that many records.
@@ -218,7 +257,12 @@ impl<'a> Memory<'a> {
             Home::State(start) => self.state.get(*start as usize..),
             Home::Frame(start) => frame.get(*start as usize..),
             Home::Data(bytes) => Some(&bytes[..]),
-            Home::Stream(_) if region.kind == RegionKind::Input => self.ports[0].bytes.get(self.next(0) as usize..),
+            &Home::Stream(stream) if self.clock == Some(stream) => match &self.outside.order {
+                Some(order) if self.interface.streams[stream].kind == StreamKind::Timer => {
+                    self.state.get((order.offset + Order::LATEST) as usize..)
+                }
+                _ => self.record(stream),
+            },
             Home::Stream(_) | Home::Io => None,
         };
         from_start?.get(..region.size as usize)
@@ -247,6 +291,7 @@ impl<'a> Memory<'a> {
         let bytes = match self.regions[address.region].home {
             Home::Io => Some(&self.io[..]),
             Home::Stream(stream) if place >= SPAN => Some(&self.ports[self.port_of[stream]].bytes[..]),
+            Home::Stream(stream) if self.clock.is_some_and(|clock| clock != stream) => return Ok(0),
             _ => self.region(address.region, frame),
         };
         let bytes =

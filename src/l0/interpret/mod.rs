@@ -7,14 +7,15 @@
 mod execute;
 mod lanes;
 mod memory;
+mod merge;
 
 use execute::{Activation, Stop};
 use index_vec::IndexVec;
+pub use memory::{Feed, Io, Sink, read_scalar, write_scalar};
 use memory::{IO_POINTER, Memory};
-pub use memory::{Io, Sink, read_scalar, write_scalar};
 
 use super::{Address, Block, Checkpoint, Core, FunctionId, Inst, Origin, Role, Value};
-use crate::interface::{self, Clock, ExternId, FaultSiteId, Interface, Status, offset};
+use crate::interface::{self, Clock, ExternId, FaultSiteId, Interface, Merged, Order, Status, StreamId, offset};
 use crate::scalar::{Bits, Fault, Scalar};
 use crate::source::Position;
 use crate::target::Cpu;
@@ -210,18 +211,50 @@ impl<'a, H: Host> Machine<'a, H> {
             return Ok(self.refuse());
         }
         loop {
-            let is_done = match self.outside.clock {
-                Clock::Steps(steps) => self.memory.word(offset::STEP_COUNTER) >= steps,
-                Clock::Per(_) | Clock::Merge(_) => !self.memory.has_record(),
+            let outside = self.outside;
+            let status = match (&outside.clock, &outside.order) {
+                (&Clock::Steps(steps), _) if self.memory.word(offset::STEP_COUNTER) < steps => self.step(None)?,
+                (&Clock::Per(input), _) if self.memory.record(input).is_some() => self.step(Some(input))?,
+                (Clock::Merge(streams), Some(order))
+                    if let Some(next) = merge::next(streams, order, self.interface, &self.memory) =>
+                {
+                    self.merged_step(next, streams[next.source], order)?
+                }
+                _ => return Ok(Status::Done),
             };
-            if is_done {
-                return Ok(Status::Done);
-            }
-            match self.attempt(Role::Step, |written| written.per_step)? {
-                Status::Done => self.memory.pass_record(),
-                status => return Ok(status),
+            if status != Status::Done {
+                return Ok(status);
             }
         }
+    }
+
+    /// Runs a step, and takes its record if it has one from the host.
+    fn step(&mut self, input: Option<StreamId>) -> Result<Status, Defect> {
+        let status = self.attempt(Role::Step, |written| written.per_step)?;
+        if let (Status::Done, Some(input)) = (status, input) {
+            self.memory.pass_record(input);
+        }
+        Ok(status)
+    }
+
+    fn merged_step(
+        &mut self,
+        next: merge::Next,
+        Merged { stream, .. }: Merged,
+        order: &Order,
+    ) -> Result<Status, Defect> {
+        if !self.memory.reserve(self.outside.writes.iter().map(|written| written.per_step)) {
+            return Ok(Status::Full);
+        }
+        self.memory.clock = Some(stream);
+        self.memory.set(order.offset + Order::SOURCE, Scalar::U32, next.source as Bits);
+        if next.is_record {
+            return self.step(Some(stream));
+        }
+        // This is not taken back, so a tick that faults does not come again.
+        self.memory.set(order.offset + Order::LATEST, order.key.scalar(), next.key as Bits);
+        let pauses = read_scalar(&self.state()[(order.offset + Order::PAUSES) as usize..], Scalar::U32) != 0;
+        self.step(None).map(|status| if pauses && status == Status::Done { Status::Full } else { status })
     }
 
     fn run_finally(&mut self) -> Result<Status, Defect> {

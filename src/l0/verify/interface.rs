@@ -104,7 +104,11 @@ impl<'a> Checker<'a> {
             self.require(*file < files.len(), "a fault site", "is in no file");
             if let Some(call) = call {
                 self.position(call.position, &call.function);
-                self.require(call.caller < id && is_printable_routine(&call.function), &call.function, "is no sound call");
+                self.require(
+                    call.caller < id && is_printable_routine(&call.function),
+                    &call.function,
+                    "is no sound call",
+                );
             }
         }
     }
