@@ -259,6 +259,7 @@ pub struct Function {
 pub struct Generic {
     pub name: Name,
     pub is_const: bool,
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,9 +1,30 @@
 //! Which comment goes with a declaration.
 
 use super::Ast;
-use crate::source::{SourceMap, Span};
+use crate::source::{Source, SourceMap, Span};
+
+/// The words of comments, without their markers.
+pub fn comment_text(comments: &str) -> String {
+    let lines = comments.lines().map(|line| {
+        let line = line.trim();
+        line.strip_suffix("*/").unwrap_or(line).trim_start_matches(['/', '*']).trim()
+    });
+    lines.collect::<Vec<_>>().join("\n").trim().to_owned()
+}
 
 impl Ast {
+    /// The comments that begin a file, up to its first empty line or token. The span is empty if there are none.
+    pub fn opening_comment(&self, source: &Source) -> Span {
+        let mut opening = Span::at(source.span().start);
+        for &comment in &self.files[source.id()].comments {
+            if !matches!(source.slice(Span { start: opening.end, end: comment.start }), "" | "\n" | "\r\n") {
+                break;
+            }
+            opening = opening.to(comment);
+        }
+        opening
+    }
+
     /// The comments that have the lines just above the declaration to themselves, or else the one that follows it on
     /// its last line. The span is empty if there is neither.
     pub fn comment(&self, sources: &SourceMap, declaration: Span) -> Span {

@@ -52,9 +52,10 @@ pub fn parse(source: Source) -> Parsed {
 }
 
 /// Parses one file, and follows none of its imports.
-pub fn parse_alone(source: Source) -> Parsed {
+pub fn parse_alone(name: &str, bytes: Vec<u8>) -> Parsed {
+    let (source, error) = Source::decode(name, bytes);
     let mut loader = Loader::new(source, Path::new(""));
-    loader.read(FileId::MAIN, None);
+    loader.read(FileId::MAIN, error);
     loader.finish()
 }
 
@@ -65,11 +66,9 @@ enum Identity {
     Standard(Symbol),
 }
 
-impl Identity {
-    /// A file that exists only in an editor goes by its path.
-    fn of(path: &Path) -> Identity {
-        Identity::File(std::fs::canonicalize(path).unwrap_or_else(|_| tidy(path)))
-    }
+/// The one path of a file, however it is reached. For one that exists only in an editor, it goes by the names alone.
+pub fn identity(path: &Path) -> PathBuf {
+    std::fs::canonicalize(path).unwrap_or_else(|_| tidy(path))
 }
 
 struct Loader {
@@ -119,7 +118,7 @@ impl Loader {
     /// Goes depth first, so that an import of a file that is still open closes a cycle.
     fn follow_imports(&mut self, read: Reader) {
         if self.parsed.ast[FileId::MAIN].imports.iter().any(|import| matches!(import.library, Library::Path(_))) {
-            self.files.insert(Identity::of(&self.paths[&FileId::MAIN]), FileId::MAIN);
+            self.files.insert(Identity::File(identity(&self.paths[&FileId::MAIN])), FileId::MAIN);
         }
         // Each open file, with the number of its imports that have been followed.
         let mut open = vec![(FileId::MAIN, 0)];
@@ -177,22 +176,22 @@ impl Loader {
     fn file(&mut self, importer: FileId, written: Text, read: Reader) -> Result<FileId, Box<Diagnostic>> {
         let folder = self.paths.get(&importer).and_then(|path| path.parent()).unwrap_or(Path::new(""));
         let path = folder.join(&*self.parsed.ast[written.value]);
-        let identity = Identity::of(&path);
-        if let Some(&file) = self.files.get(&identity) {
+        let real_path = identity(&path);
+        let key = Identity::File(real_path.clone());
+        if let Some(&file) = self.files.get(&key) {
             return Ok(file);
         }
         // Without its `..`s the path reads better, but a symbolic link can make it another file's.
-        let path = Some(tidy(&path)).filter(|tidy| Identity::of(tidy) == identity).unwrap_or(path);
+        let path = Some(tidy(&path)).filter(|tidy| identity(tidy) == real_path).unwrap_or(path);
         let bytes = read(&path).map_err(|why| unreadable(&path, written.span, &why))?;
         if self.parsed.sources.size() + bytes.len() > SourceMap::LIMIT {
             let message = format!("the program's files are larger than the limit of {} MiB", SourceMap::LIMIT >> 20);
             return Err(Diagnostic::error(Check::Limit, written.span, message).into());
         }
         let (source, error) = Source::decode(&path.to_string_lossy(), bytes);
-        let file = self.add(identity, source, error);
+        let file = self.add(key, source, error);
         // Its own imports start from where it really is, so that they do not depend on the way that it was reached.
-        let is_link = std::fs::symlink_metadata(&path).is_ok_and(|file| file.is_symlink());
-        self.paths.insert(file, is_link.then(|| std::fs::canonicalize(&path).ok()).flatten().unwrap_or(path));
+        self.paths.insert(file, if path.is_symlink() { real_path } else { path });
         Ok(file)
     }
 

@@ -14,10 +14,11 @@ mod symbols;
 mod token;
 
 pub use ast::Ast;
+pub use comments::comment_text;
 pub use highlight::{Highlight, highlights};
 pub use lexer::tokens;
 pub use literal::{DURATION_UNITS, quote};
-pub use load::{Parsed, Reader, load, parse, parse_alone, read_file};
+pub use load::{Parsed, Reader, identity, load, parse, parse_alone, read_file};
 pub use parser::MAX_OPERATIONS;
 pub use symbols::is_name;
 pub use token::{

@@ -10,7 +10,7 @@ use rustc_hash::FxHasher;
 use super::ast::{Ast, Name};
 use super::lexer::Lexer;
 use super::list::{Arena, List};
-use super::symbols::Symbols;
+use super::symbols::{Symbols, pack};
 use super::token::{Kind, Reserved, Symbol, Token, Word};
 use crate::diagnostic::{Check, Diagnostic, grouped};
 use crate::source::{Source, Span};
@@ -92,6 +92,7 @@ impl<'a> Parser<'a> {
     /// Moves past only the first bytes of the current token, such as one `>` of `>>`.
     pub fn advance_by(&mut self, bytes: u32) -> Span {
         self.token.span.end = self.token.span.start + bytes;
+        self.token.digest = self.text().bytes().fold(0, pack);
         self.lexer.seek(self.token.span.end);
         self.advance()
     }

@@ -46,6 +46,20 @@ pub enum Operator {
 }
 
 impl Operator {
+    /// Greater is tighter. Casts are tighter than all of these.
+    pub fn precedence(self) -> u8 {
+        use BinaryOp::*;
+        let (Operator::Plain(op) | Operator::Saturating(op)) = self;
+        match op {
+            Or => 1,
+            Xor => 2,
+            And => 3,
+            Shl | Shr => 4,
+            Add | Sub | AddWrap | SubWrap => 5,
+            _ => 6,
+        }
+    }
+
     pub fn text(self) -> &'static str {
         match self {
             Operator::Plain(op) => operator_text(op),

@@ -1,26 +1,12 @@
 //! The rules for expressions, from the loosest operator to the tightest.
 
 use super::error;
-use crate::scalar::BinaryOp;
 use crate::source::Span;
 use crate::syntax::ast::*;
 use crate::syntax::list::List;
 use crate::syntax::literal;
 use crate::syntax::parser::Parser;
-use crate::syntax::token::{BadDuration, Kind, Operator, Reserved};
-
-/// Greater is tighter. Casts are tighter than all of these.
-fn precedence((Operator::Plain(op) | Operator::Saturating(op)): Operator) -> u8 {
-    use BinaryOp::*;
-    match op {
-        Or => 1,
-        Xor => 2,
-        And => 3,
-        Shl | Shr => 4,
-        Add | Sub | AddWrap | SubWrap => 5,
-        _ => 6,
-    }
-}
+use crate::syntax::token::{BadDuration, Kind, Reserved};
 
 fn duration(magnitude: Result<u64, BadDuration>, sign: i128) -> ExprKind {
     let signed = |magnitude| i64::try_from(sign * i128::from(magnitude)).map_err(|_| BadDuration::TooLong);
@@ -86,8 +72,8 @@ impl Parser<'_> {
         loop {
             let next = self.token.kind;
             let (operator, kind) = match next {
-                Kind::Operator(op) if precedence(op) > floor => {
-                    (self.advance(), LinkKind::Binary(op, self.chain(precedence(op))))
+                Kind::Operator(op) if op.precedence() > floor => {
+                    (self.advance(), LinkKind::Binary(op, self.chain(op.precedence())))
                 }
                 // In a struct, the next field may be called `as`.
                 Kind::Cast(cast) if !self.at_label() => (self.advance(), LinkKind::Cast(cast, self.cast_type())),

@@ -39,12 +39,13 @@ impl Parser<'_> {
         }
         let mark = self.ast.generics.begin();
         self.angled(|parser| {
+            let start = parser.token.span;
             let is_const = parser.at_word(Word::Const) && parser.lexer.peek::<1>()[0].is_name();
             if is_const {
                 parser.advance();
             }
             let name = parser.name("the name of a type, or `const` and the name of a number");
-            parser.ast.generics.push(Generic { name, is_const });
+            parser.ast.generics.push(Generic { name, is_const, span: parser.since(start) });
             if parser.at(Kind::Colon) {
                 let error = error(parser.token.span, "a generic has no type or bound");
                 parser.fail(error.help("write `<T, const N>`; each use is checked with the arguments that it gives"));
