@@ -42,6 +42,8 @@ pub mod emit;
 #[doc(hidden)]
 pub mod explain;
 #[doc(hidden)]
+pub mod format;
+#[doc(hidden)]
 pub mod header;
 #[doc(hidden)]
 pub mod interface;
