@@ -80,6 +80,13 @@ impl<T> Arena<T> {
         List { start, len, element: PhantomData }
     }
 
+    /// Makes a list of the elements.
+    pub fn collect(&mut self, elements: impl IntoIterator<Item = T>) -> List<T> {
+        let mark = self.begin();
+        self.open.extend(elements);
+        self.finish(mark)
+    }
+
     /// The elements of every finished list.
     pub fn all(&self) -> &[T] {
         &self.finished
