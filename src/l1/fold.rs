@@ -1,165 +1,179 @@
-//! What expressions give before the program runs: the values of constants, and faults that are certain.
-//!
-//! Operands come before their users, so one pass in order needs no recursion.
+//! What is known of a routine's expressions before it runs, for the warnings of faults and of dropped fractions.
 
-use super::errors::MOST;
-use super::{Expr, ExprId, ExprKind, Index, Init, Link, LinkKind, Place, Program, StatementKind, Variable};
-use crate::diagnostic::Diagnostic;
-use crate::interface::Element;
-use crate::scalar::{self, BinaryOp, Bits, Fault};
+use rustc_hash::FxHashMap;
+
+use super::evaluate::apply_cast;
+use super::stack::with_room;
+use super::*;
+use crate::scalar::{self, BinaryOp, Bits, Fault, Scalar};
 use crate::source::Span;
 
-/// An operation that faults.
-#[derive(Clone, Copy, Debug)]
-pub struct Failure {
-    pub fault: Fault,
-    pub span: Span,
-}
-
-impl Failure {
-    pub fn cause(self) -> &'static str {
-        match self.fault {
-            Fault::Overflow => "the result does not fit its type",
-            Fault::Divide => "the divisor is zero",
-            Fault::Shift => "the count is negative, or not below the type's width",
-            Fault::Index => "the index is outside the array",
-            Fault::Cast => "the value does not fit the new type",
-            _ => "the condition is always false",
-        }
+/// Why an operation faults, in words that suit a label.
+pub fn cause(fault: Fault) -> &'static str {
+    match fault {
+        Fault::Overflow => "the result does not fit its type",
+        Fault::Divide => "the divisor is zero",
+        Fault::Shift => "the count is negative, or not below the type's width",
+        Fault::Index => "the index is outside the array",
+        Fault::Cast => "the value does not fit the new type",
+        _ => "the condition is always false",
     }
 }
 
-/// A value, `None` if that is known only when the program runs, or the first fault on the way to it.
-type Outcome = Result<Option<Bits>, Failure>;
-
-/// Evaluates the expressions from `first` to `last`, and gives the outcome of the last.
-pub fn evaluate(program: &Program, first: ExprId, last: ExprId) -> Outcome {
-    let mut outcomes: Vec<Outcome> = Vec::new();
-    for expr in &program.exprs.raw[first.index()..=last.index()] {
-        let outcome = Folder { program, operand: |id: ExprId| outcomes[id.index() - first.index()] }.expr(expr);
-        outcomes.push(outcome);
-    }
-    outcomes.pop().unwrap_or(Ok(None))
-}
-
-/// A warning for each operation that faults whenever it is reached.
-pub fn certain_faults(program: &Program) -> impl Iterator<Item = Diagnostic> {
-    let mut values: Vec<Option<Bits>> = Vec::with_capacity(program.exprs.len());
-    let mut failures = Vec::new();
-    for expr in &program.exprs {
-        let outcome = Folder { program, operand: |id: ExprId| Ok(values[id.index()]) }.expr(expr);
-        failures.extend(outcome.err());
-        values.push(outcome.unwrap_or(None));
-    }
-    let folder = Folder { program, operand: |id: ExprId| Ok(values[id.index()]) };
-    for statement in program.statements.all() {
-        let outcome = match statement.kind {
-            StatementKind::Assign(place, _) => folder.place(place),
-            StatementKind::Update { place, ty, op, operator, value } => {
-                folder.place(place).and(at(operator.span, binary(op, ty, None, values[value.index()])))
-            }
-            StatementKind::Assert(condition) if values[condition.index()] == Some(0) => {
-                at(statement.site.span, Err(Fault::Assert))
-            }
-            _ => Ok(None),
-        };
-        failures.extend(outcome.err());
-    }
-    failures.into_iter().take(MOST).map(|failure| {
-        let message = format!("this operation faults (`{}`) whenever it is reached", failure.fault.name());
-        Diagnostic::warning("fault", failure.span, message).label(failure.cause())
-    })
-}
-
-fn at(span: Span, outcome: Result<Option<Bits>, Fault>) -> Outcome {
-    outcome.map_err(|fault| Failure { fault, span })
-}
-
-fn binary(op: BinaryOp, ty: Element, left: Option<Bits>, right: Option<Bits>) -> Result<Option<Bits>, Fault> {
-    match (left, right, op) {
-        (Some(left), Some(right), _) => scalar::binary(op, ty.scalar(), left, right).map(Some),
-        // If these fault on zero, the right operand alone is to blame.
-        (None, Some(right), BinaryOp::Div | BinaryOp::Rem | BinaryOp::Shl | BinaryOp::Shr) => {
-            scalar::binary(op, ty.scalar(), 0, right).map(|_| None)
-        }
-        _ => Ok(None),
-    }
-}
-
-struct Folder<'a, F> {
+/// Walks code without following calls or variables.
+pub struct Folder<'a> {
     program: &'a Program,
-    operand: F,
+    /// For each constant whose value lost a fraction, the `/` that dropped it.
+    truncated_constants: &'a FxHashMap<ConstantId, Span>,
+    /// The operations that fault whenever they are reached.
+    pub faults: Vec<(Fault, Span)>,
+    /// The first `/` of known integers that left a remainder.
+    pub truncation: Option<Span>,
 }
 
-impl<F: Fn(ExprId) -> Outcome> Folder<'_, F> {
-    fn expr(&self, expr: &Expr) -> Outcome {
-        let Folder { program, operand } = self;
-        match expr.kind {
-            ExprKind::Const(bits, _) => Ok(Some(bits)),
-            ExprKind::Load(place) => self.place(place),
-            ExprKind::Step | ExprKind::Call(..) | ExprKind::CallExtern(..) => Ok(None),
-            ExprKind::Unary(op, a) => {
-                at(expr.site.span, operand(a)?.map(|bits| scalar::unary(op, program[a].ty.scalar(), bits)).transpose())
+impl<'a> Folder<'a> {
+    pub fn new(program: &'a Program, truncated_constants: &'a FxHashMap<ConstantId, Span>) -> Folder<'a> {
+        Folder { program, truncated_constants, faults: Vec::new(), truncation: None }
+    }
+
+    pub fn block(&mut self, block: Block) {
+        let program = self.program;
+        for statement in &program[block] {
+            match statement.kind {
+                StatementKind::Assign(place, value) => _ = (self.place(place), self.expr(value)),
+                StatementKind::Update { place, ty, op, operator, value } => {
+                    let (_, right) = (self.place(place), self.expr(value));
+                    self.binary(op, program.scalar(ty), None, right, operator.span);
+                }
+                StatementKind::Assert(condition, _) => {
+                    if self.expr(condition) == Some(0) {
+                        self.faults.push((Fault::Assert, statement.site.span));
+                    }
+                }
+                ref kind => {
+                    program.each_expr(kind, &mut |expr| _ = self.expr(expr));
+                    program.each_block(kind, &mut |block| with_room(|| self.block(block)));
+                }
+            }
+        }
+    }
+
+    /// The value, if it is a scalar that is known.
+    pub fn expr(&mut self, id: ExprId) -> Option<Bits> {
+        match self.program[id].kind {
+            ExprKind::Const(bits, name) => {
+                self.truncation = self.truncation.or_else(|| self.truncated_constants.get(&name?).copied());
+                Some(bits)
+            }
+            _ => with_room(|| self.compound(id)),
+        }
+    }
+
+    fn compound(&mut self, id: ExprId) -> Option<Bits> {
+        let (program, Expr { kind, site, ty }) = (self.program, &self.program[id]);
+        match *kind {
+            ExprKind::Load(place) => self.place(place).map(|value| value.bits()),
+            ExprKind::Unary(op, operand) => {
+                let value = self.expr(operand)?;
+                self.attempt(site.span, scalar::unary(op, program.scalar(program[operand].ty), value))
             }
             ExprKind::Chain(first, links) => {
-                let (mut value, mut ty) = (operand(first)?, program[first].ty);
+                let (mut value, mut ty) = (self.expr(first), program[first].ty);
                 for link in &program[links] {
-                    (value, ty) = (self.link(link, ty, value)?, link.ty);
+                    (value, ty) = (self.link(link, ty, value), link.ty);
                 }
-                Ok(value)
+                value
             }
-            ExprKind::Compare(comparison, a, b) => {
-                let operands = operand(a)?.zip(operand(b)?);
-                Ok(operands.map(|(x, y)| scalar::compare(comparison, program[a].ty.scalar(), x, y).into()))
+            ExprKind::Compare(comparison, left, right) => {
+                let (a, b) = (self.expr(left), self.expr(right));
+                Some(scalar::compare(comparison, program.scalar(program[left].ty), a?, b?).into())
             }
             ExprKind::All(operands) => self.first_other_than(1, &program[operands]),
             ExprKind::Any(operands) => self.first_other_than(0, &program[operands]),
             ExprKind::If(choices, otherwise) => {
+                let mut chosen = None;
                 for choice in &program[choices] {
-                    match operand(choice.condition)? {
-                        Some(0) => {}
-                        Some(_) => return operand(choice.value),
-                        None => return Ok(None),
-                    }
+                    let (condition, value) = (self.expr(choice.condition), self.expr(choice.value));
+                    chosen = chosen.or((condition != Some(0)).then_some(condition.and(value)));
                 }
-                operand(otherwise)
+                let otherwise = self.expr(otherwise);
+                chosen.unwrap_or(otherwise)
+            }
+            ExprKind::Resize(text)
+                if matches!(program[text].kind, ExprKind::Value(value)
+                    if program[value].text().len() > program.types.part_count(*ty) as usize) =>
+            {
+                self.attempt(site.span, Err(Fault::Cast))
+            }
+            _ => {
+                program.each_operand(id, &mut |operand| _ = self.expr(operand));
+                None
             }
         }
     }
 
-    fn first_other_than(&self, neutral: Bits, operands: &[ExprId]) -> Outcome {
-        let mut outcomes = operands.iter().map(|&id| (self.operand)(id));
-        outcomes.find(|outcome| !matches!(outcome, Ok(Some(bits)) if *bits == neutral)).unwrap_or(Ok(Some(neutral)))
+    fn attempt(&mut self, span: Span, result: Result<Bits, Fault>) -> Option<Bits> {
+        result.map_err(|fault| self.faults.push((fault, span))).ok()
     }
 
-    /// Applies a link to a value of type `ty`.
-    fn link(&self, link: &Link, ty: Element, value: Option<Bits>) -> Outcome {
-        let (from, to) = (ty.scalar(), link.ty.scalar());
-        let cast = |bits| match (scalar::cast(from, to, bits)?, link.ty) {
-            (number, Element::Enum(id)) if number >= self.program[id].members.len() as u64 => Err(Fault::Cast),
-            (bits, _) => Ok(bits),
-        };
-        let outcome = match link.kind {
-            LinkKind::Binary(op, right) => binary(op, ty, value, (self.operand)(right)?),
-            LinkKind::Cast => value.map(cast).transpose(),
-            LinkKind::Wrap => Ok(value.map(|bits| scalar::convert(from, to, bits))),
-        };
-        at(link.site.span, outcome)
+    fn first_other_than(&mut self, neutral: Bits, operands: &[ExprId]) -> Option<Bits> {
+        let values = operands.iter().map(|&operand| self.expr(operand));
+        values.fold(Some(neutral), |so_far, value| if so_far == Some(neutral) { value } else { so_far })
     }
 
-    fn place(&self, place: Place) -> Outcome {
-        let mut part = match place.variable {
-            Variable::Constant(id) => Some(&self.program[id].value),
+    fn link(&mut self, link: &Link, ty: TypeId, value: Option<Bits>) -> Option<Bits> {
+        let LinkKind::Binary(op, right) = link.kind else {
+            return self.attempt(link.site.span, apply_cast(self.program, link, ty, value?));
+        };
+        let right = self.expr(right);
+        self.binary(op, self.program.scalar(ty), value, right, link.site.span)
+    }
+
+    fn binary(
+        &mut self,
+        op: Operation,
+        ty: Scalar,
+        left: Option<Bits>,
+        right: Option<Bits>,
+        span: Span,
+    ) -> Option<Bits> {
+        use BinaryOp::{Div, Rem, Shl, Shr};
+        let right = right?;
+        let Some(left) = left else {
+            // If these fault on zero, the right operand alone is to blame.
+            if let Operation::Plain(Div | Rem | Shl | Shr) | Operation::Modulo = op {
+                self.attempt(span, op.apply(ty, 0, right));
+            }
+            return None;
+        };
+        if op == Operation::Plain(Div)
+            && ty.is_integer()
+            && scalar::binary(Rem, ty, left, right).is_ok_and(|rest| rest != 0)
+        {
+            self.truncation.get_or_insert(span);
+        }
+        self.attempt(span, op.apply(ty, left, right))
+    }
+
+    fn place(&mut self, place: Place) -> Option<Value> {
+        let program = self.program;
+        let mut part = match place.root {
+            Root::Constant(id) => Some(program[id].value.clone()),
+            Root::Temporary(value) => self.expr(value).and(None),
             _ => None,
         };
-        for &Index { value, length, site } in &self.program[place.indices] {
-            part = match ((self.operand)(value)?, part) {
-                (Some(index), _) if index >= length.into() => return at(site.span, Err(Fault::Index)),
-                (Some(index), Some(Init::List(elements))) => elements.get(index as usize),
-                (Some(_), Some(Init::Repeat(element, _))) => Some(element),
-                _ => None,
+        for &projection in &program[place.projections] {
+            let position = match projection {
+                Projection::Field(field) => Some(field.into()),
+                Projection::Index(index) => self.expr(index.value).and_then(|value| {
+                    self.attempt(
+                        index.site.span,
+                        if value < index.length.into() { Ok(value) } else { Err(Fault::Index) },
+                    )
+                }),
             };
+            part = part.zip(position).map(|(whole, position)| whole.part(position as u32));
         }
-        Ok(if let Some(&Init::Scalar(bits)) = part { Some(bits) } else { None })
+        part
     }
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::interface::{self, EnumId, ExternId, StreamId, StreamKind, Written};
 use crate::scalar::{Bits, Fault, Scalar};
-use crate::source::{Source, Span};
+use crate::source::{SourceMap, Span};
 use crate::syntax::list::{Arena, index_by};
 
 define_index_type! { pub struct ConstantId = u32; }
@@ -44,7 +44,7 @@ pub struct Program {
 
     pub locals: IndexVec<LocalId, Local>,
     pub values: IndexVec<ValueId, Value>,
-    /// Operands come before the expression that uses them.
+    /// Those of constant expressions stay here, though no routine has them.
     pub exprs: IndexVec<ExprId, Expr>,
     pub statements: Arena<Statement>,
     pub operands: Arena<ExprId>,
@@ -137,14 +137,14 @@ impl Declaration {
     }
 
     /// The declaration as the outside sees it: with a position, and a comment without its markers.
-    pub fn describe(&self, source: &Source) -> interface::Declaration {
-        let lines = source.slice(self.comment).lines().map(|line| {
+    pub fn describe(&self, sources: &SourceMap) -> interface::Declaration {
+        let lines = sources.slice(self.comment).lines().map(|line| {
             let line = line.trim();
             let line = line.strip_suffix("*/").unwrap_or(line);
             line.trim_start_matches(['/', '*']).trim()
         });
         let comment = lines.collect::<Vec<_>>().join("\n").trim().to_owned();
-        interface::Declaration { name: self.name.to_string(), position: source.position(self.span), comment }
+        interface::Declaration { name: self.name.to_string(), position: sources.position(self.span), comment }
     }
 }
 
@@ -447,7 +447,7 @@ impl Program {
             Item::Constant(_) => "const",
             Item::Param(_) => "param",
             Item::Stream(id) => match self[id].kind {
-                StreamKind::Input => "input",
+                StreamKind::Input | StreamKind::Timer => "input",
                 StreamKind::Output => "output",
                 StreamKind::Channel => "channel",
             },

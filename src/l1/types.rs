@@ -7,7 +7,7 @@ use index_vec::{IndexVec, define_index_type};
 use rustc_hash::FxHashMap;
 
 use super::{Declaration, Value};
-use crate::interface::EnumId;
+use crate::interface::{EnumId, Footprint};
 use crate::scalar::{Bits, Scalar};
 
 define_index_type! { pub struct TypeId = u32; }
@@ -61,29 +61,6 @@ impl TypeId {
     /// The scalar, if this is a number type or `bool`.
     pub fn primitive(self) -> Option<Scalar> {
         Scalar::ALL.get(self.index()).copied()
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Layout {
-    /// With padding. It saturates.
-    pub size: u64,
-    pub alignment: u32,
-}
-
-impl Layout {
-    pub const EMPTY: Layout = Layout { size: 0, alignment: 1 };
-
-    /// Adds a member to a struct, and gives its offset.
-    pub fn append(&mut self, member: Layout) -> u64 {
-        let offset = Layout { alignment: member.alignment, ..*self }.padded().size;
-        *self = Layout { size: offset.saturating_add(member.size), alignment: self.alignment.max(member.alignment) };
-        offset
-    }
-
-    /// With the padding that follows a struct's last member.
-    pub fn padded(self) -> Layout {
-        Layout { size: self.size.checked_next_multiple_of(self.alignment.into()).unwrap_or(u64::MAX), ..self }
     }
 }
 
@@ -142,11 +119,41 @@ pub enum GenericArgument {
 #[derive(Clone, Debug)]
 struct Entry {
     ty: Type,
-    layout: Layout,
+    layout: Footprint,
     scalar: Option<Scalar>,
     default: Value,
-    holds_float: bool,
-    depth: u32,
+    contents: Contents,
+}
+
+/// What a type holds at any depth. A walk would take time exponential in the source.
+#[derive(Clone, Copy, Debug)]
+pub struct Contents {
+    /// Its scalars and texts. The count saturates.
+    pub cells: u64,
+    /// The same, with one element for each array.
+    pub fields: u64,
+    /// How many arrays, optionals and structs lie around the innermost of them.
+    pub depth: u32,
+    pub has_float: bool,
+    pub has_optional_aggregate: bool,
+}
+
+impl Contents {
+    const CELL: Contents = Contents { cells: 1, fields: 1, depth: 0, has_float: false, has_optional_aggregate: false };
+
+    fn nested(self) -> Contents {
+        Contents { depth: self.depth + 1, ..self }
+    }
+
+    fn beside(self, other: Contents) -> Contents {
+        Contents {
+            cells: self.cells.saturating_add(other.cells),
+            fields: self.fields.saturating_add(other.fields),
+            depth: self.depth.max(other.depth),
+            has_float: self.has_float || other.has_float,
+            has_optional_aggregate: self.has_optional_aggregate || other.has_optional_aggregate,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -189,7 +196,7 @@ impl Types {
 
     /// Lays out a new struct.
     pub fn define(&mut self, mut definition: Struct) -> TypeId {
-        let mut layout = Layout::EMPTY;
+        let mut layout = Footprint::EMPTY;
         for field in &mut definition.fields {
             field.offset = layout.append(self.layout(field.ty));
         }
@@ -198,20 +205,11 @@ impl Types {
     }
 
     fn entry(&self, ty: Type) -> Entry {
-        let plain = |layout| Entry { ty, layout, scalar: None, default: Value::Zero, holds_float: false, depth: 0 };
+        let cell = |layout| Entry { ty, layout, scalar: None, default: Value::Zero, contents: Contents::CELL };
         let scalar = |scalar: Scalar| Entry {
             scalar: Some(scalar),
-            holds_float: scalar.is_float(),
-            ..plain(Layout { size: scalar.size().into(), alignment: scalar.size() })
-        };
-        let holding = |parts: &mut dyn Iterator<Item = TypeId>| {
-            let mut entry = plain(Layout::EMPTY);
-            for part in parts.map(|part| &self.entries[part]) {
-                entry.layout.append(part.layout);
-                entry.holds_float |= part.holds_float;
-                entry.depth = entry.depth.max(part.depth + 1);
-            }
-            Entry { layout: entry.layout.padded(), ..entry }
+            contents: Contents { has_float: scalar.is_float(), ..Contents::CELL },
+            ..cell(Footprint::of(scalar))
         };
         match ty {
             Type::Scalar(primitive) => scalar(primitive),
@@ -220,26 +218,38 @@ impl Types {
                 let first = self.enums[id].members.first().map_or(0, |member| member.number);
                 Entry { default: Value::Scalar(first), ..scalar(self.enums[id].scalar) }
             }
-            Type::Text(capacity) => plain(Layout { size: capacity.into(), alignment: 1 }),
+            Type::Text(capacity) => cell(Footprint::of(Scalar::U8).repeated(capacity.into())),
             Type::Array { element, length, .. } => {
-                let (mut entry, default) = (holding(&mut [element].into_iter()), self.default_value(element));
-                entry.layout.size = entry.layout.size.saturating_mul(length.into());
-                Entry { default: if default.is_blank() { Value::Zero } else { Value::repeat(default) }, ..entry }
+                let (inner, default) = (self.contents(element).nested(), self.default_value(element));
+                Entry {
+                    default: if default.is_blank() { Value::Zero } else { Value::repeat(default) },
+                    contents: Contents { cells: inner.cells.saturating_mul(length.into()), ..inner },
+                    ..cell(self.layout(element).repeated(length.into()))
+                }
             }
-            Type::Optional(value) => holding(&mut [value, TypeId::BOOL].into_iter()),
+            Type::Optional(value) => {
+                let inner = self.contents(value);
+                let contents = Contents { has_optional_aggregate: inner.depth > 0, ..inner.nested() };
+                Entry { contents, ..cell(self.layout(value).optional()) }
+            }
             Type::Struct(id) => {
-                let fields = &self.structs[id].fields;
+                let (fields, mut layout) = (&self.structs[id].fields, Footprint::EMPTY);
+                fields.iter().for_each(|field| _ = layout.append(self.layout(field.ty)));
                 let first =
                     |field: &StructField| field.declared.clone().unwrap_or_else(|| self.default_value(field.ty));
                 let is_blank = fields.iter().all(|field| first(field).is_blank());
-                let default = if is_blank { Value::Zero } else { Value::Parts(fields.iter().map(first).collect()) };
-                Entry { default, ..holding(&mut fields.iter().map(|field| field.ty)) }
+                let contents = fields.iter().map(|field| self.contents(field.ty)).reduce(Contents::beside);
+                Entry {
+                    default: if is_blank { Value::Zero } else { Value::Parts(fields.iter().map(first).collect()) },
+                    contents: contents.unwrap_or(Contents::CELL).nested(),
+                    ..cell(layout.padded())
+                }
             }
-            Type::Unit | Type::Error => plain(Layout::EMPTY),
+            Type::Unit | Type::Error => cell(Footprint::EMPTY),
         }
     }
 
-    pub fn layout(&self, ty: TypeId) -> Layout {
+    pub fn layout(&self, ty: TypeId) -> Footprint {
         self.entries[ty].layout
     }
 
@@ -253,13 +263,13 @@ impl Types {
         self.entries[ty].default.clone()
     }
 
-    pub fn holds_float(&self, ty: TypeId) -> bool {
-        self.entries[ty].holds_float
+    pub fn contents(&self, ty: TypeId) -> Contents {
+        self.entries[ty].contents
     }
 
-    /// How many arrays, optionals and structs lie around its innermost part.
-    pub fn depth(&self, ty: TypeId) -> u32 {
-        self.entries[ty].depth
+    /// The `T` of a `T?`.
+    pub fn content(&self, ty: TypeId) -> Option<TypeId> {
+        if let Type::Optional(content) = self[ty] { Some(content) } else { None }
     }
 
     /// The number of its fields, elements or bytes. An optional has its value and its flag, and a scalar nothing.

@@ -45,6 +45,22 @@ pub fn binary(op: BinaryOp, ty: Scalar, a: Bits, b: Bits) -> Result<Bits, Fault>
     })
 }
 
+/// `Add`, `Sub` or `Mul` of integers, to the nearest value of their type.
+pub fn saturating(op: BinaryOp, ty: Scalar, a: Bits, b: Bits) -> Bits {
+    let (x, y) = (ty.to_integer(a), ty.to_integer(b));
+    let exact = match op {
+        BinaryOp::Add => x + y,
+        BinaryOp::Sub => x - y,
+        _ => x.saturating_mul(y),
+    };
+    exact.clamp(ty.least(), ty.greatest()) as u64
+}
+
+/// `time % duration`
+pub fn modulo(time: Bits, period: Bits) -> Result<Bits, Fault> {
+    if period as i64 > 0 { Ok((time as i64).rem_euclid(period as i64) as u64) } else { Err(Fault::Divide) }
+}
+
 /// An `f32` result is computed in `f64` and rounded again, which is exact for these operations.
 fn float_binary(op: BinaryOp, ty: Scalar, a: Bits, b: Bits) -> Bits {
     use BinaryOp::*;
@@ -112,6 +128,16 @@ pub fn cast(from: Scalar, to: Scalar, a: Bits) -> Result<Bits, Fault> {
         (true, false) => exact(to, from.to_float(a) as i128, Fault::Cast),
         (false, false) => exact(to, from.to_integer(a), Fault::Cast),
     }
+}
+
+/// `a as| to`, where `to` is an integer type.
+pub fn saturating_cast(from: Scalar, to: Scalar, a: Bits) -> Result<Bits, Fault> {
+    let number = match from.is_float() {
+        true if from.to_float(a).is_nan() => return Err(Fault::Cast),
+        true => from.to_float(a) as i128,
+        false => from.to_integer(a),
+    };
+    Ok(number.clamp(to.least(), to.greatest()) as u64)
 }
 
 /// A cast without its check. An integer keeps its low bits; a float that does not fit gives any value of `to`.

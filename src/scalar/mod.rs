@@ -3,7 +3,7 @@
 mod eval;
 mod op;
 
-pub use eval::{binary, cast, compare, convert, unary};
+pub use eval::{binary, cast, compare, convert, modulo, saturating, saturating_cast, unary};
 pub use op::{BinaryOp, Comparison, UnaryOp};
 use serde::{Deserialize, Serialize};
 

@@ -1,198 +1,313 @@
-//! Calls of functions and built-ins, lists of arguments, and the check `recursion`.
+//! Calls of functions, methods and C, and the making of structs, which looks like a call.
 
-use super::types::{self, Class, Operand, Slot};
-use super::{Checker, UNKNOWN};
-use crate::diagnostic::{Check, Diagnostic, counted};
-use crate::interface::{Element, ExternId};
-use crate::l1::graph::{Edge, Graph};
-use crate::l1::{ExprId, ExprKind, Item, List, RoutineId, RoutineKind};
-use crate::scalar::{BinaryOp, Scalar, UnaryOp};
+use super::arguments::{Formals, Matched};
+use super::context::{Holder, Mode};
+use super::inference::Target;
+use super::instances::Callee;
+use super::names::{self, Definition, Namespace};
+use super::operands::{Operand, Ty};
+use super::paths::Named;
+use super::places::OpenPlace;
+use super::{Checker, types};
+use crate::diagnostic::Diagnostic;
+use crate::l1::*;
 use crate::source::Span;
-use crate::syntax::ast::{self, Name};
+use crate::syntax::ast::{self, FunctionId, ItemId, ItemKind, Name};
 
-#[derive(Clone, Copy)]
-enum BuiltIn {
-    Unary(UnaryOp),
-    Binary(BinaryOp),
-    Len,
-    Step,
-}
-
-const BUILT_INS: [(&str, BuiltIn); 18] = [
-    ("min", BuiltIn::Binary(BinaryOp::Min)),
-    ("max", BuiltIn::Binary(BinaryOp::Max)),
-    ("abs", BuiltIn::Unary(UnaryOp::Abs)),
-    ("sqrt", BuiltIn::Unary(UnaryOp::Sqrt)),
-    ("floor", BuiltIn::Unary(UnaryOp::Floor)),
-    ("ceil", BuiltIn::Unary(UnaryOp::Ceil)),
-    ("round", BuiltIn::Unary(UnaryOp::Round)),
-    ("is_nan", BuiltIn::Unary(UnaryOp::IsNan)),
-    ("is_finite", BuiltIn::Unary(UnaryOp::IsFinite)),
-    ("popcount", BuiltIn::Unary(UnaryOp::Popcount)),
-    ("leading_zeros", BuiltIn::Unary(UnaryOp::LeadingZeros)),
-    ("trailing_zeros", BuiltIn::Unary(UnaryOp::TrailingZeros)),
-    ("rotl", BuiltIn::Binary(BinaryOp::Rotl)),
-    ("rotr", BuiltIn::Binary(BinaryOp::Rotr)),
-    ("to_bits", BuiltIn::Unary(UnaryOp::ToBits)),
-    ("from_bits", BuiltIn::Unary(UnaryOp::FromBits)),
-    ("len", BuiltIn::Len),
-    ("step", BuiltIn::Step),
-];
-
-fn built_in(name: &str) -> Option<BuiltIn> {
-    BUILT_INS.iter().find(|&&(text, _)| text == name).map(|&(_, built_in)| built_in)
-}
-
-/// Advice on a function that L1 lacks.
-fn substitute(name: &str) -> Option<String> {
-    let from_c = |parameters| format!("the C math library has it: declare `extern fn {name}({parameters}) -> f64`");
-    match name {
-        "sin" | "cos" | "tan" | "asin" | "acos" | "atan" | "tanh" | "exp" | "log" | "log2" | "log10" => {
-            Some(from_c("x: f64"))
-        }
-        "pow" | "atan2" | "hypot" | "fmod" => Some(from_c("x: f64, y: f64")),
-        "print" | "println" | "printf" => Some("a program shows its results with `emit`".into()),
-        _ => Scalar::from_name(name).map(|scalar| format!("a cast is written `x as {scalar}`")),
-    }
+pub fn is_callable(kind: &ItemKind) -> bool {
+    matches!(kind, ItemKind::Function(_) | ItemKind::Extern { .. } | ItemKind::Struct(_))
 }
 
 impl Checker<'_> {
-    pub(super) fn call(&mut self, name: Name, arguments: List<ast::ExprId>, span: Span) -> Operand {
-        let (kind, ty) = match self.peek_item(name.symbol) {
-            Some(Item::Function(callee)) => {
-                self.calls.extend(self.routine.map(|from| Edge {
-                    from: from.index(),
-                    to: callee.index(),
-                    span: name.span,
-                }));
-                let arguments = self.arguments(name, self.routine_slots[callee], arguments);
-                (ExprKind::Call(callee, arguments), self.result_of(callee).unwrap_or(UNKNOWN))
+    /// The namespace of the functions that the routine names directly.
+    pub(super) fn own_functions(&self) -> Option<Namespace> {
+        self.here.around.holder.map(|holder| match holder {
+            Holder::Struct(item, _) => Namespace::Methods(item),
+            Holder::Actor(actor) => Namespace::ActorFunctions(actor),
+        })
+    }
+
+    /// Whether the program declares something of that name that can be called from here.
+    pub(super) fn is_declared_function(&self, name: Name) -> bool {
+        self.peek_item(name.symbol, is_callable).is_some()
+            || self.own_functions().is_some_and(|functions| self.names.find(functions, name.symbol).is_some())
+    }
+
+    /// `name(arguments)`. The result may be of the type [`TypeId::UNIT`].
+    pub(super) fn call(&mut self, name: Name, arguments: &[ast::Argument], span: Span) -> Operand {
+        let own: Option<FunctionId> = self.own_functions().and_then(|functions| self.try_member(functions, name));
+        let result = match (own, self.here.around.holder, self.here.around.generic(name.symbol)) {
+            (Some(function), Some(holder @ Holder::Struct(item, ty)), _) => {
+                let callee = Callee { item, function, holder: Some(holder) };
+                self.call_method(callee, self.receiver(ty, name.span), name.span, name, arguments)
             }
-            Some(Item::Extern(callee)) => {
-                let arguments = self.arguments(name, self.extern_slots[callee], arguments);
-                let result = self.program[callee].result.or_else(|| {
-                    let error = types::error(span, format!("`{}` has no result", self.text(name.span)));
-                    self.fail(error.also(self.program[callee].declaration.span, "declared without `->`"))
-                });
-                (ExprKind::CallExtern(callee, arguments), result.unwrap_or(UNKNOWN))
+            (Some(function), Some(holder @ Holder::Actor(actor)), _) => {
+                self.called.insert(function);
+                self.note_effect(name, "a function of the actor");
+                let item = self.actor_items[actor];
+                self.call_function(Callee { item, function, holder: Some(holder) }, None, name, arguments)
             }
-            _ => return self.call_built_in(name, arguments, span),
+            (.., Some((_, GenericArgument::Type(ty)))) if matches!(self.program[ty], Type::Struct(_) | Type::Error) => {
+                self.plain_type(name);
+                self.construct_type(ty, name, arguments)
+            }
+            _ => match self.peek_item(name.symbol, is_callable) {
+                Some(item) => self.use_definition(name).and_then(|_| self.call_item(item, name, arguments)),
+                None if matches!(self.definition(name.symbol), Some(Definition::Broken)) => self.give_up(arguments),
+                None => self.call_built_in(name, arguments, span),
+            },
         };
-        self.item(name.symbol);
-        self.not_constant(span, "the result of a function");
-        let site = self.counted_site(name.span);
-        Operand::typed(self.push(kind, ty, site), ty, span)
+        result.map_or_else(|| self.unknown(span), |operand| Operand { span, ..operand })
     }
 
-    pub(super) fn result_of(&self, routine: RoutineId) -> Option<Element> {
-        if let RoutineKind::Function { result } = self.program[routine].kind { Some(result) } else { None }
-    }
-
-    /// Whether a call of that name gives a value.
-    pub(super) fn is_function(&self, name: Name) -> bool {
-        matches!(self.peek_item(name.symbol), Some(Item::Function(_) | Item::Extern(_)))
-            || built_in(self.text(name.span)).is_some()
-    }
-
-    fn call_built_in(&mut self, name: Name, arguments: List<ast::ExprId>, span: Span) -> Operand {
-        let error = match (built_in(self.text(name.span)), &self.ast[arguments]) {
-            (Some(BuiltIn::Unary(op)), &[operand]) => {
-                let operand = self.expr(operand);
-                return self.unary(op, Class::of_unary(op), operand, name.span);
+    /// `holder.name(arguments)`, where `span` is the holder.
+    pub(super) fn call_member(
+        &mut self,
+        holder: Named,
+        span: Span,
+        name: Name,
+        arguments: &[ast::Argument],
+    ) -> Operand {
+        let result = match holder {
+            Named::Library(file, _) => match self.exported(file, name) {
+                Some(item) if is_callable(&self.ast[item].kind) => self.call_item(item, name, arguments),
+                Some(item) => {
+                    self.fail(self.wrong_kind(name.span, item, "function")).or_else(|| self.give_up(arguments))
+                }
+                None => self.give_up(arguments),
+            },
+            Named::Item(item, _) if let Some(Item::Actor(actor)) = self.items[item].part => {
+                self.report(self.call_into_actor(actor, name));
+                self.give_up(arguments)
             }
-            (Some(BuiltIn::Binary(op)), &[left, right]) => {
-                let (left, right) = (self.expr(left), self.expr(right));
-                let mut chain = self.open(left);
-                self.binary(&mut chain, op, name.span, right);
-                return self.close(&chain);
-            }
-            (Some(BuiltIn::Len), &[array]) => return self.len(array, span),
-            (Some(BuiltIn::Step), []) => {
-                self.not_constant(span, "`step()`");
-                let (ty, site) = (Element::Scalar(Scalar::U64), self.site(name.span));
-                return Operand::typed(self.push(ExprKind::Step, ty, site), ty, span);
-            }
-            (Some(BuiltIn::Step), _) => self.wrong_count(name, 0, arguments.len()),
-            (Some(BuiltIn::Binary(_)), _) => self.wrong_count(name, 2, arguments.len()),
-            (Some(_), _) => self.wrong_count(name, 1, arguments.len()),
-            (None, _) => self.no_function(name),
+            _ => match self.method_of(holder, span, name) {
+                Some((callee, place)) => self.call_method(callee, place, span, name, arguments),
+                None => self.give_up(arguments),
+            },
         };
-        self.report(error);
-        self.stray_arguments(arguments);
-        self.unknown(span)
+        result.unwrap_or_else(|| self.unknown(span))
     }
 
-    fn no_function(&self, name: Name) -> Diagnostic {
-        let is_function = |item| matches!(item, Item::Function(_) | Item::Extern(_));
+    fn method_of(&mut self, holder: Named, span: Span, name: Name) -> Option<(Callee, OpenPlace)> {
+        let place = self.place_of(holder, span)?;
+        let item = self.struct_before(&place, span, name, "method")?;
+        let function = self.member(Namespace::Methods(item), name)?;
+        Some((Callee { item, function, holder: Some(Holder::Struct(item, place.ty)) }, place))
+    }
+
+    fn call_item(&mut self, item: ItemId, name: Name, arguments: &[ast::Argument]) -> Option<Operand> {
+        match &self.ast[item].kind {
+            &ItemKind::Function(function) => {
+                self.call_function(Callee { item, function, holder: None }, None, name, arguments)
+            }
+            &ItemKind::Extern { parameters, .. } => self.call_extern(item, &self.ast[parameters], name, arguments),
+            ItemKind::Struct(definition) if definition.generics.is_empty() => {
+                let ty = self.struct_type(item, &[], name.span);
+                self.construct_type(ty, name, arguments)
+            }
+            ItemKind::Struct(definition) => {
+                let matched = self.match_fields(item, definition, name, arguments)?;
+                self.call_generic(Target::Struct(item), name, matched)
+            }
+            _ => None,
+        }
+    }
+
+    /// `span` is the receiver.
+    fn call_method(
+        &mut self,
+        callee: Callee,
+        place: OpenPlace,
+        span: Span,
+        name: Name,
+        arguments: &[ast::Argument],
+    ) -> Option<Operand> {
+        let function = &self.ast[callee.function];
+        self.note_use(place.root, span, !function.is_mut || function.result.is_some());
+        if function.is_mut {
+            self.require_assignable(&place, Some(name));
+            self.note_effect(name, "a `mut fn`");
+        }
+        let receiver = self.finish_place(place);
+        self.call_function(callee, Some(receiver), name, arguments)
+    }
+
+    /// A call that changes something must not be skipped by accident.
+    fn note_effect(&mut self, name: Name, noun: &str) {
         let text = self.text(name.span);
-        let help = match self.peek_item(name.symbol) {
-            Some(Item::Stream(_)) => Some(format!("to write a record, use `emit({text}(…))`")),
-            Some(Item::Actor(_)) => Some(format!("to send it a message, use `forward({text}, Message(…))`")),
-            _ => substitute(text),
-        };
-        self.unresolved(name, "function", is_function, BUILT_INS.map(|(text, _)| text)).maybe_help(help)
-    }
-
-    /// The callee of a call that stands as a statement.
-    pub(super) fn procedure(&mut self, name: Name) -> Option<ExternId> {
-        let error = match self.item(name.symbol) {
-            Some(Item::Extern(callee)) => return Some(callee),
-            _ if self.is_function(name) => {
-                super::names::error(name.span, format!("`{}` is not an `extern fn`", self.text(name.span)))
-                    .note("only a call of an `extern fn` is a statement: any other does nothing but give its result")
-                    .help("use the result, as in `let x = …`")
+        self.here.effects += 1;
+        match self.here.mode {
+            Mode::Conditionally(operator) => {
+                let help = match operator {
+                    "??" => "call it first, and keep its result in a `let`".into(),
+                    _ => format!("use `{}`, which evaluates both sides, or call it first in a `let`", &operator[..1]),
+                };
+                let error = types::error(
+                    name.span,
+                    format!("`{text}` is {noun}, and cannot stand on the right of `{operator}`"),
+                );
+                self.report(
+                    error
+                        .label("it would not always run")
+                        .note("a monitor that misses an update goes wrong in silence")
+                        .help(help),
+                );
             }
-            _ => self.no_function(name),
-        };
-        self.fail(error)
-    }
-
-    fn wrong_count(&self, name: Name, wanted: usize, given: usize) -> Diagnostic {
-        let message = format!("`{}` takes {}, not {given}", self.text(name.span), counted(wanted, "argument"));
-        types::error(name.span, message)
-    }
-
-    /// Checks the arguments of a call, a message or a record.
-    pub(super) fn arguments(&mut self, name: Name, slots: List<Slot>, arguments: List<ast::ExprId>) -> List<ExprId> {
-        if slots.len() != arguments.len() {
-            let declared = self.slots[slots].iter().map(|slot| slot.span).reduce(Span::to);
-            let error = self.wrong_count(name, slots.len(), arguments.len());
-            self.report(declared.into_iter().fold(error, |error, span| error.also(span, "declared here")));
-            self.stray_arguments(arguments);
-            return List::EMPTY;
-        }
-        let mark = self.program.operands.begin();
-        for (index, &argument) in self.ast[arguments].iter().enumerate() {
-            let slot = self.slots[slots][index];
-            let argument = self.expr_of_type(argument, slot.ty, Some(slot.span));
-            self.program.operands.push(argument);
-        }
-        self.program.operands.finish(mark)
-    }
-
-    /// Looks for other errors in arguments that have nowhere to go.
-    pub(super) fn stray_arguments(&mut self, arguments: List<ast::ExprId>) {
-        for &argument in &self.ast[arguments] {
-            self.expr(argument);
-        }
-    }
-
-    /// Rejects cycles of calls, and adds to the size of each routine those of its callees.
-    pub(super) fn expand_calls(&mut self) {
-        let graph = Graph::new(self.program.routines.len(), std::mem::take(&mut self.calls));
-        let (order, cycles) = graph.post_order();
-        for cycle in &cycles {
-            let name = |node| &*self.program[RoutineId::new(node)].declaration.name;
-            let message = format!("the function `{}` calls itself", name(cycle.first().from));
-            let error = cycle.explain(Diagnostic::error(Check::Recursion, cycle.first().span, message), "calls", name);
-            self.report(error.help("every step must end, so there is no recursion: use a `for` loop"));
-        }
-        if cycles.is_empty() {
-            let routines = &mut self.program.routines.raw;
-            for node in order {
-                let callees = graph.edges_from(node).iter().map(|call| routines[call.to].size);
-                routines[node].size = callees.fold(routines[node].size, u64::saturating_add);
+            Mode::InElseIf => {
+                let message = format!("`{text}` is {noun}, and runs only if no earlier condition holds");
+                let help = "call it before the `if` in a `let`, or nest the `if` in `else { … }` if this is meant";
+                self.warn(Diagnostic::warning("skipped", name.span, message).help(help));
             }
+            _ => {}
         }
+    }
+
+    fn call_function(
+        &mut self,
+        callee: Callee,
+        receiver: Option<Place>,
+        name: Name,
+        arguments: &[ast::Argument],
+    ) -> Option<Operand> {
+        let function = &self.ast[callee.function];
+        let formals = Formals::Parameters(&self.ast[function.parameters]);
+        let matched = self.match_arguments(name, function.name.span, formals, arguments)?;
+        if !function.generics.is_empty() {
+            return self.call_generic(Target::Function(callee, receiver), name, matched);
+        }
+        let routine = self.routine_for(callee, &[], name.span)?;
+        let (kind, ty) = self.invoke(routine, receiver, &matched, self.runner(), name.span);
+        let site = self.counted_site(name.span);
+        Some(Operand::typed(self.push(kind, ty, site), ty, name.span))
+    }
+
+    /// A call of a routine in the code that `caller` runs, and its type.
+    pub(super) fn invoke(
+        &mut self,
+        routine: RoutineId,
+        receiver: Option<Place>,
+        matched: &Matched,
+        caller: Option<RoutineId>,
+        span: Span,
+    ) -> (ExprKind, TypeId) {
+        let arguments = self.fill_parameters(routine, matched);
+        self.note_call(caller, routine, span);
+        let kind = receiver
+            .map_or(ExprKind::Call(routine, arguments), |place| ExprKind::CallMethod(routine, place, arguments));
+        (kind, self.program[routine].result)
+    }
+
+    pub(super) fn fill_parameters(&mut self, routine: RoutineId, matched: &Matched) -> List<Argument> {
+        let formals = Formals::Parameters(&self.ast[self.routines[routine].source.parameters]);
+        self.fill(matched, formals, |checker, position| {
+            checker.program[checker.program[routine].parameters[position]].ty
+        })
+    }
+
+    fn call_extern(
+        &mut self,
+        item: ItemId,
+        parameters: &[ast::Parameter],
+        name: Name,
+        arguments: &[ast::Argument],
+    ) -> Option<Operand> {
+        let formals = Formals::Parameters(parameters);
+        let matched = self.match_arguments(name, self.ast[item].name.span, formals, arguments)?;
+        let function = self.extern_item(item, name.span)?;
+        let arguments =
+            self.fill(&matched, formals, |checker, position| checker.program[function].parameters[position].ty);
+        self.at_run_time(name.span, "the result of a C function");
+        self.here.effects += 1;
+        let (ty, site) = (self.program[function].result.unwrap_or(TypeId::UNIT), self.counted_site(name.span));
+        Some(Operand::typed(self.push(ExprKind::CallExtern(function, arguments), ty, site), ty, name.span))
+    }
+
+    /// `Point()` matches no field, and is the default value.
+    fn match_fields(
+        &mut self,
+        item: ItemId,
+        definition: &ast::Struct,
+        name: Name,
+        arguments: &[ast::Argument],
+    ) -> Option<Matched> {
+        if arguments.is_empty() {
+            return Some(Matched::new());
+        }
+        self.match_arguments(name, self.ast[item].name.span, Formals::Fields(&definition.fields), arguments)
+    }
+
+    fn construct_type(&mut self, ty: TypeId, name: Name, arguments: &[ast::Argument]) -> Option<Operand> {
+        let Type::Struct(id) = self.program[ty] else { return self.give_up(arguments) };
+        let item = self.instances.templates[id].0;
+        let ItemKind::Struct(definition) = &self.ast[item].kind else { return None };
+        let matched = self.match_fields(item, definition, name, arguments)?;
+        let kind = self.construct(ty, definition, matched, name.span);
+        Some(self.push_uncounted(kind, Ty::Typed(ty), name.span))
+    }
+
+    /// A struct with those fields, and the declared values of the others.
+    pub(super) fn construct(
+        &mut self,
+        ty: TypeId,
+        definition: &ast::Struct,
+        mut matched: Matched,
+        span: Span,
+    ) -> ExprKind {
+        let (Type::Struct(id), false) = (self.program[ty], matched.is_empty()) else {
+            return ExprKind::Value(self.program.values.push(self.program.types.default_value(ty)));
+        };
+        let mut is_given = vec![false; definition.fields.len()];
+        matched.iter().for_each(|&(position, _)| is_given[position as usize] = true);
+        for position in (0..is_given.len()).filter(|&position| !is_given[position]) {
+            let StructField { ty, ref declared, .. } = self.program[id].fields[position];
+            matched.push((position as u32, self.known(declared.clone().unwrap_or_default(), Ty::Typed(ty), span)));
+        }
+        let formals = Formals::Fields(&definition.fields);
+        ExprKind::Aggregate(self.fill(&matched, formals, |checker, position| checker.program[id].fields[position].ty))
+    }
+
+    #[cold]
+    pub(super) fn no_result(&self, call: ExprId, span: Span) -> Diagnostic {
+        let declaration = match self.program[call].kind {
+            ExprKind::CallExtern(id, _) => &self.program[id].declaration,
+            ExprKind::Call(id, _) | ExprKind::CallMethod(id, ..) => &self.program[id].declaration,
+            _ => unreachable!("only a call can lack a result"),
+        };
+        types::error(span, format!("`{}` has no result", declaration.name))
+            .also(declaration.span, "declared without `->`")
+    }
+
+    /// A call that stands as a statement, whose site is the statement's.
+    pub(super) fn call_statement(&mut self, call: ast::ExprId, site: Site) -> Option<StatementKind> {
+        let Named::Value(operand) = self.named(call) else { return None };
+        let ty = self.by_default(operand);
+        let expr = &mut self.program.exprs[operand.id];
+        if expr.site.number == self.here.sites {
+            (self.here.sites, self.here.size) = (self.here.sites - 1, self.here.size.saturating_sub(1));
+            expr.site.number = site.number;
+        }
+        let has_effect = match expr.kind {
+            ExprKind::Call(id, _) | ExprKind::CallMethod(id, ..) => {
+                matches!(
+                    self.program[id].kind,
+                    RoutineKind::Method { is_mut: true, .. } | RoutineKind::ActorFunction(_)
+                )
+            }
+            kind => matches!(kind, ExprKind::CallExtern(..)),
+        };
+        if !has_effect && !matches!(ty, TypeId::UNIT | TypeId::ERROR) {
+            let error = types::error(self.ast[call].span, "the result of this call is not used");
+            let note = "it changes nothing, since its arguments are copies, so all that it does is give its result";
+            return self.fail(error.note(note).help("use the result, as in `let x = …`"));
+        }
+        Some(StatementKind::Call(operand.id))
+    }
+
+    #[cold]
+    fn call_into_actor(&self, actor: ActorId, name: Name) -> Diagnostic {
+        let (actor, text) = (self.program.name(Item::Actor(actor)), self.text(name.span));
+        let error = names::error(name.span, format!("nothing can be called on the actor `{actor}`"));
+        let error = error.note("only an actor's own code calls its functions, by their names alone");
+        error.help(format!("to send it a message, write `forward({actor}, {text}(…))`"))
     }
 }

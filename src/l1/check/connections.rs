@@ -1,33 +1,39 @@
-//! The pass that gives state and params their values, and resolves the names that wire items together.
+//! Resolves the names that wire items together, and supplies the wiring that a short program leaves out.
 
 use super::Checker;
-use super::names::{self, Meaning, Owner};
+use super::items::belongs_in_library;
+use super::names::{self, Namespace};
 use crate::diagnostic::{Check, Diagnostic};
-use crate::interface::{Clock, StreamKind};
+use crate::interface::StreamKind;
+use crate::l1::errors::with_article;
 use crate::l1::structure::Members;
-use crate::l1::{ActorId, CoreId, Item, List, Node, Reads, RoutineId, RoutineKind, WindowId};
-use crate::source::Span;
+use crate::l1::*;
+use crate::source::{FileId, Span};
 use crate::syntax::ast::{self, ItemKind, Name};
 
+fn ids<T: Copy>(list: &[(T, Span)]) -> Vec<T> {
+    list.iter().map(|&(id, _)| id).collect()
+}
+
 impl Checker<'_> {
-    pub(super) fn connect(&mut self, item: Item, syntax: &ItemKind) {
-        match (item, syntax) {
-            (Item::Param(id), &ItemKind::Param { default, .. }) => {
-                let value = self.constant_of_type(default, self.program[id].ty, "a param's default");
-                self.program.params[id].default = value.unwrap_or_default();
-            }
-            (Item::Actor(id), ItemKind::Actor(actor)) => {
-                self.scope(|checker| checker.state(id, &actor.state));
-                for (index, window) in actor.windows.iter().enumerate() {
-                    self.connect_window(self.program[id].windows[index], window);
+    pub(super) fn connect(&mut self) {
+        for item in self.ast[FileId::MAIN].item_ids() {
+            match (&self.ast[item].kind, self.items[item].part) {
+                (ItemKind::Actor(actor), Some(Item::Actor(id))) => {
+                    for (index, window) in actor.windows.iter().enumerate() {
+                        self.connect_window(self.program[id].windows[index], window);
+                    }
                 }
+                (ItemKind::Leaf { reads, .. }, Some(Item::Leaf(id))) => self.connect_leaf(id, reads),
+                (&ItemKind::Pipeline(stages), Some(Item::Pipeline(id))) => {
+                    self.program.pipelines[id].stages = self.resolve_all(stages, Self::stage);
+                }
+                (ItemKind::Core(core), Some(Item::Core(id))) => {
+                    let clock = self.clock(id, core.steps);
+                    self.connect_core(id, core, clock);
+                }
+                _ => {}
             }
-            (Item::Leaf(id), ItemKind::Leaf { reads, .. }) => self.connect_leaf(id, reads),
-            (Item::Pipeline(id), &ItemKind::Pipeline(stages)) => {
-                self.program.pipelines[id].stages = self.resolve_all(stages, Self::stage);
-            }
-            (Item::Core(id), ItemKind::Core(core)) => self.connect_core(id, core),
-            _ => {}
         }
     }
 
@@ -37,23 +43,12 @@ impl Checker<'_> {
         resolved
     }
 
-    fn state(&mut self, actor: ActorId, fields: &[ast::StateField]) {
-        for (index, field) in fields.iter().enumerate() {
-            let (id, shape) = (self.program[actor].fields[index], self.shape(&field.ty));
-            let init =
-                field.init.as_ref().and_then(|init| self.constant_init(init, &shape, "a state field's first value"));
-            (self.program.fields[id].shape, self.program.fields[id].init) = (shape, init);
-            if !matches!(self.peek_item(field.name.symbol), Some(Item::Constant(_))) {
-                self.declare(field.name, Meaning::EarlierField(id));
-            }
-        }
-    }
-
     fn connect_window(&mut self, id: WindowId, window: &ast::Window) {
-        let actor = self.program[id].actor;
-        for (field, _) in self.resolve_all(window.fields, |checker, name| checker.member(Owner::State(actor), name)) {
+        let state = Namespace::State(self.program[id].actor);
+        for (field, _) in self.resolve_all(window.fields, |checker, name| checker.member::<FieldId>(state, name)) {
             self.program.windows[id].fields.push(field);
             self.window_fields.insert((id, field));
+            self.is_field_read[field] = true;
         }
         for (leaf, span) in self.resolve_all(window.readers, Self::reader) {
             self.program.windows[id].readers.push(leaf);
@@ -62,18 +57,17 @@ impl Checker<'_> {
     }
 
     fn reader(&mut self, name: Name) -> Option<RoutineId> {
-        match self.peek_item(name.symbol) {
-            Some(Item::Leaf(_)) | None => self.leaf(name),
-            Some(other) => {
-                let message =
-                    format!("the reader `{}` is {}, not a leaf", self.text(name.span), self.program.noun(other));
-                let error = Diagnostic::error(Check::Window, name.span, message).note("only leaves read windows");
-                self.fail(error.help("let a leaf read the window, and `forward` what it sees"))
-            }
-        }
+        let Some(other) = self.peek_item(name.symbol, |kind| !matches!(kind, ItemKind::Leaf { .. })) else {
+            return self.leaf(name);
+        };
+        let noun = with_article(names::noun(&self.ast[other].kind));
+        let message = format!("the reader `{}` is {noun}, not a leaf", self.text(name.span));
+        let error = Diagnostic::error(Check::Window, name.span, message).note("only leaves read windows");
+        self.fail(error.help("let a leaf read the window, and `forward` what it sees"))
     }
 
     fn connect_leaf(&mut self, leaf: RoutineId, sources: &[ast::Reads]) {
+        self.routines[leaf].may_read_anything = self.is_damaged(self.program[leaf].declaration.span);
         let reads = sources.iter().filter_map(|&source| {
             let (reads, span) = match source {
                 ast::Reads::Stream(name) => (self.stream(name).map(Reads::Stream), name.span),
@@ -81,71 +75,106 @@ impl Checker<'_> {
                     (self.window(actor, name).map(Reads::Window), actor.span.to(name.span))
                 }
             };
-            let Some(reads) = reads else {
-                self.spoilt_leaves.insert(leaf);
-                return None;
-            };
-            self.wiring.reads.push((leaf, reads, span));
-            self.leaf_reads.insert((leaf, reads)).then_some(reads)
+            self.routines[leaf].may_read_anything |= reads.is_none();
+            self.wiring.reads.push((leaf, reads?, span));
+            self.leaf_reads.insert((leaf, reads?)).then_some(reads?)
         });
         self.program.routines[leaf].kind = RoutineKind::Leaf { reads: reads.collect() };
     }
 
     fn stage(&mut self, name: Name) -> Option<Node> {
-        self.resolve(name, "actor, leaf or stream", |item| match item {
+        let fits = |kind: &_| matches!(kind, ItemKind::Actor(_) | ItemKind::Leaf { .. } | ItemKind::Stream(_));
+        match self.part(name, "actor, leaf or stream", fits)? {
             Item::Actor(id) => Some(Node::Actor(id)),
             Item::Leaf(id) => Some(Node::Leaf(id)),
             Item::Stream(id) => Some(Node::Stream(id)),
             _ => None,
-        })
+        }
     }
 
-    fn connect_core(&mut self, id: CoreId, core: &ast::Core) {
-        fn ids<T: Copy>(list: &[(T, Span)]) -> Vec<T> {
-            list.iter().map(|&(id, _)| id).collect()
+    /// What a missing list of a program's only core means, in source order.
+    fn every<T>(&self, pick: impl Fn(Item) -> Option<T>) -> Vec<(T, Span)> {
+        if self.program.cores.len() > 1 {
+            return Vec::new();
         }
-        let pipeline = |checker: &mut Self, name| checker.member(Owner::Pipelines, name);
+        let parts = self.items.iter().filter_map(|item| item.part);
+        parts.filter_map(|part| Some((pick(part)?, self.program.declaration(part).span))).collect()
+    }
+
+    fn connect_core(&mut self, id: CoreId, core: &ast::Core, clock: Option<(Clock, Span)>) {
+        let pipeline = |checker: &mut Self, name| checker.member(Namespace::Pipelines, name);
+        let finally = self.resolve_all(core.finally.unwrap_or_default(), pipeline);
         let members = Members {
-            actors: self.resolve_all(core.actors, Self::actor),
-            leaves: self.resolve_all(core.leaves, Self::leaf),
-            pipelines: self.resolve_all(core.pipelines, pipeline),
-            finally: self.resolve_all(core.finally, pipeline),
-            has_steps: core.steps.is_some(),
+            actors: match core.actors {
+                Some(names) => self.resolve_all(names, Self::actor),
+                None => self.every(|item| if let Item::Actor(id) = item { Some(id) } else { None }),
+            },
+            leaves: match core.leaves {
+                Some(names) => self.resolve_all(names, Self::leaf),
+                None => self.every(|item| if let Item::Leaf(id) = item { Some(id) } else { None }),
+            },
+            pipelines: match core.pipelines {
+                Some(names) => self.resolve_all(names, pipeline),
+                None if self.program.pipelines.is_empty() => self.supply_pipeline(id),
+                None => self.every(|item| match item {
+                    Item::Pipeline(id) if finally.iter().all(|&(other, _)| other != id) => Some(id),
+                    _ => None,
+                }),
+            },
+            finally,
+            has_steps: core.steps.is_some() || clock.is_some(),
         };
-        let clock = self.clock(id, core.steps);
         let core = &mut self.program.cores[id];
         (core.actors, core.leaves) = (ids(&members.actors), ids(&members.leaves));
         (core.step.pipelines, core.finally.pipelines) = (ids(&members.pipelines), ids(&members.finally));
-        (core.clock, core.clock_span) = clock.unwrap_or((core.clock, core.clock_span));
+        if let Some(clock) = clock {
+            (core.clock, core.clock_span) = clock;
+        }
         self.wiring.members.push(members);
     }
 
-    fn clock(&mut self, core: CoreId, steps: Option<ast::Steps>) -> Option<(Clock, Span)> {
-        match steps {
-            None => {
-                let declaration = &self.program[core].declaration;
-                let message = format!("the core `{}` has no `steps`", declaration.name);
-                let help = "add `steps: 100`, or `steps: per NAME` to run one step for each record of an input";
-                self.fail(Diagnostic::error(Check::Finiteness, declaration.span, message).help(help))
-            }
-            Some(ast::Steps::Per(name)) => {
-                let stream = self.stream(name)?;
-                if self.program[stream].kind == StreamKind::Output {
-                    let message = format!("`{}` is an output, not an input or a channel", self.text(name.span));
-                    return self.fail(
-                        names::error(name.span, message).help("to feed one core from another, declare a `channel`"),
-                    );
-                }
-                Some((Clock::Per(stream), name.span))
-            }
-            Some(ast::Steps::Count(count)) => {
-                let (span, count) = (self.ast[count].span, self.constant_integer(count, "`steps`")?);
-                if count < 1 {
-                    let error = Diagnostic::error(Check::Finiteness, span, "a core runs at least one step");
-                    return self.fail(error.label(format!("this is {count}")));
-                }
-                Some((Clock::Steps(count as u64), span))
-            }
+    /// The pipeline of a program that declares none: all its actors and leaves.
+    fn supply_pipeline(&mut self, core: CoreId) -> Vec<(PipelineId, Span)> {
+        let stages = self.every(|item| match item {
+            Item::Actor(id) => Some(Node::Actor(id)),
+            Item::Leaf(id) => Some(Node::Leaf(id)),
+            _ => None,
+        });
+        if stages.is_empty() {
+            return Vec::new();
         }
+        let declaration = Declaration { comment: Span::default(), ..self.program[core].declaration.clone() };
+        let span = declaration.span;
+        let id = self.program.pipelines.push(Pipeline { declaration, stages });
+        self.program.items.push(Item::Pipeline(id));
+        vec![(id, span)]
+    }
+
+    /// Gives a core to a program that has one input and declares none. Of a library, which needs none, the result is the
+    /// error of taking it for a program.
+    pub(super) fn supply_core(&mut self) -> Option<Diagnostic> {
+        if !self.program.cores.is_empty() || self.has_syntax_errors {
+            return None;
+        }
+        let inputs = self.program.streams.iter_enumerated().filter(|(_, stream)| stream.kind == StreamKind::Input);
+        let inputs: Vec<_> = inputs.map(|(id, stream)| (id, stream.declaration.span)).collect();
+        if let [(stream, span)] = inputs[..] {
+            let id =
+                self.declare_core(Declaration { name: "main".into(), library: None, span, comment: Span::default() });
+            let clock = Clock::Per(vec![ClockStream { stream, by: None, span }]);
+            self.connect_core(id, &ast::Core::default(), Some((clock, span)));
+            self.program.items.push(Item::Core(id));
+            return None;
+        }
+        let items = &self.ast.items[self.ast[FileId::MAIN].items.clone()];
+        let span = items.last().map_or_else(Span::default, |item| item.name.span);
+        let steps = match &inputs.iter().map(|&(_, span)| self.text(span)).collect::<Vec<_>>()[..] {
+            [] => "1".into(),
+            names => format!("per {} by FIELD", names.join(", ")),
+        };
+        let error = names::error(span, "the program has no core")
+            .note("a core says what runs, and how often; only a program with exactly one input can leave it out")
+            .help(format!("add one: `core main {{ steps: {steps} }}`"));
+        if items.iter().all(|item| belongs_in_library(&item.kind)) { Some(error) } else { self.fail(error) }
     }
 }

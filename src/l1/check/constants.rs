@@ -1,249 +1,230 @@
-//! Constant expressions, array types and initial values: the check `constant`.
+//! Constant expressions: the check `constant`.
 
-use super::types::{self, Class, Operand, Ty, Untyped};
-use super::{Checker, UNKNOWN};
-use crate::diagnostic::{Check, Diagnostic, counted, grouped};
-use crate::interface::{Element, Shape};
+use index_vec::IndexVec;
+use rustc_hash::FxHashMap;
+
+use super::Checker;
+use super::classes::Class;
+use super::context::Mode;
+use super::operands::{Operand, Ty, Untyped};
+use crate::diagnostic::{Check, Diagnostic, grouped};
+use crate::l1::evaluate::{Cause, Evaluator, Stop};
+use crate::l1::fold::{self, Folder};
 use crate::l1::graph::{Edge, Graph};
-use crate::l1::{ConstantId, ExprId, ExprKind, Init, Item, fold};
-use crate::scalar::{Bits, Fault, Scalar};
+use crate::l1::{Constant, ConstantId, ExprId, ExprKind, Item, TypeId, TypedName, Value};
+use crate::scalar::Fault;
 use crate::source::Span;
-use crate::syntax::ast::{self, ItemKind};
+use crate::syntax::ast::{self, ItemId, ItemKind};
 
-const LARGEST_ARRAY: u64 = 1 << 30;
-/// Stands for the length of an array whose type has an error.
-pub const UNKNOWN_LENGTH: u32 = 0;
+/// The operators and statements that all of a program's constants may run.
+pub const MAX_OPERATIONS: u64 = 100_000_000;
 pub const LOOP_BOUND: &str = "a loop's bound";
+pub const PATTERN: &str = "a pattern";
+const VALUE: &str = "a constant's value";
 
-/// What the checker knows of a constant besides its type and value.
-#[derive(Clone, Copy, Default)]
-pub struct State {
-    pub has_value: bool,
-    /// For one that is declared without a type.
-    pub untyped: Option<Untyped>,
+pub struct Constants {
+    evaluator: Evaluator,
+    has_run_out: bool,
+    /// How each acts in an expression. Without a value it has only its type.
+    pub uses: IndexVec<ConstantId, (Ty, bool)>,
+    /// For each constant whose value lost a fraction, the `/` that dropped it.
+    pub truncated: FxHashMap<ConstantId, Span>,
 }
 
-fn error(span: Span, message: impl Into<String>) -> Diagnostic {
+impl Constants {
+    pub fn new(evaluator: Evaluator) -> Constants {
+        Constants { evaluator, has_run_out: false, uses: IndexVec::new(), truncated: FxHashMap::default() }
+    }
+}
+
+pub fn error(span: Span, message: impl Into<String>) -> Diagnostic {
     Diagnostic::error(Check::Constant, span, message)
 }
 
+fn is_constant(kind: &ItemKind) -> bool {
+    matches!(kind, ItemKind::Const { .. })
+}
+
 impl Checker<'_> {
-    /// Evaluates every `const`, each after those that it names.
+    /// Evaluates the user's constants, each after those that it names, so that a long chain of them needs no stack.
     pub(super) fn evaluate_constants(&mut self) {
-        let constants = self.ast.items.iter().filter_map(|item| match &item.kind {
-            ItemKind::Const(constant) => Some(constant),
-            _ => None,
-        });
-        let constants: Vec<_> = constants.collect();
-        let mut edges = Vec::new();
-        for (from, constant) in constants.iter().enumerate() {
-            for expr in &self.ast.exprs[constant.exprs.clone()] {
+        let (ast, mut edges) = (self.ast, Vec::new());
+        for item in self.own_items() {
+            let ItemKind::Const { value, .. } = ast[item].kind else { continue };
+            let parts = ast.exprs.raw[..=value.index()].iter().rev();
+            for expr in parts.take_while(|expr| ast[item].span.contains(expr.span)) {
                 if let ast::ExprKind::Name(symbol) = expr.kind
-                    && let Some(Item::Constant(to)) = self.peek_item(symbol)
+                    && let Some(other) = self.peek_path(self.items[item].file, &[ast::Name { symbol, span: expr.span }])
                 {
-                    edges.push(Edge { from, to: to.index(), span: expr.span });
+                    edges.push(Edge { from: item.index(), to: other.index(), span: expr.span });
                 }
             }
         }
-        let (order, cycles) = Graph::new(constants.len(), edges).post_order();
+        let (order, cycles) = Graph::new(ast.items.len(), edges).post_order();
         for cycle in cycles {
-            let name = |node| &*self.program[ConstantId::new(node)].declaration.name;
-            let error =
-                error(cycle.first().span, format!("the constant `{}` depends on itself", name(cycle.first().from)));
+            let (name, first) = (|node| self.text(ast[ItemId::new(node)].name.span), cycle.first());
+            let error = error(first.span, format!("the constant `{}` depends on itself", name(first.from)));
             self.report(cycle.explain(error, "needs", name));
+            self.items[first.from].result = Some(None);
         }
-        for node in order {
-            self.constant(node.into(), constants[node]);
+        for item in order.into_iter().map(ItemId::new).filter(|&item| is_constant(&ast[item].kind)) {
+            if !self.sources[self.items[item].file].is_standard() {
+                self.constant_item(item, ast[item].name.span);
+            }
         }
     }
 
-    fn constant(&mut self, id: ConstantId, constant: &ast::Const) {
-        let (shape, value) = match &constant.ty {
-            Some(ty) => {
-                let shape = self.shape(ty);
-                let value = self.constant_init(&constant.init, &shape, "a constant's value");
-                (shape, value)
-            }
-            None => {
-                let (ty, value) = self.untyped_constant(id, &constant.init);
-                (Shape::from(ty), value.map(Init::Scalar))
-            }
+    /// The constant that an item declares. `span` is the name that needs it.
+    pub(super) fn constant_item(&mut self, item: ItemId, span: Span) -> Option<ConstantId> {
+        let ItemKind::Const { ty, value } = self.ast[item].kind else { return None };
+        let constant = self.demand_item(item, span, |checker| Some(Item::Constant(checker.constant(item, ty, value))));
+        if let Item::Constant(id) = constant? { Some(id) } else { None }
+    }
+
+    fn constant(&mut self, item: ItemId, written: Option<ast::TypeId>, value: ast::ExprId) -> ConstantId {
+        let declared = written.map(|written| self.resolve_type(written));
+        let (mut ty, mut acts_as, mut root) = (TypeId::ERROR, Ty::ERROR, None);
+        let value = self.evaluate(VALUE, |checker| {
+            let operand = checker.expr(value);
+            ty = declared.unwrap_or_else(|| checker.default_type(operand));
+            acts_as = if declared.is_none() { operand.ty } else { Ty::Typed(ty) };
+            *root.insert(checker.coerce(operand, ty, None))
+        });
+        let acts_as = match (acts_as, &value) {
+            // From here on it stands for a literal, so it is large only if its value is.
+            (Ty::Number(number), Some(value)) if !number.has_call => Ty::Number(Untyped {
+                is_large: ty == TypeId::U64 && value.bits() > i64::MAX as u64,
+                is_quotient: number.is_quotient && !number.is_float,
+                ..number
+            }),
+            (Ty::Text(_), Some(value)) => Ty::Text(value.text().len() as u32),
+            (Ty::Number(_) | Ty::Text(_), None) => Ty::ERROR,
+            _ => Ty::Typed(ty),
         };
-        self.constant_states[id].has_value = value.is_some();
-        let constant = &mut self.program.constants[id];
-        (constant.shape, constant.value) = (shape, value.unwrap_or(Init::Scalar(0)));
-    }
-
-    fn untyped_constant(&mut self, id: ConstantId, init: &ast::Init) -> (Element, Option<Bits>) {
-        let name = self.program[id].declaration.span;
-        let (mut ty, mut untyped) = (UNKNOWN, None);
-        let value = self.evaluate("a constant's value", |checker| {
-            let operand = checker.scalar_init(init, name);
-            match operand.ty {
-                Ty::Untyped(kind) => untyped = Some(kind),
-                Ty::Typed(UNKNOWN) => {}
-                Ty::Typed(ty) => {
-                    let (text, ty) = (checker.text(name), checker.program.type_name(ty));
-                    let error = types::error(name, format!("the constant `{text}` needs its type"));
-                    let error = error.also(operand.span, format!("this has type `{ty}`"));
-                    let help = format!("write `const {text}: {ty} = …`");
-                    checker.report(error.note("only a number that can take any type goes without one").help(help));
-                }
-            }
-            ty = checker.by_default(operand);
-        });
-        // From here on it stands for a literal, so it is large only if its value is.
-        let is_large = ty == Element::Scalar(Scalar::U64) && value.is_some_and(|bits| bits > i64::MAX as u64);
-        self.constant_states[id].untyped = untyped.filter(|_| value.is_some()).map(|kind| Untyped {
-            is_large,
-            is_quotient: kind.is_quotient && !kind.is_float,
-            ..kind
-        });
-        (if value.is_some() || untyped.is_none() { ty } else { UNKNOWN }, value)
-    }
-
-    /// Evaluates the last expression that `check` adds. `purpose` says what it is for.
-    pub(super) fn evaluate(&mut self, purpose: &'static str, check: impl FnOnce(&mut Self)) -> Option<Bits> {
-        self.unevaluated(Some(purpose), |checker| {
-            let (first, spoilt) = (checker.program.exprs.next_idx(), checker.spoilt);
-            check(checker);
-            if checker.spoilt == spoilt { checker.value_of(first, checker.program.exprs.last_idx()) } else { None }
-        })
-    }
-
-    /// The value of a constant expression without errors, whose parts run from `first` to `last`.
-    pub(super) fn value_of(&mut self, first: ExprId, last: ExprId) -> Option<Bits> {
-        if let ExprKind::Const(bits, _) = self.program[last].kind {
-            return Some(bits);
+        let id = self.constants.uses.push((acts_as, value.is_some()));
+        let is_integer = Class::Integer.admits(&self.program.types, ty) && value.is_some();
+        if let Some(division) = root.filter(|_| is_integer).and_then(|root| self.truncation(root)) {
+            self.constants.truncated.insert(id, division);
         }
-        fold::evaluate(&self.program, first, last).unwrap_or_else(|failure| {
-            let message = format!("this constant expression faults (`{}`)", failure.fault.name());
-            let can_wrap = failure.fault == Fault::Overflow && matches!(self.text(failure.span), "+" | "-" | "*");
-            let help = can_wrap.then(|| format!("use a wider type, or `{}%` to wrap around", self.text(failure.span)));
-            self.fail(error(failure.span, message).label(failure.cause()).maybe_help(help))
-        })
+        let (declaration, is_untyped) = (self.item_declaration(item), !matches!(acts_as, Ty::Typed(_)));
+        if let Some(index) = &mut self.index {
+            let value = value.as_ref().map(|value| self.program.value_text(value, ty));
+            index.declarations.push(TypedName { name: declaration.span, ty: self.program.type_name(ty), value });
+        }
+        self.program.constants.push(Constant { declaration, ty, is_untyped, value: value.unwrap_or_default() });
+        self.made.push((item, Item::Constant(id)));
+        id
+    }
+
+    /// The `/` that dropped a fraction on the way to an expression's value, if that is known without running anything.
+    pub(super) fn truncation(&self, expr: ExprId) -> Option<Span> {
+        let mut folder = Folder::new(&self.program, &self.constants.truncated);
+        folder.expr(expr).and(folder.truncation)
+    }
+
+    /// Checks something that must be constant. `purpose` says what it is for. It has no result if it has an error.
+    pub(super) fn as_constant<T>(&mut self, purpose: &'static str, check: impl FnOnce(&mut Self) -> T) -> (T, bool) {
+        let (mode, spoilt) =
+            (Mode::Constant { purpose, first_local: self.program.locals.next_idx() }, self.here.spoilt);
+        let result = self.in_mode(mode, check);
+        (result, self.here.spoilt == spoilt)
+    }
+
+    pub(super) fn evaluate(&mut self, purpose: &'static str, check: impl FnOnce(&mut Self) -> ExprId) -> Option<Value> {
+        let (expr, is_sound) = self.as_constant(purpose, check);
+        if is_sound { self.run_constant(expr) } else { None }
+    }
+
+    /// The value of a constant expression that has no errors.
+    pub(super) fn run_constant(&mut self, expr: ExprId) -> Option<Value> {
+        if let ExprKind::Const(bits, _) = self.program[expr].kind {
+            return Some(Value::Scalar(bits));
+        }
+        let stop = match self.constants.evaluator.expression(&self.program, expr) {
+            Ok(value) => return Some(value),
+            Err(stop) => stop,
+        };
+        if !matches!(stop.cause, Cause::Fault(_)) && std::mem::replace(&mut self.constants.has_run_out, true) {
+            self.spoil();
+            return None;
+        }
+        self.fail(self.stopped(&stop))
+    }
+
+    #[cold]
+    fn stopped(&self, stop: &Stop) -> Diagnostic {
+        const MAX_SHOWN_CALLS: usize = 4;
+        let mut trail = [stop.span].into_iter().chain(stop.calls.iter().copied());
+        let outermost = trail.clone().next_back().unwrap_or(stop.span);
+        let Cause::Fault(fault) = stop.cause else {
+            let (message, note) = match stop.cause {
+                Cause::OutOfMemory => {
+                    ("this constant needs too much memory", "constants may hold about 1 GiB at once".into())
+                }
+                _ => (
+                    "this constant takes too long to compute",
+                    format!(
+                        "together, a program's constants may run {} operators and statements",
+                        grouped(MAX_OPERATIONS)
+                    ),
+                ),
+            };
+            return Diagnostic::error(Check::Limit, outermost, message)
+                .note(note)
+                .help("compute it in an actor's `initially`");
+        };
+        let span = trail.find(|&span| !self.sources.file(span).is_standard()).unwrap_or(stop.span);
+        let can_wrap = fault == Fault::Overflow && matches!(self.text(span), "+" | "-" | "*");
+        let help = can_wrap.then(|| format!("use a wider type, or `{}%` to wrap around", self.text(span)));
+        let cause = if fault == Fault::Assert { "an assertion does not hold" } else { fold::cause(fault) };
+        let error = error(span, format!("this constant expression faults (`{}`)", fault.name())).label(cause);
+        trail.rev().take(MAX_SHOWN_CALLS).fold(error.maybe_help(help), |error, call| error.also(call, "in this call"))
     }
 
     /// Reports something that is known only when the program runs, if it stands in a constant expression.
-    pub(super) fn not_constant(&mut self, span: Span, what: &str) {
-        let Some(purpose) = self.constant_use else { return };
-        let help = (purpose == LOOP_BOUND).then(|| "loop up to a constant, and leave early with `break`".into());
-        let error = error(span, format!("{purpose} must be constant")).label(format!("{what} is not constant"));
-        self.report(error.maybe_help(help));
+    pub(super) fn not_constant(&self, span: Span, what: &str) -> Option<Diagnostic> {
+        let Mode::Constant { purpose, .. } = self.here.mode else { return None };
+        let help = match purpose {
+            LOOP_BOUND => Some("loop up to a constant, and leave early with `break`".into()),
+            PATTERN => Some("a pattern binds no name: write `_` for any value, or compare with `if`".into()),
+            _ => None,
+        };
+        Some(
+            error(span, format!("{purpose} must be constant"))
+                .label(format!("{what} is not constant"))
+                .maybe_help(help),
+        )
     }
 
-    pub(super) fn constant_of_type(&mut self, expr: ast::ExprId, ty: Element, purpose: &'static str) -> Option<Bits> {
-        self.evaluate(purpose, |checker| _ = checker.expr_of_type(expr, ty, None))
+    /// Notes something that is known only when the program runs, and that no constant may reach.
+    pub(super) fn at_run_time(&mut self, span: Span, what: &str) {
+        if let Some(error) = self.not_constant(span, what) {
+            self.report(error);
+        } else if let Some(routine) = self.runner() {
+            self.routines[routine].first_variable.get_or_insert(span);
+        }
+    }
+
+    pub(super) fn constant_of_type(&mut self, expr: ast::ExprId, ty: TypeId, purpose: &'static str) -> Option<Value> {
+        self.evaluate(purpose, |checker| checker.expr_of_type(expr, ty, None))
     }
 
     pub(super) fn constant_integer(&mut self, expr: ast::ExprId, purpose: &'static str) -> Option<i128> {
-        let mut ty = UNKNOWN;
+        self.evaluate_integer(purpose, |checker| checker.expr(expr))
+    }
+
+    pub(super) fn evaluate_integer(
+        &mut self,
+        purpose: &'static str,
+        check: impl FnOnce(&mut Self) -> Operand,
+    ) -> Option<i128> {
+        let mut ty = TypeId::ERROR;
         let value = self.evaluate(purpose, |checker| {
-            let operand = checker.expr(expr);
+            let operand = check(checker);
             ty = checker.by_default(operand);
             checker.require(Class::Integer, ty, operand.span, || purpose.into());
-        });
-        value.map(|bits| ty.scalar().to_integer(bits))
-    }
-
-    fn length(&mut self, expr: ast::ExprId) -> Option<u64> {
-        let length = self.constant_integer(expr, "an array's length")?;
-        if length < 1 {
-            let error = error(self.ast[expr].span, "an array has at least one element");
-            return self.fail(error.label(format!("this is {length}")));
-        }
-        Some(length as u64)
-    }
-
-    pub(super) fn shape(&mut self, ty: &ast::Type) -> Shape {
-        let element = self.scalar_type(ty.element);
-        let mut size = u64::from(element.scalar().size());
-        let lengths = self.ast[ty.lengths].iter().rev().map(|&expr| {
-            let length = self.length(expr);
-            size = size.saturating_mul(length.unwrap_or(1));
-            length.and_then(|length| length.try_into().ok()).unwrap_or(UNKNOWN_LENGTH)
-        });
-        let lengths = lengths.collect();
-        if size > LARGEST_ARRAY {
-            let error = Diagnostic::error(Check::Limit, ty.span, "this array is larger than 1 GiB");
-            self.errors.push(error.label(format!("{} bytes", grouped(size))));
-        }
-        Shape { element, lengths }
-    }
-
-    pub(super) fn constant_init(
-        &mut self,
-        init: &ast::Init,
-        shape: &Shape,
-        purpose: &'static str,
-    ) -> Option<Init<Bits>> {
-        self.init(init, &shape.lengths, &mut |checker, expr, fits| {
-            checker.constant_of_type(expr, if fits { shape.element } else { UNKNOWN }, purpose)
-        })
-    }
-
-    /// The value of `name`, which is declared without a type.
-    pub(super) fn scalar_init(&mut self, init: &ast::Init, name: Span) -> Operand {
-        if let &ast::Init::Expr(expr) = init {
-            return self.expr(expr);
-        }
-        let help = format!("write the type of its elements and their number, as in `{}: [i64; 4]`", self.text(name));
-        self.report(types::error(name, "an array needs its type").help(help));
-        self.misfit(init, &mut |checker, expr, _| Some(checker.expr(expr)));
-        self.unknown(name)
-    }
-
-    /// Checks an initial value against the lengths of its type. `scalar` checks one element, and is told whether the
-    /// type has an element in that place.
-    pub(super) fn init<T>(
-        &mut self,
-        init: &ast::Init,
-        lengths: &[u32],
-        scalar: &mut impl FnMut(&mut Self, ast::ExprId, bool) -> Option<T>,
-    ) -> Option<Init<T>> {
-        let (span, found, length, checked) = match (init, lengths) {
-            (&ast::Init::Expr(expr), []) => return scalar(self, expr, true).map(Init::Scalar),
-            (&ast::Init::Expr(expr), &[length, ..]) => {
-                let help =
-                    format!("write each element, or `[value; {length}]` for {}", counted(length as usize, "equal one"));
-                self.report(types::error(self.ast[expr].span, "expected an array in brackets").help(help));
-                self.misfit(init, scalar);
-                return None;
-            }
-            (&ast::Init::List(span, _) | &ast::Init::Repeat(span, ..), []) => {
-                self.report(types::error(span, "expected a scalar, found an array"));
-                self.misfit(init, scalar);
-                return None;
-            }
-            (ast::Init::List(span, elements), [length, inner @ ..]) => {
-                let checked: Vec<_> = elements.iter().map(|element| self.init(element, inner, scalar)).collect();
-                (span, elements.len() as u64, *length, checked.into_iter().collect::<Option<_>>().map(Init::List))
-            }
-            (ast::Init::Repeat(span, element, count), [length, inner @ ..]) => {
-                let checked = self.init(element, inner, scalar);
-                (span, self.length(*count)?, *length, checked.map(|element| Init::Repeat(Box::new(element), *length)))
-            }
-        };
-        if length != UNKNOWN_LENGTH && found != u64::from(length) {
-            let message = format!("expected {}, found {found}", counted(length as usize, "element"));
-            return self.fail(types::error(*span, message));
-        }
-        checked.filter(|_| length != UNKNOWN_LENGTH)
-    }
-
-    /// Looks for other errors in a value that has the wrong shape.
-    fn misfit<T>(&mut self, init: &ast::Init, scalar: &mut impl FnMut(&mut Self, ast::ExprId, bool) -> Option<T>) {
-        match init {
-            &ast::Init::Expr(expr) => drop(scalar(self, expr, false)),
-            ast::Init::List(_, elements) => {
-                for element in elements {
-                    self.misfit(element, scalar);
-                }
-            }
-            ast::Init::Repeat(_, element, count) => {
-                self.misfit(element, scalar);
-                self.length(*count);
-            }
-        }
+            operand.id
+        })?;
+        Some(ty.primitive()?.to_integer(value.bits()))
     }
 }

@@ -1,211 +1,258 @@
-//! The first two passes over the items: their names, and then the scalar types in their signatures.
+//! The first passes over the items: their names, the program's parts, and all that needs no body.
 
-use rustc_hash::FxHashMap;
+use std::path::Path;
+use std::sync::Arc;
 
-use super::names::{self, Owner};
-use super::types::{self, Slot};
-use super::{Checker, UNKNOWN};
-use crate::diagnostic::{Check, Diagnostic};
-use crate::interface::{Clock, Element, ExternId, Shape};
+use super::Checker;
+use super::context::{Holder, Surroundings};
+use super::names::{self, Definition, Namespace};
+use super::routines::Source;
+use crate::l1::errors::with_article;
 use crate::l1::*;
-use crate::source::Span;
-use crate::syntax::ast::{self, ItemKind, Name};
+use crate::source::{FileId, Span};
+use crate::syntax::ast::{self, ItemId, ItemKind, Name, Trigger};
 
-const MOST_ENUM_MEMBERS: usize = 256;
-/// The arguments of each kind that C passes in registers.
-const MOST_INTEGER_ARGUMENTS: usize = 6;
-const MOST_FLOAT_ARGUMENTS: usize = 8;
+pub struct ItemState {
+    pub file: FileId,
+    pub is_used: bool,
+    /// What stands for it in the program, if it is of a kind that no library has.
+    pub part: Option<Item>,
+    /// Once it has been worked out: what stands for it, unless it has an error.
+    pub result: Option<Option<Item>>,
+}
 
-impl Checker<'_> {
-    /// Adds every item to the program, with blanks for whatever names another.
-    pub(super) fn declare_items(&mut self) {
+pub fn belongs_in_library(kind: &ItemKind) -> bool {
+    use ItemKind::*;
+    matches!(kind, Const { .. } | Enum { .. } | Struct(_) | Function(_) | Extern { .. })
+}
+
+impl<'a> Checker<'a> {
+    /// Fills the namespace of each file.
+    pub(super) fn name_items(&mut self) {
         for item in &self.ast.items {
-            let declared = self.declare_item(item);
-            self.program.items.push(declared);
-            match declared {
-                Item::Pipeline(id) => self.define_member(Owner::Pipelines, item.name, id.index()),
-                Item::Core(id) => self.define_member(Owner::Cores, item.name, id.index()),
-                _ => self.define(item.name, declared),
+            let file = self.sources.file(item.span).id();
+            let id = self.items.push(ItemState { file, is_used: false, part: None, result: None });
+            if !file.is_main() && !belongs_in_library(&item.kind) {
+                let message = format!("a library cannot hold {}", with_article(names::noun(&item.kind)));
+                let note = "a library holds only imports, constants, enums, structs, functions and tests";
+                self.report(names::error(item.name.span, message).note(note).help("move it to the program's own file"));
+                self.define(file, item.name, Definition::Broken);
+            } else if !matches!(item.kind, ItemKind::Pipeline(_) | ItemKind::Core(_)) {
+                self.define(file, item.name, Definition::Item(id));
+            }
+            if let ItemKind::Struct(definition) = &item.kind {
+                self.name_members(id, definition);
             }
         }
-        if self.program.cores.is_empty() {
-            let span = self.ast.items.last().map_or_else(Span::default, |item| item.name.span);
-            let error = names::error(span, "the program has no core").note("a core says what runs, and how often");
-            self.report(error.help("add one: `core main { actors: […]  leaves: […]  pipelines: […]  steps: 1 }`"));
+        for (file, syntax) in self.ast.files.iter_enumerated() {
+            syntax.imports.iter().for_each(|import| self.import(file, import));
         }
     }
 
-    fn declaration(&self, name: Name, extent: Span) -> Declaration {
-        let comment = self.ast.comment(self.source, extent);
-        Declaration { name: self.ast[name.symbol].clone(), span: name.span, comment }
+    fn name_members(&mut self, item: ItemId, definition: &ast::Struct) {
+        for (index, field) in definition.fields.iter().enumerate() {
+            self.define_member(Namespace::Fields(item), field.name, index);
+        }
+        for &method in &definition.methods {
+            self.define_function(
+                Namespace::Methods(item),
+                Namespace::Fields(item),
+                self.ast[method].name,
+                method.index(),
+            );
+        }
     }
 
-    fn declare_item(&mut self, item: &ast::Item) -> Item {
-        let (ast, declaration) = (self.ast, self.declaration(item.name, item.span));
-        match item.kind {
-            ItemKind::Const(ref constant) => {
-                let (shape, is_untyped) = (Shape::from(UNKNOWN), constant.ty.is_none());
-                self.constant_states.push(Default::default());
-                Item::Constant(self.program.constants.push(Constant {
-                    declaration,
-                    shape,
-                    is_untyped,
-                    value: Init::Scalar(0),
-                }))
-            }
+    fn define_function(&mut self, functions: Namespace, fields: Namespace, name: Name, number: usize) {
+        self.define_member(functions, name, number);
+        if let Some(field) = self.names.find(fields, name.symbol) {
+            self.twice(name, field.span);
+        }
+    }
+
+    /// The stem of a library's file name.
+    pub(super) fn library_name(&self, file: FileId) -> Option<&'a str> {
+        Path::new(self.sources[file].name()).file_stem()?.to_str().filter(|_| !file.is_main())
+    }
+
+    pub(super) fn declaration(&self, name: Name, extent: Span) -> Declaration {
+        let comment = self.ast.comment(self.sources, extent);
+        Declaration { name: self.ast[name.symbol].clone(), library: None, span: name.span, comment }
+    }
+
+    pub(super) fn item_declaration(&self, item: ItemId) -> Declaration {
+        let library = self.library_name(self.items[item].file).map(Arc::from);
+        Declaration { library, ..self.declaration(self.ast[item].name, self.ast[item].span) }
+    }
+
+    /// Adds the params, streams, actors, leaves, pipelines and cores to the program, with blanks for whatever names
+    /// another item.
+    pub(super) fn declare_parts(&mut self) {
+        for id in self.ast[FileId::MAIN].item_ids().filter(|&id| !belongs_in_library(&self.ast[id].kind)) {
+            let part = self.declare_part(id);
+            self.items[id].part = Some(part);
+            self.made.push((id, part));
+        }
+    }
+
+    fn declare_part(&mut self, id: ItemId) -> Item {
+        let (item, declaration) = (&self.ast[id], self.item_declaration(id));
+        match &item.kind {
             ItemKind::Param { .. } => {
-                Item::Param(self.program.params.push(Param { declaration, ty: UNKNOWN, default: 0 }))
+                Item::Param(self.program.params.push(Param { declaration, ty: TypeId::ERROR, default: Value::Zero }))
             }
-            ItemKind::Enum(members) => self.declare_enum(declaration, &ast[members]),
-            ItemKind::Stream { kind, keyword, fields } => {
-                let id = self.program.streams.push(Stream { declaration, kind, keyword, fields: Vec::new() });
-                for (index, field) in ast[fields].iter().enumerate() {
-                    self.define_member(Owner::Record(id), field.name, index);
+            ItemKind::Stream(stream) => {
+                let ast::Stream { kind, keyword, .. } = **stream;
+                let id =
+                    self.program.streams.push(Stream { declaration, kind, keyword, fields: Vec::new(), period: None });
+                for (index, field) in stream.fields.iter().enumerate() {
+                    self.define_member(Namespace::Record(id), field.name, index);
                 }
                 Item::Stream(id)
             }
-            ItemKind::Function { body, .. } => {
-                Item::Function(self.declare_routine(declaration, RoutineKind::Function { result: UNKNOWN }, body))
+            ItemKind::Actor(actor) => {
+                self.actor_items.push(id);
+                Item::Actor(self.declare_actor(declaration, actor))
             }
-            ItemKind::Extern { .. } => {
-                Item::Extern(self.program.externs.push(Extern { declaration, parameters: Vec::new(), result: None }))
-            }
-            ItemKind::Actor(ref actor) => self.declare_actor(declaration, actor),
-            ItemKind::Leaf { body, .. } => {
-                Item::Leaf(self.declare_routine(declaration, RoutineKind::Leaf { reads: Vec::new() }, body))
+            &ItemKind::Leaf { body, .. } => {
+                let kind = RoutineKind::Leaf { reads: Vec::new() };
+                Item::Leaf(self.declare_routine(declaration, kind, Source::of_body(body), Surroundings::default()))
             }
             ItemKind::Pipeline(_) => {
-                Item::Pipeline(self.program.pipelines.push(Pipeline { declaration, stages: Vec::new() }))
+                let pipeline = self.program.pipelines.push(Pipeline { declaration, stages: Vec::new() });
+                self.define_member(Namespace::Pipelines, item.name, pipeline.index());
+                Item::Pipeline(pipeline)
             }
-            ItemKind::Core(_) => Item::Core(self.program.cores.push(Core {
-                clock_span: declaration.span,
-                declaration,
-                actors: Vec::new(),
-                leaves: Vec::new(),
-                clock: Clock::Steps(1),
-                step: Phase::default(),
-                finally: Phase::default(),
-                writes: Vec::new(),
-                output: None,
-            })),
+            ItemKind::Core(_) => {
+                self.define_member(Namespace::Cores, item.name, self.program.cores.len());
+                Item::Core(self.declare_core(declaration))
+            }
+            _ => unreachable!("what a library may hold is declared on demand"),
         }
     }
 
-    fn declare_enum(&mut self, declaration: Declaration, members: &[Name]) -> Item {
-        let id = self.program.enums.next_idx();
-        for (index, &member) in members.iter().enumerate() {
-            self.define_member(Owner::Enum(id), member, index);
-        }
-        if let Some(extra) = members.get(MOST_ENUM_MEMBERS) {
-            let message = format!("the enum `{}` has {} members", declaration.name, members.len());
-            let error = Diagnostic::error(Check::Limit, extra.span, message).label("the first one too many");
-            self.errors.push(error.note(format!("an enum is stored as a `u8`, so the limit is {MOST_ENUM_MEMBERS}")));
-        }
-        let members = members.iter().map(|&member| self.declaration(member, member.span)).collect();
-        Item::Enum(self.program.enums.push(Enum { declaration, members }))
+    pub(super) fn declare_core(&mut self, declaration: Declaration) -> CoreId {
+        self.program.cores.push(Core {
+            clock_span: declaration.span,
+            declaration,
+            actors: Vec::new(),
+            leaves: Vec::new(),
+            clock: Clock::Steps(1),
+            step: Phase::default(),
+            finally: Phase::default(),
+            writes: Vec::new(),
+            output: None,
+        })
     }
 
-    fn declare_routine(&mut self, declaration: Declaration, kind: RoutineKind, body: ast::Body) -> RoutineId {
-        let ast::Body { end, fingerprint, .. } = body;
-        self.routine_slots.push(List::EMPTY);
-        self.wiring.names_a_field.push(false);
-        let routine =
-            Routine { declaration, kind, parameters: Vec::new(), body: List::EMPTY, end, fingerprint, size: 0 };
-        self.program.routines.push(routine)
-    }
-
-    fn declare_actor(&mut self, declaration: Declaration, members: &ast::Actor) -> Item {
+    fn declare_actor(&mut self, declaration: Declaration, members: &ast::Actor) -> ActorId {
         let actor = self.program.actors.next_idx();
-        let fields = (0..).zip(&members.state).map(|(index, field)| {
-            let (declaration, shape) = (self.declaration(field.name, field.span), Shape::from(UNKNOWN));
-            let id = self.program.fields.push(StateField { declaration, actor, index, shape, init: None });
-            self.define_member(Owner::State(actor), field.name, id.index());
-            id
-        });
-        let fields = fields.collect();
-        let windows = members.windows.iter().map(|window| {
+        let around = Surroundings { holder: Some(Holder::Actor(actor)), ..Surroundings::default() };
+        let (fields, windows, handlers, each, functions) = Default::default();
+        let mut parts =
+            Actor { declaration, fields, windows, handlers, each, initially: None, finally: None, functions };
+        for (index, field) in (0..).zip(&members.state) {
+            let declaration = self.declaration(field.name, field.span);
+            let id = self.program.fields.push(StateField { declaration, actor, index, ty: TypeId::ERROR, init: None });
+            self.is_field_read.push(false);
+            self.define_member(Namespace::State(actor), field.name, id.index());
+            parts.fields.push(id);
+        }
+        for window in &members.windows {
             let declaration = self.declaration(window.name, window.span);
             let id = self.program.windows.push(Window { declaration, actor, fields: Vec::new(), readers: Vec::new() });
-            self.define_member(Owner::Windows(actor), window.name, id.index());
-            id
-        });
-        let windows = windows.collect();
-        let handlers = (0..).zip(&members.handlers).map(|(index, handler)| {
-            let declaration = self.declaration(handler.name, handler.span);
-            let id = self.declare_routine(declaration, RoutineKind::Handler { actor, index }, handler.body);
-            self.define_member(Owner::Handlers(actor), handler.name, id.index());
-            id
-        });
-        let handlers = handlers.collect();
-        Item::Actor(self.program.actors.push(Actor { declaration, fields, windows, handlers }))
-    }
-
-    pub(super) fn signature(&mut self, item: Item, syntax: &ItemKind) {
-        match (item, syntax) {
-            (Item::Param(id), &ItemKind::Param { ty, .. }) => self.program.params[id].ty = self.scalar_type(ty),
-            (Item::Stream(id), &ItemKind::Stream { fields, .. }) => {
-                let slots = self.resolve_slots(fields);
-                self.stream_slots.push(slots);
-                self.program.streams[id].fields = self.described(fields, slots);
-            }
-            (Item::Function(id), &ItemKind::Function { parameters, result, .. }) => {
-                self.routine_slots[id] = self.resolve_slots(parameters);
-                self.program.routines[id].kind = RoutineKind::Function { result: self.scalar_type(result) };
-            }
-            (Item::Extern(id), &ItemKind::Extern { parameters, result }) => {
-                self.extern_signature(id, parameters, result)
-            }
-            (Item::Actor(id), ItemKind::Actor(actor)) => {
-                for (index, handler) in actor.handlers.iter().enumerate() {
-                    let routine = self.program[id].handlers[index];
-                    self.routine_slots[routine] = self.resolve_slots(handler.parameters);
+            self.define_member(Namespace::Windows(actor), window.name, id.index());
+            parts.windows.push(id);
+        }
+        for handler in &members.handlers {
+            let kind = match handler.trigger {
+                Trigger::Message => RoutineKind::Handler { actor, index: parts.handlers.len() as u32 },
+                Trigger::Each => match self.stream_declared_as(handler.name) {
+                    Some(stream) => RoutineKind::Each { actor, stream },
+                    None => continue,
+                },
+                Trigger::Initially => RoutineKind::Initially(actor),
+                Trigger::Finally => RoutineKind::Finally(actor),
+            };
+            let (declaration, parameters) = (self.declaration(handler.name, handler.span), handler.parameters);
+            let source = Source { parameters, ..Source::of_body(handler.body) };
+            let id = self.declare_routine(declaration, kind, source, around.clone());
+            match self.program[id].kind {
+                RoutineKind::Each { stream, .. } => parts.each.push((stream, id)),
+                RoutineKind::Initially(_) => parts.initially = Some(id),
+                RoutineKind::Finally(_) => parts.finally = Some(id),
+                _ => {
+                    self.define_member(Namespace::Handlers(actor), handler.name, id.index());
+                    parts.handlers.push(id);
                 }
             }
-            _ => {}
         }
-    }
-
-    fn resolve_slots(&mut self, fields: List<ast::Field>) -> List<Slot> {
-        let mark = self.slots.begin();
-        for field in &self.ast[fields] {
-            let ty = self.scalar_type(field.ty);
-            self.slots.push(Slot { ty, span: field.name.span.to(field.ty.span) });
+        for &function in &members.functions {
+            let name = self.ast[function].name;
+            self.define_function(Namespace::ActorFunctions(actor), Namespace::State(actor), name, function.index());
         }
-        self.slots.finish(mark)
+        self.program.actors.push(parts)
     }
 
-    fn described(&self, fields: List<ast::Field>, slots: List<Slot>) -> Vec<Field> {
-        let pairs = self.ast[fields].iter().zip(&self.slots[slots]);
-        pairs.map(|(field, slot)| Field { declaration: self.declaration(field.name, slot.span), ty: slot.ty }).collect()
+    /// The items of the user's files.
+    pub(super) fn own_items(&self) -> impl Iterator<Item = ItemId> + use<'a> {
+        let (ast, files) = (self.ast, self.sources.files().iter().filter(|file| !file.is_standard()));
+        files.flat_map(move |file| ast[file.id()].item_ids())
     }
 
-    fn extern_signature(&mut self, id: ExternId, parameters: List<ast::Field>, result: Option<Name>) {
-        let slots = self.resolve_slots(parameters);
-        self.extern_slots.push(slots);
-        self.program.externs[id].parameters = self.described(parameters, slots);
-        let mut first_spans = FxHashMap::default();
-        for field in &self.ast[parameters] {
-            self.forbid_hiding(field.name);
-            if let Some(first) = first_spans.insert(field.name.symbol, field.name.span) {
-                self.twice(field.name, first);
+    /// Gives types, values and signatures to all of the user's items that are not generic.
+    pub(super) fn work_out_items(&mut self) {
+        let ast = self.ast;
+        // The enums come first so that their ids follow the source.
+        for item in self.own_items().filter(|&item| matches!(ast[item].kind, ItemKind::Enum { .. })) {
+            self.enum_item(item, ast[item].name.span);
+        }
+        self.evaluate_constants();
+        for item in self.own_items() {
+            let span = ast[item].name.span;
+            match (&ast[item].kind, self.items[item].part) {
+                (ItemKind::Struct(definition), _) => self.work_out_struct(item, definition),
+                (&ItemKind::Function(function), _) => self.work_out_function(item, function, None),
+                (ItemKind::Extern { .. }, _) => _ = self.extern_item(item, span),
+                (ItemKind::Param { .. }, Some(_)) => self.param_default(item),
+                (ItemKind::Stream(_), Some(_)) => self.timer_period(item),
+                (ItemKind::Actor(actor), Some(Item::Actor(id))) => {
+                    self.within(Surroundings::default(), |checker| checker.state(id, &actor.state));
+                    for handler in self.program[id].handlers.clone() {
+                        self.within(Surroundings::default(), |checker| checker.resolve_signature(handler));
+                    }
+                    for &function in &actor.functions {
+                        self.work_out_function(item, function, Some(Holder::Actor(id)));
+                    }
+                }
+                _ => {}
             }
         }
-        let kinds = [(false, MOST_INTEGER_ARGUMENTS, "integer, bool or enum"), (true, MOST_FLOAT_ARGUMENTS, "float")];
-        for (is_float, most, kind) in kinds {
-            if let Some(extra) =
-                self.slots[slots].iter().filter(|slot| slot.ty.scalar().is_float() == is_float).nth(most)
-            {
-                let message = format!("an `extern fn` takes at most {most} {kind} parameters");
-                self.report(types::error(extra.span, message).label("one too many"));
+    }
+
+    fn work_out_struct(&mut self, item: ItemId, definition: &ast::Struct) {
+        self.check_generics(definition.generics, List::EMPTY);
+        let instance = definition.generics.is_empty().then(|| self.struct_type(item, &[], self.ast[item].name.span));
+        for &method in &definition.methods {
+            match instance {
+                Some(TypeId::ERROR) => {}
+                Some(ty) => self.work_out_function(item, method, Some(Holder::Struct(item, ty))),
+                None => self.check_generics(self.ast[method].generics, definition.generics),
             }
         }
-        let Some(result) = result else { return };
-        let ty = self.scalar_type(result);
-        self.program.externs[id].result = Some(ty);
-        if matches!(ty, Element::Enum(_)) && ty != UNKNOWN {
-            let help = format!("return `u8`, and check it with `as {}`", self.text(result.span));
-            let error = types::error(result.span, "an `extern fn` cannot return an enum");
-            self.report(error.note("C could return a number that is no member").help(help));
+    }
+
+    fn work_out_function(&mut self, item: ItemId, function: ast::FunctionId, holder: Option<Holder>) {
+        let syntax = &self.ast[function];
+        self.check_generics(syntax.generics, List::EMPTY);
+        if syntax.generics.is_empty() {
+            self.routine_for(super::instances::Callee { item, function, holder }, &[], syntax.name.span);
         }
+    }
+
+    /// Puts the items in source order, with those of libraries first.
+    pub(super) fn list_items(&mut self) {
+        self.made.sort_by_key(|&(item, _)| (self.items[item].file.is_main(), item));
+        self.program.items.splice(..0, self.made.iter().map(|&(_, item)| item));
     }
 }

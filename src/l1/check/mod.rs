@@ -1,35 +1,58 @@
 //! From the syntax tree to L1: the checks `name`, `type`, `constant` and `recursion`.
 //!
-//! An error never stops the walk. What it spoils gets the type [`UNKNOWN`], which passes every later check, so one
+//! Items come in any order, and a type can need a constant that calls a function. So each is worked out when it is first
+//! needed ([`demand`]). The passes of [`run`] need all of the user's files, but nothing of the standard library.
+//!
+//! An error never stops the walk. What it spoils gets the type [`TypeId::ERROR`], which passes every later check, so one
 //! mistake gives one message and hides no other.
 
-mod bodies;
+mod advice;
+mod arguments;
+mod branches;
+mod built_ins;
 mod calls;
+mod casts;
+mod classes;
+mod coercion;
 mod connections;
 mod constants;
+mod context;
+mod definitions;
+mod demand;
+mod effects;
 mod expressions;
+mod externs;
+mod inference;
+mod instances;
 mod items;
+mod loops;
 mod names;
+mod numbers;
+mod operands;
+mod operators;
+mod paths;
+mod patterns;
 mod places;
+mod routines;
 mod statements;
+mod streams;
 mod types;
-mod unused;
+mod warnings;
 
-use index_vec::IndexVec;
+use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::names::{Binding, Definition, Owner};
-use self::types::{Operand, Slot, UNKNOWN};
+use self::context::{Binding, Context};
+use self::operands::Operand;
 use super::errors::Errors;
-use super::graph::Edge;
+use super::evaluate::{Evaluator, World};
 use super::structure::Wiring;
-use super::{ConstantId, Expr, ExprId, ExprKind, FieldId, Item, List, Program, Reads, RoutineId, Site, WindowId};
+use super::{ActorId, ExprId, FieldId, Item, Program, Reads, RoutineId, SymbolIndex, WindowId};
 use crate::diagnostic::Diagnostic;
-use crate::interface::{Element, ExternId, StreamId};
-use crate::source::{Source, Span};
-use crate::syntax::ast::ItemKind;
+use crate::source::{SourceMap, Span};
+use crate::syntax::ast::{FunctionId, ItemId};
 use crate::syntax::list::Arena;
-use crate::syntax::{Ast, Symbol};
+use crate::syntax::{Ast, Parsed, Symbol};
 
 /// A program whose structure has yet to be checked and whose cores have no schedule.
 pub struct Checked {
@@ -37,66 +60,70 @@ pub struct Checked {
     pub wiring: Wiring,
     pub errors: Errors,
     pub warnings: Vec<Diagnostic>,
+    pub index: Option<SymbolIndex>,
+    /// For a library, the error of taking it for a program.
+    pub no_core: Option<Diagnostic>,
 }
 
-pub fn run(source: &Source, ast: &Ast) -> Checked {
-    let mut checker = Checker::new(source, ast);
-    // Items come in any order, so each pass needs only what the earlier ones did to all of them.
-    checker.declare_items();
-    checker.each_item(Checker::signature);
-    checker.evaluate_constants();
-    checker.each_item(Checker::connect);
-    checker.each_item(Checker::bodies);
+pub fn run(parsed: &Parsed, index: Option<SymbolIndex>) -> Checked {
+    let mut checker = Checker::new(parsed, index);
+    checker.name_items();
+    checker.declare_parts();
+    checker.work_out_items();
+    checker.connect();
+    let no_core = checker.supply_core();
+    checker.check_bodies();
     checker.settle_emitted_values();
-    checker.expand_calls();
-    checker.warn_of_unused_items();
-    let Checker { program, wiring, errors, warnings, .. } = checker;
-    Checked { program, wiring, errors, warnings }
+    checker.follow_calls();
+    checker.list_items();
+    checker.warn_of_faults();
+    checker.warn_of_unused_items(no_core.is_some());
+    let Checker { program, wiring, errors, warnings, index, .. } = checker;
+    Checked { program, wiring, errors, warnings, index, no_core }
 }
 
+/// The sibling modules each give it the methods for one part of the language.
 struct Checker<'a> {
-    source: &'a Source,
+    sources: &'a SourceMap,
     ast: &'a Ast,
+    has_syntax_errors: bool,
     program: Program,
     wiring: Wiring,
     errors: Errors,
     warnings: Vec<Diagnostic>,
-    /// Counts errors, and uses of what an error has spoilt. A constant is evaluated only if it leaves this alone.
-    spoilt: usize,
+    index: Option<SymbolIndex>,
 
-    /// The namespace that most items share.
-    definitions: IndexVec<Symbol, Option<Definition>>,
-    /// Every other namespace: the index or id that a name has there, and where it is declared.
-    members: FxHashMap<(Owner, Symbol), (u32, Span)>,
-    slots: Arena<Slot>,
-    routine_slots: IndexVec<RoutineId, List<Slot>>,
-    stream_slots: IndexVec<StreamId, List<Slot>>,
-    extern_slots: IndexVec<ExternId, List<Slot>>,
-    constant_states: IndexVec<ConstantId, constants::State>,
+    names: names::Namespaces,
+    items: IndexVec<ItemId, items::ItemState>,
+    /// What the program has of each item so far, in the order of demand.
+    made: Vec<(ItemId, Item)>,
+    demands: Vec<demand::Demand>,
+    instances: instances::Instances,
+    routines: IndexVec<RoutineId, routines::RoutineState>,
+    constants: constants::Constants,
     window_fields: FxHashSet<(WindowId, FieldId)>,
     leaf_reads: FxHashSet<(RoutineId, Reads)>,
-    /// The leaves whose `reads` have an error.
-    spoilt_leaves: FxHashSet<RoutineId>,
+    is_field_read: IndexVec<FieldId, bool>,
+    actor_items: IndexVec<ActorId, ItemId>,
+    /// The functions of actors that some call names.
+    called: FxHashSet<FunctionId>,
 
-    /// What each name means here, if that is not an item.
+    here: Context,
+    /// What each name means in the innermost block that declares it.
     bindings: IndexVec<Symbol, Option<Binding>>,
     /// The bindings to put back as blocks end.
     shadowed: Vec<(Symbol, Option<Binding>)>,
-    /// The routine whose body is being checked.
-    routine: Option<RoutineId>,
-    /// While an expression must be constant, what it is for.
-    constant_use: Option<&'static str>,
-    /// The sites of the routine so far.
-    sites: u32,
-    /// The operators and statements of the routine so far.
-    size: u64,
-    calls: Vec<Edge>,
+    /// The expressions that wait for their place to give them a type.
+    deferred: FxHashMap<ExprId, coercion::Deferred>,
+    open_arrays: IndexVec<operands::OpenArrayId, operands::OpenArray>,
     /// Every `emit(e)`. Their type is known only when all those of the core have been seen.
     emitted_values: Vec<(RoutineId, Operand)>,
 }
 
 impl<'a> Checker<'a> {
-    fn new(source: &'a Source, ast: &'a Ast) -> Checker<'a> {
+    fn new(parsed: &'a Parsed, index: Option<SymbolIndex>) -> Checker<'a> {
+        let (ast, mut errors) = (&parsed.ast, Errors::default());
+        parsed.errors.iter().for_each(|error| errors.push(error.clone()));
         let program = Program {
             exprs: IndexVec::with_capacity(ast.exprs.len()),
             statements: Arena::with_capacity(ast.statements.all().len()),
@@ -104,44 +131,41 @@ impl<'a> Checker<'a> {
             ..Program::default()
         };
         Checker {
-            source,
+            sources: &parsed.sources,
             ast,
+            has_syntax_errors: !errors.passed(crate::diagnostic::Check::Syntax),
             program,
             wiring: Wiring::default(),
-            errors: Errors::default(),
+            errors,
             warnings: Vec::new(),
-            spoilt: 0,
-            definitions: names::scalar_types(ast),
-            members: FxHashMap::default(),
-            slots: Arena::default(),
-            routine_slots: IndexVec::new(),
-            stream_slots: IndexVec::new(),
-            extern_slots: IndexVec::new(),
-            constant_states: IndexVec::new(),
+            index,
+            names: Default::default(),
+            items: IndexVec::with_capacity(ast.items.len()),
+            made: Vec::with_capacity(ast.items.len()),
+            demands: Vec::new(),
+            instances: Default::default(),
+            routines: IndexVec::new(),
+            constants: constants::Constants::new(Evaluator::new(World::default(), constants::MAX_OPERATIONS)),
             window_fields: FxHashSet::default(),
             leaf_reads: FxHashSet::default(),
-            spoilt_leaves: FxHashSet::default(),
-            bindings: index_vec::index_vec![None; ast.spellings.len()],
+            is_field_read: IndexVec::new(),
+            actor_items: IndexVec::new(),
+            called: FxHashSet::default(),
+            here: Context::default(),
+            bindings: index_vec![None; ast.spellings.len()],
             shadowed: Vec::new(),
-            routine: None,
-            constant_use: None,
-            sites: 0,
-            size: 0,
-            calls: Vec::new(),
+            deferred: FxHashMap::default(),
+            open_arrays: IndexVec::new(),
             emitted_values: Vec::new(),
-        }
-    }
-
-    fn each_item(&mut self, pass: fn(&mut Self, Item, &ItemKind)) {
-        for (index, item) in self.ast.items.iter().enumerate() {
-            pass(self, self.program.items[index], &item.kind);
         }
     }
 
     #[cold]
     fn report(&mut self, error: Diagnostic) {
-        self.spoilt += 1;
-        self.errors.push(error);
+        self.spoil();
+        if !(self.has_syntax_errors && self.ast.is_consequence(self.sources, &error)) {
+            self.errors.push(self.with_instances(error));
+        }
     }
 
     /// Reports an error where a result was wanted.
@@ -150,39 +174,12 @@ impl<'a> Checker<'a> {
         None
     }
 
+    /// Notes a use of something whose error has been reported.
+    fn spoil(&mut self) {
+        self.here.spoilt += 1;
+    }
+
     fn text(&self, span: Span) -> &'a str {
-        self.source.slice(span)
-    }
-
-    fn site(&mut self, span: Span) -> Site {
-        self.sites += 1;
-        Site { span, number: self.sites }
-    }
-
-    /// The site of an operator or statement.
-    fn counted_site(&mut self, span: Span) -> Site {
-        self.size += 1;
-        self.site(span)
-    }
-
-    fn push(&mut self, kind: ExprKind, ty: Element, site: Site) -> ExprId {
-        self.program.exprs.push(Expr { kind, ty, site })
-    }
-
-    /// Stands for an expression that has an error.
-    fn unknown(&mut self, span: Span) -> Operand {
-        self.spoilt += 1;
-        Operand::typed(self.push(ExprKind::Const(0, None), UNKNOWN, Site::default()), UNKNOWN, span)
-    }
-
-    /// Checks something that the program will not run, and leaves none of its code behind.
-    fn unevaluated<T>(&mut self, constant_use: Option<&'static str>, check: impl FnOnce(&mut Self) -> T) -> T {
-        let (exprs, calls, size) = (self.program.exprs.len(), self.calls.len(), self.size);
-        let outer = std::mem::replace(&mut self.constant_use, constant_use);
-        let result = check(self);
-        self.program.exprs.truncate(exprs);
-        self.calls.truncate(calls);
-        (self.size, self.constant_use) = (size, outer);
-        result
+        self.sources.slice(span)
     }
 }

@@ -1,120 +1,242 @@
-//! Namespaces and scopes: the check `name`.
+//! Namespaces and imports: the check `name`.
 
-use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
 
-use super::{Checker, UNKNOWN};
-use crate::diagnostic::{Check, Diagnostic, did_you_mean, listed};
-use crate::interface::{Element, EnumId, StreamId};
+use super::Checker;
+use crate::diagnostic::{Check, Diagnostic, listed};
+use crate::interface::{EnumId, StreamId, StreamKind};
 use crate::l1::errors::with_article;
-use crate::l1::{ActorId, FieldId, Item, LocalId, RoutineId, WindowId};
+use crate::l1::{ActorId, Item, Reference, RoutineId, WindowId};
 use crate::scalar::Scalar;
-use crate::source::Span;
-use crate::syntax::ast::Name;
-use crate::syntax::{Ast, Symbol};
+use crate::source::{FileId, Span};
+use crate::syntax::Symbol;
+use crate::syntax::ast::{self, Imported, ItemId, ItemKind, Name};
 
+/// What a name means at the top of a file.
 #[derive(Clone, Copy)]
 pub enum Definition {
-    Scalar(Scalar),
-    Item { item: Item, is_used: bool },
+    Item(ItemId),
+    /// Without a file if it was not loaded.
+    Library(Option<FileId>),
+    /// Its declaration or its import has an error.
+    Broken,
 }
 
-/// A namespace other than the one that most items share.
+/// Any namespace but that of a file. Each gives its names numbers, which are ids or positions.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Owner {
+pub enum Namespace {
     Pipelines,
     Cores,
-    Enum(EnumId),
+    Members(EnumId),
     Record(StreamId),
     State(ActorId),
     Windows(ActorId),
     Handlers(ActorId),
+    ActorFunctions(ActorId),
+    Fields(ItemId),
+    Methods(ItemId),
 }
 
 #[derive(Clone, Copy)]
-pub struct Binding {
-    pub meaning: Meaning,
+pub struct Member {
+    pub number: usize,
+    /// Where it is declared.
     pub span: Span,
-    pub is_used: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Meaning {
-    Let(LocalId),
-    Parameter(LocalId),
-    LoopVariable(LocalId),
-    State(FieldId),
-    /// A field seen from a later field's declaration, where only its length can be asked.
-    EarlierField(FieldId),
-    /// Without a field if the `read` has an error.
-    Read(Option<FieldId>),
+#[derive(Default)]
+pub struct Namespaces {
+    files: FxHashMap<(FileId, Symbol), (Definition, Span)>,
+    members: FxHashMap<(Namespace, Symbol), Member>,
 }
 
-pub fn scalar_types(ast: &Ast) -> IndexVec<Symbol, Option<Definition>> {
-    let mut definitions = index_vec![None; ast.spellings.len()];
-    for scalar in Scalar::ALL {
-        definitions[Symbol::of_type(scalar)] = Some(Definition::Scalar(scalar));
+impl Namespaces {
+    pub fn find(&self, namespace: Namespace, symbol: Symbol) -> Option<Member> {
+        self.members.get(&(namespace, symbol)).copied()
     }
-    definitions
+
+    pub fn in_file(&self, file: FileId, symbol: Symbol) -> Option<Definition> {
+        self.files.get(&(file, symbol)).map(|&(definition, _)| definition)
+    }
+
+    /// Where its names are declared, in source order.
+    pub fn declared_in(&self, namespace: Namespace) -> Vec<Span> {
+        let mut spans: Vec<_> =
+            self.members.iter().filter(|(key, _)| key.0 == namespace).map(|(_, at)| at.span).collect();
+        spans.sort();
+        spans
+    }
 }
 
 pub fn error(span: Span, message: impl Into<String>) -> Diagnostic {
     Diagnostic::error(Check::Name, span, message)
 }
 
-/// The type of L1 that another language calls by this name.
-fn foreign_type(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "int" | "long" | "integer" | "isize" | "int64" | "int64_t" => "i64",
-        "uint" | "unsigned" | "usize" | "size_t" | "uint64" | "uint64_t" => "u64",
-        "double" | "float" | "real" | "number" | "float64" => "f64",
-        "byte" | "char" | "uint8" | "uint8_t" => "u8",
-        "int32" | "int32_t" => "i32",
-        "uint32" | "uint32_t" => "u32",
-        "boolean" => "bool",
-        _ => return None,
-    })
+/// How messages speak of an item.
+pub fn noun(kind: &ItemKind) -> &'static str {
+    match kind {
+        ItemKind::Const { .. } => "constant",
+        ItemKind::Param { .. } => "param",
+        ItemKind::Enum { .. } => "enum",
+        ItemKind::Struct(_) => "struct",
+        ItemKind::Stream(stream) if stream.kind == StreamKind::Output => "output",
+        ItemKind::Stream(stream) if stream.kind == StreamKind::Channel => "channel",
+        ItemKind::Stream(_) => "input",
+        ItemKind::Function(_) => "function",
+        ItemKind::Extern { .. } => "extern fn",
+        ItemKind::Actor(_) => "actor",
+        ItemKind::Leaf { .. } => "leaf",
+        ItemKind::Pipeline(_) => "pipeline",
+        ItemKind::Core(_) => "core",
+    }
+}
+
+pub fn scalar_named(symbol: Symbol) -> Option<Scalar> {
+    Scalar::ALL.get(symbol.index().wrapping_sub(Symbol::of_type(Scalar::U8).index())).copied()
 }
 
 impl Checker<'_> {
-    pub(super) fn define(&mut self, name: Name, item: Item) {
-        match self.definitions[name.symbol] {
-            None => self.definitions[name.symbol] = Some(Definition::Item { item, is_used: false }),
-            Some(Definition::Item { item: first, .. }) => self.twice(name, self.program.declaration(first).span),
-            Some(Definition::Scalar(scalar)) => {
-                self.report(error(name.span, format!("`{scalar}` is already the name of a type")))
+    pub(super) fn define(&mut self, file: FileId, name: Name, definition: Definition) {
+        if self.forbid_scalar(name) {
+            let (first, span) = *self.names.files.entry((file, name.symbol)).or_insert((definition, name.span));
+            let is_same = match (first, definition) {
+                (Definition::Item(first), Definition::Item(again)) => first == again,
+                (Definition::Library(first), Definition::Library(again)) => first.is_some() && first == again,
+                _ => false,
+            };
+            if span != name.span && !is_same {
+                self.twice(name, span);
             }
         }
     }
 
-    pub(super) fn define_member(&mut self, owner: Owner, name: Name, index: usize) {
-        let (_, first) = *self.members.entry((owner, name.symbol)).or_insert((index as u32, name.span));
-        if first != name.span {
-            self.twice(name, first);
+    /// Whether the name can be declared, which that of a number type or `bool` cannot.
+    pub(super) fn forbid_scalar(&mut self, name: Name) -> bool {
+        if let Some(scalar) = scalar_named(name.symbol) {
+            self.report(error(name.span, format!("`{scalar}` is already the name of a type")));
+        }
+        scalar_named(name.symbol).is_none() && !name.is_missing()
+    }
+
+    pub(super) fn define_member(&mut self, namespace: Namespace, name: Name, number: usize) {
+        let first = *self.names.members.entry((namespace, name.symbol)).or_insert(Member { number, span: name.span });
+        if first.span != name.span {
+            self.twice(name, first.span);
         }
     }
 
-    pub(super) fn twice(&mut self, name: Name, first: Span) {
-        let error = error(name.span, format!("`{}` is declared twice", self.ast[name.symbol]));
-        self.report(error.label("declared again here").also(first, "first declared here"));
+    /// Reports the later of two declarations of a name.
+    pub(super) fn twice(&mut self, name: Name, other: Span) {
+        if !name.is_missing() {
+            let error = error(name.span.max(other), format!("`{}` is declared twice", self.ast[name.symbol]));
+            self.report(error.label("declared again here").also(name.span.min(other), "first declared here"));
+        }
     }
 
-    pub(super) fn peek_item(&self, symbol: Symbol) -> Option<Item> {
-        if let Some(Definition::Item { item, .. }) = self.definitions[symbol] { Some(item) } else { None }
+    /// Reports each name that an earlier one has.
+    pub(super) fn forbid_repeats(&mut self, names: impl Iterator<Item = Name>) {
+        let mut seen = FxHashMap::default();
+        for name in names {
+            if let Some(first) = seen.insert(name.symbol, name.span) {
+                self.twice(name, first);
+            }
+        }
     }
 
-    /// The item of that name, which now counts as used.
-    pub(super) fn item(&mut self, symbol: Symbol) -> Option<Item> {
-        let Some(Definition::Item { item, is_used }) = &mut self.definitions[symbol] else { return None };
-        *is_used = true;
-        Some(*item)
+    pub(super) fn import(&mut self, file: FileId, import: &ast::Import) {
+        match import.brings {
+            Imported::Module(name) => self.define(file, name, Definition::Library(import.file)),
+            Imported::Names(names) => {
+                for &name in &self.ast[names] {
+                    let item = import.file.and_then(|library| self.exported(library, name));
+                    self.define(file, name, item.map_or(Definition::Broken, Definition::Item));
+                }
+            }
+        }
     }
 
-    /// Resolves a name to an item of the kinds that `pick` takes. `wanted` is their noun, without an article.
-    pub(super) fn resolve<T>(&mut self, name: Name, wanted: &str, pick: impl Fn(Item) -> Option<T>) -> Option<T> {
-        self.item(name.symbol).and_then(&pick).or_else(|| {
-            let error = self.unresolved(name, wanted, |item| pick(item).is_some(), []);
-            self.fail(error)
-        })
+    /// The item that a library declares under that name, if other files may see it.
+    pub(super) fn exported(&mut self, library: FileId, name: Name) -> Option<ItemId> {
+        let (text, title) = (&*self.ast[name.symbol], self.library_name(library).unwrap_or_default());
+        match self.names.in_file(library, name.symbol) {
+            Some(Definition::Item(item)) if self.items[item].file == library => {
+                self.refer(name.span, self.ast[item].name.span);
+                self.forbid_private(name, self.ast[item].name.span).then_some(item)
+            }
+            Some(Definition::Broken) => None,
+            _ if name.is_missing() => None,
+            Some(_) => {
+                let error =
+                    error(name.span, format!("the library `{title}` imports `{text}`, and does not declare it"));
+                self.fail(error.note("what a library imports is not passed on").help("import it from its own file"))
+            }
+            None => {
+                let names = self.ast[library].item_ids().map(|item| &*self.ast[self.ast[item].name.symbol]);
+                let error = error(name.span, format!("the library `{title}` has no `{text}`"));
+                self.fail(error.suggest(name.span, text, names.filter(|name| !name.starts_with('_'))))
+            }
+        }
+    }
+
+    /// Whether the name, which is declared at that span, can be seen from where it stands.
+    pub(super) fn forbid_private(&mut self, name: Name, declared: Span) -> bool {
+        let text = &self.ast[name.symbol];
+        let is_hidden = text.starts_with('_') && !self.sources.file(declared).span().contains(name.span);
+        if is_hidden {
+            let error = error(name.span, format!("`{text}` is private to its library")).also(declared, "declared here");
+            self.report(error.note("a name that begins with `_` is visible only in its own file"));
+        }
+        !is_hidden
+    }
+
+    pub(super) fn refer(&mut self, name: Span, declaration: Span) {
+        if let Some(index) = &mut self.index {
+            index.references.push(Reference { name, declaration });
+        }
+    }
+
+    /// What the name means in this file, without counting as a use.
+    pub(super) fn definition(&self, symbol: Symbol) -> Option<Definition> {
+        self.names.in_file(self.here.around.file, symbol)
+    }
+
+    /// The item of that name, if it is of a kind that fits, without counting as a use.
+    pub(super) fn peek_item(&self, symbol: Symbol, fits: impl Fn(&ItemKind) -> bool) -> Option<ItemId> {
+        match self.definition(symbol)? {
+            Definition::Item(item) if fits(&self.ast[item].kind) => Some(item),
+            _ => None,
+        }
+    }
+
+    /// What the name means in this file, which now counts as used.
+    pub(super) fn use_definition(&mut self, name: Name) -> Option<Definition> {
+        let (definition, mut declared) = *self.names.files.get(&(self.here.around.file, name.symbol))?;
+        if let Definition::Item(item) = definition {
+            self.items[item].is_used = true;
+            declared = self.ast[item].name.span;
+        }
+        self.refer(name.span, declared);
+        Some(definition)
+    }
+
+    /// Resolves a name to an item of the kinds that fit. `wanted` is their noun, without an article.
+    pub(super) fn resolve(&mut self, name: Name, wanted: &str, fits: fn(&ItemKind) -> bool) -> Option<ItemId> {
+        match self.use_definition(name) {
+            Some(Definition::Item(item)) if fits(&self.ast[item].kind) => Some(item),
+            _ => {
+                let error = self.unresolved(name, wanted, fits, []);
+                self.fail_unless_broken(name, error)
+            }
+        }
+    }
+
+    /// Reports an error about a name, unless one has been reported where it is declared.
+    pub(super) fn fail_unless_broken<T>(&mut self, name: Name, error: Diagnostic) -> Option<T> {
+        if name.is_missing() || matches!(self.definition(name.symbol), Some(Definition::Broken)) {
+            self.spoil();
+            return None;
+        }
+        self.fail(error)
     }
 
     /// The error for a name that is no item, or one that does not fit. `others` are further names that would do.
@@ -123,136 +245,121 @@ impl Checker<'_> {
         &'n self,
         name: Name,
         wanted: &str,
-        fits: impl Fn(Item) -> bool,
+        fits: fn(&ItemKind) -> bool,
         others: impl IntoIterator<Item = &'n str>,
     ) -> Diagnostic {
-        let text = self.text(name.span);
-        let one = with_article(wanted);
-        match self.definitions[name.symbol] {
-            Some(Definition::Scalar(_)) => error(name.span, format!("`{text}` is a type, not {one}")),
-            Some(Definition::Item { item, .. }) => {
-                error(name.span, format!("`{text}` is {}, not {one}", self.program.noun(item)))
-                    .also(self.program.declaration(item).span, "declared here")
-            }
-            None => {
-                let items = self.program.items.iter().filter(|&&item| fits(item));
-                let names = items.map(|&item| &*self.program.declaration(item).name).chain(others);
-                let help = self.errors.wants(Check::Name).then(|| did_you_mean(text, names)).flatten();
-                error(name.span, format!("there is no {wanted} `{text}`")).maybe_help(help)
+        let (text, one) = (&*self.ast[name.symbol], with_article(wanted));
+        match self.definition(name.symbol) {
+            Some(Definition::Item(item)) => self.wrong_kind(name.span, item, wanted),
+            Some(Definition::Library(_)) => error(name.span, format!("`{text}` is a library, not {one}"))
+                .help(format!("name one of its items, as in `{text}.NAME`")),
+            _ if scalar_named(name.symbol).is_some() => error(name.span, format!("`{text}` is a type, not {one}")),
+            _ if !self.errors.wants(Check::Name) => error(name.span, ""),
+            _ => {
+                let items = self.names.files.iter().filter(|(key, (definition, _))| {
+                    key.0 == self.here.around.file
+                        && matches!(*definition, Definition::Item(item) if fits(&self.ast[item].kind))
+                });
+                let names = items.map(|(key, _)| &*self.ast[key.1]).chain(others);
+                let error = error(name.span, format!("there is no {wanted} `{text}`")).suggest(name.span, text, names);
+                self.with_whereabouts(error, name, fits)
             }
         }
     }
 
+    pub(super) fn wrong_kind(&self, span: Span, item: ItemId, wanted: &str) -> Diagnostic {
+        let (found, wanted) = (with_article(noun(&self.ast[item].kind)), with_article(wanted));
+        error(span, format!("`{}` is {found}, not {wanted}", self.text(span)))
+            .also(self.ast[item].name.span, "declared here")
+    }
+
+    /// Resolves the name of a stream, an actor or a leaf.
+    pub(super) fn part(&mut self, name: Name, wanted: &str, fits: fn(&ItemKind) -> bool) -> Option<Item> {
+        let item = self.resolve(name, wanted, fits)?;
+        self.items[item].part
+    }
+
     pub(super) fn actor(&mut self, name: Name) -> Option<ActorId> {
-        self.resolve(name, "actor", |item| if let Item::Actor(id) = item { Some(id) } else { None })
+        let part = self.part(name, "actor", |kind| matches!(kind, ItemKind::Actor(_)))?;
+        if let Item::Actor(id) = part { Some(id) } else { None }
     }
 
     pub(super) fn leaf(&mut self, name: Name) -> Option<RoutineId> {
-        self.resolve(name, "leaf", |item| if let Item::Leaf(id) = item { Some(id) } else { None })
+        let part = self.part(name, "leaf", |kind| matches!(kind, ItemKind::Leaf { .. }))?;
+        if let Item::Leaf(id) = part { Some(id) } else { None }
     }
 
     pub(super) fn stream(&mut self, name: Name) -> Option<StreamId> {
-        self.resolve(name, "stream", |item| if let Item::Stream(id) = item { Some(id) } else { None })
+        let part = self.part(name, "stream", |kind| matches!(kind, ItemKind::Stream(_)))?;
+        if let Item::Stream(id) = part { Some(id) } else { None }
     }
 
     pub(super) fn window(&mut self, actor: Name, window: Name) -> Option<WindowId> {
         let actor = self.actor(actor)?;
-        self.member(Owner::Windows(actor), window)
+        self.member(Namespace::Windows(actor), window)
     }
 
-    pub(super) fn scalar_type(&mut self, name: Name) -> Element {
-        match (self.definitions[name.symbol], self.item(name.symbol)) {
-            (Some(Definition::Scalar(scalar)), _) => Element::Scalar(scalar),
-            (_, Some(Item::Enum(id))) => Element::Enum(id),
-            _ => {
-                let scalars = Scalar::ALL.map(Scalar::name);
-                let error = self.unresolved(name, "type", |item| matches!(item, Item::Enum(_)), scalars);
-                let help = match foreign_type(self.text(name.span)) {
-                    Some(ours) => Some(format!("did you mean `{ours}`?")),
-                    None => error.help.is_none().then(|| format!("a type is an enum, {}", listed(scalars))),
-                };
-                self.report(error.maybe_help(help));
-                UNKNOWN
-            }
+    /// The number of a member, if there is one that can be seen from here.
+    pub(super) fn try_member<T: From<usize>>(&mut self, namespace: Namespace, name: Name) -> Option<T> {
+        let member = self.names.find(namespace, name.symbol)?;
+        self.refer(name.span, member.span);
+        if let Namespace::Fields(_) | Namespace::Methods(_) = namespace {
+            self.forbid_private(name, member.span);
         }
+        Some(T::from(member.number))
     }
 
-    pub(super) fn find_member<T: From<usize>>(&self, owner: Owner, symbol: Symbol) -> Option<T> {
-        self.members.get(&(owner, symbol)).map(|&(index, _)| T::from(index as usize))
-    }
-
-    pub(super) fn member<T: From<usize>>(&mut self, owner: Owner, name: Name) -> Option<T> {
-        self.find_member(owner, name.symbol).or_else(|| {
-            let error = self.no_member(owner, name);
-            self.fail(error)
+    pub(super) fn member<T: From<usize>>(&mut self, namespace: Namespace, name: Name) -> Option<T> {
+        self.try_member(namespace, name).or_else(|| {
+            self.no_member(namespace, name);
+            None
         })
     }
 
     #[cold]
-    fn no_member(&self, owner: Owner, name: Name) -> Diagnostic {
-        const MOST_LISTED: usize = 8;
-        let (holder, noun) = match owner {
-            Owner::Pipelines => (None, "pipeline"),
-            Owner::Cores => (None, "core"),
-            Owner::Enum(id) => (Some(Item::Enum(id)), "member"),
-            Owner::Record(id) => (Some(Item::Stream(id)), "field"),
-            Owner::State(id) => (Some(Item::Actor(id)), "state field"),
-            Owner::Windows(id) => (Some(Item::Actor(id)), "window"),
-            Owner::Handlers(id) => (Some(Item::Actor(id)), "handler for"),
+    fn no_member(&mut self, namespace: Namespace, name: Name) {
+        const MAX_LISTED: usize = 8;
+        let of = |item| Some(self.program.declaration(item).span);
+        let (holder, noun) = match namespace {
+            Namespace::Pipelines => (None, "pipeline"),
+            Namespace::Cores => (None, "core"),
+            Namespace::Members(id) => (of(Item::Enum(id)), "member"),
+            Namespace::Record(id) => (of(Item::Stream(id)), "field"),
+            Namespace::State(id) => (of(Item::Actor(id)), "state field"),
+            Namespace::Windows(id) => (of(Item::Actor(id)), "window"),
+            Namespace::Handlers(id) => (of(Item::Actor(id)), "handler for"),
+            Namespace::ActorFunctions(id) => (of(Item::Actor(id)), "function"),
+            Namespace::Fields(item) => (Some(self.ast[item].name.span), "field"),
+            Namespace::Methods(item) => (Some(self.ast[item].name.span), "method"),
         };
-        let text = self.text(name.span);
-        let subject = holder.map_or("there is".into(), |item| format!("`{}` has", self.program.declaration(item).name));
-        let error = error(name.span, format!("{subject} no {noun} `{text}`"));
-        if !self.errors.wants(Check::Name) {
-            return error;
+        if name.is_missing() || !self.errors.wants(Check::Name) || holder.is_some_and(|span| self.is_damaged(span)) {
+            return self.spoil();
         }
-        let mut spans: Vec<Span> = self.members.iter().filter(|(key, _)| key.0 == owner).map(|(_, at)| at.1).collect();
-        spans.sort();
-        let names = || spans.iter().map(|&span| self.text(span));
-        let all = || (1..=MOST_LISTED).contains(&spans.len()).then(|| format!("did you mean {}?", listed(names())));
-        error.maybe_help(did_you_mean(text, names()).or_else(all))
-    }
-
-    /// Gives a name a meaning until the end of the enclosing [`scope`](Self::scope).
-    pub(super) fn bind(&mut self, name: Name, meaning: Meaning) {
-        let outer = self.bindings[name.symbol].replace(Binding { meaning, span: name.span, is_used: false });
-        self.shadowed.push((name.symbol, outer));
-    }
-
-    /// As [`bind`](Self::bind), where the name is declared.
-    pub(super) fn declare(&mut self, name: Name, meaning: Meaning) {
-        self.forbid_hiding(name);
-        self.bind(name, meaning);
-    }
-
-    /// Reports a declaration that takes the name of a param or a state field.
-    pub(super) fn forbid_hiding(&mut self, name: Name) {
-        let text = &self.ast[name.symbol];
-        let taken = match (self.definitions[name.symbol], self.bindings[name.symbol]) {
-            (Some(Definition::Item { item: Item::Param(id), .. }), _) => {
-                Some(("param", self.program[id].declaration.span))
+        let (text, spans) = (self.text(name.span), self.names.declared_in(namespace));
+        let subject = holder.map_or("there is".into(), |span| format!("`{}` has", self.text(span)));
+        let is_visible =
+            |span: &&Span| !self.text(**span).starts_with('_') || self.sources.file(**span).span().contains(name.span);
+        let names: Vec<_> = spans.iter().filter(is_visible).map(|&span| self.text(span)).collect();
+        let all =
+            (1..=MAX_LISTED).contains(&names.len()).then(|| format!("did you mean {}?", listed(names.iter().copied())));
+        let error = error(name.span, format!("{subject} no {noun} `{text}`")).maybe_help(all);
+        let has = |namespace| self.names.find(namespace, name.symbol).is_some();
+        self.report(match namespace {
+            Namespace::Fields(item) if has(Namespace::Methods(item)) => {
+                error.help(format!("it is a method: to call it, write `{text}(…)`"))
             }
-            (_, Some(Binding { meaning: Meaning::State(_), span, .. })) => Some(("state field", span)),
-            _ => None,
-        };
-        if let Some((noun, span)) = taken {
-            let error = error(name.span, format!("`{text}` is already the name of a {noun}"));
-            let error = error.label(format!("this would hide the {noun}")).also(span, "declared here");
-            self.report(error.help("choose another name"));
-        }
+            Namespace::Methods(item) if has(Namespace::Fields(item)) => {
+                error.help("it is a field: leave out the `(…)`")
+            }
+            Namespace::Handlers(id) if has(Namespace::ActorFunctions(id)) => {
+                error.help(format!("a function is no handler: declare `on {text}(…) {{ … }}`"))
+            }
+            _ => error.suggest(name.span, text, names),
+        });
     }
 
-    pub(super) fn scope<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
-        let start = self.shadowed.len();
-        let result = check(self);
-        while self.shadowed.len() > start
-            && let Some((symbol, outer)) = self.shadowed.pop()
-        {
-            if let Some(Binding { meaning: Meaning::Let(_), span, is_used: false }) = self.bindings[symbol] {
-                self.warn_of_unused("local", span);
-            }
-            self.bindings[symbol] = outer;
-        }
-        result
+    /// Whether a syntax error may have cost a member to the item that holds the span.
+    pub(super) fn is_damaged(&self, span: Span) -> bool {
+        self.has_syntax_errors && self.ast.items.iter().any(|item| item.is_damaged && item.span.contains(span))
     }
 }

@@ -1,320 +1,274 @@
-//! What names, paths and indices stand for.
+//! Places: what holds a value, its fields and elements, and who may read or change it.
 
-use super::constants::UNKNOWN_LENGTH;
-use super::names::{self, Meaning, Owner};
-use super::types::{self, Operand, Ty};
-use super::{Checker, UNKNOWN};
-use crate::diagnostic::{Check, Diagnostic, quoted};
-use crate::interface::{Element, EnumId, StreamId};
-use crate::l1::{
-    ConstantId, ExprKind, FieldId, Index, Init, Item, List, Place, Reads, RoutineKind, Variable, WindowId,
-};
+use smallvec::SmallVec;
+
+use super::context::{Holder, Meaning, Mode};
+use super::names::{self, Namespace};
+use super::operands::Operand;
+use super::paths::Named;
+use super::{Checker, types};
+use crate::diagnostic::quoted;
+use crate::l1::*;
 use crate::source::Span;
-use crate::syntax::Number;
-use crate::syntax::ast::{self, Name};
+use crate::syntax::ast::{self, ItemId, Name};
 
-/// What an expression that begins with a name stands for.
-enum Named {
-    /// With fewer indices than the variable has dimensions, it is an array.
-    Place(Place),
-    Value(Operand),
+/// A place that may get more projections.
+pub struct OpenPlace {
+    pub root: Root,
+    projections: SmallVec<[Projection; 2]>,
+    pub ty: TypeId,
+    /// Why it cannot be changed, if it cannot.
+    read_only: Option<ReadOnly>,
+    /// The text that names the root, and where that is declared.
+    name: Span,
+    declared: Option<Span>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum ReadOnly {
+    Parameter,
+    LoopVariable,
+    Unwrapped,
+    Window,
+    Record,
+    Param,
+    Constant,
+    Temporary,
+    /// A field, in a method without `mut`.
+    Receiver,
+    /// State, in a test.
+    Observed,
+    TextByte,
+}
+
+impl ReadOnly {
+    /// What it is, and what to do instead.
+    fn explanation(self) -> (&'static str, &'static str) {
+        const COPY: &str = "copy it with `let` to get a local that can change";
+        const STATE: &str = "what changes from step to step belongs in an actor's `state`";
+        match self {
+            ReadOnly::Parameter => ("a parameter", COPY),
+            ReadOnly::LoopVariable => ("a loop's variable", COPY),
+            ReadOnly::Unwrapped => ("bound by `if let`", "it is a copy: assign to the optional itself"),
+            ReadOnly::Window => ("a field of a window", "`forward` a message to its actor instead"),
+            ReadOnly::Record => ("a field of a record", COPY),
+            ReadOnly::Param => ("a param", STATE),
+            ReadOnly::Constant => ("a constant", STATE),
+            ReadOnly::Temporary => ("a value that nothing holds", "keep it in a local with `let`"),
+            ReadOnly::Receiver => ("a field, in a method that is not `mut`", "declare this method as `mut fn`"),
+            ReadOnly::Observed => ("an actor's state", "a test changes it only by way of `emit`"),
+            ReadOnly::TextByte => {
+                ("a text, whose bytes are read-only", "assign a whole text, or keep the bytes in a `[u8; N]`")
+            }
+        }
+    }
 }
 
 impl Checker<'_> {
-    /// The type of a variable's elements, and its lengths.
-    fn layout(&self, variable: Variable) -> (Element, &[u32]) {
-        let shape = match variable {
-            Variable::Local(id) => &self.program[id].shape,
-            Variable::State(id) | Variable::Window(_, id) => &self.program[id].shape,
-            Variable::Constant(id) => &self.program[id].shape,
-            Variable::Record(id, field) => return (self.program[id].fields[field as usize].ty, &[]),
-            Variable::Param(id) => return (self.program[id].ty, &[]),
-        };
-        (shape.element, &shape.lengths)
+    pub(super) fn whole(
+        &self,
+        root: Root,
+        read_only: Option<ReadOnly>,
+        name: Span,
+        declared: Option<Span>,
+    ) -> OpenPlace {
+        OpenPlace { root, projections: SmallVec::new(), ty: self.program.root_type(root), read_only, name, declared }
     }
 
-    pub(super) fn load(&mut self, id: ast::ExprId) -> Operand {
-        let span = self.ast[id].span;
-        let place = match self.named(id, true) {
-            Some(Named::Value(operand)) => return operand,
-            Some(Named::Place(place)) => place,
-            None => return self.unknown(span),
+    /// The struct that the method runs on, which `name` implies.
+    pub(super) fn receiver(&self, ty: TypeId, name: Span) -> OpenPlace {
+        let method = self.here.routine.map(|routine| &self.program[routine]);
+        let is_mut = method.is_some_and(|method| matches!(method.kind, RoutineKind::Method { is_mut: true, .. }));
+        self.whole(
+            Root::Receiver(ty),
+            (!is_mut).then_some(ReadOnly::Receiver),
+            name,
+            method.map(|it| it.declaration.span),
+        )
+    }
+
+    /// The local, parameter, field or `read` of that name, and where it is declared. It does not yet count as used.
+    pub(super) fn variable(&self, name: Name) -> Option<(Named, Span)> {
+        let Some(binding) = self.binding(name.symbol) else {
+            let field = self.names.find(self.own_fields()?, name.symbol)?;
+            let place = match self.here.around.holder? {
+                Holder::Actor(_) => self.whole(Root::State(field.number.into()), None, name.span, Some(field.span)),
+                Holder::Struct(_, ty) => self.project_field(self.receiver(ty, name.span), field.number as u32),
+            };
+            return Some((Named::Place(place), field.span));
         };
-        let Some(ty) = self.element(place, span) else { return self.unknown(span) };
-        match place.variable {
-            Variable::Constant(id) => self.spoilt += usize::from(!self.constant_states[id].has_value),
-            _ if self.constant_use.is_none() => {}
-            Variable::Param(_) => self.not_constant(span, "a param can be set when the program runs, so it"),
-            Variable::State(_) if self.routine.is_none() => {
+        let (root, read_only) = match binding.meaning {
+            Meaning::Let(id) => (Root::Local(id), None),
+            Meaning::Parameter(id) => (Root::Local(id), Some(ReadOnly::Parameter)),
+            Meaning::LoopVariable(id) => (Root::Local(id), Some(ReadOnly::LoopVariable)),
+            Meaning::Unwrapped(id) => (Root::Local(id), Some(ReadOnly::Unwrapped)),
+            Meaning::EarlierField(id) | Meaning::Read(Some(id)) => (Root::State(id), Some(ReadOnly::Window)),
+            Meaning::Read(None) => return Some((Named::Error, binding.span)),
+        };
+        let declared = if let Root::State(id) = root { self.program[id].declaration.span } else { binding.span };
+        Some((Named::Place(self.whole(root, read_only, name.span, Some(binding.span))), declared))
+    }
+
+    fn project_field(&self, mut place: OpenPlace, field: u32) -> OpenPlace {
+        place.projections.push(Projection::Field(field));
+        OpenPlace { ty: self.program.types.part(place.ty, field).0, ..place }
+    }
+
+    /// Takes any value for a place, so that it can have projections. `span` is all of it.
+    pub(super) fn place_of(&mut self, named: Named, span: Span) -> Option<OpenPlace> {
+        let place = match named {
+            Named::Place(place) => place,
+            _ => {
+                let value = self.value_of(named, span);
+                let ty = self.by_default(value);
+                OpenPlace { ty, ..self.whole(Root::Temporary(value.id), Some(ReadOnly::Temporary), span, None) }
+            }
+        };
+        self.here.spoilt += usize::from(place.ty == TypeId::ERROR);
+        (place.ty != TypeId::ERROR).then_some(place)
+    }
+
+    /// The declaration of the struct before the dot of `place.name`.
+    pub(super) fn struct_before(&mut self, place: &OpenPlace, span: Span, name: Name, noun: &str) -> Option<ItemId> {
+        let item =
+            if let Type::Struct(id) = self.program[place.ty] { Some(self.instances.templates[id].0) } else { None };
+        if let Some(index) = &mut self.index {
+            index.receivers.push(Receiver { name: name.span, ty: self.program.type_name(place.ty), item });
+        }
+        if item.is_none() && !name.is_missing() {
+            self.report(self.no_struct(place.ty, span, name, noun));
+        }
+        item
+    }
+
+    /// `place.name`
+    pub(super) fn field(&mut self, place: OpenPlace, span: Span, name: Name) -> Option<OpenPlace> {
+        let item = self.struct_before(&place, span, name, "field")?;
+        let field: usize = self.member(Namespace::Fields(item), name)?;
+        Some(self.project_field(place, field as u32))
+    }
+
+    /// `array[index]`, where `span` is the array.
+    pub(super) fn element(
+        &mut self,
+        array: Option<OpenPlace>,
+        span: Span,
+        index: ast::ExprId,
+        bracket: Span,
+    ) -> Option<OpenPlace> {
+        let operand = self.expr(index);
+        let site = self.counted_site(bracket);
+        let mut place = array?;
+        let length = match self.program[place.ty] {
+            Type::Array { length, index: Some(id), .. } => {
+                let ty = self.program.types.intern(Type::Enum(id));
+                self.enum_index(operand, ty, span);
+                length
+            }
+            Type::Array { length, .. } | Type::Text(length) => {
+                self.any_integer(operand, "an index");
+                length
+            }
+            _ => return self.not_an_array(span, place.ty),
+        };
+        if let Type::Text(_) = self.program[place.ty] {
+            place.read_only = place.read_only.or(Some(ReadOnly::TextByte));
+        }
+        place.projections.push(Projection::Index(Index { value: operand.id, length, site }));
+        Some(OpenPlace { ty: self.program.types.part(place.ty, 0).0, ..place })
+    }
+
+    fn enum_index(&mut self, index: Operand, ty: TypeId, array: Span) {
+        let found = index.ty.provisional();
+        if found == TypeId::ERROR || found.primitive().is_none() {
+            self.coerce(index, ty, None);
+            return;
+        }
+        let (name, array) = (self.program.type_name(ty), quoted(self.text(array)));
+        let error =
+            types::error(index.span, format!("{array} is indexed by `{name}`, not by {}", self.described(index.ty)));
+        self.report(
+            error.help(format!("name a member, go through them with `for m in {name}`, or cast with `as {name}`")),
+        );
+    }
+
+    pub(super) fn not_an_array<T>(&mut self, span: Span, ty: TypeId) -> Option<T> {
+        if ty == TypeId::ERROR {
+            self.spoil();
+            return None;
+        }
+        let help =
+            self.program.types.content(ty).map(|_| "it may be `none`: look inside with `if let`, or use `??`".into());
+        let error = types::error(span, format!("{} is not an array", quoted(self.text(span))));
+        self.fail(error.label(format!("this has type `{}`", self.program.type_name(ty))).maybe_help(help))
+    }
+
+    pub(super) fn finish_place(&mut self, place: OpenPlace) -> Place {
+        Place { root: place.root, projections: self.program.projections.collect(place.projections) }
+    }
+
+    pub(super) fn load(&mut self, place: OpenPlace, span: Span) -> Operand {
+        self.note_use(place.root, span, true);
+        let (ty, site) = (place.ty, self.site(span));
+        let kind = ExprKind::Load(self.finish_place(place));
+        Operand::typed(self.push(kind, ty, site), ty, span)
+    }
+
+    /// Notes that the code needs what is in a place, which no constant expression may unless that is constant too.
+    pub(super) fn note_use(&mut self, root: Root, span: Span, is_read: bool) {
+        match (root, self.here.mode) {
+            (_, Mode::Never) | (Root::Temporary(_), _) => {}
+            (Root::Constant(id), _) => self.here.spoilt += usize::from(!self.constants.uses[id].1),
+            (Root::Local(id), Mode::Constant { first_local, .. }) if id >= first_local => {}
+            (Root::Param(_), _) => self.at_run_time(span, "a param can be set when the program runs, so it"),
+            (Root::State(_), Mode::Constant { .. }) if self.here.routine.is_none() => {
                 let error = names::error(span, "only a handler sees the values of state fields");
                 self.report(error.help("declare a `const`, and use it for both fields"));
-                self.not_constant(span, "a state field");
+                self.at_run_time(span, "a state field");
             }
-            _ => self.not_constant(span, &quoted(self.text(span))),
+            (_, Mode::Constant { .. }) => self.at_run_time(span, &quoted(self.text(span))),
+            (Root::Local(_) | Root::Receiver(_), _) => {}
+            (Root::State(field) | Root::Window(_, field), _) => {
+                self.is_field_read[field] |= is_read;
+                self.at_run_time(span, "");
+            }
+            (Root::Record(..), _) => self.at_run_time(span, ""),
         }
-        let site = self.site(span);
-        Operand::typed(self.push(ExprKind::Load(place), ty, site), ty, span)
+    }
+
+    /// Whether the place may be changed: by an assignment, or by that `mut fn`.
+    pub(super) fn require_assignable(&mut self, place: &OpenPlace, method: Option<Name>) -> bool {
+        let Some(read_only) = place.read_only.filter(|&why| !(why == ReadOnly::Param && self.is_in_test())) else {
+            if let Root::Local(local) = place.root {
+                self.program.locals[local].is_assigned = true;
+            }
+            return true;
+        };
+        let ((noun, help), name) = (read_only.explanation(), quoted(self.text(place.name)));
+        let error = match method {
+            None => types::error(place.name, format!("{name} is {noun}, and cannot be assigned")),
+            Some(method) if method.span == place.name => {
+                types::error(method.span, format!("{name} is a `mut fn`, so only another can call it"))
+            }
+            Some(method) => types::error(place.name, format!("{name} is {noun}, and cannot be changed"))
+                .also(method.span, "this is a `mut fn`"),
+        };
+        self.report(place.declared.into_iter().fold(error, |error, span| error.also(span, "declared here")).help(help));
+        false
     }
 
     /// The place that a statement assigns to, and its type.
-    pub(super) fn target(&mut self, id: ast::ExprId) -> Option<(Place, Element)> {
-        let variable = if let ast::ExprKind::Index(array, _) = self.ast[id].kind { array } else { id };
-        let ast::Expr { kind: ast::ExprKind::Name(symbol), span } = self.ast[variable] else {
-            unreachable!("the grammar has a name here")
+    pub(super) fn target(&mut self, id: ast::ExprId) -> Option<(Place, TypeId)> {
+        let (span, named) = (self.ast[id].span, self.path(id, false));
+        let constant = match named {
+            Named::Value(value) if let ExprKind::Const(_, Some(id)) = self.program[value.id].kind => Some(id),
+            _ => None,
         };
-        let named = self.named(id, false)?;
-        let copy = "copy it with `let` to get a local that can change";
-        let (noun, declared, help) = match (self.bindings[symbol], named) {
-            (Some(binding), Named::Place(place)) => match binding.meaning {
-                Meaning::Parameter(_) => ("a parameter", binding.span, copy),
-                Meaning::LoopVariable(_) => ("a loop's variable", binding.span, copy),
-                Meaning::Read(_) => ("a field of a window", binding.span, "`forward` a message to its actor instead"),
-                meaning => {
-                    if let Meaning::Let(local) = meaning {
-                        self.program.locals[local].is_assigned = true;
-                    }
-                    return Some((place, self.element(place, self.ast[id].span)?));
-                }
-            },
-            _ => {
-                let item = self.peek_item(symbol)?;
-                let noun = if let Item::Param(_) = item { "a param" } else { "a constant" };
-                (
-                    noun,
-                    self.program.declaration(item).span,
-                    "what changes from step to step belongs in an actor's `state`",
-                )
-            }
-        };
-        let error = types::error(span, format!("`{}` is {noun}, and cannot be assigned", self.text(span)));
-        self.fail(error.also(declared, "declared here").help(help))
-    }
-
-    /// `len(array)`
-    pub(super) fn len(&mut self, array: ast::ExprId, span: Span) -> Operand {
-        let length = self.unevaluated(None, |checker| {
-            let ty = match checker.named(array, true)? {
-                Named::Value(operand) => operand.ty.or_default(),
-                Named::Place(place) => {
-                    let (ty, lengths) = checker.layout(place.variable);
-                    if let Some(&length) = lengths.get(place.indices.len()) {
-                        return Some(length);
-                    }
-                    ty
-                }
-            };
-            checker.not_an_array(checker.ast[array].span, ty)
-        });
-        match length {
-            None | Some(UNKNOWN_LENGTH) => self.unknown(span),
-            Some(length) => self.number(Number::Integer(length.into()), false, span),
+        let mut place = self.place_of(named, span)?;
+        if let Some(id) = constant {
+            (place.read_only, place.declared) = (Some(ReadOnly::Constant), Some(self.program[id].declaration.span));
         }
+        let ty = place.ty;
+        self.require_assignable(&place, None).then(|| (self.finish_place(place), ty))
     }
-
-    /// The type of a place that must be a scalar.
-    fn element(&mut self, place: Place, span: Span) -> Option<Element> {
-        let (ty, lengths) = self.layout(place.variable);
-        if place.indices.len() == lengths.len() {
-            return Some(ty);
-        }
-        let error = types::error(span, format!("{} is an array, and cannot be used whole", quoted(self.text(span))));
-        self.fail(error.help("use it element by element, as in `for i in 0..len(a) { b[i] = a[i] }`"))
-    }
-
-    fn not_an_array<T>(&mut self, span: Span, ty: Element) -> Option<T> {
-        if ty == UNKNOWN {
-            return None;
-        }
-        let error = types::error(span, format!("{} is not an array", quoted(self.text(span))));
-        self.fail(error.label(format!("this has type `{}`", self.program.type_name(ty))))
-    }
-
-    /// `is_read` is false for the target of an assignment, which does not count as a use of a local.
-    fn named(&mut self, id: ast::ExprId, is_read: bool) -> Option<Named> {
-        let ast::Expr { kind, span } = self.ast[id];
-        match kind {
-            ast::ExprKind::Name(symbol) => self.name(Name { symbol, span }, is_read),
-            ast::ExprKind::Path(parts) => self.path(&self.ast[parts], span),
-            ast::ExprKind::Parenthesised(inner) => self.named(inner, is_read),
-            ast::ExprKind::Index(array, subscripts) => {
-                let named = self.named(array, is_read);
-                self.indexed(named, self.ast[array].span, &self.ast[subscripts])
-            }
-            _ => Some(Named::Value(self.expr(id))),
-        }
-    }
-
-    fn indexed(&mut self, array: Option<Named>, mut span: Span, subscripts: &[ast::Subscript]) -> Option<Named> {
-        let mark = self.program.indices.begin();
-        let mut variable = match array {
-            Some(Named::Place(Place { variable, indices })) => {
-                for index in 0..indices.len() {
-                    self.program.indices.push(self.program[indices][index]);
-                }
-                Some(variable)
-            }
-            Some(Named::Value(operand)) => self.not_an_array(span, operand.ty.or_default()),
-            None => None,
-        };
-        for subscript in subscripts {
-            let operand = self.expr(subscript.value);
-            let (value, site) = (self.any_integer(operand, "an index"), self.counted_site(subscript.bracket));
-            let depth = self.program.indices.since(mark).len();
-            let Some((ty, lengths)) = variable.map(|variable| self.layout(variable)) else { continue };
-            match lengths.get(depth) {
-                Some(&length) => self.program.indices.push(Index { value, length, site }),
-                None => variable = self.not_an_array(Span { end: subscript.bracket.start, ..span }, ty),
-            }
-            span.end = operand.span.end;
-        }
-        let indices = self.program.indices.finish(mark);
-        Some(Named::Place(Place { variable: variable?, indices }))
-    }
-
-    fn name(&mut self, name: Name, is_read: bool) -> Option<Named> {
-        let variable = if let Some(binding) = &mut self.bindings[name.symbol] {
-            binding.is_used |= is_read;
-            match binding.meaning {
-                Meaning::Let(id) | Meaning::Parameter(id) | Meaning::LoopVariable(id) => Variable::Local(id),
-                Meaning::State(id) | Meaning::EarlierField(id) => Variable::State(id),
-                Meaning::Read(id) => Variable::State(id?),
-            }
-        } else {
-            match self.item(name.symbol) {
-                Some(Item::Param(id)) => Variable::Param(id),
-                Some(Item::Constant(id)) if !self.program[id].shape.lengths.is_empty() => Variable::Constant(id),
-                Some(Item::Constant(id)) => return Some(Named::Value(self.scalar_constant(id, name.span))),
-                _ => return self.fail(self.no_value(name)),
-            }
-        };
-        Some(whole(variable))
-    }
-
-    fn scalar_constant(&mut self, id: ConstantId, span: Span) -> Operand {
-        let (state, ty) = (self.constant_states[id], self.program[id].shape.element);
-        let bits = if let Init::Scalar(bits) = self.program[id].value { bits } else { 0 };
-        self.spoilt += usize::from(!state.has_value);
-        let site = self.site(span);
-        let id = self.push(ExprKind::Const(bits, Some(id)), ty, site);
-        Operand { id, ty: state.untyped.map_or(Ty::Typed(ty), Ty::Untyped), span }
-    }
-
-    #[cold]
-    fn no_value(&self, name: Name) -> Diagnostic {
-        let locals = self.shadowed.iter().map(|&(symbol, _)| &*self.ast[symbol]).chain(["true", "false"]);
-        let error = self.unresolved(name, "value", |item| matches!(item, Item::Constant(_) | Item::Param(_)), locals);
-        error.maybe_help(self.errors.wants(Check::Name).then(|| self.way_to(name)).flatten())
-    }
-
-    /// How to reach what a bare name was probably meant to be.
-    fn way_to(&self, name: Name) -> Option<String> {
-        let (program, text) = (&self.program, self.text(name.span));
-        let has = |owner| self.find_member::<usize>(owner, name.symbol).is_some();
-        let path = |path: &str| Some(format!("did you mean `{path}.{text}`?"));
-        match self.peek_item(name.symbol) {
-            Some(Item::Stream(id)) => {
-                return Some(format!("name a field, as in `{text}.{}`", program[id].fields.first()?.declaration.name));
-            }
-            Some(Item::Enum(id)) => {
-                return Some(format!("name a member, as in `{text}.{}`", program[id].members[0].name));
-            }
-            _ if self.is_function(name) => return Some(format!("to call it, write `{text}(…)`")),
-            _ => {}
-        }
-        if let Some(RoutineKind::Leaf { reads }) = self.routine.map(|routine| &program[routine].kind) {
-            for &reads in reads {
-                let owner = match reads {
-                    Reads::Stream(id) => Owner::Record(id),
-                    Reads::Window(id) => Owner::State(program[id].actor),
-                };
-                if has(owner) {
-                    return path(&program.reads_name(reads));
-                }
-            }
-        }
-        if let Some(id) = program.enums.indices().find(|&id| has(Owner::Enum(id))) {
-            return path(&program[id].declaration.name);
-        }
-        let in_routine = |span: Span| self.routine.is_some_and(|id| span > program[id].declaration.span);
-        if program.locals.iter().rev().take_while(|local| in_routine(local.span)).any(|local| *local.name == *text) {
-            return Some("a local ends with its block: declare it before the block, and assign it inside".into());
-        }
-        let actor = program.actors.indices().find(|&id| has(Owner::State(id)))?;
-        Some(format!(
-            "only the handlers of `{}` see its state: a leaf needs a `window`, and a `fn` a parameter",
-            program[actor].declaration.name
-        ))
-    }
-
-    fn path(&mut self, parts: &[Name], span: Span) -> Option<Named> {
-        let is_holder = |item| matches!(item, Item::Enum(_) | Item::Stream(_) | Item::Actor(_));
-        let item = self.resolve(parts[0], "enum, stream or actor", |item| is_holder(item).then_some(item))?;
-        let form = match (item, parts) {
-            (Item::Enum(id), &[_, member]) => return self.enum_member(id, member, span),
-            (Item::Stream(id), &[_, field]) => return self.record_field(id, field, span),
-            (Item::Actor(_), &[actor, window, field]) => {
-                let (window, field) = self.window_field([actor, window, field])?;
-                // State has no types yet while constants are evaluated.
-                if self.routine.is_none() {
-                    self.not_constant(span, "a state field");
-                    return None;
-                }
-                return Some(whole(Variable::Window(window, field)));
-            }
-            (Item::Enum(_), _) => "a member of an enum is written `Enum.Member`",
-            (Item::Stream(_), _) => "a field of a record is written `stream.field`",
-            _ => "a handler names its own state as `field`, and a leaf sees state as `actor.window.field`",
-        };
-        self.fail(names::error(span, format!("{} is not a value", quoted(self.text(span)))).help(form))
-    }
-
-    fn enum_member(&mut self, id: EnumId, member: Name, span: Span) -> Option<Named> {
-        let (number, ty): (usize, _) = (self.member(Owner::Enum(id), member)?, Element::Enum(id));
-        Some(Named::Value(self.literal(number as u64, ty, Ty::Typed(ty), span)))
-    }
-
-    fn record_field(&mut self, stream: StreamId, field: Name, span: Span) -> Option<Named> {
-        let index: usize = self.member(Owner::Record(stream), field)?;
-        self.require_reads(Reads::Stream(stream), span);
-        Some(whole(Variable::Record(stream, index as u32)))
-    }
-
-    pub(super) fn window_field(&mut self, [actor, window, name]: [Name; 3]) -> Option<(WindowId, FieldId)> {
-        let window = self.window(actor, window)?;
-        let field = self.member(Owner::State(self.program[window].actor), name)?;
-        self.require_reads(Reads::Window(window), actor.span.to(name.span));
-        if self.routine.is_some() && !self.window_fields.contains(&(window, field)) {
-            let (text, declaration) = (self.text(name.span), &self.program[window].declaration);
-            let message = format!("`{text}` is not in the window `{}`", declaration.name);
-            let error = Diagnostic::error(Check::Window, name.span, message).also(declaration.span, "declared here");
-            self.errors.push(error.help(format!("add `{text}` to the window's fields")));
-        }
-        Some((window, field))
-    }
-
-    fn require_reads(&mut self, reads: Reads, span: Span) {
-        if let Some(routine) = self.routine {
-            self.wiring.names_a_field[routine] = true;
-            if self.leaf_reads.contains(&(routine, reads)) || self.spoilt_leaves.contains(&routine) {
-                return;
-            }
-        }
-        let name = self.program.reads_name(reads);
-        let help = match self.routine.map(|routine| &self.program[routine].kind) {
-            Some(RoutineKind::Leaf { .. }) => format!("add `reads {name}` before `process`"),
-            Some(RoutineKind::Handler { .. }) => {
-                "only a leaf has `reads`: let one `forward` the value in a message".into()
-            }
-            Some(RoutineKind::Function { .. }) => "only a leaf has `reads`: pass the value as a parameter".into(),
-            // Its use in a constant is the error.
-            None if self.constant_use.is_some() => return,
-            None => "only a leaf has `reads`: declare a `const` for the length".into(),
-        };
-        let message = format!("`{name}` is used without `reads {name}`");
-        self.errors.push(Diagnostic::error(Check::Window, span, message).help(help));
-    }
-}
-
-fn whole(variable: Variable) -> Named {
-    Named::Place(Place { variable, indices: List::EMPTY })
 }

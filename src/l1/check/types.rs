@@ -1,359 +1,274 @@
-//! Types, and how an untyped expression gets one.
-//!
-//! An untyped expression is built like any other, with each literal in a type that holds it. When its place calls
-//! for a type, `settle` walks it once and rewrites it in that type.
+//! Types as the source writes them.
 
 use super::Checker;
-use crate::diagnostic::{Check, Diagnostic, quoted};
-use crate::interface::{Element, EnumId};
-use crate::l1::{ExprId, ExprKind, LinkKind};
-use crate::scalar::{self, BinaryOp, Bits, Scalar, UnaryOp};
+use super::constants;
+use super::names::{self, Definition};
+use super::paths::Named;
+use crate::diagnostic::{Check, Diagnostic, counted, grouped};
+use crate::interface::EnumId;
+use crate::l1::stack::with_room;
+use crate::l1::{GenericArgument, List, Type, TypeId};
 use crate::source::Span;
+use crate::syntax::ast::{self, ItemId, ItemKind, Name, TypeKind};
 
-/// The type of what has an error. No program that holds it leaves the checks.
-pub const UNKNOWN: Element = Element::Enum(EnumId::from_raw_unchecked(u32::MAX));
-pub const BOOL: Element = Element::Scalar(Scalar::Bool);
+const MAX_SIZE: u64 = 1 << 30;
+const MAX_CAPACITY: i128 = 4096;
+const MAX_DEPTH: u32 = 256;
+/// Of scalars and texts in one type, with one element for each array. A copy takes about as many instructions.
+const MAX_FIELDS: u64 = 1 << 16;
 
 pub fn error(span: Span, message: impl Into<String>) -> Diagnostic {
     Diagnostic::error(Check::Type, span, message)
 }
 
-/// What an untyped expression holds, which decides the types that it can take.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Untyped {
-    /// A float literal.
-    pub is_float: bool,
-    /// An integer literal too large for `i64`.
-    pub is_large: bool,
-    /// A `/` of integers.
-    pub is_quotient: bool,
+pub fn is_type(kind: &ItemKind) -> bool {
+    matches!(kind, ItemKind::Enum { .. } | ItemKind::Struct(_))
 }
 
-impl Untyped {
-    fn default_type(self) -> Element {
-        Element::Scalar(match self {
-            Untyped { is_float: true, .. } => Scalar::F64,
-            Untyped { is_large: true, .. } => Scalar::U64,
-            _ => Scalar::I64,
-        })
-    }
-
-    pub fn with(self, other: Untyped) -> Untyped {
-        Untyped {
-            is_float: self.is_float || other.is_float,
-            is_large: self.is_large || other.is_large,
-            is_quotient: self.is_quotient || other.is_quotient,
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Ty {
-    Typed(Element),
-    Untyped(Untyped),
-}
-
-impl Ty {
-    pub fn or_default(self) -> Element {
-        match self {
-            Ty::Typed(ty) => ty,
-            Ty::Untyped(untyped) => untyped.default_type(),
-        }
-    }
-}
-
-/// A checked expression.
-#[derive(Clone, Copy)]
-pub struct Operand {
-    pub id: ExprId,
-    pub ty: Ty,
-    pub span: Span,
-}
-
-impl Operand {
-    pub fn typed(id: ExprId, ty: Element, span: Span) -> Operand {
-        Operand { id, ty: Ty::Typed(ty), span }
-    }
-}
-
-/// A parameter or a record's field, which an argument fills.
-#[derive(Clone, Copy)]
-pub struct Slot {
-    pub ty: Element,
-    pub span: Span,
-}
-
-/// The types that an operation takes.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Class {
-    Number,
-    Integer,
-    IntegerOrBool,
-    SignedOrFloat,
-    Float,
-    Bool,
-    FloatBits,
-}
-
-impl Class {
-    pub fn of_binary(op: BinaryOp) -> Class {
-        use BinaryOp::*;
-        match op {
-            Add | Sub | Mul | Div | Min | Max => Class::Number,
-            And | Or | Xor => Class::IntegerOrBool,
-            _ => Class::Integer,
-        }
-    }
-
-    /// `Not` is `~` here.
-    pub fn of_unary(op: UnaryOp) -> Class {
-        use UnaryOp::*;
-        match op {
-            Neg | Abs => Class::SignedOrFloat,
-            Not | Popcount | LeadingZeros | TrailingZeros => Class::Integer,
-            FromBits => Class::FloatBits,
-            _ => Class::Float,
-        }
-    }
-
-    fn admits(self, ty: Element) -> bool {
-        let Element::Scalar(scalar) = ty else { return ty == UNKNOWN };
-        match self {
-            Class::Number => scalar != Scalar::Bool,
-            Class::Integer => scalar.is_integer(),
-            Class::IntegerOrBool => !scalar.is_float(),
-            Class::SignedOrFloat => scalar.is_signed() || scalar.is_float(),
-            Class::Float => scalar.is_float(),
-            Class::Bool => scalar == Scalar::Bool,
-            Class::FloatBits => matches!(scalar, Scalar::U32 | Scalar::U64),
-        }
-    }
-
-    fn noun(self) -> &'static str {
-        match self {
-            Class::Number => "a number",
-            Class::Integer => "an integer",
-            Class::IntegerOrBool => "an integer or a `bool`",
-            Class::SignedOrFloat => "a signed integer or a float",
-            Class::Float => "a float",
-            Class::Bool => "a `bool`",
-            Class::FloatBits => "a `u32` or a `u64`",
-        }
-    }
-}
-
-/// Whether `as` goes from the one type to the other.
-pub fn can_cast(from: Element, to: Element) -> bool {
-    from == to
-        || from == UNKNOWN
-        || match to {
-            Element::Enum(_) => to == UNKNOWN || Class::Integer.admits(from),
-            Element::Scalar(to) => to.is_integer() || to.is_float() && Class::Number.admits(from),
-        }
-}
+/// The elements of an array, and the enum that indexes them.
+pub type Extent = (u64, Option<EnumId>);
 
 impl Checker<'_> {
-    /// Gives an untyped operand its default type. The result is the operand's type.
-    pub(super) fn by_default(&mut self, operand: Operand) -> Element {
-        let ty = operand.ty.or_default();
-        self.coerce(operand, ty, None);
+    pub(super) fn resolve_type(&mut self, id: ast::TypeId) -> TypeId {
+        let ast::Type { kind, span } = self.ast[id];
+        let ty = with_room(|| match kind {
+            TypeKind::Named(path, arguments) => self.named_type(&self.ast[path], arguments, span),
+            TypeKind::Text(capacity) => {
+                let value = self.constant_integer(capacity, "a text's capacity")?;
+                Some(self.text_type(value, self.ast[capacity].span))
+            }
+            TypeKind::Array(element, length) => {
+                let (extent, element) = (self.extent(length), self.resolve_type(element));
+                Some(self.array_type(element, extent?, span))
+            }
+            TypeKind::Optional(content) => {
+                let content = self.resolve_type(content);
+                Some(self.optional_type(content, span))
+            }
+            TypeKind::Error => None,
+        });
+        let ty = ty.unwrap_or(TypeId::ERROR);
+        self.here.spoilt += usize::from(ty == TypeId::ERROR);
         ty
     }
 
-    /// Puts the operand in a place that calls for `ty`, which is declared at `cause`.
-    pub(super) fn coerce(&mut self, operand: Operand, ty: Element, cause: Option<Span>) -> ExprId {
-        match operand.ty {
-            Ty::Typed(found) if found == ty && ty != UNKNOWN => {}
-            found if ty == UNKNOWN || found == Ty::Typed(UNKNOWN) => self.spoilt += 1,
-            Ty::Untyped(untyped) if Class::Number.admits(ty) => {
-                if untyped.is_quotient && ty.scalar().is_float() {
-                    self.report(quotient_as_float(operand.span, ty.scalar()));
-                } else if let Err(error) = self.settle(operand.id, ty.scalar()) {
-                    self.report(*error);
+    /// The type that a name stands for without any item: a generic, or one that is built in.
+    pub(super) fn plain_type(&mut self, name: Name) -> Option<TypeId> {
+        if let Some(scalar) = names::scalar_named(name.symbol) {
+            return Some(TypeId::of(scalar));
+        }
+        if let Some((declared, GenericArgument::Type(ty))) = self.here.around.generic(name.symbol) {
+            self.refer(name.span, declared.span);
+            return Some(ty);
+        }
+        match &*self.ast[name.symbol] {
+            _ if self.peek_item(name.symbol, is_type).is_some() => None,
+            "time" => Some(TypeId::TIME),
+            "duration" => Some(TypeId::DURATION),
+            _ => None,
+        }
+    }
+
+    fn named_type(&mut self, path: &[Name], arguments: List<ast::GenericArgument>, span: Span) -> Option<TypeId> {
+        let plain = if let [name] = *path { self.plain_type(name) } else { None };
+        let ty = match plain {
+            Some(ty) => ty,
+            None => {
+                let (item, name) = (self.item_at(path, "type", is_type)?, path.last()?.span);
+                match &self.ast[item].kind {
+                    ItemKind::Struct(definition) => {
+                        let arguments =
+                            self.generic_arguments(item, &self.ast[definition.generics], arguments, span)?;
+                        return Some(self.struct_type(item, &arguments, name));
+                    }
+                    _ => self.enum_item(item, name),
                 }
+            }
+        };
+        if !arguments.is_empty() && ty != TypeId::ERROR {
+            return self.fail(error(span, format!("`{}` takes no generic arguments", self.program.type_name(ty))));
+        }
+        Some(ty)
+    }
+
+    /// The item that `name` or `library.name` stands for.
+    fn item_at(&mut self, path: &[Name], wanted: &str, fits: fn(&ItemKind) -> bool) -> Option<ItemId> {
+        match (path, self.use_definition(*path.first()?)) {
+            (&[_], Some(Definition::Item(item))) if fits(&self.ast[item].kind) => Some(item),
+            (&[name], _) => self.fail_unless_broken(name, self.no_type(name)),
+            (&[_, name], Some(Definition::Library(library))) => {
+                let item = self.exported(library?, name)?;
+                if fits(&self.ast[item].kind) {
+                    Some(item)
+                } else {
+                    self.fail(self.wrong_kind(name.span, item, wanted))
+                }
+            }
+            (&[first, .., last], Some(Definition::Library(_))) => {
+                let span = first.span.to(last.span);
+                self.fail(names::error(span, format!("`{}` is not a {wanted}", self.text(span))))
+            }
+            (path, _) => self.fail_unless_broken(path[0], self.no_holder(path[0], "library", |_| false)),
+        }
+    }
+
+    fn generic_arguments(
+        &mut self,
+        item: ItemId,
+        generics: &[ast::Generic],
+        arguments: List<ast::GenericArgument>,
+        span: Span,
+    ) -> Option<Vec<GenericArgument>> {
+        if generics.len() != arguments.len() {
+            let (name, names) = (self.ast[item].name.span, generics.iter().map(|generic| self.text(generic.name.span)));
+            let (wanted, text) = (counted(generics.len(), "generic argument"), self.text(name));
+            let help =
+                (!generics.is_empty()).then(|| format!("write `{text}<{}>`", names.collect::<Vec<_>>().join(", ")));
+            let error = error(span, format!("`{text}` takes {wanted}, not {}", arguments.len()));
+            let error = error.also(name, "declared here").maybe_help(help);
+            return if self.ast[item].is_damaged { None } else { self.fail(error) };
+        }
+        let pairs = generics.iter().zip(&self.ast[arguments]);
+        let resolved: Vec<_> = pairs.map(|(generic, &argument)| self.generic_argument(generic, argument)).collect();
+        resolved.into_iter().collect()
+    }
+
+    fn generic_argument(&mut self, generic: &ast::Generic, argument: ast::GenericArgument) -> Option<GenericArgument> {
+        const PURPOSE: &str = "a generic's number";
+        let (span, wanted) = match argument {
+            ast::GenericArgument::Value(value) if generic.is_const => {
+                return self.constant_integer(value, PURPOSE).map(GenericArgument::Number);
+            }
+            ast::GenericArgument::Type(written) if !generic.is_const => {
+                return Some(self.resolve_type(written)).filter(|&ty| ty != TypeId::ERROR).map(GenericArgument::Type);
+            }
+            ast::GenericArgument::Type(written) => match self.ast[written] {
+                ast::Type { kind: TypeKind::Error, .. } => return None,
+                ast::Type { kind: TypeKind::Named(path, arguments), span }
+                    if arguments.is_empty() && !self.names_a_type(&self.ast[path]) =>
+                {
+                    let number = self.evaluate_integer(PURPOSE, |checker| checker.value_at(&checker.ast[path], span));
+                    return number.map(GenericArgument::Number);
+                }
+                ast::Type { span, .. } => (span, "a number, found a type"),
+            },
+            ast::GenericArgument::Value(value) => (self.ast[value].span, "a type, found a number"),
+        };
+        self.fail(error(span, format!("expected {wanted}")).also(generic.name.span, "declared here"))
+    }
+
+    fn names_a_type(&self, path: &[Name]) -> bool {
+        match *path {
+            [name] if self.here.around.generic(name.symbol).is_some() => false,
+            [name] if names::scalar_named(name.symbol).is_some() => true,
+            _ => self.peek_path(self.here.around.file, path).is_some_and(|item| is_type(&self.ast[item].kind)),
+        }
+    }
+
+    /// The item that `name` or `library.name` stands for in a file, without errors and without counting as a use.
+    pub(super) fn peek_path(&self, file: crate::source::FileId, path: &[Name]) -> Option<ItemId> {
+        match (self.names.in_file(file, path.first()?.symbol)?, &path[1..]) {
+            (Definition::Item(item), []) => Some(item),
+            (Definition::Library(library), rest) => self.peek_path(library?, rest),
+            _ => None,
+        }
+    }
+
+    /// The `N` or `E` of `[T; N]`, `[T; E]` or `[e; N]`.
+    pub(super) fn extent(&mut self, length: ast::ExprId) -> Option<Extent> {
+        const PURPOSE: &str = "an array's length";
+        let (span, mut index) = (self.ast[length].span, None);
+        let length = self.evaluate_integer(PURPOSE, |checker| {
+            let named = checker.named(length);
+            index = checker.enum_named(&named);
+            match index {
+                Some(id) => checker.count(checker.program[id].members.len() as i128, span),
+                None => checker.value_of(named, span),
+            }
+        })?;
+        if let Some(id) = index.filter(|&id| self.program[id].is_numbered) {
+            let declaration = &self.program[id].declaration;
+            let error =
+                error(span, format!("`{}` gives its members numbers, so it cannot index an array", declaration.name));
+            let help = format!("use `len({})` as the length, or `match` a member to its index", self.text(span));
+            return self.fail(error.also(declaration.span, "declared here").help(help));
+        }
+        if length < 1 {
+            return self
+                .fail(constants::error(span, "an array has at least one element").label(format!("this is {length}")));
+        }
+        Some((length as u64, index))
+    }
+
+    /// The enum, if that is what a name or path stands for.
+    pub(super) fn enum_named(&self, named: &Named) -> Option<EnumId> {
+        let &Named::Type(ty, _) = named else { return None };
+        if let Type::Enum(id) = self.program[ty] { Some(id) } else { None }
+    }
+
+    pub(super) fn array_type(&mut self, element: TypeId, (length, index): Extent, span: Span) -> TypeId {
+        let size = self.program.types.layout(element).size.max(1).saturating_mul(length);
+        if element == TypeId::ERROR || !self.forbid_huge(size, span, "array") {
+            return TypeId::ERROR;
+        }
+        let ty = self.program.types.intern(Type::Array { element, length: length as u32, index });
+        self.within_limits(ty, span, "array")
+    }
+
+    pub(super) fn optional_type(&mut self, content: TypeId, span: Span) -> TypeId {
+        match self.program[content] {
+            Type::Error => TypeId::ERROR,
+            Type::Optional(_) => {
+                let message = format!("`{}` is optional already", self.program.type_name(content));
+                let error =
+                    error(span, message).note("an optional cannot hold another, or `none` would have two meanings");
+                self.report(error.help("put the inner one in a struct"));
+                TypeId::ERROR
             }
             _ => {
-                let message =
-                    format!("expected `{}`, found {}", self.program.type_name(ty), self.described_type(operand.ty));
-                let error = error(operand.span, message).maybe_help(self.conversion(operand, ty));
-                self.report(cause.into_iter().fold(error, |error, cause| error.also(cause, "declared here")));
-            }
-        }
-        operand.id
-    }
-
-    /// The type that two operands will share, without giving it to them. `subject` names them in an error.
-    pub(super) fn common(&mut self, a: Operand, b: Operand, subject: impl FnOnce(&Self) -> (Span, String)) -> Ty {
-        match (a.ty, b.ty) {
-            (Ty::Untyped(x), Ty::Untyped(y)) => Ty::Untyped(x.with(y)),
-            (typed, Ty::Untyped(_)) | (Ty::Untyped(_), typed) => typed,
-            (Ty::Typed(x), Ty::Typed(y)) if x == y => a.ty,
-            (Ty::Typed(UNKNOWN), _) | (_, Ty::Typed(UNKNOWN)) => Ty::Typed(UNKNOWN),
-            (Ty::Typed(x), Ty::Typed(y)) => {
-                let rank = |ty: Element| (Class::Number.admits(ty), ty.scalar().is_float(), ty.scalar().size());
-                let help = if rank(x) < rank(y) { self.conversion(a, y) } else { self.conversion(b, x) };
-                let (x, y) = (self.described_type(a.ty), self.described_type(b.ty));
-                let (span, subject) = subject(self);
-                let error = error(span, format!("{subject} have different types, {x} and {y}"));
-                let error = if span == b.span { error.label(y) } else { error.also(b.span, y) };
-                self.report(error.also(a.span, x).maybe_help(help));
-                Ty::Typed(UNKNOWN)
+                let ty = self.program.types.intern(Type::Optional(content));
+                self.within_limits(ty, span, "optional")
             }
         }
     }
 
-    /// Gives back the type if it is of the class. `subject` is what needs it to be.
-    pub(super) fn require(
-        &mut self,
-        class: Class,
-        ty: Element,
-        span: Span,
-        subject: impl FnOnce() -> String,
-    ) -> Element {
-        if class.admits(ty) {
-            return ty;
-        }
-        self.report(self.outside(class, ty, span, &subject()));
-        UNKNOWN
-    }
-
-    /// As [`require`](Self::require), for the operator or built-in at `span`.
-    pub(super) fn require_for_operator(&mut self, class: Class, ty: Element, span: Span) -> Element {
-        let text = self.text(span);
-        self.require(class, ty, span, || quoted(text))
-    }
-
-    #[cold]
-    fn outside(&self, class: Class, ty: Element, span: Span, subject: &str) -> Diagnostic {
-        let (is_integer, is_float) = (Class::Integer.admits(ty), Class::Float.admits(ty));
-        let help = match (class, subject) {
-            (_, "`!`") if is_integer => "`~` flips an integer's bits, and `== 0` tests it",
-            (_, "`~`") if ty == BOOL => "`!` negates a `bool`",
-            (_, "`%`" | "`%=`") if is_float => "for floats, declare `extern fn fmod(x: f64, y: f64) -> f64`",
-            (_, "`^`") if is_float => "`^` is exclusive or: to square a number, multiply it by itself",
-            (Class::Float, _) if is_integer => "write a float such as `2.0`, or convert with `as f64`",
-            (Class::FloatBits, _) if is_integer => "convert with `as u32` for an `f32`, or `as u64` for an `f64`",
-            (Class::SignedOrFloat, "`-`") if is_integer => "convert to a signed type with `as`, or wrap with `0 -% x`",
-            (Class::Number | Class::Integer, _) if !is_float => "`as u8` gives the number of a `bool` or an enum",
-            _ => "",
+    pub(super) fn text_type(&mut self, capacity: i128, span: Span) -> TypeId {
+        let error = match capacity {
+            ..1 => constants::error(span, "a text holds at least one byte").label(format!("this is {capacity}")),
+            1..=MAX_CAPACITY => return self.program.types.intern(Type::Text(capacity as u32)),
+            _ => Diagnostic::error(
+                Check::Limit,
+                span,
+                format!("a text holds at most {} bytes", grouped(MAX_CAPACITY as u64)),
+            )
+            .label(format!("this is {}", grouped(capacity as u64))),
         };
-        let verb = if subject.starts_with('`') { "needs" } else { "must be" };
-        let message = format!("{subject} {verb} {}, not `{}`", class.noun(), self.program.type_name(ty));
-        error(span, message).maybe_help((!help.is_empty()).then(|| help.into()))
+        self.report(error);
+        TypeId::ERROR
     }
 
-    fn described_type(&self, ty: Ty) -> String {
-        match ty {
-            Ty::Typed(ty) => quoted(self.program.type_name(ty)),
-            Ty::Untyped(untyped) => if untyped.is_float { "a float" } else { "an integer" }.into(),
+    /// Whether something of that size is within the limit.
+    pub(super) fn forbid_huge(&mut self, size: u64, span: Span, noun: &str) -> bool {
+        if size > MAX_SIZE {
+            let error = Diagnostic::error(Check::Limit, span, format!("this {noun} is larger than 1 GiB"));
+            self.report(error.label(format!("{} bytes", grouped(size))));
         }
+        size <= MAX_SIZE
     }
 
-    /// How to make the operand a `ty`.
-    pub(super) fn conversion(&self, operand: Operand, ty: Element) -> Option<String> {
-        let (from, text) = (operand.ty.or_default(), self.text(operand.span));
-        let is_simple = matches!(
-            self.program[operand.id].kind,
-            ExprKind::Const(..) | ExprKind::Load(_) | ExprKind::Call(..) | ExprKind::Step
-        );
-        let shown = if is_simple && text.len() <= 40 { text } else { "(…)" };
-        if ty == BOOL {
-            return Class::Number.admits(from).then(|| format!("compare it: `{shown} != 0`"));
-        }
-        can_cast(from, ty)
-            .then(|| format!("nothing converts implicitly: write `{shown} as {}`", self.program.type_name(ty)))
-    }
-
-    /// Rewrites an untyped expression in a number type, up to its first error.
-    fn settle(&mut self, id: ExprId, scalar: Scalar) -> Result<(), Box<Diagnostic>> {
-        let (expr, ty) = (self.program[id], Element::Scalar(scalar));
-        match expr.kind {
-            ExprKind::Const(bits, name) => {
-                let bits = self.literal_as(scalar, expr.ty.scalar(), bits, expr.site.span, name.is_some())?;
-                self.program.exprs[id].kind = ExprKind::Const(bits, name);
+    /// Gives back a new type, unless it is past a limit.
+    pub(super) fn within_limits(&mut self, ty: TypeId, span: Span, noun: &str) -> TypeId {
+        let contents = self.program.types.contents(ty);
+        let (what, count, limit) = match () {
+            _ if !self.forbid_huge(self.program.types.layout(ty).size, span, noun) => return TypeId::ERROR,
+            _ if contents.depth > MAX_DEPTH => ("nests too many types", contents.depth.into(), MAX_DEPTH.into()),
+            _ if contents.fields > MAX_FIELDS => {
+                ("has too many fields, with those inside it", contents.fields, MAX_FIELDS)
             }
-            ExprKind::Unary(UnaryOp::Neg, operand) if self.negates_to_least(operand, scalar) => {
-                self.program.exprs[id].kind = ExprKind::Const(scalar.least() as u64, None);
-            }
-            ExprKind::Unary(op, operand) => {
-                self.settle_operator(Class::of_unary(op), ty, expr.site.span)?;
-                self.settle(operand, scalar)?;
-            }
-            ExprKind::Chain(first, links) => {
-                self.settle(first, scalar)?;
-                for index in 0..links.len() {
-                    let link = &mut self.program.links[links][index];
-                    link.ty = ty;
-                    let (LinkKind::Binary(op, operand), span) = (link.kind, link.site.span) else { continue };
-                    self.settle_operator(Class::of_binary(op), ty, span)?;
-                    if !op.takes_count() {
-                        self.settle(operand, scalar)?;
-                    }
-                }
-            }
-            ExprKind::If(choices, otherwise) => {
-                for index in 0..choices.len() {
-                    self.settle(self.program[choices][index].value, scalar)?;
-                }
-                self.settle(otherwise, scalar)?;
-            }
-            _ => unreachable!("no other expression is untyped"),
-        }
-        self.program.exprs[id].ty = ty;
-        Ok(())
-    }
-
-    /// Whether the operand is a constant such as `128`, which like a literal fits `i8` only after a minus sign.
-    fn negates_to_least(&self, operand: ExprId, scalar: Scalar) -> bool {
-        let from = self.program[operand].ty.scalar();
-        matches!(self.program[operand].kind, ExprKind::Const(bits, Some(_))
-            if scalar.is_signed() && from.is_integer() && -from.to_integer(bits) == scalar.least())
-    }
-
-    fn settle_operator(&self, class: Class, ty: Element, span: Span) -> Result<(), Box<Diagnostic>> {
-        if class.admits(ty) {
-            return Ok(());
-        }
-        let note = format!("all of this untyped expression is evaluated as `{}`", self.program.type_name(ty));
-        Err(Box::new(self.outside(class, ty, span, &quoted(self.text(span))).note(note)))
-    }
-
-    /// The value in type `to` of the literal or untyped constant at `span`, which is held as a `from`.
-    fn literal_as(
-        &self,
-        to: Scalar,
-        from: Scalar,
-        bits: Bits,
-        span: Span,
-        is_named: bool,
-    ) -> Result<Bits, Box<Diagnostic>> {
-        let text = self.text(span);
-        let misfit = || {
-            let value = (is_named && from.is_integer()).then(|| format!(", which is {},", from.to_integer(bits)));
-            error(span, format!("{}{} does not fit `{to}`", quoted(text), value.unwrap_or_default()))
+            _ => return ty,
         };
-        if to.is_float() {
-            let is_negative_zero = bits == 0 && text.starts_with('-');
-            let converted = if is_negative_zero { to.nearest(-0.0) } else { scalar::convert(from, to, bits) };
-            let is_too_large = to.to_float(converted).is_infinite() && (!is_named || from.to_float(bits).is_finite());
-            return if is_too_large { Err(misfit().label("it is too large").into()) } else { Ok(converted) };
-        }
-        if from.is_integer() && to.holds(from.to_integer(bits)) {
-            return Ok(bits);
-        }
-        let is_huge_integer = !is_named && (text.contains("0x") || !text.contains(['.', 'e', 'E']));
-        Err(Box::new(if from.is_float() && !is_huge_integer {
-            let help = "write an integer, or make the other side a float with `as f64`";
-            error(span, format!("expected `{to}`, found a float")).note("a float never becomes an integer").help(help)
-        } else {
-            misfit().label(format!("`{to}` holds {} to {}", to.least(), to.greatest()))
-        }))
+        let error = Diagnostic::error(Check::Limit, span, format!("this {noun} {what}"));
+        self.report(error.label(format!("{}, and the limit is {}", grouped(count), grouped(limit))));
+        TypeId::ERROR
     }
-}
-
-fn quotient_as_float(span: Span, ty: Scalar) -> Diagnostic {
-    error(span, format!("a division of integers cannot become `{ty}`"))
-        .label("this holds a `/` of integers, directly or through a constant")
-        .note("`1 / 1000` could mean 0 or 0.001")
-        .help("write `1.0 / 1000` to keep the fraction, or `(1 / 1000) as f64` to drop it")
 }

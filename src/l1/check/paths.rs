@@ -1,0 +1,359 @@
+//! What a name stands for, and then each dot, index and call after it.
+
+use super::context::Mode;
+use super::names::{self, Definition, Namespace};
+use super::operands::{Operand, Ty};
+use super::places::{OpenPlace, ReadOnly};
+use super::{Checker, types};
+use crate::diagnostic::{Check, Diagnostic, listed, quoted};
+use crate::l1::*;
+use crate::scalar::Scalar;
+use crate::source::{FileId, Span};
+use crate::syntax::ast::{self, ItemId, ItemKind, Name, SuffixKind};
+
+/// What an expression stands for, before it is known to be needed as a value.
+pub enum Named {
+    Place(OpenPlace),
+    Value(Operand),
+    /// With the name that stands for it.
+    Type(TypeId, Name),
+    /// One that is neither a value nor an enum.
+    Item(ItemId, Name),
+    Library(FileId, Name),
+    Window(WindowId),
+    Error,
+}
+
+impl From<Option<OpenPlace>> for Named {
+    fn from(place: Option<OpenPlace>) -> Named {
+        place.map_or(Named::Error, Named::Place)
+    }
+}
+
+pub fn is_value(kind: &ItemKind) -> bool {
+    matches!(kind, ItemKind::Const { .. } | ItemKind::Param { .. })
+}
+
+fn has_members(kind: &ItemKind) -> bool {
+    matches!(kind, ItemKind::Enum { .. } | ItemKind::Stream(_) | ItemKind::Actor(_))
+}
+
+impl Checker<'_> {
+    pub(super) fn named(&mut self, id: ast::ExprId) -> Named {
+        self.path(id, true)
+    }
+
+    pub(super) fn load_name(&mut self, name: Name) -> Operand {
+        let named = self.name(name, true);
+        self.value_of(named, name.span)
+    }
+
+    /// `is_read` is false for the target of an assignment, which does not count as a use of a local.
+    pub(super) fn path(&mut self, id: ast::ExprId, is_read: bool) -> Named {
+        let ast::Expr { kind, span } = self.ast[id];
+        match kind {
+            ast::ExprKind::Name(symbol) => self.name(Name { symbol, span }, is_read),
+            ast::ExprKind::Call(name, arguments) => Named::Value(self.call(name, &self.ast[arguments], span)),
+            ast::ExprKind::Parenthesised(inner) => self.path(inner, is_read),
+            ast::ExprKind::Postfix(first, suffixes) => {
+                let (mut span, suffixes) = (self.ast[first].span, &self.ast[suffixes]);
+                let mut named = match (self.ast[first].kind, suffixes[0].kind) {
+                    (ast::ExprKind::Name(symbol), SuffixKind::Field(_) | SuffixKind::Call(..)) => {
+                        self.name_before_dot(Name { symbol, span }, is_read)
+                    }
+                    _ => self.path(first, is_read),
+                };
+                for suffix in suffixes {
+                    named = self.suffixed(named, span, suffix);
+                    span = span.to(suffix.span);
+                }
+                named
+            }
+            _ => Named::Value(self.expr(id)),
+        }
+    }
+
+    /// The value of names with dots between them, where they were read as a type.
+    pub(super) fn value_at(&mut self, path: &[Name], span: Span) -> Operand {
+        let first = if path.len() == 1 { self.name(path[0], true) } else { self.name_before_dot(path[0], true) };
+        let named = path.windows(2).fold(first, |named, pair| self.member_of(named, span.to(pair[0].span), pair[1]));
+        self.value_of(named, span)
+    }
+
+    fn suffixed(&mut self, named: Named, span: Span, suffix: &ast::Suffix) -> Named {
+        match suffix.kind {
+            SuffixKind::Field(name) => self.member_of(named, span, name),
+            SuffixKind::Call(name, arguments) => {
+                Named::Value(self.call_member(named, span, name, &self.ast[arguments]))
+            }
+            SuffixKind::Index(index) => {
+                let array = self.place_of(named, span);
+                self.element(array, span, index, Span { end: suffix.span.start + 1, ..suffix.span }).into()
+            }
+        }
+    }
+
+    fn use_variable(&mut self, name: Name, (variable, declared): (Named, Span), is_read: bool) -> Named {
+        self.refer(name.span, declared);
+        if is_read && self.binding(name.symbol).is_some() {
+            self.bindings[name.symbol].iter_mut().for_each(|binding| binding.is_used = true);
+        }
+        variable
+    }
+
+    fn name(&mut self, name: Name, is_read: bool) -> Named {
+        if let Some(variable) = self.variable(name) {
+            return self.use_variable(name, variable, is_read);
+        }
+        if let Some((declared, argument)) = self.here.around.generic(name.symbol) {
+            self.refer(name.span, declared.span);
+            return match argument {
+                GenericArgument::Number(number) => Named::Value(self.count(number, name.span)),
+                GenericArgument::Type(TypeId::ERROR) => Named::Error,
+                GenericArgument::Type(ty) => Named::Type(ty, name),
+            };
+        }
+        if &*self.ast[name.symbol] == "none" && self.peek_item(name.symbol, is_value).is_none() {
+            return Named::Value(self.known(Value::Zero, Ty::None(None), name.span));
+        }
+        match self.use_definition(name) {
+            Some(Definition::Item(item)) => self.item_named(item, name),
+            _ => self.fail_unless_broken(name, self.no_value(name)).unwrap_or(Named::Error),
+        }
+    }
+
+    /// A variable of a struct type comes first here, then an item, and then any other variable.
+    fn name_before_dot(&mut self, name: Name, is_read: bool) -> Named {
+        let is_item = match self.definition(name.symbol) {
+            Some(Definition::Item(item)) => has_members(&self.ast[item].kind) || is_value(&self.ast[item].kind),
+            definition => definition.is_some(),
+        };
+        let is_type = names::scalar_named(name.symbol).is_some() || self.here.around.generic(name.symbol).is_some();
+        if let Some(variable) = self.variable(name)
+            && (!is_item && !is_type
+                || matches!(&variable.0, Named::Place(place) if matches!(self.program[place.ty], Type::Struct(_) | Type::Error)))
+        {
+            return self.use_variable(name, variable, is_read);
+        }
+        if let Some(ty) = (is_type || !is_item).then(|| self.plain_type(name)).flatten() {
+            return if ty == TypeId::ERROR { Named::Error } else { Named::Type(ty, name) };
+        }
+        match self.use_definition(name) {
+            Some(Definition::Item(item)) if is_item || types::is_type(&self.ast[item].kind) => {
+                self.item_named(item, name)
+            }
+            Some(Definition::Library(file)) => file.map_or(Named::Error, |file| Named::Library(file, name)),
+            _ => self.fail_unless_broken(name, self.no_holder(name, "name", has_members)).unwrap_or(Named::Error),
+        }
+    }
+
+    fn item_named(&mut self, item: ItemId, name: Name) -> Named {
+        let declared = Some(self.ast[item].name.span);
+        let named = match self.ast[item].kind {
+            ItemKind::Const { .. } => self.constant_item(item, name.span).map(|id| self.constant_named(id, name.span)),
+            ItemKind::Param { .. } => self
+                .param_item(item, name.span)
+                .map(|id| Named::Place(self.whole(Root::Param(id), Some(ReadOnly::Param), name.span, declared))),
+            ItemKind::Enum { .. } => {
+                Some(self.enum_item(item, name.span)).filter(|&ty| ty != TypeId::ERROR).map(|ty| Named::Type(ty, name))
+            }
+            _ => Some(Named::Item(item, name)),
+        };
+        named.unwrap_or(Named::Error)
+    }
+
+    fn constant_named(&mut self, id: ConstantId, span: Span) -> Named {
+        let (acts_as, has_value) = self.constants.uses[id];
+        let Constant { ty, ref value, ref declaration, .. } = self.program[id];
+        if let Ty::Text(_) = acts_as {
+            return Named::Value(self.known(value.clone(), acts_as, span));
+        }
+        if self.program.types.scalar(ty).is_none() {
+            return Named::Place(self.whole(
+                Root::Constant(id),
+                Some(ReadOnly::Constant),
+                span,
+                Some(declaration.span),
+            ));
+        }
+        let kind = ExprKind::Const(value.bits(), Some(id));
+        self.here.spoilt += usize::from(!has_value);
+        let site = self.site(span);
+        Named::Value(Operand { id: self.push(kind, ty, site), ty: acts_as, span })
+    }
+
+    /// `span` is all of the expression.
+    pub(super) fn value_of(&mut self, named: Named, span: Span) -> Operand {
+        let error = match named {
+            Named::Place(place) => return self.load(place, span),
+            Named::Value(operand) if operand.ty == Ty::Typed(TypeId::UNIT) => self.no_result(operand.id, span),
+            Named::Value(operand) => return Operand { span, ..operand },
+            Named::Error => return self.unknown(span),
+            Named::Type(ty, name) => self.type_as_value(ty, name),
+            Named::Item(item, name) => self.item_as_value(item, name),
+            Named::Library(_, name) => self.no_value(name),
+            Named::Window(_) => not_a_value(span, self.text(span)),
+        };
+        self.report(error);
+        self.unknown(span)
+    }
+
+    /// `holder.name`, where `span` is the holder.
+    fn member_of(&mut self, holder: Named, span: Span, name: Name) -> Named {
+        let whole = span.to(name.span);
+        let named = match holder {
+            Named::Library(file, _) => {
+                self.exported(file, name).map(|item| self.item_named(item, Name { span: whole, ..name }))
+            }
+            Named::Type(ty, _) => self.type_member(ty, name, whole).map(Named::Value),
+            Named::Window(window) => self.window_field(window, name, whole),
+            Named::Item(item, holder) => match (&self.ast[item].kind, self.items[item].part) {
+                (ItemKind::Stream(_), _) => self.record_field(item, name, whole),
+                (_, Some(Item::Actor(actor))) => self.actor_member(actor, name, whole),
+                _ => self.fail(self.item_as_value(item, holder)),
+            },
+            _ => self.place_of(holder, span).map(|place| self.field(place, span, name).into()),
+        };
+        named.unwrap_or(Named::Error)
+    }
+
+    /// A member of an enum, or a constant such as `u8.MAX`.
+    fn type_member(&mut self, ty: TypeId, name: Name, span: Span) -> Option<Operand> {
+        let bits = match (self.program[ty], self.text(name.span)) {
+            (Type::Enum(id), _) => {
+                let member: usize = self.member(Namespace::Members(id), name)?;
+                self.program[id].members[member].number
+            }
+            (Type::Scalar(scalar), "BITS") if scalar != Scalar::Bool => {
+                return Some(self.count(scalar.bits().into(), span));
+            }
+            (Type::Scalar(scalar), "MIN") if scalar.is_integer() => scalar.least() as u64,
+            (Type::Scalar(scalar), "MAX") if scalar.is_integer() => scalar.greatest() as u64,
+            (Type::Scalar(scalar), word @ ("MIN" | "MAX" | "INF" | "NAN")) if scalar.is_float() => {
+                let greatest = if scalar == Scalar::F32 { f32::MAX.into() } else { f64::MAX };
+                match word {
+                    "MIN" => scalar.nearest(-greatest),
+                    "MAX" => scalar.nearest(greatest),
+                    "INF" => scalar.nearest(f64::INFINITY),
+                    _ => scalar.canonical_nan(),
+                }
+            }
+            (_, word) => {
+                let known: &[_] = match ty.primitive() {
+                    Some(Scalar::Bool) | None => &[],
+                    Some(Scalar::F32 | Scalar::F64) => &["MIN", "MAX", "BITS", "INF", "NAN"],
+                    Some(_) => &["MIN", "MAX", "BITS"],
+                };
+                let help = (!known.is_empty()).then(|| format!("did you mean {}?", listed(known.iter().copied())));
+                let message = format!("`{}` has no constant `{word}`", self.program.type_name(ty));
+                // The type of a generic is what is wrong with `T.INF`.
+                let check =
+                    if ["MIN", "MAX", "BITS", "INF", "NAN"].contains(&word) { Check::Type } else { Check::Name };
+                let error = Diagnostic::error(check, name.span, message).maybe_help(help);
+                return self.fail_unless_broken(name, error.suggest(name.span, word, known.iter().copied()));
+            }
+        };
+        Some(self.literal(bits, ty, Ty::Typed(ty), span))
+    }
+
+    fn record_field(&mut self, item: ItemId, name: Name, span: Span) -> Option<Named> {
+        let (stream, _) = self.stream_item(item, span)?;
+        if let Some(index) = &mut self.index {
+            index.receivers.push(Receiver {
+                name: name.span,
+                ty: self.program.name(Item::Stream(stream)).into(),
+                item: Some(item),
+            });
+        }
+        let field: usize = self.member(Namespace::Record(stream), name)?;
+        self.require_reads(Reads::Stream(stream), span);
+        Some(Named::Place(self.whole(Root::Record(stream, field as u32), Some(ReadOnly::Record), span, None)))
+    }
+
+    /// A window, or in a test a state field.
+    fn actor_member(&mut self, actor: ActorId, name: Name, span: Span) -> Option<Named> {
+        let has = |namespace| self.names.find(namespace, name.symbol).is_some();
+        let (is_field, is_window) = (has(Namespace::State(actor)), has(Namespace::Windows(actor)));
+        if self.is_in_test() && (is_field || !is_window) {
+            let field = self.member(Namespace::State(actor), name)?;
+            return Some(Named::Place(self.whole(Root::State(field), Some(ReadOnly::Observed), span, None)));
+        }
+        if is_field && !is_window {
+            return self.fail(not_a_value(span, self.text(span)));
+        }
+        self.member(Namespace::Windows(actor), name).map(Named::Window)
+    }
+
+    fn window_field(&mut self, window: WindowId, name: Name, span: Span) -> Option<Named> {
+        let field = self.field_in_window(window, name, span)?;
+        // State has no types yet while constants are evaluated.
+        if self.here.routine.is_none() {
+            self.at_run_time(span, "a state field");
+            return None;
+        }
+        let root = if self.is_in_test() { Root::State(field) } else { Root::Window(window, field) };
+        Some(Named::Place(self.whole(root, Some(ReadOnly::Window), span, None)))
+    }
+
+    /// `span` is all of `actor.window.name`.
+    pub(super) fn field_in_window(&mut self, window: WindowId, name: Name, span: Span) -> Option<FieldId> {
+        let field = self.member(Namespace::State(self.program[window].actor), name)?;
+        self.require_reads(Reads::Window(window), span);
+        let declaration = &self.program[window].declaration;
+        if self.here.routine.is_some()
+            && !self.window_fields.contains(&(window, field))
+            && !self.is_damaged(declaration.span)
+        {
+            let text = self.text(name.span);
+            let message = format!("`{text}` is not in the window `{}`", declaration.name);
+            let error = Diagnostic::error(Check::Window, name.span, message).also(declaration.span, "declared here");
+            self.report(error.help(format!("add `{text}` to the window's fields")));
+        }
+        Some(field)
+    }
+
+    fn require_reads(&mut self, reads: Reads, span: Span) {
+        if let Some(routine) = self.here.routine {
+            self.wiring.names_a_field[routine] = true;
+            let is_allowed = match (&self.program[routine].kind, reads) {
+                (&RoutineKind::Each { stream, .. }, _) => reads == Reads::Stream(stream),
+                (RoutineKind::Test { .. }, Reads::Window(_)) => true,
+                _ => self.leaf_reads.contains(&(routine, reads)) || self.routines[routine].may_read_anything,
+            };
+            if is_allowed {
+                return;
+            }
+        }
+        let name = self.program.reads_name(reads);
+        let help = match (self.here.routine.map(|routine| &self.program[routine].kind), reads) {
+            // The size of a record's field is part of its type, which anything may ask for.
+            (_, Reads::Stream(_)) if matches!(self.here.mode, Mode::Never) => return,
+            (Some(RoutineKind::Leaf { .. }), _) => format!("add `reads {name}` before `process`"),
+            (Some(RoutineKind::Each { .. }), Reads::Stream(_)) => {
+                format!("only `on each {name}` sees its records: keep the value in the state there")
+            }
+            (
+                Some(RoutineKind::Handler { .. } | RoutineKind::Initially(_) | RoutineKind::Finally(_)),
+                Reads::Stream(_),
+            ) => {
+                format!("use it in `on each {name}`, or let a leaf `forward` it in a message")
+            }
+            (Some(RoutineKind::Test { .. }), _) => "a test sees records only by way of `expect`".into(),
+            (Some(RoutineKind::Function | RoutineKind::Method { .. } | RoutineKind::ActorFunction(_)), _) => {
+                "a function sees no record and no window: pass the value as a parameter".into()
+            }
+            (Some(_), _) => "only a leaf has `reads`: let one `forward` the value in a message".into(),
+            // Its use in a constant is the error.
+            (None, _) if matches!(self.here.mode, Mode::Constant { .. }) => return,
+            (None, _) => "only a leaf has `reads`: declare a `const` for the length".into(),
+        };
+        self.report(
+            Diagnostic::error(Check::Window, span, format!("`{name}` is used without `reads {name}`")).help(help),
+        );
+    }
+}
+
+fn not_a_value(span: Span, text: &str) -> Diagnostic {
+    let help = "a handler names its own state as `field`, and a leaf sees state as `actor.window.field`";
+    names::error(span, format!("{} is not a value", quoted(text))).help(help)
+}
