@@ -1,6 +1,7 @@
 //! Emission: the L0 that it gives, the ways in which messages travel, and the limit on memory.
 
 mod order;
+mod values;
 
 use crate::support::{Folder, LEVELS};
 

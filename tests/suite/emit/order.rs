@@ -144,12 +144,7 @@ fn expected(leaf: &[Statement], handlers: &[Vec<Statement>]) -> Vec<u64> {
 }
 
 fn emitted(text: &str) -> Vec<u64> {
-    let source = Source::new("p.l1", text);
-    let (program, _) = l1::check(&source, &syntax::parse(&source).expect(text)).expect(text);
-    let unit = emit::emit(&source, &program).unwrap();
-    let violations: Vec<String> = verify_unit(&unit).iter().map(ToString::to_string).collect();
-    assert!(violations.is_empty(), "{violations:?}\n{text}");
-
+    let unit = crate::l0::emit(text);
     let (outside, mut machine) = (&unit.interface.cores[0], Machine::new(&unit.cores[0], &unit.interface, 0, ()));
     machine.init().unwrap();
     assert_eq!(machine.run(&mut Io::new(outside, &[])), Ok(Status::Done));

@@ -1,12 +1,11 @@
 //! The interpreter, at every stage of the chain.
 
-use l1c::interface::{ExternId, Status, offset};
+use l1c::interface::{ExternId, FaultSiteId, Status, offset};
 use l1c::l0::interpret::{FaultReport, Host, Io, Machine, Moment, read_scalar};
 use l1c::l0::text::parse;
 use l1c::l0::{Address, Op, Storage, Unit};
 use l1c::opt;
 use l1c::scalar::{Bits, Fault, Scalar};
-use l1c::source::Position;
 
 use super::{PRODUCT, VECTORS, emit};
 
@@ -52,14 +51,14 @@ fn the_product_tracker_gives_its_totals_at_every_stage() {
 #[test]
 fn the_api_behaves_alike_at_every_stage() {
     let input = bytes(&[1, 2, u32::MAX, 4]);
-    for (pass, unit) in every_stage(emit(TOTALS).unwrap(), opt::Options::default()) {
+    for (pass, unit) in every_stage(emit(TOTALS), opt::Options::default()) {
         let (mut machine, mut io) = (machine(&unit, ()), Io::new(&unit.interface.cores[0], &input));
         io.outputs[0].room = 1;
         assert_eq!((machine.run(&mut io), io.input.len()), (Ok(Status::Full), 12), "{pass}");
         io.outputs[0].room = 5;
         assert_eq!((machine.run(&mut io), io.input.len()), (Ok(Status::Fault), 8), "{pass}");
         assert_eq!(machine.finish(&mut io), Ok(Status::Fault), "{pass}");
-        let fault = FaultReport { kind: Fault::Overflow, position: Position { line: 4, column: 11 }, step: 2 };
+        let fault = FaultReport { kind: Fault::Overflow, line: 4, column: 11, site: FaultSiteId::PLAIN, step: 2 };
         assert_eq!((machine.fault(), &io.outputs[0].records), (Some(fault), &bytes(&[1, 3])), "{pass}");
 
         machine.init().unwrap();
@@ -71,7 +70,7 @@ fn the_api_behaves_alike_at_every_stage() {
 
 #[test]
 fn a_recoverable_step_is_taken_back() {
-    let (mut unit, input) = (emit(TOTALS).unwrap(), bytes(&[1, u32::MAX, 4]));
+    let (mut unit, input) = (emit(TOTALS), bytes(&[1, u32::MAX, 4]));
     opt::reserve_undo_log(&mut unit).unwrap();
     let stages = every_stage(unit, opt::Options { recoverable: true, ..opt::Options::default() });
     for (pass, unit) in [&stages[0], stages.last().unwrap()] {

@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::fs;
 
 use l1c::l0::text::{Printer, Provenance, parse, plain, read_unit, write_unit};
+use l1c::l0::verify::verify_unit;
 use l1c::l0::{Checkpoint, Function, Unit, Value};
 use l1c::opt;
 
@@ -11,7 +12,7 @@ use super::{PRODUCT, VECTORS, conformance_units, emit};
 use crate::support::project;
 
 fn product() -> Unit {
-    emit(&fs::read_to_string(project("examples/product.l1")).unwrap()).unwrap()
+    emit(&fs::read_to_string(project("examples/product.l1")).unwrap())
 }
 
 fn provenance() -> Provenance {
@@ -45,7 +46,7 @@ fn what_each_pass_prints_reads_back() {
             t += n / 3 h[n & 3] = x if x > 0.5 { emit(o(round(x), t)) } } }
         leaf l { reads s process { forward(a, M(s.x, s.n)) } }
         pipeline p { l -> a } core c { actors: [a] leaves: [l] pipelines: [p] steps: per s }";
-    let Unit { interface, mut cores } = emit(source).unwrap();
+    let Unit { interface, mut cores } = emit(source);
     let mut checkpoints = Vec::new();
     let mut observe = |pass, core: &l1c::l0::Core| {
         let text = Printer::new(core, &interface).to_string();
@@ -96,8 +97,8 @@ fn a_damaged_unit_is_refused_with_the_line_and_the_cause() {
     let text = write_unit(&product(), &provenance());
     let mut messages = String::new();
     for (old, new) in [
-        ("l0 unit 1", "l0 unit 2"),
-        ("l0 unit 1", "actor ledger {"),
+        ("l0 unit 2", "l0 unit 3"),
+        ("l0 unit 2", "actor ledger {"),
         ("=== End ===", "=== En"),
         ("= imm #7", "= imm #3"),
         ("\"size\":", "\"width\":"),
@@ -105,6 +106,7 @@ fn a_damaged_unit_is_refused_with_the_line_and_the_cause() {
         ("bytes, rw, queue", "bytes, rw, stack"),
         ("bytes, rw, queue", "bytes, rw, control"),
         ("bytes, rw, queue", "bytes, ro, queue"),
+        ("\"shape\":\"u64", "\"shape\":\"[u64"),
         (", at state 32", ""),
         ("scope 1 ", "scope 7 "),
         ("values ", "values 4000000000 // "),
@@ -140,9 +142,54 @@ fn no_part_of_a_unit_is_taken_for_the_whole() {
 fn wild_numbers_in_a_units_interface_are_refused() {
     let text = write_unit(&product(), &provenance());
     let unchecked = format!("{}=== End ===", &text[..text.find("=== End ===").unwrap()]);
-    let is_sound = |text: &str| read_unit(text).is_ok_and(|(unit, _)| l1c::l0::verify::verify_unit(&unit).is_empty());
+    let is_sound = |text: &str| read_unit(text).is_ok_and(|(unit, _)| verify_unit(&unit).is_empty());
     assert!(is_sound(&unchecked));
     for (sound, wild) in [(r#"{"Steps":4}"#, r#"{"Per":4294967296}"#), (r#""params":40"#, r#""params":4035"#)] {
+        assert!(unchecked.contains(sound) && !is_sound(&unchecked.replace(sound, wild)), "{wild}");
+    }
+}
+
+#[test]
+fn a_unit_of_version_1_becomes_one_of_version_2() {
+    let (unit, provenance) = read_unit(&fs::read_to_string(project("tests/suite/cli/version1.l0")).unwrap()).unwrap();
+    assert_eq!(verify_unit(&unit), []);
+    let text = write_unit(&unit, &provenance);
+    assert_eq!(read_unit(&text).unwrap().0.interface, unit.interface);
+    let is_migrated = |line: &&str| line.contains("{\"") || line.contains(" memory ") || line.contains(" constant ");
+    insta::assert_snapshot!(text.lines().filter(is_migrated).collect::<Vec<_>>().join("\n"));
+}
+
+#[test]
+fn types_that_later_stages_could_not_walk_are_refused() {
+    let source = "enum E: u16 { A = 3, B }  struct P { x: f64  e: E }  struct Q { p: [P; 2] }
+        param p: bool? = true
+        input s(q: Q, at: time)  input t(at: time) every 1s
+        fn half(x: f64) -> f64 { assert(x > 0.0)  return x / 2.0 }
+        actor a { state { q: Q }  on each s { q = s.q  q.p[0].x = half(1.0) } }
+        core main { steps: per s, t by at }";
+    let text = write_unit(&emit(source), &provenance());
+    let unchecked = format!("{}=== End ===", &text[..text.find("=== End ===").unwrap()]);
+    let is_sound = |text: &str| read_unit(text).is_ok_and(|(unit, _)| verify_unit(&unit).is_empty());
+    assert!(is_sound(&unchecked));
+    for (sound, wild) in [
+        ("[2]struct 0", "[2]struct 1"),
+        ("[2]struct 0", "[0]struct 0"),
+        ("[2]struct 0", &format!("{}[2]struct 0", "[1]".repeat(2000))),
+        ("enum 0 u16", "enum 0 i16"),
+        ("enum 0 u16", "enum 7 u16"),
+        ("?bool", "??bool"),
+        (r#""number":4"#, r#""number":3"#),
+        (r#""alignment":8"#, r#""alignment":0"#),
+        (r#""default":[1,1]"#, r#""default":[2,1]"#),
+        (r#""default":[1,1]"#, r#""default":[1]"#),
+        (r#""period":1000000000"#, r#""period":0"#),
+        (r#""period":1000000000"#, r#""period":null"#),
+        (r#""field":"at""#, r#""field":"q""#),
+        (r#""caller":0"#, r#""caller":1"#),
+        (r#"fault_site {"file":0"#, r#"fault_site {"file":1"#),
+        (" fault_site 1", " fault_site 9"),
+        ("origin 0 at ", "origin 0 at 5:"),
+    ] {
         assert!(unchecked.contains(sound) && !is_sound(&unchecked.replace(sound, wild)), "{wild}");
     }
 }

@@ -56,7 +56,7 @@ fn filter(process: &str) -> l1c::l0::Unit {
          pipeline p {{ l -> a }}
          core c {{ actors: [a] leaves: [l] pipelines: [p] steps: per s }}"
     );
-    emit(&source).unwrap()
+    emit(&source)
 }
 
 #[test]
