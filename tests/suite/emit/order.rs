@@ -4,10 +4,7 @@ use std::collections::VecDeque;
 
 use l1c::interface::{QUEUE_HEADER, Status};
 use l1c::l0::interpret::{Io, Machine, read_scalar};
-use l1c::l0::verify::verify_unit;
 use l1c::scalar::Scalar;
-use l1c::source::Source;
-use l1c::{emit, l1, syntax};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
