@@ -79,7 +79,7 @@ fn source(stages: &Stages) -> Pane {
             let (start, stop) = (span.start.max(done), span.end.min(end));
             let tag = match highlight {
                 Highlight::Keyword => "b",
-                Highlight::Type | Highlight::Number => "var",
+                Highlight::Type | Highlight::Number | Highlight::Text => "var",
                 Highlight::Comment => "i",
             };
             _ = write!(html, "{}<{tag}>{}</{tag}>", text(done, start), text(start, stop));
