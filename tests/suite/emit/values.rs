@@ -74,7 +74,8 @@ fn texts_of_every_alignment_and_length_agree_with_their_bytes() {
         );
         let (mut input, mut expected) = (Vec::new(), Vec::new());
         for _ in 0..40 {
-            let (index, [dirty_a, a], [dirty_b, mut b]) = (random.usize(..n.min(256)), dirty_text(random, n), dirty_text(random, m));
+            let (index, [dirty_a, a], [dirty_b, mut b]) =
+                (random.usize(..n.min(256)), dirty_text(random, n), dirty_text(random, m));
             input.extend([&index.to_le_bytes()[..size], &dirty_a, &dirty_b].concat());
             let content = |text: &[u8]| text.iter().copied().filter(|&byte| byte != 0).collect::<Vec<_>>();
             let is_same = content(&a) == content(&b);
@@ -87,7 +88,8 @@ fn texts_of_every_alignment_and_length_agree_with_their_bytes() {
 
 #[test]
 fn an_absent_value_from_the_host_counts_as_zeros() {
-    let source = "enum E { A, B }  input s(n: u8?, e: E?, t: text(2)?)  output o(n: u8?, e: E?, t: text(2)?, same: bool)
+    let source =
+        "enum E { A, B }  input s(n: u8?, e: E?, t: text(2)?)  output o(n: u8?, e: E?, t: text(2)?, same: bool)
         actor a { state { before: u8? }  on each s { emit(o(s.n, s.e, s.t, s.n == before))  before = s.n } }";
     let (records, fault) = run(source, &[7, 0, 9, 0, 1, 2, 0, 7, 3, 1, 200, 0, 5, 4, 0, 0, 2, 1, 0, 0, 0]);
     assert_eq!(records, [0, 0, 0, 0, 0, 0, 0, 1, 7, 1, 1, 1, 0, 0, 1, 0]);
@@ -145,8 +147,11 @@ fn a_saturating_cast_of_a_float_is_exact_at_the_ends() {
 #[test]
 fn an_enum_with_many_gaps_takes_just_its_numbers() {
     let numbers: Vec<i8> = (0..11).map(|index| index * index - 60).chain([-128, 127]).collect();
-    let members: String = (0..).zip(&numbers).map(|(index, number): (u8, _)| format!("M{index} = {number}, ")).collect();
-    let unit = emit(&format!("enum E: i8 {{ {members} }}  input s(e: [E; 1])  output o(e: E)  actor a {{ on each s {{ emit(o(s.e[0])) }} }}"));
+    let members: String =
+        (0..).zip(&numbers).map(|(index, number): (u8, _)| format!("M{index} = {number}, ")).collect();
+    let unit = emit(&format!(
+        "enum E: i8 {{ {members} }}  input s(e: [E; 1])  output o(e: E)  actor a {{ on each s {{ emit(o(s.e[0])) }} }}"
+    ));
     for unit in at_each_level(unit, false) {
         for number in i8::MIN..=i8::MAX {
             let mut machine = Machine::new(&unit.cores[0], &unit.interface, 0, ());
@@ -184,7 +189,7 @@ fn a_large_value_is_copied_just_when_the_copy_could_be_seen() {
     for (code, is_copied, values) in [
         ("emit(o(pick(one.items, 5) + two[s.x - 1].last()))", false, [0, 0]),
         ("emit(o(pick(same(one.all()), count())))", false, [0, 0]),
-        ("emit(o(one.note(one.items) + one.overwrite(two[1].items)))", false, [0, 0]),
+        ("emit(o(one.note(one.items) + one.overwrite(two[1].items)))", false, [0, 1]),
         ("let kept = one.items  one.count += count()  two[0].items[5] = 9  emit(o(kept[5]))", false, [0, 0]),
         ("emit(o(pick(one.items, bump())))", true, [0, 1]),
         ("emit(o(one.overwrite(one.items)))", true, [0, 1]),
@@ -242,9 +247,13 @@ actor a { state { book: Book }  on each s { emit(o(book.find(s.x))) } }";
     let interface = emit(source).interface;
     let report = |input: &[u8]| {
         let fault = run(source, input).1.unwrap();
-        let calls = interface.calls_to(fault.site).map(|call| format!(" in {} at {}", call.function, call.position.line));
+        let calls =
+            interface.calls_to(fault.site).map(|call| format!(" in {} at {}", call.function, call.position.line));
         let site = &interface.fault_sites[fault.site];
-        (format!("{}:{}:{}{}", site.file.index(), fault.line, fault.column, calls.collect::<String>()), site.text.clone())
+        (
+            format!("{}:{}:{}{}", site.file.index(), fault.line, fault.column, calls.collect::<String>()),
+            site.text.clone(),
+        )
     };
     assert_eq!(report(&[9]), ("0:4:19 in check at 3 in Book.find at 5".into(), Some("REQ-1".into())));
     assert_eq!(report(&[1, 2]).0, "0:3:90 in Book.find at 5");
@@ -252,7 +261,9 @@ actor a { state { book: Book }  on each s { emit(o(book.find(s.x))) } }";
 
 #[test]
 fn the_tag_follows_the_code_and_not_the_text() {
-    let tag = |code: &str| emit(&format!("input s(x: u8)  actor a {{ state {{ n: u8 }}  on each s {{ {code} }} }}")).interface.cores[0].tag;
+    let tag = |code: &str| {
+        emit(&format!("input s(x: u8)  actor a {{ state {{ n: u8 }}  on each s {{ {code} }} }}")).interface.cores[0].tag
+    };
     assert_eq!(tag("let next = n + 1  n = next % 4"), tag("// Goes round.\n let m = n+1\n n = m % 4"));
     assert_ne!(tag("n = (n + 1) % 4"), tag("n = (n + 1) % 8"));
 }

@@ -132,7 +132,7 @@ fn a_host_answers_calls_and_watches_variables() {
             }
         }
     }
-    let unit = emit(&format!("extern fn f(x: u32) -> u32 {}", TOTALS.replace("s.x", "f(s.x)"))).unwrap();
+    let unit = emit(&format!("extern fn f(x: u32) -> u32 {}", TOTALS.replace("s.x", "f(s.x)")));
     let mut variables = unit.cores[0].origins.scopes.iter().flat_map(|scope| &scope.variables);
     let Storage::Memory(_, x) = variables.find(|variable| &*variable.name == "x").unwrap().storage else { panic!() };
     let (mut machine, input) = (machine(&unit, Watcher(x, Vec::new())), bytes(&[1, 2]));
