@@ -52,12 +52,14 @@ pub struct Context<'a, 'f> {
     pub tables: Vec<(RegionId, String)>,
     pub functions: Vec<Signature>,
     pub faults: Faults,
+    /// The function that tells whether an offset in the state is within a text, once the code has named it.
+    pub is_text: Option<String>,
 }
 
 impl<'a, 'f> Context<'a, 'f> {
     pub fn new(unit: &'a Unit, index: usize, file: &'f mut File<'a>) -> Self {
         let (interface, core, outside) = (&unit.interface, &unit.cores[index], &unit.interface.cores[index]);
-        let (members, names) = (Members { interface, names: &file.header }, &file.header.cores[index]);
+        let (members, names) = (Members::new(interface, &file.header), &file.header.cores[index]);
         Context {
             interface,
             core,
@@ -70,6 +72,7 @@ impl<'a, 'f> Context<'a, 'f> {
             tables: Vec::new(),
             functions: Vec::new(),
             faults: Faults::default(),
+            is_text: None,
             file,
         }
     }

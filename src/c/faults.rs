@@ -5,21 +5,23 @@ use rustc_hash::FxHashMap;
 use super::listing::Listing;
 use super::names::Names;
 use crate::header::c_type;
+use crate::interface::FaultSiteId;
 use crate::scalar::{Fault, Scalar};
 use crate::source::Position;
 
 /// The members of `l1_fault` that the table fills in, besides the kind.
-const MEMBERS: [&str; 2] = ["line", "column"];
+const MEMBERS: [&str; 3] = ["line", "column", "site"];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Site {
     pub kind: Fault,
     pub position: Position,
+    pub id: FaultSiteId,
 }
 
 impl Site {
     fn members(self) -> [u32; MEMBERS.len()] {
-        [self.position.line, self.position.column]
+        [self.position.line, self.position.column, self.id.raw()]
     }
 }
 

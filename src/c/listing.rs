@@ -2,8 +2,10 @@
 
 use std::fmt::Write;
 
+use index_vec::IndexVec;
+
 use crate::header::string_literal;
-use crate::source::Position;
+use crate::source::{FileId, Position};
 
 struct Line {
     depth: usize,
@@ -36,20 +38,22 @@ impl Listing {
         self.lines.extend(other.lines.into_iter().map(|line| Line { depth: self.depth + line.depth, ..line }));
     }
 
-    /// Adds the lines to a file. With the source's path, it adds directives too.
-    pub fn write(&self, file: &mut String, source_path: Option<&str>) {
-        // The line that the C compiler takes the next one for.
-        let mut presumed = None;
+    /// Adds the lines to a file. With the sources' paths, it adds directives too.
+    pub fn write(&self, file: &mut String, paths: Option<&IndexVec<FileId, &str>>) {
+        // The file and line that the C compiler takes the next one for.
+        let mut presumed: Option<(FileId, u32)> = None;
         for Line { depth, text, position } in &self.lines {
-            if let Some((path, Position { line, .. })) = source_path.zip(*position)
-                && presumed != Some(line.max(1))
-            {
-                let path = if presumed.is_none() { format!(" {}", string_literal(path.as_bytes())) } else { "".into() };
-                _ = writeln!(file, "#line {}{path}", presumed.insert(line.max(1)));
+            if let Some((paths, position)) = paths.zip(*position) {
+                let (source, line) = (position.file, position.line.max(1));
+                match presumed.replace((source, line)) {
+                    Some(before) if before == (source, line) => {}
+                    Some((before, _)) if before == source => _ = writeln!(file, "#line {line}"),
+                    _ => _ = writeln!(file, "#line {line} {}", string_literal(paths[source].as_bytes())),
+                }
             }
             let indent = if text.is_empty() { 0 } else { 4 * depth };
             _ = writeln!(file, "{:indent$}{text}", "");
-            presumed = presumed.map(|line| line + 1);
+            presumed = presumed.map(|(source, line)| (source, line + 1));
         }
     }
 }

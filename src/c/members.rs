@@ -2,13 +2,17 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::expression::CType;
-use crate::interface::{self, CNames, CURSOR_SIZE, CoreNames, Field, Interface, QUEUE_HEADER, StreamId, offset};
+use crate::interface::{self, CNames, CoreNames, Field, Interface, Order, QUEUE_HEADER, Shape, StreamId, offset};
 use crate::scalar::Scalar;
 
 #[derive(Clone)]
 pub enum Tree {
     Leaf(CType),
+    /// That many `char`s, which L0 reads and writes as little-endian words.
+    Text(u32),
     Array {
         item: Rc<Tree>,
         stride: u32,
@@ -49,8 +53,9 @@ impl Tree {
         loop {
             match *tree {
                 Tree::Leaf(ty) => return (offset == 0 && terms.is_empty()).then_some((steps, ty)),
+                Tree::Text(_) => return None,
                 Tree::Struct(ref members) => {
-                    let member = members[..members.partition_point(|member| member.offset <= offset)].last()?;
+                    let member = member_at(members, offset)?;
                     steps.push(Step::Member(member.name.clone()));
                     (tree, offset) = (&member.tree, offset - member.offset);
                 }
@@ -67,12 +72,45 @@ impl Tree {
             }
         }
     }
+
+    pub fn is_text(&self, offset: u32) -> bool {
+        match *self {
+            Tree::Leaf(_) => false,
+            Tree::Text(capacity) => offset < capacity,
+            Tree::Array { ref item, stride, length } => offset / stride < length && item.is_text(offset % stride),
+            Tree::Struct(ref members) => {
+                member_at(members, offset).is_some_and(|member| member.tree.is_text(offset - member.offset))
+            }
+        }
+    }
+
+    /// The same as a C expression on an unsigned offset, unless there is no text at all.
+    pub fn text_test(&self, offset: &str) -> Option<String> {
+        match self {
+            Tree::Leaf(_) => None,
+            Tree::Text(capacity) => Some(format!("{offset} < {capacity}")),
+            Tree::Array { item, stride, length } => {
+                let within = item.text_test(&format!("{offset} % {stride}"))?;
+                Some(format!("({offset} < {} && {within})", stride * length))
+            }
+            Tree::Struct(members) => {
+                let test = |member: &Member| member.tree.text_test(&format!("({offset} - {})", member.offset));
+                members.iter().filter_map(test).reduce(|a, b| format!("{a} || {b}")).map(|any| format!("({any})"))
+            }
+        }
+    }
+}
+
+fn member_at(members: &[Member], offset: u32) -> Option<&Member> {
+    members[..members.partition_point(|member| member.offset <= offset)].last()
 }
 
 /// The types through which a core's code reaches the host's memory.
 pub struct Members<'a> {
-    pub interface: &'a Interface,
-    pub names: &'a CNames,
+    interface: &'a Interface,
+    names: &'a CNames,
+    /// One tree serves every use of a struct or an optional, or nested ones could take exponential time.
+    shown: FxHashMap<&'a Shape, Tree>,
 }
 
 fn member(name: &str, offset: u32, tree: Tree) -> Member {
@@ -83,17 +121,34 @@ fn leaf(scalar: Scalar) -> Tree {
     Tree::Leaf(scalar.into())
 }
 
-impl Members<'_> {
+impl<'a> Members<'a> {
+    pub fn new(interface: &'a Interface, names: &'a CNames) -> Self {
+        let mut members = Members { interface, names, shown: FxHashMap::default() };
+        for shape in interface.shown_types() {
+            let tree = match shape {
+                &Shape::Struct(id) => members.fields(&interface.structs[id].fields, &names.structs[shape].fields),
+                Shape::Optional(value) => {
+                    let present = member("present", interface.size_of(value), leaf(Scalar::Bool));
+                    Tree::Struct([member("value", 0, members.tree(value)), present].into())
+                }
+                _ => continue,
+            };
+            members.shown.insert(shape, tree);
+        }
+        members
+    }
+
     pub fn record(&self, stream: StreamId) -> Tree {
         self.fields(&self.interface.streams[stream].fields, &self.names.streams[stream].fields)
     }
 
     /// The offsets are L0's, in which a pointer has eight bytes.
     pub fn io(&self, core: &interface::Core, names: &CoreNames) -> Tree {
-        let cursors = core.io().zip((0..).step_by(CURSOR_SIZE as usize)).zip(&names.cursors);
+        let cursors = core.cursors().zip(&names.cursors);
         let cursor = |((stream, offset), name): ((StreamId, u32), &String)| {
-            let pointer = Tree::Leaf(CType::Cursor(stream));
-            member(name, offset, Tree::Struct([member("next", 0, pointer.clone()), member("end", 8, pointer)].into()))
+            let [next, end] =
+                [("next", 0), ("end", 8)].map(|(name, at)| member(name, at, Tree::Leaf(CType::Cursor(stream))));
+            member(name, offset, Tree::Struct([next, end, member("ended", 16, leaf(Scalar::Bool))].into()))
         };
         Tree::Struct(cursors.map(cursor).collect())
     }
@@ -115,18 +170,30 @@ impl Members<'_> {
             let parts = [member("count", 0, leaf(Scalar::U64)), values];
             members.push(member("output", output.offset, Tree::Struct(parts.into())));
         }
+        if let Some(order) = &core.order {
+            let parts = [
+                member("latest", Order::LATEST, leaf(order.key.scalar())),
+                member("source", Order::SOURCE, leaf(Scalar::U32)),
+                member("l1_pauses", Order::PAUSES, leaf(Scalar::U32)),
+            ];
+            members.push(member(&names.order, order.offset, Tree::Struct(parts.into())));
+        }
         members.sort_by_key(|member| member.offset);
         Tree::Struct(members.into())
     }
 
     fn fields<'f>(&self, fields: impl IntoIterator<Item = &'f Field>, names: &[String]) -> Tree {
-        let members = fields.into_iter().zip(names).map(|(field, name)| member(name, field.offset, self.tree(field)));
+        let members =
+            fields.into_iter().zip(names).map(|(field, name)| member(name, field.offset, self.tree(&field.shape)));
         Tree::Struct(members.collect())
     }
 
-    fn tree(&self, field: &Field) -> Tree {
-        let scalar = field.shape.element.scalar();
-        let wrap = |(item, size), &length| (Tree::array(item, size, length), size * length);
-        field.shape.lengths.iter().rev().fold((leaf(scalar), scalar.size()), wrap).0
+    fn tree(&self, shape: &Shape) -> Tree {
+        match shape {
+            Shape::Element(element) => leaf(element.scalar()),
+            &Shape::Text(capacity) => Tree::Text(capacity),
+            Shape::Array(item, length) => Tree::array(self.tree(item), self.interface.size_of(item), *length),
+            Shape::Struct(_) | Shape::Optional(_) => self.shown[shape].clone(),
+        }
     }
 }

@@ -18,6 +18,7 @@ use std::fmt::Write;
 use context::{Context, File, Returns, Signature};
 use expression::CType;
 use helpers::Helpers;
+use index_vec::IndexVec;
 use listing::Listing;
 use names::Names;
 
@@ -28,7 +29,7 @@ use crate::l0::{Home, Role, Unit};
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
     pub header: header::Options<'a>,
-    /// The source file, for `#line` directives. Without it there are none.
+    /// The main source file, for `#line` directives. Without it there are none.
     pub source_path: Option<&'a str>,
 }
 
@@ -65,7 +66,9 @@ pub fn write(unit: &Unit, options: &Options) -> Result<String, ReservedExtern> {
     declarations.write(&mut text, None);
     text += "\n/* The header links its functions under symbols that name the layout. These are the plain ones. */\n";
     plain_symbols(unit, options).write(&mut text, None);
-    definitions.write(&mut text, options.source_path);
+    let imported = interface.files.iter().skip(1).map(|file| file.path.as_str());
+    let paths: Option<IndexVec<_, _>> = options.source_path.map(|main| [main].into_iter().chain(imported).collect());
+    definitions.write(&mut text, paths.as_ref());
     Ok(text)
 }
 
@@ -107,6 +110,9 @@ fn translate_core<'a>(
         tables::define(declarations, name, bytes, context.table_types[region]);
     }
     let state_type = context.own_names().state.clone();
+    if let Some((name, test)) = context.is_text.as_ref().zip(context.state.text_test("offset")) {
+        declarations.line(format!("\nstatic bool {name}(size_t offset) {{ return {test}; }}"));
+    }
     context.faults.define(declarations, &context.stem, &state_type, &mut context.file.names);
 }
 

@@ -18,6 +18,8 @@ enum Index {
     Value(Value),
     /// That of the loop which does a fill.
     Counter,
+    /// All that has been added to a pointer to a record, to give this one within it.
+    Interior(Value),
 }
 
 const COUNTER: &str = "l1_i";
@@ -48,6 +50,12 @@ impl Translator<'_, '_, '_> {
             (false, index) => (None, index),
         };
         let mut access = Access { address, scalar, pointer, index: None, is_load: data.is_load() };
+        if let Some(interior) = pointer.filter(|_| data.is_load()) {
+            let (record, addends) = self.addends(interior);
+            access.pointer = Some(record);
+            let term = Term { index: Index::Interior(interior), stride: 1, count: u32::MAX };
+            access.index = Some(term).filter(|_| !addends.is_empty());
+        }
         match index.map(|index| (index, self.function[index].op, &self.function[index].args[..])) {
             Some((_, Op::Const(index), _)) => access.address = address.plus(index as u32 * scalar.size()),
             // Its check always fails, so the access is never reached.
@@ -59,6 +67,18 @@ impl Translator<'_, '_, '_> {
             None => {}
         }
         access
+    }
+
+    /// A pointer without the bytes that have been added to it, and those.
+    fn addends(&self, mut pointer: Value) -> (Value, Vec<Value>) {
+        let mut addends = Vec::new();
+        while let (Op::Binary(BinaryOp::AddWrap), &[a, b]) =
+            (self.function[pointer].op, &self.function[pointer].args[..])
+        {
+            pointer = if self.ty(a).is_pointer() { a } else { b };
+            addends.push(if pointer == a { b } else { a });
+        }
+        (pointer, addends)
     }
 
     pub fn load(&mut self, inst: Value) -> Expression {
@@ -75,8 +95,31 @@ impl Translator<'_, '_, '_> {
     }
 
     pub fn store(&mut self, inst: Value) -> String {
-        let value = self.operand(self.function[inst].args[0]);
-        self.assign(self.access(inst), value)
+        let (access, value) = (self.access(inst), self.function[inst].args[0]);
+        let is_anywhere = access.index.is_some() && self.regions[access.address.region].home == Home::State(0);
+        if is_anywhere && access.scalar.size() > 1 && self.context.state.text_test("").is_some() {
+            return self.restore(access, value);
+        }
+        let value = self.operand(value);
+        self.assign(access, value)
+    }
+
+    /// A store of the undo log's, which learns only as it runs whether its word is one of a text.
+    fn restore(&mut self, access: Access, value: Value) -> String {
+        let [text, other] = [true, false].map(|is_little_endian| {
+            let (pointer, value) = (self.bytes(access), self.operand(value));
+            self.store_bytes(&pointer, is_little_endian, access.scalar, value)
+        });
+        let offset = self.sum(access.index.as_slice(), access.address.offset).cast(CType::Size);
+        let context = &mut *self.context;
+        let is_text =
+            context.is_text.get_or_insert_with(|| context.file.names.global(&format!("{}_is_text", context.stem)));
+        format!("if ({is_text}({offset})) {text} else {other}")
+    }
+
+    fn store_bytes(&mut self, pointer: &str, is_little_endian: bool, scalar: Scalar, value: Expression) -> String {
+        let store = self.context.file.helpers.typed(if is_little_endian { "store_le" } else { "store" }, scalar);
+        format!("{store}({pointer}, {});", value.fit(scalar))
     }
 
     /// A store to the state, or through `io`.
@@ -108,9 +151,7 @@ impl Translator<'_, '_, '_> {
                 }
             }
             Place::Bytes(pointer, is_little_endian) => {
-                let name = if is_little_endian { "store_le" } else { "store" };
-                let store = self.context.file.helpers.typed(name, access.scalar);
-                format!("{store}({pointer}, {});", value.fit(access.scalar))
+                self.store_bytes(&pointer, is_little_endian, access.scalar, value)
             }
         }
     }
@@ -133,6 +174,7 @@ impl Translator<'_, '_, '_> {
             },
         };
         let is_own = matches!(region.kind, RegionKind::Local | RegionKind::Constant);
+        let is_text = tree.as_ref().is_some_and(|tree| tree.is_text(base + access.address.offset));
         let path = tree.and_then(|tree| self.path(&tree, base + access.address.offset, access.index));
         match path.filter(|&(_, ty)| !matches!(ty, CType::Scalar(own) if own.size() != scalar.size())) {
             Some((steps, ty)) if is_own || ty.is_pointer() || ty == scalar.into() => {
@@ -140,16 +182,22 @@ impl Translator<'_, '_, '_> {
             }
             // A host's bool may be any byte.
             Some((steps, _)) => Place::Bytes(format!("&{}", self.spell(access, steps)), false),
-            None => Place::Bytes(self.bytes(access), is_own),
+            None => Place::Bytes(self.bytes(access), (is_own || is_text) && scalar.size() > 1),
         }
     }
 
     fn path(&self, tree: &Tree, offset: u32, index: Option<Term<Index>>) -> Option<(Vec<Step<Index>>, CType)> {
         tree.path(offset, index.as_slice()).or_else(|| {
-            let Term { index: Index::Value(index), stride, .. } = index? else { return None };
+            let Term { index, stride, .. } = index?;
+            let parts = match index {
+                Index::Value(index) if matches!(self.function[index].op, Op::Within(_)) => {
+                    vec![self.function[index].args[0]]
+                }
+                Index::Interior(pointer) => self.addends(pointer).1,
+                Index::Value(_) | Index::Counter => return None,
+            };
             let (mut offset, mut terms) = (offset, Vec::new());
-            let is_proved = matches!(self.function[index].op, Op::Within(_));
-            self.take_apart(self.function[index].args[0], stride, &mut offset, &mut terms, 0).filter(|()| is_proved)?;
+            parts.into_iter().try_for_each(|part| self.take_apart(part, stride, &mut offset, &mut terms, 0))?;
             tree.path(offset, &terms)
         })
     }
@@ -232,6 +280,11 @@ impl Translator<'_, '_, '_> {
             let index = match term.index {
                 Index::Value(index) => self.subscript(self.function[index].args[0]),
                 Index::Counter => Expression::atom(COUNTER, CType::Size),
+                Index::Interior(pointer) => {
+                    parts
+                        .extend(self.addends(pointer).1.into_iter().map(|bytes| self.operand(bytes).cast(CType::Size)));
+                    continue;
+                }
             };
             // A lone index stays within `int`, like any offset.
             let index = if terms.len() > 1 { index.cast(CType::Size) } else { index };

@@ -168,5 +168,5 @@ fn declare_variables(translator: &mut Translator, listing: &mut Listing) {
         }
     }
     translator.site.iter().for_each(|site| listing.line(format!("unsigned {site};")));
-    unused.into_iter().for_each(|name| listing.line(format!("(void){name};")));
+    unused.into_iter().for_each(|name| listing.line(format!("(void)&{name};")));
 }

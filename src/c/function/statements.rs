@@ -112,7 +112,8 @@ impl<'t> Translator<'t, '_, '_> {
         let action = if writes.is_empty() && !reports && then.is_none() {
             self.leave("L1_FAULT")
         } else {
-            let site = Site { kind, position: self.position(self.function[inst].origin) };
+            let (position, id) = self.context.core.origins.fault(self.function[inst].origin);
+            let site = Site { kind, position, id };
             let site = self.context.faults.site(site, &mut self.context.file.names).to_owned();
             if self.own_writes(on_fault).next().is_none() {
                 self.call_handler(on_fault, &site)

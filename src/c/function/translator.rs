@@ -127,7 +127,9 @@ impl<'t, 'a, 'f> Translator<'t, 'a, 'f> {
             Op::Const(_) | Op::Index(_) | Op::Within(_) => true,
             _ if self.prepared.is_lazy[value] => true,
             Op::Load(address) => match self.regions[address.region].kind {
-                RegionKind::Input => inst.args.len() == 1 && self.regions[address.region].home.is_hosts(),
+                RegionKind::Input => {
+                    inst.place().is_some_and(|pointer| !matches!(self.function[pointer].op, Op::Binary(_)))
+                }
                 RegionKind::Params => inst.args.is_empty() && self.function.role != Role::Init,
                 _ => false,
             },
