@@ -87,7 +87,7 @@ impl Checker<'_> {
             "std" => Some("write `import std.math`, and then `math.sin(x)`".into()),
             _ => crate::library::source(text).map(|_| format!("write `import std.{text}` at the top of the file")),
         };
-        let wanted = if wanted == "name" { "struct value, enum, stream, actor or library" } else { wanted };
+
         let error = self.unresolved(name, wanted, fits, imports.chain(self.variable_names()));
         if help.is_some() { Diagnostic { fix: None, ..error }.maybe_help(help) } else { error }
     }

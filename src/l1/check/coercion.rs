@@ -21,6 +21,15 @@ pub enum Deferred {
     Call(Box<GenericCall>),
 }
 
+/// Whether an expression has no operator outside its brackets, so that one can follow it.
+fn is_primary(text: &str) -> bool {
+    let mut depth = 0;
+    text.bytes().all(|byte| {
+        depth += i32::from(matches!(byte, b'(' | b'[')) - i32::from(matches!(byte, b')' | b']'));
+        depth > 0 || byte.is_ascii_alphanumeric() || b"_.)]\"".contains(&byte)
+    })
+}
+
 impl Checker<'_> {
     /// Puts the operand in a place that calls for `ty`, which is declared at `cause`.
     #[inline]
@@ -109,14 +118,11 @@ impl Checker<'_> {
 
     /// How to make the operand a `ty`.
     pub(super) fn conversion(&self, operand: Operand, ty: TypeId) -> Option<String> {
-        use ExprKind::*;
         let (types, text) = (&self.program.types, self.text(operand.span));
-        let is_simple =
-            matches!(self.program[operand.id].kind, Const(..) | Value(_) | Load(_) | Call(..) | CallMethod(..) | Step);
-        let shown = if is_simple && text.len() <= 40 { text } else { "(…)" };
+        let shown = if text.len() <= 40 && is_primary(text) { text } else { "(…)" };
         let (from, wanted) = (operand.ty.provisional(), types.content(ty).unwrap_or(ty));
         let name = types.name(wanted);
-        Option::Some(match (operand.ty, types[from], types[wanted]) {
+        Some(match (operand.ty, types[from], types[wanted]) {
             (Ty::None(_), ..) => format!("only an optional can be `none`: declare it as `{name}?`"),
             (_, Type::Optional(_), _) if wanted == ty => {
                 format!("it may be `none`: write `{shown} ?? DEFAULT`, or `if let x = {shown} {{ … }}`")
@@ -134,6 +140,10 @@ impl Checker<'_> {
             {
                 format!("write each element, or `[value; {length}]` for {}", counted(length as usize, "equal one"))
             }
+            (Ty::Number(_), _, Type::Enum(id)) => {
+                format!("name a member, as in `{name}.{}`", types.enums[id].members[0].declaration.name)
+            }
+            (Ty::Number(_), ..) if wanted == TypeId::BOOL => "write `true` or `false`".into(),
             _ if wanted == TypeId::BOOL && Class::Number.admits(types, from) => format!("compare it: `{shown} != 0`"),
             _ if can_cast(types, from, wanted) => format!("nothing converts implicitly: write `{shown} as {name}`"),
             _ => return None,

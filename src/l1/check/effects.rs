@@ -66,7 +66,7 @@ impl<'a> Checker<'a> {
             return is_allowed.then_some(StatementKind::Emit(stream, fields));
         }
         let operand = self.expr(value);
-        (is_allowed && operand.ty != Ty::ERROR).then(|| self.emit_value(operand))?
+        (is_allowed && (operand.ty != Ty::ERROR || self.program.is_closed())).then(|| self.emit_value(operand))?
     }
 
     fn require_writable(&mut self, id: StreamId, name: Name) {

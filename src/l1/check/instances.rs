@@ -215,9 +215,19 @@ impl Checker<'_> {
     /// Adds to an error in an instance the uses that led there: the nearest ones, and the first.
     pub(super) fn with_instances(&self, mut error: Diagnostic) -> Diagnostic {
         const MAX_NEAREST: usize = 3;
+        let is_standard = |span| self.sources.file(span).is_standard();
+        if is_standard(error.span())
+            && let Some(entry) =
+                self.instances.lineage(self.here.around.instance).find(|origin| !is_standard(origin.span))
+        {
+            // The mistake is the user's, and all that follows from it in the library says the same.
+            let mut blamed = Diagnostic::error(Check::Type, entry.span, format!("there can be no `{}`", entry.name));
+            blamed = blamed.label("it does not take these generic arguments").also(error.span(), error.message);
+            error = Diagnostic { kind: error.kind, ..blamed };
+        }
         let lineage = self.instances.lineage(self.here.around.instance).enumerate();
         for (_, origin) in lineage.filter(|(index, origin)| *index < MAX_NEAREST || origin.parent.is_none()) {
-            if origin.span != error.span() {
+            if origin.span != error.span() && !is_standard(origin.span) {
                 let verb = if origin.function.is_some() { "called" } else { "named" };
                 error = error.also(origin.span, format!("in `{}`, which is {verb} here", origin.name));
             }

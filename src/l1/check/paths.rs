@@ -88,7 +88,7 @@ impl Checker<'_> {
             }
             SuffixKind::Index(index) => {
                 let array = self.place_of(named, span);
-                self.element(array, span, index, Span { end: suffix.span.start + 1, ..suffix.span }).into()
+                self.element(array, span, index, suffix.span).into()
             }
         }
     }
@@ -143,7 +143,9 @@ impl Checker<'_> {
                 self.item_named(item, name)
             }
             Some(Definition::Library(file)) => file.map_or(Named::Error, |file| Named::Library(file, name)),
-            _ => self.fail_unless_broken(name, self.no_holder(name, "name", has_members)).unwrap_or(Named::Error),
+            _ => self
+                .fail_unless_broken(name, self.no_holder(name, "value, enum, stream, actor or library", has_members))
+                .unwrap_or(Named::Error),
         }
     }
 

@@ -55,11 +55,9 @@ impl ReadOnly {
             ReadOnly::Param => ("a param", STATE),
             ReadOnly::Constant => ("a constant", STATE),
             ReadOnly::Temporary => ("a value that nothing holds", "keep it in a local with `let`"),
-            ReadOnly::Receiver => ("a field, in a method that is not `mut`", "declare this method as `mut fn`"),
+            ReadOnly::Receiver => ("a field", "declare it as `mut fn`"),
             ReadOnly::Observed => ("an actor's state", "a test changes it only by way of `emit`"),
-            ReadOnly::TextByte => {
-                ("a text, whose bytes are read-only", "assign a whole text, or keep the bytes in a `[u8; N]`")
-            }
+            ReadOnly::TextByte => ("a byte of a text", "assign a whole text, or keep the bytes in a `[u8; N]`"),
         }
     }
 }
@@ -154,10 +152,10 @@ impl Checker<'_> {
         array: Option<OpenPlace>,
         span: Span,
         index: ast::ExprId,
-        bracket: Span,
+        brackets: Span,
     ) -> Option<OpenPlace> {
         let operand = self.expr(index);
-        let site = self.counted_site(bracket);
+        let site = self.counted_site(Span { end: brackets.start + 1, ..brackets });
         let mut place = array?;
         let length = match self.program[place.ty] {
             Type::Array { length, index: Some(id), .. } => {
@@ -172,7 +170,7 @@ impl Checker<'_> {
             _ => return self.not_an_array(span, place.ty),
         };
         if let Type::Text(_) = self.program[place.ty] {
-            place.read_only = place.read_only.or(Some(ReadOnly::TextByte));
+            (place.read_only, place.name, place.declared) = (Some(ReadOnly::TextByte), span.to(brackets), None);
         }
         place.projections.push(Projection::Index(Index { value: operand.id, length, site }));
         Some(OpenPlace { ty: self.program.types.part(place.ty, 0).0, ..place })
@@ -245,6 +243,7 @@ impl Checker<'_> {
             return true;
         };
         let ((noun, help), name) = (read_only.explanation(), quoted(self.text(place.name)));
+        let label = if read_only == ReadOnly::Receiver { "this method is not `mut`" } else { "declared here" };
         let error = match method {
             None => types::error(place.name, format!("{name} is {noun}, and cannot be assigned")),
             Some(method) if method.span == place.name => {
@@ -253,7 +252,7 @@ impl Checker<'_> {
             Some(method) => types::error(place.name, format!("{name} is {noun}, and cannot be changed"))
                 .also(method.span, "this is a `mut fn`"),
         };
-        self.report(place.declared.into_iter().fold(error, |error, span| error.also(span, "declared here")).help(help));
+        self.report(place.declared.into_iter().fold(error, |error, span| error.also(span, label)).help(help));
         false
     }
 

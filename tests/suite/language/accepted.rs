@@ -72,6 +72,19 @@ fn constants_have_the_values_of_their_types() {
         (": i64 = rotr(1, -1) + popcount(-1)", "66"),
         (": u8 = GRID[1][2]", "3"),
         (": Side = 1 as Side", "Side.Sell"),
+        (": u8 = 200 +| 100 -| 5", "250"),
+        (": i8 = -100 *| 2", "-128"),
+        (" = 1e30 as| i16", "32767"),
+        (" = -0.9 as| u8", "0"),
+        (" = clamp(5, 9, 7)", "7"),
+        (" = f32.MIN", "-3.4028235e38"),
+        (" = u16.BITS + len(Side)", "18"),
+        (" = (\"1969-12-31T23:59:45Z\" as time % 1min) as i64", "45000000000"),
+        (" = (\"2000-01-01T01:00+01:00\" as time - \"2000-01-01\" as time) as i64", "0"),
+        (" = -7s / 2s", "-3"),
+        (" = match BYTE { 0..128 => 1, 128 | 5 => 2.5, _ => 3 }", "2.5"),
+        (" = \"ab\" as text(3) == \"ab\" as text(9)", "true"),
+        (" = [0.0, f64.NAN] == [-0.0, f64.NAN]", "false"),
     ];
     let others = "const BYTE = 128  const GRID: [[u8; 3]; 2] = [[1, 2, 3]; 2]  enum Side { Buy, Sell }";
     for (declaration, value) in cases {

@@ -162,6 +162,43 @@ fn one_body_past_the_limit_is_refused_as_it_is_read() {
     let sum = format!("x{}", "+x".repeat(4_000_000));
     for case in [closed("", &format!("emit({sum})")), closed(&format!("fn f() -> i64 {{ return {sum} }}"), "emit(f())")]
     {
-        assert_eq!(syntax::parse(&case.source).unwrap_err()[0].kind, Kind::Error(Check::Limit));
+        assert_eq!(case.parsed.errors[0].kind, Kind::Error(Check::Limit));
     }
+}
+
+#[test]
+fn an_enum_with_a_type_has_65_536_members() {
+    let wide = |members| items(&format!("enum Many: u32 {{ {} }}", repeated(members, |n| format!("M{n},"))));
+    wide(65_536).accepted();
+    wide(65_537).rejected(Check::Limit);
+}
+
+#[test]
+fn types_that_explode_are_refused() {
+    let doubling = repeated(40, |n| format!("struct S{} {{ a: S{n}  b: S{n} }}\n", n + 1));
+    let nested = repeated(300, |n| format!("struct S{} {{ a: S{n} }}\n", n + 1));
+    let waiting = repeated(11_000, |n| format!("struct S{} {{ a: S{} }}\n", n + 1, n + 2)) + "struct S11001 { a: S0 }";
+    for structs in [doubling, nested, waiting] {
+        items(&format!("struct S0 {{ a: u8 }}\n{structs}")).rejected(Check::Limit);
+    }
+}
+
+#[test]
+fn generics_that_explode_are_refused() {
+    let padding = " ".repeat(2_000);
+    let functions = repeated(40, |n| format!("fn g{n}<T>(a: T) {{ g{0}([a; 1])  g{0}(Box(a)){padding} }}\n", n + 1));
+    let program = format!("struct Box<T> {{ x: T }}  {functions}  fn g40<T>(a: T) {{ }}");
+    assert!(closed(&program, "g0(x)  emit(1)").rejected(Check::Limit).contains("too many instances"));
+}
+
+#[test]
+fn a_constant_cannot_take_the_memory() {
+    let filled = "fn filled() -> u8 { let a: [u8; 1 << 30]  a[0] = 1  return a[0] }  const A = filled()";
+    assert!(items(filled).rejected(Check::Limit).contains("too much memory"));
+}
+
+#[test]
+fn a_constant_cannot_take_for_ever() {
+    let compared = "const BIG = [0 as u8; 1 << 30]  const A = BIG == BIG  const B = hash(BIG)";
+    assert_eq!(items(compared).rejected(Check::Limit).matches("takes too long").count(), 1);
 }

@@ -1,25 +1,49 @@
 //! The front end: what it accepts, what it makes of that, and what it says about the rest.
 
 mod accepted;
+mod editor;
+mod evaluate;
 mod examples;
+mod functions;
 mod grammar;
+mod libraries;
 mod limits;
 mod messages;
+mod streams;
 mod text;
+mod values;
+mod warnings;
+
+use std::cell::LazyCell;
+use std::io;
+use std::path::Path;
 
 use l1c::diagnostic::{Check, Diagnostic, Kind};
 use l1c::l1::{self, Program};
 use l1c::source::Source;
-use l1c::syntax;
+use l1c::syntax::{self, Parsed};
 
 /// A program, and the part of it that a snapshot shows.
 struct Case {
     shown: String,
     source: Source,
+    /// Some cases nest too deeply for a test's stack, and only ever go to `l1c`.
+    parsed: LazyCell<Parsed, Box<dyn FnOnce() -> Parsed>>,
 }
 
 fn whole(text: &str) -> Case {
-    Case { shown: text.into(), source: Source::new("case.l1", text) }
+    importing(text, &[])
+}
+
+/// A program with the files that it may import.
+fn importing(text: &str, files: &'static [(&str, &str)]) -> Case {
+    let mut read = move |path: &Path| {
+        let file = files.iter().find(|(name, _)| path.ends_with(name)).ok_or(io::ErrorKind::NotFound)?;
+        Ok(file.1.into())
+    };
+    let bytes = text.into();
+    let parsed = LazyCell::new(Box::new(move || syntax::load(Path::new("case.l1"), bytes, &mut read)) as _);
+    Case { shown: text.into(), source: Source::new("case.l1", text), parsed }
 }
 
 /// Items, in a program that does nothing.
@@ -83,13 +107,52 @@ core back { leaves: [pass]  pipelines: [second]  steps: per link }
     Case { shown: shown.join("\n"), ..whole(&program) }
 }
 
+/// Statements, in an actor that has a value of every kind to name.
+fn in_actor(text: &str) -> Case {
+    let program = format!(
+        "actor work {{
+    on each row {{
+        {text}
+    }}
+    state {{ n: i64  point: Point  counter: Counter  totals: [i64; Side]  last: i64?  spot: Point?  name: text(4) }}
+    fn bump() -> bool {{ emit(out(n))  return true }}
+    finally {{ bump() }}
+}}
+input row(x: i64, f: f64, byte: u8, side: Side, at: time, span: duration, word: text(8))
+output out(y: i64)
+enum Side {{ Buy, Sell }}
+struct Point {{ x: i64  y: i64  weight: f64 = 1 }}
+struct Counter {{
+    count: i64
+    fn value() -> i64 {{ return count }}
+    mut fn next() -> bool {{ count += 1  return true }}
+}}
+struct Pair<T> {{ first: T  second: T }}
+fn larger<T>(a: T, b: T) -> T {{ return max(a, b) }}
+fn top<T>() -> T {{ return T.MAX }}
+fn ends<const N>(a: [i64; N], b: [i64; N]) -> i64 {{ return a[0] + b[N - 1] }}
+fn nothing() {{ }}
+"
+    );
+    Case { shown: text.into(), ..whole(&program) }
+}
+
+/// Each case, and then its messages.
+fn page(cases: impl IntoIterator<Item = Case>, messages: impl Fn(&Case) -> String) -> String {
+    cases.into_iter().map(|case| format!("──── {}\n{}\n", case.shown, messages(&case))).collect()
+}
+
+fn errors(check: Check, cases: impl IntoIterator<Item = Case>) -> String {
+    page(cases, |case| case.rejected(check))
+}
+
 impl Case {
     fn check(&self) -> Result<(Program, Vec<Diagnostic>), Vec<Diagnostic>> {
-        l1::check(&self.source, &syntax::parse(&self.source)?)
+        l1::check(&self.parsed).into_result()
     }
 
     fn rendered(&self, diagnostics: &[Diagnostic]) -> String {
-        diagnostics.iter().map(|diagnostic| diagnostic.render(&self.source, false)).collect()
+        diagnostics.iter().map(|diagnostic| diagnostic.render(&self.parsed.sources, false)).collect()
     }
 
     #[track_caller]
