@@ -40,10 +40,17 @@ codegen-units = 1
 panic = "abort"
 debug = false
 incremental = false
+
+[profile.runtime.build-override]
+opt-level = 0
+
+[dependencies]
+# The compiler has it with `std`.
+serde = { version = "1", default-features = false, features = ["alloc", "derive"] }
 "#;
 
 fn main() -> Result<()> {
-    for input in ["src", "rt", "Cargo.toml"] {
+    for input in ["src", "rt", "Cargo.toml", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={input}");
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
@@ -51,6 +58,7 @@ fn main() -> Result<()> {
 
     let mut runtime = files_under(Path::new("rt"))?;
     runtime.push(("Cargo.toml".into(), manifest()?.into_bytes()));
+    runtime.push(("Cargo.lock".into(), fs::read("Cargo.lock")?));
     let rustc = output_of(Command::new(env::var("RUSTC")?).arg("--version"))?;
     let key = hash((&runtime, rustc, include_str!("build.rs")));
     let object = cache.join(format!("{key:016x}.o"));
@@ -69,7 +77,7 @@ fn manifest() -> Result<String> {
     let package = fs::read_to_string("Cargo.toml.orig").or_else(|_| fs::read_to_string("Cargo.toml"))?;
     let from_heading = package.lines().skip_while(|line| !line.starts_with("# The runtime's crates"));
     let dependencies: Vec<&str> = from_heading.take_while(|line| !line.is_empty()).collect();
-    Ok(format!("{MANIFEST}\n[dependencies]\n{}\n", dependencies.join("\n")))
+    Ok(format!("{MANIFEST}{}\n", dependencies.join("\n")))
 }
 
 fn build(files: &Files, package: &Path, object: &Path) -> Result<()> {
@@ -79,6 +87,8 @@ fn build(files: &Files, package: &Path, object: &Path) -> Result<()> {
     if object.exists() {
         return Ok(());
     }
+    // A file of an earlier runtime could pass for one of this one's modules.
+    fs::remove_dir_all(package.join("rt")).ok();
     for (path, contents) in files {
         let path = package.join(path);
         fs::create_dir_all(path.parent().unwrap_or(package))?;
@@ -86,10 +96,8 @@ fn build(files: &Files, package: &Path, object: &Path) -> Result<()> {
     }
 
     // An install without `--locked` may have fetched other versions than the lock file names.
-    let lock = package.join("Cargo.lock");
-    fs::copy("Cargo.lock", &lock)?;
     if output_of(&mut cargo("fetch", package)?).is_err() {
-        fs::remove_file(lock)?;
+        fs::remove_file(package.join("Cargo.lock"))?;
     }
 
     let (compiled, merged) = (package.join("compiled.o"), package.join("merged.o"));

@@ -124,3 +124,10 @@ pub fn listed(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     }
     list
 }
+
+/// A list that may be too long to show whole.
+pub fn abridged(items: impl ExactSizeIterator<Item = impl AsRef<str>>) -> String {
+    const MAX_SHOWN: usize = 100;
+    let rest = if items.len() > MAX_SHOWN { ", …" } else { "" };
+    listed(items.take(MAX_SHOWN)) + rest
+}

@@ -1,270 +1,243 @@
 //! What the runtime knows of a program, and the bytes in which the compiler tells it.
 //!
-//! Both sides compile this file, and the runtime travels inside the compiler, so the format needs no version. The
-//! bytes are the members in order: numbers are little-endian, and lists follow their length. They hold no address.
+//! Both sides compile this file, and the runtime travels inside the compiler, so the format needs no version.
 
 extern crate alloc;
 
+use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-/// A value that has a form in bytes.
-trait Wire: Sized {
-    fn put(&self, bytes: &mut Vec<u8>);
-    fn take(bytes: &mut &[u8]) -> Option<Self>;
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+pub struct Program {
+    /// The paths that faults name. The program's own comes first.
+    pub files: Vec<String>,
+    pub recoverable: bool,
+    pub offsets: Offsets,
+    /// In the order of their numbers, from 1.
+    pub faults: Vec<FaultKind>,
+    pub fault_sites: Vec<FaultSite>,
+    pub enums: Vec<Enum>,
+    pub structs: Vec<Struct>,
+    pub streams: Vec<Stream>,
+    pub params: Vec<Field>,
+    pub cores: Vec<Core>,
 }
 
-/// Defines structs whose form is that of their members, in order.
-macro_rules! wire_structs {
-    ($($(#[$doc:meta])* struct $name:ident { $($(#[$member_doc:meta])* $member:ident: $type:ty,)* })*) => {$(
-        $(#[$doc])*
-        #[derive(PartialEq)]
-        pub struct $name { $($(#[$member_doc])* pub $member: $type,)* }
-
-        impl Wire for $name {
-            fn put(&self, bytes: &mut Vec<u8>) {
-                $(self.$member.put(bytes);)*
-            }
-
-            fn take(bytes: &mut &[u8]) -> Option<Self> {
-                Some(Self { $($member: Wire::take(bytes)?,)* })
-            }
-        }
-    )*};
+/// Where the members are that every state has.
+#[derive(Serialize, Deserialize)]
+pub struct Offsets {
+    pub fault_kind: usize,
+    pub fault_line: usize,
+    pub fault_column: usize,
+    /// An index of [`Program::fault_sites`].
+    pub fault_site: usize,
+    pub fault_step: usize,
+    pub step_counter: usize,
+    /// The most steps in one call of a core that counts its own, or 0 for no limit.
+    pub slice: usize,
 }
 
-wire_structs! {
-    struct Program {
-        /// The path that faults name.
-        source: String,
-        recoverable: bool,
-        /// Whether cores can see each other through the state of C code, so that their order matters.
-        cores_share_c: bool,
-        offsets: Offsets,
-        /// In the order of their numbers, from 1.
-        faults: Vec<FaultKind>,
-        enums: Vec<Enum>,
-        streams: Vec<Stream>,
-        params: Vec<Param>,
-        cores: Vec<Core>,
-    }
-
-    /// Where the members are that every state has.
-    struct Offsets {
-        fault_kind: usize,
-        fault_line: usize,
-        fault_column: usize,
-        fault_step: usize,
-        step_counter: usize,
-        /// The most steps in one call of a core that counts its own, or 0 for no limit.
-        slice: usize,
-    }
-
-    struct FaultKind {
-        name: String,
-        meaning: String,
-    }
-
-    struct Enum {
-        name: String,
-        members: Vec<String>,
-    }
-
-    struct Field {
-        name: String,
-        comment: String,
-        scalar: Scalar,
-        /// An index of [`Program::enums`].
-        enumeration: Option<usize>,
-        /// An array's lengths, from the outside in.
-        lengths: Vec<usize>,
-        /// From the start of the record, the params or the state.
-        offset: usize,
-    }
-
-    struct Stream {
-        name: String,
-        comment: String,
-        kind: StreamKind,
-        fields: Vec<Field>,
-        /// Bytes in a record.
-        size: usize,
-    }
-
-    struct Param {
-        field: Field,
-        default: u64,
-    }
-
-    struct Core {
-        name: String,
-        clock: Clock,
-        writes: Vec<Written>,
-        /// Bytes in the state.
-        size: usize,
-        /// Where the params are in the state.
-        params: usize,
-        actors: Vec<Actor>,
-        output: Option<BuiltInOutput>,
-        counters: Option<Counters>,
-    }
-
-    struct Written {
-        stream: usize,
-        /// Records that always let one step, or `finish`, run.
-        room: usize,
-    }
-
-    struct Actor {
-        name: String,
-        fields: Vec<Field>,
-        queues: Vec<Queue>,
-    }
-
-    struct Queue {
-        message: String,
-        /// Where the `u64` is that counts its words.
-        count: usize,
-    }
-
-    struct BuiltInOutput {
-        /// Where the `u64` is that counts its values.
-        count: usize,
-        first: Field,
-    }
-
-    /// The `u64`s of an instrumented core.
-    struct Counters {
-        offset: usize,
-        count: usize,
-        legend: String,
-    }
+#[derive(Serialize, Deserialize)]
+pub struct FaultKind {
+    pub name: String,
+    pub meaning: String,
 }
 
-/// Defines enums whose form is the number of the variant.
-macro_rules! wire_enums {
-    ($(enum $name:ident { $($variant:ident),* })*) => {$(
-        #[derive(Clone, Copy, PartialEq, Eq)]
-        pub enum $name { $($variant),* }
-
-        impl Wire for $name {
-            fn put(&self, bytes: &mut Vec<u8>) {
-                (*self as usize).put(bytes);
-            }
-
-            fn take(bytes: &mut &[u8]) -> Option<Self> {
-                [$(Self::$variant),*].get(usize::take(bytes)?).copied()
-            }
-        }
-    )*};
+/// What a fault's line and column leave untold.
+#[derive(Serialize, Deserialize)]
+pub struct FaultSite {
+    /// An index of [`Program::files`].
+    pub file: usize,
+    /// The text of an `assert`.
+    pub text: Option<String>,
+    pub call: Option<Call>,
 }
 
-wire_enums! {
-    enum Scalar { U8, U16, U32, U64, I8, I16, I32, I64, F32, F64, Bool }
-    enum StreamKind { Input, Output, Channel }
+/// The innermost of the calls that lead to a fault.
+#[derive(Serialize, Deserialize)]
+pub struct Call {
+    pub function: String,
+    /// `FILE:LINE:COLUMN`
+    pub place: String,
+    /// The site whose call is the next one out.
+    pub caller: usize,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Scalar {
+    U8,
+    U16,
+    U32,
+    U64,
+    I8,
+    I16,
+    I32,
+    I64,
+    F32,
+    F64,
+    Bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Shape {
+    Scalar(Scalar),
+    /// An index of [`Program::enums`].
+    Enum(usize),
+    Time,
+    Duration,
+    /// With its capacity.
+    Text(usize),
+    /// `presence` is the offset of its bool.
+    Optional {
+        value: Box<Shape>,
+        presence: usize,
+    },
+    Array {
+        item: Box<Shape>,
+        length: usize,
+        stride: usize,
+    },
+    /// An index of [`Program::structs`].
+    Struct(usize),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Enum {
+    pub name: String,
+    pub scalar: Scalar,
+    /// Names and numbers, as declared.
+    pub members: Vec<(String, u64)>,
+    /// Indices of the members, in the order of their numbers as `u64`s.
+    pub by_number: Vec<usize>,
+    /// The same, by the length of their names and then by those in lower case.
+    pub by_name: Vec<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Struct {
+    pub name: String,
+    pub fields: Vec<Field>,
+}
+
+/// A unit of time, in nanoseconds.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unit(pub u32);
+
+#[derive(Serialize, Deserialize)]
+pub struct Field {
+    pub name: String,
+    pub comment: String,
+    pub shape: Shape,
+    /// The type as the source spells it.
+    pub type_name: String,
+    /// From the start of the struct, the record, the params or the state.
+    pub offset: usize,
+    /// The string after the name of a stream's field.
+    pub header: Option<String>,
+    /// What follows `in`.
+    pub unit: Option<Unit>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum StreamKind {
+    Input,
+    Output,
+    Channel,
+    Timer,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Stream {
+    pub name: String,
+    pub comment: String,
+    pub kind: StreamKind,
+    pub fields: Vec<Field>,
+    /// Bytes in a record.
+    pub size: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Core {
+    pub name: String,
+    pub clock: Clock,
+    /// The streams whose records the host supplies, as indices of [`Program::streams`].
+    pub reads: Vec<usize>,
+    pub writes: Vec<Written>,
+    /// Whether it calls C code that may keep state, for the process or for a thread.
+    pub calls_c: bool,
+    /// Bytes in the state.
+    pub size: usize,
+    /// Where the params are in the state.
+    pub params: usize,
+    pub actors: Vec<Actor>,
+    pub output: Option<BuiltInOutput>,
+    pub counters: Option<Counters>,
+}
+
+#[derive(PartialEq, Eq, Serialize, Deserialize)]
 pub enum Clock {
     Steps(u64),
-    /// An index of [`Program::streams`].
-    Per(usize),
+    /// One step for each record of the one stream that the core reads.
+    Per,
+    Merge {
+        /// Where the `u32` is that indexes `sources` for the step begun last.
+        source: usize,
+        /// Indices of [`Core::reads`]. A timer has none.
+        sources: Vec<Option<usize>>,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Written {
+    pub stream: usize,
+    /// Records that always let one step, or `finish`, run.
+    pub room: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Actor {
+    pub name: String,
+    pub fields: Vec<Field>,
+    pub queues: Vec<Queue>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Queue {
+    pub message: String,
+    /// Where the `u64` is that counts its words.
+    pub count: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct BuiltInOutput {
+    /// Where the `u64` is that counts its values.
+    pub count: usize,
+    /// Where the values begin.
+    pub values: usize,
+    pub item: Shape,
+    pub stride: usize,
+}
+
+/// The `u64`s of an instrumented core.
+#[derive(Serialize, Deserialize)]
+pub struct Counters {
+    pub offset: usize,
+    pub count: usize,
+    pub legend: String,
 }
 
 impl Program {
     /// The bytes, behind a `u64` that counts them.
     pub fn encode(&self) -> Vec<u8> {
-        let mut bytes = alloc::vec![0; 8];
-        self.put(&mut bytes);
-        let length = bytes.len() as u64 - 8;
-        bytes[..8].copy_from_slice(&length.to_le_bytes());
-        bytes
+        let bytes = postcard::to_allocvec(self).expect("every member has a form in bytes");
+        [&(bytes.len() as u64).to_le_bytes()[..], &bytes].concat()
     }
 
     /// Reads what follows the count.
-    pub fn decode(mut bytes: &[u8]) -> Option<Program> {
-        Program::take(&mut bytes)
-    }
-}
-
-impl Wire for u64 {
-    fn put(&self, bytes: &mut Vec<u8>) {
-        bytes.extend(self.to_le_bytes());
-    }
-
-    fn take(bytes: &mut &[u8]) -> Option<Self> {
-        Some(u64::from_le_bytes(bytes.split_off(..8)?.try_into().ok()?))
-    }
-}
-
-impl Wire for usize {
-    fn put(&self, bytes: &mut Vec<u8>) {
-        (*self as u64).put(bytes);
-    }
-
-    fn take(bytes: &mut &[u8]) -> Option<Self> {
-        u64::take(bytes)?.try_into().ok()
-    }
-}
-
-impl Wire for bool {
-    fn put(&self, bytes: &mut Vec<u8>) {
-        bytes.push((*self).into());
-    }
-
-    fn take(bytes: &mut &[u8]) -> Option<Self> {
-        Some(*bytes.split_off_first()? != 0)
-    }
-}
-
-impl Wire for String {
-    fn put(&self, bytes: &mut Vec<u8>) {
-        self.len().put(bytes);
-        bytes.extend(self.as_bytes());
-    }
-
-    fn take(bytes: &mut &[u8]) -> Option<Self> {
-        let length = usize::take(bytes)?;
-        Some(str::from_utf8(bytes.split_off(..length)?).ok()?.into())
-    }
-}
-
-impl<T: Wire> Wire for Vec<T> {
-    fn put(&self, bytes: &mut Vec<u8>) {
-        self.len().put(bytes);
-        self.iter().for_each(|item| item.put(bytes));
-    }
-
-    fn take(bytes: &mut &[u8]) -> Option<Self> {
-        let mut items = Vec::new();
-        for _ in 0..usize::take(bytes)? {
-            items.push(T::take(bytes)?);
-        }
-        Some(items)
-    }
-}
-
-impl<T: Wire> Wire for Option<T> {
-    fn put(&self, bytes: &mut Vec<u8>) {
-        self.is_some().put(bytes);
-        self.iter().for_each(|item| item.put(bytes));
-    }
-
-    fn take(bytes: &mut &[u8]) -> Option<Self> {
-        Some(if bool::take(bytes)? { Some(T::take(bytes)?) } else { None })
-    }
-}
-
-impl Wire for Clock {
-    fn put(&self, bytes: &mut Vec<u8>) {
-        matches!(self, Clock::Steps(_)).put(bytes);
-        match self {
-            Clock::Steps(steps) => steps.put(bytes),
-            Clock::Per(stream) => stream.put(bytes),
-        }
-    }
-
-    fn take(bytes: &mut &[u8]) -> Option<Self> {
-        if bool::take(bytes)? { u64::take(bytes).map(Clock::Steps) } else { usize::take(bytes).map(Clock::Per) }
+    pub fn decode(bytes: &[u8]) -> Option<Program> {
+        postcard::from_bytes(bytes).ok()
     }
 }

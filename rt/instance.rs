@@ -1,13 +1,12 @@
 //! One core's state, and the calls of the C API on it.
 
+use alloc::borrow::ToOwned;
 use alloc::format;
-use alloc::string::String;
 use alloc::vec::Vec;
-use core::ops::Range;
 
+use crate::console::{Problem, printable};
 use crate::descriptor::{Clock, Core, Program, Scalar};
 use crate::memory::{self, Block};
-use crate::value::Bits;
 
 /// A row of the table that the compiler writes beside the descriptor.
 #[repr(C)]
@@ -18,33 +17,30 @@ pub struct Api {
     recover: Option<unsafe extern "C" fn(*mut u8)>,
 }
 
-type Entry = unsafe extern "C" fn(*mut u8, *mut Cursor) -> u32;
+/// The `io` struct is a row of words: `next` and `end` for each stream, and for each input of a merge `ended` too.
+type Entry = unsafe extern "C" fn(*mut u8, *mut usize) -> u32;
 
 /// `L1_FAULT`. Whether a call was done or full shows in how far it came.
 const FAULT: u32 = 2;
 
-/// A member of the `io` struct.
-#[repr(C)]
-struct Cursor {
-    next: *mut u8,
-    end: *mut u8,
-}
-
-// SAFETY: the pointers are set anew for each call, and nothing follows them afterwards.
-unsafe impl Send for Cursor {}
-
 /// Room for the records that one call writes to one stream.
-#[derive(Default)]
 pub struct Batch {
     pub room: Block,
     /// Bytes that hold records.
     pub length: usize,
 }
 
-impl Batch {
-    pub fn records(&mut self) -> &mut [u8] {
-        &mut self.room[..self.length]
-    }
+/// What a call has of a stream that the core reads.
+pub struct Feed<'a> {
+    /// Whole and aligned.
+    pub records: &'a [u8],
+    pub has_ended: bool,
+}
+
+/// Bytes that replace a param's default, at an offset in the params.
+pub struct Override {
+    pub offset: usize,
+    pub bytes: Vec<u8>,
 }
 
 pub struct Instance {
@@ -52,25 +48,35 @@ pub struct Instance {
     pub core: &'static Core,
     api: &'static Api,
     state: Block,
-    io: Vec<Cursor>,
+    io: Vec<usize>,
+    /// For each feed of the last call, the bytes that completed steps have used.
+    used: Vec<usize>,
+    /// The profile's counters before the last call.
+    counts: Vec<u8>,
 }
 
-/// How a call ended.
-pub struct Call {
-    /// Bytes of input that completed steps have used.
-    pub used: usize,
-    pub faulted: bool,
+/// A core that has ended.
+pub struct Finished {
+    pub instance: Instance,
+    /// False if a fault left the state unspecified, or if timing decided where the core stopped.
+    pub has_state: bool,
 }
 
 impl Instance {
-    pub fn new(program: &'static Program, core: &'static Core, api: &'static Api, params: &[Bits]) -> Instance {
+    pub fn new(program: &'static Program, core: &'static Core, api: &'static Api, params: &[Override]) -> Instance {
         let mut state = Block::new(core.size);
         // SAFETY: the block has the state's size and alignment.
         unsafe { (api.init)(state.as_mut_ptr()) };
-        for (param, &value) in program.params.iter().zip(params) {
-            memory::store(&mut state, core.params + param.field.offset, param.field.scalar, value);
+        for Override { offset, bytes } in params {
+            memory::copy(bytes, &mut state[core.params + offset..]);
         }
-        Instance { program, core, api, state, io: Vec::new() }
+        Instance { program, core, api, state, io: Vec::new(), used: Vec::new(), counts: Vec::new() }
+    }
+
+    /// Whether a call that faults counts for nothing in the profile, because its counters are then unspecified though
+    /// the rest of the state is not. Such a call should be for one step.
+    pub fn undoes_counts(&self) -> bool {
+        self.program.recoverable && self.core.counters.is_some()
     }
 
     pub fn state(&self) -> &[u8] {
@@ -81,42 +87,77 @@ impl Instance {
         memory::load(&self.state, offset, Scalar::U64)
     }
 
+    fn half_word(&self, offset: usize) -> usize {
+        memory::load(&self.state, offset, Scalar::U32) as usize
+    }
+
     pub fn steps(&self) -> u64 {
         self.word(self.program.offsets.step_counter)
     }
 
-    /// Makes a core that counts its own steps return after so many. More than a `u32` holds is no limit.
-    pub fn limit_calls_to(&mut self, steps: u64) {
-        let limit = u32::try_from(steps).unwrap_or(0);
-        memory::store(&mut self.state, self.program.offsets.slice, Scalar::U32, limit.into());
+    /// Takes a feed for each stream that the core reads and a batch for each that it writes, and tells whether it has
+    /// faulted. A core that counts its own steps does at most `steps`, where more than a `u32` holds is no limit.
+    pub fn run<'a>(&mut self, feeds: impl Iterator<Item = Feed<'a>>, steps: u64, batches: &mut [Batch]) -> bool {
+        if let Clock::Steps(_) = self.core.clock {
+            memory::store(
+                &mut self.state,
+                self.program.offsets.slice,
+                Scalar::U32,
+                u32::try_from(steps).unwrap_or(0).into(),
+            );
+        }
+        self.call(self.api.run, feeds, batches)
     }
 
-    /// `input` holds whole, aligned records, and there is a batch for each stream that the core writes.
-    pub fn run(&mut self, input: &[u8], outputs: &mut [Batch]) -> Call {
-        self.call(self.api.run, input, outputs)
+    /// Tells whether it has faulted.
+    pub fn finish(&mut self, batches: &mut [Batch]) -> bool {
+        self.call(self.api.finish, self.core.reads.iter().map(|_| Feed { records: &[], has_ended: true }), batches)
     }
 
-    pub fn finish(&mut self, outputs: &mut [Batch]) -> Call {
-        self.call(self.api.finish, &[], outputs)
-    }
-
-    fn call(&mut self, entry: Entry, input: &[u8], outputs: &mut [Batch]) -> Call {
-        assert_eq!(outputs.len(), self.core.writes.len());
-        let has_input = matches!(self.core.clock, Clock::Per(_));
-        let cursor = |Range { start, end }| Cursor { next: start, end };
-        let Range { start, end } = input.as_ptr_range();
+    fn call<'a>(&mut self, entry: Entry, feeds: impl Iterator<Item = Feed<'a>>, batches: &mut [Batch]) -> bool {
+        let feed_words = if matches!(self.core.clock, Clock::Merge { .. }) { 3 } else { 2 };
         self.io.clear();
-        self.io.extend(has_input.then(|| cursor(start.cast_mut()..end.cast_mut())));
-        self.io.extend(outputs.iter_mut().map(|batch| cursor(batch.room.as_mut_ptr_range())));
+        self.used.clear();
+        for Feed { records, has_ended } in feeds {
+            let next = records.as_ptr().expose_provenance();
+            self.io.extend(&[next, next + records.len(), has_ended.into()][..feed_words]);
+            self.used.push(next);
+        }
+        for batch in &mut *batches {
+            let next = batch.room.as_mut_ptr().expose_provenance();
+            self.io.extend([next, next + batch.room.len()]);
+        }
+        assert!(self.used.len() == self.core.reads.len() && batches.len() == self.core.writes.len());
+        let counters = self.core.counters.as_ref().filter(|_| self.undoes_counts());
+        let counters = counters.map_or(0..0, |counters| counters.offset..counters.offset + 8 * counters.count);
+        self.state[counters.clone()].clone_into(&mut self.counts);
 
         // SAFETY: `init` has set the state up, and `io` has a cursor over live memory for each stream of the core.
         let status = unsafe { entry(self.state.as_mut_ptr(), self.io.as_mut_ptr()) };
 
-        let (read, written) = self.io.split_at(has_input.into());
-        for (batch, cursor) in outputs.iter_mut().zip(written) {
-            batch.length = cursor.next.addr() - batch.room.as_ptr().addr();
+        let (read, written) = self.io.split_at(feed_words * self.used.len());
+        self.used.iter_mut().zip(read.chunks(feed_words)).for_each(|(used, cursor)| *used = cursor[0] - *used);
+        for (batch, cursor) in batches.iter_mut().zip(written.chunks(2)) {
+            batch.length = cursor[0] - batch.room.as_ptr().addr();
         }
-        Call { used: read.first().map_or(0, |cursor| cursor.next.addr() - start.addr()), faulted: status == FAULT }
+        if status == FAULT {
+            self.state[counters].copy_from_slice(&self.counts);
+        }
+        status == FAULT
+    }
+
+    /// Bytes of a feed that the last call's completed steps have used.
+    pub fn used(&self, feed: usize) -> usize {
+        self.used[feed]
+    }
+
+    /// After a fault in `run`, the feed whose next record it was for. A timer's step has none.
+    pub fn faulting_feed(&self) -> Option<usize> {
+        match &self.core.clock {
+            Clock::Steps(_) => None,
+            Clock::Per => Some(0),
+            Clock::Merge { source, sources } => *sources.get(self.half_word(*source))?,
+        }
     }
 
     /// Clears a fault, in a recoverable build.
@@ -127,12 +168,23 @@ impl Instance {
         }
     }
 
-    /// The line that tells of the fault.
-    pub fn fault(&self) -> String {
-        let Program { source, offsets, faults, .. } = self.program;
-        let [kind, line, column] = [offsets.fault_kind, offsets.fault_line, offsets.fault_column]
-            .map(|offset| memory::load(&self.state, offset, Scalar::U32) as usize);
-        let (kind, step) = (&faults[kind - 1], self.word(offsets.fault_step));
-        format!("{source}:{line}:{column}: fault[{}]: {}, at step {step}", kind.name, kind.meaning)
+    /// Tells of the fault, and of the calls that led to it.
+    pub fn fault(&self) -> Problem {
+        let Program { files, offsets, faults, fault_sites, .. } = self.program;
+        let [kind, line, column, site] =
+            [offsets.fault_kind, offsets.fault_line, offsets.fault_column, offsets.fault_site]
+                .map(|offset| self.half_word(offset));
+        let (kind, site, step) =
+            (&faults[kind - 1], fault_sites.get(site).unwrap_or(&fault_sites[0]), self.word(offsets.fault_step));
+        let text = site.text.as_ref().map(|text| format!(": {}", printable(text.as_bytes()))).unwrap_or_default();
+        let file = &files[site.file];
+        let fault = Problem::fault(format!(
+            "{file}:{line}:{column}: fault[{}]: {}{text}, at step {step}",
+            kind.name, kind.meaning
+        ));
+        let calls = core::iter::successors(site.call.as_ref(), |call| fault_sites[call.caller].call.as_ref());
+        calls.fold(fault, |fault, call| {
+            fault.with("note", Some(format!("in {}, called at {}", call.function, call.place)))
+        })
     }
 }

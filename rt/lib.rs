@@ -1,8 +1,9 @@
 //! The runtime: `main` for the executables that `l1c` builds.
 //!
-//! It knows a program only through its [`descriptor`] and the C API of its cores. [`options`] reads the command line,
-//! [`stream`] and [`csv`] turn files into batches of records and back, [`run`] moves those through the cores, and
-//! [`report`] prints what is left at the end. `unsafe` stays in [`sys`], [`instance`], [`simd`] and this file.
+//! It knows a program only through its [`descriptor`] and the C API of its cores. [`options`] reads the command line.
+//! [`stream`] turns files into batches of records and back, through [`csv`], [`json`] and [`encoder`], which share the
+//! spellings of [`cell`] and [`value`]. [`run`] moves the batches through the cores, and [`report`] prints what is left
+//! at the end. `unsafe` stays in [`sys`], [`instance`], [`simd`] and this file.
 //!
 //! `build.rs` compiles it into one object. Cargo also knows it as a test target, so that clippy and tests cover it.
 
@@ -10,20 +11,27 @@
 
 extern crate alloc;
 
+mod buffer;
+mod cell;
 mod console;
 mod csv;
+mod decoder;
 #[expect(dead_code, reason = "only the compiler encodes")]
 mod descriptor;
+mod encoder;
 mod help;
 mod instance;
+mod json;
 mod memory;
 mod options;
+mod pool;
 mod report;
 mod run;
 mod simd;
 mod stream;
 mod sys;
 mod value;
+mod writer;
 
 use alloc::boxed::Box;
 use alloc::format;
@@ -34,7 +42,7 @@ use console::{Problem, Status, printable};
 use descriptor::Program;
 use instance::Api;
 use options::{Options, Request, Word};
-use sys::{STDOUT, stop};
+use sys::{STDOUT, Waker, stop};
 
 unsafe extern "C" {
     /// The count of the bytes that follow it.
@@ -55,8 +63,9 @@ pub unsafe extern "C" fn start(count: c_int, values: *const *const c_char) -> c_
         let apis = slice::from_raw_parts((&raw const CORES).cast(), program.cores.len());
         (program, apis, sys::arguments(count, values))
     };
-    stop::ignore_signals();
-    let command = printable(arguments.first().unwrap_or(&program.source.as_bytes()));
+    stop::take_signals();
+    sys::reset_floating_point();
+    let command = printable(arguments.first().unwrap_or(&program.files[0].as_bytes()));
     if let Err(problem) = obey(program, apis, &command, arguments.get(1..).unwrap_or_default()) {
         let help = matches!(problem.status, Status::Usage).then(|| format!("run {command} with --help"));
         problem.with("help", help).report();
@@ -68,7 +77,7 @@ pub unsafe extern "C" fn start(count: c_int, values: *const *const c_char) -> c_
 
 fn obey(program: &'static Program, apis: &'static [Api], command: &str, arguments: &[Word]) -> Result<(), Problem> {
     match options::parse(program, arguments).map_err(Problem::usage)? {
-        Request::Help => printed(STDOUT.write_all(help::text(program, command).as_bytes())),
+        Request::Help => printed(STDOUT.write_all(help::text(program, apis, command).as_bytes())),
         Request::Run(options) => execute(program, apis, Box::leak(Box::new(options))),
     }
 }
@@ -76,10 +85,11 @@ fn obey(program: &'static Program, apis: &'static [Api], command: &str, argument
 fn execute(program: &'static Program, apis: &'static [Api], options: &'static Options) -> Result<(), Problem> {
     let is_closed = program.streams.is_empty();
     let streams = stream::open_all(program, options)?;
+    let cannot_start = |error| Problem::io("start", "the run", error);
     if !is_closed {
-        stop::listen();
+        stop::listen().map_err(cannot_start)?;
     }
-    let (cores, tally) = run::all(program, apis, options, streams);
+    let (cores, tally) = run::all(apis, streams, Box::leak(Box::new(Waker::new().map_err(cannot_start)?)));
     sys::flush_c_streams();
 
     if is_closed && console::exit_status() == 0 {
@@ -104,4 +114,11 @@ fn printed(result: Result<(), sys::Error>) -> Result<(), Problem> {
         Ok(()) | Err(sys::Error::BROKEN_PIPE) => Ok(()),
         Err(error) => Err(Problem::io("write", stream::STDOUT_NAME, error)),
     }
+}
+
+/// So many cases, which are the same in every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
 }

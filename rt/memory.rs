@@ -5,7 +5,9 @@ use alloc::vec::Vec;
 use core::ops::{Deref, DerefMut};
 
 use crate::descriptor::Scalar;
-use crate::value::Bits;
+
+/// A value without its type. Integers are extended by their own signedness, and floats are their IEEE bits.
+pub type Bits = u64;
 
 /// A cache line, which is also the widest vector.
 const ALIGNMENT: usize = 64;
@@ -38,6 +40,35 @@ impl Deref for Block {
 impl DerefMut for Block {
     fn deref_mut(&mut self) -> &mut [u8] {
         &mut self.bytes[self.start..]
+    }
+}
+
+impl Scalar {
+    pub fn size(self) -> usize {
+        match self {
+            Scalar::U8 | Scalar::I8 | Scalar::Bool => 1,
+            Scalar::U16 | Scalar::I16 => 2,
+            Scalar::U32 | Scalar::I32 | Scalar::F32 => 4,
+            Scalar::U64 | Scalar::I64 | Scalar::F64 => 8,
+        }
+    }
+
+    pub fn is_signed(self) -> bool {
+        matches!(self, Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64)
+    }
+
+    /// The greatest magnitude that an integer of this type and sign can have.
+    #[inline(always)]
+    pub fn greatest_magnitude(self, negative: bool) -> u64 {
+        let all = u64::MAX >> (64 - 8 * self.size());
+        if self.is_signed() { all / 2 + u64::from(negative) } else { all * u64::from(!negative) }
+    }
+
+    /// The integer of this type that has the sign and magnitude, if there is one.
+    #[inline(always)]
+    pub fn integer(self, negative: bool, magnitude: u64) -> Option<Bits> {
+        let bits = core::hint::select_unpredictable(negative, magnitude.wrapping_neg(), magnitude);
+        (magnitude <= self.greatest_magnitude(negative)).then_some(bits)
     }
 }
 
@@ -74,4 +105,11 @@ pub fn chunk<const N: usize>(bytes: &[u8], offset: usize) -> &[u8; N] {
 #[inline(always)]
 pub fn chunk_mut<const N: usize>(bytes: &mut [u8], offset: usize) -> &mut [u8; N] {
     &mut bytes[offset..offset + N].as_chunks_mut().0[0]
+}
+
+/// Writes the bytes at the start of `out`, and gives their number.
+#[inline(always)]
+pub fn copy(bytes: &[u8], out: &mut [u8]) -> usize {
+    out[..bytes.len()].copy_from_slice(bytes);
+    bytes.len()
 }

@@ -1,91 +1,81 @@
 //! What is printed from the cores' final states: a closed program's report, `--state` and profiles.
 
 use alloc::format;
-use alloc::string::String;
 
 use crate::console::{Problem, printable};
-use crate::descriptor::{Counters, Field, Program};
-use crate::instance::Instance;
-use crate::memory;
-use crate::run::Finished;
-use crate::stream::Writer;
+use crate::descriptor::{BuiltInOutput, Counters, Field, Program, Shape};
+use crate::instance::{Finished, Instance};
 use crate::sys::{self, File, STDERR, STDOUT};
-use crate::value::Type;
+use crate::value::{show, show_items};
+use crate::writer::Writer;
 
 pub fn closed_program(program: &'static Program, cores: &[Finished]) -> Result<(), sys::Error> {
-    let mut out = Writer::new(STDOUT);
-    out.write(b"Execution complete.\n")?;
+    let mut writer = Writer::new(STDOUT);
+    let out = &mut |text: &str| writer.write(text);
+    out("Execution complete.\n")?;
     for Finished { instance, .. } in cores {
+        let Instance { core, .. } = instance;
         if cores.len() > 1 {
-            out.write(format!("core {}:\n", instance.core.name).as_bytes())?;
+            out(&format!("core {}:\n", core.name))?;
         }
-        out.write(counts(program, instance).as_bytes())?;
-        if let Some(output) = &instance.core.output {
-            out.write(b"  output values: ")?;
-            let count = instance.word(output.count) as usize;
-            values(&mut out, Type::of(&output.first, program), &[count], &mut at(instance, &output.first))?;
-            out.write(b"\n")?;
+        out(&format!("  step_counter[0] = {}\n", instance.steps()))?;
+        if let Some(output) = &core.output {
+            out(&format!("  output[0] = {}\n", instance.word(output.count)))?;
+        }
+        for (actor, first) in core.actors.iter().filter_map(|actor| Some((actor, actor.fields.first()?))) {
+            out(&format!("  {}_state[0] = ", actor.name))?;
+            show(program, first_part(program, first), &instance.state()[first.offset..], out)?;
+            out("\n")?;
+        }
+        for (actor, queue) in core.actors.iter().flat_map(|actor| actor.queues.iter().map(move |queue| (actor, queue)))
+        {
+            let message = queue.message.to_ascii_lowercase();
+            out(&format!("  {}_{message}_queue[0] = {}\n", actor.name, instance.word(queue.count)))?;
+        }
+        if let Some(BuiltInOutput { count, values, item, stride }) = &core.output {
+            out("  output values: ")?;
+            show_items(
+                program,
+                item,
+                &instance.state()[*values..][..instance.word(*count) as usize * stride],
+                *stride,
+                out,
+            )?;
+            out("\n")?;
         }
     }
-    out.flush()
+    writer.flush()
 }
 
-fn counts(program: &'static Program, instance: &Instance) -> String {
-    let mut lines = format!("  step_counter[0] = {}\n", instance.steps());
-    if let Some(output) = &instance.core.output {
-        lines += &format!("  output[0] = {}\n", instance.word(output.count));
+/// The type of the scalar, text or optional with which a field begins.
+fn first_part<'a>(program: &'a Program, field: &'a Field) -> &'a Shape {
+    let mut shape = &field.shape;
+    loop {
+        shape = match shape {
+            Shape::Array { item, .. } => item,
+            &Shape::Struct(index) => &program.structs[index].fields[0].shape,
+            _ => return shape,
+        };
     }
-    for actor in &instance.core.actors {
-        if let Some(first) = actor.fields.first() {
-            let value = Type::of(first, program).show(memory::load(instance.state(), first.offset, first.scalar));
-            lines += &format!("  {}_state[0] = {value}\n", actor.name);
-        }
-    }
-    for actor in &instance.core.actors {
-        for queue in &actor.queues {
-            let message = queue.message.to_ascii_lowercase();
-            lines += &format!("  {}_{message}_queue[0] = {}\n", actor.name, instance.word(queue.count));
-        }
-    }
-    lines
 }
 
 pub fn state(program: &'static Program, cores: &[Finished]) -> Result<(), sys::Error> {
-    let mut out = Writer::new(STDERR);
+    let mut writer = Writer::new(STDERR);
+    let out = &mut |text: &str| writer.write(text);
     for Finished { instance, has_state } in cores {
         if !has_state {
-            out.write(format!("note: core {} has no final state to show\n", instance.core.name).as_bytes())?;
+            out(&format!("note: core {} has no final state to show\n", instance.core.name))?;
             continue;
         }
         for actor in &instance.core.actors {
             for field in &actor.fields {
-                out.write(format!("{}.{} = ", actor.name, field.name).as_bytes())?;
-                values(&mut out, Type::of(field, program), &field.lengths, &mut at(instance, field))?;
-                out.write(b"\n")?;
+                out(&format!("{}.{} = ", actor.name, field.name))?;
+                show(program, &field.shape, &instance.state()[field.offset..], out)?;
+                out("\n")?;
             }
         }
     }
-    out.flush()
-}
-
-/// The state, from a field on.
-fn at<'a>(instance: &'a Instance, field: &Field) -> &'a [u8] {
-    &instance.state()[field.offset..]
-}
-
-/// Prints the scalar or the nested array at the start of `bytes`, and moves past it.
-fn values(out: &mut Writer, element: Type, lengths: &[usize], bytes: &mut &[u8]) -> Result<(), sys::Error> {
-    let Some((&length, inner)) = lengths.split_first() else {
-        let bits = memory::load(bytes, 0, element.scalar);
-        *bytes = &bytes[element.scalar.size()..];
-        return out.fill(element.room(), |room| element.print(bits, room));
-    };
-    out.write(b"[")?;
-    for index in 0..length {
-        out.write(if index == 0 { b"" } else { b", " })?;
-        values(out, element, inner, bytes)?;
-    }
-    out.write(b"]")
+    writer.flush()
 }
 
 /// Appends the counts of instrumented cores to the profile. One write for each keeps concurrent runs apart.

@@ -1,84 +1,69 @@
 //! Reads many ordinary rows at once: first where all their cells end, then one column after another.
 //!
-//! A row is ordinary if it is one line, has the header's width, has quotes only around cells, and holds good values.
-//! The batch ends before any other.
+//! A row is ordinary if it is one line, has the table's width, has quotes only around cells, holds good values, and
+//! tells nothing new of decimal marks. The batch ends before any other.
 
-use alloc::vec;
-use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::column::{Column, Decimals};
-use super::quick::Cell;
-use super::row;
-use crate::descriptor::Scalar;
-use crate::memory::{self, chunk};
+use super::decimals::Decimals;
+use super::header::may_name;
+use super::row::{self, Delimiter};
+use super::table::Table;
+use crate::buffer::{Buffer, MARGIN, Window};
+use crate::cell::{Cell, Specialised};
+use crate::decoder::{Scratch, Shortcut};
+use crate::memory::chunk;
 use crate::simd;
-use crate::stream::{MARGIN, Reader, Window};
-use crate::value::Bits;
 
 /// Bytes of text in a batch. The text, its index and its records fit the fastest cache together.
 const SPAN: Range<usize> = 128..8 << 10;
 
 const BLOCK: usize = 64;
 
-pub struct Index {
-    /// Where each cell begins, and after the last where the next would.
-    starts: Vec<u16>,
-    /// Bytes to look at next time. It shrinks after an unusual row, so that many of those do not make the scan
-    /// quadratic.
-    span: usize,
-}
+impl Shortcut for Table {
+    fn read_rows(&self, buffer: &mut Buffer, scratch: &mut Scratch, records: &mut [u8]) -> usize {
+        let (Delimiter::Byte(delimiter), Some(width)) = (self.delimiter, self.width) else { return 0 };
+        let Scratch { offsets: starts, span } = scratch;
+        starts.resize(2 * SPAN.end + 2 * BLOCK, 0);
+        let first_line = buffer.unread().iter().take(SPAN.end).position(|&byte| byte == b'\n');
+        let Some(first_line) = first_line else { return 0 };
+        let (text, length) = (buffer.window(0), buffer.unread().len().min((first_line + 1).max(*span)));
+        let (cells, lines) = scan(starts, text, length, delimiter);
+        let rows = whole_rows(text, &starts[..=cells], width, lines).min(records.len() / self.schema.size);
 
-/// What the rows look like, and the records that they become.
-#[derive(Clone, Copy)]
-pub struct Shape {
-    pub delimiter: u8,
-    pub decimals: Decimals,
-    /// Cells in a row.
-    pub width: usize,
-    /// Bytes in a record.
-    pub size: usize,
-}
-
-impl Index {
-    pub fn new() -> Index {
-        Index { starts: vec![0; 2 * SPAN.end + 2 * BLOCK], span: SPAN.start }
-    }
-
-    /// Reads from the start of the unread text, and gives the number of rows and their length.
-    pub fn read(&mut self, reader: &Reader, shape: Shape, columns: &[Column], records: &mut [u8]) -> (usize, usize) {
-        let text = reader.window();
-        let (cells, lines) = self.scan(text, reader.unread().len().min(self.span), shape.delimiter);
-        let mut rows = whole_rows(text, &self.starts[..=cells], shape.width, lines).min(records.len() / shape.size);
-        for column in columns {
-            if rows > 0 {
-                rows = Cells { text, starts: &self.starts, shape, column }.read(&mut records[..rows * shape.size]);
+        let mut grid = Grid { table: self, text, starts, width, rows };
+        grid.stop_at_unusual_rows(length);
+        for column in 0..self.positions.len() {
+            if grid.rows > 0 {
+                grid.rows = Cells { grid, column, records }.read();
             }
         }
-        let used = usize::from(self.starts[rows * shape.width]) - MARGIN;
-        self.span = (2 * if rows == lines { self.span } else { used }).clamp(SPAN.start, SPAN.end);
-        (rows, used)
+        let (rows, used) = (grid.rows, usize::from(starts[grid.rows * width]) - MARGIN);
+        // It shrinks after an unusual row, so that many of those do not make the scan quadratic.
+        *span = (2 * if rows == lines { *span } else { used }).clamp(SPAN.start, SPAN.end);
+        buffer.consume(used);
+        rows
     }
+}
 
-    /// Fills in the starts, and gives the numbers of cells and of lines that end within the length.
-    #[inline(never)]
-    fn scan(&mut self, text: &Window, length: usize, delimiter: u8) -> (usize, usize) {
-        self.starts[0] = MARGIN as u16;
-        let (mut cells, mut lines, mut quoting) = (0, 0, Quoting { inside: 0, may_open: 1 });
-        for at in (MARGIN..MARGIN + length).step_by(BLOCK) {
-            let block = chunk(text, at);
-            let line_ends = simd::positions(block, b'\n');
-            let (ends, unusual) = quoting.cell_ends(block, simd::positions(block, delimiter), line_ends);
-            let valid = (MARGIN + length - at).min(unusual.trailing_zeros() as usize);
-            let mask = u64::MAX.unbounded_shr((BLOCK - valid) as u32);
-            cells += list_bits(ends & mask, at + 1, &mut self.starts[1 + cells..]);
-            lines += (line_ends & mask).count_ones() as usize;
-            if valid < BLOCK {
-                break;
-            }
+/// Fills in the starts, and gives the numbers of cells and of lines that end within the length.
+#[inline(never)]
+fn scan(starts: &mut [u16], text: &Window, length: usize, delimiter: u8) -> (usize, usize) {
+    starts[0] = MARGIN as u16;
+    let (mut cells, mut lines, mut quoting) = (0, 0, Quoting { inside: 0, may_open: 1 });
+    for at in (MARGIN..MARGIN + length).step_by(BLOCK) {
+        let block = chunk(text, at);
+        let line_ends = simd::positions(block, b'\n');
+        let (ends, unusual) = quoting.cell_ends(block, simd::positions(block, delimiter), line_ends);
+        let valid = (MARGIN + length - at).min(unusual.trailing_zeros() as usize);
+        let mask = u64::MAX.unbounded_shr((BLOCK - valid) as u32);
+        cells += list_bits(ends & mask, at + 1, &mut starts[1 + cells..]);
+        lines += (line_ends & mask).count_ones() as usize;
+        if valid < BLOCK {
+            break;
         }
-        (cells, lines)
     }
+    (cells, lines)
 }
 
 /// What one block's quotes leave to the next.
@@ -133,80 +118,128 @@ fn whole_rows(text: &Window, starts: &[u16], width: usize, lines: usize) -> usiz
     rows().take(count).take_while(|row| !row[..width - 1].iter().any(follows_line)).count()
 }
 
-/// One column's cells.
+/// The first rows of a text, whose cells have been found.
 #[derive(Clone, Copy)]
-struct Cells<'a> {
+struct Grid<'a> {
+    table: &'a Table,
     text: &'a Window,
+    /// Where each cell begins, and after the last where the next would.
     starts: &'a [u16],
-    shape: Shape,
-    column: &'a Column,
+    width: usize,
+    rows: usize,
+}
+
+impl<'a> Grid<'a> {
+    fn cell(self, row: usize, cell: usize) -> Cell<'a> {
+        let [start, next] = [0, 1].map(|after| self.starts[row * self.width + cell + after]);
+        Cell { text: self.text, start, end: next - 1 }
+    }
+
+    fn stop_at(&mut self, cell: usize, is_unusual: impl Fn(&[u8]) -> bool) {
+        self.rows = (0..self.rows).take_while(|&row| !is_unusual(row::content(self.cell(row, cell).bytes()))).count();
+    }
+
+    /// Looks for what reading the columns would not show, in a text of this length.
+    fn stop_at_unusual_rows(&mut self, length: usize) {
+        let Table { schema, header, positions, named_width, decimals, .. } = self.table;
+        for surplus in named_width.unwrap_or(self.width)..self.width {
+            self.stop_at(surplus, |cell| !cell.is_empty());
+        }
+        if schema.is_all_text() && header.is_some() {
+            // Only the general reader knows a later header from a record.
+            let first = schema.columns[0].choice.unwrap_or(schema.columns[0].part.title().as_bytes());
+            (0..self.width).for_each(|cell| self.stop_at(cell, |cell| may_name(cell, first)));
+        }
+        let (text, blocks) = (self.text, (MARGIN..MARGIN + length).step_by(BLOCK));
+        let is_new = |&mark: &u8| {
+            decimals.settled() != Some(mark) && blocks.clone().any(|at| simd::positions(chunk(text, at), mark) != 0)
+        };
+        if matches!(decimals, Decimals::Open { .. }) && b".,".iter().any(is_new) {
+            // A column of decimals sees to itself.
+            let is_decimal =
+                |cell| positions.iter().zip(schema.columns).any(|(at, column)| at.cell == cell && column.is_decimal());
+            for cell in (0..self.width).filter(|&cell| !is_decimal(cell)) {
+                self.stop_at(cell, |cell| {
+                    let mut after = *decimals;
+                    after.observe(cell).is_err() || after != *decimals
+                });
+            }
+        }
+    }
+}
+
+/// One column's cells, and the records that they go to.
+struct Cells<'a> {
+    grid: Grid<'a>,
+    column: usize,
+    records: &'a mut [u8],
+}
+
+impl Specialised for Cells<'_> {
+    type Output = usize;
+
+    fn run(self, read: impl Fn(Cell, &mut [u8]) -> Option<()>) -> usize {
+        match Wrapping::of(self.grid.cell(0, self.grid.table.positions[self.column].cell)) {
+            None => self.each(read),
+            Some(wrapping) => self.each(move |cell, record| read(wrapping.remove(cell)?, record)),
+        }
+    }
 }
 
 impl Cells<'_> {
-    /// Fills in the column's field, and gives the number of rows before the first that it cannot read.
-    fn read(self, records: &mut [u8]) -> usize {
-        use Scalar::*;
-        let Column { kind, time, .. } = *self.column;
-        let scalar = kind.scalar;
-        let mark = match self.shape.decimals {
-            Decimals::Point => b'.',
-            Decimals::Either(Some(mark)) => mark.byte,
-            // No cell has this, so the first mark goes to the general reader.
-            Decimals::Either(None) => b'\n',
-        };
-        // Each use is a loop of its own, and where the type is a constant the loop has no tests of it.
-        macro_rules! each {
-            (|$cell:ident| $scalar:expr, $bits:expr) => {
-                self.each(
-                    records,
-                    #[inline(always)]
-                    move |$cell: Cell| Some(($scalar, $bits)),
-                )
-            };
+    /// Fills in the column's part of each record, and gives the number of rows before the first that it cannot read.
+    fn read(self) -> usize {
+        let Grid { table, rows, .. } = self.grid;
+        let (column, index) = (&table.schema.columns[self.column], self.column);
+        if table.positions[index].clock.is_some() {
+            return self.each(|_, _| None);
         }
-        match (time, scalar) {
-            (Some(unit), I64) => each!(|cell| I64, cell.moment()?.count(unit, I64).ok()?),
-            (Some(unit), _) => each!(|cell| scalar, cell.moment()?.count(unit, scalar).ok()?),
-            _ if !kind.is_number() => each!(|cell| U8, kind.parse(cell.bytes()).ok()?),
-            (_, F64) => each!(|cell| F64, cell.double(mark)?.to_bits()),
-            (_, F32) => each!(|cell| F32, cell.single(mark)?.to_bits().into()),
-            (_, I64) => each!(|cell| I64, cell.integer(I64).or_else(|| cell.whole_float(I64, mark))?),
-            _ => each!(|cell| scalar, cell.integer(scalar).or_else(|| cell.whole_float(scalar, mark))?),
+        let Cells { grid, records, .. } = self;
+        if column.part.presence.is_some() {
+            records
+                .chunks_exact_mut(table.schema.size)
+                .take(rows)
+                .for_each(|record| column.part.set_present(record, true));
         }
-    }
-
-    fn each(self, records: &mut [u8], quick: impl Fn(Cell) -> Option<(Scalar, Bits)>) -> usize {
-        let [start, next] = [0, 1].map(|after| self.starts[self.column.cell + after]);
-        match Wrapping::of(Cell { text: self.text, start, end: next - 1 }) {
-            None => self.each_as_is(records, quick),
-            Some(wrapping) => self.each_as_is(records, move |cell| quick(wrapping.remove(cell)?)),
+        // No cell holds a line feed, so until the mark is settled each one goes to the general reader.
+        let rows = column.specialise(table.decimals.settled().unwrap_or(b'\n'), Cells { grid, column: index, records });
+        if !column.missing.is_empty() {
+            for (row, record) in records.chunks_exact_mut(table.schema.size).take(rows).enumerate() {
+                if column.means_none(&table.content(index, grid.cell(row, table.positions[index].cell).bytes(), None)) {
+                    column.part.store_none(record);
+                }
+            }
         }
+        rows
     }
 
     #[inline(never)]
-    fn each_as_is(self, records: &mut [u8], quick: impl Fn(Cell) -> Option<(Scalar, Bits)>) -> usize {
-        let Cells { text, starts, shape, column: &Column { cell: position, offset, kind, .. } } = self;
-        let [own, next] = [position, position + 1].map(|position| starts[position..].chunks_exact(shape.width));
-        for (row, (record, (own, next))) in records.chunks_exact_mut(shape.size).zip(own.zip(next)).enumerate() {
+    fn each(self, quick: impl Fn(Cell, &mut [u8]) -> Option<()>) -> usize {
+        let Cells { grid: grid @ Grid { table, text, starts, width, rows }, column, records } = self;
+        let (position, size) = (table.positions[column].cell, table.schema.size);
+        let [own, next] = [position, position + 1].map(|position| starts[position..].chunks_exact(width));
+        for (row, (record, (own, next))) in records[..rows * size].chunks_exact_mut(size).zip(own.zip(next)).enumerate()
+        {
             let cell = Cell { text, start: own[0], end: next[0].wrapping_sub(1) };
-            if let Some((scalar, bits)) = quick(cell) {
-                memory::store(record, offset, scalar, bits);
-            } else if let Some(bits) = self.general(cell.bytes()) {
-                memory::store(record, offset, kind.scalar, bits);
-            } else {
+            if quick(cell, record).is_none() && !read_generally(&grid, column, row, record) {
                 return row;
             }
         }
-        records.len() / shape.size
+        rows
     }
+}
 
-    /// A cell that sets the file's decimal mark must wait until all rows before it are read.
-    #[cold]
-    fn general(&self, cell: &[u8]) -> Option<Bits> {
-        let mut decimals = self.shape.decimals;
-        let bits = self.column.read(row::content(cell), &mut decimals).ok()?;
-        (decimals == self.shape.decimals).then_some(bits)
-    }
+/// Tells whether the cell is ordinary.
+#[cold]
+fn read_generally(grid: &Grid, column: usize, row: usize, record: &mut [u8]) -> bool {
+    let (table, mut decimals) = (grid.table, grid.table.decimals);
+    let (position, cell) = (table.positions[column], |cell| grid.cell(row, cell).bytes());
+    let content = table.content(column, cell(position.cell), position.clock.map(cell));
+    let may_be_blank_line = content.is_empty() && grid.width == 1;
+    !may_be_blank_line
+        && decimals.observe(row::content(cell(position.cell))).is_ok()
+        && table.read_content(column, &content, &mut decimals, record).is_ok()
+        && decimals == table.decimals
 }
 
 /// The quotes, space or carriage return around a column's first cell, which the others are likely to have too.
@@ -220,7 +253,8 @@ struct Wrapping {
 
 impl Wrapping {
     fn of(cell: Cell) -> Option<Wrapping> {
-        let content = row::content(cell.bytes());
+        // Spaces within quotes belong to a text.
+        let ([b'"', content @ .., b'"'] | content) = cell.bytes().trim_ascii();
         let before = cell.bytes().element_offset(content.first()?)?;
         let after = cell.bytes().len() - before - content.len();
         if before + after == 0 || before > 2 || after > 2 {

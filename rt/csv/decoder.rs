@@ -1,276 +1,235 @@
-//! Turns the text that a reader holds into batches of records, and bad rows into messages.
+//! Follows a file row by row: through its preamble, its units, its records and any later headers.
 
 use alloc::format;
 use alloc::string::String;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
-use core::ops::Range;
 
-use super::batch::{Index, Shape};
-use super::column::{Column, Decimals};
-use super::preamble::{File, Preamble, Table};
-use super::row::{self, Row, Runaway};
-use crate::console::{Problem, counted, listed};
-use crate::memory::{self, Block};
-use crate::stream::{Next, Reader};
+use super::header::{Found, Labels, Position};
+use super::line_ends::LineEnds;
+use super::message;
+use super::preamble::{Opening, Preamble, Split, pattern};
+use super::row::{Delimiter, Row, Scanner};
+use super::table::{Dialect, Misfit, Schema, Table};
+use crate::cell::{Column, spells_none};
+use crate::console::{Problem, quoted};
+use crate::decoder::{BYTE_ORDER_MARK, Decoded, Decoder, Shortcut, Text};
+use crate::value::{Content, Element};
 
-/// Bytes of records at which a batch is handed on. There is room for several times as many.
-const BATCH: usize = 8 << 10;
+const MAX_ROWS_OF_UNITS: usize = 3;
 
-const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
-
-pub struct Decoder {
-    name: String,
-    columns: Vec<Column>,
+pub struct CsvDecoder {
+    labels: Labels,
     line_ends: LineEnds,
-    /// Until the first record.
-    preamble: Option<Preamble>,
-    shape: Shape,
-    /// What the header calls each column.
-    names: Option<Vec<String>>,
-    /// The line at which `row` begins.
-    line: u64,
-    row: Row,
-    index: Index,
-    records: Block,
-    /// The bytes of `records` that are not used yet.
-    pending: Range<usize>,
-    /// The index and line of each record that begins a run of one record a line.
-    runs: Vec<(usize, u64)>,
-    /// What is wrong after the pending records.
-    held: Option<Next>,
+    /// Lines that `--skip` has yet to pass over.
+    skip: u64,
+    scanner: Scanner,
+    section: Section,
 }
 
-/// The first line end decides whether a carriage return alone is one. Elsewhere it may be text in an ignored cell.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum LineEnds {
-    Unknown,
-    Feed,
-    Return,
+enum Section {
+    Preamble(Preamble),
+    Body(Body),
 }
 
-impl Decoder {
-    pub fn new(name: String, columns: Vec<Column>, size: usize, delimiter: Option<u8>) -> Decoder {
-        Decoder {
-            name,
-            line_ends: LineEnds::Unknown,
-            preamble: Some(Preamble::new(&columns, delimiter)),
-            shape: Shape { delimiter: b',', decimals: Decimals::Point, width: columns.len(), size },
-            columns,
-            names: None,
-            line: 1,
-            row: Row::default(),
-            index: Index::new(),
-            records: Block::new(6 * BATCH + size),
-            pending: 0..0,
-            runs: Vec::new(),
-            held: None,
+/// The rows under one header.
+struct Body {
+    table: Arc<Table>,
+    /// How many more rows of units may come.
+    units_left: usize,
+    /// As in [`Opening`], until a record shows whether they are data.
+    suspects: Vec<(u64, u64)>,
+}
+
+impl CsvDecoder {
+    pub fn new(columns: &'static [Column], size: usize, dialect: Dialect) -> CsvDecoder {
+        CsvDecoder {
+            labels: Labels::new(columns),
+            line_ends: LineEnds::START,
+            skip: dialect.skip,
+            scanner: Scanner::default(),
+            section: Section::Preamble(Preamble::new(Schema { columns, size, dialect })),
         }
     }
 
-    pub fn records(&self) -> &[u8] {
-        &self.records[self.pending.clone()]
-    }
-
-    pub fn consume(&mut self, length: usize) {
-        self.pending.start += length;
-    }
-
-    /// The line of one of the pending records.
-    pub fn line_of(&self, index: u64) -> u64 {
-        let index = self.pending.start / self.shape.size + index as usize;
-        let (first, line) = self.runs[self.runs.partition_point(|&(first, _)| first <= index) - 1];
-        line + (index - first) as u64
-    }
-
-    /// Prepares new text, so that every row ends in a line feed and the first has no byte-order mark.
-    pub fn on_read(&mut self, reader: &mut Reader, count: usize) {
-        let mut fresh = reader.unread().len() - count;
-        if self.line_ends == LineEnds::Unknown {
-            let from_return = &reader.unread()[fresh.saturating_sub(1)..];
-            let from_return = &from_return[from_return.iter().take_while(|byte| !b"\r\n".contains(byte)).count()..];
-            self.line_ends = match from_return.iter().find(|&&byte| byte != b'\r') {
-                Some(b'\n') => LineEnds::Feed,
-                Some(_) => LineEnds::Return,
-                None if reader.has_ended || reader.unread().len() > row::LIMIT => LineEnds::Feed,
-                None => return,
-            };
-            if reader.unread().starts_with(BYTE_ORDER_MARK) {
-                reader.consume(BYTE_ORDER_MARK.len());
+    fn advance(&mut self, text: &mut Text, record: &mut [u8]) -> Result<Decoded, Problem> {
+        let (labels, scanner) = (&self.labels, &mut self.scanner);
+        match &mut self.section {
+            Section::Preamble(preamble) => {
+                let rest = &text.buffer.unread()[preamble.judged..];
+                let opening = match scanner.scan(rest, preamble.delimiter(), text.has_ended) {
+                    Ok(true) => preamble.judge(labels, text, scanner.row(rest).text.len())?,
+                    Ok(false) if !(text.has_ended || text.is_paused && preamble.seems_past_header(text)) => {
+                        return Ok(Decoded::Incomplete);
+                    }
+                    Err(runaway) if !preamble.has_titles() => {
+                        let other_format = text.foreign_format().or_else(|| message::json(text));
+                        return Err(other_format.unwrap_or_else(|| message::runaway(text, runaway, scanner.width())));
+                    }
+                    Ok(false) | Err(_) => Some(preamble.give_up(labels, text)?),
+                };
+                scanner.clear();
+                if let Some(opening) = opening {
+                    self.section = Section::Body(Body::new(opening));
+                }
+                Ok(Decoded::Passed)
             }
-            fresh = 0;
-        }
-        if self.line_ends == LineEnds::Return {
-            reader.unread_mut()[fresh..].iter_mut().for_each(|byte| *byte = if *byte == b'\r' { b'\n' } else { *byte });
-        }
-        if reader.has_ended && !reader.unread().ends_with(b"\n") {
-            reader.append(b'\n');
-        }
-    }
-
-    /// The pipe has nothing more for now.
-    pub fn on_idle(&mut self, reader: &mut Reader) -> Next {
-        let mut file = File { name: &self.name, text: reader.unread(), columns: &mut self.columns };
-        match self.preamble.as_ref().filter(|preamble| preamble.seems_past_header(&file)) {
-            None => Next::Idle,
-            Some(preamble) => match preamble.give_up(&mut file) {
-                Ok(table) => {
-                    self.begin_table(reader, table);
-                    Next::Later
+            Section::Body(body) => {
+                let scanned = scanner.scan(text.buffer.unread(), body.table.delimiter, text.has_ended);
+                if !scanned.map_err(|runaway| message::runaway(text, runaway, scanner.width()))? {
+                    return match body.suspects.first() {
+                        Some(&(line, _)) if text.has_ended => Err(message::data_above_header(text, line)),
+                        _ => Ok(Decoded::Incomplete),
+                    };
                 }
-                Err(problem) => Next::Failure(problem),
-            },
-        }
-    }
-
-    /// Replaces the pending records. Gives `None` if there is no whole row.
-    pub fn decode(&mut self, reader: &mut Reader) -> Option<Next> {
-        self.pending = 0..0;
-        self.runs.clear();
-        if self.held.is_none() && self.line_ends != LineEnds::Unknown {
-            self.held = match self.pass_preamble(reader) {
-                Ok(true) => self.read_rows(reader).err(),
-                Ok(false) => None,
-                Err(problem) => Some(Next::Failure(problem)),
-            };
-        }
-        if self.pending.is_empty() { self.held.take() } else { Some(Next::Records) }
-    }
-
-    /// Tells whether the records have begun.
-    fn pass_preamble(&mut self, reader: &mut Reader) -> Result<bool, Problem> {
-        while let Some(preamble) = &mut self.preamble {
-            let mut file = File { name: &self.name, text: reader.unread(), columns: &mut self.columns };
-            let table = match self.row.scan(&file.text[preamble.judged..], preamble.delimiters(), reader.has_ended) {
-                Ok(true) => preamble.judge(&mut file, self.line, &self.row)?,
-                Ok(false) if !reader.has_ended => return Ok(false),
-                Err(runaway) if preamble.first_title().is_none() => return Err(self.runaway(runaway)),
-                Ok(false) | Err(_) => Some(preamble.give_up(&mut file)?),
-            };
-            if let Some(table) = table {
-                self.begin_table(reader, table);
-            } else {
-                if preamble.first_title().is_none() {
-                    reader.consume(core::mem::take(&mut preamble.judged));
-                }
-                self.pass_row();
+                let (row, mut warning) = (scanner.row(text.buffer.unread()), None);
+                let (decoded, length) = (body.read(labels, text, row, record, &mut warning)?, row.text.len());
+                warning.inspect(|warning| text.warn(text.line, warning));
+                text.pass(length);
+                scanner.clear();
+                Ok(decoded)
             }
         }
-        Ok(true)
+    }
+}
+
+impl Decoder for CsvDecoder {
+    fn prepare(&mut self, text: &mut Text, count: usize) -> bool {
+        self.line_ends.prepare(text, count);
+        self.line_ends == LineEnds::Feed
     }
 
-    fn begin_table(&mut self, reader: &mut Reader, Table { delimiter, header, start }: Table) {
-        let first_unread = self.preamble.take().and_then(|preamble| preamble.first_title()).unwrap_or(self.line);
-        self.line = first_unread + line_feeds(&reader.unread()[..start]);
-        reader.consume(start);
-        self.row.clear();
-        let width = header.as_ref().map_or(self.columns.len(), |(_, width)| *width);
-        self.shape = Shape { delimiter, decimals: Decimals::beside(delimiter), width, ..self.shape };
-        self.names = header.map(|(names, _)| names);
+    fn read_row(&mut self, text: &mut Text, record: &mut [u8]) -> Decoded {
+        if matches!(self.line_ends, LineEnds::Unknown { .. }) {
+            return Decoded::Incomplete;
+        }
+        if self.skip > 0 && !text.buffer.unread().is_empty() {
+            let line_end = text.buffer.unread().iter().position(|&byte| byte == b'\n');
+            self.skip -= u64::from(line_end.is_some());
+            text.pass(line_end.map_or(text.buffer.unread().len(), |end| end + 1));
+            return Decoded::Passed;
+        }
+        self.advance(text, record).unwrap_or_else(Decoded::Failure)
     }
 
-    fn read_rows(&mut self, reader: &mut Reader) -> Result<(), Next> {
-        while self.pending.end < BATCH {
-            // A row that the general reader has begun is its to finish.
-            if self.row.length() == 0 {
-                let room = &mut self.records[self.pending.end..];
-                let (rows, length) = self.index.read(reader, self.shape, &self.columns, room);
-                if rows > 0 {
-                    self.add_records(rows);
-                    self.line += rows as u64;
-                    reader.consume(length);
-                    continue;
+    fn shortcut(&self) -> Option<Arc<dyn Shortcut>> {
+        let Section::Body(Body { table, .. }) = &self.section else { return None };
+        (table.width.is_some() && table.delimiter != Delimiter::Blanks).then(|| table.clone() as _)
+    }
+
+    fn has_header(&self) -> bool {
+        matches!(&self.section, Section::Body(body) if body.table.header.is_some() && body.suspects.is_empty())
+    }
+}
+
+impl Body {
+    fn new(Opening { table, suspects }: Opening) -> Body {
+        Body {
+            units_left: if table.header.is_some() { MAX_ROWS_OF_UNITS } else { 0 },
+            table: Arc::new(table),
+            suspects,
+        }
+    }
+
+    /// Reads the row with which the unread text begins.
+    fn read(
+        &mut self,
+        labels: &Labels,
+        text: &Text,
+        row: Row,
+        record: &mut [u8],
+        warning: &mut Option<String>,
+    ) -> Result<Decoded, Problem> {
+        let table = &*self.table;
+        if row.is_empty() && !(row.width() > 1 && table.schema.may_be_empty() && table.fits(row)) {
+            return Ok(Decoded::Passed);
+        }
+        let read = table.read(row, record);
+        // Any row is a record of text, so there a header takes precedence, unless it could be a single value.
+        if read.is_err() || table.schema.is_all_text() && table.header.is_some() && row.width() > 1 {
+            let is_units =
+                read.is_err() && self.units_left > 0 && self.is_units(row) && !self.moves_a_name(labels, row);
+            match self.later_header(labels, row) {
+                Some(Ok(next)) => {
+                    let had_records = table.header.is_none() && table.width.is_some();
+                    *warning =
+                        had_records.then(|| "this is a header, but the rows above it were read as records".into());
+                    *self = Body::new(Opening { table: next, suspects: core::mem::take(&mut self.suspects) });
+                    return Ok(Decoded::Passed);
                 }
-            }
-            let scanned = self.row.scan(reader.unread(), [self.shape.delimiter; 3], reader.has_ended);
-            if !scanned.map_err(|runaway| Next::Failure(self.runaway(runaway)))? {
-                break;
-            }
-            let read = self.read_row(reader.unread());
-            reader.consume(self.row.length());
-            self.pass_row();
-            read.map_err(Next::BadRow)?;
-        }
-        Ok(())
-    }
-
-    fn read_row(&mut self, text: &[u8]) -> Result<(), Problem> {
-        if self.row.is_blank(text) {
-            return Ok(());
-        }
-        if self.row.width() != self.shape.width {
-            return Err(self.wrong_width());
-        }
-        let mut decimals = self.shape.decimals;
-        for (index, column) in self.columns.iter().enumerate() {
-            let cell = self.row.cell(text, column.cell);
-            match column.read(cell, &mut decimals) {
-                Ok(bits) => {
-                    memory::store(&mut self.records, self.pending.end + column.offset, column.kind.scalar, bits)
+                _ if is_units => {
+                    *warning = Some(format!("skipped as a row of units: {}", quoted(row.text.trim_ascii())));
+                    self.units_left -= 1;
+                    return Ok(Decoded::Passed);
                 }
-                Err(refusal) => {
-                    let (cause, help) = column.explain(cell, refusal);
-                    let line = self.line + line_feeds(&text[..self.row.start(column.cell)]);
-                    return Err(self
-                        .problem(line, &format!("{}: {cause}", self.column_name(index)))
-                        .with("help", help));
-                }
+                Some(Err(complaint)) if read.is_err() => return Err(complaint.at(text, text.line)),
+                _ => {}
             }
         }
-        self.shape.decimals = decimals;
-        self.add_records(1);
-        Ok(())
-    }
-
-    fn add_records(&mut self, count: usize) {
-        self.runs.push((self.pending.end / self.shape.size, self.line));
-        self.pending.end += count * self.shape.size;
-    }
-
-    fn pass_row(&mut self) {
-        self.line += 1 + self.row.inner_lines;
-        self.row.clear();
-    }
-
-    fn column_name(&self, index: usize) -> String {
-        let Column { field, cell, header, .. } = self.columns[index];
-        match &self.names {
-            Some(names) if header == field.as_bytes() => format!("column {} ({})", cell + 1, names[index]),
-            Some(names) => format!("column {} ({}, for field {field})", cell + 1, names[index]),
-            None => format!("column {} (field {field})", cell + 1),
+        self.units_left = 0;
+        if let Some((line, _)) = self.suspects.drain(..).find(|&(_, numbers)| numbers == pattern(row)) {
+            return Err(message::data_above_header(text, line));
+        }
+        match read {
+            Ok(decimals) => {
+                if (table.width, table.decimals) != (Some(row.width()), decimals) {
+                    self.table = Arc::new(Table { width: Some(row.width()), decimals, ..table.clone() });
+                }
+                Ok(Decoded::Record(text.line))
+            }
+            Err(misfit) => {
+                let problem = message::misfit(text, table, row, misfit);
+                // Then it was the first record that was odd, and `--keep-going` should not lose all the others.
+                if matches!(misfit, Misfit::Width) && Some(row.width()) == table.named_width {
+                    self.table = Arc::new(Table { width: table.named_width, ..table.clone() });
+                }
+                Ok(Decoded::BadRow(problem))
+            }
         }
     }
 
-    fn wrong_width(&self) -> Problem {
-        let (found, wanted) = (self.row.width(), self.shape.width);
-        let norm = match self.names {
-            Some(_) => format!("the header has {wanted}"),
-            None => format!(
-                "without a header it needs {wanted}: {}",
-                listed(self.columns.iter().map(|column| column.field))
-            ),
+    /// A row is a header if it repeats the last one, names every field, or names some and holds no number.
+    fn later_header(&self, labels: &Labels, row: Row) -> Option<Result<Table, message::Complaint>> {
+        let table = &*self.table;
+        let known =
+            table.schema.dialect.delimiter.or(Some(table.delimiter).filter(|own| !Delimiter::USUAL.contains(own)));
+        let mut splits = Split::all(row.text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(row.text), known);
+        splits.retain(|split| split.delimiter != Delimiter::Blanks || known.is_some());
+        if table.header.as_ref().is_some_and(|header| splits.iter().any(|split| split.row().cells().eq(header))) {
+            return Some(Ok(Table { width: None, ..table.clone() }));
+        }
+        let (split, naming) = Split::best_header(&splits, labels).filter(|(_, naming)| naming.names > 0)?;
+        (naming.is_complete() || split.row().numbers() == 0).then(|| split.table(table.schema, naming))
+    }
+
+    /// Whether a row has a field's name over another column. A unit may well be spelled like its own field, or like
+    /// any that has a short name.
+    fn moves_a_name(&self, labels: &Labels, row: Row) -> bool {
+        let mut found = labels.find(row.cells(), row.width()).found.into_iter().zip(&self.table.positions);
+        found.any(|(found, own)| matches!(found, Found::At(at) if at != *own && row.cell(at.cell).len() > 2))
+    }
+
+    /// Whether a row has no number anywhere, and in the columns that are read only words where numbers belong.
+    fn is_units(&self, row: Row) -> bool {
+        let Table { schema, positions, named_width, .. } = &*self.table;
+        let is_measured = |column: &Column| match column.part.content {
+            Content::Element(element) => {
+                element.is_number() || matches!(element, Element::Time(_) | Element::Duration(_))
+            }
+            Content::Text(_) => false,
         };
-        let lacking = self.columns.iter().position(|column| column.cell >= found);
-        let column =
-            lacking.map_or_else(|| format!("column {}", found.min(wanted) + 1), |index| self.column_name(index));
-        let may_be_decimal = wanted == 1 && found == 2 && self.shape.delimiter == b',';
-        self.problem(self.line, &format!("{column}: the row has {}, but {norm}", counted(found as u64, "cell")))
-            .with("help", may_be_decimal.then(|| "if that is a decimal comma, give --delimiter ';'".into()))
-    }
-
-    fn runaway(&self, runaway: Runaway) -> Problem {
-        let cause = match runaway {
-            Runaway::TooLong { in_quotes: false } => "the row is longer than the limit of 16 MiB",
-            Runaway::TooLong { in_quotes: true } => "a quote is still unclosed at the limit of 16 MiB for a row",
-            Runaway::UnclosedQuote => "the cell has an unclosed quote",
+        let mut record = alloc::vec![0; schema.size];
+        let mut cells =
+            positions.iter().zip(schema.columns).filter(|(at, column)| at.cell < row.width() && !column.is_text());
+        let is_unit = |(at, column): (&Position, &Column)| {
+            let cell = row.cell(at.cell);
+            cell.is_empty() || !spells_none(cell) && column.read(cell, &mut record).is_err()
         };
-        self.problem(self.line, &format!("column {}: {cause}", self.row.width() + 1))
+        let is_wide_enough = row.width() >= self.table.least_width() || Some(row.width()) == *named_width;
+        is_wide_enough
+            && !row.cells().all(<[u8]>::is_empty)
+            && row.numbers() == 0
+            && schema.columns.iter().any(is_measured)
+            && cells.all(is_unit)
     }
-
-    fn problem(&self, line: u64, cause: &str) -> Problem {
-        Problem::bad_input(&format!("{}:{line}", self.name), cause)
-    }
-}
-
-fn line_feeds(text: &[u8]) -> u64 {
-    text.iter().filter(|&&byte| byte == b'\n').count() as u64
 }

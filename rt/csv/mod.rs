@@ -1,23 +1,19 @@
-//! CSV as people save it, to records and back.
+//! Reads CSV as people and instruments save it.
 //!
-//! [`preamble`] finds the header and the delimiter. After that [`row`] and [`column`] define what a row means, and
-//! [`batch`] and [`quick`] are shortcuts to the same result for ordinary rows and cells. Only the former reject input.
+//! [`preamble`] finds the header and the delimiter, and makes of them a [`table`], which defines what a [`row`] means.
+//! [`batch`] is the table's shortcut for ordinary rows. [`decoder`] follows a file through its headers and units, and
+//! [`message`] words what it refuses.
 
 mod batch;
-mod column;
+mod decimals;
 mod decoder;
-mod encoder;
 mod header;
+mod line_ends;
+mod message;
 mod preamble;
-mod quick;
 mod row;
-#[cfg(test)]
-mod tests;
+mod table;
 
-pub use column::Column;
-pub use decoder::Decoder;
-pub use encoder::Encoder;
-
-pub fn can_delimit(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t') || byte.is_ascii_punctuation() && byte != b'"'
-}
+pub use decoder::CsvDecoder;
+pub use row::Delimiter;
+pub use table::Dialect;

@@ -1,252 +1,326 @@
 //! The rows before the first record: Excel's `sep=` line, titles, and the header, which settles the delimiter.
 //!
-//! Each row is judged as it comes, so that a live pipe needs no look-ahead. A row that names every field is the header.
-//! Any other row is kept as a title, in case a header follows. If none does, the kept rows tell what the user meant.
-//! A first row that is a good record may be a title too, such as a year, until a second record or a pause follows.
+//! Each row is judged as it comes, so that a live pipe needs no look-ahead. A row that names every field is the header,
+//! and a first row that is a good record begins a file without one. Any other row is kept as a title, until a header
+//! comes or the titles look like data. They then serve only to say what is wrong.
 
 use alloc::format;
-use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::column::{Column, Decimals};
-use super::header::{Headers, Naming};
-use super::row::{self, Row};
-use crate::console::{self, Problem, listed, quoted};
-use crate::descriptor::Scalar;
-use crate::value::Type;
-
-const DELIMITERS: [u8; 3] = [b',', b';', b'\t'];
+use super::header::{Found, Labels, Naming};
+use super::message;
+use super::row::{Delimiter, Row, Scanner, is_number};
+use super::table::{Schema, Table};
+use crate::cell::spells_none;
+use crate::console::Problem;
+use crate::decoder::{MAX_ROW, Text, line_feeds};
 
 /// How far down a header may stand, in rows that are not blank.
-const MOST_TITLES: usize = 10_000;
+const MAX_TITLES: usize = 10_000;
+/// More titles than this that hold mostly numbers are data.
+const MAX_NUMERIC_TITLES: usize = 20;
 
 pub struct Preamble {
+    schema: Schema,
     /// From `--delimiter` or `sep=`.
-    delimiter: Option<u8>,
-    headers: Headers,
-    /// Each with its line, and its place in the unread text.
-    titles: Vec<(u64, Range<usize>)>,
-    /// The delimiter with which the first title is a good record, if it is one.
-    first_record: Option<u8>,
+    delimiter: Option<Delimiter>,
+    /// Places in the unread text.
+    titles: Vec<Range<usize>>,
+    /// Indices of the titles that hold mostly numbers.
+    numeric: Vec<usize>,
+    /// A title whose words name every field, and its table. It is the header if a record follows that is aligned alike.
+    aligned: Option<(usize, Table)>,
     /// Bytes of unread text that have been judged.
     pub judged: usize,
 }
 
-/// What the preamble has found out.
-pub struct Table {
-    pub delimiter: u8,
-    /// The header's cells as messages show them, one for each column, and its width.
-    pub header: Option<(Vec<String>, usize)>,
-    /// Where the records begin in the unread text.
-    pub start: usize,
+/// The table that has begun. The unread text now starts at its first row.
+pub struct Opening {
+    pub table: Table,
+    /// The titles that would be records of it: the line of each, and its [`pattern`].
+    pub suspects: Vec<(u64, u64)>,
 }
 
 /// One way to split a row.
-struct Reading<'a> {
-    line: u64,
+pub struct Split<'a> {
     text: &'a [u8],
-    delimiter: u8,
-    row: Row,
+    pub delimiter: Delimiter,
+    scanner: Scanner,
 }
 
 impl Preamble {
-    pub fn new(columns: &[Column], delimiter: Option<u8>) -> Preamble {
-        Preamble { delimiter, headers: Headers::new(columns), titles: Vec::new(), first_record: None, judged: 0 }
+    pub fn new(schema: Schema) -> Preamble {
+        let delimiter = schema.dialect.delimiter;
+        Preamble { schema, delimiter, titles: Vec::new(), numeric: Vec::new(), aligned: None, judged: 0 }
     }
 
     /// What may end a cell of the next row.
-    pub fn delimiters(&self) -> [u8; 3] {
-        self.delimiter.map_or(DELIMITERS, |delimiter| [delimiter; 3])
+    pub fn delimiter(&self) -> Delimiter {
+        self.delimiter.unwrap_or(Delimiter::Any)
     }
 
-    /// The line of the first title, before which no text need be kept.
-    pub fn first_title(&self) -> Option<u64> {
-        self.titles.first().map(|(line, _)| *line)
+    pub fn has_titles(&self) -> bool {
+        !self.titles.is_empty()
     }
 
-    /// Judges the next row of the unread text.
-    pub fn judge(&mut self, file: &mut File, line: u64, row: &Row) -> Result<Option<Table>, Problem> {
-        let range = self.judged..self.judged + row.length();
-        let text = &file.text[range.clone()];
+    /// Judges the next row of the unread text, which has this length.
+    pub fn judge(&mut self, labels: &Labels, text: &mut Text, length: usize) -> Result<Option<Opening>, Problem> {
+        let range = self.judged..self.judged + length;
+        let bytes = &text.buffer.unread()[range.clone()];
         self.judged = range.end;
-        if let Some(declared) = declared_delimiter(text).filter(|_| self.titles.is_empty()) {
-            self.delimiter.get_or_insert(declared);
-            return Ok(None);
+        if range.start == 0 {
+            let declared = declared_delimiter(bytes);
+            if declared.is_some() || bytes.trim_ascii().is_empty() {
+                self.delimiter = self.delimiter.or(declared);
+                text.pass(core::mem::take(&mut self.judged));
+                return Ok(None);
+            }
+            text.foreign_format().map_or(Ok(()), Err)?;
         }
-        if row.is_blank(text) {
-            return if self.judged > row::LIMIT { self.give_up(file).map(Some) } else { Ok(None) };
+        let splits = Split::all(bytes, self.delimiter);
+        if splits.iter().any(|split| split.row().is_empty()) {
+            return if self.judged > MAX_ROW { self.give_up(labels, text).map(Some) } else { Ok(None) };
         }
-        let readings = self.readings(line, text);
-        let record = readings.iter().find(|reading| reading.is_exactly(file.columns));
-        if self.first_record.is_some() && record.is_some() {
-            return self.give_up(file).map(Some);
+
+        let line = || text.line + line_feeds(&text.buffer.unread()[..range.start]);
+        let as_header =
+            |split: &Split, naming| split.table(self.schema, naming).map_err(|cause| cause.at(text, line()));
+        let (firm, aligned) = splits.split_at(splits.partition_point(|split| split.is_firm(self.delimiter)));
+        let header = |splits| Split::best_header(splits, labels).filter(|(_, naming)| naming.is_complete());
+        if let Some((split, naming)) = header(firm).filter(|(_, naming)| naming.names > 0) {
+            let table = as_header(split, naming)?;
+            return Ok(Some(self.open(text, table, self.titles.len(), range.end)));
         }
-        let is_header = |reading: &&Reading| !self.namings(file, reading).contains(&Naming::None);
-        if let Some(header) = readings.iter().filter(is_header).max_by_key(|reading| reading.row.width()) {
-            return self.take_header(file, header).map(Some);
+        if !self.has_titles()
+            && let Some(table) = self.without_header(labels, &splits)
+        {
+            return Ok(Some(Opening { table, suspects: Vec::new() }));
         }
-        if self.titles.is_empty() {
-            self.first_record = record.map(|record| record.delimiter);
+        if let Some((split, naming)) = header(firm).filter(|(split, naming)| split.heads_positions(self.schema, naming))
+        {
+            let table = as_header(split, naming)?;
+            return Ok(Some(self.open(text, table, self.titles.len(), range.end)));
         }
-        self.titles.push((line, range));
-        if self.titles.len() > MOST_TITLES || self.judged > row::LIMIT {
-            self.give_up(file).map(Some)
-        } else {
-            Ok(None)
+        if let Some((title, table)) =
+            self.aligned.take_if(|(_, table)| aligned.iter().any(|split| table.is_record(split.row())))
+        {
+            return Ok(Some(self.open(text, table, title, self.titles[title].end)));
         }
+        if let Some((split, naming)) =
+            header(aligned).filter(|(split, naming)| naming.names > 0 || split.heads_positions(self.schema, naming))
+        {
+            self.aligned = split.table(self.schema, naming).ok().map(|table| (self.titles.len(), table));
+        }
+
+        if splits.iter().any(|split| split.row().width() > 1 && 2 * split.row().numbers() > split.row().width()) {
+            self.numeric.push(self.titles.len());
+        }
+        self.titles.push(range);
+        let looks_like_data = self.numeric.len() > MAX_NUMERIC_TITLES
+            || self.last_two_match(text, |before, last| is_number(before.cell(0)) && is_number(last.cell(0)));
+        if looks_like_data || self.titles.len() > MAX_TITLES || self.judged > MAX_ROW {
+            return self.give_up(labels, text).map(Some);
+        }
+        Ok(None)
     }
 
-    /// Whether the rows look like part of a table, so that a pipe should not wait for a header any longer.
-    pub fn seems_past_header(&self, file: &File) -> bool {
-        if self.first_record.is_some() {
-            return true;
-        }
-        let [.., before, last] = &self.titles[..] else { return false };
-        let [before, last] = [before, last].map(|(line, range)| self.readings(*line, &file.text[range.clone()]));
-        let follows = |last: &Reading| before.iter().any(|before| before.shape() == last.shape());
-        last.iter().any(|last| follows(last) && last.data(file.columns) >= file.columns.len())
+    /// Whether the rows look like part of a table, so that a pipe which pauses should not wait for a header any longer.
+    pub fn seems_past_header(&self, text: &Text) -> bool {
+        self.has_titles() && message::json(text).is_some()
+            || self.last_two_match(text, |_, last| last.numbers() >= self.schema.columns.len() && last.width() > 1)
     }
 
-    /// No header names every field. Either one was meant to, or there is none and the first row is a record.
-    pub fn give_up(&self, file: &mut File) -> Result<Table, Problem> {
-        let Some((line, first)) = self.titles.first().cloned() else {
-            return Ok(Table { delimiter: self.delimiters()[0], header: None, start: self.judged });
+    /// Whether the last two titles have one width and pass the test.
+    fn last_two_match(&self, text: &Text, test: impl Fn(Row, Row) -> bool) -> bool {
+        let Some(two) = self.titles.last_chunk::<2>() else { return false };
+        let [before, last] = two.clone().map(|range| Split::all(&text.buffer.unread()[range], self.delimiter));
+        let matches = |before: &Split, last: &Split| {
+            before.delimiter == last.delimiter
+                && before.row().width() == last.row().width()
+                && test(before.row(), last.row())
         };
-        if let Some(delimiter) = self.first_record {
-            return Ok(Table { delimiter, header: None, start: first.start });
-        }
-        let (text, fields) = (file.text, file.columns.len());
-        if text[first.clone()].contains(&0) || text.starts_with(b"\xFF\xFE") || text.starts_with(b"\xFE\xFF") {
-            let help = "save it as CSV in UTF-8, or give --input-format raw if it holds raw records";
-            let cause = "this is not UTF-8 text: it may be UTF-16, compressed, a workbook or raw records";
-            return Err(file.problem(line, cause).with("help", Some(help.into())));
-        }
+        before.iter().any(|before| last.iter().any(|last| matches(before, last)))
+    }
 
-        let readings = self.titles.iter().flat_map(|(line, range)| self.readings(*line, &text[range.clone()]));
-        let (mut likeliest, mut best, mut has_record) = (None, (0, 0), false);
-        for reading in readings {
-            has_record |= reading.is_exactly(file.columns);
-            let named = self.namings(file, &reading).iter().filter(|&&naming| naming != Naming::None).count();
-            let score = (named, reading.cells().filter(|cell| !cell.is_empty()).count());
-            if score > best && (named > 0 || !has_record && reading.data(file.columns) == 0) {
-                (likeliest, best) = (Some(reading), score);
+    /// The table of which the row is a good record, without a header.
+    fn without_header(&self, labels: &Labels, splits: &[Split]) -> Option<Table> {
+        let positions = labels.without_header().ok().filter(|_| !self.needs_header())?;
+        let candidates = splits.iter().filter(|split| split.is_firm(self.delimiter) || is_number(split.row().cell(0)));
+        let tables =
+            candidates.map(|split| (Table::new(self.schema, split.delimiter, None, positions.clone()), split.row()));
+        tables.filter(|(table, row)| table.is_record(*row)).map(|(table, _)| table).next()
+    }
+
+    fn needs_header(&self) -> bool {
+        self.schema.is_all_text() && self.schema.columns.iter().any(|column| column.choice.is_none())
+    }
+
+    /// Passes over so many titles, and the header after them, which ends at `start`.
+    fn open(&self, text: &mut Text, table: Table, titles: usize, start: usize) -> Opening {
+        let (mut suspects, mut first_numeric, mut at) = (Vec::new(), None, 0);
+        for (index, range) in self.titles[..titles].iter().enumerate() {
+            text.pass(range.start - core::mem::replace(&mut at, range.start));
+            let bytes = &text.buffer.unread()[..range.len()];
+            if let Some(scanner) = Scanner::of(bytes, table.delimiter)
+                && let row = scanner.row(bytes)
+                && table.is_record(row)
+                && table
+                    .positions
+                    .iter()
+                    .zip(self.schema.columns)
+                    .any(|(at, column)| !column.is_text() && !row.cell(at.cell).is_empty())
+            {
+                suspects.push((text.line, pattern(row)));
+            } else if !self.numeric.contains(&index) {
+                continue;
+            }
+            first_numeric.get_or_insert(text.line);
+        }
+        text.pass(start - at);
+        if let Some(line) = first_numeric {
+            text.warn(line, &format!("skipped as a title, because line {} is the header", text.line - 1));
+        }
+        Opening { table, suspects }
+    }
+
+    /// No header names every field. Either one was meant to, or there is none and the first row is a bad one.
+    pub fn give_up(&mut self, labels: &Labels, text: &mut Text) -> Result<Opening, Problem> {
+        if let Some((title, table)) = self.aligned.take() {
+            return Ok(self.open(text, table, title, self.titles[title].end));
+        }
+        let unread = text.buffer.unread();
+        let splits = |range: &Range<usize>| Split::all(&unread[range.clone()], self.delimiter);
+        let (Some(first), Some(last)) = (self.titles.first(), self.titles.last().map(splits)) else {
+            text.pass(self.judged);
+            let table = Table::new(self.schema, Delimiter::COMMA, None, labels.without_header().unwrap_or_default());
+            return if text.has_ended {
+                Ok(Opening { table, suspects: Vec::new() })
+            } else {
+                Err(message::no_header(text, None))
+            };
+        };
+        message::json(text).or_else(|| message::binary(text, &unread[first.clone()])).map_or(Ok(()), Err)?;
+
+        // The likeliest header names the most fields, or else has no numbers and is as wide as the rows.
+        let (mut likeliest, mut best) = (None, (0, 0));
+        for (range, split) in
+            self.titles.iter().flat_map(|range| splits(range).into_iter().map(move |split| (range, split)))
+        {
+            let (row, naming) = (split.row(), split.naming(labels));
+            let below = last.iter().find(|last| last.delimiter == split.delimiter).map(Split::row);
+            let is_plausible = if split.is_firm(self.delimiter) {
+                naming.names > 0 || row.numbers() == 0 && below.is_some_and(|below| below.width() <= row.width())
+            } else {
+                below.is_some_and(|below| below.width() == row.width() && below.numbers() > 1) && row.numbers() == 0
+            };
+            let score = (naming.names, row.cells().filter(|cell| !cell.is_empty()).count());
+            if is_plausible && score > best {
+                (likeliest, best) = (Some((range.start, split, naming)), score);
             }
         }
-        if let Some(header) = likeliest.filter(|header| best.0 > 0 || !has_record || header.row.width() == fields) {
-            return self.take_header(file, &header);
+        if let Some((start, split, naming)) = likeliest
+            && let Err(cause) = split.table(self.schema, naming)
+        {
+            return Err(cause.at(text, text.line + line_feeds(&unread[..start])));
         }
-        let readings = self.titles.iter().take(2).flat_map(|(line, range)| self.readings(*line, &text[range.clone()]));
-        // A number may hold a comma, but never a semicolon or a tab.
-        let doubts =
-            |Reading { row, delimiter, .. }: &Reading| (row.width() != fields, row.width() == 1, *delimiter == b',');
-        let likeliest = readings.min_by_key(doubts);
-        let delimiter = likeliest.map_or(self.delimiters()[0], |reading| reading.delimiter);
-        Ok(Table { delimiter, header: None, start: first.start })
+
+        let positions =
+            labels.without_header().map_err(|index| message::no_header(text, Some(&self.schema.columns[index])))?;
+        if self.needs_header() {
+            return Err(message::no_header(text, None));
+        }
+        let doubts = |split: &&Split| (split.row().width() != positions.len(), split.row().width() == 1);
+        let delimiter = splits(first)
+            .iter()
+            .chain(&last)
+            .filter(|split| split.is_firm(self.delimiter) || split.row().numbers() > 1)
+            .min_by_key(doubts)
+            .map_or(Delimiter::COMMA, |split| split.delimiter);
+        Ok(Opening { table: Table::new(self.schema, delimiter, None, positions), suspects: Vec::new() })
+    }
+}
+
+impl<'a> Split<'a> {
+    /// With the delimiter if it is known. Otherwise with each usual one that occurs, or else none, and last with blanks.
+    pub fn all(text: &'a [u8], known: Option<Delimiter>) -> Vec<Split<'a>> {
+        let split = |delimiter| Some(Split { text, delimiter, scanner: Scanner::of(text, delimiter)? });
+        if let Some(delimiter) = known {
+            return split(delimiter).into_iter().collect();
+        }
+        let occurs = |split: &Split| split.scanner.width() > 1;
+        let mut splits: Vec<Split> = Delimiter::USUAL.into_iter().filter_map(split).filter(occurs).collect();
+        if splits.is_empty() {
+            splits.extend(split(Delimiter::COMMA));
+        }
+        splits.extend(split(Delimiter::Blanks).filter(occurs));
+        splits
     }
 
-    /// A delimiter that does not occur gives no reading of its own.
-    fn readings<'a>(&self, line: u64, text: &'a [u8]) -> Vec<Reading<'a>> {
-        let delimiters = if self.delimiter.is_some() { self.delimiter.as_slice() } else { &DELIMITERS };
-        let split = |&delimiter: &u8| Some(Reading { line, text, delimiter, row: Row::of(text, delimiter)? });
-        let is_distinct = |reading: &Reading| reading.row.width() > 1 || reading.delimiter == delimiters[0];
-        delimiters.iter().filter_map(split).filter(is_distinct).collect()
+    /// The one that comes nearest to being a header, and of equals the widest.
+    pub fn best_header<'b>(splits: &'b [Split<'a>], labels: &Labels) -> Option<(&'b Split<'a>, Naming)> {
+        let namings = splits.iter().rev().map(|split| (split, split.naming(labels)));
+        namings.max_by_key(|(split, naming)| {
+            (naming.is_complete(), naming.names, split.is_firm(None), split.row().width())
+        })
     }
 
-    fn namings(&self, file: &File, reading: &Reading) -> Vec<Naming> {
-        self.headers.find(file.columns, reading.cells())
+    pub fn row(&self) -> Row<'_> {
+        self.scanner.row(self.text)
     }
 
-    fn take_header(&self, file: &mut File, header: &Reading) -> Result<Table, Problem> {
-        let namings = self.namings(file, header);
-        let mut names = Vec::new();
-        for (index, &naming) in namings.iter().enumerate() {
-            match naming {
-                Naming::One(cell) => file.columns[index].cell = cell,
-                Naming::Two(first, second) => {
-                    let (field, first, second) = (file.columns[index].field, first + 1, second + 1);
-                    let cause = format!("field {field} has two columns, {first} and {second}");
-                    return Err(file.problem(header.line, &cause).with("help", Some("rename one of them".into())));
-                }
-                Naming::None => return Err(missing_columns(file, header, &namings)),
+    /// Any sentence splits at blanks, so that alone shows little.
+    fn is_firm(&self, known: Option<Delimiter>) -> bool {
+        known.is_some() || self.delimiter != Delimiter::Blanks
+    }
+
+    /// The cells as a header's. The `#` of `# t x y` stands over no column.
+    fn names(&self) -> Vec<&[u8]> {
+        let mut names: Vec<_> = self.row().cells().collect();
+        if self.delimiter == Delimiter::Blanks {
+            match names[0] {
+                b"#" if names.len() > 1 => _ = names.remove(0),
+                [b'#', name @ ..] => names[0] = name,
+                _ => {}
             }
-            names.push(quoted(header.row.cell(header.text, file.columns[index].cell)));
         }
-        let is_record = |text| {
-            let row = Row::of(text, header.delimiter).filter(|row| row.width() == header.row.width());
-            row.is_some_and(|row| Reading { text, row, ..*header }.holds(file.columns))
+        names
+    }
+
+    fn naming(&self, labels: &Labels) -> Naming {
+        let names = self.names();
+        labels.find(names.iter().copied(), names.len())
+    }
+
+    /// Whether it is the header of columns that are all chosen by number: it has that number as a name, or only words.
+    fn heads_positions(&self, schema: Schema, naming: &Naming) -> bool {
+        let (names, has_numbers) = (self.names(), self.row().numbers() > 0);
+        let is_headed = |(found, column): (&Found, &crate::cell::Column)| match found {
+            Found::At(at) if has_numbers => column.choice == Some(names[at.cell]),
+            Found::At(at) => !spells_none(names[at.cell]),
+            _ => false,
         };
-        if let Some((line, _)) = self.titles.iter().find(|(_, range)| is_record(&file.text[range.clone()])) {
-            let (name, header) = (file.name, header.line);
-            console::say(&format!("{name}:{line}: warning: skipped as a title, because line {header} is the header"));
-        }
-        Ok(Table { delimiter: header.delimiter, header: Some((names, header.row.width())), start: self.judged })
+        !is_number(names[0]) && naming.found.iter().zip(schema.columns).all(is_headed)
+    }
+
+    /// The table under this header.
+    pub fn table(&self, schema: Schema, naming: Naming) -> Result<Table, message::Complaint> {
+        let names = self.names();
+        let position = |found: &Found| if let Found::At(position) = *found { Some(position) } else { None };
+        let positions = naming.found.iter().map(position).collect::<Option<_>>();
+        let positions = positions.ok_or_else(|| message::bad_header(schema.columns, &names, &naming.found))?;
+        Ok(Table::new(schema, self.delimiter, Some(names.into_iter().map(Vec::from).collect()), positions))
     }
 }
 
-/// The input whose preamble is being judged.
-pub struct File<'a> {
-    pub name: &'a str,
-    /// Its unread text.
-    pub text: &'a [u8],
-    pub columns: &'a mut [Column],
+/// Which of a row's first cells are numbers.
+pub fn pattern(row: Row) -> u64 {
+    row.cells().take(64).enumerate().fold(0, |bits, (index, cell)| bits | u64::from(is_number(cell)) << index)
 }
 
-impl File<'_> {
-    fn problem(&self, line: u64, cause: &str) -> Problem {
-        Problem::bad_input(&format!("{}:{line}", self.name), cause)
-    }
-}
-
-impl Reading<'_> {
-    fn cells(&self) -> impl Iterator<Item = &[u8]> {
-        self.row.cells(self.text)
-    }
-
-    fn shape(&self) -> (u8, usize) {
-        (self.delimiter, self.row.width())
-    }
-
-    /// Whether it is a good record of a file without a header.
-    fn is_exactly(&self, columns: &[Column]) -> bool {
-        self.row.width() == columns.len() && self.holds(columns)
-    }
-
-    fn holds(&self, columns: &[Column]) -> bool {
-        let mut decimals = Decimals::beside(self.delimiter);
-        columns.iter().all(|column| column.read(self.row.cell(self.text, column.cell), &mut decimals).is_ok())
-    }
-
-    /// How many cells look like values and not like names.
-    fn data(&self, columns: &[Column]) -> usize {
-        let is_datum = |(index, cell): &(usize, &[u8])| {
-            let kind = columns.get(*index).map_or(Type::from(Scalar::F64), |column| column.kind);
-            matches!(cell, [b'0'..=b'9', ..] | [b'-' | b'+' | b'.', b'0'..=b'9', ..]) || kind.parse(cell).is_ok()
-        };
-        self.cells().enumerate().filter(is_datum).count()
-    }
-}
-
-fn declared_delimiter(row: &[u8]) -> Option<u8> {
+fn declared_delimiter(row: &[u8]) -> Option<Delimiter> {
     let row = row.strip_suffix(b"\r\n").or(row.strip_suffix(b"\n"))?;
-    let (&delimiter, word) =
-        row.strip_prefix(b"\"").and_then(|row| row.strip_suffix(b"\"")).unwrap_or(row).split_last()?;
-    (word.eq_ignore_ascii_case(b"sep=") && super::can_delimit(delimiter)).then_some(delimiter)
-}
-
-fn missing_columns(file: &File, header: &Reading, namings: &[Naming]) -> Problem {
-    const MOST_SHOWN: usize = 100;
-    let missing = || file.columns.iter().zip(namings).filter(|(_, naming)| **naming == Naming::None);
-    let fields = listed(missing().map(|(column, _)| match column.header {
-        header if header == column.field.as_bytes() => column.field.into(),
-        header => format!("{} (header {})", column.field, quoted(header)),
-    }));
-    let noun = if missing().count() == 1 { "field" } else { "fields" };
-    let rest = (header.row.width() > MOST_SHOWN).then(|| "…".into());
-    let found = listed(header.cells().take(MOST_SHOWN).map(quoted).chain(rest));
-    let help = missing().next().map(|(column, _)| format!("name the column with --column {}=HEADER", column.field));
-    let is_unsplit = header.row.width() == 1 && file.columns.len() > 1;
-    file.problem(header.line, &format!("no column for {noun} {fields}; the columns are {found}"))
-        .with("help", help)
-        .with("help", is_unsplit.then(|| "if another character separates the cells, give it with --delimiter".into()))
+    let ([b'"', row @ .., b'"'] | row) = row;
+    let (&delimiter, word) = row.split_last()?;
+    Delimiter::of(delimiter).filter(|_| word.eq_ignore_ascii_case(b"sep="))
 }

@@ -2,10 +2,42 @@
 //!
 //! A quote opens a quoted cell only at the cell's start, after any spaces. Elsewhere it is text, as in `5" pipe`.
 
+use alloc::borrow::Cow;
 use alloc::vec::Vec;
 
-/// The most bytes in a row, without its line end.
-pub const LIMIT: usize = 16 << 20;
+use crate::decoder::MAX_ROW;
+use crate::value::{is_decimal, with_ascii_minus};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Delimiter {
+    Byte(u8),
+    /// Any run of spaces and tabs, as between aligned columns.
+    Blanks,
+    /// Each of [`Delimiter::USUAL`], to find the end of a row before the file has shown which it uses.
+    Any,
+}
+
+impl Delimiter {
+    pub const COMMA: Delimiter = Delimiter::Byte(b',');
+    /// A number may hold a comma, but never a tab or a semicolon, so those are the better evidence.
+    pub const USUAL: [Delimiter; 3] = [Delimiter::Byte(b'\t'), Delimiter::Byte(b';'), Delimiter::COMMA];
+
+    pub fn of(byte: u8) -> Option<Delimiter> {
+        match byte {
+            b' ' => Some(Delimiter::Blanks),
+            _ => (byte == b'\t' || byte.is_ascii_punctuation() && byte != b'"').then_some(Delimiter::Byte(byte)),
+        }
+    }
+
+    #[inline]
+    fn is(self, byte: u8) -> bool {
+        match self {
+            Delimiter::Byte(own) => own == byte,
+            Delimiter::Blanks => byte == b' ' || byte == b'\t',
+            Delimiter::Any => Delimiter::USUAL.contains(&Delimiter::Byte(byte)),
+        }
+    }
+}
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum State {
@@ -27,49 +59,55 @@ pub enum Runaway {
 
 /// A row as far as it has been scanned. The scan goes on from there when more text comes, so it stays linear.
 #[derive(Default)]
-pub struct Row {
+pub struct Scanner {
     /// Where the delimiter or line feed after each cell is.
     ends: Vec<u32>,
     scanned: usize,
     state: State,
     cell_spans_lines: bool,
-    /// Line feeds inside quotes.
-    pub inner_lines: u64,
 }
 
-impl Row {
+/// A whole row.
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    /// With the line feed.
+    pub text: &'a [u8],
+    ends: &'a [u32],
+}
+
+impl Scanner {
     /// Splits a row whose line feed is the last byte of `text`.
-    pub fn of(text: &[u8], delimiter: u8) -> Option<Row> {
-        let mut row = Row::default();
-        (row.scan(text, [delimiter; 3], true).ok()? && row.length() == text.len()).then_some(row)
+    pub fn of(text: &[u8], delimiter: Delimiter) -> Option<Scanner> {
+        let mut scanner = Scanner::default();
+        (scanner.scan(text, delimiter, true).ok()? && scanner.scanned == text.len()).then_some(scanner)
     }
 
     pub fn clear(&mut self) {
         self.ends.clear();
-        *self = Row { ends: core::mem::take(&mut self.ends), ..Row::default() };
+        *self = Scanner { ends: core::mem::take(&mut self.ends), ..Scanner::default() };
     }
 
-    /// Scans on in the text that begins with this row, and tells whether the row is complete.
-    pub fn scan(&mut self, text: &[u8], delimiters: [u8; 3], has_ended: bool) -> Result<bool, Runaway> {
+    /// Scans on in the text that begins with the row, and tells whether that is complete.
+    pub fn scan(&mut self, text: &[u8], delimiter: Delimiter, has_ended: bool) -> Result<bool, Runaway> {
         use State::*;
         for (at, &byte) in text.iter().enumerate().skip(self.scanned) {
-            if at >= LIMIT && !matches!((at - LIMIT, byte), (0, b'\r') | (0 | 1, b'\n')) {
+            if at >= MAX_ROW && !matches!((at - MAX_ROW, byte), (0, b'\r') | (0 | 1, b'\n')) {
                 return Err(Runaway::TooLong { in_quotes: self.state == Quoted });
             }
+            let is_padding = self.state == CellStart && delimiter == Delimiter::Blanks;
             self.state = match (self.state, byte) {
                 (Quoted, b'"') => AtQuote,
                 (Quoted, b'\n') => {
-                    self.inner_lines += 1;
                     self.cell_spans_lines = true;
                     Quoted
                 }
                 (Quoted, _) | (CellStart | AtQuote, b'"') => Quoted,
                 (_, b'\n') => {
-                    self.ends.push(at as u32);
+                    self.ends.extend((!is_padding || self.ends.is_empty()).then_some(at as u32));
                     self.scanned = at + 1;
                     return Ok(true);
                 }
-                _ if delimiters.contains(&byte) => {
+                _ if delimiter.is(byte) && !is_padding => {
                     self.ends.push(at as u32);
                     self.cell_spans_lines = false;
                     CellStart
@@ -85,30 +123,47 @@ impl Row {
         if has_ended && self.state == Quoted { Err(Runaway::UnclosedQuote) } else { Ok(false) }
     }
 
-    /// Bytes in a complete row, with its line feed.
-    pub fn length(&self) -> usize {
-        self.scanned
-    }
-
+    /// The cells that have ended so far.
     pub fn width(&self) -> usize {
         self.ends.len()
     }
 
+    /// The complete row with which the text begins.
+    pub fn row<'a>(&'a self, text: &'a [u8]) -> Row<'a> {
+        Row { text: &text[..self.scanned], ends: &self.ends }
+    }
+}
+
+impl<'a> Row<'a> {
+    pub fn width(self) -> usize {
+        self.ends.len()
+    }
+
     /// Where a cell begins.
-    pub fn start(&self, index: usize) -> usize {
+    pub fn start(self, index: usize) -> usize {
         index.checked_sub(1).map_or(0, |before| self.ends[before] as usize + 1)
     }
 
-    pub fn cell<'a>(&self, text: &'a [u8], index: usize) -> &'a [u8] {
-        content(&text[self.start(index)..self.ends[index] as usize])
+    /// A cell as it was written.
+    pub fn raw(self, index: usize) -> &'a [u8] {
+        &self.text[self.start(index)..self.ends[index] as usize]
     }
 
-    pub fn cells<'a>(&self, text: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
-        (0..self.width()).map(|index| self.cell(text, index))
+    pub fn cell(self, index: usize) -> &'a [u8] {
+        content(self.raw(index))
     }
 
-    pub fn is_blank(&self, text: &[u8]) -> bool {
-        self.cells(text).all(<[u8]>::is_empty)
+    pub fn cells(self) -> impl Iterator<Item = &'a [u8]> {
+        (0..self.width()).map(move |index| self.cell(index))
+    }
+
+    /// Whether it is a blank line or a row of empty cells. A `""` that stands alone is neither.
+    pub fn is_empty(self) -> bool {
+        self.cells().all(<[u8]>::is_empty) && (self.width() > 1 || self.text.trim_ascii().is_empty())
+    }
+
+    pub fn numbers(self) -> usize {
+        self.cells().filter(|cell| is_number(cell)).count()
     }
 }
 
@@ -119,4 +174,30 @@ pub fn content(cell: &[u8]) -> &[u8] {
         [b'"', inner @ .., b'"'] => inner.trim_ascii(),
         bare => bare,
     }
+}
+
+/// A cell as text, where spaces within quotes count.
+pub fn text(cell: &[u8]) -> Cow<'_, [u8]> {
+    match cell.trim_ascii() {
+        [b'"', inner @ .., b'"'] if inner.contains(&b'"') => {
+            let mut is_second = false;
+            let is_kept = |&byte: &u8| {
+                let is_repeat = is_second && byte == b'"';
+                is_second = byte == b'"' && !is_repeat;
+                !is_repeat
+            };
+            inner.iter().copied().filter(is_kept).collect()
+        }
+        [b'"', inner @ .., b'"'] | inner => inner.into(),
+    }
+}
+
+/// Whether a cell is a number, date or time in any notation, and so no name or unit.
+pub fn is_number(cell: &[u8]) -> bool {
+    let cell = with_ascii_minus(cell);
+    let is_numeral = |byte: &u8| byte.is_ascii_digit() || b"+-.,:/ ".contains(byte);
+    let is_hex = matches!(&*cell, [b'0', b'x' | b'X', digits @ ..] if digits.iter().all(u8::is_ascii_hexdigit));
+    let digits = cell.iter().filter(|byte| byte.is_ascii_digit()).count();
+    let is_mostly_digits = cell.first().is_some_and(u8::is_ascii_digit) && 2 * digits > cell.len();
+    digits > 0 && (cell.iter().all(is_numeral) || is_mostly_digits || is_hex || is_decimal(&cell))
 }

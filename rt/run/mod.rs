@@ -1,86 +1,65 @@
 //! Runs the cores.
 //!
-//! A core has one clock and a channel has one writer, so the cores form trees. At the root of each is a [`Source`]: a
-//! core that reads an input or counts its own steps. Batches of records are pushed from there down to the outputs.
-//! Trees get a thread each, and a core moves to a thread of its own once it has proved busy. Every core sees the same
-//! records in the same order wherever it runs, so results do not depend on any of this.
+//! Cores and channels form no cycle, even ignoring direction, so bounded channels cannot deadlock. Each core is a
+//! [`task`] that does what it can without waiting, and a [`worker`] takes tasks in turn. Cores that no channel connects
+//! get a thread each, and a core moves to a thread of its own once it has proved busy. Every core sees the same records
+//! in the same order wherever it runs, so results do not depend on any of this.
 
-mod link;
+mod channel;
+mod context;
 mod pace;
-mod source;
-mod stage;
+mod port;
 mod tally;
+mod task;
+mod worker;
 
 use alloc::boxed::Box;
+use alloc::vec;
 use alloc::vec::Vec;
-use core::sync::atomic::AtomicUsize;
-use core::sync::atomic::Ordering::SeqCst;
 
-use source::Source;
-use stage::{Sink, Stage};
+use context::Context;
+use port::{Inlet, Outlet};
 pub use tally::Tally;
+use task::Task;
+use worker::Recruit;
 
 use crate::console::{self, Problem};
 use crate::descriptor::{Clock, Program, StreamKind};
-use crate::instance::{Api, Instance};
-use crate::options::Options;
-use crate::stream::Streams;
-use crate::sys::{self, Queue, Thread};
+use crate::instance::{Api, Finished};
+use crate::options::streams_of;
+use crate::stream::{Setting, Streams};
+use crate::sys::{self, Queue, Thread, Waker};
 
-/// Records pass down a chain of cores by calls, so the stack must grow with their number.
-const STACK: usize = 8 << 20;
-const STACK_FOR_EACH_CORE: usize = 4 << 10;
-/// The most cores that are trusted to the main thread's stack.
-const CORES_ON_MAIN: usize = 256;
-
-/// A core that has ended.
-pub struct Finished {
-    pub instance: Instance,
-    /// False if a fault left the state unspecified, or if timing decided where the core stopped.
-    pub has_state: bool,
-}
-
-/// What all cores and threads of a run share.
-struct Context {
-    program: &'static Program,
-    options: &'static Options,
-    tally: Tally,
-    /// How many more may start.
-    spare_threads: AtomicUsize,
-    /// Whether an input is a pipe or a device. The run may then never end, so problems are told at once. Otherwise they
-    /// are told at the end, in an order that does not depend on threads.
-    is_live: bool,
-    /// Each with the index of its core, and its problem if that is yet to be told.
-    finished: Queue<(usize, Finished, Option<Problem>)>,
-}
-
-impl Context {
-    fn spawn(&self, work: impl FnOnce() + Send + 'static) -> Option<Thread> {
-        self.spare_threads.fetch_update(SeqCst, SeqCst, |spare| spare.checked_sub(1)).ok()?;
-        Thread::spawn(self.stack_size(), Box::new(work))
-    }
-
-    fn stack_size(&self) -> usize {
-        STACK + STACK_FOR_EACH_CORE * self.program.cores.len()
-    }
-}
+/// Batches on their way through a channel. Several let either side go on while the other is held up.
+const CHANNEL_DEPTH: usize = 8;
 
 /// Runs every core to its end, and gives them in source order.
-pub fn all(
-    program: &'static Program,
-    apis: &'static [Api],
-    options: &'static Options,
-    streams: Streams,
-) -> (Vec<Finished>, &'static Tally) {
+pub fn all(apis: &'static [Api], mut streams: Streams, waker: &'static Waker) -> (Vec<Finished>, &'static Tally) {
+    let Setting { program, options, .. } = *streams.setting;
+    let is_lockstep = program.cores.iter().filter(|core| core.calls_c).count() > 1;
+    let merges = program.cores.iter().any(|core| matches!(core.clock, Clock::Merge { .. }));
+    // With more threads than processors, the system evens out cores of unequal weight.
+    let threads = if is_lockstep { 1 } else { options.threads.unwrap_or_else(|| 4 * sys::processors() - 3) };
     let context = &*Box::leak(Box::new(Context {
         program,
         options,
-        tally: Tally::new(program, &streams),
-        spare_threads: AtomicUsize::new(threads(program, options) - 1),
-        is_live: streams.inputs.iter().flatten().any(|input| input.size().is_none()),
-        finished: Queue::new(),
+        tally: Tally::new(streams.setting, streams.size),
+        is_live: streams.size.is_none(),
+        is_lockstep,
+        stocks_inputs: merges && streams_of(program, StreamKind::Input).count() > 1,
+        spare_threads: (threads - 1).into(),
+        threads: Queue::empty(),
+        finished: Queue::empty(),
     }));
-    drive_on_threads(context, sources(context, apis, streams));
+    let groups = tasks(context, apis, &mut streams, waker);
+    let recruits: Vec<Recruit> = (1..groups.len()).map_while(|_| Recruit::start(context)).collect();
+    let mut shares: Vec<Vec<Task>> = (0..=recruits.len()).map(|_| Vec::new()).collect();
+    for (index, group) in groups.into_iter().enumerate() {
+        shares[index % (recruits.len() + 1)].extend(group);
+    }
+    recruits.into_iter().zip(shares.drain(1..)).for_each(|(recruit, share)| recruit.give(share));
+    worker::work(context, waker, shares.remove(0));
+    core::iter::from_fn(|| context.threads.try_pop()).chain(streams.spoolers).for_each(Thread::join);
     console::erase_progress();
 
     let mut cores: Vec<_> = program.cores.iter().map(|_| None).collect();
@@ -92,57 +71,60 @@ pub fn all(
     (cores, &context.tally)
 }
 
-fn threads(program: &Program, options: &Options) -> usize {
-    if program.cores.len() == 1 || program.cores_share_c {
-        return 1;
-    }
-    // With more threads than processors, the system evens out cores of unequal weight.
-    options.threads.unwrap_or_else(|| 4 * sys::processors() - 3)
-}
-
-/// Builds the trees, from their leaves up.
-fn sources(context: &'static Context, apis: &'static [Api], mut streams: Streams) -> Vec<Source> {
+/// Connects each core to its streams, and gives the tasks by [`groups`].
+fn tasks(
+    context: &'static Context,
+    apis: &'static [Api],
+    streams: &mut Streams,
+    waker: &'static Waker,
+) -> Vec<Vec<Task>> {
     let program = context.program;
-    let (mut order, mut readers) = (Vec::new(), alloc::vec![None; program.streams.len()]);
-    for (index, core) in program.cores.iter().enumerate() {
-        match core.clock {
-            Clock::Per(stream) if program.streams[stream].kind == StreamKind::Channel => readers[stream] = Some(index),
-            _ => order.push(index),
-        }
+    let mut inlets: Vec<_> = streams.inputs.drain(..).map(|input| input.map(Inlet::Input)).collect();
+    let mut outlets: Vec<_> = streams.outputs.drain(..).map(|output| output.map(Outlet::Output)).collect();
+    for (index, _) in streams_of(program, StreamKind::Channel) {
+        let (sender, receiver) = channel::channel(if context.is_lockstep { 1 } else { CHANNEL_DEPTH }, waker);
+        (inlets[index], outlets[index]) = (Some(Inlet::Channel(receiver)), Some(Outlet::Channel(sender)));
     }
-    let roots = order.len();
-    for visited in 0..program.cores.len() {
-        order.extend(program.cores[order[visited]].writes.iter().filter_map(|written| readers[written.stream]));
-    }
-
-    let mut built: Vec<Option<Box<Stage>>> = program.cores.iter().map(|_| None).collect();
-    for &index in order.iter().rev() {
-        let sinks = program.cores[index].writes.iter().filter_map(|written| match readers[written.stream] {
-            Some(reader) => built[reader].take().map(Sink::core),
-            None => streams.outputs[written.stream].take().map(Sink::Output),
-        });
-        built[index] = Some(Box::new(Stage::new(context, index, &apis[index], sinks.collect())));
-    }
-    let roots = order[..roots].iter().filter_map(|&index| built[index].take());
-    roots.map(|stage| Source::new(stage, &mut streams)).collect()
+    let mut task = |index: usize| {
+        let core = &program.cores[index];
+        let inlets = core.reads.iter().filter_map(|&stream| inlets[stream].take()).collect();
+        let outlets = core.writes.iter().filter_map(|written| outlets[written.stream].take()).collect();
+        Task::new(context, index, &apis[index], inlets, outlets)
+    };
+    groups(program).into_iter().map(|group| group.into_iter().map(&mut task).collect()).collect()
 }
 
-/// Deals the sources out among this thread and as many others as can be had.
-fn drive_on_threads(context: &'static Context, sources: Vec<Source>) {
-    let shares = Queue::new();
-    let worker = || {
-        let shares = shares.clone();
-        move || source::drive(context, shares.pop())
-    };
-    let is_deep = context.program.cores.len() > CORES_ON_MAIN;
-    let stand_in = is_deep.then(|| Thread::spawn(context.stack_size(), Box::new(worker()))).flatten();
-    let helpers: Vec<Thread> = (1..sources.len()).map_while(|_| context.spawn(worker())).collect();
-
-    let mut dealt: Vec<Vec<Source>> = (0..=helpers.len()).map(|_| Vec::new()).collect();
-    for (index, source) in sources.into_iter().enumerate() {
-        dealt[index % (helpers.len() + 1)].push(source);
+/// The sets of cores that channels connect, each with writers before their readers. One that calls C comes first, to
+/// stay on the main thread.
+fn groups(program: &Program) -> Vec<Vec<usize>> {
+    let (mut readers, mut writers) = (vec![None; program.streams.len()], vec![None; program.streams.len()]);
+    for (index, core) in program.cores.iter().enumerate() {
+        core.reads.iter().for_each(|&stream| readers[stream] = Some(index));
+        core.writes.iter().for_each(|written| writers[written.stream] = Some(index));
     }
-    dealt.into_iter().for_each(|share| shares.push(share));
-    stand_in.map_or_else(worker(), Thread::join);
-    helpers.into_iter().for_each(Thread::join);
+    let upstream = |index: usize| program.cores[index].reads.iter().filter_map(|&stream| writers[stream]);
+    let downstream = |index: usize| program.cores[index].writes.iter().filter_map(|written| readers[written.stream]);
+
+    let mut unplaced: Vec<usize> = (0..program.cores.len()).map(|index| upstream(index).count()).collect();
+    let (mut is_grouped, mut groups) = (vec![false; program.cores.len()], Vec::new());
+    let first_caller = program.cores.iter().position(|core| core.calls_c);
+    for start in first_caller.into_iter().chain(0..program.cores.len()) {
+        let (mut group, mut unvisited) = (Vec::new(), vec![start]);
+        while let Some(index) = unvisited.pop() {
+            if !core::mem::replace(&mut is_grouped[index], true) {
+                group.extend((unplaced[index] == 0).then_some(index));
+                unvisited.extend(upstream(index).chain(downstream(index)));
+            }
+        }
+        let mut placed = 0;
+        while let Some(&writer) = group.get(placed) {
+            for reader in downstream(writer) {
+                unplaced[reader] -= 1;
+                group.extend((unplaced[reader] == 0).then_some(reader));
+            }
+            placed += 1;
+        }
+        groups.extend((!group.is_empty()).then_some(group));
+    }
+    groups
 }

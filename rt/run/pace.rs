@@ -9,7 +9,7 @@ use core::time::Duration;
 use crate::descriptor::Program;
 
 const SLICE: Range<Duration> = Duration::from_micros(500)..Duration::from_millis(2);
-const MOST_STEPS: u64 = 1 << 16;
+const MAX_STEPS: u64 = 1 << 16;
 
 pub struct Pace {
     pub steps: u64,
@@ -18,15 +18,14 @@ pub struct Pace {
 }
 
 impl Pace {
-    pub fn new(program: &Program) -> Pace {
+    pub fn new(program: &Program, goes_step_by_step: bool) -> Pace {
         let (least, most) = match program.cores.len() {
+            _ if goes_step_by_step => (1, 1),
             // Nothing comes out before the end.
             _ if program.streams.is_empty() => (u64::MAX, u64::MAX),
-            // Step by step, the order of the calls into C is the same in every run.
-            _ if program.cores_share_c => (1, 1),
             // In a debugger every slice is slow, and `next` should still lead from one step to the following.
-            1 => (32, MOST_STEPS),
-            _ => (1, MOST_STEPS),
+            1 => (32, MAX_STEPS),
+            _ => (1, MAX_STEPS),
         };
         Pace { steps: least, least, most }
     }

@@ -7,45 +7,41 @@ use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 use core::time::Duration;
 
-use super::Finished;
 use crate::console::{self, Problem, Status, counted};
 use crate::descriptor::{Clock, Program, StreamKind};
-use crate::stream::Streams;
+use crate::instance::Finished;
+use crate::options::streams_of;
+use crate::stream::Setting;
 use crate::sys::{self, STDERR};
 
 /// A shorter run shows no progress.
 const LONG_RUN: Duration = Duration::from_millis(500);
 
 pub struct Tally {
+    setting: &'static Setting,
     started: Duration,
     /// Bytes in all inputs, if they are files and there is a terminal on which to show progress.
     to_read: Option<u64>,
-    read: AtomicU64,
     /// Bytes of records, for each stream.
-    written: Vec<AtomicU64>,
+    records: Vec<AtomicU64>,
     bad_rows: AtomicU64,
     faults: AtomicU64,
 }
 
 impl Tally {
-    pub(super) fn new(program: &Program, streams: &Streams) -> Tally {
-        let size: Option<u64> = streams.inputs.iter().flatten().map(|input| input.size()).sum();
+    pub(super) fn new(setting: &'static Setting, size: Option<u64>) -> Tally {
         Tally {
+            setting,
             started: sys::now(),
             to_read: size.filter(|&size| size > 0 && STDERR.is_terminal()),
-            read: AtomicU64::new(0),
-            written: program.streams.iter().map(|_| AtomicU64::new(0)).collect(),
+            records: setting.program.streams.iter().map(|_| AtomicU64::new(0)).collect(),
             bad_rows: AtomicU64::new(0),
             faults: AtomicU64::new(0),
         }
     }
 
-    pub(super) fn add_read(&self, bytes: u64) {
-        self.read.fetch_add(bytes, Relaxed);
-    }
-
-    pub(super) fn add_written(&self, stream: usize, bytes: usize) {
-        self.written[stream].fetch_add(bytes as u64, Relaxed);
+    pub(super) fn add_records(&self, stream: usize, bytes: usize) {
+        self.records[stream].fetch_add(bytes as u64, Relaxed);
     }
 
     /// Reports a bad row or a faulting step that the run goes on without.
@@ -57,7 +53,7 @@ impl Tally {
 
     pub(super) fn show_progress(&self) {
         if let Some(size) = self.to_read.filter(|_| sys::now() > self.started + LONG_RUN) {
-            let read = self.read.load(Relaxed).min(size);
+            let read = self.setting.bytes_read().min(size);
             console::show_progress(&format!("{}% ({} of {} MB)", read * 100 / size, megabytes(read), megabytes(size)));
         }
     }
@@ -77,22 +73,16 @@ impl Tally {
             format!("{title} {name}: {}, {rate} {noun}s/s\n", counted(count, noun))
         };
         let mut lines = String::new();
-        for Finished { instance, .. } in cores {
-            match instance.core.clock {
-                Clock::Steps(_) => lines += &line("core", &instance.core.name, instance.steps(), "step"),
-                Clock::Per(stream) if program.streams[stream].kind == StreamKind::Input => {
-                    lines += &line("input", &program.streams[stream].name, instance.steps(), "record");
-                }
-                Clock::Per(_) => {}
-            }
+        for Finished { instance, .. } in cores.iter().filter(|core| matches!(core.instance.core.clock, Clock::Steps(_)))
+        {
+            lines += &line("core", &instance.core.name, instance.steps(), "step");
         }
-        for (stream, written) in program.streams.iter().zip(&self.written) {
-            let title = match stream.kind {
-                StreamKind::Input => continue,
-                StreamKind::Channel => "channel",
-                StreamKind::Output => "output",
-            };
-            lines += &line(title, &stream.name, written.load(Relaxed) / stream.size as u64, "record");
+        for (kind, title) in
+            [(StreamKind::Input, "input"), (StreamKind::Channel, "channel"), (StreamKind::Output, "output")]
+        {
+            for (index, stream) in streams_of(program, kind) {
+                lines += &line(title, &stream.name, self.records[index].load(Relaxed) / stream.size as u64, "record");
+            }
         }
         lines + &format!("time: {}.{:06} s", time.as_secs(), time.subsec_micros())
     }

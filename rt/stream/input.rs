@@ -1,137 +1,150 @@
-//! An input, as batches of records.
+//! An input: its files, one after the other.
 
-use alloc::boxed::Box;
+use alloc::collections::VecDeque;
 use alloc::format;
 use alloc::string::String;
 
-use super::{Opened, Reader};
-use crate::console::{self, Problem, counted, listed};
-use crate::csv;
-use crate::descriptor::{Program, Stream};
-use crate::options::{Format, Options};
-use crate::sys::File;
+use super::reader::{Next, Reader};
+use super::setting::Setting;
+use crate::console::{self, Problem, listed, printable};
+use crate::options::{STANDARD, Word};
+use crate::sys::{File, FileKind, STDIN};
+
+const STDIN_NAME: &str = "<stdin>";
 
 pub struct Input {
-    stream: &'static Stream,
-    name: String,
+    setting: &'static Setting,
+    stream: usize,
     reader: Reader,
-    /// Raw records need none: they are used where they were read.
-    decoder: Option<Box<csv::Decoder>>,
-    size: Option<u64>,
+    waiting: VecDeque<InputFile>,
+    is_accepted: bool,
     has_waited: bool,
 }
 
-/// What an input has to give.
-pub enum Next {
-    /// [`Input::records`] has some.
-    Records,
-    /// It has read on, and wants to be asked again.
-    Later,
-    /// Nothing until its pipe or terminal has more.
-    Idle,
-    /// A row that is now passed over.
-    BadRow(Problem),
-    /// Nothing can be read after this.
-    Failure(Problem),
-    End,
+/// A file that has been checked. Of many, the regular ones are open only while they are read.
+pub struct InputFile {
+    pub name: String,
+    pub kind: FileKind,
+    path: Word,
+    file: Option<File>,
+}
+
+impl InputFile {
+    pub fn open(path: Word, stays_open: bool) -> Result<InputFile, Problem> {
+        let name = if path == STANDARD { STDIN_NAME.into() } else { printable(path) };
+        let problem = |error| Problem::io("read", &name, error);
+        let mut file = open(path).map_err(problem)?;
+        let kind = file.kind().map_err(problem)?;
+        let stays_open = stays_open || !matches!(kind, FileKind::Regular { .. });
+        if !stays_open {
+            file.close().map_err(problem)?;
+        }
+        Ok(InputFile { name, kind, path, file: stays_open.then_some(file) })
+    }
+
+    fn reader(&mut self, setting: &'static Setting, stream: usize) -> Result<Reader, Problem> {
+        let file = self
+            .file
+            .take()
+            .map_or_else(|| open(self.path), Ok)
+            .map_err(|error| Problem::io("read", &self.name, error))?;
+        Ok(Reader::new(setting, stream, self.name.clone(), file, !matches!(self.kind, FileKind::Regular { .. })))
+    }
+
+    /// Tries the start of a regular file, and leaves it to be read again.
+    pub fn check_header(&mut self, setting: &'static Setting, stream: usize) -> Result<(), Problem> {
+        if !matches!(self.kind, FileKind::Regular { .. }) {
+            return Ok(());
+        }
+        let was_open = self.file.is_some();
+        let mut reader = self.reader(setting, stream)?;
+        match reader.next() {
+            _ if reader.has_header() => {}
+            Next::BadRow(problem) if !setting.options.keep_going => return Err(problem),
+            Next::Failure(problem) => return Err(problem),
+            _ => {}
+        }
+        let (mut file, problem) = (reader.source.file, |error| Problem::io("read", &self.name, error));
+        file.unread(reader.source.position).map_err(problem)?;
+        if !was_open {
+            return file.close().map_err(problem);
+        }
+        self.file = Some(file);
+        Ok(())
+    }
+}
+
+fn open(path: Word) -> Result<File, crate::sys::Error> {
+    if path == STANDARD { Ok(STDIN) } else { File::inherited(path).map_or_else(|| File::open(path), Ok) }
 }
 
 impl Input {
-    pub(super) fn new(opened: Opened, program: &'static Program, options: &'static Options) -> Input {
-        let Opened { index, stream, name, file, regular, .. } = opened;
-        let decoder = (options.input_format == Format::Csv).then(|| {
-            let columns = csv::Column::all(program, stream, &options.streams[index].fields);
-            Box::new(csv::Decoder::new(name.clone(), columns, stream.size, options.delimiter))
-        });
-        let (reader, size) = (Reader::new(file, regular.is_none()), regular.map(|regular| regular.size));
-        Input { stream, name, reader, decoder, size, has_waited: false }
+    /// There is a file at least.
+    pub fn new(setting: &'static Setting, stream: usize, mut waiting: VecDeque<InputFile>) -> Result<Input, Problem> {
+        let reader = waiting[0].reader(setting, stream)?;
+        waiting.pop_front();
+        Ok(Input { setting, stream, reader, waiting, is_accepted: false, has_waited: false })
     }
 
     pub fn next(&mut self) -> Next {
-        if !self.records().is_empty() {
-            return Next::Records;
-        }
-        let decoded = match &mut self.decoder {
-            Some(decoder) => decoder.decode(&mut self.reader),
-            None => self.truncated_record(),
-        };
-        if let Some(next) = decoded {
+        loop {
+            let position = self.reader.source.position;
+            let next = self.reader.next();
+            self.setting.add_read(self.reader.source.position - position);
+            self.reader.text.warnings.drain(..).for_each(|warning| console::say(&warning));
+            if matches!(next, Next::End)
+                && let Some(mut file) = self.waiting.pop_front()
+            {
+                self.reader.source.file.close().ok();
+                match file.reader(self.setting, self.stream) {
+                    Ok(reader) => self.reader = reader,
+                    Err(problem) => return Next::Failure(problem),
+                }
+                continue;
+            }
+            if !self.is_accepted && (matches!(next, Next::Records | Next::End) || self.reader.has_header()) {
+                self.is_accepted = true;
+                self.setting.accept_input();
+            }
             return next;
         }
-        if self.reader.has_ended {
-            return Next::End;
-        }
-        match (self.reader.refill(), &mut self.decoder) {
-            (Err(error), _) => Next::Failure(Problem::io("read", &self.name, error)),
-            (Ok(None), Some(decoder)) => decoder.on_idle(&mut self.reader),
-            (Ok(None), None) => Next::Idle,
-            (Ok(Some(count)), Some(decoder)) => {
-                decoder.on_read(&mut self.reader, count);
-                Next::Later
-            }
-            (Ok(Some(_)), None) => Next::Later,
-        }
     }
 
-    fn truncated_record(&mut self) -> Option<Next> {
-        let length = self.reader.unread().len();
-        if !self.reader.has_ended || length == 0 {
-            return None;
-        }
-        let (found, Stream { name, size, .. }) = (counted(length as u64, "byte"), self.stream);
-        let cause =
-            format!("record {} is truncated: it has {found}, and a record of {name} has {size}", self.raw_number());
-        self.reader.consume(length);
-        Some(Next::BadRow(Problem::bad_input(&self.name, &cause)))
-    }
-
-    /// Whole, aligned records.
     pub fn records(&self) -> &[u8] {
-        let unread = self.reader.unread();
-        match &self.decoder {
-            Some(decoder) => decoder.records(),
-            None => &unread[..unread.len() - unread.len() % self.stream.size],
-        }
+        self.reader.records()
     }
 
-    /// Moves past so many bytes of the records.
     pub fn consume(&mut self, length: usize) {
-        match &mut self.decoder {
-            Some(decoder) => decoder.consume(length),
-            None => self.reader.consume(length),
-        }
+        self.reader.consume(length);
     }
 
-    /// Says where the record came from that is so many bytes into the records.
-    pub fn origin(&self, offset: usize) -> String {
-        let index = (offset / self.stream.size) as u64;
-        match &self.decoder {
-            Some(decoder) => format!("the record is from line {} of {}", decoder.line_of(index), self.name),
-            None => format!("the record is number {} of {}", self.raw_number() + index, self.name),
-        }
+    /// Says where the first of the records came from.
+    pub fn origin(&self) -> String {
+        self.reader.origin()
     }
 
-    /// The number, from 1, of the first unread raw record.
-    fn raw_number(&self) -> u64 {
-        (self.reader.position - self.reader.unread().len() as u64) / self.stream.size as u64 + 1
+    /// Whether it has no record until its pipe or terminal has more.
+    pub fn is_idle(&self) -> bool {
+        self.reader.text.is_paused && self.records().is_empty()
     }
 
-    /// Bytes read so far.
-    pub fn position(&self) -> u64 {
-        self.reader.position
+    /// Whether [`Input::stock`] would take more.
+    pub fn has_room(&self) -> bool {
+        self.reader.has_room()
     }
 
-    /// The size of a regular file.
-    pub fn size(&self) -> Option<u64> {
-        self.size
+    /// Takes in what a pipe has before it is needed, and tells whether anything has changed.
+    pub fn stock(&mut self) -> bool {
+        self.reader.stock()
     }
 
     /// To be called before waiting for the file that it gives.
     pub fn before_waiting(&mut self) -> &File {
-        if !core::mem::replace(&mut self.has_waited, true) && self.reader.file.is_terminal() {
-            let (name, fields) = (&self.stream.name, listed(self.stream.fields.iter().map(|field| &field.name)));
+        let (file, stream) = (&self.reader.source.file, &self.setting.program.streams[self.stream]);
+        if !core::mem::replace(&mut self.has_waited, true) && file.is_terminal() {
+            let (name, fields) = (&stream.name, listed(stream.fields.iter().map(|field| &field.name)));
             console::say(&format!("note: waiting for {name} ({fields}) from the terminal; Ctrl-D ends the input"));
         }
-        &self.reader.file
+        file
     }
 }

@@ -1,87 +1,145 @@
 //! An output, which takes batches of records.
 
-use alloc::string::String;
+use alloc::boxed::Box;
+use alloc::collections::VecDeque;
 use alloc::vec;
 use alloc::vec::Vec;
+use core::mem;
 
-use super::{Opened, Writer};
-use crate::console::Problem;
-use crate::csv;
-use crate::descriptor::{Program, Stream};
+use super::setting::Setting;
+use super::sink::Sink;
+use crate::cell::Column;
+use crate::encoder::{Encoder, Sheet};
+use crate::json;
 use crate::options::Format;
-use crate::sys::{self, stop};
+use crate::pool::Pending;
+
+/// Bytes of records that are worth a job, and a system call.
+const PIECE: usize = 128 << 10;
+/// Copying so many raw bytes would cost more than the system call that it saves.
+const WORTH_A_WRITE: usize = 16 << 10;
 
 pub struct Output {
-    name: String,
-    writer: Writer,
+    setting: &'static Setting,
+    sink: Sink,
     encoding: Encoding,
-    /// Whether the program has no other output, which a closed pipe here would cut short.
-    is_alone: bool,
-    has_failed: bool,
+    /// Whether the header has been written.
+    has_begun: bool,
+    /// What has come since the last job was given out.
+    piece: Piece,
+    jobs: VecDeque<Pending<Piece>>,
+    /// Bytes of records so far.
+    total: u64,
 }
 
 enum Encoding {
-    Csv(csv::Encoder),
+    Text(&'static Encoder),
     /// With a mask that clears the padding of some records, if they have any.
     Raw(Option<Vec<u8>>),
 }
 
+#[derive(Default)]
+struct Piece {
+    records: Vec<u8>,
+    sheet: Sheet,
+}
+
 impl Output {
-    pub(super) fn new(opened: Opened, program: &'static Program, format: Format, is_alone: bool) -> Output {
-        let Opened { stream, name, file, .. } = opened;
-        let encoding = match format {
-            Format::Csv => Encoding::Csv(csv::Encoder::new(program, stream)),
-            Format::Raw => Encoding::Raw(padding_mask(stream)),
+    pub(super) fn new(setting: &'static Setting, stream: usize, sink: Sink) -> Output {
+        let Setting { program, options, .. } = setting;
+        let (stream, columns) = (&program.streams[stream], &options.streams[stream].columns);
+        let text = |encoder| Encoding::Text(Box::leak(Box::new(encoder)));
+        let encoding = match options.output_format {
+            Format::Csv => text(Encoder::csv(columns, stream.size, options.dialect.is_verbatim)),
+            Format::JsonLines => {
+                text(Encoder::json(columns, stream.size, &json::layout(program, &stream.fields, columns)))
+            }
+            Format::Raw => Encoding::Raw(padding_mask(columns, stream.size)),
         };
-        let mut output = Output { name, writer: Writer::new(file), encoding, is_alone, has_failed: false };
-        if format == Format::Csv {
-            output.attempt(|output| output.writer.write(csv::Encoder::header(stream).as_bytes()));
-        }
-        output
+        Output { setting, sink, encoding, has_begun: false, piece: Piece::default(), jobs: VecDeque::new(), total: 0 }
     }
 
     pub fn write(&mut self, records: &mut [u8]) {
-        self.attempt(|Output { writer, encoding, .. }| match encoding {
-            Encoding::Csv(encoder) => encoder.write(records, writer),
-            Encoding::Raw(None) => writer.write(records),
-            Encoding::Raw(Some(mask)) => {
-                for part in records.chunks_mut(mask.len()) {
-                    part.iter_mut().zip(&*mask).for_each(|(byte, kept)| *byte &= kept);
-                }
-                writer.write(records)
+        self.begin();
+        self.total += records.len() as u64;
+        if let Encoding::Raw(mask) = &self.encoding {
+            if let Some(mask) = mask {
+                records
+                    .chunks_mut(mask.len())
+                    .for_each(|part| part.iter_mut().zip(mask).for_each(|(byte, kept)| *byte &= kept));
             }
-        });
+            if records.len() >= WORTH_A_WRITE {
+                self.flush();
+                return self.sink.write(records);
+            }
+        }
+        self.piece.records.extend_from_slice(records);
+        let (pool, depth) = (&self.setting.pool, self.setting.pool.depth(self.total));
+        match self.encoding {
+            // Its reader may be waiting for this very record before it reads on in another pipe.
+            _ if matches!(self.sink, Sink::Spooled { .. }) => self.flush(),
+            _ if self.piece.records.len() < PIECE => {}
+            Encoding::Text(encoder) if depth > 0 => {
+                let mut piece = mem::take(&mut self.piece);
+                self.jobs.push_back(pool.submit(move || {
+                    encoder.encode(&piece.records, &mut piece.sheet);
+                    piece.records.clear();
+                    piece
+                }));
+                if self.jobs.len() > depth {
+                    self.piece = self.finish_job().unwrap_or_default();
+                }
+            }
+            _ => self.flush(),
+        }
     }
 
+    /// Writes out all records so far. An earlier run's file is kept for as long as an input may yet be refused.
     pub fn flush(&mut self) {
-        self.attempt(|output| output.writer.flush());
+        if !self.sink.is_stale() || self.setting.accepts_all_inputs() {
+            self.begin();
+        }
+        while self.finish_job().is_some() {}
+        let Piece { records, sheet } = &mut self.piece;
+        match self.encoding {
+            _ if records.is_empty() => {}
+            Encoding::Text(encoder) => {
+                encoder.encode(records, sheet);
+                self.sink.write(sheet.text());
+            }
+            Encoding::Raw(_) => self.sink.write(records),
+        }
+        records.clear();
     }
 
-    pub fn close(&mut self) {
-        self.attempt(|output| output.writer.close());
+    pub fn close(&mut self, is_complete: bool) {
+        if is_complete {
+            self.begin();
+        }
+        self.flush();
+        self.sink.close();
     }
 
-    /// A failure stops the whole program.
-    fn attempt(&mut self, action: impl FnOnce(&mut Output) -> Result<(), sys::Error>) {
-        if self.has_failed {
-            return;
+    fn begin(&mut self) {
+        if !mem::replace(&mut self.has_begun, true) {
+            self.sink.write(if let Encoding::Text(encoder) = self.encoding { &encoder.header } else { b"" });
         }
-        match action(self) {
-            Ok(()) => return,
-            Err(sys::Error::BROKEN_PIPE) if self.is_alone => {}
-            Err(sys::Error::BROKEN_PIPE) => stop::note_broken_pipe(),
-            Err(error) => Problem::io("write", &self.name, error).report(),
-        }
-        self.has_failed = true;
-        stop::request();
+    }
+
+    /// Writes out the oldest job, and gives its piece for another use.
+    fn finish_job(&mut self) -> Option<Piece> {
+        let piece = self.setting.pool.wait(self.jobs.pop_front()?);
+        self.sink.write(piece.sheet.text());
+        Some(piece)
     }
 }
 
 /// Generated code may leave anything in padding. The mask spans many records, so that applying it vectorises.
-fn padding_mask(stream: &Stream) -> Option<Vec<u8>> {
-    let mut mask = vec![0; stream.size];
-    for field in &stream.fields {
-        mask[field.offset..][..field.scalar.size()].fill(0xFF);
+fn padding_mask(columns: &[Column], size: usize) -> Option<Vec<u8>> {
+    let mut mask = vec![0; size];
+    for Column { part, .. } in columns {
+        mask[part.offset..][..part.content.size()].fill(0xFF);
+        part.presence.inspect(|&presence| mask[presence] = 0xFF);
     }
-    mask.contains(&0).then(|| mask.repeat(1024usize.div_ceil(stream.size)))
+    mask.contains(&0).then(|| mask.repeat(1024usize.div_ceil(size)))
 }

@@ -3,12 +3,14 @@
 use alloc::vec::Vec;
 use core::ffi::c_int;
 use core::mem::{self, MaybeUninit};
+use core::ptr;
+use core::time::Duration;
 
-use libc::syscall;
+use libc::{AT_FDCWD, syscall};
 
 use super::{Error, retry};
 
-/// It stays open until [`File::close`] or the end of the process.
+/// It is closed by [`File::close`] or the end of the process.
 pub struct File(pub(super) c_int);
 
 pub const STDIN: File = File(0);
@@ -19,25 +21,49 @@ pub const STDERR: File = File(2);
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct FileId(libc::dev_t, libc::ino_t);
 
-/// What is known of a file that is no pipe or device.
-#[derive(Clone, Copy)]
-pub struct Regular {
-    pub id: FileId,
-    pub size: u64,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    Regular {
+        id: FileId,
+        size: u64,
+    },
+    /// Or a socket.
+    Pipe,
+    Device,
+}
+
+/// What came of opening a path for writing.
+pub enum Created {
+    New(File),
+    /// With its contents as they were.
+    Existing(File),
+    /// A named pipe that nobody reads yet.
+    Unread,
+}
+
+impl FileKind {
+    /// Whether both are one regular file.
+    pub fn is_same_file(self, other: FileKind) -> bool {
+        matches!((self, other), (FileKind::Regular { id, .. }, FileKind::Regular { id: other, .. }) if id == other)
+    }
 }
 
 impl File {
     /// Opens a file for reading, without waiting for a named pipe's writer.
     pub fn open(path: &[u8]) -> Result<File, Error> {
-        File::open_with(path, libc::O_RDONLY | libc::O_NONBLOCK)
+        File::open_at_once(path, libc::O_RDONLY)
     }
 
-    /// Opens a file for writing and leaves its contents. The flag tells whether the file is new.
-    pub fn create(path: &[u8]) -> Result<(File, bool), Error> {
+    /// Opens a file for writing, without waiting for a named pipe's reader.
+    pub fn create(path: &[u8]) -> Result<Created, Error> {
         let flags = libc::O_WRONLY | libc::O_CREAT;
+        let is_pipe = || status_of(path).is_ok_and(|status| status.st_mode & libc::S_IFMT == libc::S_IFIFO);
         match File::open_with(path, flags | libc::O_EXCL) {
-            Err(Error(libc::EEXIST)) => Ok((File::open_with(path, flags)?, false)),
-            created => Ok((created?, true)),
+            Err(Error(libc::EEXIST)) => match File::open_at_once(path, flags) {
+                Err(Error(libc::ENXIO)) if is_pipe() => Ok(Created::Unread),
+                opened => opened.map(Created::Existing),
+            },
+            created => created.map(Created::New),
         }
     }
 
@@ -45,10 +71,48 @@ impl File {
         File::open_with(path, libc::O_WRONLY | libc::O_CREAT | libc::O_APPEND)
     }
 
+    /// A copy of the descriptor that a path such as `/dev/stdout` or `/dev/fd/3` stands for. Opening it anew would
+    /// lose its position and its mode.
+    pub fn inherited(path: &[u8]) -> Option<File> {
+        const MAX_LINKS: usize = 40;
+        let mut path = path.to_vec();
+        for _ in 0..MAX_LINKS {
+            let target = link_target(&path)?;
+            let name = path.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1);
+            if let Some(file) = str::from_utf8(&path[name..]).ok().and_then(|name| name.parse().ok()).map(File)
+                && file.status().is_ok_and(|own| status_of(&path).is_ok_and(|named| id(&own) == id(&named)))
+            {
+                return file.duplicate().ok();
+            }
+            path.truncate(if target.starts_with(b"/") { 0 } else { name });
+            path.extend(target);
+        }
+        None
+    }
+
+    /// A descriptor that is readable from [`File::raise`] until it is read.
+    pub(super) fn event() -> Result<File, Error> {
+        // SAFETY: `eventfd2` takes any numbers.
+        let made = retry(|| unsafe { syscall(libc::SYS_eventfd2, 0, libc::EFD_CLOEXEC | libc::EFD_NONBLOCK) });
+        File(made? as c_int).clear_of_standard_streams()
+    }
+
+    pub(super) fn raise(&self) {
+        self.write_all(&1u64.to_ne_bytes()).ok();
+    }
+
+    fn open_at_once(path: &[u8], flags: c_int) -> Result<File, Error> {
+        match File::open_with(path, flags | libc::O_NONBLOCK) {
+            // Another process holds a lease, and has now been asked to give it up.
+            Err(Error(libc::EAGAIN)) => File::open_with(path, flags),
+            opened => opened,
+        }
+    }
+
     fn open_with(path: &[u8], flags: c_int) -> Result<File, Error> {
-        let path = terminated(path);
+        let (path, flags) = (terminated(path), flags | libc::O_CLOEXEC | libc::O_NOCTTY);
         // SAFETY: `path` ends in a zero byte.
-        let opened = retry(|| unsafe { syscall(libc::SYS_open, path.as_ptr(), flags | libc::O_CLOEXEC, 0o666) });
+        let opened = retry(|| unsafe { syscall(libc::SYS_openat, AT_FDCWD, path.as_ptr(), flags, 0o666) });
         File(opened? as c_int).clear_of_standard_streams()
     }
 
@@ -57,26 +121,31 @@ impl File {
         if self.0 > STDERR.0 {
             return Ok(self);
         }
+        let moved = self.duplicate();
         // SAFETY: the descriptor is this value's own, and ends with it.
-        unsafe {
-            let moved = retry(|| libc::fcntl(self.0, libc::F_DUPFD_CLOEXEC, STDERR.0 + 1).into());
-            syscall(libc::SYS_close, self.0);
-            Ok(File(moved? as c_int))
+        unsafe { syscall(libc::SYS_close, self.0) };
+        moved
+    }
+
+    fn duplicate(&self) -> Result<File, Error> {
+        // SAFETY: this command takes any numbers.
+        let copy = retry(|| unsafe { syscall(libc::SYS_fcntl, self.0, libc::F_DUPFD_CLOEXEC, STDERR.0 + 1) });
+        Ok(File(copy? as c_int))
+    }
+
+    /// A folder is an error.
+    pub fn kind(&self) -> Result<FileKind, Error> {
+        let status = self.status()?;
+        match status.st_mode & libc::S_IFMT {
+            libc::S_IFDIR => Err(Error(libc::EISDIR)),
+            libc::S_IFREG => Ok(FileKind::Regular { id: id(&status), size: status.st_size as u64 }),
+            libc::S_IFIFO | libc::S_IFSOCK => Ok(FileKind::Pipe),
+            _ => Ok(FileKind::Device),
         }
     }
 
-    /// Gives `None` for a pipe or a device, and an error for a folder.
-    pub fn regular(&self) -> Result<Option<Regular>, Error> {
-        let mut status = MaybeUninit::<libc::stat>::uninit();
-        // SAFETY: `status` is writable.
-        retry(|| unsafe { syscall(libc::SYS_fstat, self.0, status.as_mut_ptr()) })?;
-        // SAFETY: `fstat` has filled it.
-        let libc::stat { st_mode, st_dev, st_ino, st_size, .. } = unsafe { status.assume_init() };
-        match st_mode & libc::S_IFMT {
-            libc::S_IFDIR => Err(Error(libc::EISDIR)),
-            libc::S_IFREG => Ok(Some(Regular { id: FileId(st_dev, st_ino), size: st_size as u64 })),
-            _ => Ok(None),
-        }
+    fn status(&self) -> Result<libc::stat, Error> {
+        status_at(self.0, b"", libc::AT_EMPTY_PATH)
     }
 
     pub fn is_terminal(&self) -> bool {
@@ -89,9 +158,15 @@ impl File {
         retry(|| unsafe { syscall(libc::SYS_ftruncate, self.0, 0u64) }).map(drop)
     }
 
+    /// Goes back over bytes that have been read.
+    pub fn unread(&self, count: u64) -> Result<(), Error> {
+        // SAFETY: `lseek` takes any numbers.
+        retry(|| unsafe { syscall(libc::SYS_lseek, self.0, -(count as i64), libc::SEEK_CUR) }).map(drop)
+    }
+
     /// Whether a read would return at once.
     pub fn is_ready(&self) -> bool {
-        poll(&mut [self.event(libc::POLLIN)], 0)
+        poll(&mut [self.interest(libc::POLLIN)], Some(Duration::ZERO))
     }
 
     /// Gives `None` if a pipe has nothing yet, and 0 at the end.
@@ -107,7 +182,7 @@ impl File {
         while !bytes.is_empty() {
             // SAFETY: `bytes` is readable for its length.
             match retry(|| unsafe { syscall(libc::SYS_write, self.0, bytes.as_ptr(), bytes.len()) }) {
-                Err(Error(libc::EAGAIN)) => _ = poll(&mut [self.event(libc::POLLOUT)], FOREVER),
+                Err(Error(libc::EAGAIN)) => _ = poll(&mut [self.interest(libc::POLLOUT)], None),
                 written => bytes = &bytes[written?..],
             }
         }
@@ -123,23 +198,53 @@ impl File {
         Ok(())
     }
 
-    pub(super) fn event(&self, events: i16) -> libc::pollfd {
+    fn interest(&self, events: i16) -> libc::pollfd {
         libc::pollfd { fd: self.0, events, revents: 0 }
     }
 }
 
-pub(super) const FOREVER: c_int = -1;
+/// Waits until one of the files can be read, or the time is up.
+pub fn wait_for(files: &[&File], limit: Option<Duration>) {
+    poll(&mut files.iter().map(|file| file.interest(libc::POLLIN)).collect::<Vec<_>>(), limit);
+}
 
 /// Whether one of the events happens in time.
-pub(super) fn poll(events: &mut [libc::pollfd], milliseconds: c_int) -> bool {
-    // SAFETY: `events` is writable for its length.
-    retry(|| unsafe { syscall(libc::SYS_poll, events.as_mut_ptr(), events.len(), milliseconds) }) != Ok(0)
+fn poll(events: &mut [libc::pollfd], limit: Option<Duration>) -> bool {
+    let mut limit = limit.map(|time| libc::timespec { tv_sec: time.as_secs() as _, tv_nsec: time.subsec_nanos() as _ });
+    let limit = limit.as_mut().map_or(ptr::null_mut(), ptr::from_mut);
+    // SAFETY: `events` is writable for its length, and so is the limit if there is one.
+    retry(|| unsafe { syscall(libc::SYS_ppoll, events.as_mut_ptr(), events.len(), limit, 0usize, 0usize) }) != Ok(0)
 }
 
 /// Removes a file if it can.
 pub fn remove(path: &[u8]) {
     // SAFETY: the path ends in a zero byte.
-    unsafe { syscall(libc::SYS_unlink, terminated(path).as_ptr()) };
+    unsafe { syscall(libc::SYS_unlinkat, AT_FDCWD, terminated(path).as_ptr(), 0) };
+}
+
+fn link_target(path: &[u8]) -> Option<Vec<u8>> {
+    let (path, mut target) = (terminated(path), alloc::vec![0u8; libc::PATH_MAX as usize]);
+    // SAFETY: `path` ends in a zero byte, and `target` is writable for its length.
+    let read = || unsafe { syscall(libc::SYS_readlinkat, AT_FDCWD, path.as_ptr(), target.as_mut_ptr(), target.len()) };
+    let length = retry(read).ok()?;
+    target.truncate(length);
+    Some(target)
+}
+
+fn status_of(path: &[u8]) -> Result<libc::stat, Error> {
+    status_at(AT_FDCWD, path, 0)
+}
+
+fn status_at(descriptor: c_int, path: &[u8], flags: c_int) -> Result<libc::stat, Error> {
+    let (path, mut status) = (terminated(path), MaybeUninit::<libc::stat>::uninit());
+    // SAFETY: `path` ends in a zero byte, and `status` is writable.
+    retry(|| unsafe { syscall(libc::SYS_newfstatat, descriptor, path.as_ptr(), status.as_mut_ptr(), flags) })?;
+    // SAFETY: the call has filled it.
+    Ok(unsafe { status.assume_init() })
+}
+
+fn id(status: &libc::stat) -> FileId {
+    FileId(status.st_dev, status.st_ino)
 }
 
 fn terminated(path: &[u8]) -> Vec<u8> {

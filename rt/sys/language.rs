@@ -51,7 +51,7 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 }
 
 // Nothing unwinds, but the precompiled `alloc` names these two. As local symbols they meet no other definition.
-core::arch::global_asm!(".text", "rust_eh_personality:", "_Unwind_Resume:", "jmp {}", sym defect);
+core::arch::global_asm!(".set rust_eh_personality, {0}", ".set _Unwind_Resume, {0}", sym defect);
 
 fn defect() -> ! {
     STDERR.write_all(b"error: this is a defect of l1c's runtime; please report it\n").ok();

@@ -6,7 +6,12 @@
 mod file;
 #[cfg(not(test))]
 mod language;
+#[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
+#[cfg_attr(target_arch = "riscv64", path = "riscv64.rs")]
+mod processor;
 pub mod stop;
+mod sync;
 mod thread;
 
 use alloc::vec::Vec;
@@ -14,8 +19,10 @@ use core::ffi::{CStr, c_char, c_int, c_long};
 use core::time::Duration;
 use core::{fmt, ptr};
 
-pub use file::{File, Regular, STDERR, STDIN, STDOUT, remove};
-pub use thread::{Queue, Thread, processors};
+pub use file::{Created, File, FileKind, STDERR, STDIN, STDOUT, remove, wait_for};
+pub use processor::reset_floating_point;
+pub use sync::{Queue, Shared, Waker};
+pub use thread::{Thread, processors};
 
 /// An `errno`.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,10 +1,13 @@
 //! Text to values, in every spelling that the runtime accepts.
 
+use alloc::borrow::Cow;
 use alloc::format;
 use alloc::string::String;
 
-use super::{Bits, Type};
-use crate::descriptor::{Enum, Scalar};
+use super::element::Element;
+use super::time::Moment;
+use crate::descriptor::{Enum, Scalar, Unit};
+use crate::memory::Bits;
 
 /// Why a text is not a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,67 +18,124 @@ pub enum Flaw {
     OutOfRange,
     /// It is several members of an enum but for letter case.
     Ambiguous,
+    /// It is a number, for a time or duration that has no unit.
+    NoUnit,
 }
 
 impl Flaw {
     /// What is wrong, as the end of a sentence that begins with the text.
-    pub fn describe(self, wanted: Type) -> String {
-        match self {
-            Flaw::Empty => format!("is empty, but must hold a value of type {wanted}"),
-            Flaw::Malformed if wanted.enumeration.is_some() => format!("is not a member of {}", wanted.in_full()),
-            Flaw::Malformed if wanted.is_integer() => format!("is not an integer ({wanted})"),
-            Flaw::Malformed if wanted.is_number() => format!("is not a number ({wanted})"),
-            Flaw::Malformed => "is not a bool (true, false, 1 or 0)".into(),
-            Flaw::NotWhole => format!("is not a whole number, as {wanted} needs"),
-            Flaw::OutOfRange if wanted.is_integer() => {
-                let [least, greatest] = [true, false].map(|negative| wanted.scalar.greatest_magnitude(negative));
+    pub fn describe(self, wanted: Element) -> String {
+        let is_temporal = matches!(wanted, Element::Time(_) | Element::Duration(_));
+        match (self, wanted) {
+            (Flaw::Empty, _) => format!("is empty, but must hold a value of type {wanted}"),
+            (Flaw::Malformed, Element::Enum(_)) => format!("is not a member of {}", wanted.in_full()),
+            (Flaw::Malformed, Element::Time(_)) => "is not an ISO 8601 date or time".into(),
+            (Flaw::Malformed, Element::Duration(_)) => "is not a duration, such as 1.5s or 200ms".into(),
+            (Flaw::Malformed, _) if wanted.is_integer() => format!("is not an integer ({wanted})"),
+            (Flaw::Malformed, _) if wanted.is_number() => format!("is not a number ({wanted})"),
+            (Flaw::Malformed, _) => "is not a bool (true, false, 1 or 0)".into(),
+            (Flaw::NotWhole, _) if is_temporal => "is not a whole number of nanoseconds".into(),
+            (Flaw::NotWhole, _) => format!("is not a whole number, as {wanted} needs"),
+            (Flaw::OutOfRange, Element::Scalar(scalar)) if wanted.is_integer() => {
+                let [least, greatest] = [true, false].map(|negative| scalar.greatest_magnitude(negative));
                 let sign = if least == 0 { "" } else { "-" };
                 format!("is outside the range of {wanted} ({sign}{least} to {greatest})")
             }
-            Flaw::OutOfRange => format!("is outside the range of {wanted}"),
-            Flaw::Ambiguous => format!("could be several members of {}: match one's letter case", wanted.in_full()),
+            (Flaw::OutOfRange, Element::Time(_)) => {
+                format!("is outside the range of {} (the years 1677 to 2262)", wanted.in_full())
+            }
+            (Flaw::OutOfRange, _) => format!("is outside the range of {}", wanted.in_full()),
+            (Flaw::Ambiguous, _) => {
+                format!("could be several members of {}: match one's letter case", wanted.in_full())
+            }
+            (Flaw::NoUnit, _) => format!("is a number without a unit, not a {wanted}"),
         }
     }
 }
 
-impl Type {
+impl Element {
     /// Reads a text that has no outer spaces.
     pub fn parse(self, text: &[u8]) -> Result<Bits, Flaw> {
         if text.is_empty() {
             return Err(Flaw::Empty);
         }
-        if let Some(enumeration) = self.enumeration {
-            return member(enumeration, text);
-        }
-        match self.scalar {
-            Scalar::Bool if text == b"1" || text.eq_ignore_ascii_case(b"true") => Ok(1),
-            Scalar::Bool if text == b"0" || text.eq_ignore_ascii_case(b"false") => Ok(0),
-            Scalar::Bool => Err(Flaw::Malformed),
-            Scalar::F32 => float(text, f32::is_infinite).map(|number| number.to_bits().into()),
-            Scalar::F64 => float(text, f64::is_infinite).map(f64::to_bits),
-            integer => {
-                let (negative, digits) = signed(text);
-                let magnitude = match digits {
-                    [b'0', b'x' | b'X', digits @ ..] => natural(digits, 16)?,
-                    _ => whole(digits)?,
-                };
-                integer.integer(negative, magnitude).ok_or(Flaw::OutOfRange)
+        let text = &*with_ascii_minus(text);
+        match self {
+            Element::Scalar(Scalar::Bool) if text == b"1" || text.eq_ignore_ascii_case(b"true") => Ok(1),
+            Element::Scalar(Scalar::Bool) if text == b"0" || text.eq_ignore_ascii_case(b"false") => Ok(0),
+            Element::Scalar(Scalar::Bool) => Err(Flaw::Malformed),
+            Element::Scalar(Scalar::F32) => float(text, f32::is_infinite).map(|number| number.to_bits().into()),
+            Element::Scalar(Scalar::F64) => float(text, f64::is_infinite).map(f64::to_bits),
+            Element::Scalar(scalar) => integer(text, scalar),
+            Element::Enum(enumeration) => member(enumeration, text),
+            Element::Time(unit) | Element::Duration(unit) if is_decimal(text) => {
+                scaled(text, unit.ok_or(Flaw::NoUnit)?.0.into(), Scalar::I64)
             }
+            Element::Time(_) => Moment::parse(text).ok_or(Flaw::Malformed)?.nanoseconds().ok_or(Flaw::OutOfRange),
+            Element::Duration(_) => duration(text),
         }
     }
+
+    /// Reads a date or time as a count of units since 1970, in this number type.
+    pub fn parse_moment(self, text: &[u8], unit: Unit) -> Result<Bits, Flaw> {
+        let moment = Moment::parse(&with_ascii_minus(text)).ok_or(Flaw::Malformed)?;
+        // Decimal text is exact for an integer, and rounds only once for a float.
+        moment.count(unit, self.scalar()).map_or_else(|| self.parse(moment.decimal(unit).as_bytes()), Ok)
+    }
+}
+
+/// Replaces U+2212, which typesetters and some locales write.
+pub fn with_ascii_minus(text: &[u8]) -> Cow<'_, [u8]> {
+    if text.is_ascii() { text.into() } else { String::from_utf8_lossy(text).replace('−', "-").into_bytes().into() }
+}
+
+/// Whether it is a number such as `-12`, `.5` or `1e-3`.
+pub fn is_decimal(text: &[u8]) -> bool {
+    Decimal::of(signed(text).1).is_some()
+}
+
+/// Reads hexadecimal digits, with or without `0x`.
+pub fn hexadecimal(text: &[u8], scalar: Scalar) -> Result<Bits, Flaw> {
+    let (negative, digits) = signed(text);
+    let ([b'0', b'x' | b'X', digits @ ..] | digits) = digits;
+    scalar.integer(negative, natural(digits, 16)?).ok_or(Flaw::OutOfRange)
+}
+
+fn integer(text: &[u8], scalar: Scalar) -> Result<Bits, Flaw> {
+    let digits = signed(text).1;
+    if matches!(digits, [b'0', b'x' | b'X', ..]) {
+        return hexadecimal(text, scalar);
+    }
+    // `1E2` is as likely to be hexadecimal.
+    if digits.iter().all(u8::is_ascii_hexdigit) && !digits.iter().all(u8::is_ascii_digit) {
+        return Err(Flaw::Malformed);
+    }
+    scaled(text, 1, scalar)
 }
 
 fn member(enumeration: &Enum, text: &[u8]) -> Result<Bits, Flaw> {
     let mut found = Err(Flaw::Malformed);
-    for (number, member) in (0..).zip(&enumeration.members) {
-        if member.as_bytes().eq_ignore_ascii_case(text) {
-            if member.as_bytes() == text {
-                return Ok(number);
-            }
-            found = if found == Err(Flaw::Malformed) { Ok(number) } else { Err(Flaw::Ambiguous) };
+    for (name, number) in enumeration.named(text) {
+        if name.as_bytes() == text {
+            return Ok(*number);
         }
+        found = if found == Err(Flaw::Malformed) { Ok(*number) } else { Err(Flaw::Ambiguous) };
     }
-    found
+    let number = || integer(text, enumeration.scalar).ok().filter(|&number| enumeration.name_of(number).is_some());
+    found.or_else(|flaw| number().ok_or(flaw))
+}
+
+fn duration(text: &[u8]) -> Result<Bits, Flaw> {
+    const MINUTE: u64 = 60 * Unit::SECOND.0 as u64;
+    let letters = text.iter().rev().take_while(|byte| byte.is_ascii_alphabetic()).count();
+    let (number, unit) = text.split_at(text.len() - letters);
+    let unit = match &*unit.to_ascii_lowercase() {
+        b"min" => MINUTE,
+        b"h" => 60 * MINUTE,
+        b"d" => 24 * 60 * MINUTE,
+        name => Unit::from_name(name).ok_or(Flaw::Malformed)?.0.into(),
+    };
+    scaled(number.trim_ascii_end(), unit, Scalar::I64)
 }
 
 fn float<F: fast_float2::FastFloat>(text: &[u8], is_infinite: fn(F) -> bool) -> Result<F, Flaw> {
@@ -100,27 +160,49 @@ fn natural(digits: &[u8], radix: u32) -> Result<u64, Flaw> {
     if digits.is_empty() { Err(Flaw::Malformed) } else { number.ok_or(Flaw::OutOfRange) }
 }
 
-/// The exact value of a decimal such as `12`, `12.0` or `1.2e3`. Through a float, large ones would lose digits.
-fn whole(text: &[u8]) -> Result<u64, Flaw> {
-    let (mantissa, exponent) = split(text, b"eE").unwrap_or((text, b"0"));
-    let (integer, fraction) = split(mantissa, b".").unwrap_or((mantissa, b""));
-    let digits = || integer.iter().chain(fraction);
-    if digits().next().is_none() || !digits().all(u8::is_ascii_digit) {
-        return Err(Flaw::Malformed);
+/// The exact product of a decimal and a factor, as an integer. Through a float, large ones would lose digits.
+fn scaled(text: &[u8], factor: u64, scalar: Scalar) -> Result<Bits, Flaw> {
+    /// So many zeros take any number but 0 out of range, or leave it a fraction.
+    const MAX_ZEROS: usize = 20;
+    let (negative, unsigned) = signed(text);
+    let Decimal { integer, fraction, exponent } = Decimal::of(unsigned).ok_or(Flaw::Malformed)?;
+    let point = exponent.saturating_add_unsigned(integer.len());
+    let zeros = |count: usize| core::iter::repeat_n(0, count.min(MAX_ZEROS));
+    let digits = || integer.iter().chain(fraction).map(|digit| u64::from(digit - b'0'));
+    let before = point.max(0).unsigned_abs();
+
+    // If the fraction's product is whole, so is that of each of its tails.
+    let after = digits().rev().take((integer.len() + fraction.len()).saturating_sub(before));
+    let prepend = |tail: u64, digit: u64| Some(tail + digit * factor).filter(|sum| sum % 10 == 0).map(|sum| sum / 10);
+    let part = after.chain(zeros(point.min(0).unsigned_abs())).try_fold(0, prepend).ok_or(Flaw::NotWhole)?;
+
+    let append = |number: u64, digit| number.checked_mul(10)?.checked_add(digit);
+    let whole = digits().chain(zeros(MAX_ZEROS)).take(before).try_fold(0, append);
+    let magnitude = whole.and_then(|whole| whole.checked_mul(factor)?.checked_add(part));
+    magnitude.and_then(|magnitude| scalar.integer(negative, magnitude)).ok_or(Flaw::OutOfRange)
+}
+
+/// The parts of an unsigned number such as `12`, `12.0` or `1.2e3`.
+struct Decimal<'a> {
+    integer: &'a [u8],
+    fraction: &'a [u8],
+    exponent: isize,
+}
+
+impl Decimal<'_> {
+    fn of(text: &[u8]) -> Option<Decimal<'_>> {
+        let (mantissa, exponent) = split(text, b"eE").unwrap_or((text, b"0"));
+        let (integer, fraction) = split(mantissa, b".").unwrap_or((mantissa, b""));
+        if integer.len() + fraction.len() == 0 || !integer.iter().chain(fraction).all(u8::is_ascii_digit) {
+            return None;
+        }
+        let (negative, exponent) = signed(exponent);
+        let exponent = match natural(exponent, 10) {
+            Err(Flaw::OutOfRange) => isize::MAX,
+            exponent => exponent.ok()?.try_into().unwrap_or(isize::MAX),
+        };
+        Some(Decimal { integer, fraction, exponent: if negative { -exponent } else { exponent } })
     }
-    let (leftward, shift) = signed(exponent);
-    let shift = match natural(shift, 10) {
-        Err(Flaw::OutOfRange) => usize::MAX,
-        shift => shift? as usize,
-    };
-    let point = if leftward { integer.len().saturating_sub(shift) } else { integer.len().saturating_add(shift) };
-    if digits().skip(point).any(|&digit| digit != b'0') {
-        return Err(Flaw::NotWhole);
-    }
-    // Twenty more zeros take any number but 0 out of range.
-    let zeros = core::iter::repeat_n(&b'0', 20);
-    let append = |number: u64, digit: &u8| number.checked_mul(10)?.checked_add((digit - b'0').into());
-    digits().chain(zeros).take(point).try_fold(0, append).ok_or(Flaw::OutOfRange)
 }
 
 fn split<'a>(text: &'a [u8], separators: &[u8]) -> Option<(&'a [u8], &'a [u8])> {

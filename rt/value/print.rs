@@ -3,40 +3,48 @@
 use alloc::string::String;
 use alloc::vec;
 
-use super::{Bits, Type};
-use crate::descriptor::Scalar;
-use crate::memory::chunk_mut;
+use jiff::Timestamp;
+use jiff::tz::Offset;
+
+use super::element::Element;
+use crate::descriptor::{Scalar, Unit};
+use crate::memory::{Bits, chunk, chunk_mut, copy};
 use crate::simd;
 
-/// Bytes that printing a number may touch.
-pub const NUMBER_ROOM: usize = 32;
+/// Bytes that printing a number, a time or a duration may touch.
+pub const NUMBER_ROOM: usize = 48;
 
-impl Type {
-    /// Bytes that [`Type::print`] may touch.
+impl Element {
+    /// Bytes that [`Element::print`] may touch.
     pub fn room(self) -> usize {
-        let members = self.enumeration.iter().flat_map(|enumeration| &enumeration.members);
-        members.map(String::len).fold(NUMBER_ROOM, usize::max)
+        let Element::Enum(enumeration) = self else { return NUMBER_ROOM };
+        enumeration.members.iter().map(|(name, _)| name.len()).fold(NUMBER_ROOM, usize::max)
     }
 
     /// Writes the value at the start of `out`, and gives its length.
     #[inline(always)]
     pub fn print(self, bits: Bits, out: &mut [u8]) -> usize {
-        if let Some(enumeration) = self.enumeration {
-            return copy(&enumeration.members[bits as usize], out);
-        }
-        match self.scalar {
-            Scalar::Bool => {
+        match self {
+            Element::Enum(enumeration) if let Some(name) = enumeration.name_of(bits) => copy(name.as_bytes(), out),
+            Element::Scalar(Scalar::Bool) => {
                 *chunk_mut(out, 0) = [*b"false", *b"true "][usize::from(bits != 0)];
                 5 - usize::from(bits != 0)
             }
-            Scalar::F32 => copy(zmij::Buffer::new().format(f32::from_bits(bits as u32)), out),
-            Scalar::F64 => double(f64::from_bits(bits), chunk_mut(out, 0)),
-            integer => {
-                let negative = integer.is_signed() & ((bits as i64) < 0);
+            Element::Scalar(Scalar::F32) => {
+                copy(zmij::Buffer::new().format(f32::from_bits(bits as u32)).as_bytes(), out)
+            }
+            Element::Scalar(Scalar::F64) => double(f64::from_bits(bits), chunk_mut(out, 0)),
+            Element::Scalar(_) | Element::Enum(_) => {
+                let negative = self.scalar().is_signed() & ((bits as i64) < 0);
                 let magnitude = core::hint::select_unpredictable(negative, bits.wrapping_neg(), bits);
-                let out = chunk_mut::<NUMBER_ROOM>(out, 0);
-                out[0] = b'-';
-                usize::from(negative) + natural(magnitude, &mut out[negative.into()..])
+                signed(negative, magnitude, chunk_mut(out, 0))
+            }
+            Element::Time(Some(unit)) | Element::Duration(Some(unit)) => units(bits as i64, unit, chunk_mut(out, 0)),
+            Element::Time(None) => moment(bits as i64, chunk_mut(out, 0)),
+            Element::Duration(None) => {
+                let length = units(bits as i64, Unit::SECOND, chunk_mut(out, 0));
+                out[length] = b's';
+                length + 1
             }
         }
     }
@@ -48,6 +56,51 @@ impl Type {
     }
 }
 
+/// An exact number of units, without needless zeros.
+fn units(nanoseconds: i64, Unit(unit): Unit, out: &mut [u8; NUMBER_ROOM]) -> usize {
+    let (whole, rest) = (nanoseconds.unsigned_abs() / u64::from(unit), nanoseconds.unsigned_abs() % u64::from(unit));
+    let point = signed(nanoseconds < 0, whole, out);
+    if rest == 0 {
+        return point;
+    }
+    let length = fraction(u64::from(unit) + rest, &mut out[point..]);
+    point + length - out[point..][..length].iter().rev().take_while(|&&digit| digit == b'0').count()
+}
+
+/// `2024-03-01T14:30:00Z`, with 3, 6 or 9 more digits if it needs them.
+#[inline]
+fn moment(nanoseconds: i64, out: &mut [u8; NUMBER_ROOM]) -> usize {
+    const SECOND: i64 = Unit::SECOND.0 as i64;
+    let second = Timestamp::from_second(nanoseconds.div_euclid(SECOND)).unwrap_or_default();
+    let civil = Offset::UTC.to_datetime(second);
+    let pairs = [civil.month(), civil.day(), civil.hour(), civil.minute(), civil.second()];
+    // Every year has four digits, so this has fourteen.
+    let (digits, _) = simd::spell(pairs.iter().fold(civil.year() as u64, |number, &pair| number * 100 + pair as u64));
+    *chunk_mut(out, 0) = *b"0000-00-00T00:00:00";
+    for (pair, at) in [0, 2, 5, 8, 11, 14, 17].into_iter().enumerate() {
+        *chunk_mut::<2>(out, at) = *chunk(&digits, 2 * pair);
+    }
+    let rest = nanoseconds.rem_euclid(SECOND) as u32;
+    fraction((Unit::SECOND.0 + rest).into(), &mut out[19..]);
+    let end = 19 + 4 * usize::from(rest != 0) + 3 * [1_000_000, 1000].iter().filter(|&&unit| rest % unit != 0).count();
+    out[end] = b'Z';
+    end + 1
+}
+
+/// Writes a number with a point in place of its leading 1, which is there to keep the zeros after it.
+#[inline(always)]
+fn fraction(number: u64, out: &mut [u8]) -> usize {
+    let length = natural(number, out);
+    out[0] = b'.';
+    length
+}
+
+#[inline(always)]
+fn signed(negative: bool, magnitude: u64, out: &mut [u8; NUMBER_ROOM]) -> usize {
+    out[0] = b'-';
+    usize::from(negative) + natural(magnitude, &mut out[negative.into()..])
+}
+
 #[inline(always)]
 fn double(number: f64, out: &mut [u8; NUMBER_ROOM]) -> usize {
     // Most measurements and prices have few places. No two texts of fifteen digits read as the same float, so one
@@ -55,7 +108,7 @@ fn double(number: f64, out: &mut [u8; NUMBER_ROOM]) -> usize {
     const SHIFT: f64 = (1u64 << 52) as f64;
     let shifted = number.abs() * 1e8 + SHIFT;
     if !(1e-4..1e7).contains(&number.abs()) || (shifted - SHIFT) / 1e8 != number.abs() {
-        return copy(zmij::Buffer::new().format(number), out);
+        return copy(zmij::Buffer::new().format(number).as_bytes(), out);
     }
     let [(whole, before), (fraction, after)] = simd::spell_with_places(shifted.to_bits() - SHIFT.to_bits());
     let sign = usize::from(number < 0.0);
@@ -69,15 +122,9 @@ fn double(number: f64, out: &mut [u8; NUMBER_ROOM]) -> usize {
 #[inline(always)]
 fn natural(number: u64, out: &mut [u8]) -> usize {
     if number >= 10u64.pow(16) {
-        return copy(itoa::Buffer::new().format(number), out);
+        return copy(itoa::Buffer::new().format(number).as_bytes(), out);
     }
     let length;
     (*chunk_mut(out, 0), length) = simd::spell(number);
     length
-}
-
-#[inline(always)]
-fn copy(text: &str, out: &mut [u8]) -> usize {
-    out[..text.len()].copy_from_slice(text.as_bytes());
-    text.len()
 }

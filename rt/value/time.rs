@@ -1,52 +1,58 @@
-//! ISO 8601 dates and times, as numbers of units since 1970.
+//! Dates and times, as ISO 8601 and loggers write them.
 
 use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
 
 use jiff::civil::{Date, Time};
 use jiff::fmt::temporal::Pieces;
 
-use super::{Bits, Flaw, Type};
-use crate::descriptor::Scalar;
+use crate::descriptor::{Scalar, Unit};
+use crate::memory::Bits;
 
-#[derive(Clone, Copy)]
-pub struct Unit {
-    per_second: u32,
-    nanoseconds: u32,
-}
+const DAY: i64 = 24 * 3600;
 
-impl Unit {
-    pub fn from_name(name: &[u8]) -> Option<Unit> {
-        let per_second = match name {
-            b"s" => 1,
-            b"ms" => 1_000,
-            b"us" => 1_000_000,
-            b"ns" => 1_000_000_000,
-            _ => return None,
-        };
-        Some(Unit { per_second, nanoseconds: 1_000_000_000 / per_second })
-    }
-}
-
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Moment {
+    /// Since 1970.
     seconds: i64,
     /// After the second began.
     nanoseconds: u32,
 }
 
 impl Moment {
+    /// No place on Earth is more seconds from UTC.
+    pub const MAX_OFFSET: i32 = 14 * 3600;
+
     /// A time without an offset is in UTC, and a date alone is its midnight.
     pub fn parse(text: &[u8]) -> Option<Moment> {
-        let pieces = Pieces::parse(text).ok()?;
+        let (text, says_utc) = match text.split_last_chunk() {
+            Some((before, zone)) if b" UTC".eq_ignore_ascii_case(zone as &[u8; 4]) => (before, true),
+            _ => (text, false),
+        };
+        let (date, clock) = text.split_at(text.iter().position(|byte| b"Tt ".contains(byte)).unwrap_or(text.len()));
+        let clock = clock.get(1..).map(<[u8]>::trim_ascii_start);
+        let standard = standard_form(date, clock);
+        let pieces = Pieces::parse(&standard).ok()?;
         let offset = match pieces.to_numeric_offset() {
             Some(offset) => offset.seconds(),
             // The name of a zone says nothing without a table of zones.
             None if pieces.time_zone_annotation().is_some() => return None,
             None => 0,
         };
+        if offset.abs() > if says_utc { 0 } else { Moment::MAX_OFFSET } {
+            return None;
+        }
         let time = pieces.time().unwrap_or(Time::midnight());
-        let clock = [time.hour().into(), time.minute().into(), i32::from(time.second()) - offset];
-        Some(Moment::new(pieces.date(), clock, time.subsec_nanosecond() as u32))
+        let clock_less_offset = [time.hour().into(), time.minute().into(), i32::from(time.second()) - offset];
+        let moment = Moment::new(pieces.date(), clock_less_offset, time.subsec_nanosecond() as u32);
+
+        // The parser reads second 60 as 59. All of a leap second counts as the midnight after it, so no time goes back.
+        let digits = clock.unwrap_or_default().iter().filter(|&&byte| byte != b':');
+        if time.second() == 59 && digits.take_while(|byte| byte.is_ascii_digit()).last() == Some(&b'0') {
+            return Some(Moment { seconds: moment.seconds + 1, nanoseconds: 0 }).filter(|end| end.seconds % DAY == 0);
+        }
+        Some(moment)
     }
 
     #[inline(always)]
@@ -56,34 +62,56 @@ impl Moment {
         Moment { seconds, nanoseconds }
     }
 
-    /// The number of units, as a value of a number type.
+    /// As a `time`, if it is within that range.
     #[inline(always)]
-    pub fn count(self, unit: Unit, scalar: Scalar) -> Result<Bits, Flaw> {
-        let (within, rest) = match self.nanoseconds {
-            0 => (0, 0),
-            nanoseconds => (nanoseconds / unit.nanoseconds, nanoseconds % unit.nanoseconds),
+    pub fn nanoseconds(self) -> Option<Bits> {
+        self.count(Unit(1), Scalar::I64)
+    }
+
+    /// The number of units, where that is whole and simple arithmetic gives it in this type.
+    #[inline(always)]
+    pub fn count(self, Unit(unit): Unit, scalar: Scalar) -> Option<Bits> {
+        let within = match self.nanoseconds {
+            0 => 0,
+            nanoseconds => nanoseconds.is_multiple_of(unit).then_some(nanoseconds / unit)?,
         };
-        let units = i128::from(self.seconds) * i128::from(unit.per_second) + i128::from(within);
-        match (scalar, i64::try_from(units)) {
-            (Scalar::I64, Ok(units)) if rest == 0 => Ok(units as Bits),
-            (Scalar::F64, Ok(units)) if rest == 0 => Ok((units as f64).to_bits()),
-            (Scalar::F32 | Scalar::F64, _) => self.nearest(unit, scalar),
-            _ if rest != 0 => Err(Flaw::NotWhole),
-            _ => {
-                let magnitude = u64::try_from(units.unsigned_abs()).ok();
-                magnitude.and_then(|magnitude| scalar.integer(units < 0, magnitude)).ok_or(Flaw::OutOfRange)
-            }
+        let units = i64::try_from(i128::from(self.seconds) * i128::from(Unit::SECOND.0 / unit) + i128::from(within));
+        match (scalar, units.ok()?) {
+            (Scalar::I64, units) => Some(units as Bits),
+            (Scalar::F64, units) => Some((units as f64).to_bits()),
+            (Scalar::F32, units) => Some((units as f32).to_bits().into()),
+            (_, units) => scalar.integer(units < 0, units.unsigned_abs()),
         }
     }
 
-    /// Goes through decimal text, which rounds only once.
-    fn nearest(self, unit: Unit, scalar: Scalar) -> Result<Bits, Flaw> {
+    /// The exact number of units.
+    pub fn decimal(self, Unit(unit): Unit) -> String {
         let Moment { seconds, nanoseconds } = self;
         let (sign, seconds, nanoseconds) = match nanoseconds {
-            1.. if seconds < 0 => ("-", -seconds - 1, 1_000_000_000 - nanoseconds),
+            1.. if seconds < 0 => ("-", -seconds - 1, Unit::SECOND.0 - nanoseconds),
             _ => ("", seconds, nanoseconds),
         };
-        let exponent = unit.per_second.ilog10();
-        Type::from(scalar).parse(format!("{sign}{seconds}.{nanoseconds:09}e{exponent}").as_bytes())
+        format!("{sign}{seconds}.{nanoseconds:09}e{}", 9 - unit.ilog10())
     }
+}
+
+/// Turns `2024/3/1` and `9:05:00 +0100` into `2024-03-01T09:05:00+0100`.
+fn standard_form(date: &[u8], clock: Option<&[u8]>) -> Vec<u8> {
+    let mut text = Vec::with_capacity(40);
+    match date.split_at_checked(4) {
+        Some((year, [joint @ (b'-' | b'/' | b'.'), rest @ ..])) => {
+            text.extend(year);
+            for number in rest.split(|byte| byte == joint) {
+                text.extend(if number.len() == 1 { &b"-0"[..] } else { b"-" });
+                text.extend(number);
+            }
+        }
+        _ => text.extend(date),
+    }
+    if let Some(clock) = clock {
+        text.extend(if clock.get(1) == Some(&b':') { &b"T0"[..] } else { b"T" });
+        let is_before_offset = |at: usize| clock[at] == b' ' && matches!(clock.get(at + 1), Some(b'+' | b'-'));
+        text.extend((0..clock.len()).filter(|&at| !is_before_offset(at)).map(|at| clock[at]));
+    }
+    text
 }

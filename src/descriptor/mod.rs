@@ -4,7 +4,7 @@
 #[expect(dead_code, reason = "only the runtime decodes")]
 mod format;
 
-use crate::interface::{self, Clock, Element, Interface, QUEUE_HEADER, StreamKind, offset};
+use crate::interface::{self, Clock, Element, ExternId, Field, Interface, QUEUE_HEADER, Shape, StreamKind, offset};
 use crate::scalar::{Fault, Scalar};
 
 /// The symbol of the bytes that [`encode`] gives. Its dot keeps it apart from every C name.
@@ -62,32 +62,41 @@ const STATELESS: &[&str] = &[
     "trunc",
 ];
 
+/// How a program is built, as far as the runtime cares.
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    pub recoverable: bool,
+    /// Whether the link has inputs of the user's, which may define any function, even one of the math library's names.
+    pub has_own_c: bool,
+}
+
 /// Describes a program to the runtime. Faults name `source_path`.
-pub fn encode(interface: &Interface, source_path: &str, recoverable: bool) -> Vec<u8> {
+pub fn encode(interface: &Interface, source_path: &str, options: Options) -> Vec<u8> {
     let program = format::Program {
-        source: source_path.into(),
-        recoverable,
-        cores_share_c: interface.cores.iter().filter(|core| calls_stateful_c(interface, core)).count() > 1,
+        files: vec![source_path.into()],
+        recoverable: options.recoverable,
         offsets: format::Offsets {
             fault_kind: offset::FAULT_KIND as usize,
             fault_line: offset::FAULT_LINE as usize,
             fault_column: offset::FAULT_COLUMN as usize,
+            fault_site: offset::FAULT_COLUMN as usize,
             fault_step: offset::FAULT_STEP as usize,
             step_counter: offset::STEP_COUNTER as usize,
             slice: offset::PACE as usize,
         },
         faults: Fault::ALL.map(fault_kind).into(),
+        fault_sites: vec![format::FaultSite { file: 0, text: None, call: None }],
+        structs: Vec::new(),
         enums: interface.enums.iter().map(enumeration).collect(),
-        streams: interface.streams.iter().map(stream).collect(),
-        params: interface.params.iter().map(param).collect(),
-        cores: interface.cores.iter().map(core).collect(),
+        streams: interface.streams.iter().map(|member| stream(interface, member)).collect(),
+        params: fields(interface, interface.params.iter().map(|param| &param.field), 0),
+        cores: interface.cores.iter().map(|member| core(interface, member, options)).collect(),
     };
     program.encode()
 }
 
-fn calls_stateful_c(interface: &Interface, core: &interface::Core) -> bool {
-    let is_stateless = |name: &str| STATELESS.iter().any(|known| matches!(name.strip_prefix(known), Some("" | "f")));
-    core.calls.iter().any(|&callee| !is_stateless(&interface.externs[callee].declaration.name))
+fn is_stateless(name: &str) -> bool {
+    STATELESS.iter().any(|known| matches!(name.strip_prefix(known), Some("" | "f")))
 }
 
 fn fault_kind(fault: Fault) -> format::FaultKind {
@@ -105,10 +114,22 @@ fn fault_kind(fault: Fault) -> format::FaultKind {
 }
 
 fn enumeration(enumeration: &interface::Enum) -> format::Enum {
-    format::Enum { name: enumeration.declaration.name.clone(), members: enumeration.members.clone() }
+    let members: Vec<_> = enumeration.members.iter().cloned().zip(0..).collect();
+    let sorted = |key: &dyn Fn(&(String, u64)) -> (u64, String)| {
+        let mut indices: Vec<usize> = (0..members.len()).collect();
+        indices.sort_by_cached_key(|&index| key(&members[index]));
+        indices
+    };
+    format::Enum {
+        name: enumeration.declaration.name.clone(),
+        scalar: format::Scalar::U8,
+        by_number: sorted(&|(_, number)| (*number, String::new())),
+        by_name: sorted(&|(name, _)| (name.len() as u64, name.to_ascii_lowercase())),
+        members,
+    }
 }
 
-fn stream(stream: &interface::Stream) -> format::Stream {
+fn stream(interface: &Interface, stream: &interface::Stream) -> format::Stream {
     format::Stream {
         name: stream.declaration.name.clone(),
         comment: stream.declaration.comment.clone(),
@@ -117,31 +138,30 @@ fn stream(stream: &interface::Stream) -> format::Stream {
             StreamKind::Output => format::StreamKind::Output,
             StreamKind::Channel => format::StreamKind::Channel,
         },
-        fields: stream.fields.iter().map(|member| field(member, 0)).collect(),
+        fields: fields(interface, &stream.fields, 0),
         size: stream.size as usize,
     }
 }
 
-fn param(param: &interface::Param) -> format::Param {
-    format::Param { field: field(&param.field, 0), default: param.default }
-}
-
-fn core(core: &interface::Core) -> format::Core {
+fn core(interface: &Interface, core: &interface::Core, options: Options) -> format::Core {
+    let may_keep_state =
+        |&callee: &ExternId| options.has_own_c || !is_stateless(&interface.externs[callee].declaration.name);
     format::Core {
         name: core.declaration.name.clone(),
-        clock: match core.clock {
-            Clock::Steps(steps) => format::Clock::Steps(steps),
-            Clock::Per(stream) => format::Clock::Per(stream.index()),
-        },
+        clock: clock(core),
+        reads: core.input().into_iter().map(|stream| stream.index()).collect(),
         writes: (core.writes.iter())
             .map(|written| format::Written { stream: written.stream.index(), room: written.room() as usize })
             .collect(),
+        calls_c: core.calls.iter().any(may_keep_state),
         size: core.size as usize,
         params: core.params as usize,
-        actors: core.actors.iter().map(actor).collect(),
+        actors: core.actors.iter().map(|member| actor(interface, member)).collect(),
         output: core.output.map(|output| format::BuiltInOutput {
             count: output.offset as usize,
-            first: unnamed_field(output.element, output.offset + QUEUE_HEADER),
+            values: (output.offset + QUEUE_HEADER) as usize,
+            item: shape(&output.element.into()),
+            stride: output.element.scalar().size() as usize,
         }),
         counters: core.counters.as_ref().map(|counters| format::Counters {
             offset: counters.offset as usize,
@@ -151,47 +171,62 @@ fn core(core: &interface::Core) -> format::Core {
     }
 }
 
-fn actor(actor: &interface::Actor) -> format::Actor {
+fn clock(core: &interface::Core) -> format::Clock {
+    match core.clock {
+        Clock::Steps(steps) => format::Clock::Steps(steps),
+        Clock::Per(_) => format::Clock::Per,
+    }
+}
+
+fn actor(interface: &Interface, actor: &interface::Actor) -> format::Actor {
     format::Actor {
         name: actor.declaration.name.clone(),
-        fields: actor.fields.iter().map(|member| field(member, actor.offset)).collect(),
+        fields: fields(interface, &actor.fields, actor.offset),
         queues: (actor.queues.iter())
             .map(|queue| format::Queue { message: queue.message.clone(), count: queue.count as usize })
             .collect(),
     }
 }
 
-fn field(field: &interface::Field, base: u32) -> format::Field {
-    format::Field {
+fn fields<'a>(interface: &Interface, fields: impl IntoIterator<Item = &'a Field>, base: u32) -> Vec<format::Field> {
+    let field = |field: &Field| format::Field {
         name: field.declaration.name.clone(),
         comment: field.declaration.comment.clone(),
-        lengths: field.shape.lengths.iter().map(|&length| length as usize).collect(),
-        ..unnamed_field(field.shape.element, base + field.offset)
-    }
+        shape: shape(&field.shape),
+        offset: (base + field.offset) as usize,
+        type_name: match field.shape.element {
+            Element::Scalar(scalar) => scalar.name().into(),
+            Element::Enum(id) => interface.enums[id].declaration.name.clone(),
+        },
+        header: None,
+        unit: None,
+    };
+    fields.into_iter().map(field).collect()
 }
 
-fn unnamed_field(element: Element, offset: u32) -> format::Field {
-    format::Field {
-        name: String::new(),
-        comment: String::new(),
-        scalar: match element.scalar() {
-            Scalar::U8 => format::Scalar::U8,
-            Scalar::U16 => format::Scalar::U16,
-            Scalar::U32 => format::Scalar::U32,
-            Scalar::U64 => format::Scalar::U64,
-            Scalar::I8 => format::Scalar::I8,
-            Scalar::I16 => format::Scalar::I16,
-            Scalar::I32 => format::Scalar::I32,
-            Scalar::I64 => format::Scalar::I64,
-            Scalar::F32 => format::Scalar::F32,
-            Scalar::F64 => format::Scalar::F64,
-            Scalar::Bool => format::Scalar::Bool,
-        },
-        enumeration: match element {
-            Element::Scalar(_) => None,
-            Element::Enum(id) => Some(id.index()),
-        },
-        lengths: Vec::new(),
-        offset: offset as usize,
+fn shape(shape: &Shape) -> format::Shape {
+    let element = match shape.element {
+        Element::Scalar(own) => format::Shape::Scalar(scalar(own)),
+        Element::Enum(id) => format::Shape::Enum(id.index()),
+    };
+    let wrap = |(item, stride): (format::Shape, usize), &length: &u32| {
+        (format::Shape::Array { item: Box::new(item), length: length as usize, stride }, stride * length as usize)
+    };
+    shape.lengths.iter().rev().fold((element, shape.element.scalar().size() as usize), wrap).0
+}
+
+fn scalar(scalar: Scalar) -> format::Scalar {
+    match scalar {
+        Scalar::U8 => format::Scalar::U8,
+        Scalar::U16 => format::Scalar::U16,
+        Scalar::U32 => format::Scalar::U32,
+        Scalar::U64 => format::Scalar::U64,
+        Scalar::I8 => format::Scalar::I8,
+        Scalar::I16 => format::Scalar::I16,
+        Scalar::I32 => format::Scalar::I32,
+        Scalar::I64 => format::Scalar::I64,
+        Scalar::F32 => format::Scalar::F32,
+        Scalar::F64 => format::Scalar::F64,
+        Scalar::Bool => format::Scalar::Bool,
     }
 }

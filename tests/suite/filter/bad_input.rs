@@ -22,13 +22,13 @@ fn each_message_names_the_place_and_cause() {
         "1,0x10,1,Buy",
         "1,\u{1b}[2J\u{a0}5,1,Buy",
         "1,1,yes,Buy",
-        "1,1,1,0",
+        "1,1,1,2",
         "\"1\n\",1,1,Hold",
         "1,1",
         "1,1,1,Buy,1",
         "1,\"1,1,Buy",
     ];
-    let files: [&[u8]; 12] = [
+    let files: [&[u8]; 19] = [
         b"Title\nN,Price,OK\n1,1,1\n",
         b"p,q,r,s\n1,1,1,Buy\n",
         b"n|x|ok|side\n1|1|1|Buy\n",
@@ -40,7 +40,14 @@ fn each_message_names_the_place_and_cause() {
         b"n;x;ok;side\n1.000;1;1;Buy\n",
         b"n,x,ok,side,note\n1,1,1,Buy,\"a\n2,2,1,Buy,\"b\n",
         b"\xFF\xFEn\0,\0x\0\r\0\n\0",
-        b"\x1F\x8B\x08\0\0\0",
+        b"\x1F\x8B\x08,\"\0",
+        b"\0\x01\0\0",
+        b"{\"n\":1,\"x\":1}\n{\"n\":2,\"x\":1}\n",
+        b"[\n  {\"n\": 1}\n]\n",
+        b"\"n\",\"x\",\"ok\",\"side\"\n\"1\",1,1,TRUE,\"Buy\"\n",
+        b"Title\n1,1,1,Buy\n2,1,1,Buy\n",
+        b"n x ok kind\n1 1 1 Buy\n",
+        b"1,1,1,Buy,a\nn,x,ok,side,note\n1,1,1,Buy,a\n",
     ];
     let mut transcript = String::new();
     let mut show = |shown: &[u8], data: &[u8]| {

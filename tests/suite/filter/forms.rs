@@ -62,25 +62,9 @@ fn input_without_records_gives_only_the_header() {
 }
 
 #[test]
-fn a_record_above_the_header_is_not_skipped_in_silence() {
-    let outcome = Filter::copying("a: i64").on("Report\n2024\na\n1\n", &[]).success();
-    assert_eq!(outcome.says("data.csv:2: warning: skipped as a title, because line 3 is the header").stdout, "a\n1\n");
-}
-
-#[test]
-fn a_title_in_the_first_row_may_look_like_a_record() {
-    let filter = Filter::copying("a: i64");
-    for data in ["2024\na\n1\n", "\n2024\n\nSales, north\nA\n1\n", "2024\nb;a\n2;1\n"] {
-        assert_eq!(filter.on(data, &[]).success().stdout, "a\n1\n", "{data:?}");
-    }
-    filter.on("2024\na\n1\n", &[]).says("data.csv:1: warning: skipped as a title");
-}
-
-#[test]
 fn without_a_header_the_first_record_is_kept() {
     let filter = Filter::copying("a: i64");
     assert_eq!(filter.on("7\n", &[]).success().stdout, "a\n7\n");
-    assert_eq!(filter.on("7\n8\na\n9\n", &[]).exits(1).says("data.csv:3:").stdout, "a\n7\n8\n");
     assert_eq!(filter.on("7\n\n\"8\n", &[]).exits(1).says("data.csv:3:").stdout, "a\n7\n");
     assert_eq!(filter.on("7\nb\n9\n", &["--keep-going"]).exits(1).says("data.csv:2:").stdout, "a\n7\n9\n");
     assert_eq!(Filter::copying("buy: Side").on("sell\nbuy\n", &[]).success().stdout, "buy\nSell\nBuy\n");
@@ -115,7 +99,7 @@ fn names_that_differ_only_in_case_are_matched_exactly() {
 fn integers_are_exact_in_every_spelling() {
     let filter = Filter::copying("a: i64, b: u64, c: bool");
     let data = "-0x8000000000000000,0XfFFFFFFFFFFFFFFF,TRUE\n9007199254740993.0,1.8446744073709551615e19,0\n\
-                -0,-0.0,1\n000000000000000000000000000000000012.,1200e-2,False\n0e999999999999999999999,.0,0\n";
+                -0,-0.0,1\n000000000000000000000000000000000012.,1200e-2,False\n0e+999999999999999999999,.0,0\n";
     let expected = "a,b,c\n-9223372036854775808,18446744073709551615,true\n\
                     9007199254740993,18446744073709551615,false\n0,0,true\n12,12,false\n0,0,false\n";
     assert_eq!(filter.on(data, &[]).success().stdout, expected);

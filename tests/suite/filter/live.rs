@@ -22,8 +22,11 @@ pub struct Running {
 
 impl Running {
     pub fn start(filter: &Filter, args: &[&str]) -> Running {
-        let mut command = command(filter);
-        command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        Running::of(command(filter).args(args))
+    }
+
+    pub fn of(command: &mut Command) -> Running {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = command.spawn().unwrap();
         let lines = pieces(child.stdout.take().unwrap(), b'\n');
         Running { child, lines }
@@ -43,6 +46,12 @@ impl Running {
         let page = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
         let line = page.lines().find(|line| line.starts_with(key)).unwrap();
         line.split_whitespace().nth(1).unwrap().parse().unwrap()
+    }
+
+    /// Its device number, or 0 for none.
+    pub fn controlling_terminal(&self) -> u64 {
+        let page = fs::read_to_string(format!("/proc/{}/stat", self.child.id())).unwrap();
+        page.rsplit(')').next().unwrap().split_whitespace().nth(4).unwrap().parse().unwrap()
     }
 
     fn signal(&self, signal: i32) {
@@ -100,7 +109,7 @@ pub fn trickle(filter: &Filter, data: &[u8]) -> String {
 }
 
 /// The side that a user sees, and the side that a program gets.
-fn terminal() -> (File, File) {
+pub fn terminal() -> (File, File) {
     let (mut outer, mut inner) = (0, 0);
     // SAFETY: `openpty` writes two new descriptors, of which the files become the only owners.
     unsafe {

@@ -3,9 +3,13 @@
 mod bad_input;
 mod cores;
 mod forms;
+mod instruments;
+mod json;
 mod live;
 mod options;
+mod process;
 mod round_trip;
+mod threads;
 
 use crate::support::{Command, Folder, Outcome};
 

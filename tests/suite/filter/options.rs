@@ -30,9 +30,10 @@ fn wrong_usage_is_explained() {
         "--set whole=9223372036854775808",
         "--in statement=a",
         "--out entry=a",
-        "--in entry=a --in entry=b",
+        "--out statement=a --out statement=b",
         "--in entry=a b",
-        "a b",
+        "--missing -1",
+        "--skip 1 --input-format jsonl",
         "--column total=a",
         "--time amount=days",
         "--time amount=s --input-format raw",
@@ -42,7 +43,7 @@ fn wrong_usage_is_explained() {
     ];
     refuse(&Filter::new(TOTAL), &for_one_input);
     refuse(&Filter::new(PAIR), &["", "--in left=a", "--in left=- --out doubled=a", "--in left=a --out doubled=-"]);
-    refuse(&Filter::copying("ok: bool"), &["--time ok=s"]);
+    refuse(&Filter::copying("ok: bool"), &["--time ok=s", "--hex ok"]);
     insta::assert_snapshot!(transcript);
 }
 

@@ -2,21 +2,15 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 
-use super::column::{Column, Decimals};
 use super::quick::Cell;
-use crate::descriptor::Scalar;
-use crate::stream::{MARGIN, Window};
-use crate::value::{Bits, Type, Unit};
+use crate::buffer::{MARGIN, Window};
+use crate::descriptor::{Scalar, Unit};
+use crate::memory::Bits;
+use crate::value::{Element, Moment};
 
 const INTEGERS: [Scalar; 8] =
     [Scalar::U8, Scalar::U16, Scalar::U32, Scalar::U64, Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64];
-
-fn general(text: &str, scalar: Scalar, time: Option<Unit>) -> Option<Bits> {
-    let column = Column { field: "x", kind: scalar.into(), offset: 0, header: b"x", time, cell: 0 };
-    column.read(text.as_bytes(), &mut Decimals::Point).ok()
-}
 
 /// Reads the text from among neighbours that must make no difference.
 fn quick<T>(text: &str, neighbour: u8, read: impl Fn(Cell) -> Option<T>) -> Option<T> {
@@ -30,18 +24,13 @@ fn neighbours() -> impl Strategy<Value = u8> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 5000,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(5000))]
 
     #[test]
     fn integers(text in "-?[0-9]{0,22}(\\.0)?|[-0-9./:]{0,5}", index in 0..8usize, neighbour in neighbours()) {
         let scalar = INTEGERS[index];
         let read = quick(&text, neighbour, |cell| cell.integer(scalar).or(cell.whole_float(scalar, b'.')));
-        prop_assert!(read.is_none() || read == general(&text, scalar, None));
+        prop_assert!(read.is_none() || read == Element::Scalar(scalar).parse(text.as_bytes()).ok());
         if let Ok(number) = text.parse::<i64>() {
             prop_assert_eq!(quick(&text, neighbour, |cell| cell.integer(Scalar::I64)), Some(number as Bits));
         }
@@ -58,25 +47,53 @@ proptest! {
 
     #[test]
     fn moments(
-        text in "[0-9]{4}-[01][0-9]-[0-3][0-9]([T _][0-2][0-9]:[0-6][0-9]:[0-6][0-9](\\.[0-9]{0,10})?Z?)?",
+        text in "[0-9]{4}(-[01][0-9]-|/0[0-9][/.])[0-3][0-9]([T _][0-2][0-9]:[0-6][0-9]:[0-6][0-9](\\.[0-9]{0,10})?(Z| UTC|[-+][01][0-9]:[036]0)?)?",
         neighbour in neighbours(),
     ) {
-        let unit = Unit::from_name(b"us").unwrap();
-        let read = quick(&text, neighbour, |cell| cell.moment()?.count(unit, Scalar::F64).ok());
+        let read = quick(&text, neighbour, |cell| cell.moment());
         let is_leap_second = text.contains(":60");
-        prop_assert!(read.is_none() && is_leap_second || read == general(&text, Scalar::F64, Some(unit)));
+        prop_assert!(read.is_none() && is_leap_second || read == Moment::parse(text.as_bytes()));
+    }
+
+    #[test]
+    fn units(text in "-?[0-9]{1,19}(\\.[0-9]{1,10})?", exponent in 0..4u32, neighbour in neighbours()) {
+        let unit = Unit(1000u32.pow(exponent));
+        let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
+        let scaled = format!("{whole}{fraction:0<10}").parse::<i128>().unwrap() * i128::from(unit.0);
+        let exact = i64::try_from(scaled / 10i128.pow(10)).ok().filter(|_| scaled % 10i128.pow(10) == 0).map(|n| n as Bits);
+        prop_assert_eq!(Element::Duration(Some(unit)).parse(text.as_bytes()).ok(), exact);
+        let read = quick(&text, neighbour, |cell| cell.units(unit, b'.'));
+        prop_assert!(read == exact || read.is_none() && fraction.ends_with('0'));
+    }
+
+    #[test]
+    fn texts(text in "[a-c]{0,20}|[a \"'\0]{0,5}", capacity in 1..20usize, neighbour in neighbours()) {
+        let read = quick(&text, neighbour, |cell| {
+            let mut out = vec![b'?'; capacity];
+            cell.text(&mut out).map(|()| String::from_utf8(out).unwrap())
+        });
+        let is_plain = text.trim() == text && !text.starts_with('\'') && !text.contains(['"', '\0']);
+        prop_assert_eq!(read, (is_plain && (1..=capacity).contains(&text.len())).then(|| format!("{text:\0<capacity$}")));
+    }
+
+    #[test]
+    fn times_and_durations_read_back(nanoseconds: i64, shift in 0..64u32, zeros in 0..10u32, exponent in 0..4u32) {
+        let bits = ((nanoseconds >> shift) / 10i64.pow(zeros) * 10i64.pow(zeros)) as Bits;
+        for element in [Element::Time(None), Element::Duration(None), Element::Time(Some(Unit(1000u32.pow(exponent))))] {
+            prop_assert_eq!(element.parse(element.show(bits).as_bytes()), Ok(bits));
+        }
     }
 
     #[test]
     fn integers_print_as_in_std(number in any::<i64>(), shift in 0..64u32) {
         let number: i64 = number >> shift;
-        prop_assert_eq!(Type::from(Scalar::I64).show(number as Bits), number.to_string());
+        prop_assert_eq!(Element::Scalar(Scalar::I64).show(number as Bits), number.to_string());
     }
 
     #[test]
     fn floats_with_few_places_print_as_any_other(text in "-?[0-9]{1,9}\\.0{0,6}[0-9]{1,10}") {
         let number = text.parse::<f64>().unwrap();
-        let shown = Type::from(Scalar::F64).show(number.to_bits());
+        let shown = Element::Scalar(Scalar::F64).show(number.to_bits());
         prop_assert_eq!(shown, zmij::Buffer::new().format(number).to_string());
     }
 }

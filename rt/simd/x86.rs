@@ -1,4 +1,4 @@
-//! Digits and separators, sixteen bytes at a time.
+//! The functions of `portable.rs`, which says what they do, in SSE4.
 //!
 //! The intrinsics are `unsafe` only because they need x86-64-v2, as every L1 program does. None takes a pointer.
 
@@ -26,20 +26,12 @@ fn last(count: usize) -> __m128i {
     vector(chunk(RAMP.as_flattened(), count))
 }
 
-/// A bit for each byte that equals its counterpart.
 #[inline(always)]
 pub fn equal(bytes: &[u8; 16], wanted: &[u8; 16]) -> u16 {
     // SAFETY: see above.
     unsafe { _mm_movemask_epi8(_mm_cmpeq_epi8(vector(bytes), vector(wanted))) as u16 }
 }
 
-/// A bit for each byte that equals `wanted`.
-#[inline(always)]
-pub fn positions(block: &[u8; 64], wanted: u8) -> u64 {
-    block.as_chunks().0.iter().rev().fold(0, |bits, part| bits << 16 | u64::from(equal(part, &[wanted; 16])))
-}
-
-/// The number that the last `count` bytes spell, if they are from one to sixteen digits.
 #[inline(always)]
 pub fn digits(bytes: &[u8; 16], count: usize) -> Option<u64> {
     // SAFETY: see above.
@@ -47,9 +39,6 @@ pub fn digits(bytes: &[u8; 16], count: usize) -> Option<u64> {
     Some((halves & 0xFFFF_FFFF) * 100_000_000 + (halves >> 32))
 }
 
-/// Reads the last `count` bytes, sixteen at most, as digits with one decimal mark or none.
-///
-/// It rounds only once: with a mark there are fifteen digits at most, and without one the divisor is 1.
 #[inline(always)]
 pub fn decimal(bytes: &[u8; 17], count: usize, mark: u8, negative: bool) -> Option<f64> {
     const DIVISORS: [[f64; 2]; 16] = {
@@ -73,7 +62,6 @@ pub fn decimal(bytes: &[u8; 17], count: usize, mark: u8, negative: bool) -> Opti
     }
 }
 
-/// Picks sixteen digits from the two texts, and reads them two by two. A pick of 128 or more leaves a place alone.
 #[inline(always)]
 pub fn pairs(texts: [&[u8; 16]; 2], picks: &[[u8; 16]; 2]) -> Option<[u16; 8]> {
     // SAFETY: see above.
@@ -113,7 +101,6 @@ fn eights(text: __m128i, count: usize) -> Option<__m128i> {
     }
 }
 
-/// The digits of a number below 10^16, from the first on, and how many there are.
 #[inline(always)]
 pub fn spell(number: u64) -> ([u8; 16], usize) {
     let (backwards, nonzero) = places(number);
@@ -121,8 +108,6 @@ pub fn spell(number: u64) -> ([u8; 16], usize) {
     (forwards(backwards, zeros), 16 - zeros)
 }
 
-/// Spells a number below 10^16 as one with eight decimal places. It gives the digits before the point and those after,
-/// each with how many are needed.
 #[inline(always)]
 pub fn spell_with_places(number: u64) -> [([u8; 16], usize); 2] {
     let (backwards, nonzero) = places(number);
