@@ -4,10 +4,13 @@
 //! the one before it. The formats differ only in what stands between values, and in how they [`quote`].
 
 mod quote;
+mod raw;
 
 use alloc::vec;
 use alloc::vec::Vec;
 use core::mem;
+
+pub use raw::Scrubber;
 
 use crate::cell::Column;
 use crate::descriptor::Scalar;

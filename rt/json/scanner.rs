@@ -61,9 +61,11 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     pub fn take(&mut self, byte: u8) -> bool {
-        let is_next = self.peek() == byte;
-        self.at += usize::from(is_next);
-        is_next
+        if self.peek() != byte {
+            return false;
+        }
+        self.at += 1;
+        true
     }
 
     /// Takes these very bytes, if they come next.

@@ -2,14 +2,12 @@
 
 use alloc::boxed::Box;
 use alloc::collections::VecDeque;
-use alloc::vec;
 use alloc::vec::Vec;
 use core::mem;
 
 use super::setting::Setting;
 use super::sink::Sink;
-use crate::cell::Column;
-use crate::encoder::{Encoder, Sheet};
+use crate::encoder::{Encoder, Scrubber, Sheet};
 use crate::json;
 use crate::options::Format;
 use crate::pool::Pending;
@@ -34,8 +32,7 @@ pub struct Output {
 
 enum Encoding {
     Text(&'static Encoder),
-    /// With a mask that clears the padding of some records, if they have any.
-    Raw(Option<Vec<u8>>),
+    Raw(Scrubber),
 }
 
 #[derive(Default)]
@@ -54,7 +51,7 @@ impl Output {
             Format::JsonLines => {
                 text(Encoder::json(columns, stream.size, &json::layout(program, &stream.fields, columns)))
             }
-            Format::Raw => Encoding::Raw(padding_mask(columns, stream.size)),
+            Format::Raw => Encoding::Raw(Scrubber::new(columns, stream.size)),
         };
         Output { setting, sink, encoding, has_begun: false, piece: Piece::default(), jobs: VecDeque::new(), total: 0 }
     }
@@ -62,12 +59,8 @@ impl Output {
     pub fn write(&mut self, records: &mut [u8]) {
         self.begin();
         self.total += records.len() as u64;
-        if let Encoding::Raw(mask) = &self.encoding {
-            if let Some(mask) = mask {
-                records
-                    .chunks_mut(mask.len())
-                    .for_each(|part| part.iter_mut().zip(mask).for_each(|(byte, kept)| *byte &= kept));
-            }
+        if let Encoding::Raw(scrubber) = &self.encoding {
+            scrubber.scrub(records);
             if records.len() >= WORTH_A_WRITE {
                 self.flush();
                 return self.sink.write(records);
@@ -132,14 +125,4 @@ impl Output {
         self.sink.write(piece.sheet.text());
         Some(piece)
     }
-}
-
-/// Generated code may leave anything in padding. The mask spans many records, so that applying it vectorises.
-fn padding_mask(columns: &[Column], size: usize) -> Option<Vec<u8>> {
-    let mut mask = vec![0; size];
-    for Column { part, .. } in columns {
-        mask[part.offset..][..part.content.size()].fill(0xFF);
-        part.presence.inspect(|&presence| mask[presence] = 0xFF);
-    }
-    mask.contains(&0).then(|| mask.repeat(1024usize.div_ceil(size)))
 }

@@ -4,7 +4,10 @@
 #[expect(dead_code, reason = "only the runtime decodes")]
 mod format;
 
-use crate::interface::{self, Clock, Element, ExternId, Field, Interface, QUEUE_HEADER, Shape, StreamKind, offset};
+use crate::interface::{
+    self, Clock, Element, ExternId, FaultSite, Field, Interface, Order, QUEUE_HEADER, Shape, StreamKind, offset,
+};
+use crate::l1::libm;
 use crate::scalar::{Fault, Scalar};
 
 /// The symbol of the bytes that [`encode`] gives. Its dot keeps it apart from every C name.
@@ -20,48 +23,6 @@ pub const RUNTIME_OBJECT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runt
 /// What the linker driver needs for [`RUNTIME_OBJECT`].
 pub const RUNTIME_LINK_FLAGS: &[&str] = &["-pthread"];
 
-/// Functions of the C math library that keep no state, without the `f` of their `float` forms.
-const STATELESS: &[&str] = &[
-    "acos",
-    "acosh",
-    "asin",
-    "asinh",
-    "atan",
-    "atan2",
-    "atanh",
-    "cbrt",
-    "copysign",
-    "cos",
-    "cosh",
-    "erf",
-    "erfc",
-    "exp",
-    "exp2",
-    "expm1",
-    "fabs",
-    "fdim",
-    "fma",
-    "fmax",
-    "fmin",
-    "fmod",
-    "hypot",
-    "ldexp",
-    "log",
-    "log10",
-    "log1p",
-    "log2",
-    "pow",
-    "remainder",
-    "rint",
-    "sin",
-    "sinh",
-    "sqrt",
-    "tan",
-    "tanh",
-    "tgamma",
-    "trunc",
-];
-
 /// How a program is built, as far as the runtime cares.
 #[derive(Clone, Copy, Default)]
 pub struct Options {
@@ -70,33 +31,31 @@ pub struct Options {
     pub has_own_c: bool,
 }
 
-/// Describes a program to the runtime. Faults name `source_path`.
-pub fn encode(interface: &Interface, source_path: &str, options: Options) -> Vec<u8> {
+/// Describes a program to the runtime.
+pub fn encode(interface: &Interface, options: Options) -> Vec<u8> {
     let program = format::Program {
-        files: vec![source_path.into()],
+        files: interface.files.iter().map(|file| file.path.clone()).collect(),
         recoverable: options.recoverable,
         offsets: format::Offsets {
             fault_kind: offset::FAULT_KIND as usize,
             fault_line: offset::FAULT_LINE as usize,
             fault_column: offset::FAULT_COLUMN as usize,
-            fault_site: offset::FAULT_COLUMN as usize,
+            fault_site: offset::FAULT_SITE as usize,
             fault_step: offset::FAULT_STEP as usize,
             step_counter: offset::STEP_COUNTER as usize,
             slice: offset::PACE as usize,
         },
         faults: Fault::ALL.map(fault_kind).into(),
-        fault_sites: vec![format::FaultSite { file: 0, text: None, call: None }],
-        structs: Vec::new(),
+        fault_sites: interface.fault_sites.iter().map(|site| fault_site(interface, site)).collect(),
+        structs: (interface.structs.iter())
+            .map(|member| format::Struct { name: member.full_name(), fields: fields(interface, &member.fields, 0) })
+            .collect(),
         enums: interface.enums.iter().map(enumeration).collect(),
         streams: interface.streams.iter().map(|member| stream(interface, member)).collect(),
         params: fields(interface, interface.params.iter().map(|param| &param.field), 0),
         cores: interface.cores.iter().map(|member| core(interface, member, options)).collect(),
     };
     program.encode()
-}
-
-fn is_stateless(name: &str) -> bool {
-    STATELESS.iter().any(|known| matches!(name.strip_prefix(known), Some("" | "f")))
 }
 
 fn fault_kind(fault: Fault) -> format::FaultKind {
@@ -108,13 +67,23 @@ fn fault_kind(fault: Fault) -> format::FaultKind {
         Fault::Cast => "the value does not fit the type that it is cast to",
         Fault::Assert => "the assertion is false",
         Fault::Input => "an enum field of the record is out of range",
+        Fault::Order => "the record is earlier than the step before",
         Fault::State => "the core's state is not ready for this call",
     };
     format::FaultKind { name: fault.name().into(), meaning: meaning.into() }
 }
 
+fn fault_site(interface: &Interface, site: &FaultSite) -> format::FaultSite {
+    let call = site.call.as_ref().map(|interface::Call { function, position, caller }| format::Call {
+        function: function.clone(),
+        place: format!("{}:{}:{}", interface.files[position.file].path, position.line, position.column),
+        caller: caller.index(),
+    });
+    format::FaultSite { file: site.file.index(), text: site.text.clone(), call }
+}
+
 fn enumeration(enumeration: &interface::Enum) -> format::Enum {
-    let members: Vec<_> = enumeration.members.iter().cloned().zip(0..).collect();
+    let members: Vec<_> = enumeration.members.iter().map(|member| (member.name.clone(), member.number)).collect();
     let sorted = |key: &dyn Fn(&(String, u64)) -> (u64, String)| {
         let mut indices: Vec<usize> = (0..members.len()).collect();
         indices.sort_by_cached_key(|&index| key(&members[index]));
@@ -122,7 +91,7 @@ fn enumeration(enumeration: &interface::Enum) -> format::Enum {
     };
     format::Enum {
         name: enumeration.declaration.name.clone(),
-        scalar: format::Scalar::U8,
+        scalar: scalar(enumeration.scalar),
         by_number: sorted(&|(_, number)| (*number, String::new())),
         by_name: sorted(&|(name, _)| (name.len() as u64, name.to_ascii_lowercase())),
         members,
@@ -137,6 +106,7 @@ fn stream(interface: &Interface, stream: &interface::Stream) -> format::Stream {
             StreamKind::Input => format::StreamKind::Input,
             StreamKind::Output => format::StreamKind::Output,
             StreamKind::Channel => format::StreamKind::Channel,
+            StreamKind::Timer => format::StreamKind::Timer,
         },
         fields: fields(interface, &stream.fields, 0),
         size: stream.size as usize,
@@ -145,11 +115,11 @@ fn stream(interface: &Interface, stream: &interface::Stream) -> format::Stream {
 
 fn core(interface: &Interface, core: &interface::Core, options: Options) -> format::Core {
     let may_keep_state =
-        |&callee: &ExternId| options.has_own_c || !is_stateless(&interface.externs[callee].declaration.name);
+        |&callee: &ExternId| options.has_own_c || !libm::is_stateless(&interface.externs[callee].declaration.name);
     format::Core {
         name: core.declaration.name.clone(),
         clock: clock(core),
-        reads: core.input().into_iter().map(|stream| stream.index()).collect(),
+        reads: core.inputs().map(|stream| stream.index()).collect(),
         writes: (core.writes.iter())
             .map(|written| format::Written { stream: written.stream.index(), room: written.room() as usize })
             .collect(),
@@ -160,7 +130,7 @@ fn core(interface: &Interface, core: &interface::Core, options: Options) -> form
         output: core.output.map(|output| format::BuiltInOutput {
             count: output.offset as usize,
             values: (output.offset + QUEUE_HEADER) as usize,
-            item: shape(&output.element.into()),
+            item: shape(interface, &output.element.into()),
             stride: output.element.scalar().size() as usize,
         }),
         counters: core.counters.as_ref().map(|counters| format::Counters {
@@ -172,9 +142,13 @@ fn core(interface: &Interface, core: &interface::Core, options: Options) -> form
 }
 
 fn clock(core: &interface::Core) -> format::Clock {
-    match core.clock {
-        Clock::Steps(steps) => format::Clock::Steps(steps),
-        Clock::Per(_) => format::Clock::Per,
+    match (&core.clock, &core.order) {
+        (&Clock::Steps(steps), _) => format::Clock::Steps(steps),
+        (Clock::Merge(streams), Some(order)) => format::Clock::Merge {
+            source: (order.offset + Order::SOURCE) as usize,
+            sources: streams.iter().map(|merged| core.inputs().position(|input| input == merged.stream)).collect(),
+        },
+        _ => format::Clock::Per,
     }
 }
 
@@ -192,27 +166,29 @@ fn fields<'a>(interface: &Interface, fields: impl IntoIterator<Item = &'a Field>
     let field = |field: &Field| format::Field {
         name: field.declaration.name.clone(),
         comment: field.declaration.comment.clone(),
-        shape: shape(&field.shape),
+        shape: shape(interface, &field.shape),
         offset: (base + field.offset) as usize,
-        type_name: match field.shape.element {
-            Element::Scalar(scalar) => scalar.name().into(),
-            Element::Enum(id) => interface.enums[id].declaration.name.clone(),
-        },
-        header: None,
-        unit: None,
+        type_name: interface.spell(&field.shape),
+        header: field.header.clone(),
+        unit: field.unit.map(|unit| format::Unit(unit.nanoseconds() as u32)),
     };
     fields.into_iter().map(field).collect()
 }
 
-fn shape(shape: &Shape) -> format::Shape {
-    let element = match shape.element {
-        Element::Scalar(own) => format::Shape::Scalar(scalar(own)),
-        Element::Enum(id) => format::Shape::Enum(id.index()),
-    };
-    let wrap = |(item, stride): (format::Shape, usize), &length: &u32| {
-        (format::Shape::Array { item: Box::new(item), length: length as usize, stride }, stride * length as usize)
-    };
-    shape.lengths.iter().rev().fold((element, shape.element.scalar().size() as usize), wrap).0
+fn shape(interface: &Interface, whole: &Shape) -> format::Shape {
+    let (inner, size) = (|part| Box::new(shape(interface, part)), |part| interface.size_of(part) as usize);
+    match whole {
+        &Shape::Element(Element::Scalar(own)) => format::Shape::Scalar(scalar(own)),
+        Shape::Element(Element::Enum(id, _)) => format::Shape::Enum(id.index()),
+        Shape::Element(Element::Time) => format::Shape::Time,
+        Shape::Element(Element::Duration) => format::Shape::Duration,
+        &Shape::Text(capacity) => format::Shape::Text(capacity as usize),
+        Shape::Optional(value) => format::Shape::Optional { value: inner(value), presence: size(value) },
+        Shape::Array(item, length) => {
+            format::Shape::Array { item: inner(item), length: *length as usize, stride: size(item) }
+        }
+        Shape::Struct(id) => format::Shape::Struct(id.index()),
+    }
 }
 
 fn scalar(scalar: Scalar) -> format::Scalar {

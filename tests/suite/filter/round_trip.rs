@@ -87,3 +87,12 @@ fn any_mix_of_forms_gives_the_clean_result() {
     let always = select(vec![("", ""), ("\"", "\""), (" ", "")]);
     runner(24).run(&(rows, select(vec![",", ";", "\t"]), always), check).unwrap();
 }
+
+#[test]
+fn raw_output_has_one_nan() {
+    let raw = |single: u32, double: u64| [&single.to_le_bytes()[..], &[0; 4], &double.to_le_bytes()].concat();
+    let [infinite, odd] = [raw(0xFF80_0000, 0x7FF0 << 48), raw(0xFF80_0001, u64::MAX)];
+    let outcome = Filter::copying("x: f32, y: f64")
+        .on([odd, infinite.clone()].concat(), &["--input-format=raw", "--output-format=raw"]);
+    assert_eq!(outcome.success().raw, [raw(0x7FC0_0000, 0x7FF8 << 48), infinite].concat());
+}
