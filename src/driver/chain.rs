@@ -212,8 +212,9 @@ impl<'a> Session<'a> {
 
         let code = self.generate(program)?;
 
-        let Program { unit, prefix, provenance: Provenance { path, folder, .. }, .. } = &*program;
-        let descriptor = (emit == Emit::Exe).then(|| descriptor::encode(&unit.interface, path, self.build.recoverable));
+        let Program { unit, prefix, provenance: Provenance { folder, .. }, .. } = &*program;
+        let built = descriptor::Options { recoverable: self.build.recoverable, has_own_c: !self.build.link.is_empty() };
+        let descriptor = (emit == Emit::Exe).then(|| descriptor::encode(&unit.interface, built));
         let options = object::Options {
             prefix,
             folder,
