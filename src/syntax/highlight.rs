@@ -1,7 +1,7 @@
 //! The parts of a source that a listing colours.
 
 use super::lexer::tokens;
-use super::token::{Kind, Token};
+use super::token::{Kind, Token, Word};
 use crate::scalar::Scalar;
 use crate::source::{Source, Span};
 
@@ -14,11 +14,19 @@ pub enum Highlight {
     Comment,
 }
 
-/// In source order. A word that is not reserved counts as a keyword where it begins a line.
+/// In source order. A word that is not reserved counts as a keyword where it begins a line, and the next token fits.
 pub fn highlights(source: &Source) -> Vec<(Span, Highlight)> {
     let mut found = Vec::new();
     let mut previous_end = None;
-    for Token { kind, span, .. } in tokens(source) {
+    let tokens = tokens(source);
+    for (index, &Token { kind, span, .. }) in tokens.iter().enumerate() {
+        let fits_a_keyword = || match tokens.get(index + 1).map(|next| next.kind) {
+            Some(Kind::Colon) => {
+                matches!(kind.word(), Some(Word::Actors | Word::Leaves | Word::Pipelines | Word::Finally | Word::Steps))
+            }
+            Some(Kind::OpenParen) => kind.word() == Some(Word::Readers),
+            next => matches!(next, Some(Kind::Name(_) | Kind::Text | Kind::OpenBrace)),
+        };
         let begins_line = || previous_end.is_none_or(|start| source.slice(Span { start, ..span }).contains('\n'));
         let is_type = |text| Scalar::from_name(text).is_some();
         match kind {
@@ -26,7 +34,9 @@ pub fn highlights(source: &Source) -> Vec<(Span, Highlight)> {
             Kind::Text => found.push((span, Highlight::Text)),
             Kind::Comment => found.push((span, Highlight::Comment)),
             Kind::Reserved(_) | Kind::Cast(_) => found.push((span, Highlight::Keyword)),
-            Kind::Name(_) if kind.word().is_some() && begins_line() => found.push((span, Highlight::Keyword)),
+            Kind::Name(_) if kind.word().is_some() && begins_line() && fits_a_keyword() => {
+                found.push((span, Highlight::Keyword))
+            }
             Kind::Name(_) if is_type(source.slice(span)) => found.push((span, Highlight::Type)),
             _ => {}
         }

@@ -249,19 +249,30 @@ impl<'a> Parser<'a> {
     pub fn braced(&mut self, mut member: impl FnMut(&mut Self)) {
         self.expect(Kind::OpenBrace, "`{`");
         let depth = self.braces.len();
+        let mut last = None;
         while !self.eat(Kind::CloseBrace) && !self.is_halted() {
-            let start = self.token.span;
-            member(self);
-            if self.is_halted() {
-                self.recover(start, depth);
-            }
+            self.recovering(&mut last, depth, &mut member);
+        }
+    }
+
+    /// Applies the rule for one statement, member or item inside `depth` braces, and recovers if it halts. `last` is
+    /// where the one before began.
+    pub fn recovering(&mut self, last: &mut Option<Span>, depth: usize, rule: impl FnOnce(&mut Self)) {
+        let (start, before) = (self.token.span, self.previous);
+        let last = last.replace(start);
+        rule(self);
+        if self.is_halted() {
+            // With nothing between them, the one before may have been meant to go on.
+            let is_apart = matches!(before.kind, Kind::Semicolon | Kind::Comma | Kind::CloseBrace)
+                || self.source.slice(Span { start: before.span.end, end: start.start }).contains('\n');
+            self.recover(start, last.filter(|_| !is_apart).unwrap_or(start), depth);
         }
     }
 
     /// Skips the rest of what began at `start`, inside `depth` braces: up to the closing brace, or to a line that is
     /// indented no further. The parser stays halted where only a rule further out can go on.
     #[cold]
-    pub fn recover(&mut self, start: Span, depth: usize) {
+    fn recover(&mut self, start: Span, first_damaged: Span, depth: usize) {
         if self.errors.len() >= MAX_ERRORS {
             self.give_up();
         }
@@ -280,7 +291,7 @@ impl<'a> Parser<'a> {
             }
             self.advance();
         };
-        let damage = self.since(start);
+        let damage = self.since(first_damaged);
         self.damage.retain(|&inner| !damage.contains(inner));
         self.damage.push(damage);
         self.has_recovered = true;

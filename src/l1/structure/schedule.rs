@@ -195,7 +195,11 @@ impl Traffic<'_> {
             Some(target) => error
                 .also(target, format!("`{name}` runs first"))
                 .also(sender, "and the sender after it")
-                .help(format!("put `{name}` after the sender in a pipeline")),
+                .help(if target == self.program[actor].declaration.span {
+                    format!("declare `{name}` after the sender: without a pipeline, stages run in source order")
+                } else {
+                    format!("put `{name}` after the sender in a pipeline")
+                }),
             None => error
                 .also(sender, format!("the sender runs here, and `{name}` not at all"))
                 .help(format!("add `-> {name}` after the sender")),

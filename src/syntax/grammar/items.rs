@@ -16,19 +16,18 @@ impl Parser<'_> {
     /// `((import | test | item) [";"])*`
     pub fn file(&mut self) -> File {
         let (mut imports, mut tests, first) = (Vec::new(), Vec::new(), self.ast.items.next_idx());
+        let mut last = None;
         while !self.at(Kind::End) {
-            let start = self.token.span;
             self.braces.clear();
             self.has_recovered = false;
-            match self.token.kind.word() {
-                Some(Word::Import) => imports.extend(self.import()),
-                Some(Word::Test) => tests.push(self.test()),
-                _ => self.item(),
-            }
-            self.eat(Kind::Semicolon);
-            if self.is_halted() {
-                self.recover(start, 0);
-            }
+            self.recovering(&mut last, 0, |parser| {
+                match parser.token.kind.word() {
+                    Some(Word::Import) => imports.extend(parser.import()),
+                    Some(Word::Test) => tests.push(parser.test()),
+                    _ => parser.item(),
+                }
+                parser.eat(Kind::Semicolon);
+            });
         }
         for damage in std::mem::take(&mut self.damage) {
             let names = self.lexer.tokens_in(damage).into_iter().filter_map(|token| token.kind.any_word());

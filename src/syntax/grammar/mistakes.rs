@@ -113,6 +113,10 @@ impl Parser<'_> {
                 "a range has both ends, as in `10..=u8.MAX`"
             }
             (_, "if") if wanted == "`=>`" => "an arm has no guard: put the `if` inside it",
+            _ if wanted == "`=>`" && matches!(self.token.kind, Kind::Operator(_)) => {
+                "a pattern computes nothing: name the value with `const`"
+            }
+            _ if wanted == "`,` or `}`" && self.at_expr() => "put a comma before this",
             (_, "=>") if wanted == "`,` or `}`" => "the arms of a `match` with a value have commas between them",
             (_, "=>") => "the comparison is `>=`, and the arrow before a result is `->`",
             (_, "..=") => "a loop stops before its end: write `a..b + 1`",

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use l1c::source::Span;
-use l1c::syntax::Highlight;
+use l1c::source::{Source, Span};
+use l1c::syntax::{self, Highlight};
 
-use super::*;
 use crate::support::{Folder, files_under, project};
 
 fn scopes(source: &Source) -> BTreeMap<Span, String> {
@@ -21,7 +20,8 @@ fn scopes(source: &Source) -> BTreeMap<Span, String> {
 
 #[test]
 fn it_finds_what_the_lexer_finds() {
-    let files = ["examples", "xtask/kernels"].into_iter().flat_map(|folder| files_under(&project(folder), "l1"));
+    let files =
+        ["examples", "src/library", "xtask/kernels"].into_iter().flat_map(|folder| files_under(&project(folder), "l1"));
     let source = Source::new("all.l1", String::from_iter(files.map(|file| fs::read_to_string(file).unwrap())));
     let (scopes, highlights) = (scopes(&source), syntax::highlights(&source));
     assert!(highlights.len() > 500);
@@ -30,6 +30,7 @@ fn it_finds_what_the_lexer_finds() {
             Highlight::Keyword => &["keyword", "storage", "constant.language"],
             Highlight::Type => &["support.type"],
             Highlight::Number => &["constant.numeric"],
+            Highlight::Text => &["string"],
             Highlight::Comment => &["comment"],
         };
         let scope = scopes.get(&span).map_or("none", String::as_str);
@@ -44,11 +45,14 @@ fn it_finds_what_the_lexer_finds() {
 
 #[test]
 fn words_of_the_grammar_are_plain_as_names() {
-    let source = whole(
-        "extern fn sin(input: f64, steps: u8) -> f64 /* two\nlines */\n\
-         on on { state = window as% u8 +%= 1e-3  for core in 0..0x1F { leaf(len(per)) } }",
-    )
-    .source;
+    let source = Source::new(
+        "case.l1",
+        r#"extern fn sin(input: f64, steps: u8) -> f64 /* two
+lines */
+on on { state = window as% u8 +%= 1e-3  for core in 0..0x1F { leaf(len(per)) } }
+import std.text  input test(read "a \" // b": time in ms, time: text(4)?) every 1.5s
+struct each<const N> { mut fn next() { match s.read as| u8 { 1..=2 => { every = s.min(none ?? by) } } } }"#,
+    );
     let pieces = scopes(&source).into_iter().map(|(span, scope)| format!("{:?} {scope}\n", source.slice(span)));
     insta::assert_snapshot!(String::from_iter(pieces));
 }

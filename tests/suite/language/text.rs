@@ -7,8 +7,8 @@ use proptest::test_runner::{Config, RngSeed};
 use super::*;
 
 fn undecodable(bytes: Vec<u8>) -> String {
-    let (source, error) = Source::decode("case.l1", bytes);
-    error.unwrap().render(&source, false)
+    let parsed = l1c::syntax::parse_alone("case.l1", bytes);
+    parsed.errors[0].render(&parsed.sources, false)
 }
 
 #[test]
@@ -89,11 +89,11 @@ proptest! {
     #[test]
     fn positions_count_characters(characters in prop::collection::vec(prop::sample::select(&['a', 'a', 'é', '€', '𝄞', '\n'][..]), 0..200)) {
         let source = Source::new("case.l1", String::from_iter(characters));
-        let mut expected = Position { line: 1, column: 1 };
+        let mut expected = Position { line: 1, column: 1, ..Position::default() };
         for (offset, character) in source.text().char_indices().chain([(source.text().len(), ' ')]) {
             prop_assert_eq!(source.position(Span::new(offset, offset)), expected);
             expected = match character {
-                '\n' => Position { line: expected.line + 1, column: 1 },
+                '\n' => Position { line: expected.line + 1, column: 1, ..expected },
                 _ => Position { column: expected.column + 1, ..expected },
             };
         }
