@@ -10,6 +10,8 @@ mod libraries;
 mod limits;
 mod messages;
 mod streams;
+mod structure;
+mod syntax_errors;
 mod text;
 mod values;
 mod warnings;
