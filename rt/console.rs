@@ -16,6 +16,13 @@ pub enum Status {
     Fault,
 }
 
+impl Status {
+    /// Makes it the exit status, unless that is worse already.
+    pub fn raise(self) {
+        STATUS.fetch_max(self as u8, SeqCst);
+    }
+}
+
 /// Something that went wrong, ready to print.
 pub struct Problem {
     pub status: Status,
@@ -45,8 +52,12 @@ impl Problem {
         self
     }
 
+    pub fn into_text(self) -> String {
+        self.message
+    }
+
     pub fn report(self) {
-        STATUS.fetch_max(self.status as u8, SeqCst);
+        self.status.raise();
         say(&self.message);
     }
 }

@@ -4,6 +4,9 @@
 
 extern crate alloc;
 
+#[path = "test_plan.rs"]
+pub mod test_plan;
+
 use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -24,6 +27,8 @@ pub struct Program {
     pub streams: Vec<Stream>,
     pub params: Vec<Field>,
     pub cores: Vec<Core>,
+    /// Only in the executable of `l1c test`.
+    pub tests: Option<test_plan::Plan>,
 }
 
 /// Where the members are that every state has.
@@ -175,6 +180,8 @@ pub struct Core {
     pub actors: Vec<Actor>,
     pub output: Option<BuiltInOutput>,
     pub counters: Option<Counters>,
+    /// The table by which its state is saved and loaded.
+    pub schema: Vec<u8>,
 }
 
 #[derive(PartialEq, Eq, Serialize, Deserialize)]

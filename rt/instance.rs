@@ -3,8 +3,12 @@
 use alloc::borrow::ToOwned;
 use alloc::format;
 use alloc::vec::Vec;
+use core::ptr;
+use core::sync::atomic::AtomicPtr;
+use core::sync::atomic::Ordering::Relaxed;
 
 use crate::console::{Problem, printable};
+use crate::descriptor::test_plan::Request;
 use crate::descriptor::{Clock, Core, Program, Scalar};
 use crate::memory::{self, Block};
 
@@ -53,6 +57,28 @@ pub struct Instance {
     used: Vec<usize>,
     /// The profile's counters before the last call.
     counts: Vec<u8>,
+}
+
+/// Takes the state of the core that asks, its request and the argument.
+type Answer<'a> = &'a mut dyn FnMut(&mut [u8], Request, usize) -> u64;
+
+struct Caller<'a> {
+    state: *mut [u8],
+    answer: Answer<'a>,
+}
+
+/// The [`Caller`] of the test that is running.
+static CALLER: AtomicPtr<()> = AtomicPtr::new(ptr::null_mut());
+
+/// # Safety
+/// Only the core of the tests calls it, within [`Instance::run_answering`].
+#[unsafe(no_mangle)]
+unsafe extern "C" fn l1_test_request(request: Request, argument: usize) -> u64 {
+    // SAFETY: the caller's promise. Its code touches the state again only once this has returned.
+    unsafe {
+        let Caller { state, answer } = &mut *CALLER.load(Relaxed).cast();
+        answer(&mut **state, request, argument)
+    }
 }
 
 /// A core that has ended.
@@ -107,6 +133,25 @@ impl Instance {
             );
         }
         self.call(self.api.run, feeds, batches)
+    }
+
+    /// Runs the core of the tests, whose requests `answer` serves, and tells whether it has faulted.
+    pub fn run_answering(&mut self, answer: Answer) -> bool {
+        let mut caller = Caller { state: &raw mut *self.state, answer };
+        let (state, outer) = (caller.state.cast(), CALLER.swap((&raw mut caller).cast(), Relaxed));
+        // SAFETY: `init` has set the state up, and the core has no streams.
+        let status = unsafe { (self.api.run)(state, ptr::null_mut()) };
+        CALLER.store(outer, Relaxed);
+        status == FAULT
+    }
+
+    /// Only for unoptimised code, which assumes nothing of its state.
+    pub fn write(&mut self, offset: usize, bytes: &[u8]) {
+        self.state[offset..][..bytes.len()].copy_from_slice(bytes);
+    }
+
+    pub fn fault_kind(&self) -> Option<&'static str> {
+        Some(&self.program.faults[self.half_word(self.program.offsets.fault_kind).checked_sub(1)?].name)
     }
 
     /// Tells whether it has faulted.

@@ -27,9 +27,12 @@ mod options;
 mod pool;
 mod report;
 mod run;
+#[expect(dead_code)]
+mod saved;
 mod simd;
 mod stream;
 mod sys;
+mod test;
 mod value;
 mod writer;
 
@@ -76,6 +79,12 @@ pub unsafe extern "C" fn start(count: c_int, values: *const *const c_char) -> c_
 }
 
 fn obey(program: &'static Program, apis: &'static [Api], command: &str, arguments: &[Word]) -> Result<(), Problem> {
+    if let Some(plan) = &program.tests {
+        if !test::run_all(program, plan, apis).map_err(|error| Problem::io("write", stream::STDOUT_NAME, error))? {
+            Status::Failed.raise();
+        }
+        return Ok(());
+    }
     match options::parse(program, arguments).map_err(Problem::usage)? {
         Request::Help => printed(STDOUT.write_all(help::text(program, apis, command).as_bytes())),
         Request::Run(options) => execute(program, apis, Box::leak(Box::new(options))),

@@ -1,6 +1,8 @@
 //! What is printed from the cores' final states: a closed program's report, `--state` and profiles.
 
 use alloc::format;
+use alloc::string::ToString;
+use alloc::vec::Vec;
 
 use crate::console::{Problem, printable};
 use crate::descriptor::{BuiltInOutput, Counters, Field, Program, Shape};
@@ -80,16 +82,15 @@ pub fn state(program: &'static Program, cores: &[Finished]) -> Result<(), sys::E
 
 /// Appends the counts of instrumented cores to the profile. One write for each keeps concurrent runs apart.
 pub fn profile(cores: &[Finished]) {
-    for Finished { instance, .. } in cores.iter().filter(|core| core.has_state) {
-        let Some(Counters { offset, count, legend }) = &instance.core.counters else { continue };
-        let mut entry = format!("{legend}\n");
-        for index in 0..*count {
-            entry += &format!("{}{}", if index == 0 { "" } else { " " }, instance.word(offset + 8 * index));
-        }
-        entry += "\n";
-        let path = sys::environment(c"L1_PROFILE").unwrap_or_else(|| b"default.l1prof".into());
-        if let Err(error) = File::append(&path).and_then(|file| file.write_all(entry.as_bytes())) {
-            return Problem::io("write", &printable(&path), error).report();
-        }
+    cores.iter().filter(|core| core.has_state).for_each(|core| profile_of(&core.instance));
+}
+
+pub fn profile_of(instance: &Instance) {
+    let Some(Counters { offset, count, legend }) = &instance.core.counters else { return };
+    let counts = Vec::from_iter((0..*count).map(|index| instance.word(offset + 8 * index).to_string()));
+    let entry = format!("{legend}\n{}\n", counts.join(" "));
+    let path = sys::environment(c"L1_PROFILE").unwrap_or_else(|| b"default.l1prof".into());
+    if let Err(error) = File::append(&path).and_then(|file| file.write_all(entry.as_bytes())) {
+        Problem::io("write", &printable(&path), error).report();
     }
 }

@@ -23,6 +23,7 @@ pub use target::{Cpu, OptLevel};
 // The command, the tests and the fuzzer reach the stages, which are no part of the stable interface.
 #[doc(hidden)]
 pub mod backend;
+mod bindings;
 #[doc(hidden)]
 pub mod c;
 #[doc(hidden)]
@@ -43,6 +44,7 @@ pub mod emit;
 pub mod explain;
 #[doc(hidden)]
 pub mod format;
+mod harness;
 #[doc(hidden)]
 pub mod header;
 #[doc(hidden)]
@@ -66,6 +68,8 @@ pub mod scalar;
 pub mod source;
 #[doc(hidden)]
 pub mod syntax;
+#[doc(hidden)]
+pub mod tables;
 #[doc(hidden)]
 pub mod target;
 mod x64;

@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::ColorChoice;
-use l1c::cli::{Command, Common, ErrorFormat, Run};
-use l1c::driver::{self, Session};
+use l1c::cli::{Command, Common, ErrorFormat, Run, Test};
+use l1c::driver::{self, Session, Tally};
 use l1c::{Error, ErrorKind, Message};
 
 /// A large program spends a third of its time in the C library's allocator, and in faults on its small pages.
@@ -15,6 +15,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let command = Command::from_arguments(env::args_os()).unwrap_or_else(|error| error.exit());
+    if let Command::Test(test) = &command {
+        return run_tests(test, command.common());
+    }
     let outcome = driver::guarded(|| perform(&command)).and_then(|bytes| match &command {
         Command::Run(Run { dump_ir: false, args, .. }) => {
             let name = command.common().file.file_stem().unwrap_or_default();
@@ -22,14 +25,39 @@ fn main() -> ExitCode {
         }
         _ => Ok(print(&bytes)),
     });
-    outcome.unwrap_or_else(|error| {
-        error.messages().iter().for_each(|message| report(message, command.common()));
-        ExitCode::from(match error.kind() {
-            ErrorKind::Usage => 2,
-            ErrorKind::Defect => 101,
-            _ => 1,
-        })
+    outcome.unwrap_or_else(|error| fail(&error, command.common()))
+}
+
+fn fail(error: &Error, style: &Common) -> ExitCode {
+    error.messages().iter().for_each(|message| report(message, style));
+    ExitCode::from(match error.kind() {
+        ErrorKind::Usage => 2,
+        ErrorKind::Defect => 101,
+        _ => 1,
     })
+}
+
+/// Builds the tests of every file, and then runs them.
+fn run_tests(test: &Test, style: &Common) -> ExitCode {
+    let (builds, mut executables) = (test.builds(), Vec::new());
+    for (file, build) in &builds {
+        let tests = || Session::new(build, &mut |message| report(&message, style)).tests(&test.filter, test.output.as_deref());
+        match driver::guarded(tests) {
+            Ok(executable) => executables.extend(executable.map(|executable| (file, executable))),
+            Err(error) => return fail(&error, style),
+        }
+    }
+    let mut tally = Tally::default();
+    for (file, executable) in executables {
+        if builds.len() > 1 {
+            print(format!("{}:\n", file.display()).as_bytes());
+        }
+        if let Err(error) = tally.run(&executable, file.as_os_str(), |line| _ = print(line)) {
+            return fail(&error, style);
+        }
+    }
+    let printed = print(format!("{} passed, {} failed\n", tally.passed, tally.failed).as_bytes());
+    if tally.failed > 0 { ExitCode::FAILURE } else { printed }
 }
 
 /// Gives the bytes to print, or those of the executable to run.
@@ -44,6 +72,7 @@ fn perform(command: &Command) -> Result<Vec<u8>, Error> {
         Command::Check(_) => session.check(),
         Command::Explain(explain) => session.explain(&explain.destination()),
         Command::Profile(profile) => session.coverage(profile.lcov.as_ref()),
+        Command::Test(_) => unreachable!("it has a build for each file"),
         Command::Inspect(common) => driver::inspect(&common.file),
     }
 }

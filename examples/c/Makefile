@@ -6,10 +6,12 @@ boiler: main.o heater.o
 
 main.o: heater.h
 
-# One run of the compiler makes both files.
+# One run of the compiler makes both files, and lists the libraries that they depend on.
 %.o %.h: %.l1
-	$(L1C) build $< --emit obj -o $*.o --header $*.h
+	$(L1C) build $< --emit obj -o $*.o --header $*.h --dep-file $*.d
+
+-include heater.d
 
 .PHONY: clean
 clean:
-	$(RM) boiler main.o heater.o heater.h
+	$(RM) boiler main.o heater.o heater.h heater.d

@@ -17,7 +17,8 @@ int main(void) {
         heater_sensor reading = {celsius};
         heater_main_results results;
         if (heater_main_step(&heater, &reading, &results) == L1_FAULT) {
-            fprintf(stderr, "heater.l1:%u: %s\n", (unsigned)heater.fault.line, l1_fault_name(heater.fault.kind));
+            char text[200];
+            fprintf(stderr, "%s\n", heater_describe_fault(&heater.fault, text, sizeof text));
             return 1;
         }
         float duty = results.drive.records[0].duty;

@@ -12,8 +12,9 @@ use options::{Codegen, Linking};
 pub use options::{Common, ErrorFormat};
 
 use crate::diagnostic::closest;
-use crate::driver::{Build, Destination, Emit, VERSION};
+use crate::driver::{Build, Denial, Destination, Emit, VERSION};
 use crate::link;
+use crate::target::OptLevel;
 
 /// A compiler for L1, a deterministic language of actors and pipelines
 #[derive(Parser)]
@@ -32,6 +33,9 @@ pub enum Command {
     Build(BuildArgs),
     /// Check a program without compiling it
     Check(Check),
+    /// Run the tests of programs and libraries
+    #[command(mut_arg("inputs", |inputs| inputs.value_name("FILES").help("More L1 files, and link inputs for all")))]
+    Test(Test),
     /// Write a page that follows a program through every stage of the compiler
     Explain(Explain),
     /// Show what an instrumented program counted, beside its source
@@ -100,6 +104,26 @@ pub struct Check {
 }
 
 #[derive(Args)]
+pub struct Test {
+    #[command(flatten)]
+    common: Common,
+    /// Run only the tests whose names hold this
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    pub filter: String,
+    /// Also keep the executable that runs them, for a debugger
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// Count lines and branches, for `l1c profile`
+    #[arg(long)]
+    instrument: bool,
+    /// Reject a file that has any of these
+    #[arg(long, value_name = "WHAT", value_parser = ["warnings"], help_heading = "Messages")]
+    deny: Option<String>,
+    #[command(flatten)]
+    linking: Linking,
+}
+
+#[derive(Args)]
 pub struct Explain {
     #[command(flatten)]
     common: Common,
@@ -160,6 +184,7 @@ impl Command {
             Command::Run(Run { common, .. })
             | Command::Build(BuildArgs { common, .. })
             | Command::Check(Check { common, .. })
+            | Command::Test(Test { common, .. })
             | Command::Explain(Explain { common, .. })
             | Command::Profile(Profile { common, .. })
             | Command::Inspect(common) => common,
@@ -179,16 +204,17 @@ impl Command {
             },
             Command::Profile(Profile { profiles, .. }) => Build { profiles: profiles.clone(), ..Build::new(file) },
             Command::Check(Check { codegen, .. }) | Command::Explain(Explain { codegen, .. }) => codegen.to_build(file),
+            Command::Test(test) => test.build_of(file),
             Command::Inspect(_) => Build::new(file),
         }
     }
 
     /// Says what is wrong if the program and the link inputs are not where they belong.
     fn misplaced_file(&self) -> Option<String> {
+        if let Command::Test(test @ Test { output: Some(_), .. }) = self {
+            return (test.builds().len() > 1).then(|| "`-o` keeps the tests of one file".into());
+        }
         let (Command::Run(Run { linking, .. }) | Command::Build(BuildArgs { linking, .. })) = self else { return None };
-        let has_extension = |file: &Path, extensions: &[&str]| {
-            file.extension().is_some_and(|extension| extensions.iter().any(|known| extension == *known))
-        };
         let first = &self.common().file;
         if has_extension(first, &link::EXTENSIONS) {
             return Some(format!("the L1 program comes first, and link inputs like `{}` after it", first.display()));
@@ -214,6 +240,7 @@ impl BuildArgs {
             (None, Emit::Static) => ("lib", ".a"),
             (None, Emit::Shared) => ("lib", ".so"),
             (None, Emit::Header) => ("", ".h"),
+            (None, Emit::Python) => ("", ".py"),
             (None, Emit::C) => ("", ".c"),
             (None, Emit::Unit) => ("", ".l0"),
         };
@@ -221,10 +248,30 @@ impl BuildArgs {
     }
 }
 
+impl Test {
+    /// One for each L1 file.
+    pub fn builds(&self) -> Vec<(&Path, Build)> {
+        let more = self.linking.inputs.iter().filter(|file| !has_extension(file, &link::EXTENSIONS));
+        [&self.common.file].into_iter().chain(more).map(|file| (&**file, self.build_of(file))).collect()
+    }
+
+    /// The runtime writes to the cores' states as tests run, which optimised code does not expect.
+    fn build_of(&self, file: &Path) -> Build {
+        let mut link = self.linking.inputs();
+        link.files.retain(|file| has_extension(file, &link::EXTENSIONS));
+        let denials = self.deny.iter().map(|_| Denial::Warnings).collect();
+        Build { level: OptLevel::O0, instrument: self.instrument, denials, link, ..Build::new(file) }
+    }
+}
+
 impl Explain {
     pub fn destination(&self) -> Destination {
         self.output.clone().unwrap_or_else(|| named_after(&self.common.file, "", ".html"))
     }
+}
+
+fn has_extension(file: &Path, extensions: &[&str]) -> bool {
+    file.extension().is_some_and(|extension| extensions.iter().any(|known| extension == *known))
 }
 
 fn named_after(program: &Path, before: &str, after: &str) -> Destination {

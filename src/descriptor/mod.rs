@@ -4,11 +4,15 @@
 #[expect(dead_code, reason = "only the runtime decodes")]
 mod format;
 
+pub use format::test_plan;
+
 use crate::interface::{
     self, Clock, Element, ExternId, FaultSite, Field, Interface, Order, QUEUE_HEADER, Shape, StreamKind, offset,
 };
+use crate::l0::{self, Unit};
 use crate::l1::libm;
 use crate::scalar::{Fault, Scalar};
+use crate::tables::Schema;
 
 /// The symbol of the bytes that [`encode`] gives. Its dot keeps it apart from every C name.
 pub const BYTES_SYMBOL: &str = "l1.descriptor";
@@ -24,15 +28,16 @@ pub const RUNTIME_OBJECT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runt
 pub const RUNTIME_LINK_FLAGS: &[&str] = &["-pthread"];
 
 /// How a program is built, as far as the runtime cares.
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub struct Options {
     pub recoverable: bool,
     /// Whether the link has inputs of the user's, which may define any function, even one of the math library's names.
     pub has_own_c: bool,
+    pub tests: Option<test_plan::Plan>,
 }
 
-/// Describes a program to the runtime.
-pub fn encode(interface: &Interface, options: Options) -> Vec<u8> {
+/// Describes an optimised unit to the runtime.
+pub fn encode(Unit { interface, cores }: &Unit, options: Options) -> Vec<u8> {
     let program = format::Program {
         files: interface.files.iter().map(|file| file.path.clone()).collect(),
         recoverable: options.recoverable,
@@ -53,7 +58,8 @@ pub fn encode(interface: &Interface, options: Options) -> Vec<u8> {
         enums: interface.enums.iter().map(enumeration).collect(),
         streams: interface.streams.iter().map(|member| stream(interface, member)).collect(),
         params: fields(interface, interface.params.iter().map(|param| &param.field), 0),
-        cores: interface.cores.iter().map(|member| core(interface, member, options)).collect(),
+        cores: interface.cores.iter().zip(cores).map(|(member, code)| core(interface, member, code, &options)).collect(),
+        tests: options.tests,
     };
     program.encode()
 }
@@ -113,7 +119,7 @@ fn stream(interface: &Interface, stream: &interface::Stream) -> format::Stream {
     }
 }
 
-fn core(interface: &Interface, core: &interface::Core, options: Options) -> format::Core {
+fn core(interface: &Interface, core: &interface::Core, code: &l0::Core, options: &Options) -> format::Core {
     let may_keep_state =
         |&callee: &ExternId| options.has_own_c || !libm::is_stateless(&interface.externs[callee].declaration.name);
     format::Core {
@@ -123,6 +129,7 @@ fn core(interface: &Interface, core: &interface::Core, options: Options) -> form
         writes: (core.writes.iter())
             .map(|written| format::Written { stream: written.stream.index(), room: written.room() as usize })
             .collect(),
+        schema: Schema::new(interface, core).table(&code.assumptions),
         calls_c: core.calls.iter().any(may_keep_state),
         size: core.size as usize,
         params: core.params as usize,

@@ -24,6 +24,8 @@ pub enum Emit {
     C,
     /// A portable unit, which builds for any processor without the source
     Unit,
+    /// A Python module, and beside it the shared library that it loads
+    Python,
     /// The L1 IR
     L1,
     /// The L0 IR as emitted
@@ -35,7 +37,7 @@ pub enum Emit {
 impl Emit {
     /// Whether the system's linker makes it.
     pub(crate) fn is_linked(self) -> bool {
-        matches!(self, Emit::Exe | Emit::Shared)
+        matches!(self, Emit::Exe | Emit::Shared | Emit::Python)
     }
 }
 
@@ -47,6 +49,7 @@ pub struct Build {
     pub(crate) cpu: Cpu,
     pub(crate) prefix: Option<String>,
     pub(crate) header: Option<PathBuf>,
+    pub(crate) rust_module: Option<PathBuf>,
     pub(crate) dep_file: Option<PathBuf>,
     pub(crate) denials: Vec<Denial>,
     pub(crate) recoverable: bool,
@@ -104,6 +107,12 @@ impl Build {
         self
     }
 
+    /// Also writes a safe wrapper of the object or library, for a Rust host to `include!`.
+    pub fn rust_module(&mut self, path: impl Into<PathBuf>) -> &mut Build {
+        self.rust_module = Some(path.into());
+        self
+    }
+
     /// Also writes the files that the build read to this path, as a rule for Make.
     pub fn dep_file(&mut self, path: impl Into<PathBuf>) -> &mut Build {
         self.dep_file = Some(path.into());
@@ -150,6 +159,16 @@ impl Build {
         let (output, mut warnings) = (Destination::File(output.as_ref().to_owned()), Vec::new());
         guarded(|| Session::new(self, &mut |warning| warnings.push(warning)).build(emit, &output))?;
         Ok(warnings)
+    }
+
+    /// The program's own file and all that it imports, for `cargo::rerun-if-changed`.
+    ///
+    /// # Errors
+    ///
+    /// If the program is rejected or cannot be read.
+    pub fn sources(&self) -> Result<Vec<PathBuf>, Error> {
+        let program = guarded(|| Session::new(self, &mut |_| {}).load())?;
+        Ok([&*self.program].into_iter().chain(program.imports()).map(Path::to_owned).collect())
     }
 
     /// Every file that the build is given. The program may import more.

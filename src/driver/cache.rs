@@ -1,4 +1,4 @@
-//! The executables that `l1c run` has built, by key.
+//! The user's cache folder: the executables that `l1c run` has built, by key, and the standard library's source.
 //!
 //! An entry is a checksum and then the executable. It appears whole or not at all, and is checked whenever it is
 //! read, so concurrent runs need no lock. The cache only saves time: whatever goes wrong with it is a miss.
@@ -7,15 +7,41 @@ use std::cmp::Reverse;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read};
 use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use blake3::Hash;
 
 use super::files::Staged;
+use crate::interface::SourceFile;
 
-const MOST_ENTRIES: usize = 128;
-const MOST_BYTES: u64 = 128 << 20;
+const MAX_ENTRIES: usize = 128;
+const MAX_BYTES: u64 = 128 << 20;
+
+fn folder() -> Option<PathBuf> {
+    let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    Some(chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("l1c"))
+}
+
+/// Where debuggers and editors find the standard library's source.
+pub fn standard_folder() -> Option<PathBuf> {
+    Some(folder()?.join("std"))
+}
+
+/// Gives a module of the standard library a real path, by which a debugger can list it.
+pub fn place_standard_source(file: &mut SourceFile) {
+    let Some(text) = file.embedded_text.as_ref().filter(|text| !text.is_empty()) else { return };
+    let place = || {
+        let folder = standard_folder()?.join(&blake3::hash(text.as_bytes()).to_hex()[..16]);
+        let path = folder.join(Path::new(&file.path).file_name()?);
+        if !path.exists() {
+            let _ = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
+            let _ = Staged::new(&path, text.as_bytes(), false).and_then(Staged::commit);
+        }
+        path.into_os_string().into_string().ok()
+    };
+    file.path = place().unwrap_or_else(|| file.path.clone());
+}
 
 pub struct Entry {
     folder: PathBuf,
@@ -25,9 +51,7 @@ pub struct Entry {
 impl Entry {
     /// `None` if the user has no cache folder.
     pub fn new(key: Hash) -> Option<Entry> {
-        let chosen = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-        let caches = chosen.or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
-        Some(Entry { folder: caches.join("l1c"), key })
+        Some(Entry { folder: folder()?, key })
     }
 
     pub fn load(&self) -> Option<Vec<u8>> {
@@ -59,14 +83,14 @@ impl Entry {
     fn evict(&self) -> io::Result<()> {
         let describe = |entry: io::Result<fs::DirEntry>| {
             let (metadata, path) = entry.and_then(|entry| Ok((entry.metadata()?, entry.path()))).ok()?;
-            Some((Reverse(metadata.modified().ok()?), metadata.len(), path))
+            metadata.is_file().then_some((Reverse(metadata.modified().ok()?), metadata.len(), path))
         };
         let mut entries: Vec<_> = fs::read_dir(&self.folder)?.filter_map(describe).collect();
         entries.sort();
         let mut total = 0;
         for (index, (_, size, path)) in entries.into_iter().enumerate() {
             total += size;
-            if index >= MOST_ENTRIES || total > MOST_BYTES {
+            if index >= MAX_ENTRIES || total > MAX_BYTES {
                 let _ = fs::remove_file(path);
             }
         }

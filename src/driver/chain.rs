@@ -14,7 +14,7 @@ use std::time::Instant;
 
 use super::message::{MAX_DETAILS, Severity};
 use super::program::{Front, Program};
-use super::{Build, Emit, Error, ErrorKind, Message, about, files, provenance};
+use super::{Build, Emit, Error, ErrorKind, Message, about, cache, files, provenance};
 use crate::code::{Code, MAX_STACK};
 use crate::diagnostic::Diagnostic;
 use crate::interface::Prefix;
@@ -24,10 +24,19 @@ use crate::link::Product;
 use crate::profile::{self, Profile};
 use crate::source::Source;
 use crate::target::{Cpu, OptLevel};
-use crate::{c, codegen, descriptor, emit, header, l1, link, object, opt, syntax};
+use crate::{c, codegen, descriptor, emit, harness, header, l1, link, object, opt, syntax, tables};
 
 /// The largest unit or profile, in bytes.
 pub(super) const FILE_LIMIT: usize = 1 << 30;
+
+/// What a file is loaded for. Only a build needs it to be a program, and not a library.
+#[derive(Clone, Copy)]
+pub(super) enum Purpose<'a> {
+    Build,
+    Check,
+    /// With one more core, for the tests whose names hold `filter`.
+    Test { filter: &'a str },
+}
 
 /// One run of the compiler.
 pub struct Session<'a> {
@@ -46,8 +55,12 @@ impl<'a> Session<'a> {
 
     /// From the program's file to portable L0.
     pub(super) fn load(&mut self) -> Result<Program, Error> {
+        self.load_for(Purpose::Build)
+    }
+
+    pub(super) fn load_for(&mut self, purpose: Purpose) -> Result<Program, Error> {
         let path = &self.build.program;
-        let mut program = if is_unit(path) { self.load_unit(path)? } else { self.load_source(path)? };
+        let mut program = if is_unit(path) { self.load_unit(path)? } else { self.load_source(path, purpose)? };
         if let Some(prefix) = &self.build.prefix {
             program.prefix = prefix.parse().map_err(|why| {
                 Error::usage(format!("`{prefix}` cannot be the prefix of C names"), &format!("{why}"))
@@ -57,7 +70,7 @@ impl<'a> Session<'a> {
         Ok(program)
     }
 
-    fn load_source(&mut self, path: &Path) -> Result<Program, Error> {
+    fn load_source(&mut self, path: &Path, purpose: Purpose) -> Result<Program, Error> {
         let bytes = files::read(path, Source::LIMIT)?;
         let mut hashes = vec![blake3::hash(&bytes)];
         self.finished("read");
@@ -67,18 +80,26 @@ impl<'a> Session<'a> {
         });
         self.finished("parse");
 
-        let checked = l1::check(&parsed).into_result();
+        let checked = l1::check(&parsed);
+        let checked = if let Purpose::Build = purpose { checked.into_result() } else { checked.into_program_or_library() };
         let sources = Arc::new(parsed.sources);
         let show = |diagnostic| Message::in_source(&sources, diagnostic);
         let reject = |errors: Vec<Diagnostic>| Error::rejected(errors.into_iter().map(show));
-        let (l1, warnings) = checked.map_err(reject)?;
+        let (mut l1, warnings) = checked.map_err(reject)?;
         drop(parsed.ast);
         warnings.into_iter().for_each(|warning| self.warn(show(warning)));
         self.finished("check");
 
+        let harness = match purpose {
+            Purpose::Test { filter } if l1.tests().next().is_some() => Some(harness::add(&mut l1, &sources, filter)),
+            _ => None,
+        };
         let unit = emit::emit(&sources, &l1).map_err(|error| reject(vec![error]))?;
         self.finished("emit");
-        self.gate("emission", verify::verify_unit(&unit))?;
+        // A library by itself has nothing to emit.
+        if !unit.cores.is_empty() {
+            self.gate("emission", verify::verify_unit(&unit))?;
+        }
 
         let folder = files::current_folder()?.to_string_lossy().into_owned();
         let input_hash = provenance::hash_sources(&hashes);
@@ -88,7 +109,7 @@ impl<'a> Session<'a> {
             hash: input_hash.to_string(),
             ..Provenance::default()
         };
-        Ok(Program { unit, provenance, prefix: Prefix::of_file(path), input_hash, front: Some(Front { sources, l1 }) })
+        Ok(Program { unit, provenance, prefix: Prefix::of_file(path), input_hash, front: Some(Front { sources, l1, harness }) })
     }
 
     fn load_unit(&mut self, path: &Path) -> Result<Program, Error> {
@@ -207,15 +228,22 @@ impl<'a> Session<'a> {
 
     /// From portable L0 to a relocatable object, for an output of that kind, and the code in it.
     pub(super) fn object(&mut self, program: &mut Program, emit: Emit) -> Result<(Vec<u8>, Code), Error> {
+        if !self.build.strip && self.build.remaps.is_empty() {
+            program.unit.interface.files.iter_mut().for_each(cache::place_standard_source);
+        }
         let about = about::describe(program, &self.build.derivation(emit, program)?);
         self.finished("describe");
 
         let code = self.generate(program)?;
 
-        let Program { unit, prefix, provenance: Provenance { folder, .. }, .. } = &*program;
-        let built = descriptor::Options { recoverable: self.build.recoverable, has_own_c: !self.build.link.is_empty() };
-        let descriptor = (emit == Emit::Exe).then(|| descriptor::encode(&unit.interface, built));
+        let Program { unit, prefix, provenance: Provenance { folder, .. }, front, .. } = &*program;
+        let (recoverable, has_own_c) = (self.build.recoverable, !self.build.link.is_empty());
+        let tests = front.as_ref().and_then(|front| front.harness.as_ref()).map(|harness| harness.plan(&unit.interface));
+        let built = descriptor::Options { recoverable, has_own_c, tests };
+        let descriptor = (emit == Emit::Exe).then(|| descriptor::encode(unit, built));
+        let tables = if emit == Emit::Exe { Vec::new() } else { tables::all(unit, prefix) };
         let options = object::Options {
+            tables: &tables,
             prefix,
             folder,
             debug: !self.build.strip,

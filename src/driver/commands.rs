@@ -2,78 +2,42 @@
 //!
 //! A command gives back the bytes of any output whose destination is the caller.
 
-use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::build::Tracing;
-use super::chain::{FILE_LIMIT, is_unit};
+use super::chain::{FILE_LIMIT, Purpose, is_unit};
 use super::files::{self, Staged};
+use super::outputs::deliver;
 use super::program::{Front, Program};
-use super::provenance::{self, Derivation, hash_parts};
-use super::{Build, Destination, Emit, Error, ErrorKind, Session, about, cache, dependencies};
+use super::provenance::{Derivation, hash_parts};
+use super::{Build, Destination, Emit, Error, ErrorKind, Session, about, cache};
 use crate::l0::text;
 use crate::link::Product;
 use crate::profile::Coverage;
 use crate::source::FileId;
-use crate::{codegen, explain, header, link, object};
+use crate::{codegen, explain, link};
 
 impl Session<'_> {
     /// `l1c check`
     pub fn check(&mut self) -> Result<Vec<u8>, Error> {
-        let mut program = self.load()?;
+        let mut program = self.load_for(Purpose::Check)?;
         self.adapt(&mut program.unit)?;
         self.enforce_denials(&program).map(|()| Vec::new())
     }
 
-    /// `l1c build`
-    pub fn build(&mut self, emit: Emit, output: &Destination) -> Result<Vec<u8>, Error> {
-        if !self.build.link.is_empty() && !emit.is_linked() {
-            let text = "link inputs go only into an executable or a shared library".to_owned();
-            return Err(Error::usage(text, "give them to the link of the host"));
-        }
-        let mut program = self.load()?;
+    /// The executable for `l1c test`, unless no test's name holds `filter`. It is also written to any `output`.
+    pub fn tests(&mut self, filter: &str, output: Option<&Path>) -> Result<Option<Vec<u8>>, Error> {
+        let mut program = self.load_for(Purpose::Test { filter })?;
         self.check_outputs(&program, output)?;
-        // A unit is the program itself, whatever the options.
-        let unit =
-            (emit == Emit::Unit).then(|| text::write_unit(&program.unit, &provenance::for_unit(&program.provenance)));
         self.adapt(&mut program.unit)?;
         self.enforce_denials(&program)?;
-        let bytes = match emit {
-            Emit::Exe => self.link(&mut program, Product::Executable)?,
-            Emit::Shared => {
-                let unnamed = OsString::from(format!("lib{}.so", program.prefix));
-                let soname = output.path().and_then(Path::file_name).unwrap_or(&unnamed);
-                self.link(&mut program, Product::Library { soname })?
-            }
-            Emit::Obj => self.object(&mut program, emit)?.0,
-            Emit::Static => {
-                let (object, _) = self.object(&mut program, emit)?;
-                let archive = object::archive(&[(&format!("{}.o", program.prefix), &object)]);
-                archive.map_err(|why| Error::defect("no archive was written", [why]))?
-            }
-            Emit::Header => self.header(&program).into(),
-            Emit::C => self.c_source(&mut program)?.into(),
-            Emit::Unit => unit.unwrap_or_default().into(),
-            Emit::L1 => program.front("`--emit l1`")?.l1.to_string().into(),
-            Emit::L0 => text::plain(&program.unit).into(),
-            Emit::Asm => {
-                let code = self.generate(&mut program)?;
-                codegen::listing(&program.unit, &code, program.source_text()).into()
-            }
-        };
-
-        let header = self.build.header.as_deref().map(|path| (path, self.header(&program).into_bytes()));
-        let rule = self.build.dep_file.as_deref().map(|path| {
-            let outputs = output.path().into_iter().chain(self.build.header.as_deref());
-            dependencies::rule(outputs, self.build.inputs(), program.imports()).map(|rule| (path, rule))
-        });
-        let extras = Vec::from_iter(header.into_iter().chain(rule.transpose()?));
-        let extras = extras.iter().map(|(path, bytes)| Staged::new(path, bytes, false)).collect::<Result<Vec<_>, _>>()?;
-        let returned = deliver(bytes, output, emit.is_linked())?;
-        extras.into_iter().try_for_each(Staged::commit)?;
-        self.finished("write");
-        Ok(returned)
+        if program.front("`l1c test`")?.harness.as_ref().is_none_or(|harness| harness.cases.is_empty()) {
+            return Ok(None);
+        }
+        let executable = self.link(&mut program, Product::Executable)?;
+        output.map(|path| Staged::new(path, &executable, true)?.commit()).transpose()?;
+        Ok(Some(executable))
     }
 
     /// The executable for `l1c run`, from the cache if it may be.
@@ -114,7 +78,7 @@ impl Session<'_> {
     /// `l1c explain`
     pub fn explain(&mut self, output: &Destination) -> Result<Vec<u8>, Error> {
         let program = self.load()?;
-        self.check_outputs(&program, output)?;
+        self.check_outputs(&program, output.path())?;
         deliver(self.present(program, "`l1c explain`", explain::page)?, output, false)
     }
 
@@ -126,8 +90,8 @@ impl Session<'_> {
 
     /// `l1c profile`: the annotated source, or else an lcov file.
     pub fn coverage(&mut self, lcov: Option<&Destination>) -> Result<Vec<u8>, Error> {
-        let program = self.load()?;
-        self.check_outputs(&program, lcov.unwrap_or(&Destination::Caller))?;
+        let program = self.load_for(Purpose::Test { filter: "" })?;
+        self.check_outputs(&program, lcov.and_then(Destination::path))?;
         let coverage = Coverage::new(&program.unit, &self.read_profiles(&program.unit)?);
         let (folder, files) = (Path::new(&program.provenance.folder), &program.unit.interface.files);
         let path_of = |file: FileId| folder.join(&files[file].path).to_string_lossy().into_owned();
@@ -144,20 +108,9 @@ impl Session<'_> {
         self.enforce_denials(&program)?;
         let emitted = &program.unit.clone();
         let (_, code) = &self.object(&mut program, Emit::Obj)?;
-        let Front { sources, l1 } = program.front(purpose)?;
+        let Front { sources, l1, .. } = program.front(purpose)?;
         let options = &self.build.spelled();
         Ok(present(&explain::Stages { sources, l1, emitted, optimised: &program.unit, code, options }).into())
-    }
-
-    fn header(&self, program: &Program) -> String {
-        let source_name = program.source_name();
-        let (prefix, recoverable) = (&program.prefix, self.build.recoverable);
-        header::write(&program.unit.interface, &header::Options { prefix, source_name: &source_name, recoverable })
-    }
-
-    fn check_outputs(&self, program: &Program, output: &Destination) -> Result<(), Error> {
-        let outputs = [output.path(), self.build.header.as_deref(), self.build.dep_file.as_deref()];
-        files::check_distinct(self.build.inputs().chain(program.imports()), &Vec::from_iter(outputs.into_iter().flatten()))
     }
 }
 
@@ -171,11 +124,4 @@ pub fn inspect(artifact: &Path) -> Result<Vec<u8>, Error> {
         let help = "`l1c inspect` reads the executables, objects, libraries and units that `l1c build` makes";
         Error::new(ErrorKind::Rejected, format!("`{}` holds no compiled L1 program", artifact.display()), Some(help))
     })
-}
-
-fn deliver(bytes: Vec<u8>, output: &Destination, is_executable: bool) -> Result<Vec<u8>, Error> {
-    match output.path() {
-        Some(path) => Staged::new(path, &bytes, is_executable)?.commit().map(|()| Vec::new()),
-        None => Ok(bytes),
-    }
 }

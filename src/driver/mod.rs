@@ -12,19 +12,23 @@ mod dependencies;
 mod files;
 mod launch;
 mod message;
+mod outputs;
 mod program;
 mod provenance;
+mod tally;
 
 use std::panic::{self, AssertUnwindSafe};
 
 pub(crate) use build::Tracing;
 pub use build::{Build, Emit};
+pub use cache::standard_folder;
 pub use chain::Session;
 pub use commands::inspect;
 pub use denial::Denial;
 pub use files::Destination;
 pub use launch::launch;
 pub use message::{Error, ErrorKind, Message};
+pub use tally::Tally;
 
 /// The version, and a hash of the compiler's own source.
 pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("L1C_BUILD_ID"), ")");

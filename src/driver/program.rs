@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::message::Severity;
 use super::{Error, ErrorKind, Message};
 use crate::diagnostic::{Check, Diagnostic};
+use crate::harness::Harness;
 use crate::interface::{Extern, Prefix};
 use crate::l0::Unit;
 use crate::l0::text::Provenance;
@@ -28,6 +29,7 @@ pub struct Program {
 pub struct Front {
     pub sources: Arc<SourceMap>,
     pub l1: l1::Program,
+    pub harness: Option<Harness>,
 }
 
 impl Program {

@@ -71,7 +71,7 @@ pub fn emit(sources: &SourceMap, program: &Program) -> Result<l0::Unit, Diagnost
             program,
             effects: &effects,
             inventory: &inventory,
-            read_by_byte: &read_by_byte,
+            read_by_byte: if core.is_harness { &[] } else { &read_by_byte },
             interface: &interface,
             core,
             order: outside.order.clone(),
@@ -92,7 +92,7 @@ pub fn emit(sources: &SourceMap, program: &Program) -> Result<l0::Unit, Diagnost
         (outside.calls, outside.size) = (calls.into_iter().collect(), size);
         interface.cores.push(outside);
         let functions = index_vec![graph.finish()];
-        cores.push(l0::Core { checkpoint: Checkpoint::Emitted, regions, functions, origins });
+        cores.push(l0::Core { checkpoint: Checkpoint::Emitted, regions, functions, origins, assumptions: Vec::new() });
     }
     layout::complete(&mut interface, sources, program, &cores);
     interface.fault_sites = fault_sites.finish();

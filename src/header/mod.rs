@@ -5,6 +5,7 @@
 mod assertions;
 mod functions;
 mod state;
+mod tables;
 mod text;
 mod types;
 
@@ -13,6 +14,14 @@ pub use text::{defuse, string_literal};
 pub use types::c_type;
 
 use crate::interface::{CNames, Interface, Layout, Prefix};
+
+/// What all headers share.
+const COMMON: &str = concat!(include_str!("common.h"), "\n", include_str!("tables.h"));
+
+/// A C file that exports the helpers which read tables, for hosts that cannot include a header.
+pub fn exported_helpers() -> String {
+    format!("#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n#define L1_HELPER\n{COMMON}")
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
@@ -43,8 +52,10 @@ pub fn write(interface: &Interface, options: &Options) -> String {
         header.io(&mut text, core, names);
         header.api(&mut text, core, names);
         header.one_record_helpers(&mut text, core, names);
+        header.saved_state(&mut text, core, names);
         header.profile_writer(&mut text, core, names);
     }
+    header.fault_describer(&mut text);
     header.externs(&mut text);
     header.assertions(&mut text);
     text.line("\n#ifdef __cplusplus\n}\n#endif\n\n#endif");
@@ -61,7 +72,7 @@ impl Header<'_> {
             text.line("#include <stdio.h>");
         }
         text.line("\n#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
-        text.line(include_str!("common.h"));
+        text.line(COMMON);
         text.remark(
             "A digest of the types below. The functions link under symbols that end in it, so an undefined reference \
              to one of those means that this header and the object come from different programs.",

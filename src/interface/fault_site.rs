@@ -38,6 +38,16 @@ pub struct Call {
 }
 
 impl super::Interface {
+    /// What a host shows of a site: its caller's number, and its file, its text and the note of its call.
+    pub fn describe_site(&self, site: FaultSiteId) -> (usize, [String; 3]) {
+        let FaultSite { file, text, call } = &self.fault_sites[site];
+        let note = call.as_ref().map(|Call { function, position: Position { file, line, column }, .. }| {
+            format!("\n  note: in {function}, called at {}:{line}:{column}", self.files[*file].path)
+        });
+        let texts = [self.files[*file].path.clone(), text.clone().unwrap_or_default(), note.unwrap_or_default()];
+        (call.as_ref().map_or(0, |call| call.caller.index()), texts)
+    }
+
     /// The calls that led to a site, from the innermost out.
     pub fn calls_to(&self, site: FaultSiteId) -> impl Iterator<Item = &Call> {
         std::iter::successors(self.fault_sites[site].call.as_ref(), |call| self.fault_sites[call.caller].call.as_ref())

@@ -14,6 +14,8 @@ use super::{Clock, Core, Entry, EnumId, Field, Interface, Prefix, Shape, StreamI
 pub struct CNames {
     /// The macro that guards the header.
     pub guard: String,
+    /// The helper that puts a fault into words.
+    pub describe_fault: String,
     /// The macro that gives the [`Layout`](super::Layout).
     pub layout: String,
     pub enums: IndexVec<EnumId, EnumNames>,
@@ -61,6 +63,10 @@ pub struct CoreNames {
     pub results: String,
     /// The helper that saves an instrumented build's counters.
     pub write_profile: String,
+    /// The helpers for a saved state, and the macro that gives its size.
+    pub save: String,
+    pub load: String,
+    pub saved_size: String,
     /// For each stream that it writes, the macro that gives [`Written::room`](super::Written::room).
     pub rooms: Vec<String>,
     /// The members of `io`, in the order of [`Core::io`].
@@ -139,10 +145,14 @@ impl CNames {
             names.finish_into = file.claim(format!("{stem}_finish_into"));
             names.results = file.claim(format!("{stem}_results"));
             names.write_profile = file.claim(format!("{stem}_write_profile"));
+            names.save = file.claim(format!("{stem}_save"));
+            names.load = file.claim(format!("{stem}_load"));
+            names.saved_size = file.claim(format!("{stem}_saved_size").to_uppercase());
             names.state_size = file.claim(format!("{stem}_state_size").to_uppercase());
         }
         let types = interface.shown_types();
         let type_names = file.claim_all(types.iter().map(|shape| format!("{prefix}_{}", type_name(interface, shape))));
+        let describe_fault = file.claim(format!("{prefix}_describe_fault"));
         let layout = file.claim(format!("{prefix}_layout").to_uppercase());
         let guard = file.claim(format!("L1_{prefix}_{}_H", interface.layout()));
 
@@ -157,7 +167,7 @@ impl CNames {
                 if let &Shape::Struct(id) = shape { file.members(&interface.structs[id].fields) } else { Vec::new() };
             (shape.clone(), StructNames { name, fields })
         });
-        CNames { guard, layout, enums, structs: structs.collect(), streams: streams.collect(), params, cores }
+        CNames { guard, describe_fault, layout, enums, structs: structs.collect(), streams: streams.collect(), params, cores }
     }
 }
 
@@ -176,6 +186,7 @@ impl CoreNames {
     fn of_api(core: &Core, interface: &Interface, prefix: &Prefix, file: &mut Namespace) -> CoreNames {
         let stem = format!("{prefix}_{}", core.declaration.name);
         file.used.extend(Entry::ALL.map(|entry| prefix.symbol(core, entry)));
+        file.used.extend([prefix.schema(core), prefix.fault_sites()]);
         let streams = core.writes.iter().map(|written| &interface.streams[written.stream].declaration.name);
         CoreNames {
             state: file.claim(format!("{stem}_state")),

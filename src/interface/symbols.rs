@@ -53,6 +53,16 @@ impl Prefix {
         format!("{self}_{}_{}", core.declaration.name, entry.name())
     }
 
+    /// The table by which a host describes a fault.
+    pub fn fault_sites(&self) -> String {
+        format!("{self}_fault_sites")
+    }
+
+    /// The table by which a host saves and loads the core's state.
+    pub fn schema(&self, core: &Core) -> String {
+        format!("{self}_{}_schema", core.declaration.name)
+    }
+
     /// A second global symbol for the same function, to which the header binds its declaration. A host that was
     /// compiled against another layout therefore does not link.
     pub fn checked_symbol(&self, core: &Core, entry: Entry, layout: Layout) -> String {

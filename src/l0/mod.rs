@@ -18,10 +18,11 @@ pub use function::{FaultExitId, PatternId, Terminator, Value};
 use index_vec::IndexVec;
 pub use op::Op;
 pub use origin::{Origin, OriginData, Origins, Routine, RoutineId, RoutineKind, Scope, ScopeId, ScopeKind};
-pub use origin::{Storage, Variable, VariableKind};
+pub use origin::{Storage, TEST_PREFIX, Variable, VariableKind};
 pub use region::{Address, Home, Region, RegionId, RegionKind, Regions};
 pub use types::Type;
 
+use crate::scalar::{Bits, Scalar};
 use crate::interface::Interface;
 
 /// A point in the chain at which "well formed" has a meaning.
@@ -50,6 +51,19 @@ pub struct Core {
     pub regions: Regions,
     pub functions: IndexVec<FunctionId, Function>,
     pub origins: Origins,
+    /// All that optimised code takes for granted of the state between calls, beyond its types.
+    pub assumptions: Vec<Assumption>,
+}
+
+/// Each of `count` scalars in the state, `stride` bytes apart, lies from `least` to `greatest`. So a float is no NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Assumption {
+    pub offset: u32,
+    pub scalar: Scalar,
+    pub count: u32,
+    pub stride: u32,
+    pub least: Bits,
+    pub greatest: Bits,
 }
 
 impl Core {

@@ -77,6 +77,9 @@ impl OriginData {
     }
 }
 
+/// What the name of a routine begins with if it is a test, or runs tests. No name in a source has a space.
+pub const TEST_PREFIX: &str = "test ";
+
 /// A handler, leaf, `fn` or method of the source, however often it is expanded.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Routine {

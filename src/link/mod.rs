@@ -35,8 +35,8 @@ impl Inputs {
 pub enum Product<'a> {
     /// With the runtime.
     Executable,
-    /// Hosts that link with it ask the loader for its `soname`.
-    Library { soname: &'a OsStr },
+    /// Hosts that link with it ask the loader for its `soname`. `helpers` is C source of ours to go into it.
+    Library { soname: &'a OsStr, helpers: Option<&'a str> },
 }
 
 pub struct Options<'a> {
@@ -101,7 +101,9 @@ pub fn link(object: &[u8], options: &Options) -> Result<Linked, Error> {
     match options.product {
         Product::Executable => command.arg(save("runtime.o", RUNTIME_OBJECT)?).args(RUNTIME_LINK_FLAGS),
         // Lazy binding would run the loader inside a step, past the step's bounds on stack and time.
-        Product::Library { soname } => {
+        Product::Library { soname, helpers } => {
+            command.args(helpers.map(|source| save("helpers.c", source.as_bytes())).transpose()?);
+            command.arg(format!("-ffile-prefix-map={}=.", scratch.path().display()));
             command.args(["-shared", "-fPIC", "-Wl,-z,now", "-Xlinker", "-soname", "-Xlinker"]).arg(soname)
         }
     };

@@ -40,6 +40,7 @@ fn exports(unit: &Unit, options: &Options) -> FxHashMap<String, (u8, u8)> {
         exports.extend(names.map(|name| (name.to_owned(), (STB_GLOBAL, STT_OBJECT))));
         return exports;
     }
+    exports.extend(options.tables.iter().map(|table| (table.symbol.clone(), (STB_GLOBAL, STT_OBJECT))));
     let layout = unit.interface.layout();
     for (core, declared) in unit.cores.iter().zip(&unit.interface.cores) {
         for entry in core.functions.iter().filter_map(|function| entry(function.role)) {

@@ -12,6 +12,7 @@ use crate::code::{self, Code, Support};
 use crate::descriptor;
 use crate::interface::{self, Entry, Prefix};
 use crate::l0::{self, FunctionId, Home, Role, Unit};
+use crate::tables::Table;
 
 /// The alignment of the pool and of large tables: a cache line, and the widest vector.
 const DATA_ALIGNMENT: u32 = 64;
@@ -130,6 +131,11 @@ impl<'a> Image<'a> {
         }
         for (_, function) in image.support.clone() {
             image.relocate(function.code, function.start, None);
+        }
+        for Table { symbol, bytes } in options.tables {
+            let (section, start) = (SectionName::ReadOnly, image.read_only.section.place(bytes, 1));
+            let range = start..image.read_only.section.end();
+            image.symbols.push(Symbol { name: symbol.clone(), section, range, linkage: Linkage::Exported });
         }
         if let Some(bytes) = options.descriptor {
             image.place_descriptor(unit, bytes);

@@ -18,6 +18,7 @@ pub use check::check;
 use crate::code::Code;
 use crate::interface::Prefix;
 use crate::l0::Unit;
+use crate::tables::Table;
 use image::Image;
 use machine::Machine;
 
@@ -36,6 +37,7 @@ pub struct Options<'a> {
     pub debug: bool,
     /// Only for an executable, whose runtime finds the cores through it. The API's symbols are then local.
     pub descriptor: Option<&'a [u8]>,
+    pub tables: &'a [Table],
     pub about: &'a [u8],
 }
 

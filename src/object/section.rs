@@ -20,6 +20,8 @@ pub enum SectionName {
     Ranges,
     Locations,
     Addresses,
+    /// Python for gdb.
+    Scripts,
     About,
     /// Empty. Without it linkers make the stack executable.
     Stack,
@@ -41,6 +43,7 @@ impl SectionName {
             Self::Ranges => ".debug_rnglists",
             Self::Locations => ".debug_loclists",
             Self::Addresses => ".debug_aranges",
+            Self::Scripts => ".debug_gdb_scripts",
             Self::About => super::ABOUT_SECTION,
             Self::Stack => ".note.GNU-stack",
         }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::probe::Event;
-use crate::l0::{Origins, Routine, Unit};
+use crate::l0::{Origins, Routine, TEST_PREFIX, Unit};
 
 /// The counters of a block, by their distance from its first. Only a block that branches has more than that one.
 pub mod counter {
@@ -117,7 +117,7 @@ impl Profile {
         let routines = unit.cores.iter().flat_map(|core| &core.origins.routines);
         let current: FxHashSet<(&str, u64)> = routines.map(|routine| (&*routine.name, routine.fingerprint)).collect();
         let profiled = self.routines.keys().map(|(name, fingerprint)| (name.as_str(), *fingerprint));
-        let mut stale: Vec<&str> = profiled.filter(|key| !current.contains(key)).map(|(name, _)| name).collect();
+        let mut stale: Vec<&str> = profiled.filter(|key| !current.contains(key) && !key.0.starts_with(TEST_PREFIX)).map(|(name, _)| name).collect();
         stale.dedup();
         stale
     }

@@ -6,10 +6,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::counts::{Counts, Profile};
 use super::probe::{Event, Probe, probes};
-use crate::l0::Unit;
+use crate::l0::{TEST_PREFIX, Unit};
 use crate::source::{FileId, Position, Source, SourceMap};
 
-/// A routine that the profile does not know in its present form counts as never run. The standard library is left out.
+/// A routine that the profile does not know in its present form counts as never run. Tests and the standard library
+/// are left out.
 pub struct Coverage {
     files: BTreeMap<FileId, FileCoverage>,
 }
@@ -32,7 +33,7 @@ impl Coverage {
         for core in &unit.cores {
             for Probe { routine, event, position, .. } in probes(core) {
                 let routine = &core.origins.routines[routine];
-                if routine.is_standard || !seen.insert((&routine.name, routine.position, event)) {
+                if routine.is_standard || routine.name.starts_with(TEST_PREFIX) || !seen.insert((&routine.name, routine.position, event)) {
                     continue;
                 }
                 let counts = profile.of(routine).and_then(|events| events.get(&event).copied()).unwrap_or_default();

@@ -60,7 +60,16 @@ pub fn sections(unit: &Unit, image: &mut Image, options: &Options) -> Result<Vec
     let mut sections = vec![lines::table(unit, image, options)?, addresses(text_size)];
     sections.extend(entries.finish());
     sections.extend([ranges, locations].into_iter().filter_map(Lists::finish));
+    sections.extend(types.needs_printers().then(printers));
     Ok(sections)
+}
+
+/// A script that gdb runs for an object in a folder that it trusts.
+fn printers() -> Section {
+    const PYTHON_TEXT: char = '\u{4}';
+    let mut section = Section::new(SectionName::Scripts);
+    section.bytes = format!("{PYTHON_TEXT}l1-printers\n{}\0", include_str!("printers.py")).into_bytes();
+    section
 }
 
 /// The sections that describing a function adds to.

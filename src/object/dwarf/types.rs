@@ -88,7 +88,7 @@ impl<'a> Types<'a> {
         let (name, size) = (self.interface.spell(shape), self.interface.size_of(shape));
         let id = match shape {
             Shape::Element(element) => base_type(&name, element.scalar(), entries),
-            Shape::Text(_) => entries.add(DW_TAG_string_type).number(DW_AT_byte_size, size).end(),
+            Shape::Text(_) => entries.add(DW_TAG_string_type).name(&name).number(DW_AT_byte_size, size).end(),
             Shape::Optional(value) => self.add_optional(&name, size, value, entries),
             Shape::Array(item, length) => {
                 let item = self.add(item, entries);

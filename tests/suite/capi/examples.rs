@@ -41,15 +41,12 @@ account 7 holds 600
 }
 
 #[test]
-fn python_with_ctypes() {
-    let folder = copy_of("python", &["spikes.l1", "spikes.py"]);
-    folder
-        .l1c(&["build", "spikes.l1", "--emit", "shared", "-o", "libspikes.so", "--header", "spikes.h"])
-        .run()
-        .success();
-    let printed = folder.tool("python3", &["spikes.py"]).run().success().stdout;
-    let readings: Vec<&str> = printed.lines().map(|line| line.split(' ').nth(1).unwrap()).collect();
-    assert_eq!(readings, ["31415", "77000"]);
+fn python_with_numpy() {
+    let folder = copy_of("python", &["spikes.l1", "main.py"]);
+    folder.l1c(&["build", "spikes.l1", "--emit", "python"]).run().success();
+    let printed = folder.python(&["main.py"]).run().success().stdout;
+    let times: Vec<&str> = printed.lines().map(|line| line.split(' ').nth(3).unwrap()).collect();
+    assert_eq!(times, ["2024-03-01T08:43:35", "2024-03-01T21:23:20"]);
 }
 
 #[test]
@@ -64,5 +61,5 @@ fn rust_with_a_build_script() {
     let mut cargo = assert_cmd::Command::new(env!("CARGO"));
     cargo.current_dir(folder.path()).timeout(Duration::from_secs(30 * 60));
     cargo.args(["run", "--quiet", "--offline", "--target-dir"]).arg(target);
-    cargo.assert().success().stdout("dropped packets [2, 3, 5]\npacket 6: fault of kind 1 at limiter.l1:15:40\n");
+    cargo.assert().success().stdout("dropped packets [2, 3, 5]\nlimiter.l1:15:38: fault[overflow], at step 6\n");
 }

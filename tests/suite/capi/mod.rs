@@ -1,5 +1,6 @@
 //! The C API, through real hosts, compilers and linkers.
 
+mod bindings;
 mod examples;
 mod header;
 mod instances;

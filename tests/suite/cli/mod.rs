@@ -4,11 +4,13 @@ mod cache;
 mod commands;
 mod conformance;
 mod docs;
+mod integration;
 mod limits;
 mod linking;
 mod outputs;
 mod profiles;
 mod provenance;
+mod testing;
 mod units;
 
 use crate::support::Folder;

@@ -8,6 +8,7 @@ mod object;
 mod oracle;
 mod stops;
 mod tools;
+mod types;
 mod values;
 
 use l1c::l0::Unit;

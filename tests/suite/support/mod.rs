@@ -106,6 +106,14 @@ impl Folder {
         self.command(require(name)).args(args)
     }
 
+    /// Python with the packages that the tests use.
+    #[track_caller]
+    pub fn python(&self, args: &[&str]) -> Command {
+        let python = project("target/python/bin/python");
+        assert!(python.exists(), "this test needs numpy, pandas, Polars and mypy: `cargo xtask test` installs them");
+        self.command(python).args(args)
+    }
+
     /// An executable in this folder.
     pub fn program(&self, name: &str) -> Command {
         self.command(self.join(name))

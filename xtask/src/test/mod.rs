@@ -21,5 +21,6 @@ pub struct Options {
 pub fn run(options: Options) -> Outcome {
     let linters = if options.with_linters { tools::FOR_LINTS } else { &[] };
     tools::provide(&[tools::FOR_TESTS, linters].concat(), !options.no_install)?;
+    tools::provide_python(!options.no_install)?;
     run_to_success(cargo("test").args(["--workspace", "--no-fail-fast"]).args(options.arguments))
 }

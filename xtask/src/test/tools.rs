@@ -1,10 +1,10 @@
 //! The programs that the tests drive, and the Debian packages that hold them.
 
-use std::env;
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
-use crate::Outcome;
 use crate::process::run_to_success;
+use crate::{Outcome, root};
 
 /// A program, and its package.
 type Tool = (&'static str, &'static str);
@@ -29,6 +29,9 @@ pub const FOR_TESTS: &[Tool] = &[
     ("chromium", "chromium"),
 ];
 
+/// From PyPI.
+const PYTHON_PACKAGES: &str = "mypy==2.5.0 numpy==2.4.6 pandas==3.1.2 polars==2.2.0";
+
 /// The other linters come from PyPI and npm.
 pub const FOR_LINTS: &[Tool] =
     &[("shellcheck", "shellcheck"), ("pip3", "python3-pip"), ("pip3", "python3-venv"), ("npm", "npm")];
@@ -50,6 +53,22 @@ pub fn provide(tools: &[Tool], may_install: bool) -> Outcome {
         return Ok(());
     }
     Err(format!("the tests need tools that are missing; on Debian, run `sudo apt-get install {wanted}`").into())
+}
+
+/// Makes sure that `target/python` is an environment with [`PYTHON_PACKAGES`].
+pub fn provide_python(may_install: bool) -> Outcome {
+    let folder = root().join("target/python");
+    let receipt = folder.join("packages");
+    if fs::read_to_string(&receipt).is_ok_and(|installed| installed == PYTHON_PACKAGES) {
+        return Ok(());
+    }
+    if !may_install {
+        return Err(format!("the tests need `target/python` with {PYTHON_PACKAGES}, which `cargo xtask test` makes").into());
+    }
+    run_to_success(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
+    let install = ["install", "--quiet", "--disable-pip-version-check"];
+    run_to_success(Command::new(folder.join("bin/pip")).args(install).args(PYTHON_PACKAGES.split(' ')))?;
+    Ok(fs::write(receipt, PYTHON_PACKAGES)?)
 }
 
 fn missing_packages(tools: &[Tool]) -> Vec<&'static str> {

@@ -1,0 +1,175 @@
+//! Runs a program's tests, each on fresh cores, and prints a line for each.
+
+mod difference;
+mod network;
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use network::Network;
+
+use crate::console::printable;
+use crate::descriptor::Program;
+use crate::descriptor::test_plan::{Case, Check, Claim, INITIALLY, Plan, Request};
+use crate::instance::{Api, Instance};
+use crate::{report, sys};
+
+/// Why a test has ended early.
+enum Ending {
+    Fault { kind: &'static str, message: String },
+    Failure(String),
+}
+
+impl Ending {
+    fn of_fault(instance: &Instance) -> Ending {
+        Ending::Fault { kind: instance.fault_kind().unwrap_or_default(), message: instance.fault().into_text() }
+    }
+}
+
+/// Tells whether all have passed.
+pub fn run_all(program: &'static Program, plan: &'static Plan, apis: &'static [Api]) -> Result<bool, sys::Error> {
+    let mut failed = 0;
+    for (number, case) in (0..).zip(&plan.cases) {
+        let failure = judge(case, Run::new(program, plan, apis, number).complete());
+        failed += usize::from(failure.is_some());
+        let verdict = failure.map_or("ok\n".into(), |why| why.lines().fold(String::from("FAILED\n"), |all, line| all + "    " + line + "\n"));
+        sys::flush_c_streams();
+        sys::STDOUT.write_all(format!("test {} ... {verdict}", printable(case.name.as_bytes())).as_bytes())?;
+    }
+    sys::STDOUT.write_all(format!("{} passed, {failed} failed\n", plan.cases.len() - failed).as_bytes())?;
+    Ok(failed == 0)
+}
+
+/// Why the test has failed, if it has.
+fn judge(case: &Case, ending: Option<Ending>) -> Option<String> {
+    match (ending, &case.faults) {
+        (None, None) => None,
+        (None, Some(promised)) => Some(format!("it ended without the fault `{promised}`")),
+        (Some(Ending::Fault { kind, .. }), Some(promised)) if kind == promised => None,
+        (Some(Ending::Fault { message, .. }), Some(promised)) => Some(format!("{message}\n  note: the test wants the fault `{promised}`")),
+        (Some(Ending::Fault { message, .. } | Ending::Failure(message)), _) => Some(message),
+    }
+}
+
+/// One test, as it runs.
+struct Run {
+    program: &'static Program,
+    plan: &'static Plan,
+    api: &'static Api,
+    number: u32,
+    network: Network,
+    has_started: bool,
+    /// Whether a core has run since the actors were last copied.
+    is_stale: bool,
+    ending: Option<Ending>,
+}
+
+impl Run {
+    fn new(program: &'static Program, plan: &'static Plan, apis: &'static [Api], number: u32) -> Run {
+        let (api, others) = apis.split_last().expect("one core runs the tests");
+        let network = Network::new(program, others);
+        Run { program, plan, api, number, network, has_started: false, is_stale: false, ending: None }
+    }
+
+    fn harness(&self) -> Instance {
+        Instance::new(self.program, self.program.cores.last().expect("one core runs the tests"), self.api, &[])
+    }
+
+    fn complete(mut self) -> Option<Ending> {
+        let mut harness = self.harness();
+        let has_faulted = harness.run_answering(&mut |state, request, argument| {
+            self.answer(state, request, argument).unwrap_or_else(|ending| {
+                self.ending = Some(ending);
+                0
+            })
+        });
+        // A step that faults leaves its counts half done.
+        self.network.cores.iter().chain([&harness]).filter(|core| core.fault_kind().is_none()).for_each(report::profile_of);
+        self.ending.or_else(|| has_faulted.then(|| Ending::of_fault(&harness)))
+    }
+
+    /// `state` is that of the core that asks.
+    fn answer(&mut self, state: &mut [u8], request: Request, argument: usize) -> Result<u64, Ending> {
+        let plan = self.plan;
+        match request {
+            Request::Number => return Ok(self.number.into()),
+            Request::Pending => return Ok(self.network.pending(argument) as u64),
+            Request::SetParams => self.set_params(state),
+            Request::Read => {
+                self.start(state)?;
+                for mirror in plan.mirrors.iter().filter(|_| self.is_stale) {
+                    let actor = &self.network.cores[mirror.core].state()[mirror.offset..][..mirror.copy.len()];
+                    state[mirror.copy.clone()].copy_from_slice(actor);
+                }
+                self.is_stale = false;
+            }
+            Request::Emit => self.advance(state, Some(argument))?,
+            Request::Finish => self.advance(state, None)?,
+            Request::Expect | Request::Fail => self.check(state, &plan.checks[argument])?,
+        }
+        Ok(1)
+    }
+
+    fn set_params(&mut self, state: &mut [u8]) {
+        let params = self.plan.params.clone();
+        self.network.cores.iter_mut().for_each(|core| core.write(core.core.params, &state[params.clone()]));
+        state.copy_within(params, self.program.cores[self.network.cores.len()].params);
+    }
+
+    /// Runs every `initially`, unless that is done, and gives the cores the actors that it leaves.
+    fn start(&mut self, state: &[u8]) -> Result<(), Ending> {
+        if core::mem::replace(&mut self.has_started, true) {
+            return Ok(());
+        }
+        let mut setup = self.harness();
+        setup.write(setup.core.params, &state[self.plan.params.clone()]);
+        let has_faulted = setup.run_answering(&mut |_, _, _| INITIALLY.into());
+        for mirror in &self.plan.mirrors {
+            self.network.cores[mirror.core].write(mirror.offset, &setup.state()[mirror.copy.clone()]);
+        }
+        self.is_stale = true;
+        if has_faulted {
+            return Err(Ending::of_fault(&setup));
+        }
+        report::profile_of(&setup);
+        Ok(())
+    }
+
+    /// Runs the scratch record of a stream, or else ends the inputs.
+    fn advance(&mut self, state: &mut [u8], stream: Option<usize>) -> Result<(), Ending> {
+        if self.network.has_finished {
+            return Err(Ending::Failure("`finish()` has ended the inputs, so no `emit` or `finish` can follow it".into()));
+        }
+        self.start(state)?;
+        self.is_stale = true;
+        let ran = match stream {
+            Some(stream) => self.network.emit(stream, &state[self.plan.records[stream]..][..self.program.streams[stream].size]),
+            None => self.network.finish(),
+        };
+        let steps = self.network.cores.first().map_or(0, Instance::steps);
+        state[self.program.offsets.step_counter..][..8].copy_from_slice(&steps.to_ne_bytes());
+        ran.map_err(|core| Ending::of_fault(&self.network.cores[core]))
+    }
+
+    fn check(&mut self, state: &[u8], Check { place, code, claim }: &Check) -> Result<(), Ending> {
+        let program = self.program;
+        let (cause, details) = match claim {
+            Claim::Condition { text, sides } => {
+                let fields = &program.cores[self.network.cores.len()].actors[self.plan.sides].fields;
+                let sides = sides.map(|(is_equality, sides)| difference::of_sides(program, is_equality, sides.map(|side| &fields[side]), state));
+                (text.clone().unwrap_or_else(|| "the assertion is false".into()), sides.unwrap_or_default())
+            }
+            Claim::Record { stream, fields } => {
+                let (declared, expected) = (&program.streams[*stream], &state[self.plan.records[*stream]..]);
+                match self.network.take(*stream).map(|got| difference::of_records(program, declared, fields, &got, expected)) {
+                    None => (format!("no record of `{}` is waiting", declared.name), Vec::new()),
+                    Some(None) => return Ok(()),
+                    Some(Some(details)) => (format!("the oldest record of `{}` differs", declared.name), details),
+                }
+            }
+        };
+        let heading = format!("{place}: {}\n  {}", printable(cause.as_bytes()), printable(code.as_bytes()));
+        Err(Ending::Failure(details.iter().fold(heading, |all, line| all + "\n  " + line)))
+    }
+}
