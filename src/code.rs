@@ -191,6 +191,7 @@ pub enum Unwind {
     RestoreState,
 }
 
+/// For the cell that points to the current record, the location is that of the record.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CellRange {
     pub cell: Address,
@@ -203,5 +204,7 @@ pub enum Location {
     Register(Register),
     /// In memory at a register plus a displacement.
     Memory(Register, i32),
+    /// In memory at the second displacement from where the pointer at a register plus the first points.
+    Indirect(Register, i32, i32),
     Constant(Bits),
 }

@@ -78,6 +78,9 @@ pub struct BlockData {
     pub predecessors: SmallVec<[Block; 2]>,
     /// The innermost loop that it lies in.
     pub in_loop: Option<u32>,
+    /// How often it runs for one run of the function.
+    pub frequency: f32,
+    /// Whether only branches that are seldom taken lead to it.
     pub is_cold: bool,
     pub uses_locals: bool,
 }
@@ -115,6 +118,8 @@ pub enum Kind<I: Isa> {
     Bind(Binding),
     /// Defines the function's parameters.
     Entry,
+    /// Defines a value that nothing will read, as whatever its register holds.
+    Undefined,
     Jump,
     /// Takes the first successor if the condition holds.
     Branch(I::Condition),
@@ -129,7 +134,8 @@ pub struct Trap<I: Isa> {
     pub condition: Option<I::Condition>,
     pub fault: Fault,
     pub exit: Value,
-    /// Runs first on the way out, to take back the write that overflowed.
+    /// Runs first on the way out, to take back the operation that overflowed. If that overwrote a register, the
+    /// register is the trap's first operand.
     pub undo: Option<I::Instruction>,
 }
 

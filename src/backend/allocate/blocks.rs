@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use regalloc2::VReg;
+use smallvec::{SmallVec, smallvec};
 
 use super::file::Held;
-use super::liveness::Reach;
 use super::walk::Walk;
 use crate::backend::mir::{Isa, indices};
 use crate::backend::registers::RegisterSet;
@@ -13,6 +13,9 @@ use crate::backend::registers::RegisterSet;
 /// The instructions of a function that may be walked again. A second walk covers the inner loops again too, and gains
 /// little in a huge one.
 const MAX_REPEATED: usize = 10_000;
+
+/// At a join, a value keeps its register if the ways that have it there run this many times as often as the others.
+const RELOAD_WEIGHT: f32 = 2.0;
 
 #[derive(Clone, Copy, Default)]
 struct LoopState {
@@ -108,23 +111,20 @@ impl<I: Isa> Walk<'_, I> {
         self.file.clear();
         let earlier =
             || function.blocks[block].predecessors.iter().map(|from| from.index()).filter(|&from| from < block);
-        let Some(model) = latch.or_else(|| earlier().min_by_key(|&from| function.blocks[from].is_cold)) else { return };
-        'values: for index in indices(&self.boundaries[model].end) {
-            let mut held = self.records[index];
-            if !self.liveness.is_alive_into(block, held.value) {
-                continue;
+        let hottest = || earlier().reduce(|a, b| if self.heat(b) > self.heat(a) { b } else { a });
+        let Some(model) = latch.or_else(hottest) else { return };
+        // A loop's first walk fetches what it can, and its second goes by the latch alone.
+        let ways: SmallVec<[usize; 4]> = if is_header { smallvec![model] } else { earlier().collect() };
+        for index in indices(&self.boundaries[model].end) {
+            let held = self.records[index];
+            if self.liveness.is_alive_into(block, held.value)
+                && let Some(is_saved) = self.arrives_in_register(&ways, |_| held.value)
+            {
+                self.file.put(Held { is_saved, ..held });
             }
-            for other in earlier().filter(|&other| other != model && latch.is_none()) {
-                match find(self.at_end(other), held.value) {
-                    Some(there) => held.is_saved &= there.is_saved,
-                    None if function.blocks[other].is_cold => {}
-                    None => continue 'values,
-                }
-            }
-            self.file.put(held);
         }
         if !function.params(block).is_empty() {
-            self.place_params(model, is_header && latch.is_none());
+            self.place_params(model, &ways, is_header, is_header && latch.is_none());
         }
         if is_header {
             for &param in function.params(block) {
@@ -135,17 +135,42 @@ impl<I: Isa> Walk<'_, I> {
         }
     }
 
+    fn heat(&self, block: usize) -> (bool, f32) {
+        (!self.function.blocks[block].is_cold, self.function.blocks[block].frequency)
+    }
+
+    /// If it is worth loading a value on those ways into a block that have it only in memory: whether all of them do
+    /// have it in memory. `passed` gives the value that comes from each.
+    fn arrives_in_register(&self, ways: &[usize], passed: impl Fn(usize) -> VReg) -> Option<bool> {
+        let (mut balance, mut is_saved) = (0.0, true);
+        for &way in ways {
+            let (data, held) = (&self.function.blocks[way], find(self.at_end(way), passed(way)));
+            is_saved &= held.is_none_or(|held| self.is_saved(held));
+            balance += match held {
+                Some(_) => data.frequency,
+                None if data.is_cold => 0.0,
+                None => -RELOAD_WEIGHT * data.frequency,
+            };
+        }
+        (balance >= 0.0).then_some(is_saved)
+    }
+
     /// A parameter stays where its argument from `model` is, if it can. `wants_all` fetches those in slots too.
-    fn place_params(&mut self, model: usize, wants_all: bool) {
-        let mut homeless = Vec::new();
-        let is_used = |param: &VReg| self.liveness.spans[param.vreg()].is_used;
-        let passed = self.function.params(self.block).iter().zip(self.function.args(model));
-        for (&param, &arg) in passed.filter(|(param, _)| is_used(param)) {
-            let there = find(self.at_end(model), arg).map(|held| held.register);
-            let choices = [self.hints.of(param).filter(|_| there.is_some() && !wants_all), there];
+    fn place_params(&mut self, model: usize, ways: &[usize], is_header: bool, wants_all: bool) {
+        let (function, mut homeless) = (self.function, Vec::new());
+        for (index, &value) in function.params(self.block).iter().enumerate() {
+            let passed = |way| function.args(way)[index];
+            let arrival = self.arrives_in_register(ways, passed);
+            if !self.liveness.lifetime(value).is_used() || arrival.is_none() && !wants_all {
+                continue;
+            }
+            let is_saved =
+                !is_header && arrival == Some(true) && ways.iter().all(|&way| self.share_slot(passed(way), value));
+            let there = find(self.at_end(model), passed(model)).map(|held| held.register);
+            let choices = [self.hints.of(value).filter(|_| there.is_some() && !wants_all), there];
             match choices.into_iter().flatten().find(|&register| !self.file.occupied.contains(register)) {
-                Some(register) => self.file.put(Held { value: param, register, is_saved: false }),
-                None if there.is_some() || wants_all => homeless.push(param),
+                Some(register) => self.file.put(Held { value, register, is_saved }),
+                None if there.is_some() || wants_all => homeless.push(value),
                 None => {}
             }
         }
@@ -167,30 +192,11 @@ impl<I: Isa> Walk<'_, I> {
         if data.predecessors.first().is_some_and(|from| self.function.blocks[from.index()].successors.len() == 1) {
             self.boundaries[self.block].start = self.record();
         }
-        self.find_last_uses();
         for position in data.insts.clone() {
             self.position = position;
             self.inst();
         }
         self.boundaries[self.block].end = self.record();
-    }
-
-    /// Only a traced value's last use depends on the block.
-    fn find_last_uses(&mut self) {
-        let (function, liveness) = (self.function, self.liveness);
-        let data = &function.blocks[self.block];
-        let mut note = |value: VReg, position| {
-            if liveness.spans[value.vreg()].reach == Reach::Traced {
-                self.last_uses[value.vreg()] = position;
-            }
-        };
-        if !liveness.traced_into(self.block).is_empty() {
-            for (position, inst) in function.insts_of(self.block) {
-                function.uses(inst).for_each(|value| note(value, position));
-            }
-        }
-        let passed_on = data.successors.iter().flat_map(|next| liveness.traced_into(next.index()));
-        passed_on.chain(function.args(self.block)).for_each(|&value| note(value, data.insts.end - 1));
     }
 }
 

@@ -26,16 +26,17 @@ impl<I: Isa> Walk<'_, I> {
         let mut moves: Vec<Move> = self.spilled_early.iter().filter_map(|&value| self.early_spill(value)).collect();
         moves.sort_unstable_by_key(|step| (step.at, step.to));
         moves.append(&mut self.out.moves);
+        let mut places = std::mem::take(&mut self.out.places);
 
         let ends =
             moves.iter().map(|step| (step.from, step.to)).chain(transfers.iter().map(|step| (step.from, step.to)));
         let spilled: Vec<VReg> = ends.flat_map(|(from, to)| [from, to]).filter_map(owner).collect();
-        let mut sequencer = Sequencer {
-            slots: Slots::new(self.function, self.liveness, &self.hints, spilled),
-            spare: Default::default(),
-            moves,
-            walk: &self,
+        let slots = if spilled.is_empty() {
+            Slots::default()
+        } else {
+            Slots::new(self.function, self.liveness, self.webs(), &spilled)
         };
+        let mut sequencer = Sequencer { slots, spare: Default::default(), moves, walk: &self };
         let Sequencer { slots, moves, .. } = &mut sequencer;
         moves.iter_mut().for_each(|step| (step.from, step.to) = (slots.resolve(step.from), slots.resolve(step.to)));
         transfers.iter_mut().for_each(|step| (step.from, step.to) = (slots.resolve(step.from), slots.resolve(step.to)));
@@ -44,7 +45,7 @@ impl<I: Isa> Walk<'_, I> {
 
         let Sequencer { slots, mut moves, .. } = sequencer;
         moves.sort_by_key(|step| step.at);
-        let mut places = self.out.places;
+
         if slots.words > 0 {
             places.iter_mut().for_each(|place| *place = slots.resolve(*place));
         }
@@ -52,14 +53,14 @@ impl<I: Isa> Walk<'_, I> {
     }
 
     fn early_spill(&self, value: VReg) -> Option<Move> {
-        let span = self.liveness.spans[value.vreg()];
-        let (start, inst) = (Inst(span.start), &self.function.insts[span.start as usize]);
+        let lifetime = self.liveness.lifetime(value);
+        let (start, inst) = (Inst(lifetime.start()), &self.function.insts[lifetime.start() as usize]);
         let mut operands = self.function.real_operands(inst).iter().zip(self.out.places(inst));
         let defined = operands.find(|(operand, _)| operand.vreg() == value && operand.kind() == OperandKind::Def);
         let (at, from) = match defined {
             Some((_, &place)) => (ProgPoint::after(start), place),
             None => {
-                let parameter = find(self.at_start(span.block as usize), value)?;
+                let parameter = find(self.at_start(lifetime.block as usize), value).filter(|held| !held.is_saved)?;
                 (ProgPoint::before(start), Allocation::reg(parameter.register))
             }
         };
@@ -78,8 +79,11 @@ impl<I: Isa> Walk<'_, I> {
             }
         };
         for (&arg, &param) in self.function.args(block).iter().zip(self.function.params(target)) {
-            if self.liveness.spans[param.vreg()].is_used {
-                add(arg, place(before, arg), place(after, param));
+            if self.liveness.lifetime(param).is_used() {
+                let is_there = find(after, param).is_none()
+                    && find(before, arg).is_some_and(|held| self.is_saved(held))
+                    && self.share_slot(arg, param);
+                add(arg, if is_there { slot_of(arg) } else { place(before, arg) }, place(after, param));
             }
         }
         for held in after.iter().filter(|held| self.liveness.is_alive_into(target, held.value)) {
@@ -104,7 +108,7 @@ enum Spare {
 /// Turns copies that happen at once into moves in a row.
 struct Sequencer<'a, I: Isa> {
     walk: &'a Walk<'a, I>,
-    slots: Slots,
+    slots: Slots<'a>,
     spare: FxHashMap<(RegClass, Spare), Allocation>,
     moves: Vec<Move>,
 }

@@ -73,17 +73,14 @@ impl Hints {
         }
     }
 
-    pub fn group(&self, value: VReg) -> Option<u32> {
-        Some(self.groups[value.vreg()]).filter(|&group| group != LONE)
-    }
-
     pub fn of(&self, value: VReg) -> Option<PReg> {
         self.hints[self.groups[value.vreg()] as usize]
     }
 
     /// Makes a value's register the hint of its group.
     pub fn settle(&mut self, value: VReg, register: PReg) {
-        if let Some(group) = self.group(value) {
+        let group = self.groups[value.vreg()];
+        if group != LONE {
             self.hints[group as usize] = Some(register);
         }
     }

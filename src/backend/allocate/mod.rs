@@ -15,6 +15,7 @@ mod hints;
 mod liveness;
 mod slots;
 mod walk;
+mod webs;
 
 pub use assignment::Assignment;
 pub use check::check;

@@ -1,4 +1,5 @@
-//! Spill slots. During the walk each value has its own; afterwards values that are not alive together share one.
+//! Spill slots. During the walk each value has its own; afterwards those of a web have one, and webs that are not
+//! alive together share it.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
@@ -6,8 +7,8 @@ use std::collections::{BTreeSet, BinaryHeap};
 use regalloc2::{Allocation, SpillSlot, VReg};
 use rustc_hash::FxHashMap;
 
-use super::hints::Hints;
 use super::liveness::Liveness;
+use super::webs::Webs;
 use crate::backend::mir::{Function, Isa};
 use crate::backend::registers::VECTOR;
 
@@ -21,34 +22,33 @@ pub fn owner(place: Allocation) -> Option<VReg> {
 }
 
 #[derive(Default)]
-pub struct Slots {
+pub struct Slots<'a> {
     pub words: u32,
-    by_value: FxHashMap<VReg, u32>,
+    /// Only if anything is spilled.
+    webs: Option<&'a Webs>,
+    by_leader: FxHashMap<VReg, u32>,
 }
 
-impl Slots {
-    /// A value takes the last slot of its group if that is free, which saves a copy where one is passed to the other.
-    pub fn new<I: Isa>(function: &Function<I>, liveness: &Liveness<I>, hints: &Hints, mut values: Vec<VReg>) -> Slots {
-        let span = |value: VReg| liveness.spans[value.vreg()];
-        values.sort_unstable_by_key(|&value| (span(value).start, value));
-        values.dedup();
-        let mut slots = Slots::default();
+impl<'a> Slots<'a> {
+    /// Finds slots for these values, by a linear scan over their webs.
+    pub fn new<I: Isa>(function: &Function<I>, liveness: &Liveness<I>, webs: &'a Webs, values: &[VReg]) -> Self {
+        let extent = |value| webs.extent(value, liveness);
+        let mut leaders: Vec<VReg> = values.iter().map(|&value| webs.leader(value)).collect();
+        leaders.sort_unstable_by_key(|&value| (extent(value).start, value));
+        leaders.dedup();
+        let mut slots = Slots { webs: Some(webs), ..Slots::default() };
         // Vectors come first, since their slots are the ones to align.
         for is_vector in [true, false] {
-            let (mut free, mut busy, mut by_group) = (BTreeSet::new(), BinaryHeap::new(), FxHashMap::default());
-            for &value in values.iter().filter(|value| (value.class() == VECTOR) == is_vector) {
-                while let Some(&Reverse((_, slot))) = busy.peek().filter(|Reverse((end, _))| *end < span(value).start) {
+            let (mut free, mut busy) = (BTreeSet::new(), BinaryHeap::new());
+            for &value in leaders.iter().filter(|value| (value.class() == VECTOR) == is_vector) {
+                while let Some(&Reverse((_, slot))) = busy.peek().filter(|Reverse((end, _))| *end < extent(value).start)
+                {
                     busy.pop();
                     free.insert(slot);
                 }
-                let group = hints.group(value);
-                let hinted = by_group.get(&group).and_then(|slot| free.take(slot));
-                let slot = hinted
-                    .or_else(|| free.pop_first())
-                    .unwrap_or_else(|| slots.add(function.spill_words(value.class())));
-                busy.push(Reverse((span(value).end, slot)));
-                by_group.insert(group, slot);
-                slots.by_value.insert(value, slot);
+                let slot = free.pop_first().unwrap_or_else(|| slots.add(function.spill_words(value.class())));
+                busy.push(Reverse((extent(value).end, slot)));
+                slots.by_leader.insert(value, slot);
             }
         }
         slots
@@ -61,8 +61,8 @@ impl Slots {
 
     /// A place with the slot that its value really got. One that nothing spilled is nowhere.
     pub fn resolve(&self, place: Allocation) -> Allocation {
-        let shared = |value| self.by_value.get(&value).map_or(Allocation::none(), |&slot| shared_slot(slot));
-        owner(place).map_or(place, shared)
+        let shared = |value| self.by_leader.get(&self.webs?.leader(value)).copied().map(shared_slot);
+        owner(place).map_or(place, |value| shared(value).unwrap_or(Allocation::none()))
     }
 }
 

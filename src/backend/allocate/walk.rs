@@ -1,5 +1,6 @@
 //! Finds places for the operands of one instruction after another.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use regalloc2::{Allocation, Inst, Operand, OperandConstraint, OperandKind, PReg, ProgPoint, VReg};
@@ -8,13 +9,18 @@ use rustc_hash::FxHashSet;
 use super::assignment::{Assignment, Move};
 use super::file::{Held, RegisterFile};
 use super::hints::Hints;
-use super::liveness::{Liveness, Reach};
+use super::liveness::Liveness;
 use super::slots::slot_of;
+use super::webs::Webs;
 use crate::backend::mir::{Function, Isa, Kind};
 use crate::backend::registers::{RegisterSet, Registers};
 
 /// When registers run short, a value that a loop does not change counts as needed this many times later.
 const INVARIANT_WEIGHT: u64 = 3;
+
+/// A value is stored at its definition if that runs at most this many times as often as the place that evicts it, since
+/// the other ways to the next join would have to store it too.
+const EARLY_SPILL_RATIO: f32 = 2.5;
 
 pub struct Walk<'a, I: Isa> {
     pub function: &'a Function<I>,
@@ -32,9 +38,9 @@ pub struct Walk<'a, I: Isa> {
     pub locked: RegisterSet,
     pub block: usize,
     pub position: u32,
-    /// By value, its last use in this block, or the block's last instruction if it lives on.
-    pub last_uses: Vec<u32>,
-    /// Values that a loop had no room for. They are spilled where they are defined, outside it.
+    /// Only a function that spills needs them.
+    webs: OnceCell<Webs>,
+    /// Values that are spilled where they are defined, and so never need another store.
     pub spilled_early: FxHashSet<VReg>,
     /// By block.
     pub boundaries: Vec<Boundaries>,
@@ -68,7 +74,7 @@ impl<'a, I: Isa> Walk<'a, I> {
             locked: RegisterSet::NONE,
             block: 0,
             position: 0,
-            last_uses: liveness.spans.iter().map(|span| span.end).collect(),
+            webs: OnceCell::new(),
             spilled_early: FxHashSet::default(),
             boundaries: vec![Boundaries::default(); function.blocks.len()],
             records: Vec::new(),
@@ -78,7 +84,15 @@ impl<'a, I: Isa> Walk<'a, I> {
 
     /// Whether a value is needed after the instruction in hand.
     fn lives_on(&self, value: VReg) -> bool {
-        self.last_uses[value.vreg()] > self.position
+        self.liveness.is_alive_after(value, self.position)
+    }
+
+    pub fn webs(&self) -> &Webs {
+        self.webs.get_or_init(|| Webs::new(self.function, self.liveness))
+    }
+
+    pub fn share_slot(&self, a: VReg, b: VReg) -> bool {
+        self.webs().leader(a) == self.webs().leader(b)
     }
 
     fn place(&self, value: VReg) -> Allocation {
@@ -98,10 +112,19 @@ impl<'a, I: Isa> Walk<'a, I> {
         }
         let hinted = self.hints.of(value).map_or(RegisterSet::NONE, RegisterSet::of);
         let (plain, cheap) = (free - I::CALLEE_SAVED - self.promised, (free - I::CALLEE_SAVED) | self.paid_for);
+        // Every call would pay for saving a register that only a rare arm needs.
+        let data = &self.function.blocks[self.block];
+        if data.is_cold && data.in_loop.is_none() && self.can_evict(value) {
+            free = free & cheap;
+        }
         let choices = [hinted, near - self.promised, plain, cheap - self.promised, cheap, free];
         let register = choices.into_iter().map(|choice| choice & free).find(|choice| !choice.is_empty())?.first()?;
         self.paid_for |= RegisterSet::of(register);
         Some(register)
+    }
+
+    fn can_evict(&self, value: VReg) -> bool {
+        !((self.file.occupied & RegisterSet::of_class(value.class())) - self.locked).is_empty()
     }
 
     /// The unclaimed register of a value's class whose content is needed last.
@@ -115,7 +138,7 @@ impl<'a, I: Isa> Walk<'a, I> {
     /// How little it hurts to spill a value. What a loop does not change needs no store, and delays no other work.
     pub fn spare_time(&self, value: VReg) -> u64 {
         let header = self.function.loops_around(self.block).next().map_or(0, |id| self.function.loops[id].blocks.start);
-        let is_invariant = (self.liveness.spans[value.vreg()].block as usize) < header;
+        let is_invariant = (self.liveness.lifetime(value).block as usize) < header;
         self.liveness.distance(value, self.block, self.position).saturating_mul(if is_invariant {
             INVARIANT_WEIGHT
         } else {
@@ -132,9 +155,9 @@ impl<'a, I: Isa> Walk<'a, I> {
         if self.is_saved(&held) {
             return;
         }
-        let depth = |block: usize| self.function.loops_around(block).count();
-        let defined_in = self.liveness.spans[held.value.vreg()].block as usize;
-        if depth(defined_in) < depth(self.block) && !self.function.blocks[self.block].is_cold {
+        let (blocks, home) = (&self.function.blocks, self.liveness.lifetime(held.value).block as usize);
+        let is_as_cheap = blocks[home].frequency <= EARLY_SPILL_RATIO * blocks[self.block].frequency;
+        if home != self.block && is_as_cheap && !blocks[self.block].is_cold {
             self.spilled_early.insert(held.value);
         } else {
             self.copy(Allocation::reg(register), slot_of(held.value));
@@ -174,7 +197,7 @@ impl<'a, I: Isa> Walk<'a, I> {
         let (first, operands) = (inst.first_operand as usize, &self.function.operands[inst.operand_range()]);
         if let Kind::Bind(_) = inst.kind {
             for (index, value) in (first..).zip(operands.iter().map(|operand| operand.vreg())) {
-                self.out.places[index] = if self.is_alive(value) { self.place(value) } else { Allocation::none() };
+                self.out.places[index] = if self.lives_on(value) { self.place(value) } else { Allocation::none() };
             }
             return;
         }
@@ -256,15 +279,6 @@ impl<'a, I: Isa> Walk<'a, I> {
             (home.is_some(), home.is_some() && home == self.hints.of(result.vreg()))
         };
         fitness(first.vreg()) > fitness(second.vreg())
-    }
-
-    /// Whether a value, which need not be used in this block, is still in its register or slot.
-    fn is_alive(&self, value: VReg) -> bool {
-        let span = &self.liveness.spans[value.vreg()];
-        let is_known_here = span.reach != Reach::Traced
-            || span.block as usize == self.block
-            || self.liveness.is_alive_into(self.block, value);
-        is_known_here && self.lives_on(value)
     }
 
     /// Brings a value into a register, and claims that.

@@ -7,6 +7,7 @@ use super::cells::{self, Trail};
 use super::fault::{self, Faults};
 use super::frame::{Frame, Prologue};
 use super::layout::BlockOrder;
+use super::scopes::ScopeIndex;
 use super::tails;
 use super::writer::Writer;
 use crate::backend::allocate::Assignment;
@@ -27,6 +28,7 @@ struct Emitter<'a, I: Prologue> {
 /// The code of a function whose registers have been allocated.
 pub fn emit<I: Prologue>(
     core: &l0::Core,
+    scopes: &ScopeIndex,
     source: &l0::Function,
     function: &mir::Function<I>,
     assignment: &Assignment,
@@ -51,7 +53,7 @@ pub fn emit<I: Prologue>(
     let (mut code, offsets) = out.asm.finish();
     if let Some(mut trail) = out.trail {
         trail.stubs.sort_unstable_by_key(|&(trap, _)| trap);
-        code.cells = cells::ranges(&core.origins, source, function, assignment, &trail);
+        code.cells = cells::ranges(&core.origins, scopes, source, function, assignment, &trail);
         code.cells.iter_mut().for_each(|cell| cell.range = offsets.of(cell.range.start)..offsets.of(cell.range.end));
     }
     if source.role == Role::Run {
@@ -167,7 +169,7 @@ impl<I: Prologue> Emitter<'_, I> {
                 let floats = function.uses(inst).filter(|value| value.class() != GENERAL).count();
                 self.out.asm.call(callee, floats);
             }
-            Kind::Bind(_) | Kind::Entry => {}
+            Kind::Bind(_) | Kind::Entry | Kind::Undefined => {}
             Kind::Jump if self.copied_tail(block, next).is_some() => {}
             Kind::Jump => self.go_to(successor(0), next),
             Kind::Branch(condition) => {

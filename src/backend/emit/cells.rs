@@ -6,19 +6,19 @@
 
 use std::ops::Range;
 
-use regalloc2::{InstPosition, OperandKind};
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use regalloc2::{InstPosition, OperandKind, PReg};
 
 use super::holding::Holding;
+use super::scopes::ScopeIndex;
 use crate::backend::allocate::Assignment;
-use crate::backend::mir::{Binding, Function, Inst, Isa, Kind, Site, indices};
+use crate::backend::mir::{Binding, Function, Inst, Isa, Kind, Site, Trap, indices};
 use crate::backend::registers::RegisterSet;
 use crate::code::{CellRange, Location};
-use crate::l0::{self, Address, Op, Origins, RegionId, ScopeId, Storage, VariableKind};
+use crate::l0::{self, Address, Op, Origins, ScopeId};
 
-/// The cells that are followed at one time. Beyond that the oldest is forgotten, which keeps the work linear.
-const MAX_CELLS: usize = 24;
+/// The cells that are followed at one time. Beyond that the oldest local is forgotten, or else the oldest field, which
+/// keeps the work linear.
+const MAX_CELLS: usize = 40;
 
 /// Where everything was written, in provisional offsets.
 pub struct Trail {
@@ -57,41 +57,42 @@ struct Followed {
 
 struct Tracker<'a, I: Isa> {
     origins: &'a Origins,
-    /// The scope that declares each local.
-    scopes: FxHashMap<RegionId, ScopeId>,
+    scopes: &'a ScopeIndex,
     source: &'a l0::Function,
     function: &'a Function<I>,
     assignment: &'a Assignment,
     trail: &'a Trail,
     cells: Vec<Followed>,
+    /// The cells whose values the latest instruction overwrote, each with the register.
+    overwritten: Vec<(Followed, PReg)>,
     /// At least the registers that `cells` rely on.
     watched: RegisterSet,
     ranges: Vec<CellRange>,
-    /// The cells at the end of each block, as ranges of `records`.
-    ends: Vec<Range<u32>>,
-    records: Vec<Followed>,
+    /// The cells at the end of each block, until its last successor has been entered.
+    ends: Vec<Vec<Followed>>,
 }
 
 pub fn ranges<I: Isa>(
     origins: &Origins,
+    scopes: &ScopeIndex,
     source: &l0::Function,
     function: &Function<I>,
     assignment: &Assignment,
     trail: &Trail,
 ) -> Vec<CellRange> {
-    let (cells, ranges, ends, records) = Default::default();
+    let (cells, ranges, ends) = Default::default();
     let mut tracker = Tracker {
         origins,
-        scopes: declaring_scopes(origins),
+        scopes,
         source,
         function,
         assignment,
         trail,
         cells,
+        overwritten: Vec::new(),
         watched: RegisterSet::NONE,
         ranges,
         ends,
-        records,
     };
     let mut end = 0;
     for (block, written) in trail.blocks.iter().enumerate() {
@@ -105,21 +106,17 @@ pub fn ranges<I: Isa>(
     tracker.ranges
 }
 
-fn declaring_scopes(origins: &Origins) -> FxHashMap<RegionId, ScopeId> {
-    let variables = origins
-        .scopes
-        .iter_enumerated()
-        .flat_map(|(id, scope)| scope.variables.iter().map(move |variable| (id, variable)));
-    let locals = variables.filter_map(|(id, variable)| match variable.storage {
-        Storage::Memory(_, address) if variable.kind != VariableKind::Outer => Some((address.region, id)),
-        _ => None,
+/// Keeps of the cells only what also holds on another path. The two lists are mostly in the same order.
+fn meet(cells: &mut Vec<Followed>, others: &[Followed]) {
+    let mut next = 0;
+    cells.retain_mut(|cell| {
+        let Some(found) = (next..others.len()).chain(0..next).find(|&index| others[index].address == cell.address)
+        else {
+            return false;
+        };
+        (cell.holding, next) = (cell.holding.meet(others[found].holding), found + 1);
+        true
     });
-    let mut scopes = FxHashMap::default();
-    for (region, id) in locals {
-        // Several scopes may name the same place.
-        scopes.entry(region).and_modify(|scope| *scope = ScopeId::CORE).or_insert(id);
-    }
-    scopes
 }
 
 impl<I: Isa> Tracker<'_, I> {
@@ -168,23 +165,21 @@ impl<I: Isa> Tracker<'_, I> {
 
     /// The last block's code ended at `end`, and this one's begins at `start`.
     fn enter(&mut self, block: usize, end: u32, start: u32) {
-        let predecessors = &self.function.blocks[block].predecessors;
-        let mut earlier = predecessors
-            .iter()
-            .filter_map(|from| self.ends.get(from.index()))
-            .map(|range| &self.records[indices(range)]);
-        let mut cells = SmallVec::<[Followed; MAX_CELLS]>::from_slice(earlier.next().unwrap_or_default());
-        for others in earlier {
-            cells.retain(|cell| {
-                let Some(other) = others.iter().find(|other| other.address == cell.address) else { return false };
-                cell.holding = cell.holding.meet(other.holding);
-                true
-            });
+        let blocks = &self.function.blocks;
+        let mut met: Option<Vec<Followed>> = None;
+        for from in blocks[block].predecessors.iter().map(|from| from.index()).filter(|&from| from < block) {
+            let is_last = blocks[from].successors.iter().all(|to| to.index() <= block);
+            let others = if is_last { std::mem::take(&mut self.ends[from]) } else { self.ends[from].clone() };
+            match &mut met {
+                Some(cells) => meet(cells, &others),
+                None => met = Some(others),
+            }
         }
+        let mut cells = met.unwrap_or_default();
         if self.function.is_loop_header(block) {
             self.forget_what_changes(block, &mut cells);
         }
-        cells.retain(|cell| {
+        cells.retain_mut(|cell| {
             let Some(location) = cell.holding.location::<I>() else { return false };
             (cell.location, cell.since) = (location, start);
             true
@@ -201,12 +196,11 @@ impl<I: Isa> Tracker<'_, I> {
                 None => Self::close(&mut self.ranges, old, end),
             }
         }
-        self.cells.clear();
-        self.cells.extend(cells);
+        self.cells = cells;
         self.watched = self.cells.iter().fold(RegisterSet::NONE, |all, cell| all | cell.holding.registers());
     }
 
-    fn forget_what_changes(&self, header: usize, cells: &mut SmallVec<[Followed; MAX_CELLS]>) {
+    fn forget_what_changes(&self, header: usize, cells: &mut Vec<Followed>) {
         let Some(body) = self.function.loops_around(header).next().map(|id| self.function.insts_of_loop(id)) else {
             return;
         };
@@ -219,7 +213,7 @@ impl<I: Isa> Tracker<'_, I> {
         }
         for step in self.assignment.moves_among(&body) {
             changed |= step.to.as_reg().into_iter().collect();
-            cells.iter_mut().for_each(|cell| cell.holding = cell.holding.without_slot(step.to));
+            cells.iter_mut().for_each(|cell| cell.holding = cell.holding.without_place(step.to));
         }
         cells.iter_mut().for_each(|cell| cell.holding = cell.holding.without(changed));
     }
@@ -242,9 +236,7 @@ impl<I: Isa> Tracker<'_, I> {
                 }
             }
         }
-        let start = self.records.len() as u32;
-        self.records.extend(&self.cells);
-        self.ends.push(start..self.records.len() as u32);
+        self.ends.push(self.cells.clone());
     }
 
     fn inst(&mut self, index: u32, inst: &Inst<I>, written: Range<u32>) {
@@ -256,7 +248,10 @@ impl<I: Isa> Tracker<'_, I> {
             Kind::Trap(_) => self.stub(index, inst),
             kind => {
                 let lost = self.overwritten(inst) & self.watched;
+                self.overwritten.clear();
                 if !lost.is_empty() {
+                    let last_copy = |cell: &Followed| Some((*cell, (cell.holding.copies() & lost).first()?));
+                    self.overwritten.extend(self.cells.iter().filter_map(last_copy));
                     let is_single = matches!(kind, Kind::Machine(instruction) if I::is_one_instruction(&instruction));
                     let offset = if is_single { written.end } else { at_once };
                     self.change(offset, |cell| Some(cell.holding.without(lost)));
@@ -265,7 +260,7 @@ impl<I: Isa> Tracker<'_, I> {
         }
     }
 
-    /// A trap's stub changes nothing, and needs only the cells that are in its scope.
+    /// A trap's stub changes nothing but for what it undoes, and needs only the cells that are in its scope.
     fn stub(&mut self, index: u32, trap: &Inst<I>) {
         let (Ok(found), Site::Value(site)) =
             (self.trail.stubs.binary_search_by_key(&index, |&(trap, _)| trap), trap.site)
@@ -273,11 +268,24 @@ impl<I: Isa> Tracker<'_, I> {
             return;
         };
         let (stub, innermost) = (&self.trail.stubs[found].1, self.origins[self.source[site].origin].scope);
-        let scopes: SmallVec<[ScopeId; 8]> =
-            std::iter::successors(Some(innermost), |&id| self.origins.scopes[id].parent()).collect();
-        for cell in self.cells.iter().filter(|cell| scopes.contains(&cell.scope)) {
-            Self::close(&mut self.ranges, &Followed { since: stub.start, ..*cell }, stub.end);
+        let undoes = matches!(trap.kind, Kind::Trap(Trap { undo: Some(_), .. }));
+        let first = self.assignment.places(trap).first().and_then(|place| place.as_reg()).filter(|_| undoes);
+        let is_lost = |cell: &Followed| self.cells.iter().all(|other| other.address != cell.address);
+        let restored = self.overwritten.iter().filter(|(cell, register)| first == Some(*register) && is_lost(cell));
+        let restored = restored
+            .map(|&(cell, register)| Followed { location: Location::Register(I::dwarf_number(register)), ..cell });
+        for cell in
+            self.cells.iter().copied().chain(restored).filter(|cell| self.scopes.encloses(cell.scope, innermost))
+        {
+            Self::close(&mut self.ranges, &Followed { since: stub.start, ..cell }, stub.end);
         }
+    }
+
+    /// Forgets the locals that can never be named together with one of this scope.
+    fn leave_scopes(&mut self, scope: ScopeId, offset: u32) {
+        let is_apart =
+            |cell: &mut Followed| !self.scopes.encloses(cell.scope, scope) && !self.scopes.encloses(scope, cell.scope);
+        self.cells.extract_if(.., is_apart).for_each(|cell| Self::close(&mut self.ranges, &cell, offset));
     }
 
     fn bind(&mut self, inst: &Inst<I>, binding: Binding, offset: u32) {
@@ -295,16 +303,23 @@ impl<I: Isa> Tracker<'_, I> {
             }
             _ => Holding::default(),
         };
+        let scope = self.scopes.of(address.region);
+        if scope != ScopeId::CORE {
+            self.leave_scopes(scope, offset);
+        }
         let old = self.cells.iter().position(|cell| cell.address == address);
         if old.is_some_and(|old| self.cells[old].holding == holding) {
             return;
         }
-        if let Some(forgotten) = old.or((self.cells.len() == MAX_CELLS).then_some(0)) {
+        let least_wanted = || {
+            let local = self.cells.iter().position(|cell| cell.scope != ScopeId::CORE);
+            local.unwrap_or(usize::from(Some(self.cells[0].address) == self.origins.record))
+        };
+        if let Some(forgotten) = old.or_else(|| (self.cells.len() == MAX_CELLS).then(least_wanted)) {
             Self::close(&mut self.ranges, &self.cells.remove(forgotten), offset);
         }
         if let Some(location) = holding.location::<I>() {
             self.watched |= holding.registers();
-            let scope = self.scopes.get(&address.region).copied().unwrap_or(ScopeId::CORE);
             self.cells.push(Followed { address, scope, holding, location, since: offset });
         }
     }

@@ -178,11 +178,11 @@ impl<I: Prologue> Writer<'_, I> {
         self.assume_frame(exit.ending.is_framed);
         self.asm.bind(stub.label);
         self.row_for(inst.site, true);
-        let start = self.asm.offset();
         if let Kind::Trap(Trap { undo: Some(undo), .. }) = &inst.kind {
             let operands = self.operands(inst);
             I::instruction(&mut self.asm, undo, operands);
         }
+        let start = self.asm.offset();
         if exit.fault.is_none() {
             return self.asm.jump(Jump::Always, shared);
         }

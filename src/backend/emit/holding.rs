@@ -2,36 +2,61 @@
 
 use regalloc2::Allocation;
 
+use super::assembler::Operands;
 use crate::backend::mir::Isa;
 use crate::backend::registers::RegisterSet;
 use crate::code::Location;
+
+/// The registers and the spill slot that hold the same bits.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Places {
+    registers: RegisterSet,
+    slot: Option<Allocation>,
+}
+
+impl Places {
+    fn of(place: Option<Allocation>) -> Places {
+        let registers = place.and_then(Allocation::as_reg).map_or(RegisterSet::NONE, RegisterSet::of);
+        Places { registers, slot: place.filter(|place| place.is_stack()) }
+    }
+
+    fn without(self, lost: Places) -> Places {
+        Places { registers: self.registers - lost.registers, slot: self.slot.filter(|_| self.slot != lost.slot) }
+    }
+
+    fn meet(self, other: Places) -> Places {
+        Places { registers: self.registers & other.registers, slot: self.slot.filter(|_| self.slot == other.slot) }
+    }
+
+    fn after_move(self, from: Places, to: Places) -> Places {
+        if self.meet(from) == Places::default() {
+            self.without(to)
+        } else {
+            Places { registers: self.registers | to.registers, slot: to.slot.or(self.slot) }
+        }
+    }
+
+    fn slot_offset(self) -> Option<i32> {
+        self.slot?.as_stack().map(Operands::slot_offset)
+    }
+}
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Holding {
     /// A place that no instruction changes.
     fixed: Option<Location>,
-    slot: Option<Allocation>,
-    copies: RegisterSet,
+    copies: Places,
     /// Each points to read-only memory that has the value at `displacement`.
-    pointers: RegisterSet,
+    pointers: Places,
     displacement: i32,
-}
-
-fn register_set(place: Option<Allocation>) -> RegisterSet {
-    place.and_then(Allocation::as_reg).into_iter().collect()
 }
 
 impl Holding {
     /// From the place of the value, and that of a pointer with a displacement.
     pub fn new(place: Option<Allocation>, pointer: Option<(Allocation, i32)>) -> Holding {
         let (pointer, displacement) = pointer.unzip();
-        Holding {
-            fixed: None,
-            slot: place.filter(|place| place.is_stack()),
-            copies: register_set(place),
-            pointers: register_set(pointer),
-            displacement: displacement.unwrap_or(0),
-        }
+        let (copies, pointers) = (Places::of(place), Places::of(pointer));
+        Holding { fixed: None, copies, pointers, displacement: displacement.unwrap_or(0) }
     }
 
     pub fn fixed(location: Location) -> Holding {
@@ -40,50 +65,49 @@ impl Holding {
 
     /// The place that is likely to last longest.
     pub fn location<I: Isa>(self) -> Option<Location> {
-        let stack = I::dwarf_number(I::CONVENTION.stack_pointer);
+        let (stack, displacement) = (I::dwarf_number(I::CONVENTION.stack_pointer), self.displacement);
         self.fixed
-            .or_else(|| self.slot.map(|slot| Location::Memory(stack, 8 * slot.index() as i32)))
-            .or_else(|| self.pointers.first().map(|base| Location::Memory(I::dwarf_number(base), self.displacement)))
-            .or_else(|| self.copies.first().map(I::dwarf_number).map(Location::Register))
+            .or_else(|| self.copies.slot_offset().map(|offset| Location::Memory(stack, offset)))
+            .or_else(|| self.pointers.slot_offset().map(|offset| Location::Indirect(stack, offset, displacement)))
+            .or_else(|| {
+                self.pointers.registers.first().map(|base| Location::Memory(I::dwarf_number(base), displacement))
+            })
+            .or_else(|| self.copies.registers.first().map(I::dwarf_number).map(Location::Register))
     }
 
     /// The registers that it relies on.
     pub fn registers(self) -> RegisterSet {
-        self.copies | self.pointers
+        self.copies.registers | self.pointers.registers
     }
 
-    pub fn without(self, lost: RegisterSet) -> Holding {
-        Holding { copies: self.copies - lost, pointers: self.pointers - lost, ..self }
+    /// The registers that hold the value itself.
+    pub fn copies(self) -> RegisterSet {
+        self.copies.registers
     }
 
-    pub fn without_slot(self, lost: Allocation) -> Holding {
-        Holding { slot: self.slot.filter(|&slot| slot != lost), ..self }
+    fn map(self, change: impl Fn(Places) -> Places) -> Holding {
+        Holding { copies: change(self.copies), pointers: change(self.pointers), ..self }
+    }
+
+    pub fn without(self, registers: RegisterSet) -> Holding {
+        self.map(|places| places.without(Places { registers, slot: None }))
+    }
+
+    pub fn without_place(self, lost: Allocation) -> Holding {
+        self.map(|places| places.without(Places::of(Some(lost))))
     }
 
     pub fn after_move(self, from: Allocation, to: Allocation) -> Holding {
-        let (source, target) = (register_set(Some(from)), register_set(Some(to)));
-        let mut after = self.without(target).without_slot(to);
-        if self.slot == Some(from) || !(self.copies & source).is_empty() {
-            after.copies |= target;
-            after.slot = to.is_stack().then_some(to).or(after.slot);
-        }
-        if !(self.pointers & source).is_empty() {
-            after.pointers |= target;
-        }
-        after
+        self.map(|places| places.after_move(Places::of(Some(from)), Places::of(Some(to))))
     }
 
     /// What holds after either.
     pub fn meet(self, other: Holding) -> Holding {
+        let pointers = if self.displacement == other.displacement { other.pointers } else { Places::default() };
         Holding {
             fixed: self.fixed.filter(|_| self.fixed == other.fixed),
-            slot: self.slot.filter(|_| self.slot == other.slot),
-            copies: self.copies & other.copies,
-            pointers: if self.displacement == other.displacement {
-                self.pointers & other.pointers
-            } else {
-                RegisterSet::NONE
-            },
+            copies: self.copies.meet(other.copies),
+            pointers: self.pointers.meet(pointers),
             displacement: self.displacement,
         }
     }

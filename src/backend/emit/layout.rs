@@ -19,8 +19,9 @@ impl BlockOrder {
         let mut has_moves = vec![false; function.insts.len()];
         assignment.moves.iter().for_each(|step| has_moves[step.at.inst().index()] = true);
         let is_empty = |block: usize| {
-            let is_idle =
-                |inst: usize| !has_moves[inst] && matches!(function.insts[inst].kind, Kind::Jump | Kind::Bind(_));
+            let is_idle = |inst: usize| {
+                !has_moves[inst] && matches!(function.insts[inst].kind, Kind::Jump | Kind::Bind(_) | Kind::Undefined)
+            };
             indices(&blocks[block].insts).all(is_idle)
                 && !frame.is_made_in[block]
                 && !frame.is_skipped(block, blocks[block].successors[0].index())

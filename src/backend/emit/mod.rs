@@ -7,9 +7,11 @@ mod fault;
 mod frame;
 mod holding;
 mod layout;
+mod scopes;
 mod tails;
 mod writer;
 
 pub use assembler::{Assembler, Encode, Jump, Label, Operands};
-pub use blocks::emit;
+pub(super) use blocks::emit;
 pub use frame::{Frame, Prologue};
+pub(super) use scopes::ScopeIndex;

@@ -4,17 +4,15 @@ use regalloc2::VReg;
 
 use super::selector::{Select, Selector};
 use crate::backend::mir::{Binding, Kind, Site};
-use crate::l0::{Address, Home, Op, RegionKind, Value};
+use crate::l0::{Address, Home, Op, RegionKind, Role, Value};
 
 impl<I: Select> Selector<'_, I> {
     pub(super) fn bind(&mut self, cell: Address, value: Option<Value>) {
         let binding = match value {
-            Some(value) if self.constant(value).is_some() => Binding::Constant,
+            Some(value) if self.constant(value).is_some() && !self.is_record(cell) => Binding::Constant,
             Some(value) if let Some(offset) = self.offset_in_state(cell, value) => Binding::InState(offset),
-            Some(value) if !self.usage.values[value].is_done => {
-                Binding::Operands { is_held: false, displacement: None }
-            }
-            _ => Binding::Nowhere,
+            Some(_) => Binding::Operands { is_held: false, displacement: None },
+            None => Binding::Nowhere,
         };
         self.append(Kind::Bind(binding));
     }
@@ -24,8 +22,8 @@ impl<I: Select> Selector<'_, I> {
         let (Op::Load(address), None) = (self.inst(value).op, self.inst(value).place()) else { return None };
         let region = &self.core.regions[address.region];
         let Home::State(start) = region.home else { return None };
-        let stays = address == cell || region.kind == RegionKind::Params;
-        (stays && self.is_near(value) && self.is_stable(value)).then_some(start + address.offset)
+        let is_param = region.kind == RegionKind::Params && self.function.role != Role::Init;
+        (is_param || address == cell && self.is_near(value) && self.is_stable(value)).then_some(start + address.offset)
     }
 
     /// Once it is known which values got registers, gives each marker its operands: the value's register, and for a
@@ -37,12 +35,20 @@ impl<I: Select> Selector<'_, I> {
                 continue;
             };
             let value = self.inst(bind).args[0];
-            let (holder, (pointer, displacement)) = (self.given_register(value), self.in_record(value).unzip());
+            let (holder, in_memory) = match self.inst(bind).op {
+                Op::Bind(cell) if self.is_record(cell) => (None, self.pointed_to(value, 0)),
+                _ => (self.given_register(value), self.in_record(value)),
+            };
+            let (pointer, displacement) = in_memory.unzip();
             let (inst, first) = (&mut self.out.insts[index], self.out.operands.len());
             self.out.operands.extend(holder.into_iter().chain(pointer).map(regalloc2::Operand::any_use));
             inst.kind = Kind::Bind(Binding::Operands { is_held: holder.is_some(), displacement });
             (inst.first_operand, inst.operand_count) = (first as u32, (self.out.operands.len() - first) as u32);
         }
+    }
+
+    fn is_record(&self, cell: Address) -> bool {
+        self.core.origins.record == Some(cell)
     }
 
     fn given_register(&self, value: Value) -> Option<VReg> {
@@ -52,8 +58,11 @@ impl<I: Select> Selector<'_, I> {
     fn in_record(&self, value: Value) -> Option<(VReg, i32)> {
         let inst = self.inst(value);
         let address = inst.op.address().filter(|at| self.core.regions[at.region].kind == RegionKind::Input)?;
-        let mut displacement = address.offset as i32;
-        let (pointer, _) = self.peel(inst.place()?, 0, 0, &mut displacement);
+        self.pointed_to(inst.place()?, address.offset as i32)
+    }
+
+    fn pointed_to(&self, pointer: Value, mut displacement: i32) -> Option<(VReg, i32)> {
+        let (pointer, _) = self.peel(pointer, 0, 0, &mut displacement);
         Some((self.given_register(pointer)?, displacement))
     }
 }

@@ -9,7 +9,7 @@ impl<I: Select> Selector<'_, I> {
     /// A constant from before the loop, unless this is no hot loop or it has `room` constants of that class already.
     pub fn hoist(&mut self, recipe: I::Recipe, class: RegClass, room: usize) -> Option<VReg> {
         let is_hot = self.level.is_optimised() && !self.out.blocks[self.at.piece].is_cold;
-        let known = self.hoisted.entry(self.plan.preheader(self.at.block).filter(|_| is_hot)?).or_default();
+        let known = self.hoisted.entry(self.flow.preheader(self.at.block).filter(|_| is_hot)?).or_default();
         if let Some(&(_, register)) = known.iter().find(|(known, _)| *known == recipe) {
             return Some(register);
         }

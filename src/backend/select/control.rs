@@ -18,7 +18,7 @@ impl<I: Select> Selector<'_, I> {
                 let edge = &terminator.edges()[edge];
                 let params = &self.function[edge.target].params;
                 let args: SmallVec<[VReg; 8]> =
-                    edge.args.iter().zip(params).map(|(&arg, &param)| I::block_argument(self, arg, param)).collect();
+                    edge.args.iter().zip(params).map(|(&arg, &param)| self.block_argument(arg, param)).collect();
                 self.out.blocks[self.at.piece].args = self.list(&args);
                 self.append(Kind::Jump);
             }
@@ -35,6 +35,15 @@ impl<I: Select> Selector<'_, I> {
                 self.append(kind);
             }
         }
+    }
+
+    fn block_argument(&mut self, arg: Value, param: Value) -> VReg {
+        if self.inst(arg).op != Op::Undefined {
+            return I::block_argument(self, arg, param);
+        }
+        let (anything, _) = self.write(self.class(self.ty(arg)));
+        self.append(Kind::Undefined);
+        anything
     }
 
     /// The condition under which a bool has that outcome.
@@ -103,7 +112,7 @@ impl<I: Select> Selector<'_, I> {
     /// Steps back over an `OnFault`, to the one before it.
     pub(super) fn leave_exit(&mut self) {
         let earlier = self.at.before.iter().rev().copied().find(|&value| matches!(self.inst(value).op, Op::OnFault(_)));
-        let inherited = || self.usage.blocks[self.plan.dominators.parent(self.at.block)?].exit;
+        let inherited = || self.usage.blocks[self.flow.dominators.parent(self.at.block)?].exit;
         self.at.exit = earlier.or_else(inherited);
     }
 
@@ -115,7 +124,10 @@ impl<I: Select> Selector<'_, I> {
     /// Ends the instruction in hand as a [`Trap`].
     pub fn leave_if(&mut self, condition: Option<I::Condition>, fault: Fault, undo: Option<I::Instruction>) {
         let Some(exit) = self.at.exit else { return self.refuse() };
-        for value in exit_operands(self.core, self.function, exit) {
+        // The record stays in reach of a debugger.
+        let record = self.usage.records.get(&exit).map(|&pointer| self.peel(pointer, 0, 0, &mut 0).0);
+        let record = record.filter(|&pointer| self.constant(pointer).is_none());
+        for value in record.into_iter().chain(exit_operands(self.core, self.function, exit)) {
             let register = self.low_bits(value);
             self.operand(Operand::any_use(register));
         }

@@ -7,6 +7,7 @@ use super::aliases::Aliases;
 use super::plan::{BlockPlan, Piece};
 use super::selector::{Point, Select, Selector};
 use super::usage::{BlockEnd, Usage, writes_memory};
+use crate::backend::flow::ControlFlow;
 use crate::backend::mir::{self, Site};
 use crate::backend::pool::Pool;
 use crate::l0::{self, Block, Op, Type, Value};
@@ -16,13 +17,14 @@ use crate::target::OptLevel;
 pub fn select<I: Select>(
     core: &l0::Core,
     function: &l0::Function,
+    flow: &ControlFlow,
     level: OptLevel,
     has_externs: bool,
     pool: &mut Pool,
 ) -> Result<mir::Function<I>, String> {
-    let (plan, blocks, loops) = BlockPlan::new(function, level);
-    let usage = Usage::new(&core.regions, function, &plan, level);
-    let capacity = function.values.len() + plan.pieces.len();
+    let BlockPlan { pieces, blocks, loops } = BlockPlan::new(function, flow, level);
+    let usage = Usage::new(core, function, flow, level);
+    let capacity = function.values.len() + pieces.len();
     let convention = I::CONVENTION;
     let out = mir::Function {
         cpu: function.cpu,
@@ -42,7 +44,7 @@ pub fn select<I: Select>(
         core,
         function,
         level,
-        plan: &plan,
+        flow,
         usage,
         pool,
         out,
@@ -52,7 +54,7 @@ pub fn select<I: Select>(
         first_operand: 0,
         unsupported: None,
     };
-    plan.pieces.iter().enumerate().rev().for_each(|(index, &piece)| selector.piece(index, piece));
+    pieces.iter().enumerate().rev().for_each(|(index, &piece)| selector.piece(index, piece));
     selector.finish()
 }
 

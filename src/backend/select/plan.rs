@@ -7,8 +7,9 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use crate::backend::flow::ControlFlow;
 use crate::backend::mir;
-use crate::l0::analysis::{Cfg, Dominators, Loop, LoopId, Loops};
+use crate::l0::analysis::{Loop, LoopId};
 use crate::l0::{Bias, Block, Function, Op, Terminator, Value};
 use crate::scalar::{BinaryOp, UnaryOp};
 use crate::target::OptLevel;
@@ -16,11 +17,11 @@ use crate::target::OptLevel;
 /// A condition is split into at most this many jumps.
 const MAX_TESTS: usize = 6;
 
+/// A function's machine blocks, as far as they are known before selection.
 pub struct BlockPlan {
-    pub cfg: Cfg,
-    pub dominators: Dominators,
-    loops: Loops,
     pub pieces: Vec<Piece>,
+    pub blocks: Vec<mir::BlockData>,
+    pub loops: Vec<mir::Loop>,
 }
 
 /// One machine block.
@@ -62,7 +63,8 @@ struct EdgeBlock {
 struct BlockPlanner<'a> {
     function: &'a Function,
     level: OptLevel,
-    plan: BlockPlan,
+    flow: &'a ControlFlow,
+    pieces: Vec<Piece>,
     blocks: Vec<mir::BlockData>,
     targets: Vec<SmallVec<[Successor; 2]>>,
     body_places: IndexVec<Block, usize>,
@@ -73,17 +75,13 @@ struct BlockPlanner<'a> {
 }
 
 impl BlockPlan {
-    /// The plan, with the blocks as far as it determines them, and the loops.
-    pub fn new(function: &Function, level: OptLevel) -> (BlockPlan, Vec<mir::BlockData>, Vec<mir::Loop>) {
-        let cfg = Cfg::new(function);
-        let loops = Loops::new(&cfg);
-        let mut order = Vec::with_capacity(cfg.order.len());
-        keep_loops_together(&loops, &cfg.order, None, &mut order);
-        let capacity = order.len() * 3 / 2;
+    pub fn new(function: &Function, flow: &ControlFlow, level: OptLevel) -> BlockPlan {
+        let capacity = flow.order.len() * 3 / 2;
         let mut planner = BlockPlanner {
             function,
             level,
-            plan: BlockPlan { dominators: Dominators::new(&cfg), cfg, loops, pieces: Vec::with_capacity(capacity) },
+            flow,
+            pieces: Vec::with_capacity(capacity),
             blocks: Vec::with_capacity(capacity),
             targets: Vec::with_capacity(capacity),
             body_places: index_vec![0; function.blocks.len()],
@@ -92,7 +90,7 @@ impl BlockPlan {
             is_cold: index_vec![level.is_optimised(); function.blocks.len()],
         };
         let mut ends = index_vec![0; function.blocks.len()];
-        for block in order {
+        for &block in &flow.order {
             planner.add_block(block);
             ends[block] = planner.blocks.len();
         }
@@ -101,32 +99,7 @@ impl BlockPlan {
         for (id, data) in loops.iter().enumerate().rev() {
             planner.blocks[data.blocks.clone()].iter_mut().for_each(|block| block.in_loop = Some(id as u32));
         }
-        (planner.plan, planner.blocks, loops)
-    }
-
-    pub fn innermost_loop(&self, block: Block) -> Option<LoopId> {
-        self.loops.innermost[block]
-    }
-
-    /// The last block that always runs before the innermost loop around `block`.
-    pub fn preheader(&self, block: Block) -> Option<Block> {
-        self.dominators.parent(self.loops.all[self.innermost_loop(block)?].header)
-    }
-
-    fn leaves_loop(&self, from: Block, to: Block) -> bool {
-        self.innermost_loop(from).is_some_and(|id| !self.loops.contains(id, to))
-    }
-}
-
-fn keep_loops_together(loops: &Loops, blocks: &[Block], within: Option<LoopId>, order: &mut Vec<Block>) {
-    for &block in blocks {
-        match loops.innermost[block] {
-            id if id == within => order.push(block),
-            Some(id) if loops.all[id].header == block && loops.all[id].parent == within => {
-                keep_loops_together(loops, &loops.all[id].blocks, Some(id), order);
-            }
-            _ => {}
-        }
+        BlockPlan { pieces: planner.pieces, blocks: planner.blocks, loops }
     }
 }
 
@@ -150,8 +123,14 @@ pub fn alternatives(function: &Function, condition: Value, outcome: bool) -> Sma
 
 impl BlockPlanner<'_> {
     fn push(&mut self, piece: Piece, is_cold: bool, targets: &[Successor]) {
-        self.plan.pieces.push(piece);
-        self.blocks.push(mir::BlockData { is_cold, ..Default::default() });
+        let share = match (piece.end, &self.function[piece.block].terminator) {
+            (End::Edge(0), Terminator::Branch { bias, .. }) => bias.probability(),
+            (End::Edge(_), Terminator::Branch { bias, .. }) => bias.reversed().probability(),
+            _ => 1.0,
+        };
+        let frequency = share * self.flow.frequencies[piece.block];
+        self.pieces.push(piece);
+        self.blocks.push(mir::BlockData { is_cold, frequency, ..Default::default() });
         self.targets.push(SmallVec::from_slice(targets));
     }
 
@@ -160,7 +139,7 @@ impl BlockPlanner<'_> {
             || match &self.function[block].terminator {
                 // Every loop is left in the end, so what follows it is not cold.
                 Terminator::Branch { edges, bias, .. } if self.level.is_optimised() => {
-                    *bias == [Bias::Unlikely, Bias::Likely][index] && !self.plan.leaves_loop(block, edges[index].target)
+                    *bias == [Bias::Unlikely, Bias::Likely][index] && !self.flow.leaves_loop(block, edges[index].target)
                 }
                 _ => false,
             }
@@ -181,7 +160,7 @@ impl BlockPlanner<'_> {
         self.body_places[block] = self.blocks.len();
         let terminator = &function[block].terminator;
         for (index, edge) in terminator.edges().iter().enumerate() {
-            if !self.plan.cfg.is_back_edge(block, edge.target) {
+            if !self.flow.cfg.is_back_edge(block, edge.target) {
                 self.is_cold[edge.target] &= self.is_cold_edge(block, index);
             }
         }
@@ -205,7 +184,7 @@ impl BlockPlanner<'_> {
         for (position, &(value, negated)) in tests.iter().enumerate() {
             let mut target = |index: usize| {
                 let edge = &edges[index];
-                let is_shared = self.plan.cfg.predecessors[edge.target].len() > 1 || index == taken && tests.len() > 1;
+                let is_shared = self.flow.cfg.predecessors[edge.target].len() > 1 || index == taken && tests.len() > 1;
                 if !is_shared && edge.args.is_empty() {
                     return Successor::Body(edge.target);
                 }
@@ -221,7 +200,7 @@ impl BlockPlanner<'_> {
         }
         for edge in edge_blocks {
             let target = edges[edge.index].target;
-            if self.plan.leaves_loop(block, target) && !self.plan.cfg.is_back_edge(block, target) {
+            if self.flow.leaves_loop(block, target) && !self.flow.cfg.is_back_edge(block, target) {
                 self.exits.entry(target).or_default().push(edge);
             } else {
                 self.add_edge(edge);
@@ -244,7 +223,7 @@ impl BlockPlanner<'_> {
     }
 
     fn loops(&self, ends: &IndexVec<Block, usize>) -> Vec<mir::Loop> {
-        let loops = &self.plan.loops;
+        let loops = &self.flow.loops;
         let describe = |(id, data): (LoopId, &Loop)| mir::Loop {
             blocks: self.body_places[data.header]..data.blocks.iter().map(|&block| ends[block]).max().unwrap_or(0),
             parent: data.parent.map(LoopId::index),

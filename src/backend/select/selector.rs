@@ -4,8 +4,8 @@ use regalloc2::{Operand, PReg, RegClass, VReg};
 use rustc_hash::FxHashMap;
 
 use super::aliases::Aliases;
-use super::plan::BlockPlan;
 use super::usage::Usage;
+use crate::backend::flow::ControlFlow;
 use crate::backend::mir::{self, Isa, Kind, OperandIndex, Site};
 use crate::backend::pool::Pool;
 use crate::l0::{self, Address, Block, Inst, Op, Type, Value};
@@ -59,7 +59,7 @@ pub struct Selector<'a, I: Select> {
     pub core: &'a l0::Core,
     pub function: &'a l0::Function,
     pub level: OptLevel,
-    pub plan: &'a BlockPlan,
+    pub flow: &'a ControlFlow,
     pub usage: Usage,
     pub pool: &'a mut Pool,
     /// Its instructions are in reverse until the end.
@@ -184,7 +184,7 @@ impl<'a, I: Select> Selector<'a, I> {
         let usage = &self.usage.values[value];
         self.constant(value).is_some()
             || usage.register == VReg::invalid()
-                && self.plan.innermost_loop(usage.block) == self.plan.innermost_loop(self.at.block)
+                && self.flow.innermost_loop(usage.block) == self.flow.innermost_loop(self.at.block)
     }
 
     /// A bool without the negations around it, and whether they negate it.
@@ -198,11 +198,7 @@ impl<'a, I: Select> Selector<'a, I> {
 
     /// A comparison that is better done again here than kept as a value.
     pub fn comparison(&self, value: Value) -> Option<(Comparison, Value, Value)> {
-        let comparison = self.function.as_comparison(value)?;
-        let loop_of = |block| self.plan.innermost_loop(block);
-        let usage = &self.usage.values[value];
-        let sinks = usage.uses == 1 && self.level.is_optimised() && loop_of(usage.block) == loop_of(self.at.block);
-        (self.is_near(value) || sinks).then_some(comparison)
+        self.function.as_comparison(value).filter(|_| self.is_near(value))
     }
 
     /// Adds an operand to the instruction in hand.

@@ -2,10 +2,11 @@
 
 use index_vec::{IndexVec, index_vec};
 use regalloc2::VReg;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::plan::BlockPlan;
-use crate::l0::{Address, Block, Function, Home, Op, RegionKind, Regions, Value};
+use crate::backend::flow::ControlFlow;
+use crate::l0::{Address, Block, Core, Function, Op, RegionKind, Regions, Value};
 use crate::target::OptLevel;
 
 /// The loads that are followed past stores at one time.
@@ -21,6 +22,8 @@ pub struct ValueUsage {
     pub stable_for: u32,
     /// Whether anything uses it other than as the place of an access.
     pub has_plain_use: bool,
+    /// Whether a debugger finds an actor's field in it.
+    pub is_field: bool,
     /// Whether it is the first in its block to use some load from a fixed place.
     pub is_first_user: bool,
     /// Whether it was selected with a later instruction, and so needs nothing where it stands.
@@ -36,6 +39,8 @@ pub struct Usage {
     pub blocks: IndexVec<Block, BlockEnd>,
     /// Loads from fixed places, each with its first user in its block, in the reverse of the order of selection.
     pub first_uses: Vec<(Value, Value)>,
+    /// For an `OnFault` that reports, the pointer to the record that is current there.
+    pub records: FxHashMap<Value, Value>,
     pub has_calls: bool,
 }
 
@@ -52,6 +57,8 @@ pub fn writes_memory(op: Op) -> bool {
 
 struct Learner<'a> {
     regions: &'a Regions,
+    /// The cell that points to the current record.
+    record: Option<Address>,
     function: &'a Function,
     level: OptLevel,
     usage: Usage,
@@ -60,13 +67,14 @@ struct Learner<'a> {
 }
 
 impl Usage {
-    pub fn new(regions: &Regions, function: &Function, plan: &BlockPlan, level: OptLevel) -> Usage {
+    pub fn new(core: &Core, function: &Function, flow: &ControlFlow, level: OptLevel) -> Usage {
         let unknown = ValueUsage {
             register: VReg::invalid(),
             uses: 0,
             block: Block::ENTRY,
             stable_for: u32::MAX,
             has_plain_use: false,
+            is_field: false,
             is_first_user: false,
             is_done: false,
             is_wanted_extended: false,
@@ -76,12 +84,20 @@ impl Usage {
             values: index_vec![unknown; function.values.len()],
             blocks: index_vec![BlockEnd::default(); function.blocks.len()],
             first_uses: Vec::new(),
+            records: FxHashMap::default(),
             has_calls: false,
         };
-        let mut learner = Learner { regions, function, level, usage, stable: SmallVec::new() };
-        for piece in plan.pieces.iter().filter(|piece| piece.is_body) {
-            let exit = plan.dominators.parent(piece.block).and_then(|parent| learner.usage.blocks[parent].exit);
-            learner.block(piece.block, exit);
+        let mut learner = Learner {
+            regions: &core.regions,
+            record: core.origins.record,
+            function,
+            level,
+            usage,
+            stable: SmallVec::new(),
+        };
+        for &block in &flow.order {
+            let exit = flow.dominators.parent(block).and_then(|parent| learner.usage.blocks[parent].exit);
+            learner.block(block, exit);
         }
         learner.usage
     }
@@ -90,14 +106,25 @@ impl Usage {
 impl Learner<'_> {
     fn block(&mut self, block: Block, mut exit: Option<Value>) {
         let (function, data) = (self.function, &self.function[block]);
-        let mut writes = 0;
+        let (mut writes, mut record) = (0, None);
         self.stable.clear();
         for &value in data.params.iter().chain(&data.insts) {
             let inst = &function[value];
             self.usage.values[value].block = block;
             match inst.op {
-                Op::Bind(_) => continue,
-                Op::OnFault(_) => exit = Some(value),
+                Op::Bind(cell) if Some(cell) == self.record => {
+                    record = inst.args.first().copied();
+                    continue;
+                }
+                Op::Bind(cell) => {
+                    let is_field = self.regions[cell.region].kind == RegionKind::State;
+                    inst.args.iter().for_each(|&arg| self.usage.values[arg].is_field |= is_field);
+                    continue;
+                }
+                Op::OnFault(id) => {
+                    exit = Some(value);
+                    self.usage.records.extend(exit.zip(record).filter(|_| function.fault_exits[id].reports));
+                }
                 Op::Load(address)
                     if !matches!(self.regions[address.region].kind, RegionKind::Input | RegionKind::Constant) =>
                 {
@@ -137,7 +164,9 @@ impl Learner<'_> {
     /// Putting such a load off keeps no other value alive for longer.
     fn is_first_use_of_fixed_load(&self, value: Value, block: Block) -> bool {
         let (used, inst) = (&self.usage.values[value], &self.function[value]);
-        let is_fixed = |address: Address| inst.args.is_empty() || self.regions[address.region].home == Home::Io;
+        let is_fixed = |address: Address| {
+            inst.args.is_empty() || self.regions[address.region].home.is_hosts() && !inst.ty.is_vector()
+        };
         used.uses == 0 && used.block == block && matches!(inst.op, Op::Load(address) if is_fixed(address))
     }
 

@@ -192,7 +192,6 @@ fn compose(
         let length = expression.len();
         match (cell.map(|cell| cell.location(at)), home, sought.layout) {
             _ if bytes.is_empty() => return,
-            (Some(Some(location)), _, Layout::Record) => through(expression, location),
             (Some(Some(location)), ..) => at_location(expression, location, bytes.len()),
             (None, Some((register, start)), layout) => {
                 in_memory(expression, register, start + i64::from(bytes.start));
@@ -220,6 +219,12 @@ fn at_location(expression: &mut Vec<u8>, location: Location, size: usize) {
     match location {
         Location::Register(register) => with_register(expression, DW_OP_reg0, DW_OP_regx, register),
         Location::Memory(register, offset) => in_memory(expression, register, offset.into()),
+        Location::Indirect(register, offset, displacement) => {
+            in_memory(expression, register, offset.into());
+            expression.extend([DW_OP_deref.0, DW_OP_consts.0]);
+            expression.signed(displacement.into());
+            expression.push(DW_OP_plus.0);
+        }
         Location::Constant(bits) => {
             expression.extend([DW_OP_implicit_value.0, size as u8]);
             expression.extend_from_slice(&bits.to_le_bytes()[..size]);
@@ -230,18 +235,6 @@ fn at_location(expression: &mut Vec<u8>, location: Location, size: usize) {
 fn in_memory(expression: &mut Vec<u8>, register: Register, offset: i64) {
     with_register(expression, DW_OP_breg0, DW_OP_bregx, register);
     expression.signed(offset);
-}
-
-/// The memory that a pointer at this location points to.
-fn through(expression: &mut Vec<u8>, location: Location) {
-    match location {
-        Location::Register(register) => in_memory(expression, register, 0),
-        Location::Memory(register, offset) => {
-            in_memory(expression, register, offset.into());
-            expression.push(DW_OP_deref.0);
-        }
-        Location::Constant(_) => {}
-    }
 }
 
 /// The first 32 registers have operations of their own, and the rest are an operand.

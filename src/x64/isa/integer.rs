@@ -36,6 +36,11 @@ impl Alu {
         }
     }
 
+    /// What takes back an addition or a subtraction.
+    pub fn inverse(self) -> Alu {
+        if self == Alu::Add { Alu::Sub } else { Alu::Add }
+    }
+
     /// `reg ← reg ∘ r/m`
     pub const fn into_register(self) -> Opcode {
         op((self as u32) << 3 | 3).with(if matches!(self, Alu::Sub | Alu::Cmp) { 0 } else { COMMUTES })

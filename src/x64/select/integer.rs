@@ -10,7 +10,7 @@ use crate::target::Cpu;
 use crate::x64::isa::integer::*;
 use crate::x64::isa::register::{GENERAL, RAX, RCX, RDX};
 use crate::x64::isa::{Base, Condition, Instruction, Memory, Opcode, Rm, Size};
-use crate::x64::machine::Form;
+use crate::x64::machine::{Form, Template};
 
 /// The results of a wide multiplication or of a division.
 struct Pair {
@@ -169,14 +169,41 @@ impl Selector<'_> {
     fn checked_sum(&mut self, value: Value, op: BinaryOp, a: Value, b: Value) -> VReg {
         let scalar = self.scalar(value);
         let (alu, (a, b)) = if op == BinaryOp::Add { (Alu::Add, self.commuted(a, b)) } else { (Alu::Sub, (a, b)) };
+        let is_last_copy = self.usage.values[a].is_field && self.dies_here(a) && a != b;
         let first = if scalar.is_signed() { self.low_bits(a) } else { self.operand_of(value, a) };
         let size = Size::of(scalar.size());
-        let raw = match self.carry_comparison(b).filter(|_| alu == Alu::Add) {
-            Some(comparison) => self.add_carry(size, first, comparison),
-            None => self.apply(alu, size, first, b),
+        let raw = if let Some(comparison) = self.carry_comparison(b).filter(|_| alu == Alu::Add) {
+            let raw = self.add_carry(size, first, comparison);
+            self.trap(Condition::overflow(scalar), Fault::Overflow);
+            raw
+        } else if is_last_copy {
+            self.update_field(alu, first, b, scalar)
+        } else {
+            let raw = self.apply(alu, size, first, b);
+            self.trap(Condition::overflow(scalar), Fault::Overflow);
+            raw
         };
-        self.trap(Condition::overflow(scalar), Fault::Overflow);
         if scalar.is_signed() { self.wrap(value, raw) } else { raw }
+    }
+
+    /// A checked sum that overwrites a field's last copy. A fault takes it back, so that a debugger shows the field.
+    fn update_field(&mut self, alu: Alu, field: VReg, change: Value, scalar: Scalar) -> VReg {
+        let (size, immediate) = (Size::of(scalar.size()), self.immediate(change));
+        let source = immediate.is_none().then(|| self.exact_source(change));
+        let operation =
+            |alu: Alu| immediate.map_or(alu.into_register().at(size), |bits| alu.immediate().at(size).imm(bits));
+        let sum = match source {
+            Some(source) => self.combine(operation(alu), field, source),
+            None => self.modify(operation(alu), field),
+        };
+        let (inverse, restored) = (operation(alu.inverse()), self.read(sum));
+        let instruction = match source {
+            Some(source) => Instruction::new(inverse, Some(restored), self.read_rm(inverse, source)),
+            None => Instruction::new(inverse, None, Rm::Register(restored)),
+        };
+        let undo = Template { form: Form::Plain, instruction };
+        self.leave_if(Some(Condition::overflow(scalar)), Fault::Overflow, Some(undo));
+        sum
     }
 
     fn sum(&mut self, value: Value, op: BinaryOp, a: Value, b: Value) -> VReg {

@@ -116,8 +116,7 @@ impl Selector<'_> {
             |alu: Alu| immediate.map_or(alu.into_memory().at(size), |bits| alu.immediate().at(size).imm(bits));
         self.consume(Form::Plain, operation(alu), register, memory);
         if is_checked {
-            let undo =
-                self.consumer(operation(if alu == Alu::Add { Alu::Sub } else { Alu::Add }), register, memory.into());
+            let undo = self.consumer(operation(alu.inverse()), register, memory.into());
             self.leave_if(
                 Some(Condition::overflow(inst.ty.scalar)),
                 Fault::Overflow,
