@@ -1,4 +1,5 @@
-//! Removes what is left over: needless parameters, dead instructions, empty blocks, and jumps within a straight line.
+//! Dead code elimination by marking what is live (Cytron and others, 1991, section 7.1), with the clean-up of the graph
+//! that goes with it: needless parameters, empty blocks, and jumps within a straight line.
 
 use index_vec::{IndexVec, index_vec};
 
@@ -10,12 +11,17 @@ use crate::l0::{Block, Function, Op, Terminator, Value};
 pub const PASS: Pass = Pass { name: "dce", requires: &[Fact::Cfg], preserves: &[], run };
 
 fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
-    replace_fixed_parameters(function, facts.cfg());
-    sweep(function, &live_values(function, facts.cfg()));
+    remove_dead_values(function, facts.cfg());
     if straighten(function, facts.cfg()) {
         drop_unreachable(function);
     }
     true
+}
+
+/// The part of the pass that leaves the graph as it is.
+pub fn remove_dead_values(function: &mut Function, cfg: &Cfg) {
+    replace_fixed_parameters(function, cfg);
+    sweep(function, &live_values(function, cfg));
 }
 
 /// The values that edges pass to a block's parameter.

@@ -31,9 +31,12 @@ mod queues;
 mod ranges;
 mod recover;
 mod reg2mem;
+mod residence;
+mod speculate;
 mod split;
 mod tabulate;
 mod unroll;
+mod unselect;
 mod vector;
 mod vectorise;
 
@@ -63,8 +66,9 @@ const TABLE: &[Row] = &[
     // Unrolling makes indices constant, which turns small arrays into cells to promote.
     Row::repeated(&unroll::PASS, FAST, &[&mem2reg::PASS, &gvn::PASS, &dce::PASS, &mem2reg::PASS]),
     Row::repeated(&jump_threading::PASS, OPTIMISED, &[&mem2reg::PASS, &gvn::PASS, &dce::PASS]),
+    Row::once(&speculate::PASS, OPTIMISED, &[&gvn::PASS, &dce::PASS, &mem2reg::PASS]),
     // Before `if-convert`, while branches still tell what a value can be.
-    Row::once(&ranges::PASS, OPTIMISED, &[&gvn::PASS, &dce::PASS]),
+    Row::once(&ranges::PASS, OPTIMISED, &[&gvn::PASS, &dce::PASS, &mem2reg::PASS]),
     Row::once(&ranges::AGAIN, OPTIMISED, &[&gvn::PASS, &dce::PASS]),
     Row::once(&merge_arms::PASS, OPTIMISED, &[]),
     Row::once(&if_convert::PASS, TUNED, &[&dce::PASS, &gvn::PASS, &dce::PASS]),
@@ -84,6 +88,8 @@ const TABLE: &[Row] = &[
     Row::once(&mem2reg::PASS, TUNED, &[]),
     Row::once(&gvn::PASS, OPTIMISED, &[&dce::PASS]),
     Row::once(&licm::PASS, TUNED, &[&gvn::PASS, &dce::PASS]),
+    // Last, as `gvn` would merge the loads that it repeats.
+    Row::once(&unselect::PASS, TUNED_FAST, &[&dce::PASS]),
 ];
 
 /// The names of the passes, in the order of their first runs.

@@ -1,16 +1,17 @@
-//! Unrolls innermost loops that count: wholly where that fits a budget, and otherwise a few iterations at a time.
+//! Loop unrolling (Dongarra and Hinds, "Unrolling Loops in Fortran", 1979) of innermost loops: wholly where that fits a
+//! budget, and otherwise a few iterations at a time.
 
 use std::cell::LazyCell;
 
 use index_vec::index_vec;
 use rustc_hash::FxHashSet;
 
-use super::counted::Count;
+use super::counted::{self, Count};
 use super::edit::{self, Copier, drop_unreachable};
 use super::manager::{Context, Fact, Facts, Pass};
 use super::reg2mem::demote_escaping;
-use crate::l0::analysis::{Loop, LoopId, Loops};
-use crate::l0::{Function, Inst, Op, RegionKind, Role, Terminator};
+use crate::l0::analysis::{Affine, Loop, LoopId, Loops};
+use crate::l0::{Function, Op, RegionKind, Role, Terminator, Value};
 
 /// Unrolls wholly, which makes a step's indices constant and gives vectors straight code to work on.
 pub const PASS: Pass = Pass {
@@ -32,42 +33,63 @@ pub const IN_PART: Pass = Pass {
 const WHOLE_LOOP: usize = 1000;
 const SHORT_LOOP: usize = 160;
 const PART_OF_LOOP: usize = 48;
-/// A search with more iterations than this is left for `pack`, which tests many iterations at once.
-const MAX_SEARCH_LENGTH: usize = 31;
+/// The most iterations of a loop that branches on the elements of an array in the state. Unrolled, its branches would
+/// part the elements for good, where `pack` can test many at once in the loop.
+const MAX_BRANCHING_ITERATIONS: usize = 31;
+/// The most iterations of a loop that can end early, if unrolling fixes no index. The later ones seldom run.
+const MAX_SPECULATIVE_ITERATIONS: usize = 4;
 /// The most instructions that one round adds to a function.
 const GROWTH: usize = 3000;
 
 struct Chosen<'a> {
     found: &'a Loop,
-    iterations: usize,
     /// How many iterations are to stand in a row.
     factor: usize,
+    extent: Extent,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    /// The loop stays, and only the first copy tests for its end.
+    InPart,
+    /// Exactly the copies run.
+    Whole,
+    /// At most the copies run, so each keeps its test.
+    UpToBound,
 }
 
 fn run(function: &mut Function, facts: &Facts, context: &mut Context, whole: usize, part: usize) -> bool {
-    let loops = facts.loops();
+    let (cfg, loops) = (facts.cfg(), facts.loops());
     let mut budget = GROWTH;
     let mut groups = index_vec![None; function.blocks.len()];
     let mut chosen = Vec::new();
     let lets_mask_out = LazyCell::new(|| loops_that_let_masks_out(function, loops));
-    for (id, found) in loops.all.iter_enumerated() {
-        let Some(Count { iterations, .. }) = Count::of(function, facts.cfg(), found).filter(|_| loops.is_innermost(id))
-        else {
-            continue;
-        };
-        if iterations > MAX_SEARCH_LENGTH && function.role == Role::Step && searches(function, found, context) {
-            continue;
-        }
-        if function.role != Role::Step && lets_mask_out.contains(&id) {
-            continue;
-        }
+    let homes = LazyCell::new(|| edit::defining_blocks(function));
+    for (id, found) in loops.all.iter_enumerated().filter(|&(id, _)| loops.is_innermost(id)) {
         let size = edit::size(function, found.blocks.iter().copied());
         let fits = |factor: usize, most: usize| factor.saturating_mul(size) <= most.min(budget);
-        let in_part = [4, 2].into_iter().find(|&factor| iterations % factor == 0 && fits(factor, part));
-        let Some(factor) = fits(iterations, whole).then_some(iterations).or(in_part) else { continue };
-        budget -= factor * size;
+        let is_step = function.role == Role::Step;
+        let (factor, extent) = match Count::of(function, cfg, found) {
+            Some(count) if is_step && is_better_as_loop(function, found, count, context) => continue,
+            Some(_) if !is_step && lets_mask_out.contains(&id) => continue,
+            Some(Count { iterations, .. }) if fits(iterations, whole) => (iterations, Extent::Whole),
+            Some(Count { iterations, .. }) => {
+                let divides = |&factor: &usize| iterations % factor == 0 && fits(factor, part);
+                let Some(factor) = [4, 2].into_iter().find(divides) else { continue };
+                (factor, Extent::InPart)
+            }
+            None if is_step
+                && let Some(bound) = counted::bound(function, cfg, &homes, found)
+                && (1..=MAX_SPECULATIVE_ITERATIONS).contains(&bound)
+                && fits(bound - 1, SHORT_LOOP) =>
+            {
+                (bound, Extent::UpToBound)
+            }
+            None => continue,
+        };
+        budget = budget.saturating_sub(factor * size);
         found.blocks.iter().for_each(|&block| groups[block] = Some(id.index()));
-        chosen.push(Chosen { found, iterations, factor });
+        chosen.push(Chosen { found, factor, extent });
     }
     if chosen.is_empty() {
         return false;
@@ -90,33 +112,43 @@ fn loops_that_let_masks_out(function: &Function, loops: &Loops) -> FxHashSet<Loo
     found
 }
 
-/// Whether a loop looks through an array of the state until it finds something, or for the best element and its place.
-fn searches(function: &Function, found: &Loop, context: &Context) -> bool {
-    let insts = || function.insts_in(&found.blocks).map(|inst| &function[inst]);
-    let walks_state = |inst: &Inst| {
-        inst.place().and(inst.op.address()).is_some_and(|at| context.regions[at.region].kind == RegionKind::State)
-    };
+fn is_better_as_loop(function: &Function, found: &Loop, count: Count, context: &Context) -> bool {
+    let counter = function[found.header].params[count.position];
+    let indexed =
+        || function.insts_in(&found.blocks).filter_map(|inst| function[inst].place().zip(function[inst].op.address()));
+    let is_fixed = |index: Value| Affine::forms(function, index, u8::BITS).any(|form| form.base == counter);
     let mut edges = found.blocks[1..].iter().flat_map(|&block| function[block].terminator.edges());
     let can_end_early = edges.any(|edge| !found.blocks.contains(&edge.target));
-    let keeps_best = found.blocks.len() > 2
-        && function[found.header].params.len() > 2
-        && !insts().any(|inst| matches!(inst.op, Op::Store(_) | Op::Emit(_)));
-    (can_end_early || keeps_best) && insts().any(walks_state)
+    if can_end_early
+        && count.iterations > MAX_SPECULATIVE_ITERATIONS
+        && indexed().next().is_some()
+        && !indexed().any(|(index, _)| is_fixed(index))
+    {
+        return true;
+    }
+    let writes = function.insts_in(&found.blocks).any(|inst| matches!(function[inst].op, Op::Store(_) | Op::Emit(_)));
+    count.iterations > MAX_BRANCHING_ITERATIONS
+        && (can_end_early || found.blocks.len() > 2 && !writes)
+        && indexed().any(|(_, address)| context.regions[address.region].kind == RegionKind::State)
 }
 
-fn unroll(function: &mut Function, &Chosen { found, iterations, factor }: &Chosen) {
-    let is_whole = factor == iterations;
+fn unroll(function: &mut Function, &Chosen { found, factor, extent }: &Chosen) {
     // The header runs once more than the body, so a whole unrolling needs one more copy, of which only that stays.
     let mut copies = vec![Copier::default()];
-    copies.extend((1..factor + usize::from(is_whole)).map(|_| Copier::copy(function, &found.blocks)));
+    copies.extend((1..factor + usize::from(extent != Extent::InPart)).map(|_| Copier::copy(function, &found.blocks)));
     for (iteration, copy) in copies.iter().enumerate() {
-        let (header, next_header) =
-            (copy.block(found.header), copies[(iteration + 1) % copies.len()].block(found.header));
+        let header = copy.block(found.header);
+        let next_header = copies[(iteration + 1) % copies.len()].block(found.header);
         for &block in &found.blocks {
             let edges = function[copy.block(block)].terminator.edges_mut().iter_mut();
             edges.filter(|edge| edge.target == header).for_each(|edge| edge.target = next_header);
         }
-        if is_whole || iteration > 0 {
+        let is_decided = match extent {
+            Extent::InPart => iteration > 0,
+            Extent::Whole => true,
+            Extent::UpToBound => iteration == factor,
+        };
+        if is_decided {
             let edge = function[header].terminator.edges()[usize::from(iteration == factor)].clone();
             function[header].terminator = Terminator::Jump(edge);
         }

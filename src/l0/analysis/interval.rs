@@ -3,7 +3,10 @@
 use crate::l0::{Function, Op, Value};
 use crate::scalar::{BinaryOp, Comparison, Scalar, UnaryOp};
 
-/// Never empty. A float's says nothing.
+/// Beyond every integer type, and well within what an `f32` holds.
+const FLOAT_END: i128 = 1 << 100;
+
+/// Never empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Interval {
     pub low: i128,
@@ -19,9 +22,9 @@ impl Interval {
         Interval::new(number, number)
     }
 
-    /// Every value of a type.
+    /// Every value of a type. For floats its ends stand for all that lies beyond, and the whole for NaN too.
     pub fn of(ty: Scalar) -> Interval {
-        Interval::new(ty.least(), ty.greatest())
+        if ty.is_float() { Interval::new(-FLOAT_END, FLOAT_END) } else { Interval::new(ty.least(), ty.greatest()) }
     }
 
     /// What an instruction on integers gives, if that follows from the intervals that `of` gives its operands.

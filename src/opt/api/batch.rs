@@ -182,7 +182,12 @@ impl<'a> StepLoop<'a> {
 
     fn unrolling(&self) -> u32 {
         match self.step.size {
-            _ if !self.in_registers || self.step.function.blocks.len() > 1 => 1,
+            _ if !self.in_registers
+                || self.step.function.cpu.target().is_intermediate
+                || self.step.function.blocks.len() > 1 =>
+            {
+                1
+            }
             ..=16 => 4,
             17..=32 => 2,
             _ => 1,
@@ -224,8 +229,7 @@ impl<'a> StepLoop<'a> {
             }
             abi.report_faults(b, io, Lifecycle::Faulted, writes);
         }
-        let args: Args = [progress.number].into_iter().chain(carried.iter().copied()).collect();
-        let carried = step.inline(b, abi, &args, progress.record);
+        let carried = step.inline(b, abi, Some(progress.number), carried, progress.record);
         let one = b.constant(Type::U64, 1);
         let progress = abi.advance(b, progress, one);
         if !self.in_registers {

@@ -3,7 +3,7 @@
 use index_vec::{IndexVec, index_vec};
 
 use crate::l0::analysis::{Cfg, Loops};
-use crate::l0::{Args, Block, Function, Op, RegionId, Terminator, Value};
+use crate::l0::{Args, Block, Function, Op, RegionId, Terminator, Type, Value};
 use crate::opt::abi::{Abi, Port};
 use crate::opt::edit::{self, Builder};
 
@@ -41,15 +41,24 @@ impl Inlinee {
         self.function.carried.iter().zip(values).for_each(|(&cell, &value)| _ = b.store(cell, None, value));
     }
 
-    /// Appends a copy that takes `args` and reads `record`, and gives its results.
-    pub fn inline(&self, b: &mut Builder, abi: &Abi, args: &[Value], record: Option<Value>) -> Args {
+    /// Appends a copy that reads `record`, and gives its results. A step without a `number` loads that where it
+    /// needs it.
+    pub fn inline(
+        &self,
+        b: &mut Builder,
+        abi: &Abi,
+        number: Option<Value>,
+        carried: &[Value],
+        record: Option<Value>,
+    ) -> Args {
         let body = &self.function;
         if b.function.promoted.is_empty() {
             b.function.promoted.clone_from(&body.promoted);
         }
         b.function.values.reserve(body.values.len());
         let mut copies: IndexVec<Value, Option<Value>> = index_vec![None; body.values.len()];
-        body[Block::ENTRY].params.iter().zip(args).for_each(|(&param, &arg)| copies[param] = Some(arg));
+        body.carried_params().iter().zip(carried).for_each(|(&param, &arg)| copies[param] = Some(arg));
+        let own_number = body[Block::ENTRY].params.first().copied();
         let mut blocks = index_vec![b.block; body.blocks.len()];
         for &block in &self.order[1..] {
             blocks[block] = b.add_block(body[block].label);
@@ -58,6 +67,9 @@ impl Inlinee {
             }
         }
         let copy = |b: &mut Builder, copies: &mut IndexVec<Value, Option<Value>>, value: Value| {
+            if Some(value) == own_number {
+                return number.unwrap_or_else(|| b.load(Type::U64, abi.step_counter, None));
+            }
             *copies[value].get_or_insert_with(|| b.constant(body[value].ty, body.as_constant(value).unwrap_or(0)))
         };
         let (origin, mut end) = (b.origin, None);
@@ -66,8 +78,8 @@ impl Inlinee {
             b.function[b.block].insts.reserve(body[block].insts.len());
             for &inst in &body[block].insts {
                 let data = &body[inst];
-                let mut args: Args = data.args.iter().map(|&arg| copy(b, &mut copies, arg)).collect();
                 b.origin = data.origin;
+                let mut args: Args = data.args.iter().map(|&arg| copy(b, &mut copies, arg)).collect();
                 match data.op {
                     Op::Emit(stream) => {
                         abi.output(stream).emit(b, args[0], &args[1..], self.roomy.contains(&stream));
@@ -103,7 +115,7 @@ impl Inlinee {
 fn roomy_streams(step: &Function, cfg: &Cfg, abi: &Abi) -> Vec<RegionId> {
     let is_conditional =
         |inst: Value| matches!(step[inst].op, Op::Emit(_)) && step.as_constant(step[inst].args[0]).is_none();
-    if abi.outputs.len() > MAX_ROOMY || !step.insts().any(is_conditional) {
+    if abi.outputs.len() > MAX_ROOMY || step.cpu.target().is_intermediate || !step.insts().any(is_conditional) {
         return Vec::new();
     }
     let loops = Loops::new(cfg);

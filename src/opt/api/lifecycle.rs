@@ -17,7 +17,7 @@ pub fn init(setup: &Inlinee, state: RegionId, abi: &Abi, context: &Context) -> F
         // There is nobody to tell, but the state is then not running.
         b.return_on_faults(zero);
     }
-    setup.inline(b, abi, &[], None);
+    setup.inline(b, abi, None, &[], None);
     abi.set_phase(b, Lifecycle::Running);
     function
 }
@@ -34,7 +34,7 @@ pub fn finish(finally: &Inlinee, abi: &Abi) -> Function {
         b.return_if(is_short, Status::Full, Bias::Unlikely);
     }
     abi.report_faults(b, io, Lifecycle::Faulted, Vec::new());
-    finally.inline(b, abi, &[], None);
+    finally.inline(b, abi, None, &[], None);
     for port in written() {
         let next = b.load(Type::U64, port.cursor, None);
         b.store(port.next, Some(io), next);

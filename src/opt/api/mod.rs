@@ -5,21 +5,20 @@ mod batch;
 mod inline;
 mod lifecycle;
 mod single;
-mod write_back;
 
 use index_vec::IndexVec;
 use inline::Inlinee;
 
 use super::abi::Abi;
 use super::manager::{Context, Vectorised, Wide};
-use super::{recover, vector};
+use super::{recover, residence, vector};
 use crate::interface::Clock;
-use crate::l0::{self, Checkpoint, Home, Inst, Op, RegionKind, Role};
+use crate::l0::{self, Checkpoint, Function, Home, Inst, Op, RegionKind, Role};
 use crate::scalar::{BinaryOp, UnaryOp};
-use crate::target::Cpu;
+use crate::target::{Cpu, OptLevel};
 
 /// A step that is larger than this gains nothing from a second copy.
-const MAX_COPIED_SIZE: usize = 400;
+const MAX_COPIED_SIZE: usize = 1500;
 /// The cycles that it costs to go by way of the batch loop and a wide one.
 const CALL_OF_WIDE: f32 = 24.0;
 
@@ -32,7 +31,7 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     let Vectorised { step: packed, mut wide } = std::mem::take(&mut context.vectorised);
     let bodies: [_; 3] = std::mem::take(&mut core.functions).raw.try_into().expect("a split core has three bodies");
     let [setup, step, finally] = bodies;
-    let [setup, step, finally] = [setup, packed.unwrap_or(step), finally].map(|body| Inlinee::new(body, &abi));
+    let [setup, finally] = [setup, finally].map(|body| Inlinee::new(body, &abi));
     let state = context.add_region("state", context.core.size, RegionKind::Control, Home::State(0));
     let mut functions = IndexVec::new();
     if context.options.recoverable {
@@ -42,7 +41,15 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     }
     functions.push(lifecycle::init(&setup, state, &abi, context));
 
-    let may_copy = context.options.tunes_for_speed() && step.size <= MAX_COPIED_SIZE;
+    let options = context.options;
+    // A step that may have to be taken back must leave its cells' memory alone until it has ended.
+    let place = |step: &Function, choose: fn(&Function) -> Function| {
+        let is_tentative = options.recoverable && step.insts().any(|inst| step[inst].can_fault());
+        Inlinee::new(if is_tentative { step.clone() } else { choose(step) }, &abi)
+    };
+    let body = packed.unwrap_or(step);
+    let step = place(&body, if options.tunes_for_speed() { residence::for_loop } else { residence::all_in_memory });
+    let may_copy = options.tunes_for_speed() && step.size <= MAX_COPIED_SIZE;
     if may_copy
         && wide.is_empty()
         && let Some(cpu) = scalar_upgrade(&step, context)
@@ -52,10 +59,10 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     let add = |wide: Wide| {
         let (function, min_steps) = match wide {
             Wide::Loop { function, min_steps } => (function, min_steps),
-            Wide::Step { step, saving } => {
-                let cpu = step.cpu;
-                (batch::wide(&Inlinee::new(step, &abi), cpu, &abi, context), (CALL_OF_WIDE / saving).ceil() as u32)
-            }
+            Wide::Step { step, saving } => (
+                batch::wide(&place(&step, residence::for_loop), step.cpu, &abi, context),
+                (CALL_OF_WIDE / saving).ceil() as u32,
+            ),
         };
         batch::WideCallee { cpu: function.cpu, min_steps, id: functions.push(function) }
     };
@@ -63,7 +70,9 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     let always_goes_wide = !wide.is_empty() && wide.iter().all(|wide| wide.min_steps == 1);
     if may_copy && abi.input.is_some() && !always_goes_wide {
         let batch = functions.push(batch::build(Role::Helper("batch"), &step, &wide, &abi, context));
-        functions.push(single::build(&step, batch, &abi, context.options.recoverable));
+        functions.push(single::build(&place(&body, residence::all_in_memory), batch, &abi));
+    } else if options.level == OptLevel::Os && abi.input.is_some() {
+        functions.push(single::build_loop(&step, &abi));
     } else {
         functions.push(batch::build(Role::Run, &step, &wide, &abi, context));
     }

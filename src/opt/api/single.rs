@@ -1,14 +1,18 @@
-//! `run` for one record a call, which is how control loops call it. Every other call goes on to the batch loop.
+//! `run` that tests for a record and for room before each step, and keeps everything in memory between steps.
 
 use super::inline::Inlinee;
-use super::write_back::stores_early;
+use super::lifecycle::require_running;
 use crate::interface::Status;
-use crate::l0::{Args, Bias, Edge, Function, FunctionId, Role, Terminator, Type};
-use crate::opt::abi::{Abi, Lifecycle, Progress};
+use crate::l0::{Args, Bias, Edge, Function, FunctionId, Role, Terminator, Type, Value};
+use crate::opt::abi::{Abi, Lifecycle, Port, Progress};
 use crate::opt::edit::Builder;
 use crate::scalar::Comparison;
 
-pub fn build(step: &Inlinee, batch: FunctionId, abi: &Abi, is_recoverable: bool) -> Function {
+/// In a larger step than this, a register is worth more than the load that fills it again.
+const MAX_SIZE_WITH_SPARE_REGISTERS: usize = 48;
+
+/// For one record a call, which is how control loops call it. Every other call goes on to the batch loop.
+pub fn build(step: &Inlinee, batch: FunctionId, abi: &Abi) -> Function {
     let (mut function, io) = abi.function(Role::Run);
     let b = &mut Builder::new(&mut function);
     let input = abi.input.expect("only a core with an input has records");
@@ -26,20 +30,44 @@ pub fn build(step: &Inlinee, batch: FunctionId, abi: &Abi, is_recoverable: bool)
         let is_short = port.open(b, io, port.per_step);
         b.leave_if(is_short, Edge::to(other), Bias::Unlikely);
     }
+    run_step(b, step, abi, io, input, record);
+    b.return_status(Status::Done);
+    function
+}
 
+/// For any number of records, in the least code.
+pub fn build_loop(step: &Inlinee, abi: &Abi) -> Function {
+    let (mut function, io) = abi.function(Role::Run);
+    let b = &mut Builder::new(&mut function);
+    let input = abi.input.expect("only a core with an input has records");
+    require_running(b, abi, io);
+    let again = b.add_block("again");
+    b.jump(again, &[]);
+    b.block = again;
+    let bytes = input.remaining(b, io);
+    let is_done = b.compare_with(Comparison::Lt, bytes, input.stream.size);
+    b.return_if(is_done, Status::Done, Bias::Unknown);
+    for port in abi.outputs.iter().filter(|port| port.per_step > 0) {
+        let is_short = port.open(b, io, port.per_step);
+        b.return_if(is_short, Status::Full, Bias::Unlikely);
+    }
+    let record = b.load(Type::U64, input.next, Some(io));
+    run_step(b, step, abi, io, input, record);
+    b.jump(again, &[]);
+    function
+}
+
+/// Runs a step on a record, with the outputs' cursors set, and commits it.
+fn run_step(b: &mut Builder, step: &Inlinee, abi: &Abi, io: Value, input: Port, record: Value) {
     b.store(input.cursor, None, record);
     // Progress is not written back before the step ends, so a fault has none to put right.
     abi.report_faults(b, io, Lifecycle::Faulted, Vec::new());
-    let number = b.load(Type::U64, abi.step_counter, None);
-    let args: Args = [number].into_iter().chain(step.load_carried(b)).collect();
-    if is_recoverable && step.can_fault {
-        let after = step.inline(b, abi, &args, Some(record));
-        step.store_carried(b, &after);
-    } else {
-        Inlinee::new(stores_early(&step.function), abi).inline(b, abi, &args, Some(record));
-    }
+    let carried = step.load_carried(b);
+    let after = step.inline(b, abi, None, &carried, Some(record));
+    step.store_carried(b, &after);
+    let is_small = step.size <= MAX_SIZE_WITH_SPARE_REGISTERS;
+    let record = if is_small { record } else { b.load(Type::U64, input.next, Some(io)) };
+    let (number, one) = (b.load(Type::U64, abi.step_counter, None), b.constant(Type::U64, 1));
     let progress = abi.advance(b, Progress { number, record: Some(record) }, one);
     abi.commit(b, io, progress);
-    b.return_status(Status::Done);
-    function
 }

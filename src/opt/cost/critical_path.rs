@@ -3,7 +3,7 @@
 //! This is the recurrence-bound initiation interval of modulo scheduling (Rau, "Iterative Modulo Scheduling", 1994). It
 //! is found by playing a few steps, in which all that does not come from the state is ready from the start.
 
-use index_vec::index_vec;
+use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
 use crate::l0::analysis::Cfg;
@@ -17,6 +17,7 @@ const FROM_THE_START: f32 = f32::NEG_INFINITY;
 pub struct CriticalPath {
     /// The cycles by which each step ends later than the one before.
     pub recurrence: f32,
+    ready: IndexVec<Value, f32>,
 }
 
 impl CriticalPath {
@@ -58,6 +59,11 @@ impl CriticalPath {
             *end = results.iter().chain(in_memory.values()).copied().fold(0.0, f32::max);
         }
         let elapsed = ends[WARM_UP_STEPS + MEASURED_STEPS - 1] - ends[WARM_UP_STEPS - 1];
-        CriticalPath { recurrence: elapsed.max(0.0) / MEASURED_STEPS as f32 }
+        CriticalPath { recurrence: elapsed.max(0.0) / MEASURED_STEPS as f32, ready }
+    }
+
+    /// The cycle in which the last step has a value, if it has to wait for it at all.
+    pub fn ready(&self, value: Value) -> Option<f32> {
+        self.ready.get(value).copied().filter(|at| at.is_finite())
     }
 }

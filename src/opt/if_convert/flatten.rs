@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Hammock;
+use super::hammock::Hammock;
 use crate::l0::analysis::Interval;
 use crate::l0::{Args, Block, Function, Inst, Op, Origin, RegionId, Terminator, Type, Value};
 use crate::opt::edit::{Builder, Replacements, identity};

@@ -48,8 +48,9 @@ pub struct Context<'a> {
     /// The regions that hold a variable of the source.
     pub visible: FxHashSet<RegionId>,
     pub initial: InitialState,
-    /// What `ranges` has proved of cells of the state. It stays true when the branches that showed it are gone.
-    pub proven: FxHashMap<Address, Interval>,
+    /// What holds of cells of the state between any two steps. That is a fact about the program and not its code, so no
+    /// pass can make it stale.
+    pub invariants: FxHashMap<Address, Interval>,
     /// The origins of the branches that a profile saw change direction often, and of their conditions.
     pub erratic: FxHashSet<Origin>,
     /// The step's stores that `if-convert` has made to run always. Where the source skips one, it changes nothing.
@@ -90,7 +91,7 @@ impl<'a> Context<'a> {
             regions: Regions::new(),
             visible: if options.level.is_optimised() { visible.collect() } else { FxHashSet::default() },
             initial: InitialState::default(),
-            proven: FxHashMap::default(),
+            invariants: FxHashMap::default(),
             erratic: erratic.flatten().collect(),
             speculated: FxHashSet::default(),
             vectorised: Vectorised::default(),

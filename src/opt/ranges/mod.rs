@@ -1,7 +1,9 @@
-//! Range analysis, across steps too: drops the checks that cannot fail, and narrows operations.
+//! Value range propagation (Harrison, "Compiler Analysis of the Value Ranges for Variables", 1977), across steps too. It
+//! drops the checks that cannot fail, and narrows operations.
 //!
 //! Only this core's code writes an actor's state, so what holds after `init` and is kept by a step always holds.
 
+mod floats;
 mod solve;
 mod walk;
 
@@ -62,7 +64,7 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     let ranges =
         analyse(function, facts, context, |walk, inst| found.extend(cheaper(walk, inst).map(|way| (inst, way))));
     let carried = function.carried.iter().zip(function.carried_params());
-    context.proven.extend(carried.map(|(&cell, &param)| (cell, ranges.of(function, param))));
+    context.invariants.extend(carried.map(|(&cell, &param)| (cell, ranges.of(function, param))));
     let blocks = facts.cfg().order.iter().copied().filter(|_| !found.is_empty());
     rewrite(function, blocks, |_| true, |b, inst| found.get(&inst).map(|&way| build(b, inst, way)))
 }
@@ -70,7 +72,7 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
 fn cheaper(walk: &RangeWalk, inst: Value) -> Option<Cheaper> {
     let data = &walk.function[inst];
     let ty = data.ty.scalar;
-    if let Some(number) = walk.of(inst).single().filter(|_| !data.has_effect()) {
+    if let Some(number) = walk.of(inst).single().filter(|_| !data.has_effect() && !ty.is_float()) {
         return Some(Cheaper::Number(number));
     }
     match (data.op, &data.args[..]) {

@@ -1,25 +1,30 @@
-//! Finds intervals that hold in every iteration of a loop and in every step: it guesses tight ones, and loosens each guess
-//! that a walk refutes.
+//! Finds intervals that hold in every iteration of a loop and in every step. It guesses tight ones, and widens each
+//! guess that a walk refutes to the next threshold, as Blanchet and others do in "A Static Analyzer for Large
+//! Safety-Critical Software" (2003).
 
+use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use super::walk::{Carrier, Intervals, RangeWalk};
+use super::walk::{Carrier, Intervals, RangeWalk, of_constant};
 use crate::interface::Clock;
 use crate::l0::analysis::Interval;
-use crate::l0::{Block, Function, Home, Op, RegionKind, Role};
+use crate::l0::{Block, Function, Home, Op, RegionKind, Role, Terminator, Value};
 use crate::opt::counted::Count;
 use crate::opt::manager::{Context, Facts};
 use crate::opt::memory::{Object, Objects};
-use crate::scalar::{BinaryOp, Scalar};
+use crate::scalar::{BinaryOp, Comparison, Scalar};
 
-/// In a function with more values than this, nothing is guessed of the state in memory.
-const LARGE_FUNCTION: usize = 5000;
-/// Guesses that still fail after this many walks give way to what holds without any.
-const ROUNDS: usize = 9;
+/// A guess that still fails after this many walks is given up, and so are those that rest on it.
+const WIDENING_ROUNDS: usize = 5;
+/// The walks after which all guesses are given up. Giving up one can break another only through a comparison.
+const MAX_ROUNDS: usize = 12;
 /// The bytes of a constant array that are searched for its extremes.
 const MAX_TABLE_SIZE: u32 = 1 << 16;
 /// For one carrier.
 const MAX_THRESHOLDS: usize = 16;
+/// How many instructions back from a comparison its carrier is looked for.
+const MAX_THRESHOLD_DEPTH: usize = 3;
 
 struct Guess {
     carrier: Carrier,
@@ -45,8 +50,8 @@ pub fn solve(function: &Function, facts: &Facts, objects: &Objects, context: &Co
     assumed.extend(guesses.iter().map(|guess| (guess.carrier, Interval::of(guess.ty))));
     // What comes round when nothing is assumed always holds.
     let limits = observe(&assumed);
-    let thresholds = thresholds(function);
-    let loosen = |guess: &Guess, seen: Interval, limit: Interval| {
+    let thresholds = thresholds(function, objects);
+    let widen = |guess: &Guess, seen: Interval, limit: Interval| {
         let marks = || thresholds.get(&guess.carrier).into_iter().flatten().copied().chain([0]);
         let low = marks().filter(|&mark| mark <= seen.low).max().unwrap_or(limit.low);
         let high = marks().filter(|&mark| mark >= seen.high.max(1)).min().unwrap_or(limit.high);
@@ -54,19 +59,25 @@ pub fn solve(function: &Function, facts: &Facts, objects: &Objects, context: &Co
     };
     let first = |(guess, &limit): (&Guess, &Interval)| guess.initial.unwrap_or(Interval::exactly(0)).meet(limit);
     let mut current: Vec<Interval> = guesses.iter().zip(&limits).map(first).collect();
-    for round in 0..ROUNDS {
+    for round in 0..MAX_ROUNDS {
         assumed.extend(carriers().zip(current.iter().copied()));
-        let mut holds = true;
+        let mut refuted = Vec::new();
         for (index, seen) in observe(&assumed).into_iter().enumerate() {
-            if !seen.is_within(current[index]) {
+            if current[index] != limits[index] && !seen.is_within(current[index]) {
                 // The first round finds the constants that are assigned, which is often all.
-                let seen = seen.hull(current[index]);
-                current[index] = if round == 0 { seen } else { loosen(&guesses[index], seen, limits[index]) };
-                holds = false;
+                let seen = seen.hull(current[index]).meet(limits[index]);
+                current[index] = if round == 0 { seen } else { widen(&guesses[index], seen, limits[index]) };
+                refuted.push(guesses[index].carrier);
             }
         }
-        if holds {
+        if refuted.is_empty() {
             return assumed;
+        }
+        if round >= WIDENING_ROUNDS {
+            let is_lost = fed_by(&refuted, function, objects);
+            (0..guesses.len())
+                .filter(|&index| is_lost(guesses[index].carrier))
+                .for_each(|index| current[index] = limits[index]);
         }
     }
     assumed.extend(carriers().zip(limits));
@@ -76,9 +87,13 @@ pub fn solve(function: &Function, facts: &Facts, objects: &Objects, context: &Co
 /// What is known outright, and what there is to guess.
 fn carriers(function: &Function, facts: &Facts, objects: &Objects, context: &Context) -> (Intervals, Vec<Guess>) {
     let (mut known, mut guesses) = (Intervals::default(), Vec::new());
-    let initial = |address, size, ty: Scalar| {
-        let values = context.initial.values(address, size, ty).filter(|_| ty.is_integer())?;
-        values.into_iter().map(|bits| Interval::exactly(ty.to_integer(bits))).reduce(Interval::hull)
+    let tests_for_nan =
+        |inst| function.as_comparison(inst).is_some_and(|(test, x, y)| test == Comparison::Ne && x == y);
+    let wants_floats = function.insts().any(tests_for_nan);
+    let is_wanted = |ty: Scalar| ty.is_integer() || ty.is_float() && wants_floats;
+    let initial = |object: &Object, ty: Scalar| {
+        let values = is_wanted(ty).then(|| context.initial.values(object, ty))??;
+        values.into_iter().map(|bits| of_constant(bits, ty)).reduce(Interval::hull)
     };
     let is_step = function.role == Role::Step;
     if is_step && let [number, carried @ ..] = &function[Block::ENTRY].params[..] {
@@ -86,13 +101,14 @@ fn carriers(function: &Function, facts: &Facts, objects: &Objects, context: &Con
             known.insert(Carrier::Param(*number), Interval::new(0, steps - 1));
         }
         for (&param, &address) in carried.iter().zip(&function.carried) {
-            if let Some(&range) = context.proven.get(&address) {
-                known.insert(Carrier::Param(param), range);
-                continue;
-            }
-            let ty = function[param].ty.scalar;
-            if let Some(first) = initial(address, ty.size(), ty) {
-                guesses.push(Guess { carrier: Carrier::Param(param), ty, initial: Some(first) });
+            let (carrier, ty) = (Carrier::Param(param), function[param].ty.scalar);
+            match context.invariants.get(&address) {
+                Some(&range) => _ = known.insert(carrier, range),
+                None => guesses.extend(initial(&Object::cell(address, ty), ty).map(|first| Guess {
+                    carrier,
+                    ty,
+                    initial: Some(first),
+                })),
             }
         }
     }
@@ -102,18 +118,17 @@ fn carriers(function: &Function, facts: &Facts, objects: &Objects, context: &Con
             let (carrier, ty) = (Carrier::Param(param), function[param].ty.scalar);
             match count.filter(|count| count.position == position) {
                 Some(count) => _ = known.insert(carrier, count.range),
-                None => guesses.extend(ty.is_integer().then_some(Guess { carrier, ty, initial: None })),
+                None => guesses.extend(is_wanted(ty).then_some(Guess { carrier, ty, initial: None })),
             }
         }
     }
-    for (id, object) in objects.all.iter_enumerated() {
+    for (id, object) in objects.all.iter_enumerated().filter(|(_, object)| object.loads > 0) {
         let Some(ty) = object.ty.map(|ty| ty.scalar) else { continue };
-        let region = &context.regions[object.address.region];
+        let (carrier, region) = (Carrier::Memory(id), &context.regions[object.address.region]);
         match &region.home {
-            Home::Data(bytes) => known.extend(table(object, bytes, ty).map(|range| (Carrier::Memory(id), range))),
-            _ if is_step && region.kind == RegionKind::State && function.values.len() <= LARGE_FUNCTION => {
-                let first = initial(object.address, object.size, ty);
-                guesses.extend(first.map(|first| Guess { carrier: Carrier::Memory(id), ty, initial: Some(first) }));
+            Home::Data(bytes) if is_wanted(ty) => known.extend(table(object, bytes, ty).map(|range| (carrier, range))),
+            _ if is_step && region.kind == RegionKind::State => {
+                guesses.extend(initial(object, ty).map(|first| Guess { carrier, ty, initial: Some(first) }));
             }
             _ => {}
         }
@@ -121,29 +136,76 @@ fn carriers(function: &Function, facts: &Facts, objects: &Objects, context: &Con
     (known, guesses)
 }
 
-/// The interval of the integers in a constant array.
+/// The interval of the numbers in a constant array.
 fn table(object: &Object, bytes: &[u8], ty: Scalar) -> Option<Interval> {
-    if !ty.is_integer() || object.size > MAX_TABLE_SIZE {
-        return None;
-    }
-    let elements = object.bytes().step_by(ty.size() as usize).map(|offset| ty.read(&bytes[offset as usize..]));
-    elements.map(|bits| Interval::exactly(ty.to_integer(bits))).reduce(Interval::hull)
+    let offsets = (object.size <= MAX_TABLE_SIZE).then(|| object.offsets(ty))?;
+    offsets.map(|offset| of_constant(ty.read(&bytes[offset as usize..]), ty)).reduce(Interval::hull)
 }
 
-/// Where a parameter's bounds are likely to be: next to the constants that it is compared with or reset to.
-fn thresholds(function: &Function) -> FxHashMap<Carrier, Vec<i128>> {
+/// Where a carrier's bounds are likely to be: next to the constants that it is compared with.
+fn thresholds(function: &Function, objects: &Objects) -> FxHashMap<Carrier, Vec<i128>> {
     let mut thresholds = FxHashMap::<Carrier, Vec<i128>>::default();
-    for (_, mut compared, bound) in function.insts().filter_map(|inst| function.as_comparison(inst)) {
+    // A join's parameter stands for whatever it was given first.
+    let mut passed: IndexVec<Value, Option<Value>> = index_vec![None; function.values.len()];
+    for edge in function.blocks.iter().flat_map(|block| block.terminator.edges()) {
+        let given = function[edge.target].params.iter().zip(&edge.args);
+        for (&param, &arg) in given.filter(|&(_, &arg)| function.as_constant(arg).is_none()) {
+            passed[param].get_or_insert(arg);
+        }
+    }
+    let source = |&value: &Value| match function[value].op {
+        Op::Binary(BinaryOp::Add | BinaryOp::AddWrap | BinaryOp::Sub) | Op::Convert => Some(function[value].args[0]),
+        _ => passed[value],
+    };
+    for (_, compared, bound) in function.insts().filter_map(|inst| function.as_comparison(inst)) {
         let Some(bound) = function.as_integer(bound).filter(|_| function[bound].ty.scalar.is_integer()) else {
             continue;
         };
-        if let Op::Binary(BinaryOp::Add | BinaryOp::AddWrap | BinaryOp::Sub) = function[compared].op {
-            compared = function[compared].args[0];
-        }
-        if function[compared].op == Op::Param {
-            let marks = thresholds.entry(Carrier::Param(compared)).or_default();
-            marks.extend([bound - 1, bound].into_iter().take(MAX_THRESHOLDS.saturating_sub(marks.len())));
+        for value in std::iter::successors(Some(compared), source).take(MAX_THRESHOLD_DEPTH + 1) {
+            let carrier = match function[value].op {
+                Op::Param => Carrier::Param(value),
+                Op::Load(_) if let Some(object) = objects.of(value) => Carrier::Memory(object),
+                _ => continue,
+            };
+            let marks = thresholds.entry(carrier).or_default();
+            if marks.len() < MAX_THRESHOLDS && !marks.contains(&bound) {
+                marks.extend([bound - 1, bound, bound + 1]);
+            }
         }
     }
     thresholds
+}
+
+/// Tells the carriers into which the values of some others flow, in this step or a later one, and those others.
+fn fed_by(sources: &[Carrier], function: &Function, objects: &Objects) -> impl Fn(Carrier) -> bool {
+    // Objects are numbered after the values.
+    let values = function.values.len();
+    let node = move |carrier: Carrier| match carrier {
+        Carrier::Param(param) => param.index(),
+        Carrier::Memory(object) => values + object.index(),
+    };
+    let mut users = vec![SmallVec::<[usize; 2]>::new(); values + objects.all.len()];
+    for block in &function.blocks {
+        for &inst in &block.insts {
+            match objects.of(inst).map(|object| node(Carrier::Memory(object))) {
+                Some(object) if function[inst].is_load() => users[object].push(inst.index()),
+                Some(object) => users[function[inst].args[0].index()].push(object),
+                None => function[inst].args.iter().for_each(|arg| users[arg.index()].push(inst.index())),
+            }
+        }
+        let mut pass = |args: &[Value], params: &[Value]| {
+            args.iter().zip(params).for_each(|(arg, param)| users[arg.index()].push(param.index()));
+        };
+        match &block.terminator {
+            Terminator::Return(results) => pass(results, function.carried_params()),
+            other => other.edges().iter().for_each(|edge| pass(&edge.args, &function[edge.target].params)),
+        }
+    }
+    let (mut is_fed, mut pending) = (vec![false; users.len()], Vec::from_iter(sources.iter().copied().map(node)));
+    while let Some(next) = pending.pop() {
+        if !std::mem::replace(&mut is_fed[next], true) {
+            pending.extend_from_slice(&users[next]);
+        }
+    }
+    move |carrier| is_fed[node(carrier)]
 }

@@ -1,15 +1,16 @@
-//! One walk down the dominator tree that gives every integer an interval, under assumptions about what loops and
+//! One walk down the dominator tree that gives every number an interval, under assumptions about what loops and
 //! steps carry round.
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::floats;
 use crate::l0::analysis::Interval;
 use crate::l0::{Block, Function, Op, Role, Terminator, Value};
 use crate::opt::manager::Facts;
 use crate::opt::memory::{ObjectId, Objects};
-use crate::scalar::{BinaryOp, Comparison};
+use crate::scalar::{BinaryOp, Bits, Comparison, Scalar};
 
 /// The most parts of one condition that are learned from.
 const MAX_PARTS: usize = 8;
@@ -26,13 +27,20 @@ pub enum Carrier {
 
 pub type Intervals = FxHashMap<Carrier, Interval>;
 
+pub fn of_constant(bits: Bits, ty: Scalar) -> Interval {
+    if ty.is_float() { floats::constant(ty.to_float(bits)) } else { Interval::exactly(ty.to_integer(bits)) }
+}
+
 /// The interval of each value where it is defined.
 pub struct Ranges(IndexVec<Value, Option<Interval>>);
 
 impl Ranges {
     pub fn of(&self, function: &Function, value: Value) -> Interval {
-        let known = function.as_integer(value).map(Interval::exactly).or_else(|| *self.0.get(value)?);
-        known.unwrap_or_else(|| Interval::of(function[value].ty.scalar))
+        let ty = function[value].ty.scalar;
+        match function.as_constant(value) {
+            Some(bits) => of_constant(bits, ty),
+            None => self.0.get(value).copied().flatten().unwrap_or_else(|| Interval::of(ty)),
+        }
     }
 
     /// Derives an instruction's interval from those of its operands.
@@ -46,8 +54,13 @@ impl Ranges {
     }
 
     fn evaluate(&self, function: &Function, inst: Value) -> Option<Interval> {
+        let is_float = |value: Value| function[value].ty.scalar.is_float();
         match (function[inst].op, &function[inst].args[..]) {
-            (Op::Select, &[condition, x, y]) if !function[inst].ty.scalar.is_float() => {
+            (Op::Bind(_), _) => None,
+            (_, &[.., last]) if is_float(inst) || is_float(last) => {
+                floats::derive(function, inst, |arg| self.of(function, arg))
+            }
+            (Op::Select, &[condition, x, y]) => {
                 Some(self.given(function, x, condition, true).hull(self.given(function, y, condition, false)))
             }
             _ => Interval::derive(function, inst, |arg| self.of(function, arg)),
@@ -174,7 +187,7 @@ impl<'a> RangeWalk<'a> {
         self.ranges.0[inst] = match (data.op, &data.args[..]) {
             (Op::Load(_), _) => self.objects.of(inst).and_then(|id| self.assumed.get(&Carrier::Memory(id)).copied()),
             (Op::Binary(BinaryOp::Sub | BinaryOp::SubWrap), &[a, b])
-                if !data.ty.scalar.is_signed() && self.is_at_least(a, b) =>
+                if data.ty.scalar.is_unsigned() && self.is_at_least(a, b) =>
             {
                 Some(self.of(a).apply(BinaryOp::Sub, self.of(b), data.ty.scalar).meet(Interval::of(data.ty.scalar)))
             }
@@ -235,6 +248,11 @@ impl<'a> RangeWalk<'a> {
             let Some(data) = pending.pop().map(|condition| &self.function[condition]) else { return };
             match (data.op, &data.args[..]) {
                 (Op::Binary(op), parts) if op == implies_both => pending.extend_from_slice(parts),
+                // One that fails tells nothing, since either side may be a NaN.
+                (Op::Compare(comparison), &[a, b]) if self.function[a].ty.scalar.is_float() && truth => {
+                    self.narrow(a, floats::given(self.of(a), comparison, self.of(b)), 0);
+                    self.narrow(b, floats::given(self.of(b), comparison.swapped(), self.of(a)), 0);
+                }
                 (Op::Compare(comparison), &[a, b]) if self.function[a].ty.scalar.is_integer() => {
                     let (comparison, ty) = (comparison.with_truth(truth), self.function[a].ty.scalar);
                     self.narrow(a, self.of(a).given(comparison, self.of(b), ty), MAX_SOURCE_DEPTH);

@@ -6,6 +6,7 @@ use super::orbit::{Orbit, orbit};
 use crate::l0::analysis::Interval;
 use crate::l0::{Op, Value};
 use crate::opt::manager::Context;
+use crate::opt::memory::Object;
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{Bits, Scalar};
 
@@ -79,7 +80,7 @@ impl Recurrence {
     /// The recurrence of a cell that depends on nothing else, if it has a closed form.
     pub fn closed_form(flat: &FlatStep, cell: CarriedCell, context: &Context) -> Option<Recurrence> {
         let (after, ty) = (&flat.function[cell.after], flat.function[cell.before].ty.scalar);
-        let initial = context.initial.values(cell.address, ty.size(), ty).filter(|_| ty.is_integer())?;
+        let initial = context.initial.values(&Object::cell(cell.address, ty), ty).filter(|_| ty.is_integer())?;
         let &[initial] = &initial[..] else { return None };
         if let (Op::Binary(Add | AddWrap), &[operand, stride]) = (after.op, &after.args[..])
             && let Some(stride) = flat.function.as_constant(stride).filter(|_| operand == cell.before)

@@ -8,22 +8,23 @@ use super::obstacle::Obstacle;
 use super::phases::{ChunkPhase, SerialForm};
 use super::plan::VectorPlan;
 use super::ring::RingAccess;
-use crate::l0::analysis::Cfg;
-use crate::l0::{Bias, BlockData, Function, Op, Terminator, Value};
+use crate::l0::analysis::{Cfg, Frequencies};
+use crate::l0::{Block, Function, Op, Value};
 use crate::opt::abi::Abi;
 use crate::opt::cost::{self, CriticalPath};
-use crate::opt::manager::Context;
+use crate::opt::manager::{CONTROL_FLOW, Context, Facts};
 use crate::opt::memory::index_length;
-use crate::opt::predict::picks_a_case;
+use crate::opt::predict::predictions;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::UnaryOp;
 use crate::target::Cpu;
 
 /// The cycles to transpose a vector of a buffer.
 const TRANSPOSITION: f32 = 4.5;
-/// What a branch that stays in the scalar step is taken to lose to wrong guesses.
-const BRANCH: f32 = 0.7;
-const ERRATIC_BRANCH: f32 = 3.0;
+/// What the scalar loop does in each step for itself.
+const LOOP_WORK: f32 = 2.0;
+/// A block that runs in a smaller share of the steps delays them too seldom to count.
+const SELDOM: f32 = 0.1;
 /// Estimates are rough, so a plan must promise to take no more than this share of the time.
 const MARGIN: f32 = 0.88;
 const MARGIN_FOR_SEGMENTS: f32 = 0.75;
@@ -45,7 +46,7 @@ pub fn cheapest_plan<'a>(
     context: &Context,
 ) -> Result<VectorPlan<'a>, Obstacle> {
     let (plans, obstacle) = VectorPlan::candidates(analysis, cpu, abi, context)?;
-    let without = of_scalar_loop(step) * if context.options.eager { EAGER_HANDICAP } else { 1.0 };
+    let without = of_scalar_loop(step, context) * if context.options.eager { EAGER_HANDICAP } else { 1.0 };
     let paying = plans.into_iter().filter_map(|plan| Some((estimate(&plan, without)?, plan)));
     let (estimate, plan) = paying.min_by(|(a, _), (b, _)| a.cycles.total_cmp(&b.cycles)).ok_or(obstacle)?;
     Ok(VectorPlan { spare_repeats: estimate.spare_repeats, cycles: estimate.cycles, ..plan })
@@ -85,21 +86,22 @@ fn estimate(plan: &VectorPlan, without: f32) -> Option<Estimate> {
     (cycles <= without * margin).then_some(Estimate { cycles, spare_repeats })
 }
 
-fn of_scalar_loop(step: &Function) -> f32 {
-    let weights = cost::weights(step);
-    let loss = |block: &BlockData| match block.terminator {
-        Terminator::Branch { condition, bias, .. } => Some(match bias {
-            Bias::Likely | Bias::Unlikely => BRANCH / 2.0,
-            Bias::Unknown if !picks_a_case(step, condition) => BRANCH,
-            Bias::Unknown | Bias::Erratic => ERRATIC_BRANCH,
-        }),
-        _ => None,
-    };
-    let losses: Vec<f32> = step.blocks.iter().filter_map(loss).take(3).collect();
-    // Of a step that branches, only a part runs, and its choices are off the path that the next step waits for.
-    let share = if losses.is_empty() { 1.0 } else { 0.6 };
-    let work = step.insts().map(|inst| cost::work(step, inst)).sum::<f32>() * share + 2.0;
-    (work / weights.issue_width).max(recurrence(step, |_| true, cost::latency)) + losses.iter().sum::<f32>()
+/// The cycles that a step takes without vectors.
+fn of_scalar_loop(step: &Function, context: &Context) -> f32 {
+    let mut facts = Facts::default();
+    facts.provide(step, CONTROL_FLOW);
+    let (weights, predictions) = (cost::weights(step), predictions(step, &facts, context));
+    let frequencies = Frequencies::new(step, facts.cfg(), facts.loops(), |_| None);
+    let in_all =
+        |of: &dyn Fn(Block) -> f32| step.blocks.indices().map(|block| frequencies[block] * of(block)).sum::<f32>();
+    let work = in_all(&|block| {
+        let branch = if step[block].terminator.edges().len() > 1 { weights.branch } else { 0.0 };
+        step[block].insts.iter().map(|&inst| cost::work(step, inst)).sum::<f32>() + branch
+    });
+    let mispredicted = in_all(&|block| predictions[block].misses) * weights.misprediction;
+    let runs = |block| frequencies[block] > SELDOM;
+    let waiting = CriticalPath::new(step, facts.cfg(), runs, |value| Some(cost::latency(step, value))).recurrence;
+    ((work + LOOP_WORK) / weights.issue_width).max(waiting) + mispredicted / weights.issue_width
 }
 
 fn vector_work(plan: &VectorPlan, value: Value) -> f32 {

@@ -64,7 +64,7 @@ impl Ring {
         let (function, object) = (&flat.function, &flat.objects.all[id]);
         let element = Some(object.ty?.scalar).filter(|&element| element != Scalar::Bool).unwrap_or(Scalar::U8);
         let length = object.size / element.size();
-        if object.stores != 1 || object.size > MAX_RING_SIZE || length < 3 {
+        if object.stores != 1 || object.stride.is_some() || object.size > MAX_RING_SIZE || length < 3 {
             return None;
         }
         let accesses: Vec<Value> =

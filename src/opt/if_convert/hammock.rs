@@ -1,0 +1,56 @@
+//! Finds the parts of a graph that have one way in and one way out.
+
+use std::collections::BTreeSet;
+
+use crate::l0::{Block, Edge, Function, Op, Terminator, Value};
+use crate::opt::manager::Facts;
+
+/// The blocks between a branch and the first block that all ways from it reach.
+pub struct Hammock {
+    pub head: Block,
+    /// In the graph's order.
+    pub inside: Vec<Block>,
+    pub join: Block,
+}
+
+impl Hammock {
+    /// The one that a block's branch opens, unless it has another way in, a loop, a call or too many blocks.
+    pub fn from(function: &Function, facts: &Facts, head: Block, max_blocks: usize) -> Option<Hammock> {
+        let Terminator::Branch { .. } = function[head].terminator else { return None };
+        let cfg = facts.cfg();
+        let (mut frontier, mut inside) = (BTreeSet::new(), Vec::new());
+        let mut block = head;
+        loop {
+            for edge in function[block].terminator.edges() {
+                if cfg.is_back_edge(block, edge.target) {
+                    return None;
+                }
+                frontier.insert(cfg.rank(edge.target));
+            }
+            block = cfg.order[frontier.pop_first()?];
+            if frontier.is_empty() {
+                return Some(Hammock { head, inside, join: block });
+            }
+            let is_fixed = |&inst: &Value| matches!(function[inst].op, Op::CallExtern(_) | Op::Call(_) | Op::Fill(..));
+            if inside.len() == max_blocks
+                || !facts.dominators().dominates(head, block)
+                || cfg.is_loop_header(block)
+                || function[block].terminator.edges().is_empty()
+                || function[block].insts.iter().any(is_fixed)
+            {
+                return None;
+            }
+            inside.push(block);
+        }
+    }
+
+    /// The head and the blocks inside.
+    pub fn blocks(&self) -> impl Iterator<Item = Block> + Clone {
+        std::iter::once(self.head).chain(self.inside.iter().copied())
+    }
+
+    /// The edges of the hammock that lead to one of its blocks, or to its join.
+    pub fn edges_to<'a>(&'a self, function: &'a Function, target: Block) -> impl Iterator<Item = &'a Edge> + Clone {
+        self.blocks().flat_map(|block| function[block].terminator.edges()).filter(move |edge| edge.target == target)
+    }
+}

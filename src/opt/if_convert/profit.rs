@@ -1,0 +1,219 @@
+//! When converting a hammock pays. All costs are in simple instructions.
+//!
+//! A branch that is predicted costs next to nothing, and a program that is mostly quiet takes the cheapest way through
+//! it. So selects must beat that way, with only the expected mispredictions on their side.
+
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::hammock::Hammock;
+use crate::l0::{Block, Function, Op, Terminator, Type, Value};
+use crate::opt::cost::{self, CriticalPath};
+use crate::opt::manager::{Context, Facts};
+use crate::opt::predict::{Prediction, predictions};
+
+/// No hammock with more blocks than this pays.
+pub const MAX_BLOCKS: usize = 24;
+/// The most mispredictions that a store's arm is credited with. Converted stores chain one step to the next through
+/// memory, which even an erratic branch does not repay.
+const MAX_MISSES_WITH_STORES: f32 = 0.15;
+/// What an eager build takes every branch to cost.
+const EAGER_GAIN: f32 = 50.0;
+
+/// How a value is tied to the state.
+#[derive(Clone, Copy, Default)]
+struct Ties {
+    /// The carried cells that it needs, and those whose next values need it, as bits that cells may share.
+    needs: u64,
+    feeds: u64,
+    /// Whether it can be a cell that the step has not changed.
+    can_be_unchanged: bool,
+    /// Whether anything but a branch uses it.
+    is_data: bool,
+}
+
+pub struct Profit {
+    predictions: IndexVec<Block, Prediction>,
+    ties: IndexVec<Value, Ties>,
+    path: CriticalPath,
+    /// What the conversions within a block already waste.
+    wasted: IndexVec<Block, f32>,
+    is_eager: bool,
+}
+
+impl Profit {
+    pub fn new(step: &Function, facts: &Facts, context: &Context) -> Profit {
+        Profit {
+            predictions: predictions(step, facts, context),
+            ties: ties(step, &facts.cfg().order),
+            path: CriticalPath::new(step, facts.cfg(), |_| true, |value| Some(cost::latency(step, value))),
+            wasted: index_vec![0.0; step.blocks.len()],
+            is_eager: context.options.eager,
+        }
+    }
+
+    fn ties(&self, value: Value) -> Ties {
+        self.ties.get(value).copied().unwrap_or_default()
+    }
+
+    /// Whether the hammock is worth converting. If so, it is taken to be converted.
+    pub fn accepts(&mut self, step: &Function, hammock: &Hammock) -> bool {
+        let (useful, gain) = self.with_branches(step, hammock);
+        let delay = self.added_delay(step, hammock) * cost::weights(step).issue_width;
+        let waste = self.with_selects(step, hammock) - useful + delay;
+        let accepts = waste <= if self.is_eager { EAGER_GAIN } else { gain };
+        if accepts {
+            self.wasted[hammock.head] += waste;
+            self.predictions[hammock.head].taken = 1.0;
+        }
+        accepts
+    }
+
+    /// The work on the cheapest way that is not cold, and what the branches are expected to cost.
+    fn with_branches(&self, step: &Function, hammock: &Hammock) -> (f32, f32) {
+        let weights = cost::weights(step);
+        let stores = step.insts_in(&hammock.inside).any(|inst| step[inst].is_store());
+        // For each block, the least work on a way there and how often it is reached.
+        let mut reached = FxHashMap::<Block, (f32, f32)>::from_iter([(hammock.head, (0.0, 1.0))]);
+        let mut branches = 0.0;
+        for block in hammock.blocks() {
+            let ((before, share), prediction) = (reached[&block], self.predictions[block]);
+            let own = if block == hammock.head { 0.0 } else { (work(step, block) - self.wasted[block]).max(0.0) };
+            let edges = step[block].terminator.edges();
+            if edges.len() > 1 {
+                let misses = if stores { prediction.misses.min(MAX_MISSES_WITH_STORES) } else { prediction.misses };
+                branches += share * (weights.branch + misses * weights.misprediction);
+            }
+            for (side, edge) in edges.iter().enumerate() {
+                let (least, total) = reached.entry(edge.target).or_insert((f32::INFINITY, 0.0));
+                *total += share * prediction.of_edge(side);
+                if !prediction.is_cold(side) {
+                    *least = least.min(before + own);
+                }
+            }
+        }
+        (reached[&hammock.join].0, branches)
+    }
+
+    /// The work of all ways through a hammock, and of the selects that choose among their results.
+    fn with_selects(&self, step: &Function, hammock: &Hammock) -> f32 {
+        let mut choosing: f32 = step.insts_in(&hammock.inside).map(|inst| predication(step, inst)).sum();
+        for &join in hammock.inside.iter().chain([&hammock.join]) {
+            let edges = hammock.edges_to(step, join);
+            for (position, &param) in step[join].params.iter().enumerate() {
+                choosing += self.choice(step, param, edges.clone().map(|edge| edge.args[position]).collect());
+            }
+        }
+        let arms: f32 = hammock.inside.iter().map(|&block| work(step, block)).sum();
+        let inner_branches = hammock.inside.iter().filter(|&&block| step[block].terminator.edges().len() > 1).count();
+        if choosing == 0.0 {
+            // Nothing is chosen, so the tests will be dead or go to the branches that use them.
+            return (arms - inner_branches as f32).max(0.0);
+        }
+        // One condition can stay in the flags. Several have to be made into bools and combined.
+        let conditions = if inner_branches == 0 { 0 } else { inner_branches + 1 };
+        arms + choosing + conditions as f32 * cost::weights(step).materialised_condition
+    }
+
+    /// The work of choosing a parameter among the values that it gets.
+    fn choice(&self, step: &Function, param: Value, mut values: SmallVec<[Value; 8]>) -> f32 {
+        let weights = cost::weights(step);
+        values.sort_unstable();
+        values.dedup();
+        values.retain(|value| step[*value].op != Op::Undefined);
+        let are_constants = values.iter().all(|&value| step.as_constant(value).is_some());
+        let select = match step[param].ty {
+            _ if values.len() < 2 => return 0.0,
+            // It is the condition itself.
+            Type::BOOL if are_constants => return if self.ties(param).is_data { 1.0 } else { 0.0 },
+            Type::BOOL if self.ties(param).is_data => 1.0,
+            ty if ty.scalar.is_float() => weights.float_select,
+            _ => weights.select,
+        };
+        // A branch need not touch a cell that it leaves as it is.
+        let rewrites = values.iter().any(|&value| self.ties(value).can_be_unchanged);
+        // A checked sum is made to add nothing, and needs no select.
+        let selects = values.iter().filter(|&&value| !step[value].can_fault()).count().saturating_sub(1);
+        selects as f32 * select + if rewrites { weights.store } else { 0.0 }
+    }
+
+    /// The cycles that a recurrence gets longer by. A select makes the next step wait for its condition, where a
+    /// branch is predicted.
+    fn added_delay(&self, step: &Function, hammock: &Hammock) -> f32 {
+        let conditions = hammock.blocks().filter_map(|block| match step[block].terminator {
+            Terminator::Branch { condition, .. } => Some(condition),
+            _ => None,
+        });
+        let mut most: f32 = 0.0;
+        for (position, &param) in step[hammock.join].params.iter().enumerate() {
+            let mut passed = hammock.edges_to(step, hammock.join).map(|edge| edge.args[position]);
+            let Some(first) = passed.next().filter(|&first| passed.clone().any(|value| value != first)) else {
+                continue;
+            };
+            let waits_for = |&condition: &Value| self.ties(condition).needs & self.ties(param).feeds != 0;
+            for condition in conditions.clone().filter(waits_for) {
+                // A choice between the compared floats is a minimum or maximum. Any other goes by way of a mask.
+                let is_extreme = passed.clone().chain([first]).all(|value| step[condition].args.contains(&value));
+                let is_masked = step[param].ty.scalar.is_float() && !is_extreme;
+                let select = if is_masked { step.cpu.target().latencies.float_select } else { 0.0 };
+                if let Some((chooses, chosen)) = self.path.ready(condition).zip(self.path.ready(param)) {
+                    most = most.max(chooses + select - chosen - 1.0);
+                }
+            }
+        }
+        most
+    }
+}
+
+fn ties(step: &Function, order: &[Block]) -> IndexVec<Value, Ties> {
+    let mut ties = index_vec![Ties::default(); step.values.len()];
+    let bit = |cell: usize| 1 << (cell as u32 % u64::BITS);
+    for (cell, &param) in step.carried_params().iter().enumerate() {
+        ties[param] = Ties { needs: bit(cell), can_be_unchanged: true, ..Ties::default() };
+    }
+    let passed = |block: Block| {
+        let edges = step[block].terminator.edges().iter();
+        edges.flat_map(|edge| step[edge.target].params.iter().copied().zip(edge.args.iter().copied()))
+    };
+    let computed = |block: Block| {
+        let insts = step[block].insts.iter().filter(|&&inst| !step[inst].is_marker());
+        insts.flat_map(|&inst| step[inst].args.iter().map(move |&arg| (inst, arg)))
+    };
+    for &block in order {
+        computed(block).for_each(|(inst, arg)| ties[inst].needs |= ties[arg].needs);
+        for (param, arg) in passed(block) {
+            ties[param].needs |= ties[arg].needs;
+            ties[param].can_be_unchanged |= ties[arg].can_be_unchanged;
+        }
+    }
+    for &block in order.iter().rev() {
+        if let Terminator::Return(results) = &step[block].terminator {
+            for (cell, &result) in results.iter().enumerate() {
+                ties[result].feeds |= bit(cell);
+                ties[result].is_data = true;
+            }
+        }
+        for (user, used) in passed(block).chain(computed(block).rev()) {
+            ties[used].feeds |= ties[user].feeds;
+            ties[used].is_data = true;
+        }
+    }
+    ties
+}
+
+fn work(step: &Function, block: Block) -> f32 {
+    step[block].insts.iter().map(|&inst| cost::work(step, inst)).sum()
+}
+
+/// What running an instruction under a condition adds to its work.
+fn predication(step: &Function, inst: Value) -> f32 {
+    let weights = cost::weights(step);
+    match step[inst].op {
+        // It becomes a load and a select too, and the load waits for earlier stores to the same place.
+        Op::Store(_) => 2.0 * weights.store + weights.select,
+        Op::Emit(_) => weights.materialised_condition,
+        _ if step[inst].can_fault() => weights.select,
+        _ => 0.0,
+    }
+}

@@ -1,0 +1,197 @@
+//! The reverse of if-conversion, as in LLVM's `SelectOptimize`: where a group of selects nearly always changes nothing,
+//! one test goes round them, and they move to a cold block.
+//!
+//! The source writes these without a branch, and vectors need them so. Hence this waits until the vectorisers are done.
+
+use index_vec::{IndexVec, index_vec};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::edit::{Builder, Replacements};
+use super::manager::{Context, Fact, Facts, Pass};
+use crate::l0::{Args, Bias, Function, Inst, Op, Role, Value};
+use crate::scalar::BinaryOp::{self, *};
+use crate::scalar::Comparison;
+
+pub const PASS: Pass = Pass { name: "unselect", requires: &[Fact::Cfg], preserves: &[], run };
+
+/// A clamp to at least this on either side of zero guards against overflow, and seldom acts. A narrower one is part of
+/// the job.
+const MIN_GUARD_BAND: i128 = 1000;
+/// A tree of fewer minima and maxima spends less on NaNs than the test would, and a larger one is cut.
+const MIN_EXTREMES: usize = 3;
+const MAX_EXTREMES: usize = 64;
+
+/// Instructions of which the last can mostly be had more cheaply.
+enum Group {
+    /// The minimum and maximum that keep an integer within `-limit..=limit`, or about that.
+    Clamp { value: Value, low: Value, high: Value },
+    /// Minima and maxima of floats that each pass a NaN on, operands first.
+    Extremes(Vec<Extreme>),
+}
+
+/// `select(right != right, right, op(left, right))`, which is how `expand` writes `min` and `max`.
+#[derive(Clone, Copy)]
+struct Extreme {
+    result: Value,
+    op: BinaryOp,
+    left: Value,
+    right: Value,
+}
+
+fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
+    if !matches!(function.role, Role::Run | Role::Helper(_)) {
+        return false;
+    }
+    let groups = groups(function);
+    if groups.is_empty() {
+        return false;
+    }
+    let (mut replacements, b) = (Replacements::default(), &mut Builder::new(function));
+    for &block in &facts.cfg().order {
+        if !b.function[block].insts.iter().any(|inst| groups.contains_key(inst)) {
+            continue;
+        }
+        let (terminator, origin) = (b.function[block].terminator.take(), b.function[block].origin);
+        b.block = block;
+        // The loads since the last write.
+        let mut fresh = FxHashSet::default();
+        for inst in std::mem::take(&mut b.function[block].insts) {
+            b.origin = b.function[inst].origin;
+            match b.function[inst].op {
+                Op::Load(_) => _ = fresh.insert(inst),
+                Op::Store(_) | Op::Fill(..) | Op::Call(_) | Op::CallExtern(_) => fresh.clear(),
+                _ => {}
+            }
+            match groups.get(&inst) {
+                Some(&Group::Clamp { value, low, high }) => replacements.set(inst, clamp(b, value, low, high)),
+                Some(Group::Extremes(tree)) => replacements.set(inst, extremes(b, tree, &fresh)),
+                None => b.keep(inst),
+            }
+        }
+        b.origin = origin;
+        b.terminate(terminator);
+    }
+    replacements.apply(function);
+    true
+}
+
+/// The groups, by their last instructions.
+fn groups(function: &Function) -> FxHashMap<Value, Group> {
+    let scalars = || function.insts().filter(|&inst| function[inst].ty.lanes == 1);
+    let mut groups: FxHashMap<_, _> = scalars().filter_map(|inst| Some((inst, as_clamp(function, inst)?))).collect();
+    let all: Vec<Extreme> = scalars().filter_map(|inst| as_extreme(function, inst)).collect();
+    if all.len() < MIN_EXTREMES {
+        return groups;
+    }
+    // How often each value is used, less the uses by an extreme: once on its left, or four times on its right.
+    let mut other_uses: IndexVec<Value, i32> = index_vec![0; function.values.len()];
+    let insts = function.insts().filter(|&inst| !function[inst].is_marker());
+    let passed = function.blocks.iter().flat_map(|block| block.terminator.values());
+    insts.flat_map(|inst| function[inst].args.iter().copied()).chain(passed).for_each(|used| other_uses[used] += 1);
+    for extreme in &all {
+        other_uses[extreme.left] -= 1;
+        other_uses[extreme.right] -= 4;
+    }
+    for root in all.iter().filter(|root| other_uses[root.result] > 0) {
+        let mut tree = Vec::new();
+        grow(function, *root, &other_uses, &mut tree, MAX_EXTREMES);
+        if tree.len() >= MIN_EXTREMES {
+            groups.insert(root.result, Group::Extremes(tree));
+        }
+    }
+    groups
+}
+
+/// Adds an extreme to a tree, after those that only extremes use.
+fn grow(
+    function: &Function,
+    extreme: Extreme,
+    other_uses: &IndexVec<Value, i32>,
+    tree: &mut Vec<Extreme>,
+    depth: usize,
+) {
+    for operand in [extreme.left, extreme.right] {
+        let is_new = tree.iter().all(|known| known.result != operand);
+        if let Some(inner) = as_extreme(function, operand)
+            && other_uses[operand] <= 0
+            && is_new
+            && depth > 0
+            && tree.len() < MAX_EXTREMES
+        {
+            grow(function, inner, other_uses, tree, depth - 1);
+        }
+    }
+    tree.push(extreme);
+}
+
+fn as_extreme(function: &Function, result: Value) -> Option<Extreme> {
+    let (Op::Select, &[is_nan, right, chosen]) = (function[result].op, &function[result].args[..]) else { return None };
+    let (Op::Binary(op @ (Lesser | Greater)), &[left, same]) = (function[chosen].op, &function[chosen].args[..]) else {
+        return None;
+    };
+    let is_whole = same == right && function.as_comparison(is_nan) == Some((Comparison::Ne, right, right));
+    is_whole.then_some(Extreme { result, op, left, right })
+}
+
+/// Computes a tree without regard to NaNs, and again with it if the sum of its operands shows that there may be one.
+/// Both ways repeat the `fresh` loads among the operands, so that no register has to hold those.
+fn extremes(b: &mut Builder, tree: &[Extreme], fresh: &FxHashSet<Value>) -> Value {
+    let compute = |b: &mut Builder, minds_nan: bool| {
+        let mut known = FxHashMap::<Value, Value>::default();
+        // Two sums, so that neither is a longer chain than the extremes are.
+        let mut sums: [Option<Value>; 2] = [None; 2];
+        for &Extreme { result, op, left, right } in tree {
+            let [left, right] = [left, right].map(|operand| {
+                *known.entry(operand).or_insert_with(|| {
+                    let Inst { op, ty, args, .. } = b.function[operand].clone();
+                    let term = if fresh.contains(&operand) { b.push(op, ty, &args) } else { operand };
+                    if !minds_nan {
+                        sums = [sums[1], Some(sums[0].map_or(term, |sum| b.binary(Add, sum, term)))];
+                    }
+                    term
+                })
+            });
+            let chosen = b.binary(op, left, right);
+            let is_nan = minds_nan.then(|| b.compare(Comparison::Ne, right, right));
+            known.insert(result, is_nan.map_or(chosen, |is_nan| b.select(is_nan, right, chosen)));
+        }
+        (known[&tree[tree.len() - 1].result], sums.into_iter().flatten().reduce(|x, y| b.binary(Add, x, y)))
+    };
+    let (plain, sum) = compute(b, false);
+    let sum = sum.expect("a tree has operands");
+    let is_suspect = b.compare(Comparison::Ne, sum, sum);
+    b.when(is_suspect, Bias::Unlikely, &[plain], |b| Args::from_slice(&[compute(b, true).0]))[0]
+}
+
+fn as_clamp(function: &Function, outer: Value) -> Option<Group> {
+    let bound = |value: Value| match (function[value].op, &function[value].args[..]) {
+        (Op::Binary(op @ (Min | Max)), &[inner, bound]) => Some((op, inner, bound, function.as_integer(bound)?)),
+        _ => None,
+    };
+    let last = bound(outer)?;
+    let first = bound(last.1)?;
+    let (low, high) = match (first.0, last.0) {
+        (Max, Min) => (first, last),
+        (Min, Max) => (last, first),
+        _ => return None,
+    };
+    (low.3 <= -MIN_GUARD_BAND && high.3 >= MIN_GUARD_BAND).then_some(Group::Clamp {
+        value: first.1,
+        low: low.2,
+        high: high.2,
+    })
+}
+
+/// One unsigned comparison tests both bounds.
+fn clamp(b: &mut Builder, value: Value, low: Value, high: Value) -> Value {
+    let unsigned = b.ty(value).scalar.unsigned();
+    let [above_low, span] = [value, high].map(|end| {
+        let distance = b.binary(SubWrap, end, low);
+        b.convert(distance, unsigned)
+    });
+    let is_outside = b.compare(Comparison::Gt, above_low, span);
+    b.when(is_outside, Bias::Unlikely, &[value], |b| {
+        let is_below = b.compare(Comparison::Lt, value, low);
+        Args::from_slice(&[b.select(is_below, low, high)])
+    })[0]
+}
