@@ -7,6 +7,7 @@
 
 mod abi;
 mod api;
+mod assumptions;
 mod booleans;
 mod cost;
 mod counted;

@@ -23,6 +23,11 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     let cfg = facts.cfg();
     let (mut homes, mut replacements) = (defining_blocks(function), Replacements::default());
     for &join in cfg.order[1..].iter().filter(|&&block| !cfg.is_loop_header(block)) {
+        // A record can be read only where it is known to be there.
+        let chooser = facts.dominators().parent(join).and_then(|parent| function[parent].terminator.operands().first());
+        if chooser.is_some_and(|&condition| matches!(function[condition].op, Op::HasRecord(_))) {
+            continue;
+        }
         let (mut copies, mut copied) = (Vec::new(), FxHashMap::default());
         for position in 0..function[join].params.len() {
             let search =

@@ -4,13 +4,14 @@ use rustc_hash::FxHashMap;
 
 use super::hammock::Hammock;
 use crate::l0::analysis::Interval;
-use crate::l0::{Args, Block, Function, Inst, Op, Origin, RegionId, Terminator, Type, Value};
+use crate::l0::{Args, Block, Function, Inst, Op, Origin, RegionId, RegionKind, Regions, Terminator, Type, Value};
 use crate::opt::edit::{Builder, Replacements, identity};
 use crate::opt::ranges::Ranges;
 use crate::scalar::BinaryOp::*;
 
 pub struct Flattener<'a> {
     b: Builder<'a>,
+    regions: &'a Regions,
     replacements: Replacements,
     /// There are none if the function has no `Within`, which alone needs them.
     ranges: Option<Ranges>,
@@ -33,8 +34,14 @@ struct Arrival {
 }
 
 impl<'a> Flattener<'a> {
-    pub fn new(function: &'a mut Function, ranges: Option<Ranges>) -> Self {
-        Flattener { b: Builder::new(function), replacements: Replacements::default(), ranges, deferred: Vec::new() }
+    pub fn new(function: &'a mut Function, regions: &'a Regions, ranges: Option<Ranges>) -> Self {
+        Flattener {
+            b: Builder::new(function),
+            regions,
+            replacements: Replacements::default(),
+            ranges,
+            deferred: Vec::new(),
+        }
     }
 
     pub fn function(&self) -> &Function {
@@ -62,6 +69,9 @@ impl<'a> Flattener<'a> {
             let mut emitted: Vec<usize> =
                 (0..self.deferred.len()).map(|stream| most_emitted(stream).unwrap_or(0)).collect();
             self.update_ranges(first_new);
+            if matches!(&self.b.function[block].terminator, Terminator::Jump(edge) if edge.target == hammock.join) {
+                self.drop_last_markers(block);
+            }
             for inst in std::mem::take(&mut self.b.function[block].insts) {
                 let first_new = self.b.function[hammock.head].insts.len();
                 self.replacements.apply_to(self.b.function, inst);
@@ -79,6 +89,14 @@ impl<'a> Flattener<'a> {
             }
         }
         self.b.jump(hammock.join, &results);
+    }
+
+    /// No code stands between the assignments that end an arm and the join, whose own markers say what came of them.
+    fn drop_last_markers(&mut self, arm: Block) {
+        let Function { blocks, values, .. } = &mut *self.b.function;
+        let is_of_state = |inst: Value| matches!(values[inst].op, Op::Bind(cell) if self.regions[cell.region].kind == RegionKind::State);
+        let code = blocks[arm].insts.iter().rposition(|&inst| !values[inst].is_marker()).map_or(0, |last| last + 1);
+        blocks[arm].insts.extract_if(code.., |inst| is_of_state(*inst)).for_each(drop);
     }
 
     /// What was proved of moved instructions may have rested on the branch.

@@ -16,7 +16,11 @@ pub struct Hammock {
 impl Hammock {
     /// The one that a block's branch opens, unless it has another way in, a loop, a call or too many blocks.
     pub fn from(function: &Function, facts: &Facts, head: Block, max_blocks: usize) -> Option<Hammock> {
-        let Terminator::Branch { .. } = function[head].terminator else { return None };
+        let Terminator::Branch { condition, .. } = function[head].terminator else { return None };
+        // `api` makes a copy of the step for each input, in which this branch is gone.
+        if matches!(function[condition].op, Op::HasRecord(_)) {
+            return None;
+        }
         let cfg = facts.cfg();
         let (mut frontier, mut inside) = (BTreeSet::new(), Vec::new());
         let mut block = head;

@@ -30,7 +30,7 @@ pub const ALL: Pass = Pass { run: |function, facts, context| run(function, facts
 fn run(function: &mut Function, facts: &Facts, context: &mut Context, mut profit: Option<Profit>) -> bool {
     let max_blocks = if profit.is_some() { profit::MAX_BLOCKS } else { usize::MAX };
     let ranges = has_conditional_proofs(function, facts).then(|| Ranges::new(function, facts, context));
-    let mut flattener = Flattener::new(function, ranges);
+    let mut flattener = Flattener::new(function, &context.regions, ranges);
     let mut changed = false;
     // Inner branches first.
     for &head in facts.cfg().order.iter().rev() {

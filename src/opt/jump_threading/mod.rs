@@ -13,7 +13,7 @@ use smallvec::SmallVec;
 use super::edit::{Copier, drop_unreachable};
 use super::manager::{Context, Fact, Facts, Pass};
 use super::reg2mem::demote_escaping;
-use crate::l0::{Block, Function, Role, Terminator};
+use crate::l0::{Block, Function, Op, Role, Terminator};
 
 pub const PASS: Pass = Pass { name: "jump-threading", requires: &[Fact::Cfg, Fact::Dominators], preserves: &[], run };
 
@@ -21,6 +21,8 @@ pub const PASS: Pass = Pass { name: "jump-threading", requires: &[Fact::Cfg, Fac
 const COPIES_A_BRANCH: usize = 6;
 const COPIES_A_BRANCH_FOR_SIZE: usize = 1;
 const MAX_COPIES: usize = 16;
+/// What one round may copy in all, besides a quarter of the function.
+const MIN_BUDGET: usize = 600;
 /// The most blocks on a path, and the most instructions, markers and parameters in one of them.
 const MAX_PATH_LENGTH: usize = 12;
 const MAX_BLOCK_LENGTH: usize = 96;
@@ -42,12 +44,18 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     let allowance = if context.options.level.may_grow_code() { COPIES_A_BRANCH } else { COPIES_A_BRANCH_FOR_SIZE };
     // The edges into each path.
     let mut paths = BTreeMap::<Path, Vec<Way>>::new();
+    let mut budget = MIN_BUDGET + function.insts().count() / 4;
     let mut knowledge = Knowledge::new(function, facts);
     for &from in &facts.cfg().order {
         for (side, edge) in function[from].terminator.edges().iter().enumerate() {
             if facts.cfg().predecessors[edge.target].len() > 1
                 && let Some(path) = decided_path(function, facts, &mut knowledge, Way { from, side }, allowance)
             {
+                if !paths.contains_key(&path) {
+                    let length = |way: &Way| 1 + function[way.from].params.len() + function[way.from].insts.len();
+                    let Some(left) = budget.checked_sub(path.iter().map(length).sum()) else { continue };
+                    budget = left;
+                }
                 paths.entry(path).or_default().push(Way { from, side });
             }
         }
@@ -85,6 +93,10 @@ fn decided_path(
             break;
         }
         copies += known.pass(edge);
+        // To pass a later join is to bring its parameters' values to the one after.
+        if !path.is_empty() {
+            copies += edge.args.iter().filter(|&&arg| function[arg].op != Op::Undefined).count() / 2;
+        }
         let side = match block.terminator {
             Terminator::Jump(_) => 0,
             Terminator::Branch { condition, .. } if let Some(truth) = known.truth(condition) => usize::from(!truth),

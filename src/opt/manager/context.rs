@@ -7,6 +7,7 @@ use crate::l0::analysis::Interval;
 use crate::l0::{
     self, Address, Bias, Function, Home, Origin, Region, RegionId, RegionKind, Regions, Storage, Terminator, Value,
 };
+use crate::opt::assumptions::Assumptions;
 use crate::opt::memory::InitialState;
 use crate::opt::options::{Options, Remark};
 
@@ -55,6 +56,7 @@ pub struct Context<'a> {
     pub erratic: FxHashSet<Origin>,
     /// The step's stores that `if-convert` has made to run always. Where the source skips one, it changes nothing.
     pub speculated: FxHashSet<Value>,
+    pub assumptions: Assumptions,
     pub vectorised: Vectorised,
     pub remarks: Vec<Remark>,
     /// Whether some write goes to the undo log.
@@ -96,6 +98,7 @@ impl<'a> Context<'a> {
             speculated: FxHashSet::default(),
             vectorised: Vectorised::default(),
             api_regions: None,
+            assumptions: Assumptions::default(),
             remarks: Vec::new(),
             logs_writes: false,
             index,

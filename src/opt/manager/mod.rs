@@ -97,6 +97,7 @@ impl<'a> Manager<'a> {
                 }
             }
         }
+        self.core.assumptions = self.context.assumptions.into_list();
         Ok(self.context.remarks)
     }
 

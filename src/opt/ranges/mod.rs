@@ -64,7 +64,7 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     let ranges =
         analyse(function, facts, context, |walk, inst| found.extend(cheaper(walk, inst).map(|way| (inst, way))));
     let carried = function.carried.iter().zip(function.carried_params());
-    context.invariants.extend(carried.map(|(&cell, &param)| (cell, ranges.of(function, param))));
+    context.invariants.extend(carried.map(|(&cell, &param)| (cell, ranges.of_number(function, param))));
     let blocks = facts.cfg().order.iter().copied().filter(|_| !found.is_empty());
     rewrite(function, blocks, |_| true, |b, inst| found.get(&inst).map(|&way| build(b, inst, way)))
 }

@@ -29,20 +29,44 @@ const MAX_THRESHOLD_DEPTH: usize = 3;
 struct Guess {
     carrier: Carrier,
     ty: Scalar,
-    /// What it holds at first, if that does not come along an edge.
-    initial: Option<Interval>,
+    /// If it is a piece of the state: which, and what that holds at first.
+    state: Option<(Object, Interval)>,
+}
+
+impl Guess {
+    fn initial(&self) -> Option<Interval> {
+        self.state.as_ref().map(|&(_, initial)| initial)
+    }
 }
 
 /// Intervals that hold for the carriers of a function.
 pub fn solve(function: &Function, facts: &Facts, objects: &Objects, context: &Context) -> Intervals {
-    let (mut assumed, guesses) = carriers(function, facts, objects, context);
+    let (known, guesses) = carriers(function, facts, objects, context);
+    let solved = refine(function, facts, objects, known, &guesses);
+    for guess in &guesses {
+        guess
+            .state
+            .iter()
+            .for_each(|(object, _)| context.assumptions.note(object, solved[&guess.carrier], &context.regions));
+    }
+    solved
+}
+
+/// Adds intervals for the guesses to those that are known.
+fn refine(
+    function: &Function,
+    facts: &Facts,
+    objects: &Objects,
+    mut assumed: Intervals,
+    guesses: &[Guess],
+) -> Intervals {
     if guesses.is_empty() {
         return assumed;
     }
     let observe = |assumed: &Intervals| {
         let observed = RangeWalk::run(function, facts, objects, assumed, |_, _| {}).observed;
         let seen = |guess: &Guess| {
-            observed.get(&guess.carrier).copied().into_iter().chain(guess.initial).reduce(Interval::hull)
+            observed.get(&guess.carrier).copied().into_iter().chain(guess.initial()).reduce(Interval::hull)
         };
         guesses.iter().map(|guess| seen(guess).unwrap_or(Interval::of(guess.ty))).collect::<Vec<_>>()
     };
@@ -57,7 +81,7 @@ pub fn solve(function: &Function, facts: &Facts, objects: &Objects, context: &Co
         let high = marks().filter(|&mark| mark >= seen.high.max(1)).min().unwrap_or(limit.high);
         Interval::new(low, high).meet(limit).hull(seen)
     };
-    let first = |(guess, &limit): (&Guess, &Interval)| guess.initial.unwrap_or(Interval::exactly(0)).meet(limit);
+    let first = |(guess, &limit): (&Guess, &Interval)| guess.initial().unwrap_or(Interval::exactly(0)).meet(limit);
     let mut current: Vec<Interval> = guesses.iter().zip(&limits).map(first).collect();
     for round in 0..MAX_ROUNDS {
         assumed.extend(carriers().zip(current.iter().copied()));
@@ -93,7 +117,7 @@ fn carriers(function: &Function, facts: &Facts, objects: &Objects, context: &Con
     let is_wanted = |ty: Scalar| ty.is_integer() || ty.is_float() && wants_floats;
     let initial = |object: &Object, ty: Scalar| {
         let values = is_wanted(ty).then(|| context.initial.values(object, ty))??;
-        values.into_iter().map(|bits| of_constant(bits, ty)).reduce(Interval::hull)
+        Some((object.clone(), values.into_iter().map(|bits| of_constant(bits, ty)).reduce(Interval::hull)?))
     };
     let is_step = function.role == Role::Step;
     if is_step && let [number, carried @ ..] = &function[Block::ENTRY].params[..] {
@@ -107,7 +131,7 @@ fn carriers(function: &Function, facts: &Facts, objects: &Objects, context: &Con
                 None => guesses.extend(initial(&Object::cell(address, ty), ty).map(|first| Guess {
                     carrier,
                     ty,
-                    initial: Some(first),
+                    state: Some(first),
                 })),
             }
         }
@@ -118,7 +142,7 @@ fn carriers(function: &Function, facts: &Facts, objects: &Objects, context: &Con
             let (carrier, ty) = (Carrier::Param(param), function[param].ty.scalar);
             match count.filter(|count| count.position == position) {
                 Some(count) => _ = known.insert(carrier, count.range),
-                None => guesses.extend(is_wanted(ty).then_some(Guess { carrier, ty, initial: None })),
+                None => guesses.extend(is_wanted(ty).then_some(Guess { carrier, ty, state: None })),
             }
         }
     }
@@ -128,7 +152,7 @@ fn carriers(function: &Function, facts: &Facts, objects: &Objects, context: &Con
         match &region.home {
             Home::Data(bytes) if is_wanted(ty) => known.extend(table(object, bytes, ty).map(|range| (carrier, range))),
             _ if is_step && region.kind == RegionKind::State => {
-                guesses.extend(initial(object, ty).map(|first| Guess { carrier, ty, initial: Some(first) }));
+                guesses.extend(initial(object, ty).map(|first| Guess { carrier, ty, state: Some(first) }));
             }
             _ => {}
         }

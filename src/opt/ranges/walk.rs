@@ -35,7 +35,13 @@ pub fn of_constant(bits: Bits, ty: Scalar) -> Interval {
 pub struct Ranges(IndexVec<Value, Option<Interval>>);
 
 impl Ranges {
+    /// It tells nothing of a float, whose interval holds more values than integers.
     pub fn of(&self, function: &Function, value: Value) -> Interval {
+        let ty = function[value].ty.scalar;
+        if ty.is_float() { Interval::of(ty) } else { self.of_number(function, value) }
+    }
+
+    pub(super) fn of_number(&self, function: &Function, value: Value) -> Interval {
         let ty = function[value].ty.scalar;
         match function.as_constant(value) {
             Some(bits) => of_constant(bits, ty),
@@ -58,26 +64,29 @@ impl Ranges {
         match (function[inst].op, &function[inst].args[..]) {
             (Op::Bind(_), _) => None,
             (_, &[.., last]) if is_float(inst) || is_float(last) => {
-                floats::derive(function, inst, |arg| self.of(function, arg))
+                floats::derive(function, inst, |arg| self.of_number(function, arg))
             }
             (Op::Select, &[condition, x, y]) => {
                 Some(self.given(function, x, condition, true).hull(self.given(function, y, condition, false)))
             }
-            _ => Interval::derive(function, inst, |arg| self.of(function, arg)),
+            _ => Interval::derive(function, inst, |arg| self.of_number(function, arg)),
         }
     }
 
     /// A value's interval where a condition has that truth.
     fn given(&self, function: &Function, value: Value, condition: Value, truth: bool) -> Interval {
-        let (own, data) = (self.of(function, value), &function[value]);
+        let (own, data) = (self.of_number(function, value), &function[value]);
         let Some((comparison, left, right)) = function.as_comparison(condition) else { return own };
         let comparison = comparison.with_truth(truth);
         match data.op {
             _ if function[left].ty.scalar.is_float() => own,
-            _ if value == left => own.given(comparison, self.of(function, right), data.ty.scalar),
+            _ if value == left => own.given(comparison, self.of_number(function, right), data.ty.scalar),
             Op::Binary(op) if data.args[0] == left => {
                 let narrowed = self.given(function, left, condition, truth);
-                narrowed.apply(op, self.of(function, data.args[1]), data.ty.scalar).wrapped(data.ty.scalar).meet(own)
+                narrowed
+                    .apply(op, self.of_number(function, data.args[1]), data.ty.scalar)
+                    .wrapped(data.ty.scalar)
+                    .meet(own)
             }
             _ => own,
         }
@@ -142,7 +151,7 @@ impl<'a> RangeWalk<'a> {
     }
 
     pub fn of(&self, value: Value) -> Interval {
-        self.ranges.of(self.function, value)
+        self.ranges.of_number(self.function, value)
     }
 
     /// Whether `a >= b` is known, where their intervals may overlap.

@@ -43,7 +43,7 @@ pub fn move_to_memory(step: &Function, facts: &Facts, webs: &Webs, in_memory: &[
         block: Block::ENTRY,
         loaded: FxHashMap::default(),
         early_loads: vec![Vec::new(); in_memory.len()],
-        is_behind: vec![false; in_memory.len()],
+        is_inexact: vec![false; in_memory.len()],
     };
     facts.cfg().order.iter().for_each(|&block| mover.visit(block));
     mover.finish()
@@ -68,8 +68,8 @@ struct Mover<'a> {
     loaded: FxHashMap<Value, Value>,
     /// For each cell, loads of its old value that must come before a block's store to it.
     early_loads: Vec<Vec<(Block, Value)>>,
-    /// Whether a cell has a value at some point that its memory does not, so that a debugger needs its markers.
-    is_behind: Vec<bool>,
+    /// Whether a cell's memory is behind or ahead of the source at some point, so that a debugger needs its markers.
+    is_inexact: Vec<bool>,
 }
 
 impl Mover<'_> {
@@ -177,15 +177,10 @@ impl Mover<'_> {
     /// Keeps a marker, and makes the store that it stands for if that can be the cell's last.
     fn mark(&mut self, marker: Value, address: Address) {
         let (value, origin) = (self.step[marker].args.first().copied(), self.step[marker].origin);
-        if let (Some(&cell), Some(value)) = (self.cell_at.get(&address), value)
-            && self.held[cell] != Some(value)
-        {
-            if self.assigned.contains(&(cell, value)) && !self.is_in_loop() {
-                // The marker of a choice stands after the `if`, and has the line of whatever follows.
-                let is_chosen = self.step[value].op == Op::Select;
-                self.store(cell, value, if is_chosen { self.step[value].origin } else { origin });
-            } else {
-                self.is_behind[cell] = true;
+        if let Some(&cell) = self.cell_at.get(&address).filter(|&&cell| value.is_none() || self.held[cell] != value) {
+            match value.filter(|&value| self.assigned.contains(&(cell, value)) && !self.is_in_loop()) {
+                Some(value) => self.store(cell, value, origin),
+                None => self.is_inexact[cell] = true,
             }
         }
         // A marker is no reason to load anything.
@@ -201,6 +196,7 @@ impl Mover<'_> {
     fn store_unmarked(&mut self, value: Value, origin: Origin) {
         if let Some(&cell) = self.unmarked.get(&value).filter(|_| !self.is_in_loop()) {
             self.store(cell, value, origin);
+            self.is_inexact[cell] = true;
         }
     }
 
@@ -232,6 +228,7 @@ impl Mover<'_> {
         let mut stores = Args::new();
         for (cell, value) in wanted {
             if self.held[cell] != Some(value) {
+                self.is_inexact[cell] = true;
                 let stored = self.read(value, origin);
                 stores.push(self.function.create(Op::Store(self.step.carried[cell]), Type::NONE, &[stored], origin));
             }
@@ -251,7 +248,7 @@ impl Mover<'_> {
     }
 
     fn finish(self) -> Function {
-        let Mover { mut function, step, in_memory, early_loads, cell_at, is_behind, .. } = self;
+        let Mover { mut function, step, in_memory, early_loads, cell_at, is_inexact, .. } = self;
         for (loads, &address) in early_loads.iter().zip(&step.carried) {
             for &(block, load) in loads {
                 let insts = &function[block].insts;
@@ -262,7 +259,7 @@ impl Mover<'_> {
                 function[block].insts.insert(position, load);
             }
         }
-        let is_up_to_date = |address: &Address| cell_at.get(address).is_some_and(|&cell| !is_behind[cell]);
+        let is_up_to_date = |address: &Address| cell_at.get(address).is_some_and(|&cell| !is_inexact[cell]);
         let Function { blocks, values, promoted, .. } = &mut function;
         promoted.retain(|address| !is_up_to_date(address));
         for block in blocks {

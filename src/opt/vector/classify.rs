@@ -15,6 +15,8 @@ const MAX_STATES: i128 = 8;
 const MAX_FLAGS: usize = 3;
 /// More than any chunk has. One check covers a counter for a chunk, if its type holds this many strides.
 const STEPS_AT_ONCE: i128 = 4096;
+/// No count of steps gets this far, or from here to the end of 64 bits.
+pub const FAR_FROM_WRAPPING: i128 = 1 << 62;
 
 #[derive(Clone, Debug)]
 pub enum Recurrence {
@@ -23,7 +25,7 @@ pub enum Recurrence {
     /// It adds a constant.
     Induction {
         stride: Bits,
-        /// Whether it is so far from the end of 64 bits that it never wraps.
+        /// Whether it counts steps from so near zero that 64 bits never wrap.
         starts_low: bool,
     },
     /// It counts round `0..modulus`.
@@ -80,16 +82,27 @@ impl Recurrence {
     /// The recurrence of a cell that depends on nothing else, if it has a closed form.
     pub fn closed_form(flat: &FlatStep, cell: CarriedCell, context: &Context) -> Option<Recurrence> {
         let (after, ty) = (&flat.function[cell.after], flat.function[cell.before].ty.scalar);
-        let initial = context.initial.values(&Object::cell(cell.address, ty), ty).filter(|_| ty.is_integer())?;
+        let object = Object::cell(cell.address, ty);
+        let assume = |low: i128, high: i128| {
+            context.assumptions.note(&object, Interval::new(low, high).meet(Interval::of(ty)), &context.regions)
+        };
+        let initial = context.initial.values(&object, ty).filter(|_| ty.is_integer())?;
         let &[initial] = &initial[..] else { return None };
         if let (Op::Binary(Add | AddWrap), &[operand, stride]) = (after.op, &after.args[..])
             && let Some(stride) = flat.function.as_constant(stride).filter(|_| operand == cell.before)
             && (!after.can_fault() || ty.holds(ty.to_integer(stride) * STEPS_AT_ONCE))
         {
-            return Some(Recurrence::Induction { stride, starts_low: initial < 1 << 32 });
+            let starts_low = stride == 1 && initial < 1 << 32;
+            if starts_low && ty.size() == 8 {
+                assume(0, FAR_FROM_WRAPPING);
+            }
+            return Some(Recurrence::Induction { stride, starts_low });
         }
         Some(match orbit(flat, cell, initial)? {
-            Orbit::Round { modulus, stride } => Recurrence::Round { modulus, stride },
+            Orbit::Round { modulus, stride } => {
+                assume(0, (modulus - 1).into());
+                Recurrence::Round { modulus, stride }
+            }
             Orbit::Steady => Recurrence::Steady,
         })
     }

@@ -25,9 +25,12 @@ use obstacle::Obstacle;
 
 use super::abi::Abi;
 use super::manager::Context;
+use super::memory::Object;
 use super::options::Remark;
 use crate::interface::Clock;
+use crate::l0::analysis::Interval;
 use crate::l0::{Function, Origin};
+use crate::scalar::Scalar;
 
 pub const MIN_STEPS: u64 = 64;
 
@@ -62,6 +65,10 @@ fn build(
     }
     let flat = FlatStep::new(step, context)?;
     let analysis = StepAnalysis::new(&flat, context);
+    if analysis.rings.iter().any(|ring| ring.root == flat.number) {
+        let counter = Object::cell(abi.step_counter, Scalar::U64);
+        context.assumptions.note(&counter, Interval::new(0, classify::FAR_FROM_WRAPPING), &context.regions);
+    }
     let loops = plan_and_generate(&analysis, step, abi, context, remarks);
     // Guesses can fail for every chunk, so they are the last resort.
     loops.or_else(|obstacle| {
