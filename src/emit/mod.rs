@@ -66,7 +66,7 @@ pub fn emit(source: &Source, program: &Program) -> Result<l0::Unit, Diagnostic> 
         (outside.size, outside.tag) = (size, tag(digest, index));
         interface.cores.push(outside);
         let functions = index_vec![graph.finish()];
-        cores.push(l0::Core { checkpoint: Checkpoint::Emitted, regions, functions, origins });
+        cores.push(l0::Core { checkpoint: Checkpoint::Emitted, regions, functions, origins, assumptions: Vec::new() });
     }
     Ok(l0::Unit { interface, cores })
 }

@@ -23,6 +23,7 @@ pub use region::{Address, Home, Region, RegionId, RegionKind, Regions};
 pub use types::Type;
 
 use crate::interface::Interface;
+use crate::scalar::{Bits, Scalar};
 
 /// A point in the chain at which "well formed" has a meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,6 +51,19 @@ pub struct Core {
     pub regions: Regions,
     pub functions: IndexVec<FunctionId, Function>,
     pub origins: Origins,
+    /// All that optimised code takes for granted of the state between calls, beyond its types.
+    pub assumptions: Vec<Assumption>,
+}
+
+/// Each of `count` scalars in the state, `stride` bytes apart, lies from `least` to `greatest`. So a float is no NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Assumption {
+    pub offset: u32,
+    pub scalar: Scalar,
+    pub count: u32,
+    pub stride: u32,
+    pub least: Bits,
+    pub greatest: Bits,
 }
 
 impl Core {

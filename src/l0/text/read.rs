@@ -67,7 +67,7 @@ pub fn core<'a>(
         Some(Role::Setup | Role::Step | Role::Finally) => Checkpoint::Split,
         Some(_) => Checkpoint::Canonical,
     };
-    Ok(Core { checkpoint, regions, functions, origins })
+    Ok(Core { checkpoint, regions, functions, origins, assumptions: Vec::new() })
 }
 
 pub fn is_heading(line: Cursor) -> bool {
