@@ -1,15 +1,16 @@
-//! One walk down the dominator tree that gives every integer an interval, under assumptions about what loops and
+//! One walk down the dominator tree that gives every number an interval, under assumptions about what loops and
 //! steps carry round.
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::floats;
 use crate::l0::analysis::Interval;
 use crate::l0::{Block, Function, Op, Role, Terminator, Value};
 use crate::opt::manager::Facts;
 use crate::opt::memory::{ObjectId, Objects};
-use crate::scalar::{BinaryOp, Comparison};
+use crate::scalar::{BinaryOp, Bits, Comparison, Scalar};
 
 /// The most parts of one condition that are learned from.
 const MAX_PARTS: usize = 8;
@@ -26,13 +27,26 @@ pub enum Carrier {
 
 pub type Intervals = FxHashMap<Carrier, Interval>;
 
+pub fn of_constant(bits: Bits, ty: Scalar) -> Interval {
+    if ty.is_float() { floats::constant(ty.to_float(bits)) } else { Interval::exactly(ty.to_integer(bits)) }
+}
+
 /// The interval of each value where it is defined.
 pub struct Ranges(IndexVec<Value, Option<Interval>>);
 
 impl Ranges {
+    /// It tells nothing of a float, whose interval holds more values than integers.
     pub fn of(&self, function: &Function, value: Value) -> Interval {
-        let known = function.as_integer(value).map(Interval::exactly).or_else(|| *self.0.get(value)?);
-        known.unwrap_or_else(|| Interval::of(function[value].ty.scalar))
+        let ty = function[value].ty.scalar;
+        if ty.is_float() { Interval::of(ty) } else { self.of_number(function, value) }
+    }
+
+    pub(super) fn of_number(&self, function: &Function, value: Value) -> Interval {
+        let ty = function[value].ty.scalar;
+        match function.as_constant(value) {
+            Some(bits) => of_constant(bits, ty),
+            None => self.0.get(value).copied().flatten().unwrap_or_else(|| Interval::of(ty)),
+        }
     }
 
     /// Derives an instruction's interval from those of its operands.
@@ -46,25 +60,33 @@ impl Ranges {
     }
 
     fn evaluate(&self, function: &Function, inst: Value) -> Option<Interval> {
+        let is_float = |value: Value| function[value].ty.scalar.is_float();
         match (function[inst].op, &function[inst].args[..]) {
-            (Op::Select, &[condition, x, y]) if !function[inst].ty.scalar.is_float() => {
+            (Op::Bind(_), _) => None,
+            (_, &[.., last]) if is_float(inst) || is_float(last) => {
+                floats::derive(function, inst, |arg| self.of_number(function, arg))
+            }
+            (Op::Select, &[condition, x, y]) => {
                 Some(self.given(function, x, condition, true).hull(self.given(function, y, condition, false)))
             }
-            _ => Interval::derive(function, inst, |arg| self.of(function, arg)),
+            _ => Interval::derive(function, inst, |arg| self.of_number(function, arg)),
         }
     }
 
     /// A value's interval where a condition has that truth.
     fn given(&self, function: &Function, value: Value, condition: Value, truth: bool) -> Interval {
-        let (own, data) = (self.of(function, value), &function[value]);
+        let (own, data) = (self.of_number(function, value), &function[value]);
         let Some((comparison, left, right)) = function.as_comparison(condition) else { return own };
         let comparison = comparison.with_truth(truth);
         match data.op {
             _ if function[left].ty.scalar.is_float() => own,
-            _ if value == left => own.given(comparison, self.of(function, right), data.ty.scalar),
+            _ if value == left => own.given(comparison, self.of_number(function, right), data.ty.scalar),
             Op::Binary(op) if data.args[0] == left => {
                 let narrowed = self.given(function, left, condition, truth);
-                narrowed.apply(op, self.of(function, data.args[1]), data.ty.scalar).wrapped(data.ty.scalar).meet(own)
+                narrowed
+                    .apply(op, self.of_number(function, data.args[1]), data.ty.scalar)
+                    .wrapped(data.ty.scalar)
+                    .meet(own)
             }
             _ => own,
         }
@@ -129,7 +151,7 @@ impl<'a> RangeWalk<'a> {
     }
 
     pub fn of(&self, value: Value) -> Interval {
-        self.ranges.of(self.function, value)
+        self.ranges.of_number(self.function, value)
     }
 
     /// Whether `a >= b` is known, where their intervals may overlap.
@@ -174,7 +196,7 @@ impl<'a> RangeWalk<'a> {
         self.ranges.0[inst] = match (data.op, &data.args[..]) {
             (Op::Load(_), _) => self.objects.of(inst).and_then(|id| self.assumed.get(&Carrier::Memory(id)).copied()),
             (Op::Binary(BinaryOp::Sub | BinaryOp::SubWrap), &[a, b])
-                if !data.ty.scalar.is_signed() && self.is_at_least(a, b) =>
+                if data.ty.scalar.is_unsigned() && self.is_at_least(a, b) =>
             {
                 Some(self.of(a).apply(BinaryOp::Sub, self.of(b), data.ty.scalar).meet(Interval::of(data.ty.scalar)))
             }
@@ -235,6 +257,11 @@ impl<'a> RangeWalk<'a> {
             let Some(data) = pending.pop().map(|condition| &self.function[condition]) else { return };
             match (data.op, &data.args[..]) {
                 (Op::Binary(op), parts) if op == implies_both => pending.extend_from_slice(parts),
+                // One that fails tells nothing, since either side may be a NaN.
+                (Op::Compare(comparison), &[a, b]) if self.function[a].ty.scalar.is_float() && truth => {
+                    self.narrow(a, floats::given(self.of(a), comparison, self.of(b)), 0);
+                    self.narrow(b, floats::given(self.of(b), comparison.swapped(), self.of(a)), 0);
+                }
                 (Op::Compare(comparison), &[a, b]) if self.function[a].ty.scalar.is_integer() => {
                     let (comparison, ty) = (comparison.with_truth(truth), self.function[a].ty.scalar);
                     self.narrow(a, self.of(a).given(comparison, self.of(b), ty), MAX_SOURCE_DEPTH);
