@@ -24,7 +24,6 @@ pub use types::Type;
 
 use crate::scalar::{Bits, Scalar};
 use crate::interface::Interface;
-use crate::scalar::{Bits, Scalar};
 
 /// A point in the chain at which "well formed" has a meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
