@@ -27,17 +27,28 @@ pub fn narrowest(step: &Function) -> u32 {
     step.cpu.target().vectors.as_ref().map_or(u32::MAX, |vectors| vectors.narrowest)
 }
 
-pub fn cycles(step: &Function, regions: &Regions) -> f32 {
+pub struct Estimate {
+    pub cycles: f32,
+    /// The share of the work that is in blocks with vectors.
+    pub vector_share: f32,
+}
+
+pub fn estimate(step: &Function, regions: &Regions) -> Estimate {
     let cfg = Cfg::new(step);
     let frequencies = frequencies(step, &cfg);
-    let in_block = |&block: &Block| step[block].insts.iter().map(|&inst| work(step, inst)).sum::<f32>() + 1.0;
-    let work: f32 = cfg.order.iter().map(|block| frequencies[*block] * in_block(block)).sum();
-    let busy = (work + carrying(step)) / cost::weights(step).issue_width;
+    let (mut all, mut with_vectors) = (carrying(step), 0.0);
+    for &block in &cfg.order {
+        let insts = &step[block].insts;
+        let own = frequencies[block] * (insts.iter().map(|&inst| work(step, inst)).sum::<f32>() + 1.0);
+        all += own;
+        with_vectors += if insts.iter().any(|&inst| step[inst].ty.is_vector()) { own } else { 0.0 };
+    }
+    let busy = all / weights(step).issue_width;
     let is_usual = |block: Block| frequencies[block] > MIN_CRITICAL_SHARE;
     let path = CriticalPath::new(step, &cfg, is_usual, |inst| Some(latency(step, inst)));
     let waiting = path.recurrence + stalls(step, regions, &frequencies);
     // The two overlap, but never perfectly.
-    busy.max(waiting) + busy.min(waiting) / 2.0
+    Estimate { cycles: busy.max(waiting) + busy.min(waiting) / 2.0, vector_share: with_vectors / all }
 }
 
 fn work(step: &Function, value: Value) -> f32 {
@@ -89,20 +100,21 @@ fn latency(step: &Function, value: Value) -> f32 {
 /// The wait of a step that loads vectors from an array in which it stores scalars, or vectors at other places.
 fn stalls(step: &Function, regions: &Regions, frequencies: &Frequencies) -> f32 {
     let objects = Objects::new(step, regions);
-    let mut is_loaded_wide = index_vec![false; objects.all.len()];
-    // The share of steps with an access that does not line up with whole vectors.
-    let mut odd_share = index_vec![0.0f32; objects.all.len()];
+    // The shares of steps with a vector load, and with an access that does not line up with whole vectors.
+    let [mut wide_share, mut odd_share] = [(); 2].map(|()| index_vec![0.0f32; objects.all.len()]);
     for (block, data) in step.blocks.iter_enumerated() {
         for (inst, id) in data.insts.iter().filter_map(|&inst| Some((inst, objects.of(inst)?))) {
             let (ty, object) = (accessed_type(step, inst), &objects.all[id]);
             let is_load = step[inst].is_load();
             let is_shifted =
                 step[inst].op.address().is_some_and(|at| (at.offset - object.address.offset) % ty.size() > 0);
-            is_loaded_wide[id] |= is_load && ty.is_vector();
+            if is_load && ty.is_vector() {
+                wide_share[id] = wide_share[id].max(frequencies[block].min(1.0));
+            }
             if object.stores > 0 && (is_shifted || !is_load && !ty.is_vector()) {
                 odd_share[id] = odd_share[id].max(frequencies[block].min(1.0));
             }
         }
     }
-    STALL * objects.all.indices().filter(|&id| is_loaded_wide[id]).map(|id| odd_share[id]).fold(0.0, f32::max)
+    STALL * objects.all.indices().map(|id| odd_share[id].min(wide_share[id])).fold(0.0, f32::max)
 }

@@ -17,8 +17,8 @@ use super::{Remark, dce, gvn};
 use crate::l0::{Function, Op, Origin};
 use crate::target::Cpu;
 
-/// Estimates are rough, so a version must promise to take no more than this share of the time.
-const MARGIN: f32 = 0.88;
+/// Estimates are rough, so a version must promise to save this share of the time of what it changes.
+const MARGIN: f32 = 0.12;
 
 /// A step for the processor that its function names.
 pub struct Version {
@@ -48,14 +48,16 @@ pub fn versions(step: &Function, rival: Option<f32>, context: &mut Context) -> V
         }
         // What the best processor cannot pack, no other can.
         let Some(step) = pack(step, cpu, context, &mut refusals) else { break };
-        let cycles = cost::cycles(&step, &context.regions);
-        versions.wins |= rival.is_none_or(|rival| cycles <= MARGIN * rival);
-        packed.push((step, cycles));
+        let estimate = cost::estimate(&step, &context.regions);
+        versions.wins |= rival.is_none_or(|rival| estimate.cycles <= (1.0 - MARGIN) * rival);
+        packed.push((step, estimate));
     }
-    let mut best = if packed.is_empty() { 0.0 } else { cost::cycles(step, &context.regions) };
+    let mut best = if packed.is_empty() { 0.0 } else { cost::estimate(step, &context.regions).cycles };
     let mut baseline = best;
-    for (step, cycles) in packed.into_iter().rev() {
-        if cycles > MARGIN * best && !context.options.eager || step.cpu != named && !versions.wins {
+    for (step, cost::Estimate { cycles, vector_share }) in packed.into_iter().rev() {
+        // A wider version is one more copy of the whole step, so it is judged on the whole.
+        let (saving, changed) = (best - cycles, if step.cpu == named { vector_share * cycles } else { cycles });
+        if saving <= MARGIN * (saving + changed) && !context.options.eager || step.cpu != named && !versions.wins {
             continue;
         }
         best = cycles;
@@ -81,6 +83,7 @@ fn pack(step: &Function, cpu: Cpu, context: &mut Context, refusals: &mut Vec<Rem
         *refusals = found;
     }
     let mut step = straight::pack(widened.as_ref().unwrap_or(step), cpu, context).or(widened)?;
+    step.insts().find(|&inst| step[inst].ty.is_vector())?;
     step.cpu = cpu;
     sink::folds(&mut step);
     extracts::through_memory(&mut step, context);

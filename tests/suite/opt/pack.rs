@@ -91,6 +91,17 @@ steps! {
         for k in 0..260 { total += level[k] as% u8 as u64 }  emit(out(sum, total))";
     window_at_an_offset: PACKED, "sum: f32", "line: [f32; 600]  sums: [f32; 300]",
         "line[b] = v  for k: u32 in 0..300 { sums[k] += line[k + x as% u8 as u32] }  emit(out(sums[b]))";
+    narrow_reductions: PACKED, "sum: u32, low: u16, high: i8, any: u8", "mv: [u16; 200]  heat: [i8; 200]",
+        "mv[b % 200] = x as% u16  heat[b % 200] = x as% i8  let sum: u32 = 0  let low: u16 = 65535  let high: i8 = -128
+        let any: u8 = 0
+        for k in 0..200 { sum += mv[k] as u32  low = min(low, mv[k] +% 9)  high = max(high, heat[k] *% 3)
+            if heat[k] > 120 { any |= 1 }  heat[k] -%= heat[k] >> 3 }
+        emit(out(sum, low, high, any))";
+    rows_of_a_constant_matrix: PACKED, "error: f32", "past: [f32; 6]",
+        "past[b % 6] = v  let error: f32 = 0
+        for j in 0..14 { let sum: f32 = 0.5  for k in 0..6 { sum += (SQUARES[j + k] as f32 * 0.01 - 1.5) * past[k] }
+            error += max(sum, 0.0) * sum }
+        past[0] = 1.0 / (error + 1.0)  emit(out(error))";
     swaps_from_both_ends: PACKED, "y: i32", "left: [i32; 16]  right: [i32; 18]",
         "left[b % 16] = x  right[b % 18] ^= x
         for k in 0..16 { let t = left[k]  left[k] = right[k + 2] +% x  right[15 - k] = t }
@@ -122,6 +133,20 @@ fn the_first_iteration_to_fault_is_the_one_reported() {
     let source =
         program("up: u32", "up: [u32; 300] = [4_000_000_000; 300]  down: [i32; 300] = [-2_000_000_000; 300]", body);
     agree(&source, &rows(), PACKED).exits(3).says("fault[overflow]");
+}
+
+/// The distances are zeros of both signs, of which `min` keeps the first.
+#[test]
+fn a_chain_of_float_minima_keeps_its_order_and_its_nans() {
+    let body = "let least: f32 = 9
+        for k in 0..18 {
+            if x == SQUARES[k] as i32 { emit(out(-1)) }
+            let d = (v - k as f32 * 0.25) * (last + k as f32 * 0.125 + 3.0)
+            least = min(least, d * max(d * d * (d + 2.0) - 1.0, 0.0) * 0.0)
+        }
+        last = sqrt(abs(last + x as f32))  emit(out(least))";
+    let outcome = agree(&program("least: f32", "last: f32", body), &rows(), PACKED).success();
+    assert!(["\n0.0\n", "\n-0.0\n", "\nNaN\n"].iter().all(|cell| outcome.stdout.contains(cell)));
 }
 
 #[test]

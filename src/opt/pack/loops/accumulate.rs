@@ -32,7 +32,7 @@ impl LoopBody<'_> {
     fn find_search(&mut self, index: usize) -> Option<()> {
         let (step, Accumulator { param, position, .. }) = (self.step, &self.accumulators[index]);
         let (param, next) = (*param, self.next(*position));
-        let update = self.unless_nan(next).unwrap_or(next);
+        let update = lanes::unless_nan(step, next).map_or(next, |(_, update)| update);
         let (Op::Binary(op), &[x, y]) = (step[update].op, &step[update].args[..]) else { return None };
         let (beats, candidate) = match op {
             Lesser if x == param => (Comparison::Lt, y),
@@ -66,13 +66,6 @@ impl LoopBody<'_> {
         Some(())
     }
 
-    /// What a value is unless some operand is a NaN, as with `min` and `max`.
-    fn unless_nan(&self, value: Value) -> Option<Value> {
-        let step = self.step;
-        let (Op::Select, &[test, nan, otherwise]) = (step[value].op, &step[value].args[..]) else { return None };
-        (step[test].op == Op::Compare(Comparison::Ne) && step[test].args[..] == [nan, nan]).then_some(otherwise)
-    }
-
     /// Checks an instruction that uses an accumulator, and gives the accumulator that it belongs to.
     pub(super) fn accumulate(&mut self, value: Value, index: usize) -> Result<usize, &'static str> {
         let (inst, accumulator) = (&self.step[value], &self.accumulators[index]);
@@ -83,7 +76,7 @@ impl LoopBody<'_> {
             if !accumulator.users.contains(&value) || partials != 1 + usize::from(is_follower) {
                 return Err(NEEDS_LAST_ITERATION);
             }
-            if self.unless_nan(value).is_some() {
+            if lanes::unless_nan(self.step, value).is_some() {
                 self.avoid(Hazard::Truth(inst.args[0], true));
             }
             return Ok(index);

@@ -59,10 +59,11 @@ impl VectorLoop<'_, '_> {
         let (body, start) = (self.body, values[self.body.count.position]);
         let mut first = Args::from_slice(&[start]);
         for accumulator in &body.accumulators {
-            let ty = lanes::vector(body.step[accumulator.param].ty.scalar, self.lanes);
+            let scalar = body.step[accumulator.param].ty.scalar;
+            let ty = lanes::vector(scalar, self.lanes);
             first.push(match accumulator.kind {
                 Accumulation::Fold(Some(op)) => {
-                    self.b.constant(ty, identity(op, ty.scalar).expect("a fold has an identity"))
+                    self.b.constant(ty, identity(op, scalar).expect("a fold has an identity"))
                 }
                 _ => self.b.splat_to(values[accumulator.position], self.lanes),
             });
@@ -178,6 +179,7 @@ impl VectorLoop<'_, '_> {
             *value = match accumulators[leader].kind {
                 Accumulation::Fold(Some(op)) => {
                     let folded = b.fold_lanes(op, partials[index]);
+                    let folded = b.convert(folded, b.ty(*value).scalar);
                     b.binary(op, *value, folded)
                 }
                 Accumulation::Extreme { update, beats, .. } if let Op::Binary(op) = self.body.step[update].op => {
@@ -187,7 +189,8 @@ impl VectorLoop<'_, '_> {
                     let numbers = b.select(is_beaten, never, numbers[leader]);
                     let first = b.spread_across(Min, numbers);
                     let is_first = b.compare(Comparison::Eq, numbers, first);
-                    chosen_lane(b, is_first, partials[index])
+                    let chosen = chosen_lane(b, is_first, partials[index]);
+                    b.convert(chosen, b.ty(*value).scalar)
                 }
                 _ => unreachable!("the body has been checked"),
             };

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::body::{Evolution, LoopBody};
 use super::hazard::Hazard;
+use crate::l0::analysis::Interval;
 use crate::l0::{Args, Inst, Op, Type, Value};
 use crate::opt::edit::Builder;
 use crate::opt::memory::index_length;
@@ -39,14 +40,14 @@ impl Iterations<'_, '_> {
             }
             (_, Op::Load(address), Some(index)) => {
                 let lowest = self.lowest(index);
-                let loaded = self.b.load(lanes::vector(inst.ty.scalar, self.lanes), address, Some(lowest));
+                let loaded = self.b.load_lanes(inst.ty.scalar, self.lanes, address, Some(lowest));
                 let loaded = self.align(loaded, index);
                 self.vectors.insert(value, loaded);
             }
             (_, Op::Store(address), Some(index)) => {
                 let (stored, lowest) = (self.vector(inst.args[0]), self.lowest(index));
                 let stored = self.align(stored, index);
-                self.b.store(address, Some(lowest), stored);
+                self.b.store_lanes(self.body.step[inst.args[0]].ty.scalar, stored, address, Some(lowest));
             }
             _ => {}
         }
@@ -92,7 +93,7 @@ impl Iterations<'_, '_> {
             _ => {
                 let origin = std::mem::replace(&mut self.b.origin, inst.origin);
                 let args: Args = inst.args.iter().map(|&arg| self.vector(arg)).collect();
-                let vector = self.b.build(unchecked(inst), lanes::vector(inst.ty.scalar, self.lanes), &args);
+                let vector = self.b.lanewise(unchecked(inst), inst.ty.scalar, &args);
                 self.b.origin = origin;
                 vector
             }
@@ -111,13 +112,14 @@ impl Iterations<'_, '_> {
             }
             Hazard::Outside(value, allowed) => {
                 let vector = self.vector(value);
-                let bits = self.b.convert(vector, inst.ty.scalar.unsigned());
-                let above_least = self.b.binary_with(SubWrap, bits, allowed.low);
-                self.b.compare_with(Gt, above_least, allowed.high - allowed.low)
+                self.outside(vector, allowed)
             }
             Hazard::Overflow(_) => {
                 let ([x, y], adds) = ([0, 1].map(|side| self.vector(inst.args[side])), inst.op == Op::Binary(Add));
                 let result = self.b.binary(if adds { AddWrap } else { SubWrap }, x, y);
+                if self.b.ty(result).scalar != inst.ty.scalar {
+                    return self.outside(result, Interval::of(inst.ty.scalar));
+                }
                 // The result moves away from `x` in the wrong direction just when it wraps.
                 let moves_back = self.b.compare(if adds { Lt } else { Gt }, result, x);
                 if !inst.ty.scalar.is_signed() {
@@ -127,6 +129,12 @@ impl Iterations<'_, '_> {
                 self.b.binary(Xor, moves_back, is_negative)
             }
         }
+    }
+
+    fn outside(&mut self, vector: Value, allowed: Interval) -> Value {
+        let bits = self.b.convert(vector, self.b.ty(vector).scalar.unsigned());
+        let above_least = self.b.binary_with(SubWrap, bits, allowed.low);
+        self.b.compare_with(Gt, above_least, allowed.high - allowed.low)
     }
 
     /// The type of the numbers that tell iterations apart.

@@ -9,7 +9,7 @@ use super::refusal::Refusal;
 use crate::l0::{Op, Regions, Value};
 use crate::opt::memory::{accessed_type, index_length};
 use crate::opt::pack::cost::narrowest;
-use crate::opt::pack::lanes::{MIN_LANE_SIZE, has_vector_form};
+use crate::opt::pack::lanes::{MIN_LANE_SIZE, has_vector_form, holder};
 use crate::opt::pack::location::{Location, share_bytes};
 use crate::scalar::Scalar;
 use crate::target::Cpu;
@@ -94,38 +94,28 @@ fn independent_iterations(body: &LoopBody, regions: &Regions) -> Result<usize, R
 
 /// Every value that is needed as a vector must have that form, and their types limit the number of lanes.
 fn fitting_lanes(body: &LoopBody, cpu: Cpu) -> Result<RangeInclusive<usize>, Refusal> {
-    let (step, is_reversed) = (body.step, body.is_reversed());
-    let (mut least, mut most) = (2, cpu.vector_size() / MIN_LANE_SIZE);
-    // Each with whether its user takes narrow lanes, which are only loaded, converted and stored.
-    let mut pending: Vec<_> = body.roots().into_iter().map(|root| (root, step[root].is_store())).collect();
-    let mut seen = FxHashSet::default();
-    while let Some((value, may_be_narrow)) = pending.pop() {
-        if !seen.insert((value, may_be_narrow)) {
+    let (step, mut least, mut most) = (body.step, 2, cpu.vector_size() / MIN_LANE_SIZE);
+    let (mut pending, mut seen) = (body.roots(), FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        if !seen.insert(value) {
             continue;
         }
         let (inst, form) = (&step[value], body.form(value));
-        let index = inst.place().filter(|_| form == Evolution::Varying);
-        let scalar = if index.is_some() { accessed_type(step, value).scalar } else { inst.ty.scalar };
-        if scalar != Scalar::Bool || index.is_some() {
-            let only_moves = match index {
-                Some(index) => (body.stride(index) < 0) == is_reversed && scalar != Scalar::Bool,
-                None => inst.op == Op::Convert && form == Evolution::Varying,
-            };
-            if scalar.size() < 4 && !(may_be_narrow && only_moves) {
-                return Err(Refusal(inst.origin, "this has fewer than 32 bits"));
+        let is_access = inst.place().is_some() && form == Evolution::Varying;
+        match holder(if is_access { accessed_type(step, value) } else { inst.ty }.scalar) {
+            Scalar::Bool if is_access => return Err(Refusal(inst.origin, "this is an array of bools")),
+            Scalar::Bool => {}
+            lane => {
+                (least, most) = (least.max(narrowest(step) / lane.size()), most.min(cpu.vector_size() / lane.size()))
             }
-            (least, most) = (
-                least.max(narrowest(step) / scalar.size().max(MIN_LANE_SIZE)),
-                most.min(cpu.vector_size() / scalar.size()),
-            );
         }
         let is_fixed = inst.args.last().is_some_and(|&last| step.as_constant(last).is_some());
         match inst.op {
             _ if form == Evolution::Steady || body.is_counted(value) => {}
             Op::Param | Op::Load(_) => {}
-            Op::Store(_) => pending.push((inst.args[0], true)),
+            Op::Store(_) => pending.push(inst.args[0]),
             op if inst.can_fault() || matches!(op, Op::Within(_)) || has_vector_form(step, value, cpu, is_fixed) => {
-                pending.extend(inst.args.iter().map(|&arg| (arg, op == Op::Convert && scalar.size() >= 4)))
+                pending.extend_from_slice(&inst.args)
             }
             _ => return Err(Refusal(inst.origin, "this operation has no vector form")),
         }

@@ -16,7 +16,7 @@ use super::schedule::{Schedule, Scheduled};
 use super::survey::{Bundle, Survey};
 use crate::l0::{Address, Args, Block, Function, Op, Terminator, Type, Value};
 use crate::opt::edit::Builder;
-use crate::opt::memory::index_length;
+use crate::opt::memory::{accessed_type, index_length};
 use crate::opt::pack::lanes;
 use crate::scalar::{Comparison, Scalar};
 
@@ -211,7 +211,8 @@ impl Generator<'_> {
         match self.plan.homes[value].filter(|home| self.is_usable(home.0)) {
             Some((id, lane)) => {
                 let vector = self.build(id);
-                self.b.build(Op::Extract(lane as u8), self.survey.step[value].ty, &[vector])
+                let held = self.b.build(Op::Extract(lane as u8), self.b.ty(vector).scalar.into(), &[vector]);
+                self.b.convert(held, self.survey.step[value].ty.scalar)
             }
             None => self.compute(value),
         }
@@ -232,14 +233,35 @@ impl Generator<'_> {
         result
     }
 
-    fn reduce(&mut self, &Reduction { op, ref vectors, ref scalars }: &Reduction) -> Value {
-        let mut parts: Vec<Value> = scalars.iter().map(|&leaf| self.scalar(leaf)).collect();
-        for alike in vectors.chunk_by(|a, b| a.len() == b.len()) {
-            let vectors: Vec<Value> = alike.iter().map(|leaves| self.vector(leaves)).collect();
-            let whole = vectors.into_iter().reduce(|a, b| self.b.binary(op, a, b));
-            parts.extend(whole.map(|whole| self.b.fold_lanes(op, whole)));
+    fn reduce(&mut self, &Reduction { op, ref parts }: &Reduction) -> Value {
+        let scalar = self.survey.step[parts[0][0]].ty.scalar;
+        let mut results = Vec::new();
+        if lanes::is_associative(op) {
+            let mut parts: Vec<_> = parts.iter().collect();
+            parts.sort_by_key(|part| part.len());
+            for alike in parts.chunk_by(|a, b| a.len() == b.len()) {
+                let values: Vec<Value> = alike.iter().map(|leaves| self.part(leaves)).collect();
+                let whole = values.into_iter().reduce(|a, b| self.b.binary(op, a, b)).expect("a chunk is not empty");
+                let folded = if alike[0].len() == 1 { whole } else { self.b.fold_lanes(op, whole) };
+                results.push(self.b.convert(folded, scalar));
+            }
+        } else {
+            // The chain's first operand stands in for the leaves that are NaNs, and loses no tie by it.
+            for leaves in parts {
+                let mut part = self.part(leaves);
+                if leaves.len() > 1 {
+                    let first = self.b.splat_to(results[0], leaves.len());
+                    let numbers = self.b.binary(op, first, part);
+                    part = self.b.first_extreme(op, numbers);
+                }
+                results.push(part);
+            }
         }
-        parts.into_iter().reduce(|a, b| self.b.binary(op, a, b)).expect("a reduction has leaves")
+        results.into_iter().reduce(|a, b| self.b.binary(op, a, b)).expect("a reduction has leaves")
+    }
+
+    fn part(&mut self, leaves: &[Value]) -> Value {
+        if let [leaf] = *leaves { self.scalar(leaf) } else { self.vector(leaves) }
     }
 
     fn vector(&mut self, lanes: &[Value]) -> Value {
@@ -292,7 +314,8 @@ impl Generator<'_> {
     fn pack(&mut self, lanes: &[Value]) -> Value {
         let (ty, scalars) = (self.type_of(lanes), lanes.iter().map(|&lane| self.scalar(lane)).collect::<Args>());
         if ty.scalar != Scalar::Bool {
-            return self.b.push(Op::Pack, ty, &scalars);
+            let held: Args = scalars.iter().map(|&scalar| self.b.held(scalar)).collect();
+            return self.b.push(Op::Pack, ty, &held);
         }
         let integer = if lanes.len() == 2 { Scalar::U64 } else { Scalar::U32 };
         let numbers: Args = scalars.iter().map(|&flag| self.b.convert(flag, integer)).collect();
@@ -312,10 +335,11 @@ impl Generator<'_> {
             PackKind::Operation { model, ref operands, opposed } => {
                 self.b.origin = step[model].origin;
                 let args: Args = operands.iter().map(|operand| self.vector(operand)).collect();
-                let own = self.b.build(step[model].op, self.type_of(&pack.lanes), &args);
+                let own = self.b.lanewise(step[model].op, step[model].ty.scalar, &args);
                 match opposite(step[model].op).filter(|_| opposed != 0) {
                     Some(op) => {
-                        let (other, count) = (self.b.binary(op, args[0], args[1]), pack.lanes.len() as u32);
+                        let (other, count) =
+                            (self.b.lanewise(Op::Binary(op), step[model].ty.scalar, &args), pack.lanes.len() as u32);
                         self.b.shuffle(own, other, |lane| lane + count * u32::from(opposed >> lane & 1))
                     }
                     None => own,
@@ -336,12 +360,13 @@ impl Generator<'_> {
                 if let Op::Within(_) = self.b.function[least].op { self.b.function[least].args[0] } else { least };
             self.b.within(least, index_length(step, greatest) - last as u32)
         });
+        let scalar = accessed_type(step, accesses[0]).scalar;
         match step[accesses[0]].op {
             Op::Store(address) => {
                 let stored = self.vector(&accesses.iter().map(|&store| step[store].args[0]).collect::<Bundle>());
-                self.b.store(address, index, stored)
+                self.b.store_lanes(scalar, stored, address, index)
             }
-            op => self.b.load(self.type_of(accesses), op.address().expect("it is a load"), index),
+            op => self.b.load_lanes(scalar, accesses.len(), op.address().expect("it is a load"), index),
         }
     }
 }

@@ -1,9 +1,10 @@
 //! SLP vectorisation, after Larsen and Amarasinghe: packs like operations of one block into vectors.
 //!
-//! Seeds are carried arrays, stores to neighbouring places, records, and the leaves of integer reductions. Packs grow
-//! from them towards their operands, and then towards their users, for as long as that saves work. A pack of
-//! accesses is made only if the block's schedule admits it.
+//! Seeds are carried arrays, stores to neighbouring places, records, the leaves of reductions, and the copies of an
+//! expression that unrolling has made. Packs grow from them towards their operands, and then towards their users, for
+//! as long as that saves work. A pack of accesses is made only if the block's schedule admits it.
 
+mod chains;
 mod dependences;
 mod gather;
 mod generate;
@@ -28,6 +29,11 @@ pub fn pack(step: &Function, cpu: Cpu, context: &mut Context) -> Option<Function
     if !seeds::may_exist(step) || edit::size(step, step.blocks.indices()) > MAX_STEP_SIZE {
         return None;
     }
+    let mut step = step.clone();
+    if chains::split_off_nans(&mut step) {
+        dce::PASS.apply(&mut step, &mut Facts::default(), context);
+    }
+    chains::bring_together(&mut step);
     // Cells that are too many to carry as scalars may be few as vectors.
     let mut carrying = step.clone();
     if mem2reg::FOR_VECTORS.apply(&mut carrying, &mut Facts::default(), context)
@@ -36,7 +42,7 @@ pub fn pack(step: &Function, cpu: Cpu, context: &mut Context) -> Option<Function
     {
         return Some(packed);
     }
-    pack_as_it_is(step.clone(), cpu, context)
+    pack_as_it_is(step, cpu, context)
 }
 
 fn pack_as_it_is(step: Function, cpu: Cpu, context: &mut Context) -> Option<Function> {

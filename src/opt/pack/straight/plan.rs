@@ -30,11 +30,11 @@ pub enum PackKind {
     },
 }
 
-/// A tree of one associative operation, by its leaves.
+/// A tree of one operation, by its leaves.
 pub struct Reduction {
     pub op: BinaryOp,
-    pub vectors: Vec<Bundle>,
-    pub scalars: Vec<Value>,
+    /// Vectors and single leaves, in order.
+    pub parts: Vec<Bundle>,
 }
 
 pub struct PackPlan {

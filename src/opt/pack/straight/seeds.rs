@@ -1,7 +1,11 @@
 //! Finds the vectors from which packs grow, and makes a plan of those that pay.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
+use super::chains::MIN_LEAVES;
 use super::grow::{Grower, suit};
 use super::plan::{Pack, PackId, PackKind, PackPlan, Reduction};
 use super::survey::{Bundle, Survey};
@@ -18,8 +22,9 @@ use crate::target::Cpu;
 
 /// How often a plan is made again without the carried cells that did not pay.
 const ROUNDS: usize = 3;
-/// With fewer leaves than this, combining the lanes costs more than a vector saves.
-const MIN_LEAVES: usize = 8;
+/// Fewer copies of an expression than this, or those of a shallower one, do not pay for taking their vector apart.
+const MIN_COPIES: usize = 4;
+const MIN_COPIED_DEPTH: u32 = 4;
 /// The most users of a value that are searched for one like another lane's.
 const MAX_USERS: usize = 8;
 
@@ -28,7 +33,7 @@ pub fn may_exist(step: &Function) -> bool {
     let counts = |inst: &Value| match step[*inst].op {
         Op::Store(_) => MIN_LEAVES / 2,
         Op::Emit(_) if step[*inst].args.len() > 2 => MIN_LEAVES,
-        Op::Binary(op) => lanes::is_associative(op).into(),
+        Op::Binary(op) => (lanes::reduces(op) || step[*inst].ty.scalar.is_float()).into(),
         _ => 0,
     };
     step.carried.len() > 1 || step.insts().map(|inst| counts(&inst)).sum::<usize>() + 1 >= MIN_LEAVES
@@ -41,6 +46,13 @@ pub fn plan(survey: &Survey, cpu: Cpu, context: &Context) -> PackPlan {
     let mut plan = narrow.filter(|narrow| narrow.1 > saving).map_or(wide.plan, |narrow| narrow.0.plan);
     plan.reschedule(survey);
     plan
+}
+
+/// Whether a vector may be filled up with copies of its last lane.
+#[derive(Clone, Copy, PartialEq)]
+enum Padding {
+    None,
+    Repeated,
 }
 
 struct Sower<'a> {
@@ -62,11 +74,12 @@ impl<'a> Sower<'a> {
         for inst in survey.step.insts() {
             match survey.step[inst].op {
                 Op::Emit(_) => sower.record(inst),
-                Op::Binary(op) if lanes::is_associative(op) && !sower.is_inner(inst) => sower.reduction(op, inst),
+                Op::Binary(op) if lanes::reduces(op) && !sower.is_inner(inst) => sower.reduction(op, inst),
                 _ => {}
             }
         }
         sower.follow_users();
+        sower.copies();
         (sower.grower, sower.saving)
     }
 
@@ -76,20 +89,27 @@ impl<'a> Sower<'a> {
         [16, 8, 4, 2].into_iter().filter(move |&count| count <= most && lanes::holds(cpu, lanes::vector(scalar, count)))
     }
 
-    /// Offers `take` the widest vectors first, from the start of a run. Gives the values that it took in none.
+    /// Offers `take` the widest vectors first, from the start of a run. Gives the vectors that it took, and alone each
+    /// value that is in none.
     fn cut(
         &mut self,
         scalar: Scalar,
         mut run: &[Value],
+        padding: Padding,
         mut take: impl FnMut(&mut Self, &[Value]) -> bool,
-    ) -> Vec<Value> {
-        let mut left = Vec::new();
-        while !run.is_empty() {
-            let taken = self.widths(scalar).find(|&count| count <= run.len() && take(self, &run[..count]));
-            left.extend(taken.is_none().then_some(run[0]));
-            run = &run[taken.unwrap_or(1)..];
+    ) -> Vec<Bundle> {
+        let mut parts = Vec::new();
+        while let Some(&last) = run.last() {
+            let may_pad =
+                padding == Padding::Repeated && run.len() > 1 && self.widths(scalar).all(|it| it != run.len());
+            let widths = self.widths(scalar).filter(|&count| count <= run.len() * if may_pad { 2 } else { 1 });
+            let mut offers =
+                widths.map(|count| run.iter().copied().chain(std::iter::repeat(last)).take(count).collect());
+            let part: Bundle = offers.find(|lanes: &Bundle| take(self, lanes)).unwrap_or_else(|| run[..1].into());
+            run = &run[part.len().min(run.len())..];
+            parts.push(part);
         }
-        left
+        parts
     }
 
     /// Neighbouring carried cells that are of one array, or that are computed alike.
@@ -105,10 +125,10 @@ impl<'a> Sower<'a> {
         let mut vectors = Vec::new();
         for run in cells.chunk_by(adjoin).filter(|run| run.len() as u32 * step[run[0].1].ty.size() >= narrowest(step)) {
             let (is_array, params) = (array(run[0].0).is_some(), run.iter().map(|cell| cell.1).collect::<Vec<_>>());
-            let Some(scalar) = Some(step[params[0]].ty.scalar).filter(|&scalar| scalar != Scalar::Bool) else {
+            let Some(scalar) = Some(step[params[0]].ty.scalar).filter(|scalar| scalar.size() >= MIN_LANE_SIZE) else {
                 continue;
             };
-            self.cut(scalar, &params, |_, params| {
+            self.cut(scalar, &params, Padding::None, |_, params| {
                 let are_alike = |(_, results): &(Block, Bundle)| {
                     results[1..]
                         .iter()
@@ -164,7 +184,9 @@ impl<'a> Sower<'a> {
         for run in stores.chunk_by(|(_, a), (_, b)| a.0.distance_to(b.0) == Some(1) && scalar(a.1) == scalar(b.1)) {
             let run: Vec<Value> = run.iter().map(|(_, store)| store.1).collect();
             if scalar(run[0]) != Scalar::Bool {
-                self.cut(scalar(run[0]), &run, |sower, stores| sower.attempt(|grower| grower.pack(stores)));
+                self.cut(scalar(run[0]), &run, Padding::None, |sower, stores| {
+                    sower.attempt(|grower| grower.pack(stores))
+                });
             }
         }
     }
@@ -173,7 +195,7 @@ impl<'a> Sower<'a> {
         let (step, block) = (&self.survey.step, self.survey.spots[emit].block.expect("an instruction has a block"));
         let (fields, frequency) = (&step[emit].args[1..], self.survey.frequencies[block]);
         let ty = step[fields[0]].ty;
-        let fits = ty.scalar != Scalar::Bool && self.widths(ty.scalar).any(|count| count == fields.len());
+        let fits = ty.scalar.size() >= MIN_LANE_SIZE && self.widths(ty.scalar).any(|count| count == fields.len());
         let stores = work(step, emit) - weights(step).vector;
         if fits
             && fields.iter().all(|&field| step[field].ty == ty)
@@ -186,7 +208,11 @@ impl<'a> Sower<'a> {
     /// Whether only the same operation uses a value, so that it is within a tree of that.
     fn is_inner(&self, value: Value) -> bool {
         let (step, spots) = (&self.survey.step, &self.survey.spots);
-        let is_same = |user: Value| step[user].op == step[value].op && spots[user].block == spots[value].block;
+        let may_regroup = matches!(step[value].op, Op::Binary(op) if lanes::is_associative(op));
+        let is_same = |user: Value| {
+            (step[user].op, spots[user].block) == (step[value].op, spots[value].block)
+                && (may_regroup || step[user].args[0] == value)
+        };
         matches!(spots[value].users[..], [user] if is_same(user) && self.grower.plan.is_free(user))
             && !spots[value].is_passed
             && self.grower.plan.is_free(value)
@@ -194,6 +220,7 @@ impl<'a> Sower<'a> {
 
     fn reduction(&mut self, op: BinaryOp, root: Value) {
         let (survey, step) = (self.survey, &self.survey.step);
+        // The leaves are found from the last to the first.
         let (mut pending, mut inner, mut leaves) = (step[root].args.to_vec(), Vec::new(), Vec::new());
         while let Some(value) = pending.pop() {
             if self.is_inner(value) {
@@ -207,37 +234,66 @@ impl<'a> Sower<'a> {
         if leaves.len() < MIN_LEAVES || ty.is_vector() || !self.grower.plan.is_free(root) {
             return;
         }
-        // Lanes of one pack come together, and the others in the order in which they are computed.
-        leaves
-            .sort_by_key(|&leaf| (self.grower.plan.homes[leaf], survey.spots[leaf].block, survey.spots[leaf].position));
-        inner.iter().chain([&root]).for_each(|&node| self.grower.plan.is_absorbed[node] = true);
-        let (first, saved_before, frequency) =
-            (self.grower.plan.packs.next_idx(), self.saving, survey.frequencies[block]);
-        let mut vectors: Vec<Bundle> = Vec::new();
-        let width = if ty.scalar == Scalar::Bool { Scalar::U32 } else { ty.scalar };
-        let scalars = self.cut(width, &leaves, |sower, leaves| {
-            let is_new_width = vectors.last().is_none_or(|last| last.len() != leaves.len());
-            let combining = if is_new_width {
-                weights(step).lane_move + 2.0 * weights(step).vector * leaves.len().ilog2() as f32
-            } else {
-                weights(step).vector
-            };
-            let extracts = if sower.grower.plan.by_lanes.contains_key(leaves) { weights(step).lane_move } else { 0.0 };
-            let saving = frequency * ((1.0 + extracts) * leaves.len() as f32 - combining);
-            let is_taken = sower.attempt(|grower| {
-                let growth = if extracts > 0.0 { 0.0 } else { grower.pack(leaves)? };
-                Some(saving + growth)
-            });
-            vectors.extend(is_taken.then(|| Bundle::from_slice(leaves)));
-            is_taken
-        });
-        self.grower.plan.is_absorbed[root] = false;
-        if vectors.is_empty() {
-            inner.iter().for_each(|&node| self.grower.plan.is_absorbed[node] = false);
-            self.grower.plan.truncate(first);
-            self.saving = saved_before;
+        if lanes::is_associative(op) {
+            // Lanes of one pack come together, and the others in the order in which they are computed.
+            let order =
+                |&leaf: &Value| (self.grower.plan.homes[leaf], survey.spots[leaf].block, survey.spots[leaf].position);
+            leaves.sort_by_key(order);
         } else {
-            self.grower.plan.reductions.insert(root, Reduction { op, vectors, scalars });
+            leaves.reverse();
+        }
+        inner.iter().chain([&root]).for_each(|&node| self.grower.plan.is_absorbed[node] = true);
+        let (first, leaves) = leaves.split_at(usize::from(!lanes::is_associative(op)));
+        let mut parts: Vec<Bundle> = first.chunks(1).map(Bundle::from_slice).collect();
+        parts.extend(self.pack_leaves(op, leaves, survey.frequencies[block]));
+        self.grower.plan.is_absorbed[root] = false;
+        if parts.iter().all(|part| part.len() == 1) {
+            inner.iter().for_each(|&node| self.grower.plan.is_absorbed[node] = false);
+        } else {
+            self.grower.plan.reductions.insert(root, Reduction { op, parts });
+        }
+    }
+
+    fn pack_leaves(&mut self, op: BinaryOp, leaves: &[Value], frequency: f32) -> Vec<Bundle> {
+        let (weights, scalar) = (weights(&self.survey.step), self.survey.step[leaves[0]].ty.scalar);
+        let is_idempotent = !matches!(op, BinaryOp::AddWrap | BinaryOp::MulWrap | BinaryOp::Xor);
+        let (padding, mut width) = (if is_idempotent { Padding::Repeated } else { Padding::None }, 0);
+        self.cut(if scalar == Scalar::Bool { Scalar::U32 } else { scalar }, leaves, padding, |sower, leaves| {
+            // Vectors of one width are combined before their lanes are, unless their order matters.
+            let folding = weights.lane_move + 2.0 * weights.vector * leaves.len().ilog2() as f32;
+            let combining = if width == leaves.len() && lanes::is_associative(op) { weights.vector } else { folding };
+            let is_packed = sower.grower.plan.by_lanes.contains_key(leaves);
+            let extracts = if is_packed { weights.lane_move } else { 0.0 };
+            let saving = frequency * ((1.0 + extracts) * leaves.len() as f32 - combining);
+            let is_taken = sower.attempt(|grower| Some(saving + if is_packed { 0.0 } else { grower.pack(leaves)? }));
+            width = if is_taken { leaves.len() } else { width };
+            is_taken
+        })
+    }
+
+    /// Packs the copies of one expression of the source, though their users are scalar. Those that are equally deep in
+    /// their block cannot need each other. The deepest come first, as their packs take in those below them.
+    fn copies(&mut self) {
+        let (survey, step) = (self.survey, &self.survey.step);
+        let mut classes = FxHashMap::<_, Vec<Value>>::default();
+        for inst in step.insts().filter(|&inst| survey.spots[inst].depth >= MIN_COPIED_DEPTH) {
+            let (data, spot) = (&step[inst], &survey.spots[inst]);
+            if matches!(data.op, Op::Binary(_) | Op::Unary(_))
+                && data.ty.scalar.size() >= MIN_LANE_SIZE
+                && !survey.is_pinned(inst)
+            {
+                classes.entry((spot.block, spot.depth, data.origin, data.op, data.ty)).or_default().push(inst);
+            }
+        }
+        let mut classes: Vec<_> = classes.into_values().filter(|class| class.len() >= MIN_COPIES).collect();
+        classes.sort_by_key(|class| (Reverse(survey.spots[class[0]].depth), class[0]));
+        for mut class in classes {
+            let (ty, block) = (step[class[0]].ty, survey.spots[class[0]].block.expect("an instruction has a block"));
+            class.retain(|&copy| self.grower.plan.is_free(copy) && !ty.is_vector());
+            let extract = weights(step).lane_move * survey.frequencies[block];
+            self.cut(ty.scalar, &class, Padding::Repeated, |sower, lanes| {
+                sower.attempt(|grower| Some(grower.pack(lanes)? - extract * lanes.len() as f32))
+            });
         }
     }
 

@@ -28,7 +28,7 @@ pub struct Spot {
     /// Among the block's instructions, or among its parameters.
     pub position: usize,
     /// The longest chain of the block's instructions that ends in it.
-    depth: u32,
+    pub depth: u32,
     /// Without `Bind`s.
     pub users: SmallVec<[Value; 2]>,
     /// Whether a terminator uses it.
