@@ -10,6 +10,7 @@ use l1c::{header, interface, object, opt};
 use super::chain::{accepted, adapted, compile, emitted, lines};
 use super::generate::{self, Family};
 use super::isolate::{Board, Finding};
+use super::model::Model;
 use super::native::Image;
 use super::session::{Foreign, Session};
 use super::trace::Calls;
@@ -61,7 +62,9 @@ const ODD_TOKENS: &[&str] = &[
 
 /// The text of a generated program or of its unit, with a few tokens or lines changed.
 pub fn damaged(language: Language, seed: u64) -> Result<String, Finding> {
-    let mut text = generate::program([Family::Mixed, Family::Kernel][seed as usize % 2], seed, false);
+    let family = [Family::Mixed, Family::Kernel].get(seed as usize % 3);
+    let mut text =
+        family.map_or_else(|| Model::new(seed, &[]).source, |&family| generate::program(family, seed, false));
     if language == Language::L0 {
         let unit = accepted(&text)?;
         text = text::write_unit(&unit, &Provenance { path: "fuzz.l1".into(), ..Provenance::default() });
@@ -122,8 +125,8 @@ pub fn check(language: Language, text: &str, seed: u64, board: &mut Board) -> Re
     let mut image = Image::new(&built, &code);
     for (index, core) in built.interface.cores.iter().enumerate().filter(|&(index, _)| is_quick(&unit, index)) {
         let interface = &built.interface;
-        let input = core.input().map(|stream| generate::records(seed, &interface.streams[stream], interface, 40));
-        let session = Session { interface, core, input: &input.unwrap_or_default(), seed, cuts: seed, recovers: false };
+        let inputs = generate::inputs(seed, core, interface, 40);
+        let session = Session { interface, core, inputs: &inputs, seed, cuts: seed, recovers: false };
         let mut machine = Machine::new(&unit.cores[index], interface, index, Foreign(interface, Calls::default()));
         machine.fuel = 100 * MAX_OPERATIONS;
         // A unit may read what it has not written, so only a source's results are sure to be the same. And a unit's
@@ -144,7 +147,9 @@ fn is_quick(unit: &Unit, index: usize) -> bool {
     let steps = if let interface::Clock::Steps(steps) = core.clock { steps } else { 1 };
     let work = verify::most_operations(&unit.cores[index]).into_iter().max().unwrap_or(0);
     let room = core.writes.iter().map(|written| written.room()).max().unwrap_or(0);
-    core.size < MAX_STATE && room < 1000 && work.saturating_mul(steps) < MAX_OPERATIONS
+    // A timer may have to tick for ever between two records.
+    let has_timer = core.clock.streams().any(|merged| merged.period.is_some());
+    !has_timer && core.size < MAX_STATE && room < 1000 && work.saturating_mul(steps) < MAX_OPERATIONS
 }
 
 /// Writes the object and the header, which read the names and origins that the passes do not.
@@ -154,7 +159,6 @@ fn describe(unit: &Unit, code: &l1c::code::Code) -> Result<(), Finding> {
     let descriptor = l1c::descriptor::encode(&unit.interface, Default::default());
     let options = object::Options {
         prefix: &prefix,
-        source_path: "fuzz.l1",
         folder: "/",
         debug: true,
         descriptor: Some(&descriptor),

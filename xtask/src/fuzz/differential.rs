@@ -9,10 +9,11 @@ use l1c::l0::{self, Bias, Checkpoint, Terminator, Unit, verify};
 use l1c::opt;
 use l1c::target::{Cpu, OptLevel};
 
-use super::chain::{accepted, adapted, compile};
+use super::chain::{accepted, adapted, check_formatting, compile};
 use super::expectation::Expectation;
 use super::generate;
 use super::isolate::{Board, Finding};
+use super::model::Model;
 use super::native::{Image, processor};
 use super::pages::Guarded;
 use super::session::{Foreign, Session};
@@ -26,10 +27,12 @@ const FUEL: u64 = 50_000_000;
 const INPUTS: [(usize, u64); 4] = [(150, 12_000), (200, 60_000), (500, 150_000), (2500, 300_000)];
 
 /// A program, and what decides its input and its builds.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Case {
     pub source: String,
     pub seed: u64,
+    /// If the source has a model, the pieces that were cut from it.
+    pub cuts: Option<Vec<u32>>,
     /// The most that an input may have.
     pub records: usize,
     /// The one build to try, by its number, and then only against the interpreter. Otherwise all are tried.
@@ -62,7 +65,12 @@ impl std::ops::AddAssign for Tally {
 
 impl Case {
     pub fn new(source: String, seed: u64) -> Case {
-        Case { source, seed, records: usize::MAX, build: None }
+        Case { source, seed, cuts: None, records: usize::MAX, build: None }
+    }
+
+    pub fn modelled(seed: u64, cuts: Vec<u32>) -> Case {
+        let source = Model::new(seed, &cuts).source;
+        Case { cuts: Some(cuts), ..Case::new(source, seed) }
     }
 
     /// The reference, which is a recoverable `-O0`; a plain `-O2`; and one of the other kinds. One of the last two
@@ -88,9 +96,16 @@ impl Case {
     pub fn check(&self, board: &mut Board, buffers: &mut Vec<Guarded>) -> Result<Tally, Finding> {
         board.post("emission");
         let unit = self.unit()?;
-        let interpreted = if self.build.is_some() { INPUTS.len() } else { 1 };
+        if self.seed % 16 == 5 {
+            check_formatting(&self.source)?;
+        }
+        let interpreted = if self.build.is_some() && self.cuts.is_none() { INPUTS.len() } else { 1 };
         let mut expectations =
             self.expect(&unit, 0..interpreted, |index, session| interpret_emitted(&unit, index, session))?;
+        if let Some(cuts) = &self.cuts {
+            let model = Model::new(self.seed, cuts);
+            expectations.iter().try_for_each(|expectation| model.check(&unit.interface, expectation))?;
+        }
         let mut tally = Tally { programs: 1, ..Tally::default() };
         for (number, options) in self.builds().into_iter().enumerate() {
             if self.build.is_some_and(|only| only != number) {
@@ -155,7 +170,7 @@ impl Case {
         Ok("the back end: the interpreter agrees after every pass".into())
     }
 
-    fn unit(&self) -> Result<Unit, Finding> {
+    pub fn unit(&self) -> Result<Unit, Finding> {
         let mut unit = accepted(&self.source)?;
         if self.seed % 8 == 3 {
             bias_branches(&mut unit, &mut Rng::with_seed(self.seed));
@@ -164,7 +179,7 @@ impl Case {
     }
 
     /// Some of the [`INPUTS`] for each core, with what an oracle makes of them.
-    fn expect(
+    pub fn expect(
         &self,
         unit: &Unit,
         inputs: std::ops::Range<usize>,

@@ -7,6 +7,7 @@ mod differential;
 mod expectation;
 mod generate;
 mod isolate;
+mod model;
 mod native;
 mod pages;
 mod session;
@@ -23,6 +24,7 @@ use damage::Language;
 use differential::{Case, Tally};
 use generate::Family;
 use isolate::{Board, Finding, isolate};
+use model::Model;
 use pages::Guarded;
 
 use crate::Outcome;
@@ -76,21 +78,25 @@ enum Kind {
     Kernel,
     Loops,
     Monitor,
+    Values,
 }
 
 impl Kind {
     fn of(seed: u64) -> Kind {
         match fastrand::Rng::with_seed(!seed).u32(..100) {
-            0..26 => Kind::Mixed,
-            26..62 => Kind::Kernel,
-            62..86 => Kind::Loops,
-            _ => Kind::Monitor,
+            0..18 => Kind::Mixed,
+            18..45 => Kind::Kernel,
+            45..63 => Kind::Loops,
+            63..75 => Kind::Monitor,
+            _ => Kind::Values,
         }
     }
 
-    fn program(self, seed: u64) -> String {
-        let family = [Family::Mixed, Family::Kernel, Family::Loops, Family::Monitor][self as usize];
-        generate::program(family, seed, true)
+    fn case(self, seed: u64) -> Case {
+        match [Family::Mixed, Family::Kernel, Family::Loops, Family::Monitor].get(self as usize) {
+            Some(&family) => Case::new(generate::program(family, seed, true), seed),
+            None => Case::modelled(seed, Vec::new()),
+        }
     }
 }
 
@@ -147,24 +153,28 @@ pub fn run(options: Options) -> Outcome {
 }
 
 impl Target {
-    fn text(&self, seed: u64) -> Result<String, Finding> {
-        match self {
-            Target::Generated(kind) => Ok(kind.unwrap_or_else(|| Kind::of(seed)).program(seed)),
-            Target::Given(source) => Ok(source.clone()),
-            Target::Damaged(language) => damage::damaged(*language, seed),
-        }
+    fn case(&self, seed: u64) -> Result<Case, Finding> {
+        Ok(match self {
+            Target::Generated(kind) => kind.unwrap_or_else(|| Kind::of(seed)).case(seed),
+            Target::Given(source) => Case::new(source.clone(), seed),
+            Target::Damaged(language) => Case::new(damage::damaged(*language, seed)?, seed),
+        })
     }
 
-    fn check(&self, text: String, seed: u64, board: &mut Board, buffers: &mut Vec<Guarded>) -> Result<Tally, Finding> {
-        let Target::Damaged(language) = *self else { return Case::new(text, seed).check(board, buffers) };
-        let accepted = damage::check(language, &text, seed, board)?.into();
+    fn text(&self, seed: u64) -> Result<String, Finding> {
+        self.case(seed).map(|case| case.source)
+    }
+
+    fn check(&self, case: &Case, board: &mut Board, buffers: &mut Vec<Guarded>) -> Result<Tally, Finding> {
+        let Target::Damaged(language) = *self else { return case.check(board, buffers) };
+        let accepted = damage::check(language, &case.source, case.seed, board)?.into();
         Ok(Tally { programs: 1, accepted, ..Tally::default() })
     }
 
     fn until_finding(&self, seeds: Range<u64>, board: &mut Board) -> Result<Tally, Finding> {
         let (mut tally, mut buffers) = (Tally::default(), Vec::new());
         for seed in seeds {
-            let outcome = self.text(seed).and_then(|text| self.check(text, seed, board, &mut buffers));
+            let outcome = self.case(seed).and_then(|case| self.check(&case, board, &mut buffers));
             tally +=
                 outcome.map_err(|finding| Finding { kind: format!("seed {seed}: {}", finding.kind), ..finding })?;
         }
@@ -176,7 +186,7 @@ impl Target {
         let outcome = isolate(MAX_SECONDS, |board| {
             let (mut tally, mut findings, mut buffers) = (Tally::default(), Vec::new(), Vec::new());
             for seed in seeds.clone() {
-                match self.text(seed).and_then(|text| self.check(text, seed, board, &mut buffers)) {
+                match self.case(seed).and_then(|case| self.check(&case, board, &mut buffers)) {
                     Ok(more) => tally += more,
                     Err(finding) => findings.push((seed, finding)),
                 }
@@ -201,23 +211,28 @@ impl Target {
             let again = attempts.next().and_then(|_| isolate(MAX_SECONDS, check).err());
             again.filter(|again| again.kind == kind).map(|again| finding = again).is_some()
         };
-        let text = isolate(MAX_SECONDS, |_| self.text(seed)).unwrap_or_default();
+        let case = isolate(MAX_SECONDS, |_| self.case(seed)).unwrap_or_else(|_| Case::new(String::new(), seed));
         let (text, circumstances) = match self {
-            _ if kind == chain::REJECTED => (text, String::new()),
+            _ if kind == chain::REJECTED => (case.source, String::new()),
             // A unit's numbered tables do not survive cuts.
             Target::Damaged(Language::L0) => (String::new(), "`--print` shows the unit\n".into()),
             Target::Damaged(Language::L1) => {
-                let fails = |text: &str| fails(&|board| self.check(text.into(), seed, board, &mut Vec::new()));
-                (shrink::shrink(text, fails), String::new())
+                let fails =
+                    |text: &str| fails(&|board| self.check(&Case::new(text.into(), seed), board, &mut Vec::new()));
+                (shrink::shrink(case.source, fails), String::new())
             }
-            _ => shrink_case(Case::new(text, seed), |case| fails(&|board| case.check(board, &mut Vec::new()))),
+            _ => shrink_case(case, &kind, |case| fails(&|board| case.check(board, &mut Vec::new()))),
         };
         format!("=== seed {seed}: {kind}\n{}\n{circumstances}{text}", finding.detail)
     }
 }
 
 /// The least source that fails, and the build, input and pass that it fails with.
-fn shrink_case(mut case: Case, mut fails: impl FnMut(&Case) -> bool) -> (String, String) {
+fn shrink_case(mut case: Case, kind: &str, mut fails: impl FnMut(&Case) -> bool) -> (String, String) {
+    if kind == model::DISAGREES {
+        return (shrink_model(case, fails), "blame the checker or the emitter\n".into());
+    }
+    case.cuts = None;
     let builds = case.builds();
     case.build = (0..builds.len()).find(|&build| fails(&Case { build: Some(build), ..case.clone() }));
     // A short input makes each cut quick to try, and a small program may do with a shorter one still.
@@ -232,6 +247,24 @@ fn shrink_case(mut case: Case, mut fails: impl FnMut(&Case) -> bool) -> (String,
         .unwrap_or_else(|finding| format!("{}: {}", finding.kind, finding.detail));
     let circumstances = format!("with {} and at most {} records; blame {blame}\n", chain::flags(options), case.records);
     (case.source, circumstances)
+}
+
+/// The least source that disagrees with its model. Cutting its text would leave the model behind.
+fn shrink_model(mut case: Case, mut fails: impl FnMut(&Case) -> bool) -> String {
+    case.build = Some(usize::MAX);
+    loop {
+        let length = case.source.len();
+        for piece in 1..=Model::new(case.seed, &[]).pieces {
+            let cuts = case.cuts.iter().flatten().copied().chain([piece]).collect();
+            let smaller = Case { build: case.build, ..Case::modelled(case.seed, cuts) };
+            if smaller.source.len() < case.source.len() && fails(&smaller) {
+                case = smaller;
+            }
+        }
+        if case.source.len() == length {
+            return case.source;
+        }
+    }
 }
 
 #[cfg(test)]
@@ -250,7 +283,9 @@ mod tests {
 
     #[test]
     fn generated_programs_agree() {
-        for (kind, count) in [(Kind::Mixed, 70), (Kind::Kernel, 130), (Kind::Loops, 100), (Kind::Monitor, 25)] {
+        for (kind, count) in
+            [(Kind::Mixed, 70), (Kind::Kernel, 130), (Kind::Loops, 100), (Kind::Monitor, 25), (Kind::Values, 80)]
+        {
             let tally = quick_run(&Target::Generated(Some(kind)), count);
             assert!(tally.faults > 0 && tally.steps > tally.faults && tally.with_vectors > count / 8, "{tally:?}");
         }

@@ -11,7 +11,7 @@ use l1c::target::Cpu;
 
 use super::generate::MAX_EXTERNS;
 use super::pages::{Guarded, PAGE, Pages};
-use super::session::{Instance, answer};
+use super::session::{Instance, answer, feeds};
 use super::trace::Calls;
 
 /// The best level that this processor has.
@@ -149,36 +149,38 @@ impl Instance for Native<'_> {
 
     fn advance(&mut self, role: Role, io: &mut Io) -> Result<Status, String> {
         let size = |stream: StreamId| self.interface.streams[stream].size as usize;
-        let rooms =
-            self.core.writes.iter().zip(&io.outputs).map(|(written, sink)| sink.room as usize * size(written.stream));
-        let lengths = self.core.input().map(|_| io.input.len()).into_iter().chain(rooms);
+        let rooms = self.core.writes.iter().zip(&io.outputs).map(|(it, sink)| sink.room as usize * size(it.stream));
+        let rooms: Vec<_> = rooms.collect();
+        let inputs: Vec<_> = feeds(self.core, io).into_iter().map(|(records, ended)| (*records, ended)).collect();
+        let lengths = inputs.iter().map(|(records, _)| records.len()).chain(rooms);
         self.calls += 1;
         let mut before = Vec::new();
-        for (buffer, length) in self.buffers.iter_mut().zip(lengths) {
+        for (port, (buffer, length)) in self.buffers.iter_mut().zip(lengths).enumerate() {
             let bytes = if self.calls.is_multiple_of(4) { buffer.at_start(length) } else { buffer.at_end(length) };
-            if before.is_empty() && self.core.input().is_some() {
-                bytes.copy_from_slice(io.input);
-            }
             before.extend([bytes.as_mut_ptr_range().start, bytes.as_mut_ptr_range().end]);
+            if let Some(&(records, has_ended)) = inputs.get(port) {
+                bytes.copy_from_slice(records);
+                // A bool, and junk in the padding after it.
+                before.extend(has_ended.map(|ended| std::ptr::without_provenance_mut(!0xFF | usize::from(ended))));
+            }
         }
         let mut after = before.clone();
         let code = self.call(role, if after.is_empty() { std::ptr::null_mut() } else { after.as_mut_ptr() });
-        let mut sinks = io.outputs.iter_mut();
-        for (port, stream) in self.core.io().enumerate() {
-            let ([start, end], [next, new_end]) = (before.as_chunks().0[port], after.as_chunks().0[port]);
-            let (moved, size) = (next.addr().wrapping_sub(start.addr()), self.interface.streams[stream].size as usize);
+        for (port, (stream, offset)) in self.core.cursors().enumerate() {
+            let (word, size) = (offset as usize / size_of::<usize>(), self.interface.streams[stream].size as usize);
+            let moved = after[word].addr().wrapping_sub(before[word].addr());
             let bytes = self.buffers[port].lent().ok_or("it wrote outside a buffer")?;
-            if new_end != end || moved > bytes.len() || !moved.is_multiple_of(size) {
+            if after[word + 1] != before[word + 1] || moved > bytes.len() || !moved.is_multiple_of(size) {
                 return Err("it left a pointer out of place".into());
             }
-            if Some(stream) != self.core.input() {
-                let sink = sinks.next().expect("each output has one");
-                sink.records.extend_from_slice(&bytes[..moved]);
-                sink.room -= (moved / size) as u32;
-            } else if bytes == io.input {
-                io.input = &io.input[moved..];
-            } else {
-                return Err("it wrote to its input".into());
+            match inputs.get(port) {
+                Some(&(records, _)) if bytes == records => *feeds(self.core, io)[port].0 = &records[moved..],
+                Some(_) => return Err("it wrote to its input".into()),
+                None => {
+                    let sink = &mut io.outputs[port - inputs.len()];
+                    sink.records.extend_from_slice(&bytes[..moved]);
+                    sink.room -= (moved / size) as u32;
+                }
             }
         }
         let status = [Status::Done, Status::Full, Status::Fault].get(code as usize).copied();

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use l1c::interface::{self, Field, Interface, QUEUE_HEADER, offset};
+use l1c::interface::{self, Content, Field, Interface, QUEUE_HEADER, offset};
 use l1c::l0::interpret::{FaultReport, read_scalar};
 use l1c::scalar::{Bits, Scalar};
 
@@ -24,11 +24,13 @@ pub struct Trace {
     /// None if a fault has left it unspecified.
     pub state: Option<Vec<u8>>,
     pub calls: Calls,
+    /// The bytes that the host left in the params.
+    pub params: Vec<u8>,
 }
 
 /// A scalar, of which any NaN equals any other.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Number(Scalar, pub Bits);
+pub struct Number(pub Scalar, pub Bits);
 
 impl Number {
     pub fn new(scalar: Scalar, bits: Bits) -> Number {
@@ -47,24 +49,32 @@ impl Debug for Number {
     }
 }
 
-/// Scalars at equal distances: a field in each record, or an array in the state.
-struct Series<'a> {
-    name: &'a str,
+/// Scalars at equal distances: a cell of each record, or an array in the state.
+struct Series {
+    name: String,
     scalar: Scalar,
     offset: u32,
     stride: u32,
     count: usize,
 }
 
-impl<'a> Series<'a> {
-    fn array(name: &'a str, scalar: Scalar, offset: u32, count: usize) -> Self {
-        Series { name, scalar, offset, stride: scalar.size(), count }
+impl Series {
+    fn array(name: &str, scalar: Scalar, offset: u32, count: usize) -> Series {
+        Series { name: name.into(), scalar, offset, stride: scalar.size(), count }
     }
 
-    fn of(field: &'a Field, base: u32) -> Self {
-        let scalar = field.shape.element.scalar();
-        let count = field.shape.size() / u64::from(scalar.size());
-        Series::array(&field.declaration.name, scalar, base + field.offset, count as usize)
+    /// One for each scalar and each byte of text in some fields.
+    fn of<'a>(fields: impl IntoIterator<Item = &'a Field>, interface: &Interface) -> Vec<Series> {
+        let mut all = Vec::new();
+        for column in interface.columns(fields) {
+            let (scalar, count) = match column.content {
+                Content::Element(element) => (element.scalar(), 1),
+                Content::Text(capacity) => (Scalar::U8, capacity),
+            };
+            all.extend((0..count).map(|byte| Series::array(&column.path, scalar, column.offset + byte, 1)));
+            all.extend(column.presence.map(|offset| Series::array(&column.path, Scalar::Bool, offset, 1)));
+        }
+        all
     }
 
     fn difference(&self, expected: &[u8], found: &[u8]) -> Option<String> {
@@ -72,7 +82,7 @@ impl<'a> Series<'a> {
             let starts = (self.offset as usize..<[u8]>::len(bytes)).step_by(self.stride as usize);
             starts.take(self.count).map(move |start| Number::read(&bytes[start..], self.scalar))
         };
-        first_difference(self.name, numbers(expected), numbers(found))
+        first_difference(&self.name, numbers(expected), numbers(found))
     }
 }
 
@@ -98,12 +108,12 @@ impl Trace {
     }
 
     fn output_difference(&self, found: &Trace, interface: &Interface, core: &interface::Core) -> Option<String> {
-        let mut outputs = core.writes.iter().zip(self.outputs.iter().zip(&found.outputs));
-        outputs.find_map(|(written, (expected, found))| {
+        let outputs = core.writes.iter().zip(self.outputs.iter().zip(&found.outputs));
+        outputs.filter(|(_, (expected, found))| expected != found).find_map(|(written, (expected, found))| {
             let stream = &interface.streams[written.stream];
-            let column = |field| Series { stride: stream.size, count: usize::MAX, ..Series::of(field, 0) };
-            let mut fields = stream.fields.iter().filter(|_| expected != found);
-            let difference = fields.find_map(|field| column(field).difference(expected, found))?;
+            let column = |cell| Series { stride: stream.size, count: usize::MAX, ..cell };
+            let mut cells = Series::of(&stream.fields, interface).into_iter();
+            let difference = cells.find_map(|cell| column(cell).difference(expected, found))?;
             Some(format!("{}.{difference}", stream.declaration.name))
         })
     }
@@ -112,9 +122,16 @@ impl Trace {
 /// Only the members that the header shows count.
 fn state_difference(expected: &[u8], found: &[u8], interface: &Interface, core: &interface::Core) -> Option<String> {
     let mut members = vec![Series::array("step_counter", Scalar::U64, offset::STEP_COUNTER, 1)];
-    members.extend(interface.params.iter().map(|param| Series::of(&param.field, core.params)));
+    let params = interface.params.iter().map(|param| (core.params, &param.field));
+    let fields = core.actors.iter().flat_map(|actor| actor.fields.iter().map(|field| (actor.offset, field)));
+    for (base, field) in params.chain(fields) {
+        let bytes = (base + field.offset) as usize..(base + field.offset + interface.size_of(&field.shape)) as usize;
+        if expected[bytes.clone()] != found[bytes] {
+            members
+                .extend(Series::of([field], interface).into_iter().map(|it| Series { offset: base + it.offset, ..it }));
+        }
+    }
     for actor in &core.actors {
-        members.extend(actor.fields.iter().map(|field| Series::of(field, actor.offset)));
         members.extend(actor.queues.iter().map(|queue| Series::array(&queue.message, Scalar::U64, queue.count, 1)));
     }
     if let Some(output) = core.output {

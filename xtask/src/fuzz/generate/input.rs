@@ -3,9 +3,24 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use fastrand::Rng;
-use l1c::interface::{Element, Field, Interface, Stream};
+use l1c::interface::{Column, Content, Core, Element, Interface, Stream};
 use l1c::l0::interpret::write_scalar;
 use l1c::scalar::{self, Bits, Scalar};
+
+/// The texts that programs and inputs are made of, cut to fit. Some differ only late, or only in length.
+pub const WORDS: &[&str] = &[
+    "",
+    "a",
+    "ab",
+    "abc",
+    "AAPL",
+    "AAPM",
+    "a\"b\\c\n",
+    "eight by",
+    "eight bytes",
+    "eight bytes and more",
+    "eight bytes and then some",
+];
 
 /// The seed of another input for the same program.
 pub fn variant(seed: u64, number: u8) -> u64 {
@@ -38,23 +53,32 @@ pub fn boundary(rng: &mut Rng, scalar: Scalar) -> Bits {
     magnitude | u64::from(rng.bool()) << (scalar.bits() - 1)
 }
 
-/// The values of one field, step by step: of one habit, with or without outliers.
-fn column(seed: u64, field: &Field, interface: &Interface) -> impl FnMut(usize) -> Bits {
+fn rng_for(seed: u64, name: &str) -> Rng {
     let mut hasher = DefaultHasher::new();
-    (seed, &field.declaration.name).hash(&mut hasher);
-    let mut rng = Rng::with_seed(hasher.finish());
+    (seed, name).hash(&mut hasher);
+    Rng::with_seed(hasher.finish())
+}
+
+/// The values of one cell, step by step: of one habit, with or without outliers.
+fn series(seed: u64, path: &str, element: Element, interface: &Interface) -> impl FnMut(usize) -> Bits {
+    let mut rng = rng_for(seed, path);
     let (habit, one_outlier_in) = (rng.u32(..16), [u32::MAX, u32::MAX, 200, 40, 5][rng.usize(..5)]);
-    let (element, mut level) = (field.shape.element, rng.i64(0..1000));
+    let mut level = rng.i64(0..1000);
+    // One bad element would spoil every record.
+    let may_be_bad = !path.contains('[') || path.ends_with("[0]");
     move |step| {
         let is_outlier = rng.u32(..one_outlier_in) == 0;
         let scalar = match element {
-            Element::Enum(_) if is_outlier => return rng.u64(..256),
-            Element::Enum(id) => return rng.u64(..interface.enums[id].members.len() as u64),
+            Element::Enum(_, scalar) if is_outlier && may_be_bad => return scalar.wrap(rng.u64(..256)),
+            Element::Enum(id, _) => {
+                let members = &interface.enums[id].members;
+                return members[rng.u64(..members.len() as u64) as usize].number;
+            }
             Element::Scalar(Scalar::Bool) => {
                 return if is_outlier { rng.u64(..256) } else { (rng.u32(..16) <= habit).into() };
             }
-            Element::Scalar(scalar) if is_outlier => return boundary(&mut rng, scalar),
-            Element::Scalar(scalar) => scalar,
+            _ if is_outlier => return boundary(&mut rng, element.scalar()),
+            _ => element.scalar(),
         };
         level += rng.i64(0..4);
         let number = match habit {
@@ -95,26 +119,71 @@ fn calmed(seed: u64, scalar: Scalar, mut value: impl FnMut(usize) -> Bits) -> im
     }
 }
 
+/// Fills one column of some records. Whatever a host may leave after a text or in an absent value is junk.
+fn fill(seed: u64, column: &Column, interface: &Interface, records: &mut [u8], size: usize) {
+    let element = if let Content::Element(element) = column.content { element } else { Element::Scalar(Scalar::U8) };
+    let mut value = calmed(seed, element.scalar(), series(seed, &column.path, element, interface));
+    let mut present =
+        column.presence.map(|offset| (offset, series(!seed, &column.path, Element::Scalar(Scalar::Bool), interface)));
+    for (step, record) in records.chunks_mut(size).enumerate() {
+        let cell = &mut record[column.offset as usize..];
+        match column.content {
+            Content::Element(_) => write_scalar(cell, element.scalar(), value(step)),
+            Content::Text(capacity) => {
+                let text = WORDS[value(step) as usize % WORDS.len()].bytes().chain([0]).chain(std::iter::repeat(0xEE));
+                cell[..capacity as usize].iter_mut().zip(text).for_each(|(byte, own)| *byte = own);
+            }
+        }
+        if let Some((offset, present)) = &mut present {
+            record[*offset as usize] = present(step) as u8;
+        }
+    }
+}
+
 /// That many records in the C layout, with junk in their padding. Some may hold a bad enum.
 pub fn records(seed: u64, stream: &Stream, interface: &Interface, count: usize) -> Vec<u8> {
     let mut bytes = vec![0xEE; count * stream.size as usize];
-    for field in &stream.fields {
-        let mut value = calmed(seed, field.shape.element.scalar(), column(seed, field, interface));
-        for (step, record) in bytes.chunks_mut(stream.size as usize).enumerate() {
-            write_scalar(&mut record[field.offset as usize..], field.shape.element.scalar(), value(step));
-        }
+    for column in interface.columns(&stream.fields) {
+        fill(seed, &column, interface, &mut bytes, stream.size as usize);
     }
     bytes
 }
 
-/// Changes some of the params, which begin at the start of `bytes`.
-pub fn params(seed: u64, interface: &Interface, bytes: &mut [u8]) {
-    for field in interface.params.iter().map(|param| &param.field).filter(|_| seed.is_multiple_of(2)) {
-        let (value, scalar) = (column(seed, field, interface)(0), field.shape.element.scalar());
-        let value = match field.shape.element {
-            Element::Enum(id) => value % interface.enums[id].members.len() as u64,
-            Element::Scalar(_) => scalar.wrap(value),
+/// Records for each input of a core, about that many in all. Their keys rise slowly, and in a few runs one falls.
+pub fn inputs(seed: u64, core: &Core, interface: &Interface, count: usize) -> Vec<Vec<u8>> {
+    let input = |stream| {
+        let stream: &Stream = &interface.streams[stream];
+        let Some((order, key)) = core.order.as_ref().and_then(|order| Some((order, order.key_of(stream)?))) else {
+            return records(seed, stream, interface, count);
         };
-        write_scalar(&mut bytes[field.offset as usize..], scalar, value);
+        let (scalar, mut rng) = (order.key.scalar(), rng_for(seed, &stream.declaration.name));
+        let starts = [0, 7, scalar.least(), scalar.least().max(-60), scalar.greatest() - 200];
+        let mut at = starts[Rng::with_seed(seed).usize(..starts.len())] + rng.i128(0..9);
+        let mut bytes = records(seed, stream, interface, rng.usize(..=count) / core.inputs().count());
+        let one_fall_in = if rng.u32(..6) == 0 { 60 } else { u32::MAX };
+        for record in bytes.chunks_mut(stream.size as usize) {
+            at += if rng.u32(..one_fall_in) == 0 { -2 } else { [0, 0, 1, 1, 2, 3, 5, 13][rng.usize(..8)] };
+            write_scalar(
+                &mut record[key.offset as usize..],
+                scalar,
+                at.clamp(scalar.least(), scalar.greatest()) as u64,
+            );
+        }
+        bytes
+    };
+    core.inputs().map(input).collect()
+}
+
+/// Changes the params of every other seed, which begin at the start of `bytes`. A host must give them sound enums.
+pub fn params(seed: u64, interface: &Interface, bytes: &mut [u8]) {
+    let fields = interface.params.iter().map(|param| &param.field).filter(|_| seed.is_multiple_of(2));
+    for column in interface.columns(fields) {
+        fill(seed, &column, interface, bytes, bytes.len());
+        if let Content::Element(Element::Enum(id, scalar)) = column.content {
+            let (cell, members) = (&mut bytes[column.offset as usize..], &interface.enums[id].members);
+            if members.iter().all(|member| member.number != scalar.read(cell)) {
+                write_scalar(cell, scalar, members[0].number);
+            }
+        }
     }
 }

@@ -20,7 +20,9 @@ mod schedule;
 mod statement;
 
 use fastrand::Rng;
-pub use input::{params, records, variant};
+#[allow(unused_imports, reason = "the debugger's tests use it")]
+pub use input::records;
+pub use input::{WORDS, boundary, inputs, params, variant};
 use l1c::scalar::Scalar;
 
 /// The most `extern fn`s that a program declares.
