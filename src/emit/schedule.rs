@@ -39,7 +39,8 @@ impl Emitter<'_> {
         }
         self.initially();
         self.phase(&core.finally, None);
-        self.run_each(core.actors.iter().filter_map(|&actor| self.program[actor].finally).collect());
+        let finals = core.actors.iter().filter_map(|&actor| self.program[actor].finally);
+        self.run_each(finals.filter(|_| !core.is_harness).collect());
         self.origins.at_core();
         self.graph.end(self.origins.current());
         self.mention_all();

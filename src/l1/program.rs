@@ -344,7 +344,7 @@ pub struct Core {
     pub writes: Vec<Written>,
     /// The built-in `output`, if any of its routines has an `emit(e)`.
     pub output: Option<Output>,
-    /// Whether it runs the tests, so that its params can change within its step.
+    /// Whether it runs the tests. Its actors are then only copies, and its params can change within its step.
     pub is_harness: bool,
 }
 

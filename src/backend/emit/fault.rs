@@ -186,8 +186,9 @@ impl<I: Prologue> Writer<'_, I> {
         if exit.fault.is_none() {
             return self.asm.jump(Jump::Always, shared);
         }
-        let position = self.core.origins[inst.site.origin(self.source)].position;
-        for (field, number) in [(offset::FAULT_LINE, position.line), (offset::FAULT_COLUMN, position.column)] {
+        let (position, site) = self.core.origins.fault(inst.site.origin(self.source));
+        let fields = [offset::FAULT_LINE, offset::FAULT_COLUMN, offset::FAULT_SITE];
+        for (field, number) in fields.into_iter().zip([position.line, position.column, site.raw()]) {
             I::store_u32(&mut self.asm, number, (self.function.state, field as i32));
         }
         let area = self.call_area(exit.ending);

@@ -30,7 +30,7 @@ fn check(seed: u64, cpu: Cpu, level: OptLevel, program: &Program, verify: bool) 
     let case = format!("seed {seed}, {cpu:?}, {level:?}");
     let code = codegen::compile(&program.unit, level, verify).unwrap_or_else(|defect| panic!("{case}: {defect}"));
     let prefix = &"random".parse().unwrap();
-    let options = object::Options { prefix, source_path: "", folder: "", debug: false, descriptor: None, about: &[] };
+    let options = object::Options { prefix, tables: &[], folder: "", debug: false, descriptor: None, about: &[] };
     let folder = Folder::new();
     folder.write("random.o", object::write(&program.unit, &code, &options).unwrap());
     folder.write("host.c", HOST);

@@ -116,7 +116,7 @@ impl Specimen {
     fn options(&self) -> Options<'_> {
         Options {
             prefix: &self.prefix,
-            source_path: "table.l1",
+            tables: &[],
             folder: "/",
             debug: true,
             descriptor: None,

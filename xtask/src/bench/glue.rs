@@ -26,8 +26,9 @@ struct Record {
 /// The kernel's one input and one output.
 fn records(kernel: &Path) -> Outcome<[Record; 2]> {
     let source = Source::new(kernel.display().to_string(), fs::read_to_string(kernel)?);
-    let checked = l1c::syntax::parse(&source).and_then(|ast| l1c::l1::check(&source, &ast));
-    let (program, _) = checked.map_err(|errors| errors[0].render(&source, false))?;
+    let parsed = l1c::syntax::parse(source);
+    let checked = l1c::l1::check(&parsed).into_result();
+    let (program, _) = checked.map_err(|errors| errors[0].render(&parsed.sources, false))?;
     let record = |kind| {
         let stream = program.streams.iter().find(|stream| stream.kind == kind);
         let stream = stream.ok_or("a kernel has one input and one output")?;

@@ -159,6 +159,7 @@ fn describe(unit: &Unit, code: &l1c::code::Code) -> Result<(), Finding> {
     let descriptor = l1c::descriptor::encode(&unit, Default::default());
     let options = object::Options {
         prefix: &prefix,
+        tables: &[],
         folder: "/",
         debug: true,
         descriptor: Some(&descriptor),
