@@ -8,6 +8,7 @@ use l1c::source::Source;
 use l1c::{emit, header, l1, syntax};
 
 use super::{RISK, STRICT, cc, host, object};
+use crate::l0::try_emit;
 use crate::support::{Folder, files_under, project};
 
 const DIALECTS: [[&str; 3]; 5] = [
@@ -20,9 +21,7 @@ const DIALECTS: [[&str; 3]; 5] = [
 
 /// The header of a program, unless that is rejected.
 fn header_of(prefix: &str, text: &str) -> Option<String> {
-    let source = Source::new("program.l1", text);
-    let (program, _) = l1::check(&source, &syntax::parse(&source).ok()?).ok()?;
-    let interface = emit::emit(&source, &program).ok()?.interface;
+    let interface = try_emit("program.l1".as_ref(), text)?.interface;
     let prefix: Prefix = prefix.parse().unwrap();
     Some(header::write(&interface, &header::Options { prefix: &prefix, source_name: "program.l1", recoverable: true }))
 }

@@ -11,9 +11,7 @@ mod tools;
 mod types;
 mod values;
 
-use l1c::l0::Unit;
-use l1c::source::Source;
-
+use crate::l0::emit as emitted;
 use crate::support::Folder;
 
 /// The records that `host.c` holds too. The last one overflows `book.position`.
@@ -36,10 +34,4 @@ fn risk_with_host(level: &str) -> Folder {
     folder.l1c(&["build", "risk.l1", level, "--emit", "obj", "-o", "risk.o", "--header", "risk.h"]).run().success();
     folder.tool("cc", &["-g", "host.c", "risk.o", "-o", "host"]).run().success();
     folder
-}
-
-fn emitted(source: &str) -> Unit {
-    let source = Source::new("program.l1", source);
-    let (program, _) = l1c::l1::check(&source, &l1c::syntax::parse(&source).unwrap()).unwrap();
-    l1c::emit::emit(&source, &program).unwrap()
 }

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use l1c::OptLevel;
-use l1c::interface::{Element, Field, Interface, offset};
+use l1c::interface::{Element, Field, Interface, Shape, offset};
 use l1c::l0::interpret::{Host, Io, Machine, Moment, read_scalar};
 use l1c::l0::{
     Address, Core, Home, Origin, RegionId, RegionKind, ScopeKind, Storage, Terminator, Unit, Value, Variable,
@@ -201,13 +201,13 @@ impl<'a> Oracle<'a> {
     fn variable_agrees(&self, shown: &Shown, variable: &Variable, read: Read) -> Option<bool> {
         let fields_agree = |fields: &[Field], bytes: &[u8]| {
             let agrees = |(shown, field): (&Shown, &Field)| {
-                self.agrees(shown, field.shape.element, &field.shape.lengths, &bytes[field.offset as usize..])
+                self.agrees(shown, &field.shape, &bytes[field.offset as usize..])
             };
             matches!(shown, Shown::Parts(parts) if parts.len() == fields.len() && parts.iter().zip(fields).all(agrees))
         };
         Some(match &variable.storage {
-            Storage::Constant(shape, bits) => self.agrees(shown, shape.element, &[], &bits.to_le_bytes()),
-            Storage::Memory(shape, address) => self.agrees(shown, shape.element, &shape.lengths, read(*address)?),
+            Storage::Constant(shape, bits) => self.agrees(shown, shape, &bits.to_le_bytes()),
+            Storage::Memory(shape, address) => self.agrees(shown, shape, read(*address)?),
             Storage::Actor(actor, address) => {
                 fields_agree(&self.interface.cores[self.index].actors[*actor as usize].fields, read(*address)?)
             }
@@ -218,15 +218,13 @@ impl<'a> Oracle<'a> {
         })
     }
 
-    fn agrees(&self, shown: &Shown, element: Element, lengths: &[u32], bytes: &[u8]) -> bool {
-        match (shown, lengths) {
+    fn agrees(&self, shown: &Shown, shape: &Shape, bytes: &[u8]) -> bool {
+        match (shown, shape) {
             (Shown::OptimisedOut, _) => true,
-            (Shown::Scalar(text), []) => self.spells(text, element, bytes),
-            (Shown::Parts(parts), [length, inner @ ..]) => {
-                let size = (inner.iter().product::<u32>() * element.scalar().size()) as usize;
-                let mut elements = parts.iter().zip(bytes.chunks(size));
-                parts.len() == *length as usize
-                    && elements.all(|(part, bytes)| self.agrees(part, element, inner, bytes))
+            (Shown::Scalar(text), &Shape::Element(element)) => self.spells(text, element, bytes),
+            (Shown::Parts(parts), Shape::Array(item, length)) => {
+                let mut elements = parts.iter().zip(bytes.chunks(self.interface.size_of(item) as usize));
+                parts.len() == *length as usize && elements.all(|(part, bytes)| self.agrees(part, item, bytes))
             }
             _ => false,
         }
@@ -236,9 +234,9 @@ impl<'a> Oracle<'a> {
         let scalar = element.scalar();
         let bits = read_scalar(bytes, scalar);
         match element {
-            Element::Enum(id) => {
+            Element::Enum(id, _) => {
                 let of = &self.interface.enums[id];
-                let member = of.members.get(bits as usize).map(|member| format!("{}::{member}", of.declaration.name));
+                let member = of.members.get(bits as usize).map(|member| format!("{}::{}", of.declaration.name, member.name));
                 // Only a record that is about to fault holds a number that is no member.
                 member.is_none_or(|member| text == member)
             }

@@ -69,6 +69,7 @@ pub fn walk(source: &str, interface: &Interface, core: &interface::Core, records
     let name = format!("program_{}", core.declaration.name);
     let (record_size, count) = match core.clock {
         interface::Clock::Steps(steps) => (0, steps),
+        interface::Clock::Merge(_) => unreachable!("these programs have one input"),
         interface::Clock::Per(id) => {
             (interface.streams[id].size, records.len() as u64 / u64::from(interface.streams[id].size))
         }

@@ -56,12 +56,13 @@ fn records(stream: &Stream) -> Vec<u8> {
     for (index, record) in bytes.chunks_mut(stream.size as usize).enumerate() {
         for (place, field) in stream.fields.iter().enumerate() {
             let number = (index * (2 * place + 5) % 11) as u64;
-            let bits = match field.shape.element {
-                Element::Enum(_) | Element::Scalar(Scalar::Bool) => number % 2,
+            let element = field.shape.element().unwrap();
+            let bits = match element {
+                Element::Enum(..) | Element::Scalar(Scalar::Bool) => number % 2,
                 Element::Scalar(float) if float.is_float() => float.nearest(number as f64),
-                Element::Scalar(_) => number,
+                _ => number,
             };
-            write_scalar(&mut record[field.offset as usize..], field.shape.element.scalar(), bits);
+            write_scalar(&mut record[field.offset as usize..], element.scalar(), bits);
         }
     }
     bytes
@@ -69,9 +70,7 @@ fn records(stream: &Stream) -> Vec<u8> {
 
 /// For each core, the most operations that a step and `finally` ran.
 fn operations_run(text: &str) -> Vec<[u64; 2]> {
-    let source = Source::new("p.l1", text);
-    let (program, _) = l1::check(&source, &syntax::parse(&source).unwrap()).unwrap();
-    let Unit { interface, cores } = emit::emit(&source, &program).unwrap();
+    let Unit { interface, cores } = crate::l0::emit(text);
     let run = |(index, outside): (usize, &l1c::interface::Core)| {
         let input = outside.input().map_or(Vec::new(), |stream| records(&interface.streams[stream]));
         let (mut machine, mut io) =

@@ -17,7 +17,7 @@ use crate::support::{files_under, project};
 const PRODUCT: &str = include_str!("product.l0");
 const VECTORS: &str = include_str!("vectors.l0");
 
-fn try_emit(path: &Path, source: &str) -> Option<Unit> {
+pub fn try_emit(path: &Path, source: &str) -> Option<Unit> {
     let parsed = syntax::load(path, source.into(), &mut syntax::read_file);
     let (program, _) = l1::check(&parsed).into_result().ok()?;
     l1c::emit::emit(&parsed.sources, &program).ok()
