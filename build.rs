@@ -106,7 +106,13 @@ fn build(files: &Files, package: &Path, object: &Path) -> Result<()> {
     output_of(compile.arg("--").arg(format!("--emit=obj={}", compiled.display())))?;
 
     let mut merge = Command::new(env::var_os("RUSTC_LINKER").unwrap_or("cc".into()));
-    merge.args(["-r", "-nostdlib", "-Wl,-S,-X,--gc-sections,-u,main,-u,l1_on_fault,-u,l1_test_request", "-T", "rt/sections.ld"]);
+    merge.args([
+        "-r",
+        "-nostdlib",
+        "-Wl,-S,-X,--gc-sections,-u,main,-u,l1_on_fault,-u,l1_test_request",
+        "-T",
+        "rt/sections.ld",
+    ]);
     output_of(merge.arg(compiled).arg("-o").arg(&merged))?;
     Ok(fs::rename(merged, object)?)
 }

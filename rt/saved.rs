@@ -50,7 +50,10 @@ pub fn load<'a>(table: &[u8], state: &mut [u8], bytes: &'a [u8]) -> Result<&'a [
             is_sound &= row.admits(row.read(state, offset));
         });
         if !is_sound {
-            return Err(format!("`{}` holds a value that this program never gives it", String::from_utf8_lossy(row.name)));
+            return Err(format!(
+                "`{}` holds a value that this program never gives it",
+                String::from_utf8_lossy(row.name)
+            ));
         }
     }
     Ok(rest)
@@ -58,7 +61,8 @@ pub fn load<'a>(table: &[u8], state: &mut [u8], bytes: &'a [u8]) -> Result<&'a [
 
 /// Says how the heading of a file differs from ours.
 fn mismatch(ours: &str, bytes: &[u8]) -> String {
-    let Some(end) = bytes.windows(2).position(|pair| pair == b"\n\n").filter(|_| bytes.starts_with(b"l1 state ")) else {
+    let Some(end) = bytes.windows(2).position(|pair| pair == b"\n\n").filter(|_| bytes.starts_with(b"l1 state "))
+    else {
         return "it is no saved state, or it is cut short".into();
     };
     let theirs = String::from_utf8_lossy(&bytes[..end]).replace(|c: char| c.is_control() && c != '\n', "?");
@@ -67,7 +71,8 @@ fn mismatch(ours: &str, bytes: &[u8]) -> String {
     }
     let [ours, theirs] = [ours.trim_end(), &theirs].map(|heading| BTreeSet::from_iter(heading.lines()));
     let lines = ours.symmetric_difference(&theirs).take(MAX_LISTED);
-    let lines = lines.map(|line| format!("\n  only the {} has {line}", if ours.contains(line) { "program" } else { "saved state" }));
+    let lines = lines
+        .map(|line| format!("\n  only the {} has {line}", if ours.contains(line) { "program" } else { "saved state" }));
     lines.fold("its fields are not this program's".into(), |all, line| all + &line)
 }
 

@@ -41,7 +41,8 @@ fn fail(error: &Error, style: &Common) -> ExitCode {
 fn run_tests(test: &Test, style: &Common) -> ExitCode {
     let (builds, mut executables) = (test.builds(), Vec::new());
     for (file, build) in &builds {
-        let tests = || Session::new(build, &mut |message| report(&message, style)).tests(&test.filter, test.output.as_deref());
+        let tests =
+            || Session::new(build, &mut |message| report(&message, style)).tests(&test.filter, test.output.as_deref());
         match driver::guarded(tests) {
             Ok(executable) => executables.extend(executable.map(|executable| (file, executable))),
             Err(error) => return fail(&error, style),

@@ -23,11 +23,18 @@ pub fn of_sides(program: &'static Program, is_equality: bool, sides: [&Field; 2]
 }
 
 /// Nothing, if the fields with those indices agree.
-pub fn of_records(program: &'static Program, stream: &Stream, given: &[usize], got: &[u8], expected: &[u8]) -> Option<Vec<String>> {
+pub fn of_records(
+    program: &'static Program,
+    stream: &Stream,
+    given: &[usize],
+    got: &[u8],
+    expected: &[u8],
+) -> Option<Vec<String>> {
     let given = || stream.fields.iter().enumerate().filter(|(index, _)| given.contains(index)).map(|(_, field)| field);
     let path = first_among(program, given(), [got, expected])?;
     let record = |fields: &mut dyn Iterator<Item = &Field>, bytes: &[u8]| {
-        let fields = fields.map(|field| format!("{}: {}", field.name, shown(program, &field.shape, &bytes[field.offset..])));
+        let fields =
+            fields.map(|field| format!("{}: {}", field.name, shown(program, &field.shape, &bytes[field.offset..])));
         format!("{}({})", stream.name, Vec::from_iter(fields).join(", "))
     };
     Some(vec![
@@ -46,7 +53,11 @@ fn shown(program: &'static Program, shape: &Shape, bytes: &[u8]) -> String {
     if is_whole.is_ok() { text } else { text + "..." }
 }
 
-fn first_among<'f>(program: &Program, mut fields: impl Iterator<Item = &'f Field>, values: [&[u8]; 2]) -> Option<String> {
+fn first_among<'f>(
+    program: &Program,
+    mut fields: impl Iterator<Item = &'f Field>,
+    values: [&[u8]; 2],
+) -> Option<String> {
     fields.find_map(|field| {
         let path = first_difference(program, &field.shape, values.map(|value| &value[field.offset..]))?;
         Some(format!(".{}{path}", field.name))
@@ -59,7 +70,9 @@ fn first_difference(program: &Program, shape: &Shape, values: [&[u8]; 2]) -> Opt
         Shape::Scalar(scalar) => scalar,
         Shape::Enum(index) => program.enums[index].scalar,
         Shape::Time | Shape::Duration => Scalar::I64,
-        Shape::Text(capacity) => return (text_of(&values[0][..capacity]) != text_of(&values[1][..capacity])).then(String::new),
+        Shape::Text(capacity) => {
+            return (text_of(&values[0][..capacity]) != text_of(&values[1][..capacity])).then(String::new);
+        }
         Shape::Optional { ref value, presence } => {
             return match values.map(|value| value[presence] != 0) {
                 [true, true] => first_difference(program, value, values),

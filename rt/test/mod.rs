@@ -33,7 +33,9 @@ pub fn run_all(program: &'static Program, plan: &'static Plan, apis: &'static [A
     for (number, case) in (0..).zip(&plan.cases) {
         let failure = judge(case, Run::new(program, plan, apis, number).complete());
         failed += usize::from(failure.is_some());
-        let verdict = failure.map_or("ok\n".into(), |why| why.lines().fold(String::from("FAILED\n"), |all, line| all + "    " + line + "\n"));
+        let verdict = failure.map_or("ok\n".into(), |why| {
+            why.lines().fold(String::from("FAILED\n"), |all, line| all + "    " + line + "\n")
+        });
         sys::flush_c_streams();
         sys::STDOUT.write_all(format!("test {} ... {verdict}", printable(case.name.as_bytes())).as_bytes())?;
     }
@@ -47,7 +49,9 @@ fn judge(case: &Case, ending: Option<Ending>) -> Option<String> {
         (None, None) => None,
         (None, Some(promised)) => Some(format!("it ended without the fault `{promised}`")),
         (Some(Ending::Fault { kind, .. }), Some(promised)) if kind == promised => None,
-        (Some(Ending::Fault { message, .. }), Some(promised)) => Some(format!("{message}\n  note: the test wants the fault `{promised}`")),
+        (Some(Ending::Fault { message, .. }), Some(promised)) => {
+            Some(format!("{message}\n  note: the test wants the fault `{promised}`"))
+        }
         (Some(Ending::Fault { message, .. } | Ending::Failure(message)), _) => Some(message),
     }
 }
@@ -85,7 +89,12 @@ impl Run {
             })
         });
         // A step that faults leaves its counts half done.
-        self.network.cores.iter().chain([&harness]).filter(|core| core.fault_kind().is_none()).for_each(report::profile_of);
+        self.network
+            .cores
+            .iter()
+            .chain([&harness])
+            .filter(|core| core.fault_kind().is_none())
+            .for_each(report::profile_of);
         self.ending.or_else(|| has_faulted.then(|| Ending::of_fault(&harness)))
     }
 
@@ -139,12 +148,16 @@ impl Run {
     /// Runs the scratch record of a stream, or else ends the inputs.
     fn advance(&mut self, state: &mut [u8], stream: Option<usize>) -> Result<(), Ending> {
         if self.network.has_finished {
-            return Err(Ending::Failure("`finish()` has ended the inputs, so no `emit` or `finish` can follow it".into()));
+            return Err(Ending::Failure(
+                "`finish()` has ended the inputs, so no `emit` or `finish` can follow it".into(),
+            ));
         }
         self.start(state)?;
         self.is_stale = true;
         let ran = match stream {
-            Some(stream) => self.network.emit(stream, &state[self.plan.records[stream]..][..self.program.streams[stream].size]),
+            Some(stream) => {
+                self.network.emit(stream, &state[self.plan.records[stream]..][..self.program.streams[stream].size])
+            }
             None => self.network.finish(),
         };
         let steps = self.network.cores.first().map_or(0, Instance::steps);
@@ -157,12 +170,18 @@ impl Run {
         let (cause, details) = match claim {
             Claim::Condition { text, sides } => {
                 let fields = &program.cores[self.network.cores.len()].actors[self.plan.sides].fields;
-                let sides = sides.map(|(is_equality, sides)| difference::of_sides(program, is_equality, sides.map(|side| &fields[side]), state));
+                let sides = sides.map(|(is_equality, sides)| {
+                    difference::of_sides(program, is_equality, sides.map(|side| &fields[side]), state)
+                });
                 (text.clone().unwrap_or_else(|| "the assertion is false".into()), sides.unwrap_or_default())
             }
             Claim::Record { stream, fields } => {
                 let (declared, expected) = (&program.streams[*stream], &state[self.plan.records[*stream]..]);
-                match self.network.take(*stream).map(|got| difference::of_records(program, declared, fields, &got, expected)) {
+                match self
+                    .network
+                    .take(*stream)
+                    .map(|got| difference::of_records(program, declared, fields, &got, expected))
+                {
                     None => (format!("no record of `{}` is waiting", declared.name), Vec::new()),
                     Some(None) => return Ok(()),
                     Some(Some(details)) => (format!("the oldest record of `{}` differs", declared.name), details),

@@ -21,7 +21,12 @@ type Outcome = Result<(), usize>;
 impl Network {
     pub fn new(program: &'static Program, apis: &'static [Api]) -> Network {
         let cores = program.cores.iter().zip(apis).map(|(core, api)| Instance::new(program, core, api, &[])).collect();
-        Network { program, cores, queues: program.streams.iter().map(|_| VecDeque::new()).collect(), has_finished: false }
+        Network {
+            program,
+            cores,
+            queues: program.streams.iter().map(|_| VecDeque::new()).collect(),
+            has_finished: false,
+        }
     }
 
     pub fn pending(&self, stream: usize) -> usize {
@@ -77,7 +82,8 @@ impl Network {
         let mut used = alloc::vec![0; inputs.len()];
         loop {
             let before = self.cores[core].steps();
-            let feeds = inputs.iter().zip(&used).map(|(input, &used)| Feed { records: &input[used..], has_ended: true });
+            let feeds =
+                inputs.iter().zip(&used).map(|(input, &used)| Feed { records: &input[used..], has_ended: true });
             self.call(core, |instance, batches| instance.run(feeds, u64::MAX, batches))?;
             if self.cores[core].steps() == before {
                 return Ok(());
@@ -90,7 +96,8 @@ impl Network {
     fn call(&mut self, core: usize, call: impl FnOnce(&mut Instance, &mut [Batch]) -> bool) -> Outcome {
         let writes = &self.cores[core].core.writes;
         let room = |stream: usize, records: usize| Block::new(records * self.program.streams[stream].size);
-        let mut batches = Vec::from_iter(writes.iter().map(|written| Batch { room: room(written.stream, written.room), length: 0 }));
+        let mut batches =
+            Vec::from_iter(writes.iter().map(|written| Batch { room: room(written.stream, written.room), length: 0 }));
         let has_faulted = call(&mut self.cores[core], &mut batches);
         for (written, batch) in writes.iter().zip(&batches) {
             self.queues[written.stream].extend(&batch.room[..batch.length]);

@@ -26,9 +26,11 @@ impl Scope {
 /// `flight_plan` and `Ring<f64, 16>` as `FlightPlan` and `RingF64_16`.
 fn type_name(spelling: &str) -> String {
     let words = spelling.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let name: String = words.map(|word| match word.split_at(1) {
-        (first, _) if first.starts_with(|c: char| c.is_ascii_digit()) => format!("_{word}"),
-        (first, rest) => first.to_uppercase() + rest,
-    }).collect();
+    let name: String = words
+        .map(|word| match word.split_at(1) {
+            (first, _) if first.starts_with(|c: char| c.is_ascii_digit()) => format!("_{word}"),
+            (first, rest) => first.to_uppercase() + rest,
+        })
+        .collect();
     if name.starts_with(|c: char| c.is_ascii_alphabetic()) { name } else { format!("L1{name}") }
 }

@@ -8,15 +8,16 @@ use rustc_hash::FxHashMap;
 use super::{Scope, type_name};
 use crate::interface::{Clock, Core, Element, Entry, EnumId, Field, Interface, Prefix, Shape, StreamId, offset};
 use crate::l0::{self, Unit};
-use crate::tables::Schema;
 use crate::scalar::Fault;
+use crate::tables::Schema;
 
 const KEYWORDS: &str = "_ abstract as async await become box break const continue crate do dyn else enum extern false final \
                         fn for gen if impl in let loop macro match mod move mut override priv pub ref return self Self \
                         static struct super trait true try type typeof unsafe unsized use virtual where while yield";
 const SUPPORT_NAMES: &str = "Box Clone Copy Debug Default Duration Entry Err Fault From Instance None Ok Option Optional \
                              Output Params PartialEq Result Some String T Text Time Vec";
-const METHODS: &str = "clone cursor default feed finish io load new outputs params params_mut recover rest result run save steps";
+const METHODS: &str =
+    "clone cursor default feed finish io load new outputs params params_mut recover rest result run save steps";
 
 pub struct Options<'a> {
     pub prefix: &'a Prefix,
@@ -56,8 +57,16 @@ impl Module<'_> {
     fn write(&mut self, code: &[l0::Core], cores: &[String]) -> fmt::Result {
         let interface = self.interface;
         writeln!(self.text, "// Written by l1c. Do not edit it.\n\n#[allow(unused_imports)]\npub use self::l1::*;\n")?;
-        writeln!(self.text, "#[allow(dead_code, non_camel_case_types, non_snake_case, unused, clippy::all)]\nmod l1 {{")?;
-        writeln!(self.text, "{}\nmod saved {{\n{}}}\n", include_str!("support.rs.in"), include_str!("../../rt/saved.rs"))?;
+        writeln!(
+            self.text,
+            "#[allow(dead_code, non_camel_case_types, non_snake_case, unused, clippy::all)]\nmod l1 {{"
+        )?;
+        writeln!(
+            self.text,
+            "{}\nmod saved {{\n{}}}\n",
+            include_str!("support.rs.in"),
+            include_str!("../../rt/saved.rs")
+        )?;
         writeln!(self.text, "const FAULT_KINDS: &[&str] = &{:?};", Fault::ALL.map(Fault::name))?;
         let sites = interface.fault_sites.indices().map(|site| interface.describe_site(site));
         let sites = Vec::from_iter(sites.map(|(caller, [file, text, note])| (caller, file, text, note)));
@@ -65,9 +74,18 @@ impl Module<'_> {
 
         for (declared, name) in interface.enums.iter().zip(&self.enums) {
             let (about, mut members) = (documentation(&declared.declaration.comment), Scope::new(&[KEYWORDS]));
-            writeln!(self.text, "\n{about}#[repr({})]\n#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]\npub enum {name} {{", declared.scalar)?;
+            writeln!(
+                self.text,
+                "\n{about}#[repr({})]\n#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]\npub enum {name} {{",
+                declared.scalar
+            )?;
             for member in &declared.members {
-                writeln!(self.text, "    {} = {},", members.claim(&member.name), declared.scalar.to_integer(member.number))?;
+                writeln!(
+                    self.text,
+                    "    {} = {},",
+                    members.claim(&member.name),
+                    declared.scalar.to_integer(member.number)
+                )?;
             }
             writeln!(self.text, "}}")?;
         }
@@ -100,7 +118,11 @@ impl Module<'_> {
 
     fn structure<'f>(&mut self, name: &str, comment: &str, fields: impl IntoIterator<Item = &'f Field>) -> fmt::Result {
         let mut names = Scope::new(&[KEYWORDS]);
-        writeln!(self.text, "\n{}#[repr(C)]\n#[derive(Clone, Copy, Debug, PartialEq)]\npub struct {name} {{", documentation(comment))?;
+        writeln!(
+            self.text,
+            "\n{}#[repr(C)]\n#[derive(Clone, Copy, Debug, PartialEq)]\npub struct {name} {{",
+            documentation(comment)
+        )?;
         for Field { declaration, shape, .. } in fields {
             let (about, ty) = (documentation(&declaration.comment), self.spell(shape));
             writeln!(self.text, "    {about}pub {}: {ty},", names.claim(&declaration.name))?;
@@ -116,22 +138,30 @@ impl Module<'_> {
         let (schema, counter) = (schema.escape_ascii(), offset::STEP_COUNTER / 8);
 
         let mut scope = Scope::new(&[KEYWORDS, METHODS]);
-        let mut stream = |id: StreamId| (scope.claim(&interface.streams[id].declaration.name), self.records[id].clone());
+        let mut stream =
+            |id: StreamId| (scope.claim(&interface.streams[id].declaration.name), self.records[id].clone());
         let inputs = Vec::from_iter(core.inputs().map(&mut stream));
         let outputs = Vec::from_iter(core.writes.iter().map(|written| (stream(written.stream), written.room().max(1))));
         let all = self.names.claim(&format!("{name}Outputs"));
-        let vectors = String::from_iter(outputs.iter().map(|((field, record), _)| format!("    pub {field}: Vec<{record}>,\n")));
-        let rooms = String::from_iter(outputs.iter().map(|((field, _), room)| format!("(&mut outputs.{field}, {room}), ")));
+        let vectors =
+            String::from_iter(outputs.iter().map(|((field, record), _)| format!("    pub {field}: Vec<{record}>,\n")));
+        let rooms =
+            String::from_iter(outputs.iter().map(|((field, _), room)| format!("(&mut outputs.{field}, {room}), ")));
 
         let (is_merge, words) = (matches!(core.clock, Clock::Merge(_)), core.io_size() / 8);
         let width = 2 + usize::from(is_merge);
         let method = |method: &str, about: &str, has_ended: bool| {
             let each = |line: &dyn Fn(usize, &str, &str) -> String| {
-                String::from_iter(inputs.iter().enumerate().map(|(index, (name, record))| line(width * index, name, record)))
+                String::from_iter(
+                    inputs.iter().enumerate().map(|(index, (name, record))| line(width * index, name, record)),
+                )
             };
             let parameters = each(&|_, name, record| format!("{name}: &mut &[{record}], "));
-            let ended = |at| if is_merge { format!("        io[{at}] = {};\n", u8::from(has_ended)) } else { String::new() };
-            let before = each(&|at, name, _| format!("        io[{at}..][..2].copy_from_slice(&cursor({name}));\n{}", ended(at + 2)));
+            let ended =
+                |at| if is_merge { format!("        io[{at}] = {};\n", u8::from(has_ended)) } else { String::new() };
+            let before = each(&|at, name, _| {
+                format!("        io[{at}..][..2].copy_from_slice(&cursor({name}));\n{}", ended(at + 2))
+            });
             let after = each(&|at, name, _| format!("        *{name} = rest({name}, io[{at}]);\n"));
             format!(
                 "    /// {about}\n    pub fn {method}(&mut self, {parameters}outputs: &mut {all}) -> Result<(), Fault> {{\n        \
@@ -139,9 +169,17 @@ impl Module<'_> {
                  let result = unsafe {{ self.0.call({run}, &mut io, &mut [{rooms}]) }};\n{after}        result\n    }}\n"
             )
         };
-        let mut methods = method("run", "Runs every record, and appends what it writes. A fault leaves its record first in its input.", true);
+        let mut methods = method(
+            "run",
+            "Runs every record, and appends what it writes. A fault leaves its record first in its input.",
+            true,
+        );
         if is_merge {
-            methods += &method("feed", "As `run`, but leaves the records that later ones of another input could precede.", false);
+            methods += &method(
+                "feed",
+                "As `run`, but leaves the records that later ones of another input could precede.",
+                false,
+            );
         }
         if self.options.recoverable {
             methods += &format!(
@@ -164,8 +202,20 @@ impl Module<'_> {
         write!(
             self.text,
             include_str!("core.rs.in"),
-            name = name, about = about, all = all, vectors = vectors, methods = methods, rooms = rooms, words = words, size = size,
-            params = params, counter = counter, schema = schema, init = init, run = run, finish = finish,
+            name = name,
+            about = about,
+            all = all,
+            vectors = vectors,
+            methods = methods,
+            rooms = rooms,
+            words = words,
+            size = size,
+            params = params,
+            counter = counter,
+            schema = schema,
+            init = init,
+            run = run,
+            finish = finish,
             recover = recover,
         )
     }

@@ -163,8 +163,10 @@ impl Command {
             let meant = closest(&first, commands.iter().copied());
             let is_bare_word = first.chars().all(|c| c.is_ascii_alphabetic());
             if (meant.is_some() || is_bare_word) && !Path::new(&*first).is_file() {
-                let advice = meant.map_or("`l1c --help` lists the commands".into(), |meant| format!("did you mean `l1c {meant}`?"));
-                return Err(grammar.error(ErrorKind::InvalidSubcommand, format!("there is no file or command `{first}`: {advice}")));
+                let advice = meant
+                    .map_or("`l1c --help` lists the commands".into(), |meant| format!("did you mean `l1c {meant}`?"));
+                return Err(grammar
+                    .error(ErrorKind::InvalidSubcommand, format!("there is no file or command `{first}`: {advice}")));
             }
             arguments.insert(1, "run".into());
         }
@@ -221,7 +223,9 @@ impl Command {
         }
         let stray = linking.inputs.iter().find(|file| !has_extension(file, &link::EXTENSIONS))?;
         let advice = match self {
-            _ if has_extension(stray, &["l1", "l0"]) => "a program's first file imports the others, and a command comes before its options",
+            _ if has_extension(stray, &["l1", "l0"]) => {
+                "a program's first file imports the others, and a command comes before its options"
+            }
             Command::Run(_) => "arguments for the program go after `--`",
             _ => "name the output with `-o`",
         };

@@ -58,7 +58,12 @@ pub fn encode(Unit { interface, cores }: &Unit, options: Options) -> Vec<u8> {
         enums: interface.enums.iter().map(enumeration).collect(),
         streams: interface.streams.iter().map(|member| stream(interface, member)).collect(),
         params: fields(interface, interface.params.iter().map(|param| &param.field), 0),
-        cores: interface.cores.iter().zip(cores).map(|(member, code)| core(interface, member, code, &options)).collect(),
+        cores: interface
+            .cores
+            .iter()
+            .zip(cores)
+            .map(|(member, code)| core(interface, member, code, &options))
+            .collect(),
         tests: options.tests,
     };
     program.encode()

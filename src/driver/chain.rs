@@ -35,7 +35,9 @@ pub(super) enum Purpose<'a> {
     Build,
     Check,
     /// With one more core, for the tests whose names hold `filter`.
-    Test { filter: &'a str },
+    Test {
+        filter: &'a str,
+    },
 }
 
 /// One run of the compiler.
@@ -81,7 +83,8 @@ impl<'a> Session<'a> {
         self.finished("parse");
 
         let checked = l1::check(&parsed);
-        let checked = if let Purpose::Build = purpose { checked.into_result() } else { checked.into_program_or_library() };
+        let checked =
+            if let Purpose::Build = purpose { checked.into_result() } else { checked.into_program_or_library() };
         let sources = Arc::new(parsed.sources);
         let show = |diagnostic| Message::in_source(&sources, diagnostic);
         let reject = |errors: Vec<Diagnostic>| Error::rejected(errors.into_iter().map(show));
@@ -109,7 +112,13 @@ impl<'a> Session<'a> {
             hash: input_hash.to_string(),
             ..Provenance::default()
         };
-        Ok(Program { unit, provenance, prefix: Prefix::of_file(path), input_hash, front: Some(Front { sources, l1, harness }) })
+        Ok(Program {
+            unit,
+            provenance,
+            prefix: Prefix::of_file(path),
+            input_hash,
+            front: Some(Front { sources, l1, harness }),
+        })
     }
 
     fn load_unit(&mut self, path: &Path) -> Result<Program, Error> {
@@ -205,9 +214,15 @@ impl<'a> Session<'a> {
     }
 
     /// Across the border: from portable L0 to the canonical L0 of one target.
-    pub(super) fn optimise(&mut self, level: OptLevel, cpu: Cpu, Unit { interface, cores }: &mut Unit) -> Result<(), Error> {
+    pub(super) fn optimise(
+        &mut self,
+        level: OptLevel,
+        cpu: Cpu,
+        Unit { interface, cores }: &mut Unit,
+    ) -> Result<(), Error> {
         let Build { recoverable, scalar_only, ref tracing, .. } = *self.build;
-        let options = opt::Options { level, cpu, recoverable, scalar_only, verify_each: tracing.verifies_each(), eager: false };
+        let options =
+            opt::Options { level, cpu, recoverable, scalar_only, verify_each: tracing.verifies_each(), eager: false };
         for (index, core) in cores.iter_mut().enumerate() {
             let remarks = opt::run(core, interface, index, options, &mut |pass, core| {
                 self.finished(pass);
@@ -238,7 +253,8 @@ impl<'a> Session<'a> {
 
         let Program { unit, prefix, provenance: Provenance { folder, .. }, front, .. } = &*program;
         let (recoverable, has_own_c) = (self.build.recoverable, !self.build.link.is_empty());
-        let tests = front.as_ref().and_then(|front| front.harness.as_ref()).map(|harness| harness.plan(&unit.interface));
+        let tests =
+            front.as_ref().and_then(|front| front.harness.as_ref()).map(|harness| harness.plan(&unit.interface));
         let built = descriptor::Options { recoverable, has_own_c, tests };
         let descriptor = (emit == Emit::Exe).then(|| descriptor::encode(unit, built));
         let tables = if emit == Emit::Exe { Vec::new() } else { tables::all(unit, prefix) };

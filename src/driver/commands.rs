@@ -102,7 +102,12 @@ impl Session<'_> {
     }
 
     /// Takes the program through every gate, and shows all its forms to `present`.
-    fn present(&mut self, mut program: Program, purpose: &str, present: fn(&explain::Stages) -> String) -> Result<Vec<u8>, Error> {
+    fn present(
+        &mut self,
+        mut program: Program,
+        purpose: &str,
+        present: fn(&explain::Stages) -> String,
+    ) -> Result<Vec<u8>, Error> {
         program.front(purpose)?;
         self.adapt(&mut program.unit)?;
         self.enforce_denials(&program)?;

@@ -29,7 +29,8 @@ impl Session<'_> {
         let mut optimised = program.unit.clone();
         self.optimise(self.build.level, self.build.cpu, &mut optimised)?;
         let cores = program.unit.cores.iter().zip(&optimised.cores);
-        let remaining: BTreeMap<_, _> = cores.flat_map(|(emitted, core)| explain::remaining_checks(emitted, core)).collect();
+        let remaining: BTreeMap<_, _> =
+            cores.flat_map(|(emitted, core)| explain::remaining_checks(emitted, core)).collect();
         let errors = remaining.into_iter().map(|(position, fault)| program.unproved(position, fault));
         match Vec::from_iter(errors) {
             errors if errors.is_empty() => Ok(()),

@@ -29,7 +29,8 @@ impl Session<'_> {
         self.check_options(emit)?;
         let mut program = self.load()?;
         // A unit is the program itself, whatever the options.
-        let unit = (emit == Emit::Unit).then(|| text::write_unit(&program.unit, &provenance::for_unit(&program.provenance)));
+        let unit =
+            (emit == Emit::Unit).then(|| text::write_unit(&program.unit, &provenance::for_unit(&program.provenance)));
         self.adapt(&mut program.unit)?;
         self.enforce_denials(&program)?;
 
@@ -69,7 +70,11 @@ impl Session<'_> {
         Ok(returned)
     }
 
-    pub(super) fn check_outputs<'p>(&self, program: &Program, outputs: impl IntoIterator<Item = &'p Path>) -> Result<(), Error> {
+    pub(super) fn check_outputs<'p>(
+        &self,
+        program: &Program,
+        outputs: impl IntoIterator<Item = &'p Path>,
+    ) -> Result<(), Error> {
         files::check_distinct(self.build.inputs().chain(program.imports()), &Vec::from_iter(outputs))
     }
 
@@ -102,15 +107,24 @@ impl Session<'_> {
     }
 
     /// Its library is not named `STEM.so`, which Python would import in the module's place.
-    fn python_module(&mut self, program: &mut Program, output: &Destination, extras: &mut Vec<Extra>) -> Result<String, Error> {
-        let unnamed = || Error::usage("a Python module needs a file to lie beside its library".into(), "name one with `-o`");
+    fn python_module(
+        &mut self,
+        program: &mut Program,
+        output: &Destination,
+        extras: &mut Vec<Extra>,
+    ) -> Result<String, Error> {
+        let unnamed =
+            || Error::usage("a Python module needs a file to lie beside its library".into(), "name one with `-o`");
         let module = output.path().ok_or_else(unnamed)?;
         let library = format!("lib{}.so", module.file_stem().ok_or_else(unnamed)?.display());
         let helpers = header::exported_helpers();
         let bytes = self.link(program, Product::Library { soname: library.as_ref(), helpers: Some(&helpers) })?;
         extras.push(Extra { path: module.with_file_name(&library), bytes, is_executable: true });
         let (prefix, source_name, recoverable) = (&program.prefix, &program.source_name(), self.build.recoverable);
-        Ok(python::write(&program.unit.interface, &python::Options { prefix, source_name, library: &library, recoverable }))
+        Ok(python::write(
+            &program.unit.interface,
+            &python::Options { prefix, source_name, library: &library, recoverable },
+        ))
     }
 }
 

@@ -81,7 +81,11 @@ impl Build {
         let files = files.collect::<Result<Vec<Hash>, Error>>()?;
         let paths = program.unit.interface.files.iter().skip(1).map(|file| file.path.as_bytes());
         let arguments = self.link.arguments.iter().map(|argument| argument.as_bytes());
-        Ok(Derivation::new(&program.provenance, options, files.iter().map(Hash::as_slice).chain(arguments).chain(paths).collect()))
+        Ok(Derivation::new(
+            &program.provenance,
+            options,
+            files.iter().map(Hash::as_slice).chain(arguments).chain(paths).collect(),
+        ))
     }
 }
 

@@ -40,7 +40,8 @@ fn asked_for(core: &Core) -> BTreeMap<Position, Fault> {
     let checks = core.functions.iter().flat_map(|function| {
         function.insts().filter_map(move |value| {
             let (fault, origin) = (checks_for(function, &function[value])?, function[value].origin);
-            let is_asked_for = core.origins[origin].scope != ScopeId::CORE || matches!(fault, Fault::Input | Fault::Order);
+            let is_asked_for =
+                core.origins[origin].scope != ScopeId::CORE || matches!(fault, Fault::Input | Fault::Order);
             is_asked_for.then(|| (core.origins.fault(origin).0, fault))
         })
     });

@@ -3,8 +3,8 @@
 use crate::descriptor::test_plan::{REQUEST_SYMBOL, Request};
 use crate::interface::ExternId;
 use crate::l1::{
-    Actor, ActorId, Argument, Declaration, Expr, ExprId, ExprKind, Extern, Field, FieldId, Item, Program, Root, Routine,
-    RoutineId, RoutineKind, Site, StateField, Statement, StatementKind, TypeId, Value,
+    Actor, ActorId, Argument, Declaration, Expr, ExprId, ExprKind, Extern, Field, FieldId, Item, Program, Root,
+    Routine, RoutineId, RoutineKind, Site, StateField, Statement, StatementKind, TypeId, Value,
 };
 use crate::scalar::Comparison;
 use crate::source::Span;
@@ -22,7 +22,8 @@ fn declaration(name: &str, span: Span) -> Declaration {
 
 impl<'a> Builder<'a> {
     pub fn new(program: &'a mut Program, span: Span) -> Builder<'a> {
-        let parameter = |name| Field { declaration: declaration(name, span), ty: TypeId::U64, header: None, unit: None };
+        let parameter =
+            |name| Field { declaration: declaration(name, span), ty: TypeId::U64, header: None, unit: None };
         let runtime = program.externs.push(Extern {
             declaration: declaration(REQUEST_SYMBOL, span),
             parameters: ["request", "argument"].map(parameter).into(),

@@ -145,7 +145,9 @@ impl<'a, 'b> Lowering<'a, 'b> {
     fn fill_record(&mut self, stream: StreamId, arguments: List<Argument>, out: &mut Vec<Statement>) -> Vec<usize> {
         let arguments = &self.builder.program[arguments];
         for &Argument { position, value } in arguments {
-            out.push(self.builder.assign(self.scratch_field(scratch::RECORDS + stream.index(), position as usize), value));
+            out.push(
+                self.builder.assign(self.scratch_field(scratch::RECORDS + stream.index(), position as usize), value),
+            );
         }
         arguments.iter().map(|argument| argument.position as usize).collect()
     }
@@ -154,7 +156,10 @@ impl<'a, 'b> Lowering<'a, 'b> {
     fn assertion(&mut self, condition: ExprId, text: &Option<String>, out: &mut Vec<Statement>) {
         let sides = match self.builder.program[condition].kind {
             ExprKind::All(parts) => {
-                return self.builder.program[parts].to_vec().into_iter().for_each(|part| self.assertion(part, text, out));
+                return self.builder.program[parts]
+                    .to_vec()
+                    .into_iter()
+                    .for_each(|part| self.assertion(part, text, out));
             }
             ExprKind::Compare(comparison, left, right) | ExprKind::Equal(comparison, left, right) => {
                 let fields = [self.side(left, false, out), self.side(right, true, out)];

@@ -47,7 +47,9 @@ impl Header<'_> {
         let CoreNames { state, results, finish_into, .. } = names;
         let (steps, remark) = match core.clock {
             Clock::Steps(_) => return,
-            Clock::Per(_) => (std::slice::from_ref(&names.step), "Runs one step on one record. It returns L1_DONE or L1_FAULT."),
+            Clock::Per(_) => {
+                (std::slice::from_ref(&names.step), "Runs one step on one record. It returns L1_DONE or L1_FAULT.")
+            }
             Clock::Merge(_) => (
                 &names.input_steps[..],
                 "Runs one step on one record, without waiting for other inputs. If a timer's step is due first, it \

@@ -114,7 +114,8 @@ impl Header<'_> {
             return;
         }
         let is_merge = matches!(core.clock, Clock::Merge(_));
-        let mut remark = String::from("The host's buffers. A call moves each `next` past the records that it has read or written.");
+        let mut remark =
+            String::from("The host's buffers. A call moves each `next` past the records that it has read or written.");
         if is_merge {
             remark.push_str(" The host sets `ended` once an input will have no records after those in its buffer.");
         }
@@ -136,5 +137,4 @@ impl Header<'_> {
             text.line(format!("#define {name} {}", written.room().max(1)));
         }
     }
-
 }

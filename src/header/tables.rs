@@ -39,7 +39,9 @@ impl Header<'_> {
             "Sets up an instance from saved bytes, with every param at its default. If it refuses them, it says why in \
              at most `room` bytes, leaves the instance as `init` does, and returns false.",
         );
-        let head = format!("static inline bool {load}({state} *state, const void *bytes, size_t size, char *why, size_t room)");
+        let head = format!(
+            "static inline bool {load}({state} *state, const void *bytes, size_t size, char *why, size_t room)"
+        );
         text.braces(&head, "", |text| {
             text.line(format!("{init}(state);"));
             text.line(format!("if (l1_load_state({schema}, state, bytes, size, why, room)) return true;"));

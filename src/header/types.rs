@@ -134,5 +134,4 @@ impl Header<'_> {
         };
         format!("{} {name}{lengths};{meaning}", item.element().map_or("", |element| c_type(element.scalar())))
     }
-
 }

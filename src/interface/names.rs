@@ -167,7 +167,16 @@ impl CNames {
                 if let &Shape::Struct(id) = shape { file.members(&interface.structs[id].fields) } else { Vec::new() };
             (shape.clone(), StructNames { name, fields })
         });
-        CNames { guard, describe_fault, layout, enums, structs: structs.collect(), streams: streams.collect(), params, cores }
+        CNames {
+            guard,
+            describe_fault,
+            layout,
+            enums,
+            structs: structs.collect(),
+            streams: streams.collect(),
+            params,
+            cores,
+        }
     }
 }
 

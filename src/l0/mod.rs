@@ -22,8 +22,8 @@ pub use origin::{Storage, TEST_PREFIX, Variable, VariableKind};
 pub use region::{Address, Home, Region, RegionId, RegionKind, Regions};
 pub use types::Type;
 
-use crate::scalar::{Bits, Scalar};
 use crate::interface::Interface;
+use crate::scalar::{Bits, Scalar};
 
 /// A point in the chain at which "well formed" has a meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

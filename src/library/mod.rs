@@ -5,8 +5,7 @@ macro_rules! modules {
 }
 
 /// Each module's name after `std.`, and its text.
-const MODULES: &[(&str, &str)] =
-    &modules!["bytes" "calendar" "filter" "math" "matrix" "quaternion" "stats" "table" "temporal" "text" "vector" "window"];
+const MODULES: &[(&str, &str)] = &modules!["bytes" "calendar" "filter" "math" "matrix" "quaternion" "stats" "table" "temporal" "text" "vector" "window"];
 
 pub fn modules() -> impl Iterator<Item = &'static str> {
     MODULES.iter().map(|&(name, _)| name)

@@ -11,8 +11,8 @@ use super::Options;
 use super::image::{Linkage, Symbol};
 use super::machine::Machine;
 use super::section::{Referent, Section, SectionName};
-use crate::source::FileId;
 use crate::interface::{ExternId, Interface};
+use crate::source::FileId;
 
 pub fn write(
     machine: &Machine,

@@ -117,7 +117,10 @@ impl Profile {
         let routines = unit.cores.iter().flat_map(|core| &core.origins.routines);
         let current: FxHashSet<(&str, u64)> = routines.map(|routine| (&*routine.name, routine.fingerprint)).collect();
         let profiled = self.routines.keys().map(|(name, fingerprint)| (name.as_str(), *fingerprint));
-        let mut stale: Vec<&str> = profiled.filter(|key| !current.contains(key) && !key.0.starts_with(TEST_PREFIX)).map(|(name, _)| name).collect();
+        let mut stale: Vec<&str> = profiled
+            .filter(|key| !current.contains(key) && !key.0.starts_with(TEST_PREFIX))
+            .map(|(name, _)| name)
+            .collect();
         stale.dedup();
         stale
     }

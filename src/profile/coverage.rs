@@ -33,7 +33,10 @@ impl Coverage {
         for core in &unit.cores {
             for Probe { routine, event, position, .. } in probes(core) {
                 let routine = &core.origins.routines[routine];
-                if routine.is_standard || routine.name.starts_with(TEST_PREFIX) || !seen.insert((&routine.name, routine.position, event)) {
+                if routine.is_standard
+                    || routine.name.starts_with(TEST_PREFIX)
+                    || !seen.insert((&routine.name, routine.position, event))
+                {
                     continue;
                 }
                 let counts = profile.of(routine).and_then(|events| events.get(&event).copied()).unwrap_or_default();

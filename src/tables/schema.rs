@@ -68,7 +68,9 @@ impl<'a> Schema<'a> {
 
     /// The bytes of a file.
     pub fn size(&self) -> u64 {
-        let bytes = |row: &Row| row.dimensions.iter().fold(row.scalar.size().into(), |all: u64, &(count, _)| all * u64::from(count));
+        let bytes = |row: &Row| {
+            row.dimensions.iter().fold(row.scalar.size().into(), |all: u64, &(count, _)| all * u64::from(count))
+        };
         self.heading().len() as u64 + self.rows.iter().map(bytes).sum::<u64>() + CHECKSUM_SIZE
     }
 
@@ -96,7 +98,9 @@ impl<'a> Schema<'a> {
         };
         match shape {
             &Shape::Element(Element::Enum(id, scalar)) => {
-                let mut members = Vec::from_iter(interface.enums[id].members.iter().map(|it| (scalar.to_integer(it.number), &it.name)));
+                let mut members = Vec::from_iter(
+                    interface.enums[id].members.iter().map(|it| (scalar.to_integer(it.number), &it.name)),
+                );
                 members.sort();
                 let mut spelling = format!("enum {scalar}");
                 members.iter().for_each(|(number, name)| _ = write!(spelling, " {name}={number}"));
@@ -105,12 +109,22 @@ impl<'a> Schema<'a> {
                 push(spelling, scalar, None, Some(bounds));
             }
             Shape::Element(element) => {
-                push(interface.spell(shape), element.scalar(), None, (element.scalar() == Scalar::Bool).then_some((0, 1)));
+                push(
+                    interface.spell(shape),
+                    element.scalar(),
+                    None,
+                    (element.scalar() == Scalar::Bool).then_some((0, 1)),
+                );
             }
             &Shape::Text(capacity) => push(interface.spell(shape), Scalar::U8, Some((capacity, 1)), None),
             Shape::Optional(value) => {
                 self.add(&format!("{path}?"), value, offset, dimensions);
-                self.add(&format!("{path}?present"), &Scalar::Bool.into(), offset + interface.size_of(value), dimensions);
+                self.add(
+                    &format!("{path}?present"),
+                    &Scalar::Bool.into(),
+                    offset + interface.size_of(value),
+                    dimensions,
+                );
             }
             Shape::Array(item, length) => {
                 let dimensions = [dimensions, &[(*length, interface.size_of(item))]].concat();
@@ -118,7 +132,12 @@ impl<'a> Schema<'a> {
             }
             &Shape::Struct(id) => {
                 for field in &interface.structs[id].fields {
-                    self.add(&format!("{path}.{}", field.declaration.name), &field.shape, offset + field.offset, dimensions);
+                    self.add(
+                        &format!("{path}.{}", field.declaration.name),
+                        &field.shape,
+                        offset + field.offset,
+                        dimensions,
+                    );
                 }
             }
         }
@@ -126,7 +145,14 @@ impl<'a> Schema<'a> {
 
     fn row_of(&self, &Assumption { offset, scalar, count, stride, least, greatest }: &Assumption) -> Row {
         let path = self.rows.iter().find(|row| row.covers(offset)).map_or("the state", |row| &row.path).to_owned();
-        Row { path, spelling: String::new(), scalar, offset, dimensions: vec![(count, stride)], bounds: Some((least, greatest)) }
+        Row {
+            path,
+            spelling: String::new(),
+            scalar,
+            offset,
+            dimensions: vec![(count, stride)],
+            bounds: Some((least, greatest)),
+        }
     }
 }
 
@@ -144,12 +170,19 @@ impl Row {
     fn encode(&self, flags: u64, table: &mut Vec<u8>) {
         let ones = u64::MAX >> (64 - 8 * self.scalar.size());
         let key = |bits| if self.scalar.is_float() { ordinal(bits, ones) } else { bits & ones };
-        let (least, span) = self.bounds.map_or((0, ones), |(least, greatest)| (key(least), key(greatest).wrapping_sub(key(least)) & ones));
+        let (least, span) = self
+            .bounds
+            .map_or((0, ones), |(least, greatest)| (key(least), key(greatest).wrapping_sub(key(least)) & ones));
         let flags = flags | if self.scalar.is_float() { IS_FLOAT } else { 0 };
-        [self.scalar.size().into(), flags, self.offset.into(), least, span].into_iter().for_each(|number| put_number(table, number));
+        [self.scalar.size().into(), flags, self.offset.into(), least, span]
+            .into_iter()
+            .for_each(|number| put_number(table, number));
         put_text(table, if self.bounds.is_some() { &self.path } else { "" });
         let dimensions = self.dimensions.iter().flat_map(|&(count, stride)| [count, stride]);
-        [self.dimensions.len() as u32].into_iter().chain(dimensions).for_each(|number| put_number(table, number.into()));
+        [self.dimensions.len() as u32]
+            .into_iter()
+            .chain(dimensions)
+            .for_each(|number| put_number(table, number.into()));
     }
 }
 

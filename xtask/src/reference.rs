@@ -39,7 +39,10 @@ fn section(name: &str, source: &str) -> String {
         }
         let description = std::mem::take(&mut comment).join(" ");
         let Some((declaration, is_member)) = declaration(line) else { continue };
-        let is_hidden = declaration.split(['(', '<', ':']).next().is_some_and(|head| head.split(' ').any(|word| word.starts_with('_')));
+        let is_hidden = declaration
+            .split(['(', '<', ':'])
+            .next()
+            .is_some_and(|head| head.split(' ').any(|word| word.starts_with('_')));
         if !is_member {
             is_public = !is_hidden;
         }

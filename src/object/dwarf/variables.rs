@@ -29,7 +29,14 @@ impl<'a> Variables<'a> {
             let storage = Storage::Memory(Scalar::U64.into(), cell);
             Variable { name: "step_counter".into(), kind: VariableKind::Outer, line: 0, storage }
         });
-        Variables { core, declared: &unit.interface.cores[index], types, step_counter, interface: &unit.interface, index }
+        Variables {
+            core,
+            declared: &unit.interface.cores[index],
+            types,
+            step_counter,
+            interface: &unit.interface,
+            index,
+        }
     }
 
     /// Adds the variable's entry. `locate` is asked for it unless it is a constant.
@@ -46,7 +53,9 @@ impl<'a> Variables<'a> {
             Storage::Record(stream) => self.types.records[*stream],
         });
         let entry = match &variable.storage {
-            Storage::Constant(shape, bits) => entry.constant(&bits.to_le_bytes()[..self.interface.size_of(shape) as usize]),
+            Storage::Constant(shape, bits) => {
+                entry.constant(&bits.to_le_bytes()[..self.interface.size_of(shape) as usize])
+            }
             Storage::Memory(_, address) if let Home::Data(contents) = &self.core.regions[address.region].home => {
                 entry.located_in_read_only(output.read_only.table(contents) + address.offset)
             }

@@ -38,7 +38,8 @@ fn words_that_python_reserves_and_hostile_comments_stay_harmless() {
 #[test]
 fn rust_needs_no_unsafe_code_and_gets_no_warning() {
     let folder = folder();
-    let mut rustc = folder.tool("rustc", &["--edition=2024", "-Dwarnings", "-L.", "-o", "host"]).env("FOLDER", folder.path());
+    let mut rustc =
+        folder.tool("rustc", &["--edition=2024", "-Dwarnings", "-L.", "-o", "host"]).env("FOLDER", folder.path());
     for name in PROGRAMS {
         let mut build = Build::new(folder.join(format!("{name}.l1")));
         build.rust_module(folder.join(format!("{name}.rs"))).strip(true);

@@ -2,10 +2,9 @@
 
 use std::fs;
 
+use l1c::header;
 use l1c::interface::Prefix;
 use l1c::scalar::Fault;
-use l1c::source::Source;
-use l1c::{emit, header, l1, syntax};
 
 use super::{RISK, STRICT, cc, host, object};
 use crate::l0::try_emit;

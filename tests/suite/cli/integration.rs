@@ -28,7 +28,10 @@ fn make_rebuilds_when_a_library_changes_or_goes() {
 fn a_library_counts_in_the_cache_in_units_and_as_an_input() {
     let folder = with_library();
     let run = |file| folder.l1c(&[file]).input("5\n4611686018427387904\n").run().exits(3);
-    assert_eq!(run("uses.l1").says("my lib/scale#1.l1:3:14: fault[overflow]").says("called at uses.l1:4:").stdout, "y\n10\n");
+    assert_eq!(
+        run("uses.l1").says("my lib/scale#1.l1:3:14: fault[overflow]").says("called at uses.l1:4:").stdout,
+        "y\n10\n"
+    );
     folder.write("my lib/scale#1.l1", "fn scale(x: i64) -> i64 { return x * 3 }");
     assert_eq!(run("uses.l1").stdout, "y\n15\n");
 
@@ -58,7 +61,8 @@ fn denials_reject_warnings_and_the_checks_that_remain() {
     folder.l1c(&["build", "idle.l1", "--deny", "warnings"]).run().exits(1).says("1 warning, and `--deny warnings`");
     assert!(!folder.join("idle").exists());
 
-    let refused = folder.l1c(&["check", "double.l1", "--deny", "warnings,checks", "--error-format", "short"]).run().exits(1);
+    let refused =
+        folder.l1c(&["check", "double.l1", "--deny", "warnings,checks", "--error-format", "short"]).run().exits(1);
     let expected = "double.l1:4:50: error[checks]: the `overflow` check here was not proved away, and `--deny checks` allows none\n";
     assert_eq!(refused.stderr, expected);
 }

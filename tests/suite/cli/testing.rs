@@ -100,7 +100,10 @@ fn tests_give_the_coverage_of_a_library() {
     let folder = folder();
     folder.l1c(&["test", "lib.l1", "--instrument"]).run().success();
     let shown = folder.l1c(&["profile", "lib.l1"]).run().success();
-    assert!(shown.stdout.ends_with("Covered 1 of 1 stages and functions, 6 of 6 lines, and 1 of 2 sides of branches.\n"), "{shown:?}");
+    assert!(
+        shown.stdout.ends_with("Covered 1 of 1 stages and functions, 6 of 6 lines, and 1 of 2 sides of branches.\n"),
+        "{shown:?}"
+    );
     assert_eq!(shown.stderr, "");
 }
 

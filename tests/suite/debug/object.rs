@@ -114,14 +114,7 @@ impl Specimen {
     }
 
     fn options(&self) -> Options<'_> {
-        Options {
-            prefix: &self.prefix,
-            tables: &[],
-            folder: "/",
-            debug: true,
-            descriptor: None,
-            about: b"",
-        }
+        Options { prefix: &self.prefix, tables: &[], folder: "/", debug: true, descriptor: None, about: b"" }
     }
 
     fn elf(&self) -> Elf<'_> {

@@ -200,9 +200,8 @@ impl<'a> Oracle<'a> {
 
     fn variable_agrees(&self, shown: &Shown, variable: &Variable, read: Read) -> Option<bool> {
         let fields_agree = |fields: &[Field], bytes: &[u8]| {
-            let agrees = |(shown, field): (&Shown, &Field)| {
-                self.agrees(shown, &field.shape, &bytes[field.offset as usize..])
-            };
+            let agrees =
+                |(shown, field): (&Shown, &Field)| self.agrees(shown, &field.shape, &bytes[field.offset as usize..]);
             matches!(shown, Shown::Parts(parts) if parts.len() == fields.len() && parts.iter().zip(fields).all(agrees))
         };
         Some(match &variable.storage {
@@ -236,7 +235,8 @@ impl<'a> Oracle<'a> {
         match element {
             Element::Enum(id, _) => {
                 let of = &self.interface.enums[id];
-                let member = of.members.get(bits as usize).map(|member| format!("{}::{}", of.declaration.name, member.name));
+                let member =
+                    of.members.get(bits as usize).map(|member| format!("{}::{}", of.declaration.name, member.name));
                 // Only a record that is about to fault holds a number that is no member.
                 member.is_none_or(|member| text == member)
             }

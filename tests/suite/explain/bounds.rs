@@ -6,8 +6,6 @@ use l1c::interface::{Element, ExternId, Status, Stream};
 use l1c::l0::Unit;
 use l1c::l0::interpret::{Host, Io, Machine, write_scalar};
 use l1c::scalar::{Bits, Scalar};
-use l1c::source::Source;
-use l1c::{emit, l1, syntax};
 
 use crate::capi::shapes::{BUILDS, SHAPES, lines, samples};
 use crate::capi::{RISK, host, object};

@@ -60,7 +60,9 @@ const B = 2",
     let fields = row.fields.iter().map(|field| &field.declaration);
     let declarations =
         [&row.declaration].into_iter().chain(fields).chain(program.constants.iter().map(|c| &c.declaration));
-    let comments: Vec<_> = declarations.map(|declaration| declaration.describe(&l1c::source::SourceMap::new(case.source.clone())).comment).collect();
+    let comments: Vec<_> = declarations
+        .map(|declaration| declaration.describe(&l1c::source::SourceMap::new(case.source.clone())).comment)
+        .collect();
     assert_eq!(comments, ["One trade,\nas it came.", "In cents.", "Signed.", "", "Beside.", ""]);
 }
 

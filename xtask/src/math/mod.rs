@@ -54,7 +54,9 @@ pub fn run(options: &Options) -> Outcome {
 /// Links a C driver with one core for each function and type, and with the list of them in `functions.h`.
 fn build(folder: &Path, names: &[String], cpu: Cpu, driver: &str) -> Outcome<PathBuf> {
     let (mut source, mut list) = (String::from("import std.math\n"), String::new());
-    for (name, is_binary) in FUNCTIONS.into_iter().filter(|(name, _)| names.is_empty() || names.iter().any(|it| it == name)) {
+    for (name, is_binary) in
+        FUNCTIONS.into_iter().filter(|(name, _)| names.is_empty() || names.iter().any(|it| it == name))
+    {
         for (ty, c_type, suffix) in [("f32", "float", "f"), ("f64", "double", "")] {
             let id = format!("{name}_{ty}");
             let (fields, arguments) = match is_binary {
@@ -74,7 +76,9 @@ fn build(folder: &Path, names: &[String], cpu: Cpu, driver: &str) -> Outcome<Pat
     let (object, program) = (folder.join("ours.o"), folder.join("program"));
     Build::new(folder.join("ours.l1")).target_cpu(cpu).header(folder.join("ours.h")).compile(Emit::Obj, &object)?;
     let mut cc = Command::new("cc");
-    cc.args(["-O2", "-Wall", "-Werror", "-fno-math-errno", "-I"]).arg(folder).arg(root().join("xtask/src/math").join(driver));
+    cc.args(["-O2", "-Wall", "-Werror", "-fno-math-errno", "-I"])
+        .arg(folder)
+        .arg(root().join("xtask/src/math").join(driver));
     run_to_success(cc.arg(object).args(["-lmpfr", "-lm", "-o"]).arg(&program))?;
     Ok(program)
 }

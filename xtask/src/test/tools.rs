@@ -63,7 +63,9 @@ pub fn provide_python(may_install: bool) -> Outcome {
         return Ok(());
     }
     if !may_install {
-        return Err(format!("the tests need `target/python` with {PYTHON_PACKAGES}, which `cargo xtask test` makes").into());
+        return Err(
+            format!("the tests need `target/python` with {PYTHON_PACKAGES}, which `cargo xtask test` makes").into()
+        );
     }
     run_to_success(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
     let install = ["install", "--quiet", "--disable-pip-version-check"];
