@@ -349,7 +349,23 @@ impl<'a> Checker<'a> {
                 let plain = self.without_enum_indices(inference, pattern, ty);
                 (operand.ty, self.program.exprs[operand.id].ty) = (Ty::Typed(plain), plain);
             }
-            Ty::Array(id) if self.has_generic_length(inference, pattern) => self.open_arrays[id].extent.1 = None,
+            Ty::Array(id) if let TypeKind::Array(inner, _) = self.ast[pattern].kind => {
+                if self.has_generic_length(inference, pattern) {
+                    self.open_arrays[id].extent.1 = None;
+                }
+                if let Some(mut deferred) = self.deferred.remove(&operand.id) {
+                    match &mut deferred {
+                        Deferred::Elements(parts) => {
+                            parts.iter_mut().for_each(|part| self.forget_enum_indices(inference, inner, part))
+                        }
+                        Deferred::Branches(parts) => {
+                            parts.iter_mut().for_each(|part| self.forget_enum_indices(inference, pattern, part))
+                        }
+                        Deferred::Call(_) => {}
+                    }
+                    self.deferred.insert(operand.id, deferred);
+                }
+            }
             _ => {}
         }
     }

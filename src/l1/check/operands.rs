@@ -74,6 +74,8 @@ pub struct Untyped {
     pub is_quotient: bool,
     /// A generic call, which keeps a constant from acting as a literal.
     pub has_call: bool,
+    /// It has no default type, since it holds only generic calls that are open. This is the first of them.
+    pub open_call: Option<ExprId>,
 }
 
 impl Untyped {
@@ -91,6 +93,7 @@ impl Untyped {
             is_large: self.is_large || other.is_large,
             is_quotient: self.is_quotient || other.is_quotient,
             has_call: self.has_call || other.has_call,
+            open_call: other.open_call.and(self.open_call),
         }
     }
 }
@@ -138,6 +141,7 @@ impl Checker<'_> {
     pub(super) fn default_type(&mut self, operand: Operand) -> TypeId {
         match operand.ty {
             Ty::Typed(ty) => ty,
+            Ty::Call(call) | Ty::Number(Untyped { open_call: Some(call), .. }) => self.resolve_call(call, None),
             Ty::Number(number) => number.default_type(),
             Ty::Text(length) => self.text_type(length.max(1).into(), operand.span),
             Ty::Array(id) => {
@@ -145,7 +149,6 @@ impl Checker<'_> {
                 let element = self.default_type(Operand { ty: element, ..operand });
                 self.array_type(element, extent, operand.span)
             }
-            Ty::Call(call) => self.resolve_call(call, None),
             Ty::None(content) => {
                 let content = content.map_or("i64".into(), |content| self.program.type_name(content));
                 let error = types::error(operand.span, "`none` needs a place that calls for an optional type");

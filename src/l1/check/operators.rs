@@ -62,6 +62,7 @@ impl Checker<'_> {
 
     pub(super) fn unary(&mut self, op: UnaryOp, class: Class, operand: Operand, operator: Span) -> Operand {
         let keeps_untyped = matches!(op, UnaryOp::Neg | UnaryOp::Not | UnaryOp::Abs) && class != Class::Bool;
+        let operand = if keeps_untyped { self.for_arithmetic(operand, None) } else { operand };
         let ty = match operand.ty {
             Ty::Number(_) if keeps_untyped => operand.ty,
             _ => {
@@ -118,12 +119,13 @@ impl Checker<'_> {
     }
 
     /// Makes an operand of arithmetic either typed or an untyped number.
-    fn for_arithmetic(&mut self, operand: Operand, other: Ty) -> Operand {
+    fn for_arithmetic(&mut self, operand: Operand, other: Option<TypeId>) -> Operand {
         let ty = match (operand.ty, other) {
             (Ty::Typed(_) | Ty::Number(_), _) => return operand,
-            (Ty::Call(call), Ty::Typed(place)) if call == operand.id => self.resolve_call(call, Some(place)),
-            (Ty::Call(call), Ty::Number(_)) if call == operand.id => {
-                return Operand { ty: Ty::Number(Untyped { has_call: true, ..Untyped::default() }), ..operand };
+            (Ty::Call(call), Some(place)) if call == operand.id => self.resolve_call(call, Some(place)),
+            (Ty::Call(call), None) if call == operand.id => {
+                let number = Untyped { has_call: true, open_call: Some(call), ..Untyped::default() };
+                return Operand { ty: Ty::Number(number), ..operand };
             }
             _ => self.by_default(operand),
         };
@@ -134,7 +136,7 @@ impl Checker<'_> {
         let shared = match op {
             Operator::Plain(op) if op.takes_count() => {
                 self.any_integer(right, "a count of bits");
-                chain.value = self.for_arithmetic(chain.value, Ty::Number(Untyped::default()));
+                chain.value = self.for_arithmetic(chain.value, None);
                 if matches!(op, BinaryOp::Shl | BinaryOp::Shr) {
                     chain.value.ty
                 } else {
@@ -142,8 +144,8 @@ impl Checker<'_> {
                 }
             }
             _ => {
-                chain.value = self.for_arithmetic(chain.value, right.ty);
-                right = self.for_arithmetic(right, chain.value.ty);
+                chain.value = self.for_arithmetic(chain.value, right.ty.typed());
+                right = self.for_arithmetic(right, chain.value.ty.typed());
                 if is_temporal(chain.value.ty) || is_temporal(right.ty) {
                     let (op, ty) = self.temporal(op, operator, chain.value, right);
                     self.coerce_chain(chain, chain.value.ty.provisional());
@@ -178,7 +180,7 @@ impl Checker<'_> {
         value: Operand,
     ) -> (Operation, ExprId) {
         if is_temporal(target.ty) {
-            let value = self.for_arithmetic(value, target.ty);
+            let value = self.for_arithmetic(value, target.ty.typed());
             let (op, result) = self.temporal(op, operator, target, value);
             if result != TypeId::ERROR && Ty::Typed(result) != target.ty {
                 let (result, wanted) = (self.program.type_name(result), self.described(target.ty));
