@@ -48,24 +48,10 @@ pub fn with_article(noun: &str) -> String {
     format!("{} {noun}", if noun.starts_with(['a', 'e', 'i', 'o']) { "an" } else { "a" })
 }
 
-/// How messages speak of items.
 impl Program {
-    fn kind(&self, item: Item) -> &'static str {
-        match item {
-            Item::Constant(_) => "constant",
-            Item::Function(_) => "function",
-            _ => self.keyword(item),
-        }
-    }
-
-    /// As in "an actor".
-    pub(super) fn noun(&self, item: Item) -> String {
-        with_article(self.kind(item))
-    }
-
     /// As in "the actor `book`".
     pub(super) fn the(&self, item: impl Into<Item>) -> String {
         let item = item.into();
-        format!("the {} `{}`", self.kind(item), self.name(item))
+        format!("the {} `{}`", self.keyword(item), self.name(item))
     }
 }

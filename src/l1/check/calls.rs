@@ -80,6 +80,14 @@ impl Checker<'_> {
                 self.report(self.call_into_actor(actor, name));
                 self.give_up(arguments)
             }
+            Named::Item(item, holder) if matches!(self.ast[item].kind, ItemKind::Struct(_)) => {
+                let help = format!(
+                    "a method is called on a value, as in `x.{}(…)`; to make a value, write a plain `fn`",
+                    self.text(name.span)
+                );
+                self.report(self.wrong_kind(holder.span, item, "value").help(help));
+                self.give_up(arguments)
+            }
             _ => match self.method_of(holder, span, name) {
                 Some((callee, place)) => self.call_method(callee, place, span, name, arguments),
                 None => self.give_up(arguments),
@@ -140,7 +148,10 @@ impl Checker<'_> {
             Mode::Conditionally(operator) => {
                 let help = match operator {
                     "??" => "call it first, and keep its result in a `let`".into(),
-                    _ => format!("use `{}`, which evaluates both sides, or call it first in a `let`", &operator[..1]),
+                    _ => format!(
+                        "use `{}`, with any comparison in parentheses, or call it first in a `let`",
+                        &operator[..1]
+                    ),
                 };
                 let error = types::error(
                     name.span,

@@ -223,7 +223,11 @@ impl Checker<'_> {
             // The mistake is the user's, and all that follows from it in the library says the same.
             let mut blamed = Diagnostic::error(Check::Type, entry.span, format!("there can be no `{}`", entry.name));
             blamed = blamed.label("it does not take these generic arguments").also(error.span(), error.message);
-            error = Diagnostic { kind: error.kind, ..blamed };
+            let help = entry
+                .name
+                .contains("<i64")
+                .then(|| "for a float, write `1.0` and not `1`, or convert with `as f64`".into());
+            error = Diagnostic { kind: error.kind, ..blamed.maybe_help(help) };
         }
         let lineage = self.instances.lineage(self.here.around.instance).enumerate();
         for (_, origin) in lineage.filter(|(index, origin)| *index < MAX_NEAREST || origin.parent.is_none()) {

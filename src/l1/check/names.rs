@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Checker;
+use super::built_ins::built_in;
 use crate::diagnostic::{Check, Diagnostic, listed};
 use crate::interface::{EnumId, StreamId, StreamKind};
 use crate::l1::errors::with_article;
@@ -173,7 +174,10 @@ impl Checker<'_> {
             None => {
                 let names = self.ast[library].item_ids().map(|item| &*self.ast[self.ast[item].name.symbol]);
                 let error = error(name.span, format!("the library `{title}` has no `{text}`"));
-                self.fail(error.suggest(name.span, text, names.filter(|name| !name.starts_with('_'))))
+                self.fail(match built_in(text) {
+                    Some(_) => error.help(format!("`{text}` is built in: call it with nothing in front")),
+                    None => error.suggest(name.span, text, names.filter(|name| !name.starts_with('_'))),
+                })
             }
         }
     }

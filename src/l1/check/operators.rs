@@ -151,7 +151,7 @@ impl Checker<'_> {
                     self.coerce_chain(chain, chain.value.ty.provisional());
                     return self.link(chain, LinkKind::Binary(op, right.id), Ty::Typed(ty), operator, right.span);
                 }
-                self.operands_type(chain.value, right, operator)
+                self.arithmetic_type(op, operator, chain.value, right)
             }
         };
         let ty = match shared {
@@ -234,6 +234,24 @@ impl Checker<'_> {
         let (x, y) = (self.described(left.ty), self.described(right.ty));
         let error = types::error(operator, format!("{} does not take {x} and {y}", quoted(self.text(operator))));
         error.also(left.span, x).also(right.span, y).help(help)
+    }
+
+    fn arithmetic_type(&mut self, op: Operator, operator: Span, left: Operand, right: Operand) -> Ty {
+        let types = [left.ty.provisional(), right.ty.provisional()];
+        let is_logical = matches!(op, Operator::Plain(BinaryOp::And | BinaryOp::Or | BinaryOp::Xor));
+        if types[0] == types[1] || types.contains(&TypeId::ERROR) {
+            return self.operands_type(left, right, operator);
+        }
+        if is_logical && types.contains(&TypeId::BOOL) {
+            let (text, x, y) = (self.text(operator), self.described(left.ty), self.described(right.ty));
+            let error = types::error(operator, format!("`{text}` does not take {x} and {y}"));
+            let help = format!("`{text}` binds more tightly than a comparison: write `a {text} (b > c)`");
+            self.report(error.also(left.span, x).also(right.span, y).help(help));
+            return Ty::ERROR;
+        }
+        // The operator is then the mistake, and not that the types differ.
+        let aggregate = types.into_iter().find(|&ty| self.program.types.scalar(ty).is_none());
+        aggregate.map_or_else(|| self.operands_type(left, right, operator), Ty::Typed)
     }
 
     fn operands_type(&mut self, left: Operand, right: Operand, operator: Span) -> Ty {

@@ -13,6 +13,7 @@ fn methods() {
         "Counter().next()",
         "let a = row.x > 0 && counter.next()",
         "let a = row.x > 0 || !bump()",
+        "let a = row.x > 0 & counter.next()",
         "let a = last ?? bump() as i64",
     ];
     let declared = [
@@ -50,7 +51,7 @@ fn generics() {
     let declared = [
         "struct B<const N> { a: [u8; N] }\nconst A: B<u8> = B()",
         "fn rest<T>(x: T) -> T { return x % 2 }\nfn twice<T>(x: T) -> T { return rest(x) * 2 }\nconst A = twice(1.5)",
-        "import std.math\nconst A = math.sin(true)",
+        "import std.math\nconst A = math.sin(1)",
     ];
     let names = [
         "fn f<T, T>() { }",
@@ -92,9 +93,9 @@ fn generics_come_from_typed_arguments_then_the_place_then_defaults() {
         ("BYTE * (same(1) + 1)", "u8"),
         ("top() - 1 - BYTE", "u8"),
         ("top() / top() + BYTE", "u8"),
-("~top() + BYTE", "u8"),
-("copy([[1; Side]; Side])", "[[i64; Side]; 2]"),
-("first(top(), BYTE)", "u8"),
+        ("~top() + BYTE", "u8"),
+        ("copy([[1; Side]; Side])", "[[i64; Side]; 2]"),
+        ("first(top(), BYTE)", "u8"),
         ("first(same(1), BYTE)", "u8"),
         ("if true { top() } else { BYTE }", "u8"),
         ("[top(), BYTE]", "[u8; 2]"),

@@ -38,6 +38,7 @@ fn imports() {
         "import \"stateful.l1\"\nconst A = stateful.gain",
         "import \"needy.l1\"\nconst LIMIT = 1",
         "const A = math.PI",
+        "import std.math\nconst A = math.sqrt(2.0)",
     ];
     let types = ["import \"geo.l1\"\nextern fn height(x: f64) -> f64"];
     assert_snapshot!(errors(Check::Name, names.map(program)) + &errors(Check::Type, types.map(program)));

@@ -18,6 +18,7 @@ fn structs_and_arrays() {
         "let a = Point(1, x: 2)",
         "let a = min(a: 1, b: 2)",
         "let a = self.n",
+        "let a = Counter.value(counter)",
     ];
     let declared =
         ["struct P { x: u8  x: u8 }", "struct P { x: u8  fn x() { } }", "struct P { x: u8  fn f(x: u8) { } }"];
@@ -126,6 +127,7 @@ fn numbers_text_and_time() {
         "name = row.word",
         "name[0] = 65",
         "let a = name < \"b\"",
+        "let a = name + \"b\"",
         "let a = name[0] == \"a\"",
         "let a = 0.5ns",
         "let a = 200000d",
