@@ -1,27 +1,18 @@
-//! A program's items and schedule.
+//! A program's items.
 
 use std::sync::Arc;
 
-use index_vec::{IndexVec, define_index_type};
+use index_vec::IndexVec;
 
-use super::{
-    Argument, Arm, Block, Case, Choice, Enum, Expr, ExprId, GenericArgument, Link, List, Pattern, Projection, Root,
-    Statement, Struct, StructId, Type, TypeId, Types, Value, ValueId,
-};
-use crate::interface::{self, EnumId, ExternId, StreamId, StreamKind, Written};
+use super::code::*;
+use super::ids::*;
+use super::schedule::{Core, Node, Pipeline};
+use super::types::*;
+use super::{Declaration, List, Value};
+use crate::interface::{EnumId, ExternId, StreamId, StreamKind};
 use crate::scalar::{Bits, Fault, Scalar};
-use crate::source::{SourceMap, Span};
+use crate::source::Span;
 use crate::syntax::list::{Arena, index_by};
-
-define_index_type! { pub struct ConstantId = u32; }
-define_index_type! { pub struct ParamId = u32; }
-define_index_type! { pub struct ActorId = u32; }
-define_index_type! { pub struct FieldId = u32; }
-define_index_type! { pub struct WindowId = u32; }
-define_index_type! { pub struct RoutineId = u32; }
-define_index_type! { pub struct LocalId = u32; }
-define_index_type! { pub struct PipelineId = u32; }
-define_index_type! { pub struct CoreId = u32; }
 
 /// Generics are instantiated, and of the standard library there is only what the program uses. Params, streams, actors,
 /// pipelines and cores are in source order. A program is indexed by any of its ids and lists.
@@ -119,32 +110,13 @@ pub enum Item {
     Test(RoutineId),
 }
 
-/// A name where it is declared.
-#[derive(Clone, Debug)]
-pub struct Declaration {
-    pub name: Arc<str>,
-    /// For an item of a library, the stem of its file's name.
-    pub library: Option<Arc<str>>,
-    pub span: Span,
-    /// The comments on the lines just above, or else at the end of its own line, with their markers. It may be empty.
-    pub comment: Span,
-}
-
-impl Declaration {
-    /// `Point`, or `geo.Point` if it is a library's.
-    pub fn path(&self) -> String {
-        self.library.as_ref().map_or_else(|| self.name.to_string(), |library| format!("{library}.{}", self.name))
-    }
-
-    /// The declaration as the outside sees it: with a position, and a comment without its markers.
-    pub fn describe(&self, sources: &SourceMap) -> interface::Declaration {
-        let lines = sources.slice(self.comment).lines().map(|line| {
-            let line = line.trim();
-            let line = line.strip_suffix("*/").unwrap_or(line);
-            line.trim_start_matches(['/', '*']).trim()
-        });
-        let comment = lines.collect::<Vec<_>>().join("\n").trim().to_owned();
-        interface::Declaration { name: self.name.to_string(), position: sources.position(self.span), comment }
+impl From<Node> for Item {
+    fn from(node: Node) -> Item {
+        match node {
+            Node::Leaf(id) => Item::Leaf(id),
+            Node::Actor(id) => Item::Actor(id),
+            Node::Stream(id) => Item::Stream(id),
+        }
     }
 }
 
@@ -301,117 +273,6 @@ pub struct Local {
     pub ty: TypeId,
     /// Whether any statement assigns to it after its declaration, or calls a `mut fn` on it.
     pub is_assigned: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct Pipeline {
-    pub declaration: Declaration,
-    /// Each with the span of its name here.
-    pub stages: Vec<(Node, Span)>,
-}
-
-/// What can stand in a pipeline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Node {
-    Leaf(RoutineId),
-    Actor(ActorId),
-    /// It does nothing.
-    Stream(StreamId),
-}
-
-impl From<Node> for Item {
-    fn from(node: Node) -> Item {
-        match node {
-            Node::Leaf(id) => Item::Leaf(id),
-            Node::Actor(id) => Item::Actor(id),
-            Node::Stream(id) => Item::Stream(id),
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Core {
-    pub declaration: Declaration,
-    /// In the order in which their `initially` and `finally` run.
-    pub actors: Vec<ActorId>,
-    pub leaves: Vec<RoutineId>,
-    pub clock: Clock,
-    /// The value of `steps`.
-    pub clock_span: Span,
-    pub step: Phase,
-    pub finally: Phase,
-    /// The streams that any of its routines emit to, in source order.
-    pub writes: Vec<Written>,
-    /// The built-in `output`, if any of its routines has an `emit(e)`.
-    pub output: Option<Output>,
-}
-
-#[derive(Clone, Debug)]
-pub enum Clock {
-    Steps(u64),
-    /// As listed, with the timers. There are several only with `by`.
-    Per(Vec<ClockStream>),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct ClockStream {
-    pub stream: StreamId,
-    /// The index of the field that `by` names.
-    pub by: Option<u32>,
-    /// Its name in `steps`.
-    pub span: Span,
-}
-
-impl Clock {
-    pub fn streams(&self) -> &[ClockStream] {
-        match self {
-            Clock::Steps(_) => &[],
-            Clock::Per(streams) => streams,
-        }
-    }
-}
-
-/// The most values that a core of a closed program emits. The counts saturate.
-#[derive(Clone, Copy, Debug)]
-pub struct Output {
-    /// A scalar.
-    pub ty: TypeId,
-    pub per_step: u64,
-    pub in_finish: u64,
-}
-
-/// A step, or the run of `finally`.
-#[derive(Clone, Debug, Default)]
-pub struct Phase {
-    pub pipelines: Vec<PipelineId>,
-    /// The leaves and actors of those pipelines, each once, in the order in which they run.
-    pub stages: Vec<Stage>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Stage {
-    pub work: Work,
-    /// Its name in the first pipeline that mentions it.
-    pub span: Span,
-}
-
-#[derive(Clone, Debug)]
-pub enum Work {
-    Leaf(RoutineId),
-    Actor {
-        actor: ActorId,
-        /// The handlers that an earlier stage has a `forward` to, in source order. No others run.
-        inbox: Vec<Delivery>,
-        /// The most messages of all kinds together.
-        most: u32,
-    },
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Delivery {
-    pub handler: RoutineId,
-    /// The most messages. It is 0 if they are sent only from loops that have no turns.
-    pub most: u32,
 }
 
 impl Program {

@@ -8,7 +8,7 @@ use super::{Checker, types};
 use crate::diagnostic::{Check, Diagnostic, listed, quoted};
 use crate::l1::{Reads, RoutineKind, Type, TypeId, libm};
 use crate::scalar::Scalar;
-use crate::source::Span;
+use crate::source::{FileId, Span};
 use crate::syntax::ast::{Imported, ItemId, ItemKind, Name};
 
 /// The type of L1 that another language calls by this name.
@@ -54,6 +54,17 @@ impl Checker<'_> {
         });
         let Some(path) = library.map(|library| format!("{library}.{}", self.ast[name.symbol])) else { return error };
         error.help(format!("did you mean `{path}`?")).fix(name.span, path)
+    }
+
+    #[cold]
+    pub(super) fn no_export(&self, library: FileId, name: Name) -> Diagnostic {
+        let (text, title) = (self.text(name.span), self.library_name(library).unwrap_or_default());
+        let error = names::error(name.span, format!("the library `{title}` has no `{text}`"));
+        if built_in(text).is_some() {
+            return error.help(format!("`{text}` is built in: call it with nothing in front"));
+        }
+        let names = self.ast[library].item_ids().map(|item| &*self.ast[self.ast[item].name.symbol]);
+        error.suggest(name.span, text, names.filter(|name| !name.starts_with('_')))
     }
 
     #[cold]

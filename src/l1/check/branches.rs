@@ -4,8 +4,8 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHasher};
 
-use super::coercion::Deferred;
 use super::context::{Meaning, Mode};
+use super::deferred::Deferred;
 use super::operands::{Operand, Ty};
 use super::{Checker, types};
 use crate::diagnostic::Diagnostic;

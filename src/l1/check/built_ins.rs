@@ -3,7 +3,7 @@
 use super::classes::Class;
 use super::context::Mode;
 use super::operands::Operand;
-use super::paths::Named;
+use super::places::Named;
 use super::{Checker, names, types};
 use crate::l1::{ExprKind, Type, TypeId};
 use crate::scalar::{BinaryOp, UnaryOp};

@@ -2,12 +2,11 @@
 
 use super::arguments::{Formals, Matched};
 use super::context::{Holder, Mode};
-use super::inference::Target;
+use super::deferred::Target;
 use super::instances::Callee;
 use super::names::{self, Definition, Namespace};
 use super::operands::{Operand, Ty};
-use super::paths::Named;
-use super::places::OpenPlace;
+use super::places::{Named, OpenPlace};
 use super::{Checker, types};
 use crate::diagnostic::Diagnostic;
 use crate::l1::*;

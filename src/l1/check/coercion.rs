@@ -5,21 +5,13 @@
 
 use super::casts::can_cast;
 use super::classes::Class;
-use super::inference::GenericCall;
+use super::deferred::Deferred;
 use super::operands::{Operand, Ty};
 use super::{Checker, types};
 use crate::diagnostic::{counted, quoted};
 use crate::l1::stack::with_room;
 use crate::l1::{Expr, ExprId, ExprKind, Site, Type, TypeId};
 use crate::source::Span;
-
-/// What an expression with an open type must pass its type on to.
-pub enum Deferred {
-    /// Of an `if` or a `match`.
-    Branches(Vec<Operand>),
-    Elements(Vec<Operand>),
-    Call(Box<GenericCall>),
-}
 
 /// Whether an expression has no operator outside its brackets, so that one can follow it.
 fn is_primary(text: &str) -> bool {

@@ -2,13 +2,16 @@
 
 use std::rc::Rc;
 
+use index_vec::define_index_type;
+
 use super::Checker;
-use super::instances::InstanceId;
 use super::names::{self, Definition, Namespace};
 use crate::l1::{ActorId, FieldId, GenericArgument, Local, LocalId, RoutineId, Site, TypeId, TypedName};
 use crate::source::{FileId, Span};
 use crate::syntax::Symbol;
 use crate::syntax::ast::{ItemId, ItemKind, Name};
+
+define_index_type! { pub struct InstanceId = u32; }
 
 /// What a declaration sees besides its own locals.
 #[derive(Clone, Default)]

@@ -1,8 +1,8 @@
 //! Expressions by their form: literals, arrays and logic here, and the rest in the siblings.
 
 use super::classes::Class;
-use super::coercion::Deferred;
 use super::context::Mode;
+use super::deferred::Deferred;
 use super::operands::{OpenArray, Operand, Ty};
 use super::types::Extent;
 use super::{Checker, types};

@@ -4,54 +4,13 @@
 //! Types are matched against the syntax of the declaration, so nothing is instantiated until all is known.
 
 use super::arguments::{Formals, Matched};
-use super::coercion::Deferred;
+use super::deferred::{Deferred, GenericCall, Inference, Target, Unknown};
 use super::instances::Callee;
 use super::operands::{OpenArray, Operand, Ty, Untyped};
 use super::{Checker, types};
 use crate::diagnostic::Diagnostic;
-use crate::l1::{ExprId, ExprKind, GenericArgument, List, Place, RoutineId, Type, TypeId};
-use crate::source::{FileId, Span};
-use crate::syntax::Symbol;
+use crate::l1::{ExprId, ExprKind, GenericArgument, List, Type, TypeId};
 use crate::syntax::ast::{self, ItemId, ItemKind, Name, TypeKind};
-
-#[derive(Clone, Copy)]
-pub enum Target {
-    /// With the receiver of a method.
-    Function(Callee, Option<Place>),
-    Struct(ItemId),
-}
-
-/// A call whose arguments have been checked, but not yet given their types.
-pub struct GenericCall {
-    target: Target,
-    name: Name,
-    matched: Matched,
-    /// The routine that runs it.
-    caller: Option<RoutineId>,
-    inference: Inference,
-}
-
-struct Inference {
-    /// Of the declaration.
-    file: FileId,
-    unknowns: Vec<Unknown>,
-    /// What is being learnt from: an argument, or else the place, which yields to what is known.
-    argument: Option<Span>,
-    is_spoilt: bool,
-}
-
-struct Unknown {
-    generic: ast::Generic,
-    value: Option<(GenericArgument, Option<Span>)>,
-    /// What the untyped arguments share. For a number it is a text, whose length it takes.
-    guess: Option<Operand>,
-}
-
-impl Inference {
-    fn position(&self, symbol: Symbol) -> Option<usize> {
-        self.unknowns.iter().position(|unknown| unknown.generic.name.symbol == symbol)
-    }
-}
 
 impl<'a> Checker<'a> {
     fn declaration_of(&self, target: Target) -> (ItemId, List<ast::Generic>, Formals<'a>) {

@@ -1,11 +1,11 @@
 //! Instances of generic functions and structs: making each once, keeping their number finite, and showing in an error
 //! what led to one.
 
-use index_vec::{IndexVec, define_index_type};
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 use super::Checker;
-use super::context::{Holder, Surroundings};
+use super::context::{Holder, InstanceId, Surroundings};
 use super::demand::Subject;
 use super::routines::{NO_RECURSION, Source};
 use crate::diagnostic::{Check, Diagnostic};
@@ -21,8 +21,6 @@ const MAX_BYTES: usize = 16 << 20;
 const MIN_BYTES: usize = 256;
 /// Of instances, each of which the one before asked for.
 const MAX_DEPTH: u32 = 1024;
-
-define_index_type! { pub struct InstanceId = u32; }
 
 /// A function before its own generics are known.
 #[derive(Clone, Copy)]

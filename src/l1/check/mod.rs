@@ -17,6 +17,7 @@ mod coercion;
 mod connections;
 mod constants;
 mod context;
+mod deferred;
 mod definitions;
 mod demand;
 mod effects;
@@ -114,7 +115,7 @@ struct Checker<'a> {
     /// The bindings to put back as blocks end.
     shadowed: Vec<(Symbol, Option<Binding>)>,
     /// The expressions that wait for their place to give them a type.
-    deferred: FxHashMap<ExprId, coercion::Deferred>,
+    deferred: FxHashMap<ExprId, deferred::Deferred>,
     open_arrays: IndexVec<operands::OpenArrayId, operands::OpenArray>,
     /// Every `emit(e)`. Their type is known only when all those of the core have been seen.
     emitted_values: Vec<(RoutineId, Operand)>,

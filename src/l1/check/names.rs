@@ -3,7 +3,6 @@
 use rustc_hash::FxHashMap;
 
 use super::Checker;
-use super::built_ins::built_in;
 use crate::diagnostic::{Check, Diagnostic, listed};
 use crate::interface::{EnumId, StreamId, StreamKind};
 use crate::l1::errors::with_article;
@@ -171,14 +170,7 @@ impl Checker<'_> {
                     error(name.span, format!("the library `{title}` imports `{text}`, and does not declare it"));
                 self.fail(error.note("what a library imports is not passed on").help("import it from its own file"))
             }
-            None => {
-                let names = self.ast[library].item_ids().map(|item| &*self.ast[self.ast[item].name.symbol]);
-                let error = error(name.span, format!("the library `{title}` has no `{text}`"));
-                self.fail(match built_in(text) {
-                    Some(_) => error.help(format!("`{text}` is built in: call it with nothing in front")),
-                    None => error.suggest(name.span, text, names.filter(|name| !name.starts_with('_'))),
-                })
-            }
+            None => self.fail(self.no_export(library, name)),
         }
     }
 

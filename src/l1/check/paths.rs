@@ -3,32 +3,14 @@
 use super::context::Mode;
 use super::names::{self, Definition, Namespace};
 use super::operands::{Operand, Ty};
-use super::places::{OpenPlace, ReadOnly};
+use super::places::{Named, ReadOnly};
 use super::{Checker, types};
 use crate::diagnostic::{Check, Diagnostic, listed, quoted};
+use crate::interface::EnumId;
 use crate::l1::*;
 use crate::scalar::Scalar;
-use crate::source::{FileId, Span};
+use crate::source::Span;
 use crate::syntax::ast::{self, ItemId, ItemKind, Name, SuffixKind};
-
-/// What an expression stands for, before it is known to be needed as a value.
-pub enum Named {
-    Place(OpenPlace),
-    Value(Operand),
-    /// With the name that stands for it.
-    Type(TypeId, Name),
-    /// One that is neither a value nor an enum.
-    Item(ItemId, Name),
-    Library(FileId, Name),
-    Window(WindowId),
-    Error,
-}
-
-impl From<Option<OpenPlace>> for Named {
-    fn from(place: Option<OpenPlace>) -> Named {
-        place.map_or(Named::Error, Named::Place)
-    }
-}
 
 pub fn is_value(kind: &ItemKind) -> bool {
     matches!(kind, ItemKind::Const { .. } | ItemKind::Param { .. })
@@ -41,6 +23,12 @@ fn has_members(kind: &ItemKind) -> bool {
 impl Checker<'_> {
     pub(super) fn named(&mut self, id: ast::ExprId) -> Named {
         self.path(id, true)
+    }
+
+    /// The enum, if that is what a name or path stands for.
+    pub(super) fn enum_named(&self, named: &Named) -> Option<EnumId> {
+        let &Named::Type(ty, _) = named else { return None };
+        if let Type::Enum(id) = self.program[ty] { Some(id) } else { None }
     }
 
     pub(super) fn load_name(&mut self, name: Name) -> Operand {

@@ -5,12 +5,30 @@ use smallvec::SmallVec;
 use super::context::{Holder, Meaning, Mode};
 use super::names::{self, Namespace};
 use super::operands::Operand;
-use super::paths::Named;
 use super::{Checker, types};
 use crate::diagnostic::quoted;
 use crate::l1::*;
-use crate::source::Span;
+use crate::source::{FileId, Span};
 use crate::syntax::ast::{self, ItemId, Name};
+
+/// What an expression stands for, before it is known to be needed as a value.
+pub enum Named {
+    Place(OpenPlace),
+    Value(Operand),
+    /// With the name that stands for it.
+    Type(TypeId, Name),
+    /// One that is neither a value nor an enum.
+    Item(ItemId, Name),
+    Library(FileId, Name),
+    Window(WindowId),
+    Error,
+}
+
+impl From<Option<OpenPlace>> for Named {
+    fn from(place: Option<OpenPlace>) -> Named {
+        place.map_or(Named::Error, Named::Place)
+    }
+}
 
 /// A place that may get more projections.
 pub struct OpenPlace {

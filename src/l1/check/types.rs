@@ -1,9 +1,7 @@
 //! Types as the source writes them.
 
 use super::Checker;
-use super::constants;
 use super::names::{self, Definition};
-use super::paths::Named;
 use crate::diagnostic::{Check, Diagnostic, counted, grouped};
 use crate::interface::EnumId;
 use crate::l1::stack::with_room;
@@ -194,16 +192,12 @@ impl Checker<'_> {
             return self.fail(error.also(declaration.span, "declared here").help(help));
         }
         if length < 1 {
-            return self
-                .fail(constants::error(span, "an array has at least one element").label(format!("this is {length}")));
+            return self.fail(
+                Diagnostic::error(Check::Constant, span, "an array has at least one element")
+                    .label(format!("this is {length}")),
+            );
         }
         Some((length as u64, index))
-    }
-
-    /// The enum, if that is what a name or path stands for.
-    pub(super) fn enum_named(&self, named: &Named) -> Option<EnumId> {
-        let &Named::Type(ty, _) = named else { return None };
-        if let Type::Enum(id) = self.program[ty] { Some(id) } else { None }
     }
 
     pub(super) fn array_type(&mut self, element: TypeId, (length, index): Extent, span: Span) -> TypeId {
@@ -234,7 +228,8 @@ impl Checker<'_> {
 
     pub(super) fn text_type(&mut self, capacity: i128, span: Span) -> TypeId {
         let error = match capacity {
-            ..1 => constants::error(span, "a text holds at least one byte").label(format!("this is {capacity}")),
+            ..1 => Diagnostic::error(Check::Constant, span, "a text holds at least one byte")
+                .label(format!("this is {capacity}")),
             1..=MAX_CAPACITY => return self.program.types.intern(Type::Text(capacity as u32)),
             _ => Diagnostic::error(
                 Check::Limit,

@@ -51,7 +51,6 @@ fn generics() {
     let declared = [
         "struct B<const N> { a: [u8; N] }\nconst A: B<u8> = B()",
         "fn rest<T>(x: T) -> T { return x % 2 }\nfn twice<T>(x: T) -> T { return rest(x) * 2 }\nconst A = twice(1.5)",
-        "import std.math\nconst A = math.sin(1)",
     ];
     let names = [
         "fn f<T, T>() { }",

@@ -61,7 +61,14 @@ fn a_library_checks_alone_without_warnings_but_is_no_program() {
 fn the_standard_library_gives_only_what_is_used() {
     let program =
         items("import std.math  import std.temporal  const A = math.PI  const B = temporal.Once()").accepted();
-    assert_eq!((program.constants.len(), program.types.structs.len(), program.routines.len()), (3, 1, 0));
+    assert_eq!((program.types.structs.len(), program.routines.len()), (1, 0));
+}
+
+#[test]
+fn a_wrong_use_of_the_standard_library_is_one_error_at_the_call() {
+    let case = items("import std.math  const A = math.sin(true)");
+    let [error] = &case.check().unwrap_err()[..] else { panic!("{}", case.rejected(Check::Type)) };
+    assert_eq!((case.source.slice(error.span()), error.message.as_str()), ("sin", "there can be no `sin<bool>`"));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The front end: what it accepts, what it makes of that, and what it says about the rest.
 
 mod accepted;
+mod corners;
 mod editor;
 mod evaluate;
 mod examples;
