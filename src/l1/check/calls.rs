@@ -2,12 +2,11 @@
 
 use super::arguments::{Formals, Matched};
 use super::context::{Holder, Mode};
-use super::inference::Target;
+use super::deferred::Target;
 use super::instances::Callee;
 use super::names::{self, Definition, Namespace};
 use super::operands::{Operand, Ty};
-use super::paths::Named;
-use super::places::OpenPlace;
+use super::places::{Named, OpenPlace};
 use super::{Checker, types};
 use crate::diagnostic::Diagnostic;
 use crate::l1::*;
@@ -80,6 +79,14 @@ impl Checker<'_> {
                 self.report(self.call_into_actor(actor, name));
                 self.give_up(arguments)
             }
+            Named::Item(item, holder) if matches!(self.ast[item].kind, ItemKind::Struct(_)) => {
+                let help = format!(
+                    "a method is called on a value, as in `x.{}(…)`; to make a value, write a plain `fn`",
+                    self.text(name.span)
+                );
+                self.report(self.wrong_kind(holder.span, item, "value").help(help));
+                self.give_up(arguments)
+            }
             _ => match self.method_of(holder, span, name) {
                 Some((callee, place)) => self.call_method(callee, place, span, name, arguments),
                 None => self.give_up(arguments),
@@ -140,7 +147,10 @@ impl Checker<'_> {
             Mode::Conditionally(operator) => {
                 let help = match operator {
                     "??" => "call it first, and keep its result in a `let`".into(),
-                    _ => format!("use `{}`, which evaluates both sides, or call it first in a `let`", &operator[..1]),
+                    _ => format!(
+                        "use `{}`, with any comparison in parentheses, or call it first in a `let`",
+                        &operator[..1]
+                    ),
                 };
                 let error = types::error(
                     name.span,

@@ -1,11 +1,11 @@
 //! Instances of generic functions and structs: making each once, keeping their number finite, and showing in an error
 //! what led to one.
 
-use index_vec::{IndexVec, define_index_type};
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 use super::Checker;
-use super::context::{Holder, Surroundings};
+use super::context::{Holder, InstanceId, Surroundings};
 use super::demand::Subject;
 use super::routines::{NO_RECURSION, Source};
 use crate::diagnostic::{Check, Diagnostic};
@@ -21,8 +21,6 @@ const MAX_BYTES: usize = 16 << 20;
 const MIN_BYTES: usize = 256;
 /// Of instances, each of which the one before asked for.
 const MAX_DEPTH: u32 = 1024;
-
-define_index_type! { pub struct InstanceId = u32; }
 
 /// A function before its own generics are known.
 #[derive(Clone, Copy)]
@@ -223,7 +221,11 @@ impl Checker<'_> {
             // The mistake is the user's, and all that follows from it in the library says the same.
             let mut blamed = Diagnostic::error(Check::Type, entry.span, format!("there can be no `{}`", entry.name));
             blamed = blamed.label("it does not take these generic arguments").also(error.span(), error.message);
-            error = Diagnostic { kind: error.kind, ..blamed };
+            let help = entry
+                .name
+                .contains("<i64")
+                .then(|| "for a float, write `1.0` and not `1`, or convert with `as f64`".into());
+            error = Diagnostic { kind: error.kind, ..blamed.maybe_help(help) };
         }
         let lineage = self.instances.lineage(self.here.around.instance).enumerate();
         for (_, origin) in lineage.filter(|(index, origin)| *index < MAX_NEAREST || origin.parent.is_none()) {

@@ -170,11 +170,7 @@ impl Checker<'_> {
                     error(name.span, format!("the library `{title}` imports `{text}`, and does not declare it"));
                 self.fail(error.note("what a library imports is not passed on").help("import it from its own file"))
             }
-            None => {
-                let names = self.ast[library].item_ids().map(|item| &*self.ast[self.ast[item].name.symbol]);
-                let error = error(name.span, format!("the library `{title}` has no `{text}`"));
-                self.fail(error.suggest(name.span, text, names.filter(|name| !name.starts_with('_'))))
-            }
+            None => self.fail(self.no_export(library, name)),
         }
     }
 
