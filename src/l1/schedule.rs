@@ -35,6 +35,8 @@ pub struct Core {
     pub writes: Vec<Written>,
     /// The built-in `output`, if any of its routines has an `emit(e)`.
     pub output: Option<Output>,
+    /// Whether it runs the tests. Its actors are then only copies, and its params can change within its step.
+    pub is_harness: bool,
 }
 
 #[derive(Clone, Debug)]
