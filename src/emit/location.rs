@@ -121,6 +121,11 @@ impl Emitter<'_> {
         }
     }
 
+    /// How many bytes its indices move it.
+    pub(super) fn displacement(&mut self, location: &Location) -> Value {
+        self.flat_index(location, Scalar::U8).unwrap_or_else(|| self.graph.constant(Scalar::U64, 0))
+    }
+
     /// All the indices as one, which counts scalars of that type.
     fn flat_index(&mut self, location: &Location, ty: Scalar) -> Option<Value> {
         match location.indices[..] {

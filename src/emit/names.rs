@@ -8,7 +8,7 @@ use super::data::Data;
 use super::location::{Location, Writer};
 use super::shapes::shape;
 use crate::interface::StreamId;
-use crate::l0::{Storage, Variable, VariableKind};
+use crate::l0::{Address, Storage, Variable, VariableKind};
 use crate::l1::{
     ActorId, ConstantId, Declaration, FieldId, LocalId, ParamId, Reads, RoutineId, RoutineKind, Type, TypeId,
 };
@@ -27,16 +27,29 @@ pub enum Outer {
 }
 
 impl Emitter<'_> {
-    /// A debugger cannot follow an index, or a pointer into the host's buffer.
-    fn storage(&self, location: &Location, ty: TypeId) -> Option<Storage> {
-        let address = location.fixed().filter(|_| location.writer != Writer::HostRecord)?;
-        Some(Storage::Memory(shape(&self.program.types, ty), address))
+    /// For a location that an index moves, or that is in the host's buffer, a new cell that tells a debugger how far.
+    fn distance_cell(&mut self, location: &Location) -> Option<Address> {
+        (location.fixed().is_none() || location.writer == Writer::HostRecord).then(|| {
+            let (cell, distance) = (self.temporary(TypeId::U64), self.displacement(location));
+            self.store(&cell, distance);
+            cell.address
+        })
     }
 
-    /// A local that is bound to memory, if it can be shown.
-    pub(super) fn local_variable(&self, id: LocalId, kind: VariableKind) -> Option<Variable> {
+    fn storage(&self, base: Address, distance: Option<Address>, ty: TypeId) -> Storage {
+        let shape = shape(&self.program.types, ty);
+        match distance {
+            Some(distance) => Storage::Displaced { shape, base, distance },
+            None => Storage::Memory(shape, base),
+        }
+    }
+
+    /// A local that is bound to memory, if the source names it.
+    pub(super) fn local_variable(&mut self, id: LocalId, kind: VariableKind) -> Option<Variable> {
         let (local, Some(Data::Stored(location))) = (&self.program[id], &self.locals[id]) else { return None };
-        let storage = self.storage(location, local.ty).filter(|_| !local.name.is_empty())?;
+        let location = (!local.name.is_empty()).then(|| location.clone())?;
+        let distance = self.distance_cell(&location);
+        let storage = self.storage(location.address, distance, local.ty);
         Some(Variable { name: local.name.clone(), kind, line: self.origins.line_of(local.span), storage })
     }
 
@@ -121,10 +134,10 @@ impl Emitter<'_> {
     fn show_receiver(&mut self, ty: TypeId) {
         let (types, Some(receiver)) = (&self.program.types, self.activation.receiver.clone()) else { return };
         let Type::Struct(id) = types[ty] else { unreachable!("only a struct has methods") };
-        for (index, field) in (0..).zip(&types.structs[id].fields).take(REPEATED_FIELDS) {
-            if let Some(storage) = self.storage(&receiver.clone().part(types, ty, index), field.ty) {
-                self.origins.declare_outer(self.variable(&field.declaration, VariableKind::Outer, storage));
-            }
+        let distance = self.distance_cell(&receiver);
+        for field in types.structs[id].fields.iter().take(REPEATED_FIELDS) {
+            let storage = self.storage(receiver.address.plus(field.offset as u32), distance, field.ty);
+            self.origins.declare_outer(self.variable(&field.declaration, VariableKind::Outer, storage));
         }
     }
 

@@ -7,22 +7,18 @@ use super::data::Data;
 use super::location::Location;
 use crate::interface::StreamId;
 use crate::l0::{Args, Op, Value};
-use crate::l1::{Argument, ClockStream, ExprKind, Program, Projection, Root, Site, Type, TypeId};
+use crate::l1::{Argument, ClockStream, ExprKind, Place, Program, Root, Site, Type, TypeId};
 use crate::scalar::{BinaryOp, Comparison, Fault, Scalar};
 
-/// The params and the fields of records in which some code reads a byte of a text, in the order of their first use.
+/// The params and the fields of records that are texts of which some code reads a byte, in the order of their first use.
 pub fn roots_read_by_byte(program: &Program) -> Vec<Root> {
-    let (types, mut seen) = (&program.types, FxHashSet::default());
-    let roots = program.exprs.iter().filter_map(|expr| {
-        let ExprKind::Load(place) = expr.kind else { return None };
-        let (_, path) = program[place.projections].split_last()?;
-        let part =
-            |ty, step: &Projection| types.part(ty, if let Projection::Field(index) = *step { index } else { 0 }).0;
-        let is_hosts = matches!(place.root, Root::Param(_) | Root::Record(..));
-        // Clearing a whole array of texts would cost more than clearing the one that is read.
-        let is_single = path.iter().all(|step| matches!(step, Projection::Field(_)));
-        let is_text = || matches!(types[path.iter().fold(program.root_type(place.root), part)], Type::Text(_));
-        (is_hosts && is_single && is_text() && seen.insert(place.root)).then_some(place.root)
+    let mut seen = FxHashSet::default();
+    let roots = program.exprs.iter().filter_map(|expr| match expr.kind {
+        ExprKind::Load(Place { root: root @ (Root::Param(_) | Root::Record(..)), projections }) => {
+            let is_text = matches!(program[program.root_type(root)], Type::Text(_));
+            (is_text && !program[projections].is_empty() && seen.insert(root)).then_some(root)
+        }
+        _ => None,
     });
     roots.collect()
 }

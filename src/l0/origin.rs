@@ -152,6 +152,8 @@ pub enum VariableKind {
 pub enum Storage {
     /// In memory, but for the cells that a function lists as [`promoted`](super::Function::promoted).
     Memory(Shape, Address),
+    /// Past `base`, which may be in the current record, by as many bytes as the `u64` at `distance` says.
+    Displaced { shape: Shape, base: Address, distance: Address },
     /// A scalar.
     Constant(Shape, Bits),
     /// All fields of the actor with this index in the core's interface, in the region at this address.

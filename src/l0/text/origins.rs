@@ -47,6 +47,15 @@ pub fn write(f: &mut Formatter, origins: &Origins, printer: &Printer) -> fmt::Re
             write!(f, "    {} {} line {line} ", VARIABLE_KINDS.word(*kind), json(name))?;
             match storage {
                 Storage::Memory(ty, at) => writeln!(f, "memory {} {}", printer.address(*at), json(ty))?,
+                Storage::Displaced { shape, base, distance } => {
+                    writeln!(
+                        f,
+                        "displaced {} by {} {}",
+                        printer.address(*base),
+                        printer.address(*distance),
+                        json(shape)
+                    )?;
+                }
                 Storage::Constant(ty, bits) => writeln!(f, "constant {bits} {}", json(ty))?,
                 Storage::Actor(actor, at) => writeln!(f, "actor {actor} {}", printer.address(*at))?,
                 Storage::Record(stream) => writeln!(f, "record {}", stream.index())?,
@@ -127,6 +136,10 @@ fn read_variable(line: &mut Cursor, regions: &Names<RegionId>) -> Result<Variabl
     let storage = if line.eat("memory") {
         let at = address(line, regions)?;
         Storage::Memory(line.json()?, at)
+    } else if line.eat("displaced") {
+        let base = address(line, regions)?;
+        let distance = line.expect("by").and_then(|()| address(line, regions))?;
+        Storage::Displaced { shape: line.json()?, base, distance }
     } else if line.eat("constant") {
         let bits = line.number()?;
         Storage::Constant(line.json()?, bits)
@@ -135,7 +148,7 @@ fn read_variable(line: &mut Cursor, regions: &Names<RegionId>) -> Result<Variabl
     } else if line.eat("record") {
         Storage::Record(line.id()?)
     } else {
-        return line.expected("`memory`, `constant`, `actor` or `record`");
+        return line.expected("`memory`, `displaced`, `constant`, `actor` or `record`");
     };
     Ok(Variable { name, kind, line: declared, storage })
 }

@@ -55,6 +55,10 @@ fn is_sound(storage: &Storage, shapes: &Shapes, core: &Core, interface: &Interfa
     };
     match storage {
         Storage::Memory(shape, at) => shapes.is_sound(shape) && holds(at, interface.footprint(shape).size),
+        Storage::Displaced { shape, base, distance } => {
+            let is_inside = core.regions.get(base.region).is_some_and(|region| base.offset < region.size);
+            shapes.is_sound(shape) && is_inside && holds(distance, 8)
+        }
         Storage::Constant(shape, _) => shapes.is_sound(shape) && shape.element().is_some(),
         Storage::Actor(actor, at) => (*actor as usize) < outside.actors.len() && holds(at, 0),
         Storage::Record(stream) => outside.is_clocked_by(*stream),

@@ -56,7 +56,9 @@ impl<'a> Types<'a> {
             let actors = declared.actors.iter().map(add_actor).collect();
             types.actors.push(actors);
             for variable in core.origins.scopes.iter().flat_map(|scope| &scope.variables) {
-                if let Storage::Memory(shape, _) | Storage::Constant(shape, _) = &variable.storage {
+                if let Storage::Memory(shape, _) | Storage::Displaced { shape, .. } | Storage::Constant(shape, _) =
+                    &variable.storage
+                {
                     types.add(shape, entries);
                 }
             }

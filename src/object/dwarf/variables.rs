@@ -48,7 +48,9 @@ impl<'a> Variables<'a> {
     ) {
         let tag = if variable.kind == VariableKind::Parameter { DW_TAG_formal_parameter } else { DW_TAG_variable };
         let entry = output.entries.add(tag).name(&variable.name).of_type(match &variable.storage {
-            Storage::Memory(shape, _) | Storage::Constant(shape, _) => self.types.of_shape(shape),
+            Storage::Memory(shape, _) | Storage::Displaced { shape, .. } | Storage::Constant(shape, _) => {
+                self.types.of_shape(shape)
+            }
             Storage::Actor(actor, _) => self.types.actors[self.index][*actor as usize],
             Storage::Record(stream) => self.types.records[*stream],
         });
@@ -73,6 +75,10 @@ impl<'a> Variables<'a> {
             Storage::Constant(..) => return None,
             Storage::Memory(ref shape, address) => {
                 (address, self.interface.size_of(shape), Layout::Value(self.interface, shape))
+            }
+            Storage::Displaced { base, distance, .. } => {
+                let is_in_record = self.core.regions[base.region].home.is_hosts();
+                (distance, 8, Layout::Distance { base, record: self.core.origins.record.filter(|_| is_in_record) })
             }
             Storage::Actor(index, address) => {
                 let actor = &self.declared.actors[index as usize];

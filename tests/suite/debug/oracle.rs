@@ -207,6 +207,9 @@ impl<'a> Oracle<'a> {
         Some(match &variable.storage {
             Storage::Constant(shape, bits) => self.agrees(shown, shape, &bits.to_le_bytes()),
             Storage::Memory(shape, address) => self.agrees(shown, shape, read(*address)?),
+            Storage::Displaced { shape, base, distance } => {
+                self.agrees(shown, shape, &read(*base)?[Scalar::U64.read(read(*distance)?) as usize..])
+            }
             Storage::Actor(actor, address) => {
                 fields_agree(&self.interface.cores[self.index].actors[*actor as usize].fields, read(*address)?)
             }

@@ -47,3 +47,31 @@ fn methods_are_frames_and_the_standard_library_has_its_source() {
         $3 = 1709303400250000000"#,
     );
 }
+
+#[test]
+fn a_method_shows_the_element_that_it_runs_on_and_an_argument_from_the_record() {
+    let folder = Folder::new();
+    let source = "input s(door: u8, codes: [u16; 3])
+        struct Door {
+            opened: u32  code: u16
+            mut fn open(codes: [u16; 3]) {
+                opened += 1  code = codes[opened % 3]
+                assert(opened < 2)
+            }
+        }
+        actor hall { state { doors: [Door; 4] }  on each s { doors[s.door].open(s.codes) } }";
+    folder.write("doors.l1", source);
+    folder.write("rows.csv", "2,1,2,3\n1,4,5,6\n2,7,8,9\n");
+    folder.l1c(&["build", "doors.l1", "-O0"]).run().success();
+    folder.console(
+        "$ gdb -q -iex 'set auto-load off' --args ./doors rows.csv
+        (gdb) run
+        ...
+        (gdb) frame function Door.open
+        ...
+        (gdb) print code
+        $1 = 9
+        (gdb) print codes
+        $2 = [7, 8, 9]",
+    );
+}
