@@ -5,9 +5,14 @@
 //!
 //! ```text
 //! // error: CHECK                      the build fails with error[CHECK] and leaves no file
-//! // fault: KIND LINE:COLUMN step N    the program ends with that fault
-//! // args: …                           arguments for the program
+//! // fault: KIND LINE:COLUMN step N    the program ends with that fault; `*` is any position
+//! // status: N                         the program ends with that status
+//! // test: N passed, M failed          the last line of `l1c test`
+//! // args: …                           arguments for the program, in which {here} is the case's folder
+//! // input: PATH                       standard input, where that is not NAME.csv
 //! ```
+//!
+//! Files in a folder `lib` are libraries, not cases.
 
 use std::fs;
 use std::path::Path;
@@ -18,15 +23,18 @@ macro_rules! groups {
     ($($group:ident)*) => {$(
         #[test]
         fn $group() {
-            run_group(stringify!($group));
+            run_group(stringify!($group).trim_start_matches("r#"));
         }
     )*};
 }
 
 groups!(control errors faults pressure programs schedule seed streams types);
+groups!(applications cells generics imports inputs r#match methods numbers optionals short std tests text time values);
 
 fn run_group(group: &str) {
-    let cases = files_under(&project("tests/conformance").join(group), "l1");
+    let group = project("tests/conformance").join(group);
+    let mut cases = files_under(&group, "l1");
+    cases.retain(|case| !case.starts_with(group.join("lib")));
     assert!(!cases.is_empty());
     let mut failures = Vec::new();
     for case in &cases {
@@ -40,9 +48,13 @@ fn run_group(group: &str) {
 fn run_case(case: &Path, level: &str) -> Result<(), String> {
     let source = fs::read_to_string(case).unwrap();
     let note = |name: &str| source.lines().find_map(|line| Some(line.strip_prefix(&format!("// {name}:"))?.trim()));
-    let beside = |extension| fs::read(case.with_extension(extension)).unwrap_or_default();
-
-    let folder = Folder::new();
+    let (here, folder) = (case.parent().unwrap(), Folder::new());
+    if let Some(tally) = note("test") {
+        let ran = folder.l1c(&["test"]).arg(case).run();
+        let agrees =
+            ran.stdout.lines().last() == Some(tally) && (ran.status == Some(0)) == tally.ends_with(" 0 failed");
+        return ensure(agrees, || format!("{ran:?}"));
+    }
     let built = folder.l1c(&["build", level, "-o", "program"]).arg(case).run();
     if let Some(check) = note("error") {
         let rejected = built.status == Some(1) && built.stderr.contains(&format!("error[{check}]"));
@@ -50,18 +62,20 @@ fn run_case(case: &Path, level: &str) -> Result<(), String> {
     }
     ensure(built.status == Some(0), || format!("{built:?}"))?;
 
-    let args = note("args").unwrap_or_default().split_whitespace();
-    let ran = folder.program("program").args(args).input(beside("csv")).run();
+    let args =
+        note("args").unwrap_or_default().split_whitespace().map(|arg| arg.replace("{here}", here.to_str().unwrap()));
+    let input = fs::read(note("input").map_or_else(|| case.with_extension("csv"), |path| here.join(path)));
+    let ran = folder.program("program").args(args).input(input.unwrap_or_default()).run();
     let ended_well = match note("fault").map(|fault| fault.split(' ').collect::<Vec<_>>()).as_deref() {
         Some([kind, position, "step", step]) => {
-            let (start, end) = (format!(":{position}: fault[{kind}]:"), format!(" at step {step}"));
+            let (start, end) = (format!(":{position}: fault[{kind}]:").replace(":*", ""), format!(" at step {step}"));
             ran.status == Some(3) && ran.stderr.lines().any(|line| line.contains(&start) && line.ends_with(&end))
         }
         Some(words) => panic!("{words:?} does not describe a fault"),
-        None => ran.status == Some(0),
+        None => ran.status == Some(note("status").map_or(0, |status| status.parse().unwrap())),
     };
     ensure(ended_well, || format!("status {:?}: {}", ran.status, ran.stderr))?;
-    compare(&ran.stdout, &String::from_utf8(beside("out")).unwrap())
+    compare(&ran.stdout, &fs::read_to_string(case.with_extension("out")).unwrap_or_default())
 }
 
 fn ensure(holds: bool, why: impl FnOnce() -> String) -> Result<(), String> {
