@@ -7,7 +7,7 @@ use l1c::l0::{Address, Op, Storage, Unit};
 use l1c::opt;
 use l1c::scalar::{Bits, Fault, Scalar};
 
-use super::{PRODUCT, VECTORS, emit};
+use super::{PRODUCT, VECTORS, at_each_level, emit};
 
 const TOTALS: &str = "input s(x: u32) output o(total: u32)
 actor a { state { total: u32 seen: [u8; 2] } on Add(x: u32) {
@@ -139,4 +139,29 @@ fn a_host_answers_calls_and_watches_variables() {
     machine.run(&mut Io::new(&unit.interface.cores[0], &input)).unwrap();
     assert_eq!(machine.host.1, [10, 20]);
     assert_eq!(machine.most_operations, l1c::l0::verify::most_operations(&unit.cores[0]));
+}
+
+#[test]
+fn initially_runs_once_with_the_params_and_stays_out_of_the_loops() {
+    let source = "param scale: u32 = 1  input s(x: u32)  output o(y: u32)
+        actor a {
+            state { key: u32 }
+            initially { for i in 0..1000 { key = key *% 3 +% scale } }
+            on each s { emit(o(s.x ^ key)) }
+        }";
+    let (units, key) =
+        (at_each_level(emit(source), false), (0..1000).fold(0u32, |key, _| key.wrapping_mul(3).wrapping_add(7)));
+    let input: Vec<u32> = (0..100).collect();
+    for unit in &units {
+        let (outside, records) = (&unit.interface.cores[0], bytes(&input));
+        let (mut machine, mut io) = (machine(unit, ()), Io::new(outside, &[]));
+        assert_eq!(machine.run(&mut io), Ok(Status::Done));
+        machine.state_mut()[outside.params as usize] = 7;
+        for piece in [&records[..200], &records[200..204], &records[204..]] {
+            io.input = piece;
+            assert_eq!(machine.run(&mut io), Ok(Status::Done));
+        }
+        assert_eq!(io.outputs[0].records, bytes(&input.iter().map(|x| x ^ key).collect::<Vec<_>>()));
+    }
+    assert!(units[2].cores[0].functions.iter().any(|function| function.values.iter().any(|inst| inst.ty.is_vector())));
 }

@@ -1,6 +1,7 @@
 //! L0's text, verifier and interpreter.
 
 mod interpreter;
+mod merge;
 mod text;
 mod verifier;
 
