@@ -36,10 +36,13 @@ pub struct Port<'a> {
     pub in_finish: u32,
 }
 
+#[derive(Clone)]
 pub struct Abi<'a> {
     pub header: RegionId,
     pub step_counter: Address,
+    /// In a merge there is none, but for the code of one stream: see [`Abi::reading`].
     pub input: Option<Port<'a>>,
+    pub inputs: Vec<Port<'a>>,
     pub outputs: Vec<Port<'a>>,
     /// Where writes are logged: the function that takes them back, and the log's count.
     pub undo: Option<(FunctionId, Address)>,
@@ -68,10 +71,10 @@ impl<'a> Abi<'a> {
             }
         }
         let regions = context.api_regions();
-        let mut cursors = (0..).zip(&regions.cursors);
+        let mut cursors = core.cursors().zip(&regions.cursors);
         let mut port = |stream: StreamId, per_step, in_finish| {
-            let (position, cursor) = cursors.next().expect("each stream has a cursor");
-            let (next, cursor) = (regions.io.at(position * CURSOR_SIZE), cursor.at(0));
+            let ((_, offset), cursor) = cursors.next().expect("each stream has a cursor");
+            let (next, cursor) = (regions.io.at(offset), cursor.at(0));
             Port {
                 interface,
                 stream: &interface.streams[stream],
@@ -83,19 +86,27 @@ impl<'a> Abi<'a> {
                 in_finish,
             }
         };
-        let input = core.input().map(|stream| port(stream, 1, 0));
+        // A step has one record, which a debugger finds through one cell.
+        let inputs: Vec<Port> =
+            core.inputs().map(|stream| Port { cursor: regions.cursors[0].at(0), ..port(stream, 1, 0) }).collect();
         let outputs: Vec<Port> =
             core.writes.iter().map(|written| port(written.stream, written.per_step, written.in_finish)).collect();
         Abi {
             header: regions.header,
             step_counter: counter.expect("a core has a step counter").at(0),
             output_of: outputs.iter().enumerate().map(|(index, port)| (port.region, index)).collect(),
-            input,
+            input: core.input().map(|_| inputs[0]),
+            inputs,
             outputs,
             undo: None,
             cpu: context.options.cpu,
             tag: core.tag,
         }
+    }
+
+    /// The same, as if that region's stream were the only clock. A timer has no port.
+    pub fn reading(&self, region: RegionId) -> Abi<'a> {
+        Abi { input: self.inputs.iter().copied().find(|port| port.region == region), ..self.clone() }
     }
 
     /// A function that takes `io`.
@@ -187,6 +198,11 @@ impl<'a> Abi<'a> {
 }
 
 impl Port<'_> {
+    /// In a merge, the `bool` that says that no record follows `end`.
+    pub fn ended(&self) -> Address {
+        self.next.plus(CURSOR_SIZE)
+    }
+
     /// The scalars of a record.
     pub fn slots(&self) -> Vec<Slot> {
         self.interface.slots(self.stream)

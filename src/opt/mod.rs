@@ -33,6 +33,7 @@ mod ranges;
 mod recover;
 mod reg2mem;
 mod residence;
+mod specialise;
 mod speculate;
 mod split;
 mod tabulate;

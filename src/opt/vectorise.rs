@@ -3,19 +3,37 @@
 
 use super::abi::Abi;
 use super::manager::{Context, Vectorised, Wide};
-use super::{edit, pack, vector};
-use crate::l0::{self, Role};
+use super::{edit, pack, specialise, vector};
+use crate::interface::Clock;
+use crate::l0::{self, Function, Role};
 
 /// A smaller step that is vectorised across steps is not worth the time that trying to pack it takes.
 const MIN_PACKED_WITH_RIVAL: usize = 32;
 
 pub fn run(core: &mut l0::Core, context: &mut Context) {
-    if context.options.scalar_only || context.options.candidates().next().is_none() {
-        return;
+    // Each input of a merge has its own step, which `api` makes.
+    if !matches!(context.core.clock, Clock::Merge(_)) {
+        let step = &core.functions[core.function(Role::Step).expect("a split core has a step")];
+        context.vectorised = choose(step, &Abi::new(context), context);
     }
-    let step = &core.functions[core.function(Role::Step).expect("a split core has a step")];
-    let (abi, earlier_remarks) = (Abi::new(context), context.remarks.len());
-    let across = vector::loops(step, &abi, context);
+}
+
+pub fn choose(step: &Function, abi: &Abi, context: &mut Context) -> Vectorised {
+    match abi.input.and_then(|_| specialise::after_first(step, context)) {
+        None => choose_for(step, abi, context),
+        Some(later) => {
+            let chosen = choose_for(&later, abi, context);
+            Vectorised { step: chosen.step.or(Some(later)), skips_first: true, ..chosen }
+        }
+    }
+}
+
+fn choose_for(step: &Function, abi: &Abi, context: &mut Context) -> Vectorised {
+    if context.options.scalar_only || context.options.candidates().next().is_none() {
+        return Vectorised::default();
+    }
+    let earlier_remarks = context.remarks.len();
+    let across = vector::loops(step, abi, context);
     let (rival, its_remarks) = (across.first().map(|widest| widest.cycles), earlier_remarks..context.remarks.len());
     let within = if rival.is_none() || edit::size(step, step.blocks.indices()) >= MIN_PACKED_WITH_RIVAL {
         pack::versions(step, rival, context)
@@ -30,5 +48,5 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     } else {
         across.into_iter().map(|found| Wide::Loop { function: found.function, min_steps: found.min_steps }).collect()
     };
-    context.vectorised = Vectorised { step: within.named, wide };
+    Vectorised { step: within.named, skips_first: false, wide }
 }

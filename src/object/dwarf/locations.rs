@@ -49,6 +49,11 @@ pub enum Layout<'a> {
     Fields(&'a Interface, &'a [Field]),
     /// The bytes are a pointer to the current record.
     Record,
+    /// The bytes say how far the variable is from `base`. If that is in the record, `record` points to it.
+    Distance {
+        base: Address,
+        record: Option<Address>,
+    },
 }
 
 /// A promoted cell within a variable, with those of its ranges that have not been passed yet.
@@ -93,6 +98,10 @@ impl<'a> Locator<'a> {
     }
 
     pub fn find(&mut self, sought: Sought, lists: &mut Lists) -> Whereabouts<'_> {
+        if let Layout::Distance { base, record } = sought.layout {
+            let is_somewhere = self.displace(base, record, sought.address).is_some();
+            return if is_somewhere { Whereabouts::Fixed(&self.expression) } else { Whereabouts::Nowhere };
+        }
         let key = (sought.address, sought.size);
         let promoted = promoted_in(&self.promoted, sought);
         if !(1..=MAX_MOVING_CELLS).contains(&promoted.len()) && !matches!(sought.layout, Layout::Record) {
@@ -105,6 +114,27 @@ impl<'a> Locator<'a> {
             self.lists.insert(key, lists.end_list());
         }
         Whereabouts::of_list(self.lists[&key])
+    }
+
+    /// Makes the expression for a variable that an index has chosen, if all that it needs is in memory.
+    fn displace(&mut self, base: Address, record: Option<Address>, distance: Address) -> Option<()> {
+        let has_promoted = |at: &Address| {
+            let first = self.promoted.get(self.promoted.partition_point(|cell| cell.region < at.region));
+            first.is_some_and(|cell| cell.region == at.region)
+        };
+        if [base, distance].iter().chain(&record).any(has_promoted) {
+            return None;
+        }
+        let (start, distance) = (self.home(record.unwrap_or(base))?, self.home(distance)?);
+        self.expression.clear();
+        in_memory(&mut self.expression, start.0, start.1);
+        if record.is_some() {
+            self.expression.extend([DW_OP_deref.0, DW_OP_plus_uconst.0]);
+            self.expression.unsigned(base.offset);
+        }
+        in_memory(&mut self.expression, distance.0, distance.1);
+        self.expression.extend([DW_OP_deref.0, DW_OP_plus.0]);
+        Some(())
     }
 
     /// Adds this function's part to the list that is being written.
@@ -148,7 +178,7 @@ fn cells<'a>(promoted: &[Address], ranges: &'a [&'a CellRange], sought: Sought) 
         let size = match sought.layout {
             Layout::Value(interface, shape) => interface.scalar_at(shape, start, alignment).size(),
             Layout::Fields(interface, fields) => interface.scalar_among(fields, start, alignment).size(),
-            Layout::Record => sought.size,
+            Layout::Record | Layout::Distance { .. } => sought.size,
         };
         let ranges = &ranges[ranges.partition_point(|of| of.cell < cell)..];
         MovingCell { bytes: start..start + size, ranges: &ranges[..ranges.partition_point(|of| of.cell == cell)] }

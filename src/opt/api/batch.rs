@@ -85,7 +85,7 @@ fn last_step(b: &mut Builder, abi: &Abi, steps: u64) -> Value {
 }
 
 /// How many steps there are records and room for. The function returns if that is none.
-fn possible_steps(b: &mut Builder, abi: &Abi, io: Value, last: Option<Value>) -> Value {
+pub fn possible_steps(b: &mut Builder, abi: &Abi, io: Value, last: Option<Value>) -> Value {
     let mut steps = match (abi.input, last) {
         (Some(port), _) => {
             let bytes = port.remaining(b, io);

@@ -2,8 +2,10 @@
 
 mod back_off;
 mod batch;
+mod first_step;
 mod inline;
 mod lifecycle;
+mod merge;
 mod single;
 
 use index_vec::IndexVec;
@@ -11,9 +13,9 @@ use inline::Inlinee;
 
 use super::abi::Abi;
 use super::manager::{Context, Vectorised, Wide};
-use super::{recover, residence, vector};
+use super::{Options, recover, residence, vector};
 use crate::interface::Clock;
-use crate::l0::{self, Checkpoint, Function, Home, Inst, Op, RegionKind, Role};
+use crate::l0::{self, Checkpoint, Function, FunctionId, Home, Inst, Op, RegionKind, Role};
 use crate::scalar::{BinaryOp, UnaryOp};
 use crate::target::{Cpu, OptLevel};
 
@@ -21,14 +23,16 @@ use crate::target::{Cpu, OptLevel};
 const MAX_COPIED_SIZE: usize = 1500;
 /// The cycles that it costs to go by way of the batch loop and a wide one.
 const CALL_OF_WIDE: f32 = 24.0;
+/// The loop for calls that are known to have many records.
+const BATCH: Role = Role::Helper("batch");
 
 pub fn run(core: &mut l0::Core, context: &mut Context) {
     let mut abi = Abi::new(context);
-    if let Some(port) = abi.input {
+    if let Some(port) = abi.inputs.first() {
         core.origins.record = Some(port.cursor);
         context.visible.insert(port.cursor.region);
     }
-    let Vectorised { step: packed, mut wide } = std::mem::take(&mut context.vectorised);
+    let vectorised = std::mem::take(&mut context.vectorised);
     let bodies: [_; 3] = std::mem::take(&mut core.functions).raw.try_into().expect("a split core has three bodies");
     let [setup, step, finally] = bodies;
     let [setup, finally] = [setup, finally].map(|body| Inlinee::new(body, &abi));
@@ -41,12 +45,38 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     }
     functions.push(lifecycle::init(&setup, state, &abi, context));
 
-    let options = context.options;
-    // A step that may have to be taken back must leave its cells' memory alone until it has ended.
-    let place = |step: &Function, choose: fn(&Function) -> Function| {
-        let is_tentative = options.recoverable && step.insts().any(|inst| step[inst].can_fault());
-        Inlinee::new(if is_tentative { step.clone() } else { choose(step) }, &abi)
+    let run = if let Clock::Merge(_) = context.core.clock {
+        merge::build(&step, &abi, &mut functions, context)
+    } else if vectorised.skips_first {
+        let first = Inlinee::new(with_residence(&step, residence::all_in_memory, context.options), &abi);
+        let later = run_function(Role::Helper("later"), step, vectorised, &abi, &mut functions, context);
+        first_step::build(&first, later, &abi, &mut functions)
+    } else {
+        run_function(Role::Run, step, vectorised, &abi, &mut functions, context)
     };
+    functions.push(run);
+    functions.push(lifecycle::finish(&finally, &abi));
+    core.functions = functions;
+    core.checkpoint = Checkpoint::Canonical;
+}
+
+/// A step that may have to be taken back must leave its cells' memory alone until it has ended.
+fn with_residence(step: &Function, choose: fn(&Function) -> Function, options: Options) -> Function {
+    let is_tentative = options.recoverable && step.insts().any(|inst| step[inst].can_fault());
+    if is_tentative { step.clone() } else { choose(step) }
+}
+
+/// A function in that role that runs the steps of one clock. Those that it calls are added to `functions`.
+fn run_function(
+    role: Role,
+    step: Function,
+    Vectorised { step: packed, mut wide, .. }: Vectorised,
+    abi: &Abi,
+    functions: &mut IndexVec<FunctionId, Function>,
+    context: &mut Context,
+) -> Function {
+    let options = context.options;
+    let place = |step: &Function, choose| Inlinee::new(with_residence(step, choose, options), abi);
     let body = packed.unwrap_or(step);
     let step = place(&body, if options.tunes_for_speed() { residence::for_loop } else { residence::all_in_memory });
     let may_copy = options.tunes_for_speed() && step.size <= MAX_COPIED_SIZE;
@@ -54,13 +84,13 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
         && wide.is_empty()
         && let Some(cpu) = scalar_upgrade(&step, context)
     {
-        wide.push(Wide::Loop { function: batch::wide(&step, cpu, &abi, context), min_steps: CALL_OF_WIDE as u32 });
+        wide.push(Wide::Loop { function: batch::wide(&step, cpu, abi, context), min_steps: CALL_OF_WIDE as u32 });
     }
     let add = |wide: Wide| {
         let (function, min_steps) = match wide {
             Wide::Loop { function, min_steps } => (function, min_steps),
             Wide::Step { step, saving } => (
-                batch::wide(&place(&step, residence::for_loop), step.cpu, &abi, context),
+                batch::wide(&place(&step, residence::for_loop), step.cpu, abi, context),
                 (CALL_OF_WIDE / saving).ceil() as u32,
             ),
         };
@@ -68,17 +98,14 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     };
     let wide: Vec<_> = wide.into_iter().map(add).collect();
     let always_goes_wide = !wide.is_empty() && wide.iter().all(|wide| wide.min_steps == 1);
-    if may_copy && abi.input.is_some() && !always_goes_wide {
-        let batch = functions.push(batch::build(Role::Helper("batch"), &step, &wide, &abi, context));
-        functions.push(single::build(&place(&body, residence::all_in_memory), batch, &abi));
+    if may_copy && abi.input.is_some() && !always_goes_wide && role != BATCH {
+        let batch = functions.push(batch::build(BATCH, &step, &wide, abi, context));
+        single::build(role, &place(&body, residence::all_in_memory), batch, abi)
     } else if options.level == OptLevel::Os && abi.input.is_some() {
-        functions.push(single::build_loop(&step, &abi));
+        single::build_loop(&step, abi)
     } else {
-        functions.push(batch::build(Role::Run, &step, &wide, &abi, context));
+        batch::build(role, &step, &wide, abi, context)
     }
-    functions.push(lifecycle::finish(&finally, &abi));
-    core.functions = functions;
-    core.checkpoint = Checkpoint::Canonical;
 }
 
 /// A better processor on which the scalar loop would need fewer instructions, if that is worth a second copy.

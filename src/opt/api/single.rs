@@ -4,7 +4,7 @@ use super::inline::Inlinee;
 use super::lifecycle::require_running;
 use crate::interface::Status;
 use crate::l0::{Args, Bias, Edge, Function, FunctionId, Role, Terminator, Type, Value};
-use crate::opt::abi::{Abi, Lifecycle, Port, Progress};
+use crate::opt::abi::{Abi, Lifecycle, Progress};
 use crate::opt::edit::Builder;
 use crate::scalar::Comparison;
 
@@ -12,8 +12,8 @@ use crate::scalar::Comparison;
 const MAX_SIZE_WITH_SPARE_REGISTERS: usize = 48;
 
 /// For one record a call, which is how control loops call it. Every other call goes on to the batch loop.
-pub fn build(step: &Inlinee, batch: FunctionId, abi: &Abi) -> Function {
-    let (mut function, io) = abi.function(Role::Run);
+pub fn build(role: Role, step: &Inlinee, batch: FunctionId, abi: &Abi) -> Function {
+    let (mut function, io) = abi.function(role);
     let b = &mut Builder::new(&mut function);
     let input = abi.input.expect("only a core with an input has records");
     let other = b.add_block("batch");
@@ -30,7 +30,7 @@ pub fn build(step: &Inlinee, batch: FunctionId, abi: &Abi) -> Function {
         let is_short = port.open(b, io, port.per_step);
         b.leave_if(is_short, Edge::to(other), Bias::Unlikely);
     }
-    run_step(b, step, abi, io, input, record);
+    run_step(b, step, abi, io, Some(record));
     b.return_status(Status::Done);
     function
 }
@@ -39,11 +39,18 @@ pub fn build(step: &Inlinee, batch: FunctionId, abi: &Abi) -> Function {
 pub fn build_loop(step: &Inlinee, abi: &Abi) -> Function {
     let (mut function, io) = abi.function(Role::Run);
     let b = &mut Builder::new(&mut function);
-    let input = abi.input.expect("only a core with an input has records");
     require_running(b, abi, io);
     let again = b.add_block("again");
     b.jump(again, &[]);
     b.block = again;
+    run_step_if_able(b, step, abi, io);
+    b.jump(again, &[]);
+    function
+}
+
+/// Runs the next step, or returns if there is no record or no room.
+pub fn run_step_if_able(b: &mut Builder, step: &Inlinee, abi: &Abi, io: Value) {
+    let input = abi.input.expect("only a core with an input has records");
     let bytes = input.remaining(b, io);
     let is_done = b.compare_with(Comparison::Lt, bytes, input.stream.size);
     b.return_if(is_done, Status::Done, Bias::Unknown);
@@ -52,22 +59,22 @@ pub fn build_loop(step: &Inlinee, abi: &Abi) -> Function {
         b.return_if(is_short, Status::Full, Bias::Unlikely);
     }
     let record = b.load(Type::U64, input.next, Some(io));
-    run_step(b, step, abi, io, input, record);
-    b.jump(again, &[]);
-    function
+    run_step(b, step, abi, io, Some(record));
 }
 
-/// Runs a step on a record, with the outputs' cursors set, and commits it.
-fn run_step(b: &mut Builder, step: &Inlinee, abi: &Abi, io: Value, input: Port, record: Value) {
-    b.store(input.cursor, None, record);
+/// Runs a step on a record, or a timer's on none, with the outputs' cursors set, and commits it.
+pub fn run_step(b: &mut Builder, step: &Inlinee, abi: &Abi, io: Value, record: Option<Value>) {
+    if let Some((input, record)) = abi.input.zip(record) {
+        b.store(input.cursor, None, record);
+    }
     // Progress is not written back before the step ends, so a fault has none to put right.
     abi.report_faults(b, io, Lifecycle::Faulted, Vec::new());
     let carried = step.load_carried(b);
-    let after = step.inline(b, abi, None, &carried, Some(record));
+    let after = step.inline(b, abi, None, &carried, record);
     step.store_carried(b, &after);
     let is_small = step.size <= MAX_SIZE_WITH_SPARE_REGISTERS;
-    let record = if is_small { record } else { b.load(Type::U64, input.next, Some(io)) };
+    let record = if is_small { record } else { abi.input.map(|input| b.load(Type::U64, input.next, Some(io))) };
     let (number, one) = (b.load(Type::U64, abi.step_counter, None), b.constant(Type::U64, 1));
-    let progress = abi.advance(b, Progress { number, record: Some(record) }, one);
+    let progress = abi.advance(b, Progress { number, record }, one);
     abi.commit(b, io, progress);
 }

@@ -17,8 +17,10 @@ const WIDEST: u32 = 64;
 /// What `vectorise` leaves for `api`.
 #[derive(Default)]
 pub struct Vectorised {
-    /// The step with vectors within it, for the processor that the user named.
+    /// The step with vectors within it, for the processor that the user named, or without its `initially`.
     pub step: Option<Function>,
+    /// Whether all these lack the code that only the first step runs.
+    pub skips_first: bool,
     /// Faster ways to run many steps, for the best processor first.
     pub wide: Vec<Wide>,
 }
@@ -72,6 +74,7 @@ impl<'a> Context<'a> {
         let variables = core.origins.scopes.iter().flat_map(|scope| &scope.variables);
         let visible = variables.filter_map(|variable| match variable.storage {
             Storage::Memory(_, address) | Storage::Actor(_, address) => Some(address.region),
+            Storage::Displaced { distance, .. } => Some(distance.region),
             Storage::Constant(..) | Storage::Record(_) => None,
         });
         let frame_ends = core.regions.iter().map(|region| match region.home {
@@ -122,7 +125,7 @@ impl<'a> Context<'a> {
         let known = self.api_regions.take().unwrap_or_else(|| {
             let streams = self.core.io().count();
             ApiRegions {
-                io: self.add_region("io", CURSOR_SIZE * streams.max(1) as u32, RegionKind::Control, Home::Io),
+                io: self.add_region("io", self.core.io_size().max(CURSOR_SIZE), RegionKind::Control, Home::Io),
                 cursors: (0..streams).map(|_| self.add_local("cursor", 8)).collect(),
                 header: self.add_region("header", offset::STEP_COUNTER, RegionKind::Control, Home::State(0)),
             }
