@@ -16,11 +16,13 @@ pub use types::c_type;
 use crate::interface::{CNames, Interface, Layout, Prefix};
 
 /// What all headers share.
-const COMMON: &str = concat!(include_str!("common.h"), "\n", include_str!("tables.h"));
+const COMMON: &str = include_str!("common.h");
+/// The helpers that read tables. They stand last, out of a reader's way.
+const HELPERS: &str = include_str!("tables.h");
 
-/// A C file that exports the helpers which read tables, for hosts that cannot include a header.
+/// A C file that exports those helpers, for hosts that cannot include a header.
 pub fn exported_helpers() -> String {
-    format!("#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n#define L1_HELPER\n{COMMON}")
+    format!("#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n#define L1_HELPER\n{COMMON}{HELPERS}")
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,6 +60,7 @@ pub fn write(interface: &Interface, options: &Options) -> String {
     header.fault_describer(&mut text);
     header.externs(&mut text);
     header.assertions(&mut text);
+    text.line(format!("\n{}", HELPERS.trim_end()));
     text.line("\n#ifdef __cplusplus\n}\n#endif\n\n#endif");
     text.finish()
 }

@@ -2,14 +2,11 @@
 #ifndef L1_TABLES_1
 #define L1_TABLES_1
 
-#ifndef L1_HELPER
-#define L1_HELPER static inline
-#endif
-
 typedef struct l1_message { char *next, *end; } l1_message;
 
 static inline l1_message l1_begin_message(char *buffer, size_t size) {
-    l1_message message = {buffer, buffer};
+    l1_message message;
+    message.next = message.end = buffer;
     if (size > 0) *buffer = 0, message.end += size - 1;
     return message;
 }

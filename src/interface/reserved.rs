@@ -31,7 +31,7 @@ const TYPES: &str = "size_t ssize_t ptrdiff_t max_align_t nullptr_t";
 /// What every header defines, besides a constant for each kind of fault.
 const OURS: &str = "\
     l1_status l1_fault l1_fault_kind l1_fault_name l1_on_fault L1_DONE L1_FULL L1_FAULT L1_FAULT_NONE L1_API_1 \
-    L1_ASSERT_LAYOUT L1_LINK_AS l1_layout_differs";
+    L1_ASSERT_LAYOUT L1_LINK_AS L1_HELPER L1_TABLES L1_TABLES_1 L1_FAULT_ORDER l1_layout_differs";
 
 /// The types whose limits are macros, such as `INT_MAX`, without a leading `U`.
 const LIMITED: &str = "CHAR SCHAR SHRT INT LONG LLONG SIZE SSIZE PTRDIFF WCHAR WINT SIG_ATOMIC FLT DBL LDBL";

@@ -31,8 +31,8 @@ fn cpp_with_cmake() {
     folder.tool("cmake", &["-B", "build", &format!("-DL1C={L1C}")]).run().success();
     assert_eq!(folder.tool("cmake", &["--build", "build"]).run().success().stderr, "");
     let expected = "\
-skipped fill 1: overflow at risk.l1:21
-skipped fill 3: index at risk.l1:20
+skipped fill 1: overflow at risk.l1:22
+skipped fill 3: index at risk.l1:21
 account 9 is past its limit: -600
 account 7 is past its limit: 600
 account 7 holds 600

@@ -107,5 +107,5 @@ fn an_object_exports_only_its_api_and_needs_only_its_externs() {
     let symbols = folder.tool("nm", &["--extern-only", "--portability", "curve.o"]).run().success().stdout;
     let mut others: Vec<&str> = symbols.lines().filter(|line| !line.starts_with("curve_main_")).collect();
     others.iter_mut().for_each(|line| *line = &line[..line.find(' ').unwrap() + 2]);
-    assert_eq!(others, ["cbrt U", "host_offset U", "l1_on_fault W"]);
+    assert_eq!(others, ["cbrt U", "curve_fault_sites R", "host_offset U", "l1_on_fault W"]);
 }

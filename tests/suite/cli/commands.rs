@@ -60,7 +60,7 @@ fn wrong_usage_is_status_2_with_advice() {
         (&["build", "product.l1", "--remap-path-prefix", "here"], "between FROM and TO"),
         (&["build", "product.l1", "--emit", "obj", "-lm"], "the link of the host"),
         (&["build", "product.l1", "product"], "name the output with `-o`"),
-        (&["build", "product.l1", "double.l1"], "a program is one file"),
+        (&["build", "product.l1", "double.l1"], "first file imports the others"),
         (&["build", "helper.c", "product.l1"], "the L1 program comes first"),
         (&["double.l1", "rows.csv"], "arguments for the program go after `--`"),
     ];

@@ -5,6 +5,7 @@
 //! | Block | What happens |
 //! |---|---|
 //! | `LANGUAGE file=NAME` | It is saved under that name. |
+//! | `LANGUAGE append=NAME` | It is added to that file. |
 //! | `l1` | It must pass `l1c check`, unless it is marked `l1 fragment`. |
 //! | `console` | It must hold as a transcript: see [`Folder::console`]. |
 //! | `sh` | It is not run, so it may only install or build the project. |
@@ -41,6 +42,7 @@ fn run_block(folder: &Folder, info: &str, body: &[&str]) -> Result<(), String> {
     let contents = body.join("\n") + "\n";
     match info {
         _ if let Some((_, name)) = info.split_once(" file=") => _ = folder.write(name, contents),
+        _ if let Some((_, name)) = info.split_once(" append=") => _ = folder.write(name, folder.read(name) + &contents),
         "l1" => {
             folder.write("shown.l1", contents);
             let checked = folder.l1c(&["check", "shown.l1"]).run();

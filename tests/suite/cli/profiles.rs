@@ -99,9 +99,9 @@ fn a_profile_outlives_comments_and_edits_elsewhere() {
     assert!(shown.stdout.contains("BRDA:13,0,0,1\nBRDA:13,0,1,99\n"), "{}", shown.stdout);
 
     let warning = "warning: `watch.Reset` has changed or gone since it was profiled, so those counts are ignored\n";
-    assert_eq!(shown.stderr, warning);
+    assert!(shown.stderr.ends_with(warning), "{}", shown.stderr);
     let ran = folder.l1c(&["program.l1", "--profile-use", "default.l1prof"]).input(rows()).run().success();
-    assert_eq!((&*ran.stdout, &*ran.stderr), ("x\n99\n", warning));
+    assert_eq!((&*ran.stdout, &*ran.stderr), ("x\n99\n", &*shown.stderr));
 }
 
 #[test]

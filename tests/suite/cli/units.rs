@@ -41,7 +41,7 @@ fn a_damaged_unit_is_refused_with_the_cause() {
     folder.l1c(&["build", "product.l1", "--emit", "unit"]).run().success();
     let unit = folder.read("product.l0");
     let cases = [
-        (unit.replacen('1', "99", 1), "of version `99`"),
+        (unit.replacen('2', "99", 1), "of version `99`"),
         (unit[..unit.len() / 2].to_owned(), "cannot use the unit `damaged.l0"),
         (unit.replacen("mul", "add", 1), "cannot use the unit `damaged.l0"),
         (String::new(), "cannot use the unit `damaged.l0"),
