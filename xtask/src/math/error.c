@@ -65,7 +65,9 @@ static void make_case(const Function *f, long number, double *x, double *y) {
         /* A power near the ends of the range, where the logarithm's error counts most. */
         if (!strncmp(f->name, "pow", 3) && number % 2) *x = fabs(*x), *y = between(-1, 1) * (f->is_f32 ? 104 : 745) / log(*x);
     }
-    if (f->is_f32) *x = (float)*x, *y = (float)*y;
+    /* Without `volatile`, gcc 12 vectorises the two roundings away. */
+    volatile float narrow[] = {*x, *y};
+    if (f->is_f32) *x = narrow[0], *y = narrow[1];
 }
 
 /* The true result is `nearest + rest`, times a power of two that keeps a subnormal's rest from vanishing. */
