@@ -50,6 +50,8 @@ static inline const char *l1_fault_name(uint32_t kind) {
 #define L1_LINK_AS(symbol) __asm__(symbol)
 #else
 #define L1_LINK_AS(symbol)
+#endif
+
 /* Private, and defined at the end. */
 #ifndef L1_HELPER
 #define L1_HELPER static inline
@@ -57,5 +59,3 @@ static inline const char *l1_fault_name(uint32_t kind) {
 L1_HELPER char *l1_describe_fault(const uint8_t *sites, const l1_fault *fault, char *buffer, size_t size);
 L1_HELPER void l1_save_state(const uint8_t *table, const void *state, void *buffer);
 L1_HELPER bool l1_load_state(const uint8_t *table, void *state, const void *bytes, size_t size, char *buffer, size_t room);
-
-#endif
