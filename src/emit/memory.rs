@@ -223,6 +223,12 @@ impl<'a> Memory<'a> {
         queue
     }
 
+    /// Gives the code from here on queues of its own. The verifier bounds a queue by all the pushes before its loop,
+    /// so the alternatives of a merge cannot share one.
+    pub fn forget_queues(&mut self) {
+        self.queues.clear();
+    }
+
     pub fn add_queue(&mut self, name: String, messages: u32, words: u64) -> RegionId {
         let least = if self.program.is_closed() { SHORTEST_QUEUE } else { 1 };
         let size = u64::from(QUEUE_HEADER) + u64::from(messages.max(least)) * words * u64::from(QUEUE_WORD);

@@ -76,6 +76,7 @@ impl Emitter<'_> {
             let next = self.only_if(is_its_step, "merged");
             self.times = Times::Maybe;
             self.step_of(clock);
+            self.memory.forget_queues();
             self.jump(&mut join, None);
             self.graph.place(next, "merged");
         }

@@ -13,7 +13,7 @@ use super::loops::{Nest, pops};
 use super::report::{Invariant, Report, Site};
 use crate::interface::{Clock, QUEUE_HEADER};
 use crate::l0::analysis::{Cfg, Dominators, LoopId};
-use crate::l0::{Block, Core, Home, Op, RegionId, RegionKind};
+use crate::l0::{Block, Core, Home, Op, RegionId, RegionKind, Terminator};
 
 /// The most operations that a step, and that `finally`, of a verified emitted core can run.
 pub fn most_operations(core: &Core) -> [u64; 2] {
@@ -81,6 +81,8 @@ pub(super) fn check(Subject { core, outside, .. }: Subject, flow: &Flow, report:
 struct Bounds<'a> {
     nest: Nest<'a>,
     parts: IndexVec<Block, Part>,
+    /// In a merge, the first block of the alternative that each block is in.
+    alternatives: IndexVec<Block, Option<Block>>,
     /// The most words or records that each part appends to each region.
     appended: FxHashMap<(RegionId, Part), u64>,
     /// Scratch space: the longest path to each block.
@@ -110,7 +112,8 @@ impl<'a> Bounds<'a> {
         // In this order a queue's bound is known before those of whatever is appended while it drains.
         let mut appends: Vec<_> = appends.into_iter().collect();
         appends.sort_by_key(|(_, sites)| cfg.rank(sites[sites.len() - 1].0));
-        let mut bounds = Bounds { nest, parts, appended: FxHashMap::default(), longest };
+        let mut bounds =
+            Bounds { alternatives: alternatives(&nest), nest, parts, appended: FxHashMap::default(), longest };
         for (key, sites) in appends {
             let most = bounds.longest_path(&sites);
             bounds.appended.insert(key, most);
@@ -120,6 +123,14 @@ impl<'a> Bounds<'a> {
 
     /// The most that one part can pay of these costs, which are in the order of the graph.
     fn longest_path(&mut self, costs: &[(Block, u64)]) -> u64 {
+        let mut groups: FxHashMap<Option<Block>, Vec<(Block, u64)>> = FxHashMap::default();
+        costs.iter().for_each(|&cost| groups.entry(self.alternatives[cost.0]).or_default().push(cost));
+        let common = groups.remove(&None).map_or(0, |costs| self.longest_path_among(&costs));
+        groups.values().map(|costs| self.longest_path_among(costs)).max().unwrap_or(0).saturating_add(common)
+    }
+
+    /// The same, as if every draining loop could run in one step.
+    fn longest_path_among(&mut self, costs: &[(Block, u64)]) -> u64 {
         let nest = &self.nest;
         let mut weights = Weights::default();
         let mut loops = Vec::new();
@@ -155,6 +166,36 @@ impl<'a> Bounds<'a> {
             _ => messages(&leader).unwrap_or(0),
         }
     }
+}
+
+/// The step of a merge chooses among its alternatives with a chain of branches, so no path leads through two.
+fn alternatives(nest: &Nest) -> IndexVec<Block, Option<Block>> {
+    let (function, cfg) = (nest.function, nest.cfg);
+    let choice = |block: Block| {
+        let Terminator::Branch { condition, edges, .. } = &function[block].terminator else { return None };
+        let targets = edges.each_ref().map(|edge| edge.target);
+        let is_choice = matches!(function[*condition].op, Op::HasRecord(_))
+            && block != Block::LOOP_CHECK
+            && nest.around(block).next().is_none()
+            && targets[0] != targets[1]
+            && targets.iter().all(|&target| cfg.predecessors[target].len() == 1);
+        is_choice.then_some(targets)
+    };
+    let mut alternatives = index_vec![None; function.blocks.len()];
+    for [own, other] in
+        std::iter::successors(cfg.order.iter().find_map(|&block| choice(block)), |&[_, other]| choice(other))
+    {
+        alternatives[own] = Some(own);
+        alternatives[other] = choice(other).is_none().then_some(other);
+    }
+    for &block in &cfg.order {
+        let mut before = cfg.predecessors[block].iter().filter(|&&from| !cfg.is_back_edge(from, block));
+        let first = before.next().and_then(|&from| alternatives[from]);
+        if first.is_some() && before.all(|&from| alternatives[from] == first) {
+            alternatives[block] = first;
+        }
+    }
+    alternatives
 }
 
 impl Weights {

@@ -146,3 +146,20 @@ fn each_input_has_a_batch_loop_in_vectors() {
     assert_eq!(functions.iter().filter(|function| function.role == Role::Helper("batch")).count(), 2);
     assert!(functions.iter().any(|function| function.insts().any(|inst| function[inst].ty.is_vector())));
 }
+
+#[test]
+fn each_stream_drains_just_what_its_own_step_has_sent() {
+    let source = "input a(at: u8)  input b(at: u8)  output o(n: u8)
+        actor first { on each a { for i: u8 in 0..100 { if i < a.at { forward(last, One(i)) } } } }
+        actor second { on each b { for i: u8 in 0..20 { if i < b.at { forward(last, One(i + 10))  emit(o(9)) } } } }
+        actor last { on One(n: u8) { emit(o(n)) } }
+        core main { steps: per a, b by at }";
+    for unit in at_each_level(emit(source), false) {
+        let mut machine = Machine::new(&unit.cores[0], &unit.interface, 0, ());
+        let mut io = Io::new(&unit.interface.cores[0], &[]);
+        io.merged = [&[1, 3][..], &[2]].map(|records| Feed { records, has_ended: true }).into();
+        machine.init().unwrap();
+        assert_eq!(machine.run(&mut io), Ok(Status::Done));
+        assert_eq!(io.outputs[0].records, [0, 9, 9, 10, 11, 0, 1, 2]);
+    }
+}
