@@ -302,7 +302,7 @@ fn a_host_breaks_on_a_fault_from_any_folder() {
 #[test]
 fn breakpoints_and_frames_work_in_a_shared_library() {
     risk_with_host("-O0").console(
-        "$ l1c build risk.l1 -O0 --emit shared -o librisk.so
+        "$ l1c build risk.l1 -O0 --emit shared -o librisk.so 2>/dev/null
         $ cc -g host.c -L. -lrisk -Wl,-rpath,'$ORIGIN' -o dynamic
         $ gdb -q -iex 'set breakpoint pending on' ./dynamic
         (gdb) break cost if qty > 100

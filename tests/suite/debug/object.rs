@@ -46,12 +46,14 @@ fn only_the_api_is_global() {
     folder.console(
         "$ nm --extern-only --format=posix risk.o
         l1_on_fault W [..]
+        risk_fault_sites R [..]
         risk_main_finish T [..]
         risk_main_finish_layout_[..] T [..]
         risk_main_init T [..]
         risk_main_init_layout_[..] T [..]
         risk_main_run T [..]
-        risk_main_run_layout_[..] T [..]",
+        risk_main_run_layout_[..] T [..]
+        risk_main_schema R [..]",
     );
 }
 

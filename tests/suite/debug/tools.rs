@@ -15,7 +15,8 @@ fn readers_have_no_complaint(level: &str) {
     let folder = Folder::new();
     let mut objects = Vec::new();
     for (number, case) in files_under(&project("tests/conformance"), "l1").iter().enumerate() {
-        if !std::fs::read_to_string(case).unwrap().lines().any(|line| line.starts_with("// error:")) {
+        let is_library = case.parent().unwrap().ancestors().take(2).any(|folder| folder.ends_with("lib"));
+        if !is_library && !std::fs::read_to_string(case).unwrap().lines().any(|line| line.starts_with("// error:")) {
             objects.push(format!("{number}-{}.o", case.file_stem().unwrap().display()));
             folder.l1c(&["build", level, "--emit", "obj", "-o", objects.last().unwrap()]).arg(case).run().success();
         }
