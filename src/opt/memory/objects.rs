@@ -20,7 +20,7 @@ pub struct Object {
     pub size: u32,
     /// If the object is one scalar in each of many structs, the size of those. The bytes between are not its own.
     pub stride: Option<u32>,
-    /// The type of every access, unless they differ.
+    /// The type of every access, unless they differ or the object is several scalars in each of many structs.
     pub ty: Option<Type>,
     /// Whether every access is a plain load or store of the whole object.
     pub is_cell: bool,
@@ -38,6 +38,8 @@ struct Access {
     inst: Value,
     region: RegionId,
     reach: Reach,
+    /// Of what it loads or stores.
+    size: u32,
 }
 
 /// Splits accesses that are sorted by where they start into runs whose reaches overlap.
@@ -54,35 +56,50 @@ fn overlapping(mut rest: &mut [Access]) -> impl Iterator<Item = &mut [Access]> {
     })
 }
 
-/// The distance at which the accesses repeat, if that leaves room for several fields and no access spans two.
-fn common_stride(run: &[Access]) -> Option<u32> {
+/// The distance at which the accesses repeat, and where within that each field begins, if there is room for several.
+fn common_stride(run: &[Access]) -> Option<(u32, Vec<u32>)> {
     let stride = run.iter().fold(0, |stride, access| gcd(stride, access.reach.stride));
     if run.iter().any(|access| access.reach.width >= stride) {
         return None;
     }
-    let mut fields: Vec<_> = run.iter().map(|access| (access.reach.bytes.start % stride, access.reach.width)).collect();
-    fields.sort_unstable();
-    fields.dedup();
-    let nexts = fields.iter().skip(1).map(|&(start, _)| start).chain([fields[0].0 + stride]);
-    fields.iter().zip(nexts).all(|(&(start, width), next)| start + width <= next).then_some(stride)
+    let mut spans: Vec<_> = run.iter().map(|access| (access.reach.bytes.start % stride, access.reach.width)).collect();
+    spans.sort_unstable();
+    let (mut fields, mut end) = (Vec::new(), 0);
+    for &(start, width) in &spans {
+        fields.extend((start >= end).then_some(start));
+        end = end.max(start + width);
+    }
+    let is_worthwhile = fields.len() > 1 || is_one_scalar_each(run, stride);
+    (end <= fields[0] + stride && is_worthwhile).then_some((stride, fields))
+}
+
+/// Whether the accesses reach the same single value in each struct.
+fn is_one_scalar_each(run: &[Access], stride: u32) -> bool {
+    let field = |access: &Access| access.reach.bytes.start % stride;
+    run.iter().all(|access| field(access) == field(&run[0]) && access.reach.width == access.size)
 }
 
 impl Objects {
     pub fn new(function: &Function, regions: &Regions) -> Objects {
         let access = |inst: Value| {
             let address = function[inst].op.address().filter(|address| !regions[address.region].home.is_hosts())?;
-            Some(Access { inst, region: address.region, reach: Reach::of(function, inst, address.offset) })
+            Some(Access {
+                inst,
+                region: address.region,
+                reach: Reach::of(function, inst, address.offset),
+                size: accessed_type(function, inst).size(),
+            })
         };
         let mut accesses: Vec<Access> = function.insts().filter_map(access).collect();
         // One word compares faster than two numbers do.
         accesses.sort_unstable_by_key(|access| (access.region.raw() as u64) << 32 | access.reach.bytes.start as u64);
         let mut objects = Objects { all: IndexVec::new(), by_inst: index_vec![None; function.values.len()] };
         for run in overlapping(&mut accesses) {
-            let Some(stride) = common_stride(run) else {
+            let Some((stride, fields)) = common_stride(run) else {
                 objects.add(function, run, None);
                 continue;
             };
-            let field = |access: &Access| access.reach.bytes.start % stride;
+            let field = |access: &Access| fields.partition_point(|&start| start <= access.reach.bytes.start % stride);
             run.sort_by_key(field);
             for of_field in run.chunk_by_mut(|a, b| field(a) == field(b)) {
                 overlapping(of_field).for_each(|run| objects.add(function, run, Some(stride)));
@@ -94,6 +111,7 @@ impl Objects {
     fn add(&mut self, function: &Function, run: &[Access], stride: Option<u32>) {
         let (start, first_type) = (run[0].reach.bytes.start, accessed_type(function, run[0].inst));
         let ty = Some(first_type).filter(|&ty| run.iter().all(|access| accessed_type(function, access.inst) == ty));
+        let ty = ty.filter(|_| stride.is_none_or(|stride| is_one_scalar_each(run, stride)));
         let is_whole = |access: &Access| {
             let inst = &function[access.inst];
             access.reach.bytes.start == start && inst.place().is_none() && !matches!(inst.op, Op::Fill(..))

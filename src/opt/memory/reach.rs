@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::l0::analysis::Interval;
 use crate::l0::{Function, Op, Type, Value};
 use crate::scalar::BinaryOp::{Add, AddWrap, Mul, MulWrap, ShiftLeft};
+use crate::scalar::Scalar;
 
 /// How many instructions back an index is followed.
 const MAX_DEPTH: u32 = 6;
@@ -43,16 +44,33 @@ impl Reach {
     pub fn of(function: &Function, inst: Value, offset: u32) -> Reach {
         let ty = accessed_type(function, inst);
         let (width, element) = (ty.size(), ty.scalar.size());
-        let (last, stride) = match (function[inst].op, function[inst].place()) {
-            (Op::Fill(_, count), _) => (count.saturating_sub(1) * width, width),
+        let (last, stride, spread) = match (function[inst].op, function[inst].place()) {
+            (Op::Fill(_, count), _) => (count.saturating_sub(1) * width, width, 0),
             (_, Some(index)) => {
-                let (length, factor) = (index_length(function, index), factor(function, index, MAX_DEPTH));
-                ((length - 1) * element, factor.clamp(1, length).max(1) * element)
+                let length = index_length(function, index);
+                let own = || (factor(function, index, MAX_DEPTH), 0);
+                let (factor, spread) =
+                    nested(function, index).filter(|&(factor, _)| factor < length).unwrap_or_else(own);
+                ((length - 1) * element, factor.clamp(1, length).max(1) * element, spread * element)
             }
-            (_, None) => (0, 0),
+            (_, None) => (0, 0, 0),
         };
-        Reach { bytes: offset..offset + last + width, width, stride }
+        Reach { bytes: offset..offset + last + width, width: spread + width, stride }
     }
+}
+
+/// For an index into an array that is a field in an array of structs: a number of which it is a multiple, but for at
+/// most the second number.
+fn nested(function: &Function, index: Value) -> Option<(u32, u32)> {
+    let sum = *function[index].args.first()?;
+    let (Op::Binary(AddWrap), &[x, y]) = (function[sum].op, &function[sum].args[..]) else { return None };
+    let range = |term| Interval::nearby(function, term, MAX_DEPTH);
+    let is_exact = range(x).apply(AddWrap, range(y), Scalar::U64).fits(Scalar::U64) && function[sum].ty == Type::U64;
+    [(x, y), (y, x)].into_iter().filter(|_| is_exact).find_map(|(outer, inner)| {
+        let (stride, spread) = (factor(function, outer, MAX_DEPTH), u32::try_from(range(inner).high).ok()?);
+        (spread < stride.saturating_sub(1) && gcd(stride, factor(function, inner, MAX_DEPTH)) == 1)
+            .then_some((stride, spread))
+    })
 }
 
 /// A number of which an integer is always a multiple. A field in an array of structs has such an index.
