@@ -54,6 +54,8 @@ pub struct Context<'a> {
     /// What holds of cells of the state between any two steps. That is a fact about the program and not its code, so no
     /// pass can make it stale.
     pub invariants: FxHashMap<Address, Interval>,
+    /// Whether the step at hand lacks arms that other code runs, so that it shows nothing of what the state can hold.
+    pub sees_part_of_step: bool,
     /// The origins of the branches that a profile saw change direction often, and of their conditions.
     pub erratic: FxHashSet<Origin>,
     /// The step's stores that `if-convert` has made to run always. Where the source skips one, it changes nothing.
@@ -97,6 +99,7 @@ impl<'a> Context<'a> {
             visible: if options.level.is_optimised() { visible.collect() } else { FxHashSet::default() },
             initial: InitialState::default(),
             invariants: FxHashMap::default(),
+            sees_part_of_step: false,
             erratic: erratic.flatten().collect(),
             speculated: FxHashSet::default(),
             vectorised: Vectorised::default(),

@@ -116,7 +116,7 @@ fn carriers(function: &Function, facts: &Facts, objects: &Objects, context: &Con
     let wants_floats = function.insts().any(tests_for_nan);
     let is_wanted = |ty: Scalar| ty.is_integer() || ty.is_float() && wants_floats;
     let initial = |object: &Object, ty: Scalar| {
-        let values = is_wanted(ty).then(|| context.initial.values(object, ty))??;
+        let values = (is_wanted(ty) && !context.sees_part_of_step).then(|| context.initial.values(object, ty))??;
         Some((object.clone(), values.into_iter().map(|bits| of_constant(bits, ty)).reduce(Interval::hull)?))
     };
     let is_step = function.role == Role::Step;

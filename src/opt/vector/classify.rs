@@ -86,7 +86,7 @@ impl Recurrence {
         let assume = |low: i128, high: i128| {
             context.assumptions.note(&object, Interval::new(low, high).meet(Interval::of(ty)), &context.regions)
         };
-        let initial = context.initial.values(&object, ty).filter(|_| ty.is_integer())?;
+        let initial = context.initial.values(&object, ty).filter(|_| ty.is_integer() && !context.sees_part_of_step)?;
         let &[initial] = &initial[..] else { return None };
         if let (Op::Binary(Add | AddWrap), &[operand, stride]) = (after.op, &after.args[..])
             && let Some(stride) = flat.function.as_constant(stride).filter(|_| operand == cell.before)

@@ -16,6 +16,7 @@ mod obstacle;
 mod orbit;
 mod phases;
 mod plan;
+mod quiet;
 mod remarks;
 mod ring;
 
@@ -46,7 +47,14 @@ pub struct WideLoop {
 /// The loops worth having, widest first.
 pub fn loops(step: &Function, abi: &Abi, context: &mut Context) -> Vec<WideLoop> {
     let mut remarks = Vec::new();
-    let loops = build(step, abi, context, &mut remarks).unwrap_or_else(|Obstacle(origin, cause)| {
+    let quiet = quiet::quiet_step(step, context.options.eager).and_then(|quiet| {
+        context.sees_part_of_step = true;
+        let loops = build(&quiet, step, abi, context, &mut remarks);
+        context.sees_part_of_step = false;
+        loops.ok()
+    });
+    let loops = quiet.map_or_else(|| build(step, step, abi, context, &mut remarks), Ok);
+    let loops = loops.unwrap_or_else(|Obstacle(origin, cause)| {
         remarks.push(Remark { origin, message: format!("steps are not vectorised: {cause}") });
         Vec::new()
     });
@@ -54,7 +62,9 @@ pub fn loops(step: &Function, abi: &Abi, context: &mut Context) -> Vec<WideLoop>
     loops
 }
 
+/// Loops that run `part`, which is the scalar `step` or its quiet form.
 fn build(
+    part: &Function,
     step: &Function,
     abi: &Abi,
     context: &mut Context,
@@ -63,7 +73,7 @@ fn build(
     if matches!(context.core.clock, Clock::Steps(..MIN_STEPS)) {
         return Err(Obstacle(Origin::CORE, "there are too few"));
     }
-    let flat = FlatStep::new(step, context)?;
+    let flat = FlatStep::new(part, context)?;
     let analysis = StepAnalysis::new(&flat, context);
     if analysis.rings.iter().any(|ring| ring.root == flat.number) {
         let counter = Object::cell(abi.step_counter, Scalar::U64);
@@ -91,6 +101,10 @@ fn plan_and_generate(
         match cost::cheapest_plan(analysis, step, cpu, abi, context) {
             Ok(plan) => {
                 remarks.push(plan.headline());
+                if context.sees_part_of_step && loops.is_empty() {
+                    let message = "steps that take a rare, heavy branch are left to scalar code".into();
+                    remarks.push(Remark { origin: Origin::CORE, message });
+                }
                 remarks.extend(plan.details().into_iter().filter(|_| loops.is_empty()));
                 let function = context.with_own_frame(|context| generate::function(&plan, abi, context));
                 loops.push(WideLoop { function, min_steps: plan.min_steps(), cycles: plan.cycles });

@@ -68,6 +68,10 @@ impl<'a> VectorPlan<'a> {
         if context.options.recoverable && writes_memory && (context.logs_writes || has_other_state && can_fault) {
             return Err(Obstacle(Origin::CORE, "writes to arrays must be taken back one step at a time"));
         }
+        // Such a loop reports its faults, and the checks of a quiet step are none.
+        if writes_memory && context.sees_part_of_step {
+            return Err(analysis.blame(&scalar));
+        }
         if !analysis.guessed.is_empty() && !scalar.is_empty() {
             return Err(analysis.blame(&scalar));
         }
