@@ -43,6 +43,8 @@ pub struct Plan {
     pub params: Range<usize>,
     /// The index of the actor whose fields are the sides of comparisons.
     pub sides: usize,
+    /// Where the `u64` is that `step()` gives.
+    pub steps: usize,
     /// Where each stream's scratch record begins.
     pub records: Vec<usize>,
     pub mirrors: Vec<Mirror>,

@@ -161,7 +161,7 @@ impl Run {
             None => self.network.finish(),
         };
         let steps = self.network.cores.first().map_or(0, Instance::steps);
-        state[self.program.offsets.step_counter..][..8].copy_from_slice(&steps.to_ne_bytes());
+        state[self.plan.steps..][..8].copy_from_slice(&steps.to_ne_bytes());
         ran.map_err(|core| Ending::of_fault(&self.network.cores[core]))
     }
 

@@ -1,6 +1,7 @@
 import ctypes
 import dataclasses
 import enum
+import importlib
 import os
 import tempfile
 import threading
@@ -89,7 +90,7 @@ def _as_number(name: str, values: NDArray[Any], dtype: np.dtype[Any]) -> NDArray
             limits = np.iinfo(dtype)
             _refuse(name, values, ~((values >= limits.min) & (values < limits.max + 1)), cause)
         converted = values.astype(dtype)
-        _refuse(name, values, (converted.astype(values.dtype) != values) & (values == values), cause)
+        _refuse(name, values, (converted.astype(values.dtype) != values) & ~np.isnan(values.astype(float)), cause)
     return converted
 
 
@@ -104,13 +105,17 @@ def _as_text(name: str, values: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[A
 
 def _as_time(name: str, values: NDArray[Any], dtype: np.dtype[Any], unit: str | None) -> NDArray[Any]:
     if values.dtype.kind in "OU" and not any(isinstance(value, int | float) for value in values):
-        values = np.array([value.to_numpy() if hasattr(value, "to_numpy") else value for value in values], dtype.kind + "8")
+        values = np.array(
+            [value.to_numpy() if hasattr(value, "to_numpy") else value for value in values], dtype.kind + "8"
+        )
     if values.dtype.kind != dtype.kind:
         if unit is None:
             raise TypeError(f"`{name}` holds {values.dtype}, and must hold {dtype}, as its field has no `in`")
         values = _as_number(name, values, np.dtype(np.int64)).view(f"{dtype.kind}8[{unit}]")
     converted = values.astype(dtype)
-    _refuse(name, values, converted.astype(values.dtype) != values, "is no whole count of nanoseconds that an i64 holds")
+    _refuse(
+        name, values, converted.astype(values.dtype) != values, "is no whole count of nanoseconds that an i64 holds"
+    )
     return converted
 
 
@@ -153,7 +158,7 @@ def _fill(records: Records, column: _Column, given: Any) -> None:
 
 def _find(table: Table, column: _Column) -> Any:
     """A column by its header or its path, in any case, or as a part of a field that is given whole."""
-    names = table.dtype.names or () if isinstance(table, np.ndarray) else getattr(table, "columns", table)
+    names: Any = (table.dtype.names or ()) if isinstance(table, np.ndarray) else getattr(table, "columns", table)
     spellings = [column.header, column.name, "_".join(map(str, column.path))]
     for fold in (str, str.casefold):
         for spelling in filter(None, spellings):
@@ -198,8 +203,7 @@ class Outputs(dict[str, Records]):
 
     def to_pandas(self, name: str) -> Any:
         """An output as a pandas frame, with strings, categories, times in UTC and missing values."""
-        import pandas
-
+        pandas = importlib.import_module("pandas")
         frame = pandas.DataFrame()
         for column, values, is_missing in self._columns(name):
             series = pandas.Series(pandas.array(values) if is_missing is not None else values)
@@ -213,8 +217,7 @@ class Outputs(dict[str, Records]):
 
     def to_polars(self, name: str) -> Any:
         """An output as a Polars frame, with strings, enums, times in UTC and nulls."""
-        import polars
-
+        polars = importlib.import_module("polars")
         frame = []
         for column, values, is_missing in self._columns(name):
             series = polars.Series(column.header or column.name, np.ascontiguousarray(values))
@@ -306,7 +309,7 @@ class _Core:
                     value = getattr(value, step) if isinstance(step, str) and hasattr(value, "_fields") else value[step]
                 # A Python float stands for a literal, which may be rounded.
                 is_rounded = column.within(changed).dtype == np.float32 and isinstance(value, float)
-                _fill(changed, column, np.float32([value]) if is_rounded else [value])
+                _fill(changed, column, np.array([value], np.float32) if is_rounded else [value])
             if self._params:
                 self._state["params"] = changed
 
@@ -322,7 +325,10 @@ class _Core:
     def _run(self, tables: Sequence[Table], has_ended: bool, entries: Sequence[str] = ("run",)) -> Outputs:
         inputs = [_records(stream, table) for stream, table in zip(self._inputs, tables, strict=True)]
         with self._lock:
-            inputs = [np.concatenate([old, new], dtype=new.dtype) if len(old) else new for old, new in zip(self._waiting, inputs)]
+            inputs = [
+                np.concatenate([old, new], dtype=new.dtype) if len(old) else new
+                for old, new in zip(self._waiting, inputs)
+            ]
             if entries[-1] == "finish" and self._inputs and not any(map(len, inputs)):
                 entries = entries[1:]
             width = 3 if self._is_merge else 2
@@ -330,7 +336,9 @@ class _Core:
             io = np.array([word for cursor in cursors for word in cursor] + [0, 0] * len(self._outputs), np.uintp)
             status, outputs = self._collect(entries, io, sum(map(len, inputs)))
             used = [(int(io[width * i]) - array.ctypes.data) // array.itemsize for i, array in enumerate(inputs)]
-            self._waiting = [array[len(array) if status == _FAULT else count :].copy() for array, count in zip(inputs, used)]
+            self._waiting = [
+                array[len(array) if status == _FAULT else count :].copy() for array, count in zip(inputs, used)
+            ]
             if status == _FAULT:
                 raise self._describe_fault(outputs)
             return outputs
@@ -350,7 +358,9 @@ class _Core:
                         buffer.resize(2 * len(buffer) + self._rooms[i], refcheck=False)
                     cursors[i] = buffer.ctypes.data + counts[i] * buffer.itemsize, buffer.ctypes.data + buffer.nbytes
                 status = self._call(entry, self._state, io)
-                counts = [(int(at) - buffer.ctypes.data) // buffer.itemsize for (at, _), buffer in zip(cursors, buffers)]
+                counts = [
+                    (int(at) - buffer.ctypes.data) // buffer.itemsize for (at, _), buffer in zip(cursors, buffers)
+                ]
                 if status != _FULL:
                     break
         for buffer, count in zip(buffers, counts, strict=True):

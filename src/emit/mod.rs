@@ -71,7 +71,7 @@ pub fn emit(sources: &SourceMap, program: &Program) -> Result<l0::Unit, Diagnost
             program,
             effects: &effects,
             inventory: &inventory,
-            read_by_byte: if core.is_harness { &[] } else { &read_by_byte },
+            read_by_byte: if core.harness.is_some() { &[] } else { &read_by_byte },
             interface: &interface,
             core,
             order: outside.order.clone(),

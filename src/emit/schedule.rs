@@ -40,7 +40,7 @@ impl Emitter<'_> {
         self.initially();
         self.phase(&core.finally, None);
         let finals = core.actors.iter().filter_map(|&actor| self.program[actor].finally);
-        self.run_each(finals.filter(|_| !core.is_harness).collect());
+        self.run_each(finals.filter(|_| core.harness.is_none()).collect());
         self.origins.at_core();
         self.graph.end(self.origins.current());
         self.mention_all();

@@ -72,7 +72,7 @@ fn add_core(builder: &mut Builder, leaf: RoutineId, actors: Vec<ActorId>) {
     let span = builder.site.span;
     let core = builder.program.cores.push(Core {
         declaration: builder.declaration("l1_tests"),
-        actors,
+        actors: actors.clone(),
         leaves: vec![leaf],
         clock: Clock::Steps(1),
         clock_span: span,
@@ -80,7 +80,7 @@ fn add_core(builder: &mut Builder, leaf: RoutineId, actors: Vec<ActorId>) {
         finally: Phase::default(),
         writes: Vec::new(),
         output: None,
-        is_harness: true,
+        harness: Some(builder.program[actors[scratch::SIDES]].fields[0]),
     });
     builder.program.items.push(Item::Core(core));
 }

@@ -31,6 +31,7 @@ impl Harness {
             checks: self.checks.clone(),
             params: bytes(&runner.actors[scratch::PARAMS]),
             sides: scratch::SIDES,
+            steps: runner.actors[scratch::SIDES].offset as usize,
             records: records.iter().map(|record| record.offset as usize).collect(),
             mirrors: mirrors.collect(),
         }

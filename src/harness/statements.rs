@@ -28,6 +28,7 @@ pub struct Lowering<'a, 'b> {
 impl<'a, 'b> Lowering<'a, 'b> {
     pub fn new(builder: &'a mut Builder<'b>, sources: &'a SourceMap) -> Lowering<'a, 'b> {
         let mut scratch = vec![builder.actor("l1_params"), builder.actor("l1_sides")];
+        builder.field(scratch[scratch::SIDES], "steps", TypeId::U64, None);
         for param in builder.program.params.clone() {
             builder.field(scratch[scratch::PARAMS], &param.declaration.name, param.ty, Some(param.default));
         }
@@ -47,7 +48,8 @@ impl<'a, 'b> Lowering<'a, 'b> {
         let body = self.block(self.builder.program[test].body);
         let routine = &mut self.builder.program.routines[test];
         let name = format!("{TEST_PREFIX}{}", quote(&routine.declaration.name));
-        (routine.body, routine.kind, routine.declaration.name) = (body, RoutineKind::Function, name.into());
+        (routine.body, routine.kind, routine.declaration.name) =
+            (body, RoutineKind::Leaf { reads: Vec::new() }, name.into());
     }
 
     fn block(&mut self, block: Block) -> Block {

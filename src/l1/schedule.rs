@@ -1,6 +1,6 @@
 //! Pipelines and cores: what runs, when, and in which order.
 
-use super::{ActorId, Declaration, PipelineId, RoutineId, TypeId};
+use super::{ActorId, Declaration, FieldId, PipelineId, RoutineId, TypeId};
 use crate::interface::{StreamId, Written};
 use crate::source::Span;
 
@@ -35,8 +35,9 @@ pub struct Core {
     pub writes: Vec<Written>,
     /// The built-in `output`, if any of its routines has an `emit(e)`.
     pub output: Option<Output>,
-    /// Whether it runs the tests. Its actors are then only copies, and its params can change within its step.
-    pub is_harness: bool,
+    /// Only for the core that runs the tests, whose actors are only copies, and whose params can change within its step.
+    /// It has the field that holds what `step()` gives there.
+    pub harness: Option<FieldId>,
 }
 
 #[derive(Clone, Debug)]

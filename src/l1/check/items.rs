@@ -133,7 +133,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn declare_core(&mut self, declaration: Declaration) -> CoreId {
         self.program.cores.push(Core {
-            is_harness: false,
+            harness: None,
             clock_span: declaration.span,
             declaration,
             actors: Vec::new(),

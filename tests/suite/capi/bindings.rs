@@ -20,7 +20,7 @@ fn python_takes_arrays_and_frames_and_its_modules_are_typed() {
     }
     folder.copy("tests/suite/capi/hosts/frames.py");
     folder.python(&["-W", "error", "frames.py"]).run().success();
-    let strict = ["-m", "mypy", "--strict", "--follow-imports=skip", "--ignore-missing-imports", "--cache-dir"];
+    let strict = ["-m", "mypy", "--strict", "--cache-dir"];
     folder.python(&strict).arg(project("target/python/mypy")).args(["bars.py", "joined.py"]).run().success();
 }
 

@@ -85,6 +85,7 @@ fn a_failing_test_stops_gdb_at_its_statement() {
     folder().console(
         "$ l1c test monitor.l1 --filter conjunction -o failing > /dev/null || true
         $ gdb -q ./failing
+        ...
         (gdb) run
         ...
         (gdb) up
