@@ -89,26 +89,28 @@ impl<'a> Directions<'a> {
 
     /// The probability that a block's branch takes its first edge.
     pub fn taken(&self, block: Block) -> f32 {
+        let (taken, edges) = (self.leaning(block), self.step[block].terminator.edges());
+        let Some(rarer) = edges.get(usize::from(taken > EVEN)).map(|edge| edge.target) else { return taken };
+        let is_main = self.dominated[rarer] as f32 > MAIN_SHARE * self.dominated[Block::ENTRY] as f32;
+        let is_own = self.facts.cfg().predecessors[rarer].len() == 1;
+        if is_main && is_own && self.dominated[rarer] > MAX_ARM_INSTRUCTIONS / 2 { EVEN } else { taken }
+    }
+
+    /// The same, whatever the size of its arms.
+    pub fn leaning(&self, block: Block) -> f32 {
         let Terminator::Branch { condition, ref edges, .. } = self.step[block].terminator else { return 1.0 };
-        let (cfg, loops) = (self.facts.cfg(), self.facts.loops());
+        let loops = self.facts.loops();
         if loops.innermost[block].is_some_and(|id| edges.iter().any(|edge| !loops.contains(id, edge.target))) {
             return EVEN;
         }
         let [first, second] = [0, 1].map(|side| self.arm(block, edges[side].target));
-        let taken = if self.saturates(condition, &first, &second) {
+        if self.saturates(condition, &first, &second) {
             SATURATES
         } else if self.saturates(condition, &second, &first) {
             1.0 - SATURATES
         } else {
             let by_arms = combine(self.by_effects(&first, &second), 1.0 - self.by_effects(&second, &first));
             combine(by_arms, self.by_condition(condition))
-        };
-        let rarer = edges[usize::from(taken > EVEN)].target;
-        let is_main = self.dominated[rarer] as f32 > MAIN_SHARE * self.dominated[Block::ENTRY] as f32;
-        if is_main && cfg.predecessors[rarer].len() == 1 && self.dominated[rarer] > MAX_ARM_INSTRUCTIONS / 2 {
-            EVEN
-        } else {
-            taken
         }
     }
 

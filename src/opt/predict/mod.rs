@@ -65,6 +65,17 @@ pub fn predictions(step: &Function, facts: &Facts, context: &Context) -> IndexVe
     step.blocks.indices().map(predict).collect()
 }
 
+/// For each branch, any edge that its condition and its effects call cold, even one that holds most of the step.
+pub fn suspected_cold_edges(step: &Function, facts: &Facts, context: &Context) -> IndexVec<Block, Option<usize>> {
+    let volatilities = Volatilities::new(step, facts.cfg(), &context.regions);
+    let directions = Directions::new(step, facts, &volatilities, &context.regions);
+    let suspect = |block| {
+        let prediction = Prediction { taken: directions.leaning(block), ..Prediction::CERTAIN };
+        (0..2).find(|&side| prediction.is_cold(side))
+    };
+    step.blocks.indices().map(suspect).collect()
+}
+
 fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     if function.role != Role::Step {
         return false;

@@ -53,7 +53,7 @@ impl FlatStep {
         let mut function = step.clone();
         let Function { blocks, values, .. } = &mut function;
         blocks.iter_mut().for_each(|block| block.insts.retain(|&inst| !values[inst].is_marker()));
-        if if_convert::ALL.apply(&mut function, &mut facts, context) {
+        if if_convert::ALL.apply(&mut function, &mut facts, context) || context.sees_part_of_step {
             for pass in [&dce::PASS, &gvn::PASS, &dce::PASS] {
                 pass.apply(&mut function, &mut facts, context);
             }

@@ -47,7 +47,7 @@ pub struct WideLoop {
 /// The loops worth having, widest first.
 pub fn loops(step: &Function, abi: &Abi, context: &mut Context) -> Vec<WideLoop> {
     let mut remarks = Vec::new();
-    let quiet = quiet::quiet_step(step, context.options.eager).and_then(|quiet| {
+    let quiet = quiet::quiet_step(step, context).and_then(|quiet| {
         context.sees_part_of_step = true;
         let loops = build(&quiet, step, abi, context, &mut remarks);
         context.sees_part_of_step = false;
