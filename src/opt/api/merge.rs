@@ -3,7 +3,8 @@
 //! A loop picks the stream whose step is next, and runs a copy of the step for that stream. Where one input has many
 //! records before any other step is due, they go to that input's own batch loop, which sees them as all there is.
 //!
-//! Keys are compared as ranks: a key less the least value of its type, as a `u64`.
+//! Keys are compared as ranks: a key less the least value of its type, as a `u64`. A stream that has no step to offer
+//! has the greatest rank, so only a real key of that rank needs a closer look.
 
 use index_vec::IndexVec;
 
@@ -39,12 +40,12 @@ enum Supply<'a> {
     Ticks { period: u64 },
 }
 
-/// What a stream has to offer at the top of the loop.
+/// The timers' next step.
 #[derive(Clone, Copy)]
-struct Offer {
-    /// Whether it has a step at all.
+struct Tick {
     exists: Value,
     rank: Value,
+    source: Value,
 }
 
 struct Merge<'a> {
@@ -121,41 +122,81 @@ fn lane<'a>(
 impl Merge<'_> {
     fn build(&self, b: &mut Builder, abi: &Abi) {
         require_running(b, abi, self.io);
-        let again = b.add_block("again");
-        b.jump(again, &[]);
-        b.block = again;
+        let [ticks, records] = ["ticks", "records"].map(|label| b.add_block(label));
+        b.jump(ticks, &[]);
+        b.block = ticks;
         let done = b.load(Type::U64, abi.step_counter, None);
         let has_begun = b.compare_with(Ne, done, 0);
-        let offers: Vec<Offer> = (0..self.lanes.len()).map(|source| self.offer(b, source, has_begun)).collect();
-        let (source, rank) = self.choose(b, &offers);
+        let tick = self.earliest_tick(b, has_begun);
+        b.jump(records, &[]);
+
+        // But for the first, a record's step leaves the next tick as it is.
+        b.block = records;
+        let ranks: Vec<(usize, Value)> =
+            self.inputs().map(|(source, port, key)| (source, self.offer(b, port, key))).collect();
+        let (source, least) = self.choose(b, &ranks);
         for port in abi.outputs.iter().filter(|port| port.per_step > 0) {
             let is_short = port.open(b, self.io, port.per_step);
             b.return_if(is_short, Status::Full, Bias::Unlikely);
         }
-        b.store(self.source, None, source);
-        for (index, lane) in self.lanes.iter().enumerate() {
-            let later = (index + 1 < self.lanes.len()).then(|| {
+        if ranks.len() < self.lanes.len() {
+            let is_due = b.compare(Le, tick.rank, least);
+            let (not_due, _) = b.open_if(is_due, Bias::Unlikely, &[]);
+            let is_missing = b.not(tick.exists);
+            b.leave_if(is_missing, Edge::to(not_due), Bias::Unknown);
+            self.dispatch(b, tick.source, false, |b, _, lane| {
+                self.tick(b, lane, tick.rank);
+                b.jump(ticks, &[]);
+            });
+            b.block = not_due;
+        }
+        self.dispatch(b, source, true, |b, index, lane| {
+            let Supply::Records { port, key, batch } = lane.supply else { unreachable!("it is an input") };
+            if let Some(batch) = batch {
+                let alone = b.add_block("alone");
+                let others = ranks.iter().filter(|&&(other, _)| other != index);
+                let horizon = others.fold(tick.rank, |least, &(_, rank)| b.binary(Min, least, rank));
+                self.leave_unless_long(b, port, key, horizon, has_begun, Edge::to(alone));
+                let limit = self.limit(b, &ranks, tick, index);
+                self.run_batch(b, lane, port, key, limit, batch);
+                b.jump(records, &[]);
+                b.block = alone;
+            }
+            let record = b.load(Type::U64, port.next, Some(self.io));
+            single::run_step(b, &lane.step, &lane.abi, self.io, Some(record));
+            b.leave_if(has_begun, Edge::to(records), Bias::Likely);
+            b.jump(ticks, &[]);
+        });
+    }
+
+    /// Each input's place in the clock's list, its port and its key.
+    fn inputs(&self) -> impl Iterator<Item = (usize, Port<'_>, Address)> {
+        self.lanes.iter().enumerate().filter_map(|(source, lane)| match lane.supply {
+            Supply::Records { port, key, .. } => Some((source, port, key)),
+            Supply::Ticks { .. } => None,
+        })
+    }
+
+    /// Branches to code for the input, or else the timer, that `source` names.
+    fn dispatch(
+        &self,
+        b: &mut Builder,
+        source: Value,
+        are_inputs: bool,
+        mut build: impl FnMut(&mut Builder, usize, &Lane),
+    ) {
+        let mut lanes =
+            self.lanes.iter().enumerate().filter(|(_, lane)| lane.abi.input.is_some() == are_inputs).peekable();
+        while let Some((index, lane)) = lanes.next() {
+            let later = lanes.peek().map(|_| {
                 let (later, is_other) = (b.add_block("stream"), b.compare_with(Ne, source, index as u64));
-                let is_rare = matches!(lane.supply, Supply::Ticks { .. });
-                b.leave_if(is_other, Edge::to(later), if is_rare { Bias::Likely } else { Bias::Unknown });
+                b.leave_if(is_other, Edge::to(later), Bias::Unknown);
                 later
             });
-            match lane.supply {
-                Supply::Ticks { .. } => self.tick(b, lane, rank),
-                Supply::Records { port, key, batch } => {
-                    if let Some(batch) = batch {
-                        let (alone, limit) = (b.add_block("alone"), self.limit(b, &offers, index));
-                        self.leave_unless_long(b, port, key, limit, has_begun, Edge::to(alone));
-                        self.run_batch(b, lane, port, key, limit, batch);
-                        b.jump(again, &[]);
-                        b.block = alone;
-                    }
-                    let record = b.load(Type::U64, port.next, Some(self.io));
-                    single::run_step(b, &lane.step, &lane.abi, self.io, Some(record));
-                }
-            }
-            b.jump(again, &[]);
-            b.block = later.unwrap_or(again);
+            let own = b.integer(Type::U32, index as u64);
+            b.store(self.source, None, own);
+            build(b, index, lane);
+            b.block = later.unwrap_or(b.block);
         }
     }
 
@@ -165,17 +206,17 @@ impl Merge<'_> {
         b.binary_with(AddWrap, wide, -self.key.least())
     }
 
-    /// The function returns if an input that has not ended has no record.
-    fn offer(&self, b: &mut Builder, source: usize, has_begun: Value) -> Offer {
-        let (port, key) = match self.lanes[source].supply {
-            Supply::Records { port, key, .. } => (port, key),
-            Supply::Ticks { period } => return self.next_tick(b, source, period, has_begun),
-        };
+    fn has_record(&self, b: &mut Builder, port: Port) -> Value {
         let [next, end] = [port.next, port.end].map(|pointer| b.load(Type::U64, pointer, Some(self.io)));
-        let (exists, none) = (b.compare(Ne, next, end), b.constant(Type::U64, u64::MAX));
-        let (join, rank) = b.add_join("offer", &[none]);
-        let (empty, is_empty) = (b.add_block("empty"), b.not(exists));
-        b.leave_if(is_empty, Edge::to(empty), Bias::Unknown);
+        b.compare(Ne, next, end)
+    }
+
+    /// The rank of an input's next record. The function returns if it has none and has not ended.
+    fn offer(&self, b: &mut Builder, port: Port, key: Address) -> Value {
+        let [next, end] = [port.next, port.end].map(|pointer| b.load(Type::U64, pointer, Some(self.io)));
+        let (is_empty, none) = (b.compare(Eq, next, end), b.constant(Type::U64, u64::MAX));
+        let ((join, rank), empty) = (b.add_join("offer", &[none]), b.add_block("empty"));
+        b.leave_if(is_empty, Edge::to(empty), Bias::Unlikely);
         let own = self.rank(b, key, Some(next));
         b.jump(join, &[own]);
         b.block = empty;
@@ -184,11 +225,26 @@ impl Merge<'_> {
         b.return_if(is_awaited, Status::Done, Bias::Unknown);
         b.jump(join, &[none]);
         b.block = join;
-        Offer { exists, rank: rank[0] }
+        rank[0]
+    }
+
+    fn earliest_tick(&self, b: &mut Builder, has_begun: Value) -> Tick {
+        let mut tick =
+            Tick { exists: b.boolean(false), rank: b.constant(Type::U64, u64::MAX), source: b.constant(Type::U32, 0) };
+        // Whichever is tried later wins a tie.
+        for (source, lane) in self.lanes.iter().enumerate().rev() {
+            let Supply::Ticks { period } = lane.supply else { continue };
+            let own = self.next_tick(b, source, period, has_begun);
+            let is_least = b.compare(Le, own.rank, tick.rank);
+            let wins = b.binary(And, own.exists, is_least);
+            let (rank, source) = (b.select(wins, own.rank, tick.rank), b.select(wins, own.source, tick.source));
+            tick = Tick { exists: b.binary(Or, tick.exists, wins), rank, source };
+        }
+        tick
     }
 
     /// The first multiple of the period after the latest key, or that key if it was the tick of a timer listed earlier.
-    fn next_tick(&self, b: &mut Builder, source: usize, period: u64, has_begun: Value) -> Offer {
+    fn next_tick(&self, b: &mut Builder, source: usize, period: u64, has_begun: Value) -> Tick {
         let latest = self.rank(b, self.latest, None);
         let (remainder, phase) = (b.binary_with(Remainder, latest, period), -self.key.least() % i128::from(period));
         let (is_before, phase) = (b.compare_with(Lt, remainder, phase), b.integer(Type::U64, phase));
@@ -204,26 +260,25 @@ impl Merge<'_> {
         let gap = b.select(is_in_this_period, ahead, further);
         let rank = b.binary(AddWrap, latest, gap);
         let is_reachable = b.compare(Ge, rank, latest);
-        Offer { exists: b.binary(And, has_begun, is_reachable), rank }
+        Tick { exists: b.binary(And, has_begun, is_reachable), rank, source: b.integer(Type::U32, source as u64) }
     }
 
-    /// The stream whose step is next, and its rank. The function returns if no input has a record.
-    fn choose(&self, b: &mut Builder, offers: &[Offer]) -> (Value, Value) {
-        let (mut source, mut least) = (b.integer(Type::U32, offers.len() as u64), b.constant(Type::U64, u64::MAX));
-        // Whichever is tried later wins a tie.
-        for are_records in [true, false] {
-            let offers = offers.iter().enumerate().filter(|&(at, _)| self.lanes[at].abi.input.is_some() == are_records);
-            for (index, offer) in offers.rev() {
-                let (is_least, index) = (b.compare(Le, offer.rank, least), b.integer(Type::U32, index as u64));
-                let wins = b.binary(And, offer.exists, is_least);
-                (source, least) = (b.select(wins, index, source), b.select(wins, offer.rank, least));
-            }
-            if are_records {
-                let are_used_up = b.compare_with(Eq, source, self.lanes.len() as u64);
-                b.return_if(are_used_up, Status::Done, Bias::Unlikely);
-            }
+    /// The input whose record is next, and its rank. The function returns if none has a record.
+    fn choose(&self, b: &mut Builder, ranks: &[(usize, Value)]) -> (Value, Value) {
+        let (mut source, mut least) = (b.integer(Type::U32, ranks[0].0 as u64), ranks[0].1);
+        for &(index, rank) in &ranks[1..] {
+            let (wins, index) = (b.compare(Lt, rank, least), b.integer(Type::U32, index as u64));
+            (source, least) = (b.select(wins, index, source), b.binary(Min, rank, least));
         }
-        (source, least)
+        let is_greatest = b.compare_with(Eq, least, u64::MAX);
+        let (join, chosen) = b.open_if(is_greatest, Bias::Unlikely, &[source]);
+        for (index, port, _) in self.inputs() {
+            let (has_record, index) = (self.has_record(b, port), b.integer(Type::U32, index as u64));
+            b.leave_if(has_record, Edge { target: join, args: Args::from_slice(&[index]) }, Bias::Unlikely);
+        }
+        b.return_status(Status::Done);
+        b.block = join;
+        (chosen[0], least)
     }
 
     fn tick(&self, b: &mut Builder, lane: &Lane, rank: Value) {
@@ -238,28 +293,39 @@ impl Merge<'_> {
     }
 
     /// The greatest rank that a record of the chosen input can have and still come before every other stream's step.
-    fn limit(&self, b: &mut Builder, offers: &[Offer], chosen: usize) -> Value {
+    fn limit(&self, b: &mut Builder, ranks: &[(usize, Value)], tick: Tick, chosen: usize) -> Value {
         let unbounded = b.constant(Type::U64, u64::MAX);
-        let others = offers.iter().enumerate().filter(|&(index, _)| index != chosen);
-        others.fold(unbounded, |limit, (index, offer)| {
-            let wins_ties = index < chosen || self.lanes[index].abi.input.is_none();
-            let own = b.binary_with(SubWrap, offer.rank, u32::from(wins_ties));
-            let own = b.select(offer.exists, own, unbounded);
+        let below = |b: &mut Builder, rank: Value, exists: Value| {
+            let before = b.binary_with(SubWrap, rank, 1);
+            b.select(exists, before, unbounded)
+        };
+        let others = ranks.iter().zip(self.inputs()).filter(|((index, _), _)| *index != chosen);
+        others.fold(below(b, tick.rank, tick.exists), |limit, (&(index, rank), (_, port, _))| {
+            let exists = self.has_record(b, port);
+            let own = if index < chosen { below(b, rank, exists) } else { rank };
             b.binary(Min, limit, own)
         })
     }
 
-    /// Goes on only if the record [`MIN_RUN`] places on is within the limit. The first step is never part of a batch.
-    fn leave_unless_long(&self, b: &mut Builder, port: Port, key: Address, limit: Value, has_begun: Value, exit: Edge) {
+    /// Goes on only if the record [`MIN_RUN`] places on is not past the horizon. The first step is never part of a batch.
+    fn leave_unless_long(
+        &self,
+        b: &mut Builder,
+        port: Port,
+        key: Address,
+        horizon: Value,
+        has_begun: Value,
+        exit: Edge,
+    ) {
         let (bytes, is_first) = (port.remaining(b, self.io), b.not(has_begun));
         let is_short = b.compare_with(Lt, bytes, u64::from(MIN_RUN) * u64::from(port.stream.size));
-        let is_alone = b.binary(Or, is_short, is_first);
-        b.leave_if(is_alone, exit.clone(), Bias::Unknown);
+        b.leave_if(is_short, exit.clone(), Bias::Unknown);
         let (next, distance) = (b.load(Type::U64, port.next, Some(self.io)), b.integer(Type::U64, MIN_RUN - 1));
         let probe = port.skip(b, next, distance);
         let rank = self.rank(b, key, Some(probe));
-        let is_beyond = b.compare(Lt, limit, rank);
-        b.leave_if(is_beyond, exit, Bias::Unknown);
+        let is_beyond = b.compare(Lt, horizon, rank);
+        b.leave_if(is_beyond, exit.clone(), Bias::Likely);
+        b.leave_if(is_first, exit, Bias::Unlikely);
     }
 
     /// Every key of the run is read, since records that are out of order must fault at their own step.
