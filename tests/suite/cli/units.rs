@@ -9,7 +9,8 @@ use crate::support::{Folder, LEVELS, files_under, project};
 fn every_conformance_program_gives_the_same_object_through_a_unit() {
     let folder = Folder::new();
     let cases = files_under(&project("tests/conformance"), "l1");
-    let accepted = cases.iter().filter(|case| !fs::read_to_string(case).unwrap().contains("// error:"));
+    let programs = cases.iter().filter(|case| !case.ancestors().take(3).any(|folder| folder.ends_with("lib")));
+    let accepted = programs.filter(|case| !fs::read_to_string(case).unwrap().contains("// error:"));
     for case in accepted {
         folder.l1c(&["build", "--emit", "unit", "-o", "case.l0"]).arg(case).run().success();
         for level in LEVELS {
