@@ -57,6 +57,8 @@ pub mod l1;
 pub mod library;
 mod link;
 #[doc(hidden)]
+pub mod lsp;
+#[doc(hidden)]
 pub mod object;
 #[doc(hidden)]
 pub mod opt;

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::ColorChoice;
-use l1c::cli::{Command, Common, ErrorFormat, Run, Test};
+use l1c::cli::{Command, ErrorFormat, Fmt, Invocation, Run, Style, Test};
 use l1c::driver::{self, Session, Tally};
 use l1c::{Error, ErrorKind, Message};
 
@@ -14,9 +14,19 @@ use l1c::{Error, ErrorKind, Message};
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let command = Command::from_arguments(env::args_os()).unwrap_or_else(|error| error.exit());
+    match Invocation::from_arguments(env::args_os()).unwrap_or_else(|error| error.exit()) {
+        Invocation::Compile(command) => compile(*command),
+        Invocation::Fmt(Fmt { files, check, style }) => {
+            let outcome = driver::guarded(|| driver::format_files(&files, check));
+            outcome.map_or_else(|error| fail(&error, &style), |bytes| print(&bytes))
+        }
+        Invocation::Lsp(style) => l1c::lsp::serve().map_or_else(|error| fail(&error, &style), |()| ExitCode::SUCCESS),
+    }
+}
+
+fn compile(command: Command) -> ExitCode {
     if let Command::Test(test) = &command {
-        return run_tests(test, command.common());
+        return run_tests(test, &command.common().style);
     }
     let outcome = driver::guarded(|| perform(&command)).and_then(|bytes| match &command {
         Command::Run(Run { dump_ir: false, args, .. }) => {
@@ -25,10 +35,10 @@ fn main() -> ExitCode {
         }
         _ => Ok(print(&bytes)),
     });
-    outcome.unwrap_or_else(|error| fail(&error, command.common()))
+    outcome.unwrap_or_else(|error| fail(&error, &command.common().style))
 }
 
-fn fail(error: &Error, style: &Common) -> ExitCode {
+fn fail(error: &Error, style: &Style) -> ExitCode {
     error.messages().iter().for_each(|message| report(message, style));
     ExitCode::from(match error.kind() {
         ErrorKind::Usage => 2,
@@ -38,7 +48,7 @@ fn fail(error: &Error, style: &Common) -> ExitCode {
 }
 
 /// Builds the tests of every file, and then runs them.
-fn run_tests(test: &Test, style: &Common) -> ExitCode {
+fn run_tests(test: &Test, style: &Style) -> ExitCode {
     let (builds, mut executables) = (test.builds(), Vec::new());
     for (file, build) in &builds {
         let tests =
@@ -63,7 +73,7 @@ fn run_tests(test: &Test, style: &Common) -> ExitCode {
 
 /// Gives the bytes to print, or those of the executable to run.
 fn perform(command: &Command) -> Result<Vec<u8>, Error> {
-    let (build, mut listener) = (command.to_build(), |message| report(&message, command.common()));
+    let (build, mut listener) = (command.to_build(), |message| report(&message, &command.common().style));
     let mut session = Session::new(&build, &mut listener);
     match command {
         Command::Run(run) if run.dump_ir => session.dump_ir(),
@@ -90,7 +100,7 @@ fn print(bytes: &[u8]) -> ExitCode {
     }
 }
 
-fn report(message: &Message, style: &Common) {
+fn report(message: &Message, style: &Style) {
     let colour = match style.color {
         ColorChoice::Always => true,
         ColorChoice::Never => false,

@@ -7,9 +7,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, FromArgMatches, Parser};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueHint};
 use options::{Codegen, Linking};
-pub use options::{Common, ErrorFormat};
+pub use options::{Common, ErrorFormat, Style};
 
 use crate::diagnostic::closest;
 use crate::driver::{Build, Denial, Destination, Emit, VERSION};
@@ -26,6 +26,17 @@ use crate::target::OptLevel;
     override_usage = "l1c <FILE> [OPTIONS] [-- <ARGS>...]\n       l1c <COMMAND> <FILE> [OPTIONS]",
     after_help = "`l1c FILE` is short for `l1c run FILE`. `l1c help COMMAND` lists a command's options."
 )]
+pub enum Invocation {
+    #[command(flatten)]
+    Compile(Box<Command>),
+    /// Lay out source in the standard style
+    Fmt(Fmt),
+    /// Serve an editor, by the Language Server Protocol on standard input and output
+    Lsp(Style),
+}
+
+// What works on one program. Clap would show a doc comment as the help of `l1c` itself.
+#[derive(Subcommand)]
 pub enum Command {
     /// Compile a program and run it
     Run(Run),
@@ -146,14 +157,26 @@ pub struct Profile {
     pub lcov: Option<Destination>,
 }
 
-/// The grammar, for shell completions and the manual page.
-pub fn grammar() -> clap::Command {
-    Command::command()
+#[derive(Args)]
+pub struct Fmt {
+    /// The files to rewrite [default: from standard input to standard output]
+    #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub files: Vec<PathBuf>,
+    /// Write nothing, and fail if the layout would change
+    #[arg(long)]
+    pub check: bool,
+    #[command(flatten)]
+    pub style: Style,
 }
 
-impl Command {
+/// The grammar, for shell completions and the manual page.
+pub fn grammar() -> clap::Command {
+    Invocation::command()
+}
+
+impl Invocation {
     /// Parses a process's arguments, its own name first.
-    pub fn from_arguments(arguments: impl IntoIterator<Item = OsString>) -> Result<Command, clap::Error> {
+    pub fn from_arguments(arguments: impl IntoIterator<Item = OsString>) -> Result<Invocation, clap::Error> {
         let (mut grammar, mut arguments) = (grammar(), Vec::from_iter(arguments));
         let mut commands: Vec<&str> = grammar.get_subcommands().map(clap::Command::get_name).collect();
         commands.push("help");
@@ -170,17 +193,20 @@ impl Command {
             }
             arguments.insert(1, "run".into());
         }
-        let mut command = Command::from_arg_matches_mut(&mut grammar.try_get_matches_from_mut(arguments)?)?;
+        let mut invocation = Invocation::from_arg_matches_mut(&mut grammar.try_get_matches_from_mut(arguments)?)?;
+        let Invocation::Compile(command) = &mut invocation else { return Ok(invocation) };
         // `--emit header --header FILE.h` asks for one file, not two.
-        if let Command::Build(BuildArgs { emit: Emit::Header, output: output @ None, header, .. }) = &mut command {
+        if let Command::Build(BuildArgs { emit: Emit::Header, output: output @ None, header, .. }) = &mut **command {
             *output = header.take().map(Destination::File);
         }
         match command.misplaced_file() {
             Some(text) => Err(grammar.error(ErrorKind::InvalidValue, text)),
-            None => Ok(command),
+            None => Ok(invocation),
         }
     }
+}
 
+impl Command {
     pub fn common(&self) -> &Common {
         match self {
             Command::Run(Run { common, .. })

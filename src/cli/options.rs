@@ -116,6 +116,12 @@ pub struct Common {
     /// The program: L1 source, or a portable unit (.l0)
     #[arg(value_hint = ValueHint::FilePath)]
     pub file: PathBuf,
+    #[command(flatten)]
+    pub style: Style,
+}
+
+#[derive(Args)]
+pub struct Style {
     /// The form of errors and warnings
     #[arg(long, value_name = "FORMAT", default_value = "human", help_heading = "Messages")]
     pub error_format: ErrorFormat,

@@ -31,16 +31,19 @@ pub fn standard_folder() -> Option<PathBuf> {
 /// Gives a module of the standard library a real path, by which a debugger can list it.
 pub fn place_standard_source(file: &mut SourceFile) {
     let Some(text) = file.embedded_text.as_ref().filter(|text| !text.is_empty()) else { return };
-    let place = || {
-        let folder = standard_folder()?.join(&blake3::hash(text.as_bytes()).to_hex()[..16]);
-        let path = folder.join(Path::new(&file.path).file_name()?);
-        if !path.exists() {
-            let _ = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
-            let _ = Staged::new(&path, text.as_bytes(), false).and_then(Staged::commit);
-        }
-        path.into_os_string().into_string().ok()
-    };
-    file.path = place().unwrap_or_else(|| file.path.clone());
+    let path = standard_source(&file.path, text).and_then(|path| path.into_os_string().into_string().ok());
+    file.path = path.unwrap_or_else(|| file.path.clone());
+}
+
+/// A file that holds the standard module with this name and text.
+pub fn standard_source(name: &str, text: &str) -> Option<PathBuf> {
+    let folder = standard_folder()?.join(&blake3::hash(text.as_bytes()).to_hex()[..16]);
+    let path = folder.join(Path::new(name).file_name()?);
+    if !path.exists() {
+        let _ = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
+        let _ = Staged::new(&path, text.as_bytes(), false).and_then(Staged::commit);
+    }
+    Some(path)
 }
 
 pub struct Entry {

@@ -162,7 +162,7 @@ impl Error {
         Error::new(ErrorKind::Usage, text, Some(help))
     }
 
-    pub(super) fn system(text: String) -> Error {
+    pub(crate) fn system(text: String) -> Error {
         Error::new(ErrorKind::System, text, None)
     }
 

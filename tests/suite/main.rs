@@ -4,6 +4,7 @@ mod backend;
 mod capi;
 mod cli;
 mod debug;
+mod editor;
 mod emit;
 mod explain;
 mod filter;

@@ -9,6 +9,7 @@ mod mutants;
 mod process;
 mod reference;
 mod test;
+mod vscode;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -33,6 +34,8 @@ enum Task {
     Math(math::Options),
     /// Write the standard library's page of the manual.
     Reference,
+    /// Build the extension for VS Code.
+    Vscode,
     /// Make a release tarball.
     Dist(dist::Options),
 }
@@ -51,6 +54,7 @@ fn main() -> ExitCode {
         Task::Mutants(options) => mutants::run(options),
         Task::Math(options) => math::run(&options),
         Task::Reference => reference::run(),
+        Task::Vscode => vscode::run(),
         Task::Dist(options) => dist::run(options),
     };
     outcome.map_or_else(

@@ -3,6 +3,7 @@
 mod code;
 mod compile;
 mod contest;
+mod editor;
 mod filter;
 mod glue;
 mod measure;
@@ -30,6 +31,8 @@ enum Subject {
     Code(code::Options),
     /// The compiler's time and memory, against gcc and tcc.
     Compile,
+    /// The language server's answers after an edit.
+    Editor,
     /// Executables as filters, against mawk, Polars and cat.
     Filter,
 }
@@ -39,12 +42,14 @@ pub fn run(options: Options) -> Outcome {
     match options.subject {
         Some(Subject::Code(options)) => code::run(&l1c, &options),
         Some(Subject::Compile) => compile::run(&l1c),
+        Some(Subject::Editor) => editor::run(&l1c),
         Some(Subject::Filter) => filter::run(&l1c),
         None => {
             for set in ["held-out", "programs", "small"] {
                 code::run(&l1c, &clap::Parser::parse_from(["code", "--set", set]))?;
             }
             compile::run(&l1c)?;
+            editor::run(&l1c)?;
             filter::run(&l1c)
         }
     }

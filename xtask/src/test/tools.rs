@@ -27,6 +27,7 @@ pub const FOR_TESTS: &[Tool] = &[
     ("genhtml", "lcov"),
     ("script", "bsdutils"),
     ("chromium", "chromium"),
+    ("nvim", "neovim"),
 ];
 
 /// From PyPI.
