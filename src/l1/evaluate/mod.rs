@@ -3,6 +3,7 @@
 //! Values are trees, and nothing here knows of layout or of L0, so the results are independent of the emitter's.
 
 mod expressions;
+mod forecast;
 mod storage;
 
 use index_vec::IndexVec;
@@ -10,7 +11,9 @@ use index_vec::IndexVec;
 pub use self::expressions::apply_cast;
 use self::storage::Storage;
 use super::stack::with_room;
-use super::{Argument, Block, ExprId, FieldId, List, ParamId, Program, RoutineId, Statement, StatementKind, Value};
+use super::{
+    Argument, Block, ExprId, FieldId, List, LocalId, ParamId, Program, RoutineId, Statement, StatementKind, Value,
+};
 use crate::interface::{ExternId, StreamId};
 use crate::scalar::{Bits, Fault};
 use crate::source::Span;
@@ -182,14 +185,7 @@ impl Evaluator {
                 return self.block(program, body.unwrap_or(otherwise));
             }
             StatementKind::For { variable, start, turns, body, .. } if !body.is_empty() => {
-                for iteration in 0..turns {
-                    self.storage.bind(variable, Value::Scalar(start.wrapping_add(iteration)));
-                    match self.block(program, body)? {
-                        Flow::Next | Flow::Continue => {}
-                        Flow::Break => break,
-                        exit => return Ok(exit),
-                    }
-                }
+                return self.repeat(program, variable, start, turns, body, span);
             }
             StatementKind::For { .. } | StatementKind::Read(..) => {}
             StatementKind::Break => return Ok(Flow::Break),
@@ -218,6 +214,36 @@ impl Evaluator {
                 self.storage.release(result);
             }
             StatementKind::Expect(..) | StatementKind::Finish => return stop(Cause::Unsupported, span),
+        }
+        Ok(Flow::Next)
+    }
+
+    fn repeat(
+        &mut self,
+        program: &Program,
+        variable: LocalId,
+        start: Bits,
+        turns: u64,
+        body: Block,
+        span: Span,
+    ) -> Outcome<Flow> {
+        /// What a loop runs before its end is forecast. A fault that comes sooner is the better message.
+        const TRIAL: u64 = 1 << 20;
+        let mut forecast_at = self.operations_left.saturating_sub(TRIAL);
+        for iteration in 0..turns {
+            if self.operations_left < forecast_at {
+                forecast_at = 0;
+                let least = forecast::least_per_iteration(program, body).saturating_mul(turns - iteration);
+                if least > self.operations_left {
+                    return stop(Cause::OutOfOperations, span);
+                }
+            }
+            self.storage.bind(variable, Value::Scalar(start.wrapping_add(iteration)));
+            match self.block(program, body)? {
+                Flow::Next | Flow::Continue => {}
+                Flow::Break => break,
+                exit => return Ok(exit),
+            }
         }
         Ok(Flow::Next)
     }

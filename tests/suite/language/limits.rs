@@ -201,4 +201,11 @@ fn a_constant_cannot_take_the_memory() {
 fn a_constant_cannot_take_for_ever() {
     let compared = "const BIG = [0 as u8; 1 << 30]  const A = BIG == BIG  const B = hash(BIG)";
     assert_eq!(items(compared).rejected(Check::Limit).matches("takes too long").count(), 1);
+    let looping = |exit| {
+        items(&format!(
+            "fn f() -> i64 {{ let n = 0  for i in 0..1 << 40 {{ n += 1  {exit} }}  return n }}  const A = f()"
+        ))
+    };
+    looping("").rejected(Check::Limit);
+    looping("if n == 400_000 { break }").accepted();
 }
