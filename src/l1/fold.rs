@@ -117,8 +117,8 @@ impl<'a> Folder<'a> {
     }
 
     fn first_other_than(&mut self, neutral: Bits, operands: &[ExprId]) -> Option<Bits> {
-        let values = operands.iter().map(|&operand| self.expr(operand));
-        values.fold(Some(neutral), |so_far, value| if so_far == Some(neutral) { value } else { so_far })
+        let values: Vec<_> = operands.iter().map(|&operand| self.expr(operand)).collect();
+        values.into_iter().find(|&value| value != Some(neutral)).unwrap_or(Some(neutral))
     }
 
     fn link(&mut self, link: &Link, ty: TypeId, value: Option<Bits>) -> Option<Bits> {

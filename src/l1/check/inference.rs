@@ -38,6 +38,12 @@ impl<'a> Checker<'a> {
             inference.argument = Some(operand.span);
             self.learn(&mut inference, formals.get(position).ty, operand);
         }
+        // An array of typed elements is a typed argument, though it yields to one whose type is closed.
+        for unknown in inference.unknowns.iter_mut().filter(|unknown| unknown.value.is_none()) {
+            if let Some(guess) = unknown.guess.filter(|guess| self.has_typed_elements(guess.ty)) {
+                unknown.value = Some((GenericArgument::Type(self.default_type(guess)), Some(guess.span)));
+            }
+        }
         if inference.is_spoilt || self.ast[item].is_damaged {
             return None;
         }
@@ -48,6 +54,12 @@ impl<'a> Checker<'a> {
         let Some(ty) = open else { return Some(Operand::typed(id, self.instantiate(id, call, None), name.span)) };
         self.deferred.insert(id, Deferred::Call(Box::new(call)));
         Some(Operand { id, ty, span: name.span })
+    }
+
+    fn has_typed_elements(&self, ty: Ty) -> bool {
+        let Ty::Array(id) = ty else { return false };
+        let element = self.open_arrays[id].element;
+        element.typed().is_some() || self.has_typed_elements(element)
     }
 
     /// How the call acts until it has a place, if its place could tell anything.
