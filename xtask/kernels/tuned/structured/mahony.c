@@ -1,0 +1,1 @@
+#include "../programs/mahony.c"

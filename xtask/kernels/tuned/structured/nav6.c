@@ -1,0 +1,1 @@
+#include "../programs/nav6.c"
