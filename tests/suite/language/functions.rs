@@ -104,7 +104,7 @@ fn generics_come_from_typed_arguments_then_the_place_then_defaults() {
         ("or(BYTE, 1)", "u8"),
         ("or(none, 1.5)", "f64"),
         ("same(MAYBE)", "u8?"),
-("first(some([BYTE]), some([BYTE])) ?? [2]", "[u8; 1]"),
+        ("first(some([BYTE]), some([BYTE])) ?? [2]", "[u8; 1]"),
         ("copy(SIDES)", "[u8; 2]"),
         ("copy([1; Side])", "[i64; 2]"),
         ("same(SIDES)", "[u8; Side]"),
