@@ -84,7 +84,7 @@ impl CsvDecoder {
                 }
                 let (row, mut warning) = (scanner.row(text.buffer.unread()), None);
                 let (decoded, length) = (body.read(labels, text, row, record, &mut warning)?, row.text.len());
-                warning.inspect(|warning| text.warn(text.line, warning));
+                warning.inspect(|(line, warning)| text.warn(*line, warning));
                 text.pass(length);
                 scanner.clear();
                 Ok(decoded)
@@ -138,7 +138,7 @@ impl Body {
         text: &Text,
         row: Row,
         record: &mut [u8],
-        warning: &mut Option<String>,
+        warning: &mut Option<(u64, String)>,
     ) -> Result<Decoded, Problem> {
         let table = &*self.table;
         if row.is_empty() && !(row.width() > 1 && table.schema.may_be_empty() && table.fits(row)) {
@@ -152,13 +152,14 @@ impl Body {
             match self.later_header(labels, row) {
                 Some(Ok(next)) => {
                     let had_records = table.header.is_none() && table.width.is_some();
-                    *warning =
-                        had_records.then(|| "this is a header, but the rows above it were read as records".into());
+                    *warning = had_records
+                        .then(|| (text.line, "this is a header, but the rows above it were read as records".into()));
                     *self = Body::new(Opening { table: next, suspects: core::mem::take(&mut self.suspects) });
                     return Ok(Decoded::Passed);
                 }
                 _ if is_units => {
-                    *warning = Some(format!("skipped as a row of units: {}", quoted(row.text.trim_ascii())));
+                    *warning =
+                        Some((text.line, format!("skipped as a row of units: {}", quoted(row.text.trim_ascii()))));
                     self.units_left -= 1;
                     return Ok(Decoded::Passed);
                 }
@@ -167,6 +168,7 @@ impl Body {
             }
         }
         self.units_left = 0;
+        *warning = self.suspects.first().map(|&(line, _)| (line, message::TITLE.into()));
         if let Some((line, _)) = self.suspects.drain(..).find(|&(_, numbers)| numbers == pattern(row)) {
             return Err(message::data_above_header(text, line));
         }

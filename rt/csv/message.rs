@@ -11,6 +11,8 @@ use crate::cell::Column;
 use crate::console::{Problem, abridged, counted, printable, quoted};
 use crate::decoder::{Text, line_feeds};
 
+pub const TITLE: &str = "skipped as a title, since it stands above the header";
+
 /// A cause and what would help, yet without a place.
 pub struct Complaint {
     cause: String,

@@ -4,7 +4,6 @@
 //! and a first row that is a good record begins a file without one. Any other row is kept as a title, until a header
 //! comes or the titles look like data. They then serve only to say what is wrong.
 
-use alloc::format;
 use alloc::vec::Vec;
 use core::ops::Range;
 
@@ -172,14 +171,13 @@ impl Preamble {
                     .any(|(at, column)| !column.is_text() && !row.cell(at.cell).is_empty())
             {
                 suspects.push((text.line, pattern(row)));
-            } else if !self.numeric.contains(&index) {
-                continue;
+            } else if self.numeric.contains(&index) {
+                first_numeric.get_or_insert(text.line);
             }
-            first_numeric.get_or_insert(text.line);
         }
         text.pass(start - at);
         if let Some(line) = first_numeric {
-            text.warn(line, &format!("skipped as a title, because line {} is the header", text.line - 1));
+            text.warn(line, message::TITLE);
         }
         Opening { table, suspects }
     }

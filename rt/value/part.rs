@@ -137,11 +137,6 @@ impl Part {
     }
 
     #[inline(always)]
-    pub fn is_present(&self, record: &[u8]) -> bool {
-        self.presence.is_none_or(|presence| record[presence] != 0)
-    }
-
-    #[inline(always)]
     pub fn set_present(&self, record: &mut [u8], is_present: bool) {
         if let Some(presence) = self.presence {
             record[presence] = is_present.into();

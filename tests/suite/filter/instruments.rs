@@ -57,10 +57,7 @@ fn data_is_never_dropped_as_a_title() {
         ("Rate,100,200\nt,bid,ask\n0,3,4\n", "", 0, "3,4"),
         ("1,2\nask,bid\n4,3\n", "", 0, "1,2 3,4"),
     ]);
-    filter
-        .on(rows("Gain,1,2,3\n", 1), &[])
-        .success()
-        .says("data.csv:1: warning: skipped as a title, because line 2 is");
+    filter.on(rows("Gain,1,2,3\n", 1), &[]).success().says("data.csv:1: warning: skipped as a title");
     filter.on("1,2\nask,bid\n", &[]).success().says("data.csv:2: warning: this is a header, but the rows above it");
 }
 

@@ -1,11 +1,13 @@
 //! Executables as Unix filters: their files, options, pipes, signals and threads.
 
 mod bad_input;
+mod cells;
 mod cores;
 mod forms;
 mod instruments;
 mod json;
 mod live;
+mod merges;
 mod options;
 mod process;
 mod round_trip;

@@ -7,7 +7,7 @@ use proptest::test_runner::{RngSeed, TestRunner};
 
 use super::Filter;
 
-fn runner(cases: u32) -> TestRunner {
+pub fn runner(cases: u32) -> TestRunner {
     let config = ProptestConfig::with_cases(cases);
     TestRunner::new(ProptestConfig {
         rng_seed: RngSeed::Fixed(1),

@@ -9,92 +9,121 @@ use std::process::{Command, Stdio};
 use fastrand::Rng;
 use tempfile::TempDir;
 
-use super::measure::{command, least_cost, printed};
+use super::measure::{Cost, command, least_cost, printed};
 use super::{asset, tuned_kernels};
 use crate::{Outcome, root};
 
-const ROWS: usize = 5_000_000;
+const ROWS: usize = 10_000_000;
 const SECONDS: f64 = 3.0;
-const POLARS: &str = "polars==2.1.0";
+const PEERS: [&str; 2] = ["polars==2.1.0", "duckdb==2.0.1"];
 const LEDGER_IN_AWK: &str = r#"NR == 1 { print "total"; next } { total += $1 * $2; printf "%.0f\n", total }"#;
 
+/// Each has a name, our program and its arguments.
+const JOBS: [(&str, &str, &str); 6] = [
+    ("ledger", "ledger", "ledger.csv"),
+    ("bars", "bars", "trades.csv"),
+    ("as_of", "as_of", "--in quote=quotes.csv fills.csv"),
+    ("json", "ledger", "ledger.jsonl --input-format jsonl --output-format jsonl"),
+    ("prices", "prices", "prices.csv --time date=s"),
+    ("trades", "trades", "trades.csv"),
+];
+const ON_ALL_CORES: [&str; 4] = ["ledger", "bars", "as_of", "json"];
+const ON_ONE_THREAD: [&str; 3] = ["ledger", "prices", "trades"];
+
 pub fn run(l1c: &Path) -> Outcome {
-    let (python, folder) = (python_with_polars()?, TempDir::new()?);
+    let (python, folder) = (python_with_peers()?, TempDir::new()?);
     let folder = folder.path();
-    let sources = [tuned_kernels().join("ledger.l1"), asset("jobs/prices.l1"), asset("jobs/two_cores.l1")];
-    for (source, name) in sources.iter().zip(["ledger", "prices", "two_cores"]) {
-        printed(command(folder, l1c, &format!("build -o {name}")).arg(source))?;
+    printed(command(folder, l1c, "build -o ledger").arg(tuned_kernels().join("ledger.l1")))?;
+    for name in ["prices", "trades", "bars", "as_of", "two_cores"] {
+        printed(command(folder, l1c, &format!("build -o {name}")).arg(asset(&format!("jobs/{name}.l1"))))?;
     }
-    write_ledger(File::create(folder.join("ledger.csv"))?, ROWS)?;
-    write_raw_ledger(File::create(folder.join("ledger.raw"))?)?;
-    write_prices(File::create(folder.join("prices.csv"))?)?;
-    let ours = |name: &str, arguments| command(folder, folder.join(name), arguments);
-    let polars = |job: &str| {
-        let mut polars = command(folder, &python, "");
-        polars.arg(asset("jobs/with_polars.py")).args([job, &format!("{job}.csv")]).env("POLARS_MAX_THREADS", "1");
-        polars
+    write_files(folder)?;
+    let ours = |name: &str, arguments: &str| command(folder, folder.join(name), arguments);
+    let in_python = |peer: &str, job: &str| {
+        let mut python = command(folder, &python, "");
+        python.arg(asset(&format!("jobs/with_{}.py", peer.to_lowercase()))).args(job.split_whitespace());
+        python
     };
-    let mut mawk = command(folder, "mawk", "-F,");
-    mawk.args([LEDGER_IN_AWK, "ledger.csv"]);
 
     println!(
-        "\n{:32}{:>10}{:>10}{:>10}{:>10}{:>10}{:>10}",
-        "ms for 5,000,000 records", "wall", "peer", "ratio", "CPU", "peer", "ratio"
+        "\n{:36}{:>10}{:>10}{:>10}{:>10}{:>10}{:>10}",
+        "ms for 10,000,000 records", "wall", "peer", "ratio", "CPU", "peer", "ratio"
     );
-    same_job("ledger, against mawk", ours("ledger", "ledger.csv"), mawk)?;
-    same_job("ledger, against Polars", ours("ledger", "ledger.csv"), polars("ledger"))?;
-    same_job("prices, against Polars", ours("prices", "prices.csv --time date=s"), polars("prices"))?;
+    for peer in ["Polars", "DuckDB"] {
+        let start_up = Some(least_cost(&mut in_python(peer, ""), SECONDS)?);
+        for (job, program, arguments) in JOBS {
+            if ON_ALL_CORES.contains(&job) {
+                same_job(&format!("{job}, against {peer}"), ours(program, arguments), in_python(peer, job), start_up)?;
+            }
+            if ON_ONE_THREAD.contains(&job) && peer == "Polars" {
+                let (alone, mut polars) = (ours(program, &format!("{arguments} --threads 1")), in_python(peer, job));
+                polars.env("POLARS_MAX_THREADS", "1");
+                same_job(&format!("{job}, one thread, against {peer}"), alone, polars, start_up)?;
+            }
+        }
+    }
+    let mut mawk = command(folder, "mawk", "-F,");
+    mawk.args([LEDGER_IN_AWK, "ledger.csv"]);
+    same_job("ledger, one thread, against mawk", ours("ledger", "ledger.csv --threads 1"), mawk, None)?;
     let raw = ours("ledger", "ledger.raw --input-format raw --output-format raw");
-    compare("raw ledger, against cat", raw, command(folder, "cat", "ledger.raw"))?;
+    compare("raw ledger, against cat", raw, command(folder, "cat", "ledger.raw"), None)?;
     let [threads, one_thread] =
         ["--output-format raw", "--output-format raw --threads 1"].map(|flags| ours("two_cores", flags));
-    compare("two cores, against one thread", threads, one_thread)?;
+    compare("two cores, against one thread", threads, one_thread, None)?;
 
     println!("\nstart-up, on empty input: {:.2} ms", least_cost(&mut ours("ledger", "/dev/null"), SECONDS)?.wall);
-    for rows in [ROWS, 10 * ROWS] {
+    for rows in [ROWS / 2, 5 * ROWS] {
         println!("peak memory on {rows} rows from a pipe: {}", peak_memory(ours("ledger", ""), rows)?);
     }
     Ok(())
 }
 
-/// A Python that has Polars, which is installed into the build folder the first time.
-fn python_with_polars() -> Outcome<PathBuf> {
-    let environment = root().join("target/polars");
+/// A Python that has the peers, which are installed into the build folder the first time.
+fn python_with_peers() -> Outcome<PathBuf> {
+    let environment = root().join("target/peers");
     if !environment.exists() {
         printed(command(root(), "python3", "-m venv").arg(&environment))?;
     }
-    printed(command(root(), environment.join("bin/pip"), "install --quiet").arg(POLARS))?;
+    printed(command(root(), environment.join("bin/pip"), "install --quiet").args(PEERS))?;
     Ok(environment.join("bin/python"))
 }
 
 /// As [`compare`], after checking that both give the same table.
-fn same_job(name: &str, mut ours: Command, mut peer: Command) -> Outcome {
+fn same_job(name: &str, mut ours: Command, mut peer: Command, start_up: Option<Cost>) -> Outcome {
     if digest(&mut ours)? != digest(&mut peer)? {
         return Err(format!("{name}: the outputs differ").into());
     }
-    compare(name, ours, peer)
+    compare(name, ours, peer, start_up)
 }
 
-/// A hash of the CSV that a command prints, by the values of its numbers and not their spelling.
+/// A hash of the rows that a command prints, in any order, by the values of numbers and times and not their spelling.
 fn digest(command: &mut Command) -> Outcome<u64> {
-    let mut child = command.stdout(Stdio::piped()).spawn()?;
-    let mut hasher = DefaultHasher::new();
+    let (mut child, mut sum) = (command.stdout(Stdio::piped()).spawn()?, 0u64);
     for line in BufReader::new(child.stdout.take().ok_or("no pipe")?).lines() {
+        let mut hasher = DefaultHasher::new();
         for cell in line?.split(',') {
             match cell.parse::<f64>() {
                 Ok(number) => hasher.write_u64(number.to_bits()),
-                Err(_) => hasher.write(cell.as_bytes()),
+                Err(_) if cell.starts_with(char::is_numeric) => {
+                    hasher
+                        .write(cell.replace(|letter: char| !letter.is_numeric(), "").trim_end_matches('0').as_bytes());
+                }
+                Err(_) => hasher.write(cell.trim_matches('"').as_bytes()),
             }
         }
+        sum = sum.wrapping_add(hasher.finish());
     }
-    if child.wait()?.success() { Ok(hasher.finish()) } else { Err(format!("{command:?} failed").into()) }
+    if child.wait()?.success() { Ok(sum) } else { Err(format!("{command:?} failed").into()) }
 }
 
-/// A ratio is the peer's time over ours.
-fn compare(name: &str, mut ours: Command, mut peer: Command) -> Outcome {
+/// A ratio is the peer's time, less its start-up, over ours.
+fn compare(name: &str, mut ours: Command, mut peer: Command, start_up: Option<Cost>) -> Outcome {
     let (ours, peer) = (least_cost(&mut ours, SECONDS)?, least_cost(&mut peer, SECONDS)?);
-    let cells = |ours: f64, peer: f64| format!("{ours:10.1}{peer:10.1}{:9.2}x", peer / ours);
-    println!("{name:32}{}{}", cells(ours.wall, peer.wall), cells(ours.cpu, peer.cpu));
+    let cells = |time: fn(Cost) -> f64| {
+        let (ours, peer) = (time(ours), time(peer) - start_up.map_or(0.0, time));
+        format!("{ours:10.1}{peer:10.1}{:9.2}x", peer / ours)
+    };
+    println!("{name:36}{}{}", cells(|cost| cost.wall), cells(|cost| cost.cpu));
     Ok(())
 }
 
@@ -120,9 +149,33 @@ fn write_ledger(file: impl Write, rows: usize) -> io::Result<()> {
     file.flush()
 }
 
-fn write_raw_ledger(file: File) -> io::Result<()> {
-    let mut file = BufWriter::new(file);
-    entries(ROWS).flatten().try_for_each(|field| file.write_all(&field.to_le_bytes()))?;
+fn write_files(folder: &Path) -> io::Result<()> {
+    let create = |name| File::create(folder.join(name));
+    write_ledger(create("ledger.csv")?, ROWS)?;
+    let (mut raw, mut json) = (BufWriter::new(create("ledger.raw")?), BufWriter::new(create("ledger.jsonl")?));
+    for [price, qty] in entries(ROWS) {
+        raw.write_all([price.to_le_bytes(), qty.to_le_bytes()].as_flattened())?;
+        writeln!(json, r#"{{"price":{price},"qty":{qty}}}"#)?;
+    }
+    raw.flush().and(json.flush())?;
+    write_prices(create("prices.csv")?)?;
+    write_ticks(create("trades.csv")?, "price", ROWS, 1)?;
+    write_ticks(create("fills.csv")?, "price", ROWS / 2, 2)?;
+    write_ticks(create("quotes.csv")?, "bid", ROWS / 2, 3)
+}
+
+/// Prices for 500 symbols, a few milliseconds apart.
+fn write_ticks(file: File, price_header: &str, rows: usize, seed: u64) -> io::Result<()> {
+    let (mut file, mut random, mut at) = (BufWriter::new(file), Rng::with_seed(0), 0);
+    let symbols: Vec<String> = (0..500).map(|index| (0..2 + index % 4).map(|_| random.uppercase()).collect()).collect();
+    random.seed(seed);
+    writeln!(file, "at,symbol,{price_header},size")?;
+    for _ in 0..rows {
+        at += random.u64(1..8);
+        let (hour, minute, second, millisecond) = (at / 3_600_000, at / 60_000 % 60, at / 1000 % 60, at % 1000);
+        let (symbol, price, size) = (&symbols[random.usize(..500)], 20.0 + 180.0 * random.f64(), random.u32(1..1000));
+        writeln!(file, "2024-03-01T{hour:02}:{minute:02}:{second:02}.{millisecond:03}Z,{symbol},{price:.2},{size}")?;
+    }
     file.flush()
 }
 

@@ -1,16 +1,22 @@
-"""The filter benchmarks' jobs in Polars: `with_polars.py JOB FILE` writes CSV to standard output."""
+"""The filter benchmarks' jobs in Polars. `with_polars.py JOB` writes to standard output; without a job it only starts."""
 
 import sys
 
 import polars as pl
 
-
-def ledger(path: str) -> pl.LazyFrame:
-    return pl.scan_csv(path).select(total=(pl.col("price") * pl.col("qty")).cum_sum())
+TOTAL = (pl.col("price") * pl.col("qty")).cum_sum()
 
 
-def prices(path: str) -> pl.LazyFrame:
-    return pl.scan_csv(path, schema_overrides={"date": pl.Date}).select(
+def timed(path: str) -> pl.LazyFrame:
+    return pl.scan_csv(path, schema_overrides={"at": pl.Datetime("ms", "UTC")})
+
+
+def ledger() -> pl.LazyFrame:
+    return pl.scan_csv("ledger.csv").select(total=TOTAL)
+
+
+def prices() -> pl.LazyFrame:
+    return pl.scan_csv("prices.csv", schema_overrides={"date": pl.Date}).select(
         date=pl.col("date").dt.epoch("s"),
         range=pl.col("high") - pl.col("low"),
         change=pl.col("close") - pl.col("open"),
@@ -18,6 +24,27 @@ def prices(path: str) -> pl.LazyFrame:
     )
 
 
+def trades() -> pl.LazyFrame:
+    return timed("trades.csv").select("at", "symbol", value=pl.col("price") * pl.col("size"))
+
+
+def bars() -> pl.LazyFrame:
+    price = pl.col("price")
+    groups = timed("trades.csv").group_by(pl.col("at").dt.truncate("1m").alias("minute"), "symbol")
+    return groups.agg(
+        open=price.first(), high=price.max(), low=price.min(), close=price.last(), volume=pl.col("size").sum()
+    )
+
+
+def as_of() -> pl.LazyFrame:
+    left, right = (timed(path).set_sorted("at") for path in ("fills.csv", "quotes.csv"))
+    return left.drop("size").join_asof(right.drop("size"), on="at", by="symbol", check_sortedness=False)
+
+
 if __name__ == "__main__":
-    job, file = sys.argv[1:]
-    {"ledger": ledger, "prices": prices}[job](file).sink_csv(sys.stdout.buffer)
+    for job in sys.argv[1:]:
+        if job == "json":
+            pl.scan_ndjson("ledger.jsonl").select(total=TOTAL).sink_ndjson(sys.stdout.buffer)
+        else:
+            frame = {"ledger": ledger, "prices": prices, "trades": trades, "bars": bars, "as_of": as_of}[job]()
+            frame.sink_csv(sys.stdout.buffer)
