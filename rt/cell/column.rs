@@ -43,6 +43,7 @@ impl Column {
     }
 
     /// Whether its cells are numbers that may have a decimal mark.
+    #[inline(always)]
     pub fn is_decimal(&self) -> bool {
         match self.part.content.element() {
             Some(Element::Time(unit) | Element::Duration(unit)) => unit.is_some(),

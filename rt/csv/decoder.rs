@@ -225,7 +225,7 @@ impl Body {
             positions.iter().zip(schema.columns).filter(|(at, column)| at.cell < row.width() && !column.is_text());
         let is_unit = |(at, column): (&Position, &Column)| {
             let cell = row.cell(at.cell);
-            cell.is_empty() || !spells_none(cell) && column.read(cell, &mut record).is_err()
+            cell.is_empty() || may_be_unit(cell) && column.read(cell, &mut record).is_err()
         };
         let is_wide_enough = row.width() >= self.table.least_width() || Some(row.width()) == *named_width;
         is_wide_enough
@@ -234,4 +234,16 @@ impl Body {
             && schema.columns.iter().any(is_measured)
             && cells.all(is_unit)
     }
+}
+
+/// Whether it is like `Deg C`, `m/s^2` or `1/min`, and no bad value such as `n/a`, `#DIV/0!`, `<0.5` or `5 V`.
+fn may_be_unit(cell: &[u8]) -> bool {
+    let text = cell.windows(2).position(|pair| pair == b"1/").map_or(cell, |at| &cell[at + 1..]);
+    let has_only_powers = match text.iter().position(u8::is_ascii_digit) {
+        Some(at) => {
+            matches!(text[..at], [.., b'^' | b'*'] | [.., b'a'..=b'z' | b'^', b'-'] | [.., b'a'..=b'z' | b'A'..=b'Z'])
+        }
+        None => true,
+    };
+    has_only_powers && !spells_none(cell) && !matches!(cell, [b'#', _, ..])
 }

@@ -16,7 +16,7 @@ use crate::cell::Column;
 use crate::descriptor::Scalar;
 use crate::json::{Member, Node};
 use crate::memory::{self, chunk, chunk_mut, copy};
-use crate::value::{Content, Element, NUMBER_ROOM, Part, text_of};
+use crate::value::{Content, Element, Part, TimePrinter};
 
 /// Bytes of slots in use at a time, unless one row needs more. The fastest cache should hold them.
 const SLOTS: usize = 12 << 10;
@@ -28,11 +28,15 @@ pub struct Encoder {
     syntax: Syntax,
     /// Before the first row.
     pub header: Vec<u8>,
-    slots: Vec<Slot>,
+    /// Before the first value of each row.
+    opening: Joint,
+    lanes: Vec<Lane>,
     /// Bytes in a record.
     size: usize,
-    /// Bytes in a row's slots.
-    stride: usize,
+    /// How many are printed before they are joined.
+    rows: usize,
+    /// Bytes that so many rows may take.
+    room: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -41,14 +45,21 @@ enum Syntax {
     Json,
 }
 
-/// Where one value is printed, between bytes that are the same in each row.
-struct Slot {
+/// The slots of one column, which lie together.
+struct Lane {
     part: &'static Part,
-    /// Among the slots of a row.
-    offset: usize,
-    before: Vec<u8>,
-    /// Only for the last of a row: what stands between two values of JSON comes before the second.
-    after: Vec<u8>,
+    start: usize,
+    /// Bytes in a slot.
+    room: usize,
+    /// What follows each value.
+    joint: Joint,
+}
+
+/// Bytes that are the same in each row.
+struct Joint {
+    /// With [`MOVE`] to spare.
+    bytes: Vec<u8>,
+    length: usize,
 }
 
 /// Text, and the room in which it is made.
@@ -56,8 +67,8 @@ struct Slot {
 pub struct Sheet {
     bytes: Vec<u8>,
     length: usize,
-    /// Row by row.
     slots: Vec<u8>,
+    /// Of what the slots hold, column by column.
     lengths: Vec<u32>,
 }
 
@@ -73,71 +84,66 @@ impl Encoder {
         }
         header.pop();
         header.push(b'\n');
-        let mut joints = vec![b",".to_vec(); columns.len()];
-        joints[0].clear();
-        Encoder::new(Syntax::Csv { is_verbatim }, header, columns, size, joints, b"\n".into())
+        let joints = [vec![Vec::new()], vec![b",".to_vec(); columns.len() - 1], vec![b"\n".to_vec()]].concat();
+        Encoder::new(Syntax::Csv { is_verbatim }, header, columns, size, joints)
     }
 
     pub fn json(columns: &'static [Column], size: usize, members: &[Member]) -> Encoder {
         let (mut joints, mut pending) = (Vec::new(), Vec::new());
         object_joints(members, &mut pending, &mut joints);
         pending.push(b'\n');
-        Encoder::new(Syntax::Json, Vec::new(), columns, size, joints, pending)
+        joints.push(pending);
+        Encoder::new(Syntax::Json, Vec::new(), columns, size, joints)
     }
 
-    /// Each column has a joint before it.
-    fn new(
-        syntax: Syntax,
-        header: Vec<u8>,
-        columns: &'static [Column],
-        size: usize,
-        joints: Vec<Vec<u8>>,
-        end: Vec<u8>,
-    ) -> Encoder {
-        let (mut slots, mut stride) = (Vec::new(), 0);
-        for (index, (Column { part, .. }, before)) in columns.iter().zip(joints).enumerate() {
-            let after = if index + 1 == columns.len() { end.clone() } else { Vec::new() };
-            let room = match (part.content, syntax) {
-                (Content::Element(element), _) => element.room() + 2,
-                (Content::Text(capacity), Syntax::Csv { .. }) => quote::csv_room(capacity),
-                (Content::Text(capacity), Syntax::Json) => quote::json_room(capacity),
-            };
-            let offset = stride;
-            stride += before.len() + room.max(NUMBER_ROOM) + after.len();
-            slots.push(Slot { part, offset, before, after });
+    /// There is a joint before the first column, and one after each.
+    fn new(syntax: Syntax, header: Vec<u8>, columns: &'static [Column], size: usize, joints: Vec<Vec<u8>>) -> Encoder {
+        let slot = |column: &Column| match (column.part.content, syntax) {
+            (Content::Element(element), _) => element.room() + 2,
+            (Content::Text(capacity), Syntax::Csv { .. }) => quote::csv_room(capacity).max(MOVE),
+            (Content::Text(capacity), Syntax::Json) => quote::json_room(capacity).max(MOVE),
+        };
+        let slots_of_row: usize = columns.iter().map(slot).sum();
+        let rows = SLOTS.div_ceil(slots_of_row);
+        let room = rows * (slots_of_row + joints.iter().map(Vec::len).sum::<usize>()) + MOVE;
+        let mut joints =
+            joints.into_iter().map(|bytes| Joint { length: bytes.len(), bytes: [&bytes[..], &[0; MOVE]].concat() });
+        let (opening, mut lanes, mut start) = (joints.next().expect("a stream has a field"), Vec::new(), 0);
+        for (column, joint) in columns.iter().zip(joints) {
+            lanes.push(Lane { part: &column.part, start, room: slot(column), joint });
+            start += rows * slot(column);
         }
-        Encoder { syntax, header, slots, size, stride }
+        Encoder { syntax, header, opening, lanes, size, rows, room }
     }
 
-    /// Replaces the sheet's text with that of the records. A sheet serves only one encoder.
+    /// Replaces the sheet's text with that of the records.
     pub fn encode(&self, records: &[u8], sheet: &mut Sheet) {
-        let rows = SLOTS.div_ceil(self.stride);
-        if sheet.slots.is_empty() {
-            (sheet.slots, sheet.lengths) = (vec![0; rows * self.stride], vec![0; rows * self.slots.len()]);
-            for row in sheet.slots.chunks_exact_mut(self.stride) {
-                self.slots.iter().for_each(|slot| _ = copy(&slot.before, &mut row[slot.offset..]));
-            }
-        }
+        sheet.slots.resize(self.room, 0);
+        sheet.lengths.resize(self.rows * self.lanes.len(), 0);
         sheet.length = 0;
-        for records in records.chunks(rows * self.size) {
-            (0..self.slots.len()).for_each(|column| self.print(column, records, sheet));
-            if sheet.bytes.len() < sheet.length + sheet.slots.len() {
-                sheet.bytes.resize(sheet.length + sheet.slots.len(), 0);
+        for records in records.chunks(self.rows * self.size) {
+            for (lane, lengths) in self.lanes.iter().zip(sheet.lengths.chunks_exact_mut(self.rows)) {
+                let slots = &mut sheet.slots[lane.start..];
+                self.print(lane.part, Slots { records, size: self.size, bytes: slots, room: lane.room, lengths });
             }
-            self.join(records.len() / self.size, sheet);
+            sheet.bytes.resize(sheet.bytes.len().max(sheet.length + self.room), 0);
+            match self.syntax {
+                Syntax::Csv { .. } => self.join(records.len() / self.size, sheet, |joint, out| {
+                    out[0] = joint.bytes[0];
+                    joint.length
+                }),
+                Syntax::Json => self
+                    .join(records.len() / self.size, sheet, |joint, out| copy_start(&joint.bytes, joint.length, out)),
+            }
         }
     }
 
-    fn print(&self, column: usize, records: &[u8], sheet: &mut Sheet) {
-        let Part { content, offset, .. } = *self.slots[column].part;
-        let is_alone = self.slots.len() == 1;
+    fn print(&self, part: &Part, mut slots: Slots) {
+        let (offset, is_alone) = (part.offset, self.lanes.len() == 1);
         // Each use is a loop of its own, and where the type is a constant the loop has no tests of it.
         macro_rules! each {
             (|$record:ident, $out:ident| $length:expr) => {
-                self.each(
-                    column,
-                    records,
-                    sheet,
+                slots.each(
                     #[inline(always)]
                     move |$record: &[u8], $out: &mut [u8]| $length,
                 )
@@ -146,68 +152,85 @@ impl Encoder {
                 each!(|record, out| $print($element, memory::load(record, offset, $element.scalar()), out))
             };
         }
-        match (content, self.syntax) {
+        match (part.content, self.syntax) {
             (Content::Element(Element::Scalar(Scalar::I64)), _) => each!(Element::print, Element::Scalar(Scalar::I64)),
             (Content::Element(Element::Scalar(Scalar::U64)), _) => each!(Element::print, Element::Scalar(Scalar::U64)),
-            (Content::Element(Element::Scalar(Scalar::F64)), Syntax::Json) => {
-                each!(quote::json_element, Element::Scalar(Scalar::F64))
-            }
-            (Content::Element(Element::Scalar(Scalar::F64)), _) => each!(Element::print, Element::Scalar(Scalar::F64)),
             (Content::Element(element), Syntax::Json) => each!(quote::json_element, element),
+            (Content::Element(Element::Scalar(Scalar::F64)), _) => each!(Element::print, Element::Scalar(Scalar::F64)),
+            (Content::Element(Element::Time(None)), _) => {
+                let mut printer = TimePrinter::default();
+                each!(|record, out| printer.print(memory::load(record, offset, Scalar::I64) as i64, chunk_mut(out, 0)));
+            }
             (Content::Element(element), _) => each!(Element::print, element),
             (Content::Text(capacity), Syntax::Json) => {
-                each!(|record, out| quote::json(text_of(&record[offset..][..capacity]), out))
+                each!(|record, out| quote::json_padded(&record[offset..][..capacity], out))
             }
             (Content::Text(capacity), Syntax::Csv { is_verbatim }) => {
-                each!(|record, out| quote::csv(text_of(&record[offset..][..capacity]), is_verbatim, is_alone, out));
+                each!(|record, out| quote::csv_padded(&record[offset..][..capacity], is_verbatim, is_alone, out));
             }
         }
-    }
-
-    #[inline(never)]
-    fn each(&self, column: usize, records: &[u8], sheet: &mut Sheet, print: impl Fn(&[u8], &mut [u8]) -> usize) {
-        let Slot { part, offset, before, after } = &self.slots[column];
-        let none: &[u8] = match self.syntax {
-            Syntax::Json => b"null",
-            Syntax::Csv { .. } if self.slots.len() == 1 => b"\"\"",
-            Syntax::Csv { .. } => b"",
-        };
-        let (start, before, presence) = (offset + before.len(), before.len(), part.presence);
-        let rows = sheet.slots.chunks_exact_mut(self.stride).zip(sheet.lengths.chunks_exact_mut(self.slots.len()));
-        for (record, (slots, lengths)) in records.chunks_exact(self.size).zip(rows) {
-            let out = &mut slots[start..];
-            let length = if presence.is_none_or(|presence| record[presence] != 0) {
-                print(record, out)
-            } else {
-                copy(none, out)
+        if let Some(presence) = part.presence {
+            let none: &[u8] = match self.syntax {
+                Syntax::Json => b"null",
+                Syntax::Csv { .. } if is_alone => b"\"\"",
+                Syntax::Csv { .. } => b"",
             };
-            match after[..] {
-                [] => {}
-                [byte] => out[length] = byte,
-                _ => after.iter().zip(&mut out[length..]).for_each(|(byte, out)| *out = *byte),
-            }
-            lengths[column] = (before + length + after.len()) as u32;
+            let absent = slots.rows().filter(|(record, _)| record[presence] == 0);
+            absent.for_each(|(_, (out, length))| *length = copy(none, out) as u32);
         }
     }
 
     #[inline(never)]
-    fn join(&self, rows: usize, sheet: &mut Sheet) {
-        let (out, mut at) = (&mut sheet.bytes[..], sheet.length);
-        for (row, lengths) in
-            sheet.slots.chunks_exact(self.stride).zip(sheet.lengths.chunks_exact(self.slots.len())).take(rows)
-        {
-            for (slot, &length) in self.slots.iter().zip(lengths) {
-                let length = length as usize;
-                if length <= MOVE {
-                    *chunk_mut::<MOVE>(out, at) = *chunk(row, slot.offset);
-                } else {
-                    copy(&row[slot.offset..][..length], &mut out[at..]);
-                }
-                at += length;
+    fn join(&self, rows: usize, sheet: &mut Sheet, put: impl Fn(&Joint, &mut [u8]) -> usize) {
+        let (out, slots, lengths, mut at) = (&mut sheet.bytes[..], &sheet.slots[..], &sheet.lengths[..], sheet.length);
+        for row in 0..rows {
+            if self.opening.length > 0 {
+                at += put(&self.opening, &mut out[at..]);
+            }
+            for (column, lane) in self.lanes.iter().enumerate() {
+                at += copy_start(
+                    &slots[lane.start + row * lane.room..],
+                    lengths[column * self.rows + row] as usize,
+                    &mut out[at..],
+                );
+                at += put(&lane.joint, &mut out[at..]);
             }
         }
         sheet.length = at;
     }
+}
+
+/// Some records, and a slot and a length for one value of each.
+struct Slots<'a> {
+    records: &'a [u8],
+    size: usize,
+    bytes: &'a mut [u8],
+    room: usize,
+    lengths: &'a mut [u32],
+}
+
+impl Slots<'_> {
+    #[inline(always)]
+    fn rows(&mut self) -> impl Iterator<Item = (&[u8], (&mut [u8], &mut u32))> {
+        self.records.chunks_exact(self.size).zip(self.bytes.chunks_exact_mut(self.room).zip(&mut *self.lengths))
+    }
+
+    #[inline(never)]
+    fn each(&mut self, mut print: impl FnMut(&[u8], &mut [u8]) -> usize) {
+        for (record, (out, length)) in self.rows() {
+            *length = print(record, out) as u32;
+        }
+    }
+}
+
+/// Copies so many bytes, and perhaps more, and gives their number.
+#[inline(always)]
+fn copy_start(bytes: &[u8], length: usize, out: &mut [u8]) -> usize {
+    if length > MOVE {
+        return copy(&bytes[..length], out);
+    }
+    *chunk_mut::<MOVE>(out, 0) = *chunk(bytes, 0);
+    length
 }
 
 impl Sheet {

@@ -2,27 +2,50 @@
 
 use crate::cell::formula::needs_guard;
 use crate::descriptor::Scalar;
-use crate::memory::{Bits, copy};
-use crate::value::Element;
+use crate::memory::{Bits, chunk, chunk_mut, copy};
+use crate::simd;
+use crate::value::{Element, text_of};
 
 /// Bytes that [`csv`] may need for a text of this length.
 pub fn csv_room(length: usize) -> usize {
     2 * length + 3
 }
 
-/// `is_alone` tells whether the cell is its row's only one, which must not be a blank line.
-#[inline]
-pub fn csv(text: &[u8], is_verbatim: bool, is_alone: bool, out: &mut [u8]) -> usize {
-    // All that needs quotes or a guard is below the digits, or one of three others.
-    let mut is_plain = !text.is_empty();
-    for (&byte, out) in text.iter().zip(&mut *out) {
-        is_plain &= byte >= b'.' && !matches!(byte, b';' | b'=' | b'@');
-        *out = byte;
-    }
-    if is_plain { text.len() } else { unusual_csv(text, is_verbatim, is_alone, out) }
+/// As [`csv`], for a text as it lies in a record.
+#[inline(always)]
+pub fn csv_padded(padded: &[u8], is_verbatim: bool, is_alone: bool, out: &mut [u8]) -> usize {
+    plain(padded, out).unwrap_or_else(|| csv(text_of(padded), is_verbatim, is_alone, out))
 }
 
-fn unusual_csv(text: &[u8], is_verbatim: bool, is_alone: bool, out: &mut [u8]) -> usize {
+/// As [`json`], for a text as it lies in a record.
+#[inline(always)]
+pub fn json_padded(padded: &[u8], out: &mut [u8]) -> usize {
+    let Some(length) = plain(padded, &mut out[1..]) else { return json(text_of(padded), out) };
+    (out[0], out[length + 1]) = (b'"', b'"');
+    length + 2
+}
+
+/// Copies a short text that no format needs to change, without a branch on its length.
+#[inline(always)]
+fn plain(padded: &[u8], out: &mut [u8]) -> Option<usize> {
+    // Two loads that overlap take in any capacity, and no neighbour.
+    let word = |at| u128::from(u64::from_le_bytes(*chunk(padded, at))) << (8 * at);
+    let half = |at| u64::from(u32::from_le_bytes(*chunk(padded, at))) << (8 * at);
+    let text = match padded.len() {
+        8.. => word(0) | word(padded.len().min(16) - 8),
+        4.. => (half(0) | half(padded.len() - 4)).into(),
+        _ => return None,
+    }
+    .to_le_bytes();
+    let unusual =
+        b";=@\\".iter().fold(simd::below(&text, b'.'), |found, &byte| found | simd::equal(&text, &[byte; 16]));
+    let length = unusual.trailing_zeros() as usize;
+    *chunk_mut(out, 0) = text;
+    (length > 0 && text.get(length) == Some(&0)).then_some(length)
+}
+
+/// `is_alone` tells whether the cell is its row's only one, which must not be a blank line.
+pub fn csv(text: &[u8], is_verbatim: bool, is_alone: bool, out: &mut [u8]) -> usize {
     let needs_quotes = text.iter().any(|byte| b",;\t\"\r\n".contains(byte))
         || text.trim_ascii() != text
         || text.is_empty() && is_alone;

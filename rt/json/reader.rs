@@ -155,7 +155,7 @@ impl Reader<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn cell(&mut self, column: &Column, record: &mut [u8]) -> Result<(), Misfit> {
         let (range, string) = match self.scanner.peek() {
             b'"' => self.scanner.string().map(|string| (string.range, Some(string.has_escapes)))?,

@@ -71,7 +71,7 @@ impl<'a> Scanner<'a> {
     /// Takes these very bytes, if they come next.
     #[inline(always)]
     pub fn take_all(&mut self, bytes: &[u8]) -> bool {
-        let is_next = self.text[self.at..].iter().zip(bytes).all(|(own, wanted)| own == wanted);
+        let is_next = self.text[self.at..].starts_with(bytes);
         self.at += if is_next { bytes.len() } else { 0 };
         is_next
     }

@@ -9,11 +9,22 @@ const ZEROS: u128 = u128::from_le_bytes([b'0'; 16]);
 /// A bit for each byte that equals its counterpart.
 #[inline(always)]
 pub fn equal(bytes: &[u8; 16], wanted: &[u8; 16]) -> u16 {
-    u16::from_le_bytes(halves(u128::from_le_bytes(*bytes) ^ u128::from_le_bytes(*wanted)).map(|difference| {
-        let is_zero = !(((difference & (0x7F * ONES)) + 0x7F * ONES) | difference) & (0x80 * ONES);
-        // The product gathers each byte's high bit in the top byte.
-        (is_zero.wrapping_mul(0x0002_0408_1020_4081) >> 56) as u8
-    }))
+    let differences = halves(u128::from_le_bytes(*bytes) ^ u128::from_le_bytes(*wanted));
+    high_bits(differences.map(|half| !(((half & (0x7F * ONES)) + 0x7F * ONES) | half)))
+}
+
+/// A bit for each byte that is less than the limit, or is not ASCII.
+#[inline(always)]
+pub fn below(bytes: &[u8; 16], limit: u8) -> u16 {
+    high_bits(
+        halves(u128::from_le_bytes(*bytes)).map(|half| !((half | (0x80 * ONES)) - u64::from(limit) * ONES) | half),
+    )
+}
+
+/// The high bit of each byte. The product gathers them in the top one.
+#[inline(always)]
+fn high_bits(halves: [u64; 2]) -> u16 {
+    u16::from_le_bytes(halves.map(|half| ((half & (0x80 * ONES)).wrapping_mul(0x0002_0408_1020_4081) >> 56) as u8))
 }
 
 /// The number that the last `count` bytes spell, if they are from one to sixteen digits.

@@ -14,6 +14,7 @@ proptest! {
         let (early, late) = (chunk(text, 0), chunk(text, 1));
         let picks = [[0, 1, 2, 3, 5, 6, 8, 9, 128, 128, 128, 128, 128, 128, 128, 128], [128; 16]];
         prop_assert_eq!(portable::equal(early, late), x86::equal(early, late));
+        prop_assert_eq!(portable::below(late, b'0'), x86::below(late, b'0'));
         prop_assert_eq!(portable::digits(late, count), x86::digits(late, count));
         prop_assert_eq!(portable::pairs([early, late], &picks), x86::pairs([early, late], &picks));
         prop_assert_eq!(portable::decimal(text, count, b'.', negative), x86::decimal(text, count, b'.', negative));

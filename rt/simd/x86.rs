@@ -33,6 +33,12 @@ pub fn equal(bytes: &[u8; 16], wanted: &[u8; 16]) -> u16 {
 }
 
 #[inline(always)]
+pub fn below(bytes: &[u8; 16], limit: u8) -> u16 {
+    // SAFETY: see above.
+    unsafe { _mm_movemask_epi8(_mm_cmplt_epi8(vector(bytes), _mm_set1_epi8(limit as i8))) as u16 }
+}
+
+#[inline(always)]
 pub fn digits(bytes: &[u8; 16], count: usize) -> Option<u64> {
     // SAFETY: see above.
     let halves = unsafe { _mm_cvtsi128_si64(eights(vector(bytes), count)?) } as u64;

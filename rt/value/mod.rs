@@ -10,6 +10,6 @@ mod time;
 pub use element::Element;
 pub use parse::{Flaw, hexadecimal, is_decimal, with_ascii_minus};
 pub use part::{Content, Part, text_of};
-pub use print::NUMBER_ROOM;
+pub use print::TimePrinter;
 pub use show::{show, show_items};
 pub use time::Moment;

@@ -8,7 +8,7 @@ use jiff::tz::Offset;
 
 use super::element::Element;
 use crate::descriptor::{Scalar, Unit};
-use crate::memory::{Bits, chunk, chunk_mut, copy};
+use crate::memory::{Bits, chunk_mut, copy};
 use crate::simd;
 
 /// Bytes that printing a number, a time or a duration may touch.
@@ -40,7 +40,7 @@ impl Element {
                 signed(negative, magnitude, chunk_mut(out, 0))
             }
             Element::Time(Some(unit)) | Element::Duration(Some(unit)) => units(bits as i64, unit, chunk_mut(out, 0)),
-            Element::Time(None) => moment(bits as i64, chunk_mut(out, 0)),
+            Element::Time(None) => TimePrinter::default().print(bits as i64, chunk_mut(out, 0)),
             Element::Duration(None) => {
                 let length = units(bits as i64, Unit::SECOND, chunk_mut(out, 0));
                 out[length] = b's';
@@ -63,36 +63,49 @@ fn units(nanoseconds: i64, Unit(unit): Unit, out: &mut [u8; NUMBER_ROOM]) -> usi
     if rest == 0 {
         return point;
     }
-    let length = fraction(u64::from(unit) + rest, &mut out[point..]);
+    // The point takes the place of a 1 in front, which keeps the zeros after it.
+    let length = natural(u64::from(unit) + rest, &mut out[point..]);
+    out[point] = b'.';
     point + length - out[point..][..length].iter().rev().take_while(|&&digit| digit == b'0').count()
 }
 
-/// `2024-03-01T14:30:00Z`, with 3, 6 or 9 more digits if it needs them.
-#[inline]
-fn moment(nanoseconds: i64, out: &mut [u8; NUMBER_ROOM]) -> usize {
-    const SECOND: i64 = Unit::SECOND.0 as i64;
-    let second = Timestamp::from_second(nanoseconds.div_euclid(SECOND)).unwrap_or_default();
-    let civil = Offset::UTC.to_datetime(second);
-    let pairs = [civil.month(), civil.day(), civil.hour(), civil.minute(), civil.second()];
-    // Every year has four digits, so this has fourteen.
-    let (digits, _) = simd::spell(pairs.iter().fold(civil.year() as u64, |number, &pair| number * 100 + pair as u64));
-    *chunk_mut(out, 0) = *b"0000-00-00T00:00:00";
-    for (pair, at) in [0, 2, 5, 8, 11, 14, 17].into_iter().enumerate() {
-        *chunk_mut::<2>(out, at) = *chunk(&digits, 2 * pair);
-    }
-    let rest = nanoseconds.rem_euclid(SECOND) as u32;
-    fraction((Unit::SECOND.0 + rest).into(), &mut out[19..]);
-    let end = 19 + 4 * usize::from(rest != 0) + 3 * [1_000_000, 1000].iter().filter(|&&unit| rest % unit != 0).count();
-    out[end] = b'Z';
-    end + 1
+/// Writes times. It remembers the last one's minute, which the next is likely to share.
+#[derive(Default)]
+pub struct TimePrinter {
+    minute: Option<i64>,
+    /// `2024-03-01T14:30`
+    start: [u8; 16],
 }
 
-/// Writes a number with a point in place of its leading 1, which is there to keep the zeros after it.
-#[inline(always)]
-fn fraction(number: u64, out: &mut [u8]) -> usize {
-    let length = natural(number, out);
-    out[0] = b'.';
-    length
+impl TimePrinter {
+    /// `2024-03-01T14:30:00Z`, with 3, 6 or 9 more digits if it needs them.
+    #[inline(always)]
+    pub fn print(&mut self, nanoseconds: i64, out: &mut [u8; NUMBER_ROOM]) -> usize {
+        const MINUTE: i64 = 60 * Unit::SECOND.0 as i64;
+        let (minute, rest) = (nanoseconds.div_euclid(MINUTE), nanoseconds.rem_euclid(MINUTE) as u64);
+        if self.minute != Some(minute) {
+            self.begin(minute);
+        }
+        // The 1 in front keeps the zeros after it.
+        let (digits, _) = simd::spell(100 * u64::from(Unit::SECOND.0) + rest);
+        *chunk_mut(out, 0) = self.start;
+        *chunk_mut(out, 17) = digits;
+        *chunk_mut(out, 16) = [b':', digits[1], digits[2], b'.'];
+        let is_finer = |unit: u64| usize::from(!rest.is_multiple_of(unit));
+        let end = 19 + 4 * is_finer(1_000_000_000) + 3 * (is_finer(1_000_000) + is_finer(1000));
+        out[end] = b'Z';
+        end + 1
+    }
+
+    fn begin(&mut self, minute: i64) {
+        let civil = Offset::UTC.to_datetime(Timestamp::from_second(60 * minute).unwrap_or_default());
+        let (year, rest) = (civil.year() as u16, [civil.month(), civil.day(), civil.hour(), civil.minute()]);
+        let pairs = [(year / 100) as u8, (year % 100) as u8].into_iter().chain(rest.map(i8::cast_unsigned));
+        *self = TimePrinter { minute: Some(minute), start: *b"0000-00-00T00:00" };
+        for (pair, at) in pairs.zip([0, 2, 5, 8, 11, 14]) {
+            *chunk_mut(&mut self.start, at) = [b'0' + pair / 10, b'0' + pair % 10];
+        }
+    }
 }
 
 #[inline(always)]

@@ -99,6 +99,9 @@ fn rows_of_units_are_skipped_aloud() {
     assert_eq!(outcome.says("data.csv:3: warning: skipped as a row of units: \"RN,Deg C\"").stdout, "air\n11.5\n");
     filter.check(&[
         ("t,air\ns,1/s\n0,1\n", "", 0, "1.0"),
+        ("air\n[m/s^2]\nW m-2\n1\n", "", 0, "1.0"),
+        ("air\n3.3V\n1\n", "", 1, ""),
+        ("air\n#VALUE!\n1\n", "", 1, ""),
         ("t,air\n0,ERR\n1,1\n", "", 1, ""),
         ("air\nn/a\n1\n", "", 1, ""),
         ("air\n1\ndegC\n", "", 1, "1.0"),
