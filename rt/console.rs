@@ -2,10 +2,11 @@
 
 use alloc::format;
 use alloc::string::String;
+use core::fmt::Display;
 use core::sync::atomic::Ordering::SeqCst;
 use core::sync::atomic::{AtomicBool, AtomicU8};
 
-use crate::sys::{self, File, STDERR};
+use crate::sys::{File, STDERR};
 
 /// The exit statuses other than 0. Of several, the process ends with the greatest.
 #[derive(Clone, Copy)]
@@ -34,7 +35,7 @@ impl Problem {
         Problem { status: Status::Usage, message: format!("error: {message}") }
     }
 
-    pub fn io(verb: &str, file: &str, error: sys::Error) -> Problem {
+    pub fn io(verb: &str, file: &str, error: impl Display) -> Problem {
         Problem { status: Status::Failed, message: format!("error: cannot {verb} {file}: {error}") }
     }
 

@@ -26,6 +26,11 @@ const OUTPUT_OPTIONS: &str = "  \
   --output-format FORMAT  csv (the default), jsonl or raw
 ";
 
+const STATE_OPTIONS: &str = "  \
+  --load-state FILE       start from a saved state
+  --save-state FILE       save the state at the end of the input, in place of running `finally`
+";
+
 const COMMON_OPTIONS: &str = "  \
   --state                 print the final state to standard error
   --stats                 print the number of records and their rate to standard error
@@ -82,6 +87,7 @@ pub fn text(program: &'static Program, apis: &'static [Api], command: &str) -> S
             program.cores.len() > 1 || !program.streams.is_empty(),
             "  --threads COUNT         use at most so many threads for cores, and for text\n",
         ),
+        (!program.streams.is_empty(), STATE_OPTIONS),
         (true, COMMON_OPTIONS),
     ];
     text += "\nOptions:\n";

@@ -2,6 +2,7 @@
 
 use alloc::borrow::ToOwned;
 use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::ptr;
 use core::sync::atomic::AtomicPtr;
@@ -11,6 +12,7 @@ use crate::console::{Problem, printable};
 use crate::descriptor::test_plan::Request;
 use crate::descriptor::{Clock, Core, Program, Scalar};
 use crate::memory::{self, Block};
+use crate::saved;
 
 /// A row of the table that the compiler writes beside the descriptor.
 #[repr(C)]
@@ -86,6 +88,8 @@ pub struct Finished {
     pub instance: Instance,
     /// False if a fault left the state unspecified, or if timing decided where the core stopped.
     pub has_state: bool,
+    /// Whether it has come to the end of its clock.
+    pub is_complete: bool,
 }
 
 impl Instance {
@@ -107,6 +111,12 @@ impl Instance {
 
     pub fn state(&self) -> &[u8] {
         &self.state
+    }
+
+    /// Takes on the saved state with which the bytes begin, and gives what follows that. After an error, which says
+    /// why, the instance must not run.
+    pub fn load<'a>(&mut self, bytes: &'a [u8]) -> Result<&'a [u8], String> {
+        saved::load(&self.core.schema, &mut self.state, bytes)
     }
 
     pub fn word(&self, offset: usize) -> u64 {

@@ -13,6 +13,7 @@ extern crate alloc;
 
 mod buffer;
 mod cell;
+mod checkpoint;
 mod console;
 mod csv;
 mod decoder;
@@ -27,7 +28,6 @@ mod options;
 mod pool;
 mod report;
 mod run;
-#[expect(dead_code)]
 mod saved;
 mod simd;
 mod stream;
@@ -38,12 +38,13 @@ mod writer;
 
 use alloc::boxed::Box;
 use alloc::format;
+use alloc::vec::Vec;
 use core::ffi::{c_char, c_int};
 use core::slice;
 
 use console::{Problem, Status, printable};
 use descriptor::Program;
-use instance::Api;
+use instance::{Api, Instance};
 use options::{Options, Request, Word};
 use sys::{STDOUT, Waker, stop};
 
@@ -93,16 +94,22 @@ fn obey(program: &'static Program, apis: &'static [Api], command: &str, argument
 
 fn execute(program: &'static Program, apis: &'static [Api], options: &'static Options) -> Result<(), Problem> {
     let is_closed = program.streams.is_empty();
+    let cores = program.cores.iter().zip(apis);
+    let mut instances: Vec<_> = cores.map(|(core, api)| Instance::new(program, core, api, &options.params)).collect();
+    options.load_state.map_or(Ok(()), |path| checkpoint::load(path, &mut instances))?;
     let streams = stream::open_all(program, options)?;
     let cannot_start = |error| Problem::io("start", "the run", error);
     if !is_closed {
         stop::listen().map_err(cannot_start)?;
     }
-    let (cores, tally) = run::all(apis, streams, Box::leak(Box::new(Waker::new().map_err(cannot_start)?)));
+    let (cores, tally) = run::all(instances, streams, Box::leak(Box::new(Waker::new().map_err(cannot_start)?)));
     sys::flush_c_streams();
 
     if is_closed && console::exit_status() == 0 {
         printed(report::closed_program(program, &cores))?;
+    }
+    if let Some(Err(problem)) = options.save_state.map(|path| checkpoint::save(path, &cores)) {
+        problem.report();
     }
     report::profile(&cores);
     if options.state {

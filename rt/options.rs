@@ -35,6 +35,8 @@ pub struct Options {
     pub input_format: Format,
     pub output_format: Format,
     pub dialect: Dialect,
+    pub load_state: Option<Word>,
+    pub save_state: Option<Word>,
     pub threads: Option<usize>,
     pub keep_going: bool,
     pub state: bool,
@@ -90,6 +92,8 @@ impl Parser<'_> {
         let apply: fn(&mut Self, Word) -> Result<(), String> = match option {
             b"--in" => |parser, value| parser.path(StreamKind::Input, value),
             b"--out" => |parser, value| parser.path(StreamKind::Output, value),
+            b"--load-state" => |parser, value| parser.state_file(value).map(|path| parser.options.load_state = path),
+            b"--save-state" => |parser, value| parser.state_file(value).map(|path| parser.options.save_state = path),
             b"--set" => Self::set,
             b"--column" => Self::column,
             b"--time" => Self::time,
@@ -127,6 +131,14 @@ impl Parser<'_> {
         }
         paths.push(path);
         Ok(())
+    }
+
+    fn state_file(&self, path: Word) -> Result<Option<Word>, String> {
+        match path {
+            _ if self.program.streams.is_empty() => Err("a program without streams always runs whole".into()),
+            b"" | STANDARD => Err("expected the path of a file".into()),
+            _ => Ok(Some(path)),
+        }
     }
 
     fn set(&mut self, value: Word) -> Result<(), String> {

@@ -64,7 +64,7 @@ fn first_part<'a>(program: &'a Program, field: &'a Field) -> &'a Shape {
 pub fn state(program: &'static Program, cores: &[Finished]) -> Result<(), sys::Error> {
     let mut writer = Writer::new(STDERR);
     let out = &mut |text: &str| writer.write(text);
-    for Finished { instance, has_state } in cores {
+    for Finished { instance, has_state, .. } in cores {
         if !has_state {
             out(&format!("note: core {} has no final state to show\n", instance.core.name))?;
             continue;

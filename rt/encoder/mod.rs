@@ -99,9 +99,9 @@ impl Encoder {
     /// There is a joint before the first column, and one after each.
     fn new(syntax: Syntax, header: Vec<u8>, columns: &'static [Column], size: usize, joints: Vec<Vec<u8>>) -> Encoder {
         let slot = |column: &Column| match (column.part.content, syntax) {
-            (Content::Element(element), _) => element.room() + 2,
-            (Content::Text(capacity), Syntax::Csv { .. }) => quote::csv_room(capacity).max(MOVE),
-            (Content::Text(capacity), Syntax::Json) => quote::json_room(capacity).max(MOVE),
+            (Content::Element(element), _) => element.room() + "\"\",".len(),
+            (Content::Text(capacity), Syntax::Csv { .. }) => MOVE.max(quote::csv_room(capacity) + 1),
+            (Content::Text(capacity), Syntax::Json) => MOVE.max(quote::json_room(capacity) + 1),
         };
         let slots_of_row: usize = columns.iter().map(slot).sum();
         let rows = SLOTS.div_ceil(slots_of_row);
@@ -124,16 +124,22 @@ impl Encoder {
         for records in records.chunks(self.rows * self.size) {
             for (lane, lengths) in self.lanes.iter().zip(sheet.lengths.chunks_exact_mut(self.rows)) {
                 let slots = &mut sheet.slots[lane.start..];
-                self.print(lane.part, Slots { records, size: self.size, bytes: slots, room: lane.room, lengths });
+                self.print(
+                    lane.part,
+                    Slots {
+                        records,
+                        size: self.size,
+                        bytes: slots,
+                        room: lane.room,
+                        lengths,
+                        joint: lane.joint.bytes[0],
+                    },
+                );
             }
             sheet.bytes.resize(sheet.bytes.len().max(sheet.length + self.room), 0);
             match self.syntax {
-                Syntax::Csv { .. } => self.join(records.len() / self.size, sheet, |joint, out| {
-                    out[0] = joint.bytes[0];
-                    joint.length
-                }),
-                Syntax::Json => self
-                    .join(records.len() / self.size, sheet, |joint, out| copy_start(&joint.bytes, joint.length, out)),
+                Syntax::Csv { .. } => self.join::<false>(records.len() / self.size, sheet),
+                Syntax::Json => self.join::<true>(records.len() / self.size, sheet),
             }
         }
     }
@@ -175,25 +181,27 @@ impl Encoder {
                 Syntax::Csv { .. } if is_alone => b"\"\"",
                 Syntax::Csv { .. } => b"",
             };
-            let absent = slots.rows().filter(|(record, _)| record[presence] == 0);
-            absent.for_each(|(_, (out, length))| *length = copy(none, out) as u32);
+            let joint = slots.joint;
+            for (_, (out, length)) in slots.rows().filter(|(record, _)| record[presence] == 0) {
+                (out[none.len()], *length) = (joint, copy(none, out) as u32);
+            }
         }
     }
 
+    /// Without `HAS_LONG_JOINTS`, a row has no opening, and each joint is the one byte that is already in the slot.
     #[inline(never)]
-    fn join(&self, rows: usize, sheet: &mut Sheet, put: impl Fn(&Joint, &mut [u8]) -> usize) {
+    fn join<const HAS_LONG_JOINTS: bool>(&self, rows: usize, sheet: &mut Sheet) {
         let (out, slots, lengths, mut at) = (&mut sheet.bytes[..], &sheet.slots[..], &sheet.lengths[..], sheet.length);
         for row in 0..rows {
-            if self.opening.length > 0 {
-                at += put(&self.opening, &mut out[at..]);
+            if HAS_LONG_JOINTS {
+                at += copy_start(&self.opening.bytes, self.opening.length, &mut out[at..]);
             }
             for (column, lane) in self.lanes.iter().enumerate() {
-                at += copy_start(
-                    &slots[lane.start + row * lane.room..],
-                    lengths[column * self.rows + row] as usize,
-                    &mut out[at..],
-                );
-                at += put(&lane.joint, &mut out[at..]);
+                let length = lengths[column * self.rows + row] as usize + usize::from(!HAS_LONG_JOINTS);
+                at += copy_start(&slots[lane.start + row * lane.room..], length, &mut out[at..]);
+                if HAS_LONG_JOINTS {
+                    at += copy_start(&lane.joint.bytes, lane.joint.length, &mut out[at..]);
+                }
             }
         }
         sheet.length = at;
@@ -207,6 +215,8 @@ struct Slots<'a> {
     bytes: &'a mut [u8],
     room: usize,
     lengths: &'a mut [u32],
+    /// The first byte of the joint, which is put after each value.
+    joint: u8,
 }
 
 impl Slots<'_> {
@@ -217,8 +227,10 @@ impl Slots<'_> {
 
     #[inline(never)]
     fn each(&mut self, mut print: impl FnMut(&[u8], &mut [u8]) -> usize) {
+        let joint = self.joint;
         for (record, (out, length)) in self.rows() {
-            *length = print(record, out) as u32;
+            let end = print(record, out);
+            (out[end], *length) = (joint, end as u32);
         }
     }
 }

@@ -25,7 +25,7 @@ use worker::Recruit;
 
 use crate::console::{self, Problem};
 use crate::descriptor::{Clock, Program, StreamKind};
-use crate::instance::{Api, Finished};
+use crate::instance::{Finished, Instance};
 use crate::options::streams_of;
 use crate::stream::{Setting, Streams};
 use crate::sys::{self, Queue, Thread, Waker};
@@ -34,7 +34,7 @@ use crate::sys::{self, Queue, Thread, Waker};
 const CHANNEL_DEPTH: usize = 8;
 
 /// Runs every core to its end, and gives them in source order.
-pub fn all(apis: &'static [Api], mut streams: Streams, waker: &'static Waker) -> (Vec<Finished>, &'static Tally) {
+pub fn all(instances: Vec<Instance>, mut streams: Streams, waker: &'static Waker) -> (Vec<Finished>, &'static Tally) {
     let Setting { program, options, .. } = *streams.setting;
     let is_lockstep = program.cores.iter().filter(|core| core.calls_c).count() > 1;
     let merges = program.cores.iter().any(|core| matches!(core.clock, Clock::Merge { .. }));
@@ -51,7 +51,7 @@ pub fn all(apis: &'static [Api], mut streams: Streams, waker: &'static Waker) ->
         threads: Queue::empty(),
         finished: Queue::empty(),
     }));
-    let groups = tasks(context, apis, &mut streams, waker);
+    let groups = tasks(context, instances, &mut streams, waker);
     let recruits: Vec<Recruit> = (1..groups.len()).map_while(|_| Recruit::start(context)).collect();
     let mut shares: Vec<Vec<Task>> = (0..=recruits.len()).map(|_| Vec::new()).collect();
     for (index, group) in groups.into_iter().enumerate() {
@@ -74,7 +74,7 @@ pub fn all(apis: &'static [Api], mut streams: Streams, waker: &'static Waker) ->
 /// Connects each core to its streams, and gives the tasks by [`groups`].
 fn tasks(
     context: &'static Context,
-    apis: &'static [Api],
+    instances: Vec<Instance>,
     streams: &mut Streams,
     waker: &'static Waker,
 ) -> Vec<Vec<Task>> {
@@ -85,13 +85,14 @@ fn tasks(
         let (sender, receiver) = channel::channel(if context.is_lockstep { 1 } else { CHANNEL_DEPTH }, waker);
         (inlets[index], outlets[index]) = (Some(Inlet::Channel(receiver)), Some(Outlet::Channel(sender)));
     }
+    let mut instances: Vec<_> = instances.into_iter().map(Some).collect();
     let mut task = |index: usize| {
         let core = &program.cores[index];
         let inlets = core.reads.iter().filter_map(|&stream| inlets[stream].take()).collect();
         let outlets = core.writes.iter().filter_map(|written| outlets[written.stream].take()).collect();
-        Task::new(context, index, &apis[index], inlets, outlets)
+        Some(Task::new(context, index, instances[index].take()?, inlets, outlets))
     };
-    groups(program).into_iter().map(|group| group.into_iter().map(&mut task).collect()).collect()
+    groups(program).into_iter().map(|group| group.into_iter().filter_map(&mut task).collect()).collect()
 }
 
 /// The sets of cores that channels connect, each with writers before their readers. One that calls C comes first, to

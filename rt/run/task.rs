@@ -9,7 +9,7 @@ use super::pace::Pace;
 use super::port::{Inlet, Outlet, Supply};
 use crate::console::Problem;
 use crate::descriptor::{Clock, Core, Written};
-use crate::instance::{Api, Batch, Feed, Finished, Instance};
+use crate::instance::{Batch, Feed, Finished, Instance};
 use crate::memory::Block;
 use crate::sys::{self, File, Waker, stop};
 
@@ -44,7 +44,7 @@ pub struct Task {
 enum Event {
     /// A bad row or a faulting step is told, and the core goes on.
     Skip(Problem),
-    /// The clock has run out, so `finally` runs.
+    /// The clock has run out, so `finally` runs, unless the state is to be saved.
     Finish,
     End(End),
 }
@@ -61,7 +61,7 @@ impl Task {
     pub fn new(
         context: &'static Context,
         index: usize,
-        api: &'static Api,
+        instance: Instance,
         inlets: Vec<Inlet>,
         outlets: Vec<Outlet>,
     ) -> Task {
@@ -71,7 +71,6 @@ impl Task {
             let records = BATCH.min(ALL_BATCHES / program.streams.len()) / size + room;
             Batch { room: Block::new(records * size), length: 0 }
         };
-        let instance = Instance::new(program, core, api, &context.options.params);
         // A closed program's cores run one after the other.
         let pace = Pace::new(program, context.is_lockstep && !program.streams.is_empty() || instance.undoes_counts());
         Task {
@@ -123,6 +122,7 @@ impl Task {
                 self.flush();
                 self.context.tally.skip(problem);
             }
+            Some(Event::Finish) if self.context.options.save_state.is_some() => self.end(End::Complete, false),
             Some(Event::Finish) => self.finish(),
             None if self.due.is_some() => return false,
             // The reader of a channel goes on, to deliver what the completed steps have sent.
@@ -191,7 +191,7 @@ impl Task {
             } else {
                 Event::End(End::Fault(fault))
             });
-        } else if self.core.clock == Clock::Steps(instance.steps()) {
+        } else if matches!(self.core.clock, Clock::Steps(steps) if instance.steps() >= steps) {
             self.due = Some(Event::Finish);
         }
         self.deliver();
@@ -231,7 +231,7 @@ impl Task {
             problem.report();
         }
         let has_state = (is_complete || !is_cut_off) && (!has_faulted || self.context.program.recoverable);
-        self.context.finished.push((self.index, Finished { instance, has_state }, problem));
+        self.context.finished.push((self.index, Finished { instance, has_state, is_complete }, problem));
     }
 
     /// Tells the cores upstream if what they have sent has had its full effect.

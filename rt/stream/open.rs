@@ -13,7 +13,7 @@ use super::sink::{Sink, Target, TargetState};
 use crate::console::{Problem, printable};
 use crate::descriptor::{Program, StreamKind};
 use crate::options::{Options, STANDARD, Word, streams_of};
-use crate::sys::{self, Created, File, FileKind, STDOUT, Thread};
+use crate::sys::{self, Created, File, FileKind, Replacement, STDOUT, Thread};
 
 pub const STDOUT_NAME: &str = "<stdout>";
 
@@ -59,6 +59,7 @@ impl Opener {
 
         let outputs = streams_of(program, StreamKind::Output).map(|(index, _)| Ok((index, self.open_output(index)?)));
         let outputs: Vec<_> = outputs.collect::<Result<_, Problem>>()?;
+        self.check_state_files()?;
         if outputs.iter().any(|(_, (target, _))| matches!(target.state, TargetState::Stale(_))) {
             for (index, files) in &mut inputs {
                 files.iter_mut().try_for_each(|file| file.check_header(setting, *index))?;
@@ -87,6 +88,26 @@ impl Opener {
         Ok(streams)
     }
 
+    /// A saved state shares its file with no stream, and a run does not start unless it could be written.
+    fn check_state_files(&self) -> Result<(), Problem> {
+        let Options { load_state, save_state, .. } = *self.setting.options;
+        for path in [load_state, save_state].into_iter().flatten() {
+            if let Ok(kind) = FileKind::of(path) {
+                self.check_unshared("the saved state", &printable(path), kind)?;
+            }
+        }
+        save_state.map_or(Ok(()), |path| {
+            Replacement::check(path).map_err(|error| Problem::io("write", &printable(path), error))
+        })
+    }
+
+    fn check_unshared(&self, user: &str, name: &str, kind: FileKind) -> Result<(), Problem> {
+        let Some((_, other, other_name)) = self.opened.iter().find(|(other, ..)| other.is_same_file(kind)) else {
+            return Ok(());
+        };
+        Err(Problem::usage(format!("{user} ({name}) and {other} ({other_name}) are the same file")))
+    }
+
     fn open_output(&mut self, index: usize) -> Result<(Target, FileKind), Problem> {
         let (stream, path) = (&*self.setting.program.streams[index].name, self.setting.options.streams[index].paths[0]);
         let name = if path == STANDARD { STDOUT_NAME.into() } else { printable(path) };
@@ -106,9 +127,7 @@ impl Opener {
             },
         };
         let kind = file.kind().map_err(problem)?;
-        if let Some((_, other, other_name)) = self.opened.iter().find(|(other, ..)| other.is_same_file(kind)) {
-            return Err(Problem::usage(format!("{stream} ({name}) and {other} ({other_name}) are the same file")));
-        }
+        self.check_unshared(stream, &name, kind)?;
         self.opened.push((kind, stream, name.clone()));
         let is_stale = is_own && matches!(kind, FileKind::Regular { size: 1.., .. });
         let state = if is_stale { TargetState::Stale(file) } else { TargetState::Open(file) };

@@ -42,6 +42,19 @@ pub enum Created {
 }
 
 impl FileKind {
+    pub fn of(path: &[u8]) -> Result<FileKind, Error> {
+        FileKind::from_status(&status_of(path)?)
+    }
+
+    fn from_status(status: &libc::stat) -> Result<FileKind, Error> {
+        match status.st_mode & libc::S_IFMT {
+            libc::S_IFDIR => Err(Error(libc::EISDIR)),
+            libc::S_IFREG => Ok(FileKind::Regular { id: id(status), size: status.st_size as u64 }),
+            libc::S_IFIFO | libc::S_IFSOCK => Ok(FileKind::Pipe),
+            _ => Ok(FileKind::Device),
+        }
+    }
+
     /// Whether both are one regular file.
     pub fn is_same_file(self, other: FileKind) -> bool {
         matches!((self, other), (FileKind::Regular { id, .. }, FileKind::Regular { id: other, .. }) if id == other)
@@ -74,20 +87,12 @@ impl File {
     /// A copy of the descriptor that a path such as `/dev/stdout` or `/dev/fd/3` stands for. Opening it anew would
     /// lose its position and its mode.
     pub fn inherited(path: &[u8]) -> Option<File> {
-        const MAX_LINKS: usize = 40;
-        let mut path = path.to_vec();
-        for _ in 0..MAX_LINKS {
-            let target = link_target(&path)?;
-            let name = path.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1);
-            if let Some(file) = str::from_utf8(&path[name..]).ok().and_then(|name| name.parse().ok()).map(File)
-                && file.status().is_ok_and(|own| status_of(&path).is_ok_and(|named| id(&own) == id(&named)))
-            {
-                return file.duplicate().ok();
-            }
-            path.truncate(if target.starts_with(b"/") { 0 } else { name });
-            path.extend(target);
-        }
-        None
+        let named = |link: Vec<u8>| {
+            let file = File(str::from_utf8(&link[name_start(&link)..]).ok()?.parse().ok()?);
+            link_target(&link)?;
+            (id(&file.status().ok()?) == id(&status_of(&link).ok()?)).then_some(file)
+        };
+        links(path).find_map(named)?.duplicate().ok()
     }
 
     /// A descriptor that is readable from [`File::raise`] until it is read.
@@ -109,7 +114,7 @@ impl File {
         }
     }
 
-    fn open_with(path: &[u8], flags: c_int) -> Result<File, Error> {
+    pub(super) fn open_with(path: &[u8], flags: c_int) -> Result<File, Error> {
         let (path, flags) = (terminated(path), flags | libc::O_CLOEXEC | libc::O_NOCTTY);
         // SAFETY: `path` ends in a zero byte.
         let opened = retry(|| unsafe { syscall(libc::SYS_openat, AT_FDCWD, path.as_ptr(), flags, 0o666) });
@@ -135,13 +140,7 @@ impl File {
 
     /// A folder is an error.
     pub fn kind(&self) -> Result<FileKind, Error> {
-        let status = self.status()?;
-        match status.st_mode & libc::S_IFMT {
-            libc::S_IFDIR => Err(Error(libc::EISDIR)),
-            libc::S_IFREG => Ok(FileKind::Regular { id: id(&status), size: status.st_size as u64 }),
-            libc::S_IFIFO | libc::S_IFSOCK => Ok(FileKind::Pipe),
-            _ => Ok(FileKind::Device),
-        }
+        FileKind::from_status(&self.status()?)
     }
 
     fn status(&self) -> Result<libc::stat, Error> {
@@ -222,6 +221,21 @@ pub fn remove(path: &[u8]) {
     unsafe { syscall(libc::SYS_unlinkat, AT_FDCWD, terminated(path).as_ptr(), 0) };
 }
 
+/// The path, and each that it leads to for as long as the last is a symbolic link.
+pub(super) fn links(path: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    const MAX_LINKS: usize = 40;
+    let follow = |link: &Vec<u8>| {
+        let target = link_target(link)?;
+        Some([&link[..if target.starts_with(b"/") { 0 } else { name_start(link) }], &target].concat())
+    };
+    core::iter::successors(Some(path.to_vec()), follow).take(MAX_LINKS)
+}
+
+/// Where a path's last component begins.
+pub(super) fn name_start(path: &[u8]) -> usize {
+    path.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1)
+}
+
 fn link_target(path: &[u8]) -> Option<Vec<u8>> {
     let (path, mut target) = (terminated(path), alloc::vec![0u8; libc::PATH_MAX as usize]);
     // SAFETY: `path` ends in a zero byte, and `target` is writable for its length.
@@ -231,7 +245,7 @@ fn link_target(path: &[u8]) -> Option<Vec<u8>> {
     Some(target)
 }
 
-fn status_of(path: &[u8]) -> Result<libc::stat, Error> {
+pub(super) fn status_of(path: &[u8]) -> Result<libc::stat, Error> {
     status_at(AT_FDCWD, path, 0)
 }
 
@@ -247,6 +261,6 @@ fn id(status: &libc::stat) -> FileId {
     FileId(status.st_dev, status.st_ino)
 }
 
-fn terminated(path: &[u8]) -> Vec<u8> {
+pub(super) fn terminated(path: &[u8]) -> Vec<u8> {
     [path, b"\0"].concat()
 }

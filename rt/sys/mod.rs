@@ -10,6 +10,7 @@ mod language;
 #[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
 #[cfg_attr(target_arch = "riscv64", path = "riscv64.rs")]
 mod processor;
+mod replace;
 pub mod stop;
 mod sync;
 mod thread;
@@ -21,6 +22,7 @@ use core::{fmt, ptr};
 
 pub use file::{Created, File, FileKind, STDERR, STDIN, STDOUT, remove, wait_for};
 pub use processor::reset_floating_point;
+pub use replace::Replacement;
 pub use sync::{Queue, Shared, Waker};
 pub use thread::{Thread, processors};
 

@@ -166,8 +166,8 @@ fn a_fault_names_its_file_its_text_and_its_calls() {
     folder.write("lib/rules.l1", "fn inner(x: i64) { assert(x > 0, \"REQ-12\") }\nfn outer(x: i64) { inner(x) }\n");
     let source = "import \"lib/rules.l1\"\ninput row(x: i64)\nactor check { on each row { rules.outer(row.x) } }\n";
     let expected = "lib/rules.l1:1:20: fault[assert]: the assertion is false: REQ-12, at step 1
-  note: in inner, called at lib/rules.l1:2:20
-  note: in outer, called at program.l1:3:35
+  note: in rules.inner, called at lib/rules.l1:2:20
+  note: in rules.outer, called at program.l1:3:35
   note: the record is from line 2 of <stdin>\n";
     assert_eq!(folder.build(source, &[]).input("1\n0\n").run().exits(3).stderr, expected);
 }

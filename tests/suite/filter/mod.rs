@@ -11,6 +11,7 @@ mod merges;
 mod options;
 mod process;
 mod round_trip;
+mod saved;
 mod threads;
 
 use crate::support::{Command, Folder, Outcome};

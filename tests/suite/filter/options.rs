@@ -139,6 +139,7 @@ fn a_closed_program_takes_params_and_no_file() {
     assert_eq!(filter.shell("./program --set first=-5").success().stdout, report);
     assert_eq!(filter.shell("./program --set first=-128").exits(3).says("fault[overflow]").stdout, "");
     filter.shell("./program data.csv").exits(2);
+    filter.shell("./program --save-state state").exits(2);
     filter.shell("./program > /dev/full").exits(1).says("No space left on device");
 }
 
