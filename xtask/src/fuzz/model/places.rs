@@ -57,7 +57,8 @@ impl Writer {
             steps.push(match ty {
                 Type::Struct(own) => Code::constant(format!(".{}", own.fields[index].name), index),
                 Type::Table(_, kind) => {
-                    let member = self.expression(&Type::Enum(kind.clone()), depth.saturating_sub(1));
+                    let kind = Type::Enum(kind.clone());
+                    let member = if depth == 0 { self.literal(&kind) } else { self.expression(&kind, depth - 1) };
                     member.map("[$]", |member| Ok(member.number() as usize))
                 }
                 _ => self.index(parts.len(), depth),
