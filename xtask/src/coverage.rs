@@ -34,7 +34,7 @@ pub fn run(options: Options) -> Outcome {
     fs::write(&wrapper, WRAPPER)?;
     fs::set_permissions(&wrapper, fs::Permissions::from_mode(0o755))?;
     let fuzzer = folder.join("fuzzer");
-    special_build::build(special_build::cargo("build", root()).env("RUSTC_WORKSPACE_WRAPPER", wrapper), &fuzzer)?;
+    special_build::build(special_build::cargo(root()).env("RUSTC_WORKSPACE_WRAPPER", wrapper), &fuzzer)?;
 
     // Findings are printed, and do not spoil the measurement.
     Command::new(&fuzzer)

@@ -73,7 +73,7 @@ pub fn run(options: Options) -> Outcome {
     run_to_success(Command::new("cp").current_dir(root()).arg("-a").args(parts).arg(&copy))?;
     fs::write(copy.join("src/lib.rs"), fs::read_to_string(root().join("src/lib.rs"))? + SWITCH)?;
     while drop_unviable(&mut mutants, &copy)? {}
-    special_build::build(&mut special_build::cargo("build", &copy), &fuzzer)?;
+    special_build::build(&mut special_build::cargo(&copy), &fuzzer)?;
 
     let fuzz = |mutant: usize| {
         let mut command = Command::new(&fuzzer);
@@ -92,7 +92,7 @@ pub fn run(options: Options) -> Outcome {
             Some(digest) if digest == unchanged => "same code",
             Some(_) => "other code",
         };
-        println!("{verdict:10}  {}", mutant.name);
+        println!("{verdict:10} {number:5}  {}", mutant.name);
         *counts.entry(verdict).or_default() += 1;
     }
     counts.iter().for_each(|(verdict, count)| println!("{count:6} × {verdict}"));
@@ -121,7 +121,7 @@ fn drop_unviable(mutants: &mut BTreeMap<usize, Mutant>, copy: &Path) -> Outcome<
         fs::write(copy.join(&file), text)?;
         places.insert(file, ranges);
     }
-    let (count, messages) = (mutants.len(), special_build::messages(&mut special_build::cargo("check", copy))?);
+    let (count, messages) = (mutants.len(), special_build::messages(&mut special_build::cargo(copy))?);
     let errors = messages.iter().map(|message| &message["message"]).filter(|message| message["level"] == "error");
     for span in errors.filter_map(|error| error["spans"].as_array()).flatten() {
         let ranges = span["file_name"].as_str().and_then(|file| places.get(Path::new(file)));

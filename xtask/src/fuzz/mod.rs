@@ -251,6 +251,7 @@ fn shrink_case(mut case: Case, kind: &str, mut fails: impl FnMut(&Case) -> bool)
 
 /// The least source that disagrees with its model. Cutting its text would leave the model behind.
 fn shrink_model(mut case: Case, mut fails: impl FnMut(&Case) -> bool) -> String {
+    // No build has this number, and none is needed.
     case.build = Some(usize::MAX);
     loop {
         let length = case.source.len();

@@ -6,10 +6,10 @@ use std::process::{Command, Stdio};
 use crate::process::plain_cargo;
 use crate::{Outcome, root};
 
-/// Cargo on the `xtask` of the project in that folder, with its messages in JSON.
-pub fn cargo(subcommand: &str, project: &Path) -> Command {
+/// A build of the `xtask` of the project in that folder, with its messages in JSON.
+pub fn cargo(project: &Path) -> Command {
     let mut cargo = plain_cargo();
-    cargo.current_dir(project).args([subcommand, "--package", "xtask", "--message-format", "json"]);
+    cargo.current_dir(project).args(["build", "--package", "xtask", "--message-format", "json"]);
     cargo.arg("--target-dir").arg(root().join("target"));
     for package in ["l1c", "xtask"] {
         for setting in ["opt-level=1", "debug=false", "debug-assertions=false"] {
