@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
+use super::line::SourceLine;
 use super::table::{Style, Table};
 use crate::l0::{Core, Function, Inst, Op, ScopeId};
 use crate::scalar::{BinaryOp, Fault};
@@ -86,7 +87,7 @@ pub fn table(sources: &SourceMap, emitted: &Core, optimised: &Core) -> Table {
         let excerpt: String = text.by_ref().take(EXCERPT).collect();
         let excerpt = excerpt + text.next().map_or("", |_| " ...");
         let place = if file.is_main() { line.to_string() } else { format!("{}:{line}", source.name()) };
-        table.row(super::line_of(checks[0].position), &[&place, &those(false), &those(true), &excerpt]);
+        table.row(SourceLine::of(sources, checks[0].position), &[&place, &those(false), &those(true), &excerpt]);
     }
     table
 }

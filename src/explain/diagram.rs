@@ -63,6 +63,12 @@ pub fn of_core(stages: &Stages, core: &l1::Core) -> String {
     for part in scheduled.chain(core.actors.iter().map(|&actor| Part::Actor(actor))).filter(|&part| seen.insert(part)) {
         add_links(stages.l1, part, &mut links);
     }
+    // A stream that no stage reads still makes steps.
+    for stream in core.clock.streams().iter().map(|clock| Part::Stream(clock.stream)) {
+        if links.iter().all(|link| link.from != stream) {
+            links.push(alone(stream));
+        }
+    }
     let key =
         ["actor", "leaf", "window", "stream"].map(|kind| format!("<span class=\"{kind}\">{kind}</span> ")).concat();
     figure(stages, &links, &format!("{key} Solid arrows carry messages and records; dashed ones are reads of state."))

@@ -22,8 +22,3 @@ impl Display for Escaped<'_> {
         })
     }
 }
-
-/// The attribute that ties an element to a source line, if there is one.
-pub fn line_attribute(line: Option<u32>) -> impl Display {
-    fmt::from_fn(move |f| line.map_or(Ok(()), |line| write!(f, " data-line=\"{line}\"")))
-}

@@ -5,6 +5,7 @@
 mod checks;
 mod diagram;
 mod html;
+mod line;
 mod overview;
 mod panes;
 mod resources;
@@ -13,11 +14,12 @@ mod table;
 
 pub use checks::remaining_checks;
 use html::Escaped;
+use line::SourceLine;
 
 use crate::code::Code;
-use crate::l0::Unit;
+use crate::l0::{Core, Origin, Unit};
 use crate::l1::Program;
-use crate::source::{Position, SourceMap, Span};
+use crate::source::{Source, SourceMap, Span};
 
 /// A program in each of its forms, all past their gates.
 #[derive(Clone, Copy)]
@@ -32,14 +34,19 @@ pub struct Stages<'a> {
 }
 
 impl Stages<'_> {
-    fn line(&self, span: Span) -> Option<u32> {
-        line_of(self.sources.position(span))
+    fn line(&self, span: Span) -> Option<SourceLine> {
+        SourceLine::of(self.sources, self.sources.position(span))
     }
-}
 
-/// The line of the page's source that a position lights.
-fn line_of(position: Position) -> Option<u32> {
-    position.file.is_main().then_some(position.line)
+    /// Code of the standard library belongs to the call that entered it.
+    fn line_of(&self, core: &Core, origin: Origin) -> Option<SourceLine> {
+        SourceLine::of(self.sources, core.origins.fault(origin).0)
+    }
+
+    /// The program's own file, and then those that it imports.
+    fn files(&self) -> impl Iterator<Item = &Source> {
+        self.sources.files().iter().filter(|file| !file.is_standard())
+    }
 }
 
 /// The bounds and the run-time checks of each core, for a terminal.
@@ -70,7 +77,7 @@ pub fn page(stages: &Stages) -> String {
         style = include_str!("page.css"),
         script = include_str!("page.js"),
         structure = diagram::of_channels(stages) + &structure.collect::<String>(),
-        digits = stages.sources.main().line_count().ilog10() + 1,
+        digits = stages.files().map(Source::line_count).fold(1, u32::max).ilog10() + 1,
         panes = panes::all(stages),
         resources = resources.collect::<String>(),
         gates = overview::gates(stages).iter().map(table::Table::html).collect::<String>(),

@@ -13,7 +13,8 @@ pub fn schedule(stages: &Stages, id: CoreId) -> Table {
         &Clock::Steps(steps) => format!("Schedule: {}", counted(steps as usize, "step")),
         Clock::Per(clocks) => {
             let names = Vec::from_iter(clocks.iter().map(|clock| &*program[clock.stream].declaration.name));
-            format!("Schedule: a step for each record of {}", names.join(", "))
+            let order = if clocks.len() > 1 { ", merged in order" } else { "" };
+            format!("Schedule: a step for each record of {}{order}", names.join(", "))
         }
     };
     let mut table = Table::new(title, &[("when", Words), ("order", Figure), ("stage", Name), ("runs", Name)]);

@@ -1,12 +1,13 @@
-//! The five forms of a program, side by side. Each row knows the source line that it comes from.
+//! The five forms of a program. Each row knows the source line that it comes from.
 
 use std::fmt::{Display, Write};
 
 use super::Stages;
-use super::html::{Escaped, line_attribute};
+use super::html::Escaped;
+use super::line::{SourceLine, line_attribute};
 use crate::l0::text::Printer;
-use crate::l0::{self, FunctionId, Origin, Role, Unit};
-use crate::source::Span;
+use crate::l0::{self, FunctionId, Role, Unit};
+use crate::source::{Source, Span};
 use crate::syntax::{self, Highlight};
 use crate::{codegen, interface};
 
@@ -30,7 +31,7 @@ impl Pane {
         }
     }
 
-    fn row(&mut self, line: Option<u32>, html: impl Display) {
+    fn row(&mut self, line: Option<SourceLine>, html: impl Display) {
         self.add(line_attribute(line), html);
     }
 
@@ -48,27 +49,41 @@ impl Pane {
         format!(
             "<div class=\"pane\" id=\"{id}\"><h4>\
              <button class=\"fold\" aria-expanded=\"true\" title=\"Fold or unfold\">\
-             {title}</button><button class=\"next\" title=\"Go to the next place\"></button></h4>\
-             <div class=\"rows\">{}</div></div>\n",
+             {title}</button><button class=\"next\" title=\"Go to the next place\" hidden></button></h4>\
+             <div class=\"rows\" role=\"group\" aria-label=\"{title}\">{}</div></div>\n",
             self.runs
         )
     }
 }
 
+/// The source, and beside it two columns of two.
 pub fn all(stages: &Stages) -> String {
+    let processor = stages.optimised.cores.iter().flat_map(|core| &core.functions).map(|function| function.cpu).min();
+    let column = |upper: String, lower: String| format!("<div class=\"column\">\n{upper}{lower}</div>\n");
     [
-        source(stages).finish("source", "Source"),
-        l1(stages).finish("l1", "L1 IR"),
-        l0(stages.emitted).finish("emitted", "L0 as emitted"),
-        l0(stages.optimised).finish("optimised", "L0 optimised"),
-        machine_code(stages).finish("machine", "x86-64"),
+        sources(stages).finish("source", "Source"),
+        column(l1(stages).finish("l1", "L1 IR"), l0(stages, stages.emitted).finish("emitted", "L0 as emitted")),
+        column(
+            l0(stages, stages.optimised).finish("optimised", "L0 optimised"),
+            machine_code(stages).finish("machine", processor.unwrap_or_default().name()),
+        ),
     ]
     .concat()
 }
 
-fn source(stages: &Stages) -> Pane {
-    let source = stages.sources.main();
-    let (mut pane, highlights) = (Pane::default(), syntax::highlights(source));
+fn sources(stages: &Stages) -> Pane {
+    let mut pane = Pane::default();
+    for file in stages.files() {
+        if !file.id().is_main() {
+            pane.label(&format!("=== {} ===", file.name()));
+        }
+        add_source(&mut pane, file);
+    }
+    pane
+}
+
+fn add_source(pane: &mut Pane, source: &Source) {
+    let highlights = syntax::highlights(source);
     for number in 1..=source.line_count() {
         let Span { start: mut done, end } = source.line(number);
         let text = |start, end| Escaped(source.slice(Span { start, end }));
@@ -85,9 +100,9 @@ fn source(stages: &Stages) -> Pane {
             _ = write!(html, "{}<{tag}>{}</{tag}>", text(done, start), text(start, stop));
             done = stop;
         }
-        pane.row(Some(number), format_args!("{html}{}", text(done, end)));
+        let line = line_attribute(Some(SourceLine { file: source.id(), number }));
+        pane.add(format_args!("{line} data-number=\"{number}\""), format_args!("{html}{}", text(done, end)));
     }
-    pane
 }
 
 /// A routine is printed on one row, so here it is the parts of a row that know their lines.
@@ -112,10 +127,6 @@ fn function_label(core: &interface::Core, printer: &Printer, id: FunctionId) -> 
     format!("=== {}: {} ===", core.declaration.name, printer.function_name(id))
 }
 
-fn line_of(core: &l0::Core, origin: Origin) -> Option<u32> {
-    super::line_of(core.origins[origin].position)
-}
-
 /// The scalar code is the easier to follow, so a reader meets it before the helpers.
 fn api_first(core: &l0::Core) -> Vec<FunctionId> {
     let mut functions: Vec<FunctionId> = core.functions.indices().collect();
@@ -123,7 +134,7 @@ fn api_first(core: &l0::Core) -> Vec<FunctionId> {
     functions
 }
 
-fn l0(unit: &Unit) -> Pane {
+fn l0(stages: &Stages, unit: &Unit) -> Pane {
     let mut pane = Pane::default();
     for (core, outside) in unit.cores.iter().zip(&unit.interface.cores) {
         let printer = Printer::new(core, &unit.interface);
@@ -135,11 +146,11 @@ fn l0(unit: &Unit) -> Pane {
                 pane.label(&printer.header(block));
                 for value in printer.shown(block) {
                     pane.row(
-                        line_of(core, function[value].origin),
+                        stages.line_of(core, function[value].origin),
                         format_args!("  {}", Escaped(&printer.inst(value))),
                     );
                 }
-                pane.row(line_of(core, data.origin), format_args!("  {}", Escaped(&printer.terminator(block))));
+                pane.row(stages.line_of(core, data.origin), format_args!("  {}", Escaped(&printer.terminator(block))));
             }
         }
     }
@@ -153,7 +164,7 @@ fn machine_code(stages: &Stages) -> Pane {
         for id in api_first(core) {
             pane.label(&function_label(outside, &printer, id));
             for codegen::Line { offset, text, row, .. } in codegen::disassemble(unit, stages.code, index, id) {
-                pane.row(line_of(core, row.origin), format_args!("<i>{offset:4x}</i> {}", Escaped(&text)));
+                pane.row(stages.line_of(core, row.origin), format_args!("<i>{offset:4x}</i> {}", Escaped(&text)));
             }
         }
     }

@@ -7,12 +7,13 @@ use layout::core::style::{LineStyleKind, StyleAttr};
 use layout::std_shapes::shapes::{self, Element, ShapeKind};
 use layout::topo::layout::VisualGraph;
 
-use super::html::{Escaped, line_attribute};
+use super::html::Escaped;
+use super::line::{SourceLine, line_attribute};
 
 pub struct Node {
     pub name: String,
     pub class: &'static str,
-    pub line: Option<u32>,
+    pub line: Option<SourceLine>,
 }
 
 pub struct Arrow<'a> {
@@ -50,6 +51,7 @@ pub fn draw(nodes: &[Node], arrows: &[Arrow]) -> String {
     let mut canvas = Canvas {
         shapes: String::new(),
         texts: String::new(),
+        boxes: Vec::new(),
         is_in_box: false,
         least: Point::splat(f64::MAX),
         most: Point::splat(f64::MIN),
@@ -60,7 +62,7 @@ pub fn draw(nodes: &[Node], arrows: &[Arrow]) -> String {
     let Canvas { shapes, texts, least, most, .. } = canvas;
     let (Point { x, y }, Point { x: width, y: height }) = (least, most.sub(least));
     format!(
-        "<svg role=\"img\" style=\"--width: {width:.0}px\" width=\"{width:.0}\" height=\"{height:.0}\" \
+        "<svg role=\"group\" style=\"--width: {width:.0}px\" width=\"{width:.0}\" height=\"{height:.0}\" \
          viewBox=\"{x:.0} {y:.0} {width:.0} {height:.0}\">\n{shapes}{texts}</svg>\n"
     )
 }
@@ -69,6 +71,8 @@ struct Canvas {
     shapes: String,
     /// They go on top.
     texts: String,
+    /// The centre and half the width of each. They are all drawn before the arrows.
+    boxes: Vec<(Point, f64)>,
     is_in_box: bool,
     /// The corners of all that has been drawn.
     least: Point,
@@ -85,8 +89,33 @@ impl Canvas {
         self.most = Point::new(self.most.x.max(x + MARGIN), self.most.y.max(y + MARGIN));
     }
 
-    fn arrowhead(&mut self, (behind, tip): (Point, Point)) {
-        let along = behind.sub(tip).scale(ARROWHEAD_LENGTH / behind.distance_to(tip).max(f64::EPSILON));
+    /// The middle of one side of the box on whose edge a point lies: the left if `side` is -1, and the right if it is 1.
+    fn port(&self, on_edge: Point, side: f64) -> Point {
+        let outside = |&(centre, half): &(Point, f64)| {
+            f64::max((on_edge.x - centre.x).abs() - half, (on_edge.y - centre.y).abs() - NODE_HEIGHT / 2.0)
+        };
+        let nearest = self.boxes.iter().min_by(|a, b| outside(a).total_cmp(&outside(b)));
+        nearest.map_or(on_edge, |&(centre, half)| Point::new(centre.x + side * half, centre.y))
+    }
+
+    /// A way between points of neighbouring columns that rises or falls only in the gap, where there is no box.
+    fn leg(&self, from: Point, to: Point) -> String {
+        let (mut left, mut right) = (from.x, to.x);
+        for &(centre, half) in &self.boxes {
+            if centre.x < from.x.midpoint(to.x) {
+                left = left.max(centre.x + half);
+            } else {
+                right = right.min(centre.x - half);
+            }
+        }
+        let right = right.min(to.x - ARROWHEAD_LENGTH).max(left);
+        let bend = [(left.midpoint(right), from.y), (left.midpoint(right), to.y), (right, to.y)];
+        format!(" H{left:.1} C{} H{:.1}", bend.map(|(x, y)| spelled(Point::new(x, y))).join(" "), to.x)
+    }
+
+    /// It points to the left if `direction` is -1, and to the right if it is 1.
+    fn arrowhead(&mut self, tip: Point, direction: f64) {
+        let along = Point::new(-direction * ARROWHEAD_LENGTH, 0.0);
         let (base, across) = (tip.add(along), Point::new(-along.y, along.x).scale(0.4));
         let corners = [tip, base.add(across), base.sub(across)].map(spelled).join(" ");
         self.shapes += &format!("<path class=\"head\" d=\"M{corners}z\"/>\n");
@@ -103,6 +132,7 @@ impl RenderBackend for Canvas {
         _: Option<ClipHandle>,
     ) {
         self.is_in_box = true;
+        self.boxes.push((corner.add(size.scale(0.5)), size.x / 2.0));
         self.cover(corner);
         self.cover(corner.add(size));
         let (Point { x, y }, Point { x: width, y: height }, attributes) =
@@ -122,7 +152,8 @@ impl RenderBackend for Canvas {
         }
     }
 
-    /// The path is the start with its control point, and then each further point after its own.
+    /// The path is the start with its control point, and then each further point after its own. There is one in each
+    /// column, from left to right. The curves between them would cut through boxes, so only the points are used.
     fn draw_arrow(
         &mut self,
         path: &[(Point, Point)],
@@ -132,18 +163,19 @@ impl RenderBackend for Canvas {
         _: Option<String>,
         _: &str,
     ) {
-        let [(start, leaving), ref rest @ .., last] = *path else { return };
-        let mut curve = format!("M{} C{}", spelled(start), spelled(leaving));
-        for (index, &(control, point)) in rest.iter().chain([&last]).enumerate() {
-            self.cover(point);
-            curve += &format!(" {}{} {}", if index == 0 { "" } else { "S" }, spelled(control), spelled(point));
+        let [(start, _), ref between @ .., (_, end)] = *path else { return };
+        let (start, end) = (self.port(start, 1.0), self.port(end, -1.0));
+        let (mut curve, mut from) = (format!("M{}", spelled(start)), start);
+        for to in between.iter().map(|&(_, point)| point).chain([end]) {
+            self.cover(to);
+            curve += &self.leg(std::mem::replace(&mut from, to), to);
         }
         self.shapes += &format!("<path{} d=\"{curve}\"/>\n", if dashed { " class=\"reads\"" } else { "" });
         if points_back {
-            self.arrowhead((leaving, start));
+            self.arrowhead(start, -1.0);
         }
         if points_on {
-            self.arrowhead(last);
+            self.arrowhead(end, 1.0);
         }
     }
 

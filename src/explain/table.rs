@@ -1,6 +1,7 @@
 //! Tables that read the same on the page and in a terminal.
 
-use super::html::{Escaped, line_attribute, visible};
+use super::html::{Escaped, visible};
+use super::line::{SourceLine, line_attribute};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Style {
@@ -15,7 +16,7 @@ pub struct Table {
     title: String,
     columns: &'static [(&'static str, Style)],
     /// Each with the source line that it is about.
-    rows: Vec<(Option<u32>, Vec<String>)>,
+    rows: Vec<(Option<SourceLine>, Vec<String>)>,
     note: &'static str,
 }
 
@@ -35,7 +36,7 @@ impl Table {
         self.rows.is_empty()
     }
 
-    pub fn row(&mut self, line: Option<u32>, cells: &[&dyn ToString]) {
+    pub fn row(&mut self, line: Option<SourceLine>, cells: &[&dyn ToString]) {
         self.rows.push((line, cells.iter().map(|cell| cell.to_string()).collect()));
     }
 

@@ -1,6 +1,6 @@
 //! The page, as headless Chromium shows it.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::capi::RISK;
 use crate::support::Folder;
@@ -9,11 +9,14 @@ use crate::support::Folder;
 const PRELUDE: &str = r##"
     const texts = (selector) => [...document.querySelectorAll(selector)].map((element) => element.textContent.trim());
     const find = (selector) => document.querySelector(selector);
-    const click = (selector) => find(selector).dispatchEvent(new MouseEvent("click", {bubbles: true}));
+    const click = (selector) => find(selector).dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true}));
+    const press = (key) => document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
     const inView = (pane) => {
-        const [row, view] = [" .lit", " .rows"].map((part) => find(pane + part).getBoundingClientRect());
-        return row.top >= view.top && row.bottom <= view.bottom;
+        const [row, view] = [" .lit.cursor", " .rows"].map((part) => find(pane + part).getBoundingClientRect());
+        return row.top >= Math.max(view.top, 0) - 1 && row.bottom <= Math.min(view.bottom, innerHeight) + 1
+            && view.left >= 0 && view.right <= innerWidth;
     };
+    const allInView = () => [...document.querySelectorAll(".pane:has(.lit)")].every((pane) => inView(`#${pane.id}`));
     const report = (seen) => { document.documentElement.textContent = encodeURIComponent(JSON.stringify(seen)); };
 "##;
 
@@ -25,10 +28,14 @@ fn explain(folder: &Folder, name: &str, source: &str, options: &[&str]) -> Strin
 
 /// Opens the page with a script added that acts as a reader would.
 fn browse(folder: &Folder, page: &str, script: &str) -> Value {
+    browse_in("1280,800", folder, page, script)
+}
+
+fn browse_in(window: &str, folder: &Folder, page: &str, script: &str) -> Value {
     let path = folder.write("visit.html", format!("{page}<script>{{{PRELUDE}{script}}}</script>"));
     let flags =
         ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--user-data-dir=profile"];
-    let browser = folder.tool("chromium", &flags).args(["--window-size=1600,900", "--dump-dom"]).arg(path);
+    let browser = folder.tool("chromium", &flags).args([&format!("--window-size={window}"), "--dump-dom"]).arg(path);
     let document = browser.run().success().stdout;
     let encoded = document.split_once("<html lang=\"en\">").unwrap().1.split_once("</html>").unwrap().0;
     assert!(!encoded.contains('<'), "the script did not get to its report");
@@ -56,7 +63,7 @@ fn selecting_a_line_lights_up_its_counterparts() {
         const unlit = colour();
         click('#source [data-line="20"]');
         const [cash, changed, shown] = [lit(), colour() != unlit, inView("#machine")];
-        document.getElementById("panes").dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowUp"}));
+        press("ArrowUp");
         const above = lit();
         click('#machine [data-line="20"]');
         const back = lit();
@@ -81,6 +88,96 @@ fn selecting_a_line_lights_up_its_counterparts() {
     let mut nodes = strings(&seen["nodes"]);
     nodes.sort_unstable();
     assert_eq!(nodes, ["Fill", "book", "breach", "close", "feed", "summary", "totals", "trade", "watch"]);
+}
+
+#[test]
+fn the_lit_line_is_in_view_for_every_address_click_and_key() {
+    let folder = Folder::new();
+    let page = explain(&folder, "cruise.l1", include_str!("../../../examples/cruise.l1"), &[]);
+    let script = r##"
+        const hidden = [];
+        const check = (how) => { if (!allInView()) hidden.push(how); };
+        const rows = [...document.querySelectorAll("#source [data-line]")];
+        for (const row of rows) {
+            scrollTo(0, 0);
+            location.hash = `#L${row.dataset.line}`;
+            dispatchEvent(new Event("hashchange"));
+            check(location.hash);
+        }
+        for (let step = 1; step < rows.length; step++) { press("ArrowUp"); check(`up to ${location.hash}`); }
+        const top = location.hash;
+        for (const element of document.querySelectorAll(":is(#machine, svg, table) [data-line]")) {
+            scrollTo(0, 0);
+            element.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true}));
+            check(element.outerHTML);
+        }
+        report({hidden, top, isCut: find("#source .rows").scrollWidth > find("#source .rows").clientWidth});
+    "##;
+    for window in ["1280,800", "700,600"] {
+        assert_eq!(browse_in(window, &folder, &page, script), json!({"hidden": [], "top": "#L1", "isCut": false}));
+    }
+}
+
+#[test]
+fn keys_links_and_the_counter_keep_the_readers_place() {
+    let folder = Folder::new();
+    let page = explain(&folder, "risk.l1", RISK, &[]);
+    let script = r##"
+        const stops = [...document.querySelectorAll("button")].filter((it) => it.checkVisibility() && !it.textContent);
+        [...document.querySelectorAll('#machine [data-line="20"]')].pop().click();
+        const [at, of] = find("#machine .next").textContent.match(/\d+/g);
+        const instruction = find("#machine .cursor");
+        press("ArrowUp");
+        const isNext = find("#machine .cursor").nextElementSibling === instruction;
+        click('#source [data-line="20"]');
+        click('nav [href="#gates"]');
+        const address = location.hash;
+        const reached = ["figure .scroll", "#structure div.card .scroll"].map((group) => {
+            find(group).focus();
+            press("ArrowDown");
+            press("Enter");
+            return find(`${group} .cursor`).dataset.line === find("#source .lit").dataset.line && allInView();
+        });
+        report({empty: stops.length, isLast: at === of && of > 1, isNext, address, reached});
+    "##;
+    let expected =
+        json!({"empty": 0, "isLast": true, "isNext": true, "address": "#L20/gates", "reached": [true, true]});
+    assert_eq!(browse(&folder, &page, script), expected);
+}
+
+#[test]
+fn imports_and_several_inputs_are_shown_and_arrows_miss_boxes() {
+    let folder = Folder::new();
+    folder.write("scale.l1", "// A library.\nfn tripled(x: f64) -> f64 {\n    return x * 3.0\n}\n");
+    let name = |n: usize| format!("a{n}{}", "_long".repeat(n % 3));
+    let actors: String =
+        (0..14).map(|n| format!("actor {} {{ on M(x: f64) {{ emit(out(x)) }} }}\n", name(n))).collect();
+    let sends: String = (0..14).map(|n| format!("forward({}, M(x))\n", name(n))).collect();
+    let source = format!(
+        "import \"scale.l1\"  import std.math
+        input row(at: i64, x: f64)  input idle(at: i64)  output out(x: f64)
+        leaf feed {{ reads row  process {{ let x = scale.tripled(row.x)\n x = math.exp(x)\n{sends} }} }}
+        {actors}core main {{ steps: per row, idle by at }}"
+    );
+    let page = explain(&folder, "fan.l1", &source, &[]);
+    let script = r##"
+        const boxes = [...document.querySelectorAll("svg rect")].map((box) => box.getBBox());
+        const isInside = ({x, y}) => boxes.some((it) => Math.min(x - it.x, y - it.y, it.x + it.width - x, it.y + it.height - y) > 1);
+        const points = (path) => [...Array(100).keys()].map((at) => path.getPointAtLength(path.getTotalLength() * at / 100));
+        const crossing = [...document.querySelectorAll("svg path:not(.head)")].filter((path) => points(path).some(isInside));
+        click('#source [data-line="4"]');
+        const hasLibraryCode = texts("#machine .lit").length > 10;
+        click('#source [data-line="1:3"]');
+        report({
+            crossing: crossing.length, hasLibraryCode, address: location.hash, source: texts("#source .lit"),
+            multiplies: texts("#machine .lit").some((row) => row.includes("mul")), hasIdle: texts("svg text").includes("idle"),
+        });
+    "##;
+    let expected = json!({
+        "crossing": 0, "hasLibraryCode": true, "address": "#L1:3", "source": ["return x * 3.0"],
+        "multiplies": true, "hasIdle": true,
+    });
+    assert_eq!(browse(&folder, &page, script), expected);
 }
 
 #[test]
