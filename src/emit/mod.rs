@@ -46,6 +46,7 @@ use location::Location;
 use loops::Loop;
 use memory::Memory;
 use origins::Tracker;
+use payload::SteadyArguments;
 use post::{Post, Times};
 use rustc_hash::FxHashMap;
 use shapes::{Inventory, Makeup};
@@ -62,6 +63,7 @@ pub fn emit(sources: &SourceMap, program: &Program) -> Result<l0::Unit, Diagnost
     let mut interface = layout::shared(sources, program);
     let (effects, inventory, read_by_byte) =
         (Effects::new(program), Inventory::default(), records::roots_read_by_byte(program));
+    let steady_arguments = payload::steady_arguments(program, &inventory);
     let (mut fields, mut locals) = (index_vec![None; program.fields.len()], index_vec![None; program.locals.len()]);
     let (mut cores, mut fault_sites) = (Vec::with_capacity(program.cores.len()), FaultSites::new());
     for core in &program.cores {
@@ -72,6 +74,7 @@ pub fn emit(sources: &SourceMap, program: &Program) -> Result<l0::Unit, Diagnost
             effects: &effects,
             inventory: &inventory,
             read_by_byte: if core.harness.is_some() { &[] } else { &read_by_byte },
+            steady_arguments: &steady_arguments,
             interface: &interface,
             core,
             order: outside.order.clone(),
@@ -115,6 +118,7 @@ struct Emitter<'a> {
     effects: &'a Effects<'a>,
     inventory: &'a Inventory,
     read_by_byte: &'a [Root],
+    steady_arguments: &'a SteadyArguments,
     /// Without this core.
     interface: &'a Interface,
     core: &'a l1::Core,

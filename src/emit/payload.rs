@@ -1,8 +1,10 @@
 //! A message's arguments as words.
 //!
 //! A scalar is one word, and a short aggregate one for each of its scalars. A long one is a parcel: the sender copies
-//! it into an array that has room for all of a step's, and the word is its index there.
+//! it into an array that has room for all of a step's, and the word is its index there. But if every sender
+//! passes the same part of the record, a param or a constant, none of which changes in a step, the handler reads that.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Emitter;
@@ -12,8 +14,42 @@ use super::location::{Location, Subscript};
 use super::shapes::{Inventory, shape};
 use crate::interface::{Alignment, Interface, Slot};
 use crate::l0::{Args, Op, Value};
-use crate::l1::{Argument, LocalId, Program, RoutineId, Site, TypeId};
+use crate::l1::{
+    Argument, Block, ExprKind, LocalId, Place, Program, Projection, Root, RoutineId, Site, StatementKind, TypeId,
+};
 use crate::scalar::{BinaryOp, Scalar};
+
+/// For each long parameter of a handler that is sent to, the steady place that all its senders pass, if there is one.
+pub type SteadyArguments = FxHashMap<LocalId, Option<Place>>;
+
+pub fn steady_arguments(program: &Program, inventory: &Inventory) -> SteadyArguments {
+    let is_long = |parameter: LocalId| inventory.of(&program.types, program[parameter].ty).is_long();
+    let mut found = SteadyArguments::default();
+    let mut handlers = program.actors.iter().flat_map(|actor| &actor.handlers);
+    if handlers.any(|&handler| program[handler].parameters.iter().copied().any(is_long)) {
+        program.routines.iter().for_each(|routine| note_arguments(program, routine.body, &mut found));
+        found.retain(|&parameter, _| is_long(parameter));
+    }
+    found
+}
+
+fn note_arguments(program: &Program, block: Block, found: &mut SteadyArguments) {
+    let path = |place: Place| {
+        let field = |step: &Projection| if let Projection::Field(index) = *step { Some(index) } else { None };
+        let is_steady = matches!(place.root, Root::Record(..) | Root::Param(_) | Root::Constant(_));
+        let fields: Option<Vec<u32>> = program[place.projections].iter().map(field).collect();
+        fields.filter(|_| is_steady).map(|fields| (place.root, fields))
+    };
+    for statement in &program[block] {
+        program.each_block(&statement.kind, &mut |inner| note_arguments(program, inner, found));
+        let StatementKind::Forward(handler, arguments) = statement.kind else { continue };
+        for &Argument { position, value } in &program[arguments] {
+            let own = if let ExprKind::Load(place) = program[value].kind { Some(place) } else { None };
+            let common = found.entry(program[handler].parameters[position as usize]).or_insert(own);
+            common.take_if(|common| own.and_then(path).is_none_or(|own| Some(own) != path(*common)));
+        }
+    }
+}
 
 /// The words of one argument. For a parcel there are none but its index.
 fn slots(program: &Program, interface: &Interface, inventory: &Inventory, ty: TypeId) -> Option<Vec<Slot>> {
@@ -53,7 +89,9 @@ impl Emitter<'_> {
         self.origins.near(site);
         for (&parameter, data) in self.program[handler].parameters.iter().zip(&operands) {
             let ty = self.program[parameter].ty;
-            if self.makeup(ty).is_long() {
+            if let Some(Some(_)) = self.steady_arguments.get(&parameter) {
+                words.push(self.graph.constant(Scalar::U64, 0));
+            } else if self.makeup(ty).is_long() {
                 words.push(self.post_parcel(handler, parameter, data));
             } else {
                 self.flatten(data, ty, Alignment::WORD, &mut words);
@@ -99,8 +137,11 @@ impl Emitter<'_> {
     ) {
         let Some(slots) = slots(self.program, self.interface, self.inventory, self.program[parameter].ty) else {
             let index = next(self, Scalar::U64);
-            self.locals[parameter] = Some(Data::Stored(self.parcel(handler, parameter, index)));
-            return;
+            let data = match self.steady_arguments.get(&parameter) {
+                Some(&Some(place)) => self.place(place).0,
+                _ => Data::Stored(self.parcel(handler, parameter, index)),
+            };
+            return self.bind(parameter, data, None, &|_, _| true);
         };
         let location = self.allocate(parameter);
         for Slot { offset, scalar } in slots {

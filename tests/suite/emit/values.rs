@@ -239,6 +239,20 @@ fn messages_carry_short_and_long_values_in_every_way() {
 }
 
 #[test]
+fn a_message_takes_no_copy_of_what_cannot_change() {
+    for (other, is_copied, last) in [("s.frame.data", false, 7), ("s.spare", true, 9), ("[8; N]", true, 8)] {
+        let source = format!(
+            "const N = 2000  struct Frame {{ data: [u8; N] }}
+             input s(frame: Frame, spare: [u8; N])  output o(byte: u8)
+             leaf l {{ reads s  process {{ forward(a, Look(s.frame.data))  if step() == 0 {{ forward(a, Look({other})) }} }} }}
+             actor a {{ on Look(data: [u8; N]) {{ emit(o(data[N - 1 - step()])) }} }}"
+        );
+        assert_eq!(most_operations(&emit(&source).cores[0])[0] > 1000, is_copied, "{other}");
+        assert_eq!(run(&source, &[[7; 2000], [9; 2000]].concat()), (vec![7, last], None), "{other}");
+    }
+}
+
+#[test]
 fn a_fault_site_has_the_text_and_the_calls_outside_the_standard_library() {
     let source = "import std.table\ninput s(x: u8)  output o(n: u32)
 struct Book { keys: table.Keys<u8, 1>  mut fn find(x: u8) -> u32 { check(x)  return keys.number(x) } }
