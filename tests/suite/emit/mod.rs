@@ -181,3 +181,16 @@ fn every_kind_of_memory_counts_towards_the_limit() {
     // Scopes that do not overlap share their bytes.
     check("", &format!("if step() == 0 {{ {local} }} ").repeat(3), "1").success();
 }
+
+#[test]
+fn a_record_may_have_more_scalars_than_the_stack_has_room_for() {
+    let source = "input s(data: [u8; 9000])  output o(n: u8, data: [u8; 9000])
+        actor a { state { before: [u8; 9000] }  on each s { emit(o(1, s.data))  emit(o(2, before))  before = s.data } }";
+    let [first, second] = [251, 241].map(|period| (0..9000).map(|index| (index % period) as u8).collect::<Vec<_>>());
+    let expected = [&[1], &first[..], &[2], &[0; 9000], &[1], &second, &[2], &first].concat();
+    for level in LEVELS {
+        let folder = Folder::new();
+        let program = folder.build(source, &[level]).args(["--input-format", "raw", "--output-format", "raw"]);
+        assert!(program.input([&first[..], &second].concat()).run().success().raw == expected, "{level}");
+    }
+}
