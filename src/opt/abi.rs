@@ -230,14 +230,20 @@ impl Port<'_> {
         b.compare_with(Comparison::Lt, room, u64::from(records) * u64::from(self.stream.size))
     }
 
+    /// Stores some scalars of the next record, and gives the cursor.
+    pub fn write(&self, b: &mut Builder, slots: &[Slot], values: &[Value]) -> Value {
+        let cursor = b.load(Type::U64, self.cursor, None);
+        for (slot, &value) in slots.iter().zip(values) {
+            b.store(self.region.at(slot.offset), Some(cursor), value);
+        }
+        cursor
+    }
+
     /// Appends a record if the condition holds. With `has_room` even where it does not, the record is always
     /// written, and only the cursor depends on the condition.
     pub fn emit(&self, b: &mut Builder, condition: Value, fields: &[Value], has_room: bool) {
         let write = |b: &mut Builder, count: Value| {
-            let cursor = b.load(Type::U64, self.cursor, None);
-            for (slot, &value) in self.slots().iter().zip(fields) {
-                b.store(self.region.at(slot.offset), Some(cursor), value);
-            }
+            let cursor = self.write(b, &self.slots(), fields);
             let count = b.convert(count, Scalar::U64);
             let next = self.skip(b, cursor, count);
             b.store(self.cursor, None, next);

@@ -2,6 +2,7 @@
 
 use index_vec::{IndexVec, index_vec};
 
+use super::long_records::{self, Write};
 use crate::l0::analysis::{Cfg, Loops};
 use crate::l0::{Args, Block, Function, Op, RegionId, Terminator, Type, Value};
 use crate::opt::abi::{Abi, Port};
@@ -77,10 +78,16 @@ impl Inlinee {
         for &block in &self.order {
             b.block = blocks[block];
             b.function[b.block].insts.reserve(body[block].insts.len());
+            let mut early = long_records::schedule(body, block, abi);
             for &inst in &body[block].insts {
                 let data = &body[inst];
                 b.origin = data.origin;
-                let mut args: Args = data.args.iter().map(|&arg| copy(b, &mut copies, arg)).collect();
+                for Write { stream, slot, value } in early.remove(&inst).into_iter().flatten() {
+                    let value = copy(b, &mut copies, value);
+                    abi.output(stream).write(b, &[slot], &[value]);
+                }
+                let operands = if long_records::is_long(body, inst) { &data.args[..1] } else { &data.args };
+                let mut args: Args = operands.iter().map(|&arg| copy(b, &mut copies, arg)).collect();
                 match data.op {
                     Op::Emit(stream) => {
                         abi.output(stream).emit(b, args[0], &args[1..], self.roomy.contains(&stream));

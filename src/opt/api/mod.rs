@@ -5,6 +5,7 @@ mod batch;
 mod first_step;
 mod inline;
 mod lifecycle;
+mod long_records;
 mod merge;
 mod single;
 
