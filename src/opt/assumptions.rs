@@ -2,7 +2,6 @@
 //!
 //! All of it holds after `init` and is kept by every step. A state that comes from elsewhere must be checked for it.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use super::memory::Object;
@@ -19,20 +18,30 @@ struct Scalars {
     stride: u32,
 }
 
-/// Every analysis that proves something of the state notes it here, though it changes nothing else.
+impl Scalars {
+    fn of(object: &Object, regions: &Regions) -> Option<Scalars> {
+        let (Home::State(start), Some(ty)) = (&regions[object.address.region].home, object.ty) else { return None };
+        let (scalar, stride) = (ty.scalar, object.stride.unwrap_or(ty.scalar.size()));
+        let count = (object.size - scalar.size()) / stride + 1;
+        Some(Scalars { offset: start + object.address.offset, scalar, count, stride })
+    }
+}
+
+/// These are facts about the program and not its code, so no pass can make them stale.
 #[derive(Default)]
-pub struct Assumptions(RefCell<BTreeMap<Scalars, Interval>>);
+pub struct Assumptions(BTreeMap<Scalars, Interval>);
 
 impl Assumptions {
-    /// Notes that the scalars of an object are always within a range.
-    pub fn note(&self, object: &Object, range: Interval, regions: &Regions) {
-        let (Home::State(start), Some(ty)) = (&regions[object.address.region].home, object.ty) else { return };
-        let (scalar, stride) = (ty.scalar, object.stride.unwrap_or(ty.scalar.size()));
-        if range != Interval::of(scalar) {
-            let count = (object.size - scalar.size()) / stride + 1;
-            let scalars = Scalars { offset: start + object.address.offset, scalar, count, stride };
-            self.0.borrow_mut().entry(scalars).and_modify(|known| *known = known.meet(range)).or_insert(range);
+    /// Notes that the scalars of an object are always within a range, which may be that of their type.
+    pub fn note(&mut self, object: &Object, range: Interval, regions: &Regions) {
+        if let Some(scalars) = Scalars::of(object, regions) {
+            self.0.entry(scalars).and_modify(|known| *known = known.meet(range)).or_insert(range);
         }
+    }
+
+    /// What has been noted of just this object.
+    pub fn of(&self, object: &Object, regions: &Regions) -> Option<Interval> {
+        self.0.get(&Scalars::of(object, regions)?).copied()
     }
 
     /// In the order of their offsets.
@@ -45,7 +54,7 @@ impl Assumptions {
             };
             Assumption { offset, scalar, count, stride, least, greatest }
         };
-        self.0.into_inner().into_iter().map(assumption).collect()
+        self.0.into_iter().filter(|(scalars, range)| *range != Interval::of(scalars.scalar)).map(assumption).collect()
     }
 }
 

@@ -3,25 +3,26 @@
 
 use index_vec::{IndexVec, index_vec};
 
-use super::edit::{Replacements, drop_unreachable};
+use super::edit::{Replacements, as_operand, drop_unreachable};
 use super::manager::{Context, Fact, Facts, Pass};
 use crate::l0::analysis::Cfg;
-use crate::l0::{Block, Function, Op, Terminator, Value};
+use crate::l0::{Address, Block, Function, Op, Terminator, Value};
 
 pub const PASS: Pass = Pass { name: "dce", requires: &[Fact::Cfg], preserves: &[], run };
 
-fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
-    remove_dead_values(function, facts.cfg());
+fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
+    remove_dead_values(function, facts.cfg(), context.record);
     if straighten(function, facts.cfg()) {
         drop_unreachable(function);
     }
     true
 }
 
-/// The part of the pass that leaves the graph as it is.
-pub fn remove_dead_values(function: &mut Function, cfg: &Cfg) {
+/// The part of the pass that leaves the graph as it is. The markers of the `record` cell keep their values, so that a
+/// debugger can always show the record.
+pub fn remove_dead_values(function: &mut Function, cfg: &Cfg, record: Option<Address>) {
     replace_fixed_parameters(function, cfg);
-    sweep(function, &live_values(function, cfg));
+    sweep(function, &live_values(function, cfg, record));
 }
 
 /// The values that edges pass to a block's parameter.
@@ -34,24 +35,30 @@ fn incoming<'a>(function: &'a Function, cfg: &'a Cfg, block: Block, position: us
 fn replace_fixed_parameters(function: &mut Function, cfg: &Cfg) {
     let mut replacements = Replacements::default();
     for &block in &cfg.order {
-        for (position, &param) in function[block].params.iter().enumerate() {
+        for position in 0..function[block].params.len() {
+            let param = function[block].params[position];
             let mut values = incoming(function, cfg, block, position).map(|value| replacements.get(value));
+            let is_same =
+                |a: Value, b: Value| a == b || function[a].op == Op::Undefined && function[b].op == Op::Undefined;
             let first = values.find(|&value| value != param);
-            if let Some(first) = first.filter(|&first| values.all(|value| value == first || value == param)) {
+            if let Some(first) = first.filter(|&first| values.all(|value| is_same(value, first) || value == param)) {
                 drop(values);
-                replacements.set(param, first);
+                replacements.set(param, as_operand(function, first));
             }
         }
     }
     replacements.apply(function);
 }
 
-fn live_values(function: &Function, cfg: &Cfg) -> IndexVec<Value, bool> {
+fn live_values(function: &Function, cfg: &Cfg, record: Option<Address>) -> IndexVec<Value, bool> {
     let mut homes = index_vec![(Block::ENTRY, 0u32); function.values.len()];
     let mut pending = function[Block::ENTRY].params.clone();
     for (block, data) in function.blocks.iter_enumerated() {
         data.params.iter().enumerate().for_each(|(position, &param)| homes[param] = (block, position as u32));
-        let is_root = |&inst: &Value| function[inst].has_effect() && !function[inst].is_marker();
+        let is_root = |&inst: &Value| match function[inst].op {
+            Op::Bind(cell) => Some(cell) == record,
+            _ => function[inst].has_effect(),
+        };
         pending.extend(data.insts.iter().copied().filter(is_root));
         pending.extend_from_slice(data.terminator.operands());
     }

@@ -1,4 +1,5 @@
-//! Divides by a constant with a multiplication, after Granlund and Montgomery.
+//! Divides by a constant with a multiplication, after Granlund and Montgomery, "Division by Invariant Integers using
+//! Multiplication" (1994).
 
 use super::edit::{Builder, rewrite};
 use super::manager::{CONTROL_FLOW, Context, Facts, Pass};
@@ -126,7 +127,13 @@ fn signed(b: &mut Builder, x: Value, divisor: i128) -> Value {
     let width = ty.scalar.bits();
     let sign = b.binary_with(ShiftRight, x, width - 1);
     let quotient = if magnitude.is_power_of_two() {
-        let bias = b.binary_with(And, sign, magnitude as i128 - 1);
+        let bias = if magnitude == 2 {
+            let bits = b.convert(x, ty.scalar.unsigned());
+            let sign_bit = b.binary_with(ShiftRight, bits, width - 1);
+            b.convert(sign_bit, ty.scalar)
+        } else {
+            b.binary_with(And, sign, magnitude as i128 - 1)
+        };
         let biased = b.binary(AddWrap, x, bias);
         b.binary_with(ShiftRight, biased, magnitude.ilog2())
     } else {

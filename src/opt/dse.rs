@@ -1,4 +1,5 @@
-//! Removes a store to a cell that its block stores to again before anything can read it.
+//! Dead store elimination within a block (Aho, Sethi and Ullman, "Compilers", 1986, section 9.4): removes a store to a
+//! cell that is stored to again before anything can read it.
 
 use index_vec::{IndexVec, index_vec};
 

@@ -1,5 +1,5 @@
-//! One walk down the dominator tree that folds, numbers values, forwards stores to loads, and uses what branches and
-//! guards have established.
+//! Global value numbering in one walk down the dominator tree, after Briggs, Cooper and Simpson, "Value Numbering" (1997).
+//! It also folds, forwards stores to loads, and uses what branches and guards have established.
 
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
@@ -9,7 +9,7 @@ use super::manager::{CONTROL_FLOW, Context, Facts, Pass};
 use super::memory::{ObjectId, Objects, accessed_type};
 use crate::l0::analysis::Affine;
 use crate::l0::{Address, Block, Function, Home, Op, RegionKind, Regions, Role, Terminator, Type, Value};
-use crate::scalar::{BinaryOp, UnaryOp};
+use crate::scalar::{BinaryOp, Comparison, UnaryOp};
 
 pub const PASS: Pass = Pass { name: "gvn", requires: CONTROL_FLOW, preserves: &[], run };
 
@@ -25,6 +25,7 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
         regions: &context.regions,
         replacements: Replacements::default(),
         truths: index_vec![None; function.values.len()],
+        answers: FxHashMap::default(),
         contents: FxHashMap::default(),
         versions: index_vec![0; objects.all.len()],
         objects,
@@ -52,6 +53,8 @@ struct Simplifier<'a> {
     replacements: Replacements,
     /// What a condition is in the blocks that some block dominates.
     truths: IndexVec<Value, Option<(bool, Block)>>,
+    /// The same for comparisons of integers, by what they ask, since a negated one is another instruction.
+    answers: FxHashMap<(Comparison, Value, Value), (bool, Block)>,
     /// By an access's address, place and type.
     contents: FxHashMap<(Address, Option<Value>, Type), Contents>,
     /// Counts the writes to each object that the walk has met.
@@ -101,7 +104,8 @@ impl Simplifier<'_> {
         let mut others = edges.clone();
         let Some((from, side, first)) = others.next() else { return };
         for (position, &param) in function[block].params.iter().enumerate() {
-            if others.clone().all(|(_, _, edge)| edge.args[position] == first.args[position]) {
+            let is_defined = function[first.args[position]].op != Op::Undefined;
+            if is_defined && others.clone().all(|(_, _, edge)| edge.args[position] == first.args[position]) {
                 self.replacements.set(param, first.args[position]);
             }
         }
@@ -116,6 +120,11 @@ impl Simplifier<'_> {
         }
         if self.resolve(condition) == condition {
             self.truths[condition] = Some((truth, self.b.block));
+            if let Some((comparison, x, y)) = self.b.function.as_comparison(condition)
+                && !self.b.ty(x).scalar.is_float()
+            {
+                self.answers.insert((comparison.negated(), x, y), (!truth, self.b.block));
+            }
         }
         let implies_both = Op::Binary(if truth { BinaryOp::And } else { BinaryOp::Or });
         if let Some(parts) = self.b.operands::<2>(condition, implies_both).filter(|_| depth > 0) {
@@ -125,10 +134,10 @@ impl Simplifier<'_> {
 
     fn resolve(&mut self, value: Value) -> Value {
         let value = self.replacements.get(value);
-        match self.truths.get(value) {
-            Some(&Some((truth, block))) if self.b.sees(block) => self.b.boolean(truth),
-            _ => value,
-        }
+        let sees = |&(_, block): &(bool, Block)| self.b.sees(block);
+        let answer = || self.answers.get(&self.b.function.as_comparison(value)?).copied().filter(sees);
+        let known = self.truths.get(value).copied().flatten().filter(sees).or_else(answer);
+        known.map_or(value, |(truth, _)| self.b.boolean(truth))
     }
 
     /// Appends the instruction unless it is needless, and gives the value that stands for it.

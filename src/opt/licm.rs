@@ -1,4 +1,5 @@
-//! Moves what is the same in every iteration out of loops.
+//! Loop-invariant code motion (Lowry and Medlock, "Object Code Optimization", 1969): moves what is the same in every
+//! iteration out of innermost loops.
 
 use rustc_hash::FxHashSet;
 
@@ -16,7 +17,7 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     let (cfg, loops) = (facts.cfg(), facts.loops());
     let is_small =
         |blocks: &[_]| blocks.len() <= MAX_LOOP_SIZE && edit::size(function, blocks.iter().copied()) <= MAX_LOOP_SIZE;
-    // The loops that `api` puts around others turn too seldom to be worth the registers.
+    // The loops that `api` puts around others repeat too seldom to be worth the registers.
     let chosen: Vec<_> =
         loops.all.iter_enumerated().filter(|&(id, found)| is_small(&found.blocks) && loops.is_innermost(id)).collect();
     if chosen.is_empty() {

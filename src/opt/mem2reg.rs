@@ -1,5 +1,8 @@
-//! Turns cells of memory into SSA values: locals, and in a step the cells of state that it writes, which it then takes
-//! as parameters and returns.
+//! Turns cells of memory into SSA values, by the iterated dominance frontiers of Cytron and others, "Efficiently
+//! Computing Static Single Assignment Form" (1991). It takes locals, and in a step the cells of state that it writes,
+//! which the step then takes as parameters and returns.
+
+use std::cmp::Reverse;
 
 use index_vec::{IndexVec, index_vec};
 use smallvec::SmallVec;
@@ -19,7 +22,7 @@ pub const PASS: Pass = Pass {
 /// Carries as many cells as vectors can hold.
 pub const FOR_VECTORS: Pass = Pass { run: run::<{ 4 * MAX_CARRIED }>, ..PASS };
 
-/// A step that writes more cells of state than this carries none: they would only move from the state to the stack.
+/// The most cells of state that a step carries. The others stay in memory, where `residence` would put most of them back.
 pub const MAX_CARRIED: usize = 64;
 
 /// The most arguments that the edges into one block may pass between them.
@@ -76,8 +79,16 @@ fn choose(function: &Function, objects: &Objects, most_carried: usize, context: 
             _ => {}
         }
     }
-    if function.role == Role::Step && function.carried.len() + state.len() <= most_carried {
-        state.into_iter().for_each(|id| take(id, true));
+    if function.role == Role::Step {
+        // The busiest come first. Those that are equally busy, as the elements of an array are, go or stay together.
+        let accesses = |id: &ObjectId| Reverse(objects.all[*id].loads + objects.all[*id].stores);
+        state.sort_by_key(accesses);
+        let mut room = most_carried.saturating_sub(function.carried.len());
+        for equals in state.chunk_by(|a, b| accesses(a) == accesses(b)) {
+            let Some(left) = room.checked_sub(equals.len()) else { break };
+            room = left;
+            equals.iter().for_each(|&id| take(id, true));
+        }
     }
     cells
 }

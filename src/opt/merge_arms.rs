@@ -1,5 +1,6 @@
-//! Moves what both arms of a branch begin by computing to before it, and a store that both end in to after it. What
-//! is left is often small enough to convert.
+//! Code hoisting and tail merging (Muchnick, "Advanced Compiler Design and Implementation", 1997, sections 13.5 and 18.8).
+//! Moves what both arms of a branch begin by computing to before it, and a store that both end in to after it. What is
+//! left is often small enough to convert.
 
 use super::edit::Replacements;
 use super::manager::{CONTROL_FLOW, Context, Fact, Facts, Pass};

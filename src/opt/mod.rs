@@ -78,6 +78,8 @@ const TABLE: &[Row] = &[
     Row::once(&tabulate::PASS, FAST, &[&gvn::PASS, &dce::PASS]),
     Row::once(&dse::PASS, OPTIMISED, &[]),
     Row::once(&predict::PASS, OPTIMISED, &[]),
+    // After `predict`, which reads the conditions best one by one.
+    Row::once(&if_convert::CONDITIONS, TUNED_FAST, &[]),
     Row::once(&booleans::PASS, ALWAYS, &[]),
     // Late, when it is known which writes a fault can follow.
     Row::once(&recover::PASS, ALWAYS, &[]),
@@ -89,7 +91,7 @@ const TABLE: &[Row] = &[
     Row::once(&unroll::IN_PART, TUNED_FAST, &[]),
     Row::once(&mem2reg::PASS, TUNED, &[]),
     Row::once(&gvn::PASS, OPTIMISED, &[&dce::PASS]),
-    Row::once(&licm::PASS, TUNED, &[&gvn::PASS, &dce::PASS]),
+    Row::once(&licm::PASS, TUNED, &[]),
     // Last, as `gvn` would merge the loads that it repeats.
     Row::once(&unselect::PASS, TUNED_FAST, &[&dce::PASS]),
 ];

@@ -69,18 +69,13 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// The one value that a parameter gets, if it also gets undefined ones.
+    /// The one value that a parameter gets, apart from undefined ones.
     fn only_argument(&self, join: Block, position: usize) -> Option<Value> {
         let edges = self.facts.cfg().predecessors[join].iter().flat_map(|&from| self.function[from].terminator.edges());
-        let (mut only, mut is_partial) = (None, false);
-        for arg in edges.filter(|edge| edge.target == join).map(|edge| self.replacements.get(edge.args[position])) {
-            if self.function[arg].op == Op::Undefined {
-                is_partial = true;
-            } else if !self.are_equal(*only.get_or_insert(arg), arg, MAX_COMPARED_DEPTH) {
-                return None;
-            }
-        }
-        only.filter(|_| is_partial)
+        let passed = edges.filter(|edge| edge.target == join).map(|edge| self.replacements.get(edge.args[position]));
+        let mut defined = passed.clone().filter(|&arg| self.function[arg].op != Op::Undefined);
+        let Some(first) = defined.next() else { return passed.clone().next() };
+        defined.all(|other| self.are_equal(first, other, MAX_COMPARED_DEPTH)).then_some(first)
     }
 
     fn are_equal(&self, a: Value, b: Value, depth: u32) -> bool {

@@ -1,4 +1,5 @@
-//! Replaces long chains of shifts and exclusive ors, as in a CRC or a scrambler, with a table for each byte.
+//! Replaces long chains of shifts and exclusive ors, as in a CRC or a scrambler, with a table for each byte,
+//! as in Sarwate, "Computation of Cyclic Redundancy Checks via Table Look-Up" (1988).
 //!
 //! Such a chain is affine over the bits of one input: what it gives for any input follows from what it gives for zero
 //! and for each single bit.

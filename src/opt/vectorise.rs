@@ -20,20 +20,20 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
 
 pub fn choose(step: &Function, abi: &Abi, context: &mut Context) -> Vectorised {
     match abi.input.and_then(|_| specialise::after_first(step, context)) {
-        None => choose_for(step, abi, context),
+        None => choose_for(step, !matches!(context.core.clock, Clock::Merge(_)), abi, context),
         Some(later) => {
-            let chosen = choose_for(&later, abi, context);
+            let chosen = choose_for(&later, false, abi, context);
             Vectorised { step: chosen.step.or(Some(later)), skips_first: true, ..chosen }
         }
     }
 }
 
-fn choose_for(step: &Function, abi: &Abi, context: &mut Context) -> Vectorised {
+fn choose_for(step: &Function, is_whole: bool, abi: &Abi, context: &mut Context) -> Vectorised {
     if context.options.scalar_only || context.options.candidates().next().is_none() {
         return Vectorised::default();
     }
     let earlier_remarks = context.remarks.len();
-    let across = vector::loops(step, abi, context);
+    let across = vector::loops(step, is_whole, abi, context);
     let (rival, its_remarks) = (across.first().map(|widest| widest.cycles), earlier_remarks..context.remarks.len());
     let within = if rival.is_none() || edit::size(step, step.blocks.indices()) >= MIN_PACKED_WITH_RIVAL {
         pack::versions(step, rival, context)

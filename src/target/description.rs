@@ -59,8 +59,9 @@ pub struct Weights {
     pub float_select: f32,
     /// Making a bool of a comparison that would otherwise only be jumped on.
     pub materialised_condition: f32,
-    /// A branch that is predicted, and what a misprediction adds.
+    /// A branch that is predicted and falls through, and what taking it and mispredicting it add.
     pub branch: f32,
+    pub taken_branch: f32,
     pub misprediction: f32,
     /// A simple instruction on vectors, and moving one scalar into or out of a vector.
     pub vector: f32,

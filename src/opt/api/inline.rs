@@ -111,6 +111,14 @@ impl Inlinee {
             }
             let mut terminator = body[block].terminator.clone();
             terminator.map_values(|value| copy(b, &mut copies, value));
+            for (edge, original) in terminator.edges_mut().iter_mut().zip(body[block].terminator.edges()) {
+                // An edge need not move anything to a parameter that it leaves undefined. C may not read such a one.
+                for (arg, &own) in edge.args.iter_mut().zip(&original.args) {
+                    if body[own].op == Op::Undefined && !body.cpu.target().is_intermediate {
+                        *arg = b.function.create(Op::Undefined, body[own].ty, &[], b.origin);
+                    }
+                }
+            }
             terminator.edges_mut().iter_mut().for_each(|edge| edge.target = blocks[edge.target]);
             b.origin = body[block].origin;
             match terminator {

@@ -22,6 +22,8 @@ use crate::target::{Cpu, OptLevel};
 
 /// A step that is larger than this gains nothing from a second copy.
 const MAX_COPIED_SIZE: usize = 1500;
+/// In a larger one than this, the moves that a better processor saves are too small a share to be worth a third.
+const MAX_UPGRADED_SIZE: usize = 150;
 /// The cycles that it costs to go by way of the batch loop and a wide one.
 const CALL_OF_WIDE: f32 = 24.0;
 /// The loop for calls that are known to have many records.
@@ -31,6 +33,7 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     let mut abi = Abi::new(context);
     if let Some(port) = abi.inputs.first() {
         core.origins.record = Some(port.cursor);
+        context.record = core.origins.record;
         context.visible.insert(port.cursor.region);
     }
     let vectorised = std::mem::take(&mut context.vectorised);
@@ -83,6 +86,7 @@ fn run_function(
     let may_copy = options.tunes_for_speed() && step.size <= MAX_COPIED_SIZE;
     if may_copy
         && wide.is_empty()
+        && step.size <= MAX_UPGRADED_SIZE
         && let Some(cpu) = scalar_upgrade(&step, context)
     {
         wide.push(Wide::Loop { function: batch::wide(&step, cpu, abi, context), min_steps: CALL_OF_WIDE as u32 });

@@ -13,7 +13,7 @@ pub use fold::identity;
 use index_vec::{IndexVec, index_vec};
 
 use crate::l0::analysis::Cfg;
-use crate::l0::{Block, Function, Inst, Op, Value};
+use crate::l0::{Block, Function, Inst, Op, Role, Value};
 
 /// Values that stand for others.
 #[derive(Default)]
@@ -116,4 +116,10 @@ pub fn drop_unreachable(function: &mut Function) {
     if order.len() < function.blocks.len() {
         keep_blocks(function, &order);
     }
+}
+
+/// What may replace a parameter that gets only this value. Canonical code is undefined only on edges.
+pub fn as_operand(function: &mut Function, value: Value) -> Value {
+    let is_barred = function[value].op == Op::Undefined && function.role != Role::Step;
+    if is_barred { function.constant(function[value].ty, 0) } else { value }
 }

@@ -1,4 +1,4 @@
-//! Finds the parts of a graph that have one way in and one way out.
+//! The shapes in a graph that if-conversion works on.
 
 use std::collections::BTreeSet;
 
@@ -11,6 +11,14 @@ pub struct Hammock {
     /// In the graph's order.
     pub inside: Vec<Block>,
     pub join: Block,
+}
+
+/// A branch, and another that is all there is to one of its arms.
+pub struct Pair {
+    pub outer: Block,
+    pub inner: Block,
+    /// The sides of each that lead on towards the rare code.
+    pub sides: [usize; 2],
 }
 
 impl Hammock {

@@ -2,10 +2,12 @@
 //! Dependence to Data Dependence" (1983). It does so where running every arm costs less than the branches and their
 //! mispredictions.
 
+mod conditions;
 mod flatten;
 mod hammock;
 mod profit;
 
+pub use conditions::PASS as CONDITIONS;
 use flatten::Flattener;
 use hammock::Hammock;
 use profit::Profit;

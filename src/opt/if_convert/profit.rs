@@ -7,7 +7,8 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::hammock::Hammock;
+use super::hammock::{Hammock, Pair};
+use crate::l0::analysis::Frequencies;
 use crate::l0::{Block, Function, Op, Terminator, Type, Value};
 use crate::opt::cost::{self, CriticalPath};
 use crate::opt::manager::{Context, Facts};
@@ -37,6 +38,8 @@ pub struct Profit {
     predictions: IndexVec<Block, Prediction>,
     ties: IndexVec<Value, Ties>,
     path: CriticalPath,
+    /// The cycles by which recurrences can still grow before a step waits for them and not for its work.
+    slack: f32,
     /// What the conversions within a block already waste.
     wasted: IndexVec<Block, f32>,
     is_eager: bool,
@@ -44,10 +47,14 @@ pub struct Profit {
 
 impl Profit {
     pub fn new(step: &Function, facts: &Facts, context: &Context) -> Profit {
+        let path = CriticalPath::new(step, facts.cfg(), |_| true, |value| Some(cost::latency(step, value)));
+        let frequencies = Frequencies::new(step, facts.cfg(), facts.loops(), |_| None);
+        let all_work: f32 = step.blocks.indices().map(|block| frequencies[block] * work(step, block)).sum();
         Profit {
             predictions: predictions(step, facts, context),
             ties: ties(step, &facts.cfg().order),
-            path: CriticalPath::new(step, facts.cfg(), |_| true, |value| Some(cost::latency(step, value))),
+            slack: (all_work / cost::weights(step).issue_width - path.recurrence).max(0.0),
+            path,
             wasted: index_vec![0.0; step.blocks.len()],
             is_eager: context.options.eager,
         }
@@ -60,14 +67,29 @@ impl Profit {
     /// Whether the hammock is worth converting. If so, it is taken to be converted.
     pub fn accepts(&mut self, step: &Function, hammock: &Hammock) -> bool {
         let (useful, gain) = self.with_branches(step, hammock);
-        let delay = self.added_delay(step, hammock) * cost::weights(step).issue_width;
-        let waste = self.with_selects(step, hammock) - useful + delay;
+        let delay = self.added_delay(step, hammock);
+        let lost = (delay - self.slack).max(0.0) * cost::weights(step).issue_width;
+        let waste = self.with_selects(step, hammock) - useful + lost;
         let accepts = waste <= if self.is_eager { EAGER_GAIN } else { gain };
         if accepts {
+            self.slack = (self.slack - delay).max(0.0);
             self.wasted[hammock.head] += waste;
             self.predictions[hammock.head].taken = 1.0;
         }
         accepts
+    }
+
+    /// Whether computing both conditions of a pair costs less than the first one's branch.
+    pub fn accepts_pair(&self, step: &Function, &Pair { outer, inner, sides }: &Pair) -> bool {
+        let (weights, first) = (cost::weights(step), self.predictions[outer]);
+        let to_make_bool = |block: Block| {
+            let condition = step[block].terminator.operands()[0];
+            let is_in_flags = step.as_comparison(condition).is_some() && !self.ties(condition).is_data;
+            if is_in_flags { weights.materialised_condition } else { 0.0 }
+        };
+        let waste = work(step, inner) * first.of_edge(1 - sides[0]) + to_make_bool(outer) + to_make_bool(inner) + 1.0;
+        let is_open = !first.is_cold(0) && !first.is_cold(1);
+        self.is_eager || is_open && self.predictions[inner].is_cold(sides[1]) && waste <= first.cost(weights)
     }
 
     /// The work on the cheapest way that is not cold, and what the branches are expected to cost.
@@ -83,7 +105,7 @@ impl Profit {
             let edges = step[block].terminator.edges();
             if edges.len() > 1 {
                 let misses = if stores { prediction.misses.min(MAX_MISSES_WITH_STORES) } else { prediction.misses };
-                branches += share * (weights.branch + misses * weights.misprediction);
+                branches += share * Prediction { misses, ..prediction }.cost(weights);
             }
             for (side, edge) in edges.iter().enumerate() {
                 let (least, total) = reached.entry(edge.target).or_insert((f32::INFINITY, 0.0));
@@ -142,7 +164,7 @@ impl Profit {
     /// branch is predicted.
     fn added_delay(&self, step: &Function, hammock: &Hammock) -> f32 {
         let conditions = hammock.blocks().filter_map(|block| match step[block].terminator {
-            Terminator::Branch { condition, .. } => Some(condition),
+            Terminator::Branch { condition, .. } => Some((condition, self.predictions[block].misses)),
             _ => None,
         });
         let mut most: f32 = 0.0;
@@ -151,14 +173,15 @@ impl Profit {
             let Some(first) = passed.next().filter(|&first| passed.clone().any(|value| value != first)) else {
                 continue;
             };
-            let waits_for = |&condition: &Value| self.ties(condition).needs & self.ties(param).feeds != 0;
-            for condition in conditions.clone().filter(waits_for) {
+            let waits_for = |&(condition, _): &(Value, f32)| self.ties(condition).needs & self.ties(param).feeds != 0;
+            for (condition, misses) in conditions.clone().filter(waits_for) {
                 // A choice between the compared floats is a minimum or maximum. Any other goes by way of a mask.
                 let is_extreme = passed.clone().chain([first]).all(|value| step[condition].args.contains(&value));
                 let is_masked = step[param].ty.scalar.is_float() && !is_extreme;
                 let select = if is_masked { step.cpu.target().latencies.float_select } else { 0.0 };
                 if let Some((chooses, chosen)) = self.path.ready(condition).zip(self.path.ready(param)) {
-                    most = most.max(chooses + select - chosen - 1.0);
+                    // Where the branch is mispredicted, the next step waits for the condition too.
+                    most = most.max((chooses + select - chosen - 1.0) * (1.0 - 2.0 * misses));
                 }
             }
         }

@@ -23,6 +23,8 @@ const COPIES_A_BRANCH_FOR_SIZE: usize = 1;
 const MAX_COPIES: usize = 16;
 /// What one round may copy in all, besides a quarter of the function.
 const MIN_BUDGET: usize = 600;
+/// A round that would find only one path in more blocks than this is not worth its time.
+const MAX_BLOCKS_A_PATH: usize = 250;
 /// The most blocks on a path, and the most instructions, markers and parameters in one of them.
 const MAX_PATH_LENGTH: usize = 12;
 const MAX_BLOCK_LENGTH: usize = 96;
@@ -60,7 +62,8 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
             }
         }
     }
-    if paths.is_empty() {
+    // The clean-up takes as long for one path as for all.
+    if paths.len() <= function.blocks.len() / MAX_BLOCKS_A_PATH {
         return false;
     }
     let mut groups = index_vec![None; function.blocks.len()];

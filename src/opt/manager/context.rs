@@ -1,9 +1,8 @@
 //! What passes share across the functions of one core.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::interface::{self, CURSOR_SIZE, Interface, offset};
-use crate::l0::analysis::Interval;
 use crate::l0::{
     self, Address, Bias, Function, Home, Origin, Region, RegionId, RegionKind, Regions, Storage, Terminator, Value,
 };
@@ -50,10 +49,9 @@ pub struct Context<'a> {
     pub regions: Regions,
     /// The regions that hold a variable of the source.
     pub visible: FxHashSet<RegionId>,
+    /// The cell that points to the current record, once there is one.
+    pub record: Option<Address>,
     pub initial: InitialState,
-    /// What holds of cells of the state between any two steps. That is a fact about the program and not its code, so no
-    /// pass can make it stale.
-    pub invariants: FxHashMap<Address, Interval>,
     /// Whether the step at hand lacks arms that other code runs, so that it shows nothing of what the state can hold.
     pub sees_part_of_step: bool,
     /// The origins of the branches that a profile saw change direction often, and of their conditions.
@@ -97,8 +95,8 @@ impl<'a> Context<'a> {
             options,
             regions: Regions::new(),
             visible: if options.level.is_optimised() { visible.collect() } else { FxHashSet::default() },
+            record: None,
             initial: InitialState::default(),
-            invariants: FxHashMap::default(),
             sees_part_of_step: false,
             erratic: erratic.flatten().collect(),
             speculated: FxHashSet::default(),

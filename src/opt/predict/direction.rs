@@ -26,12 +26,15 @@ const EXCEEDS: f32 = 0.15;
 const HITS_CONSTANT: f32 = 0.3;
 /// That a value differs from what is remembered of it, or from itself once it is limited.
 const CHANGES: f32 = 0.17;
+/// That a float is below a tiny limit, which is how code keeps from dividing by zero.
+const VANISHES: f32 = 0.05;
+const TINY: f64 = 1e-3;
 const IS_NAN: f32 = 0.01;
 
 /// An arm that holds more than this share of the step is what the step is for, and not rare.
 const MAIN_SHARE: f32 = 0.4;
 /// How much of an arm is read.
-const MAX_ARM_BLOCKS: usize = 4;
+const MAX_ARM_BLOCKS: usize = 8;
 const MAX_ARM_INSTRUCTIONS: usize = 64;
 
 pub struct Directions<'a> {
@@ -51,11 +54,13 @@ struct Arm {
     emits: bool,
     /// Assignments to the state, each with its value.
     assigns: SmallVec<[(Address, Value); 4]>,
+    /// Also the cells that it assigns only along some ways.
+    may_assign: SmallVec<[Address; 8]>,
 }
 
 impl Arm {
     fn touches(&self, cell: Address) -> bool {
-        self.assigns.iter().any(|&(assigned, _)| assigned == cell)
+        self.may_assign.contains(&cell)
     }
 }
 
@@ -104,41 +109,58 @@ impl<'a> Directions<'a> {
             return EVEN;
         }
         let [first, second] = [0, 1].map(|side| self.arm(block, edges[side].target));
-        if self.saturates(condition, &first, &second) {
+        let by_records = match (first.emits, second.emits) {
+            (true, false) => REPORTS,
+            (false, true) => 1.0 - REPORTS,
+            _ => EVEN,
+        };
+        let by_state = if self.saturates(condition, &first, &second) {
             SATURATES
         } else if self.saturates(condition, &second, &first) {
             1.0 - SATURATES
         } else {
-            let by_arms = combine(self.by_effects(&first, &second), 1.0 - self.by_effects(&second, &first));
+            let by_arms = combine(self.by_switching(&first, &second), 1.0 - self.by_switching(&second, &first));
             combine(by_arms, self.by_condition(condition))
-        }
+        };
+        combine(by_records, by_state)
     }
 
     fn arm(&self, branch: Block, first: Block) -> Arm {
-        let blocks = std::iter::successors(Some(first), |&block| self.meets_at[block]);
-        let own = blocks.take_while(|&block| Some(block) != self.meets_at[branch]).take(MAX_ARM_BLOCKS);
-        let mut arm = Arm::default();
-        for &inst in own.flat_map(|block| &self.step[block].insts).take(MAX_ARM_INSTRUCTIONS) {
-            match (self.step[inst].op, self.step[inst].args.first()) {
-                (Op::Emit(_), _) => arm.emits = true,
-                // A marker stands where the source assigns to a cell that is now a value.
-                (Op::Store(cell) | Op::Bind(cell), Some(&value))
-                    if self.regions[cell.region].kind == RegionKind::State =>
-                {
-                    arm.assigns.push((cell, value));
+        let (mut arm, end) = (Arm::default(), self.meets_at[branch]);
+        // Each with whether the arm always gets there.
+        let mut blocks = SmallVec::<[(Block, bool); MAX_ARM_BLOCKS]>::new();
+        let always = std::iter::successors(Some(first), |&block| self.meets_at[block]);
+        blocks
+            .extend(always.take_while(|&block| Some(block) != end).take(MAX_ARM_BLOCKS / 2).map(|block| (block, true)));
+        let mut position = 0;
+        while let Some(&(block, is_certain)) = blocks.get(position) {
+            position += 1;
+            for &inst in self.step[block].insts.iter().take(MAX_ARM_INSTRUCTIONS) {
+                match (self.step[inst].op, self.step[inst].args.first()) {
+                    (Op::Emit(_), _) => arm.emits |= is_certain,
+                    // A marker stands where the source assigns to a cell that is now a value.
+                    (Op::Store(cell) | Op::Bind(cell), Some(&value))
+                        if self.regions[cell.region].kind == RegionKind::State =>
+                    {
+                        arm.may_assign.push(cell);
+                        arm.assigns.extend(is_certain.then_some((cell, value)));
+                    }
+                    _ => {}
                 }
-                _ => {}
+            }
+            for edge in self.step[block].terminator.edges() {
+                let is_new = Some(edge.target) != end && blocks.iter().all(|&(known, _)| known != edge.target);
+                blocks.extend((is_new && blocks.len() < MAX_ARM_BLOCKS).then_some((edge.target, false)));
             }
         }
         arm
     }
 
-    /// How likely an arm is, by what it does and the other does not.
-    fn by_effects(&self, arm: &Arm, other: &Arm) -> f32 {
+    /// How likely an arm is, by the constants that it assigns and the other does not.
+    fn by_switching(&self, arm: &Arm, other: &Arm) -> f32 {
         let switches =
             |&(cell, value): &(Address, Value)| self.step.as_constant(value).is_some() && !other.touches(cell);
-        let by_record = if arm.emits && !other.emits { REPORTS } else { EVEN };
-        combine(by_record, if arm.assigns.iter().any(switches) { SWITCHES } else { EVEN })
+        if arm.assigns.iter().any(switches) { SWITCHES } else { EVEN }
     }
 
     fn saturates(&self, condition: Value, arm: &Arm, other: &Arm) -> bool {
@@ -168,6 +190,9 @@ impl<'a> Directions<'a> {
             _ => return EVEN,
         };
         let is_limit = self.volatilities.of(right) == Volatility::Fixed;
+        let ty = step[right].ty.scalar;
+        let is_tiny = ty.is_float()
+            && step.as_constant(right).is_some_and(|bits| bits != 0 && (0.0..TINY).contains(&ty.to_float(bits)));
         let (rare_way, probability) = match comparison {
             Eq | Ne if left == right => (Ne, IS_NAN),
             // A byte is mostly an enum or a flag, of which any value may be the usual one.
@@ -175,11 +200,16 @@ impl<'a> Directions<'a> {
             Eq | Ne if is_limit && step[left].op == Op::Binary(BinaryOp::And) => return EVEN,
             Eq | Ne if is_limit => (Eq, if self.is_count(left) { EXPIRES } else { HITS_CONSTANT }),
             Eq | Ne if self.follows(left, right) || self.follows(right, left) => (Ne, CHANGES),
+            Lt | Le | Gt | Ge if is_tiny => (Lt, VANISHES),
             Lt | Le | Gt | Ge if is_limit && step[left].op == Op::Unary(UnaryOp::Abs) => (Gt, EXCEEDS),
             Lt | Le | Gt | Ge if is_limit && self.is_count(left) && step.as_constant(right) != Some(0) => (Gt, EXPIRES),
             _ => return EVEN,
         };
-        if comparison == rare_way || (comparison, rare_way) == (Ge, Gt) { probability } else { 1.0 - probability }
+        if comparison == rare_way || matches!((comparison, rare_way), (Ge, Gt) | (Le, Lt)) {
+            probability
+        } else {
+            1.0 - probability
+        }
     }
 
     /// Whether a value has just been counted up from what was remembered, or is a choice of that and others.

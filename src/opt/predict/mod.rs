@@ -13,6 +13,7 @@ use volatility::Volatilities;
 
 use super::manager::{CONTROL_FLOW, Context, Facts, Pass};
 use crate::l0::{Bias, Block, Function, Role, Terminator};
+use crate::target::Weights;
 
 /// Writes the predictions into the branches, so that a back end lays rare code out of the way.
 pub const PASS: Pass = Pass { name: "predict", requires: CONTROL_FLOW, preserves: CONTROL_FLOW, run };
@@ -43,6 +44,12 @@ impl Prediction {
 
     pub fn is_cold(self, side: usize) -> bool {
         self.of_edge(side) <= COLD
+    }
+
+    /// The work that a branch is expected to take. A cold arm is a jump away and a jump back.
+    pub fn cost(self, weights: &Weights) -> f32 {
+        let jumps = f32::min(2.0 * self.taken.min(1.0 - self.taken), 0.5);
+        weights.branch + jumps * weights.taken_branch + self.misses * weights.misprediction
     }
 }
 

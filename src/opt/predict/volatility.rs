@@ -17,7 +17,7 @@ const OF_MATCH: f32 = 0.07;
 /// Whether it is beyond a fixed limit.
 const OF_THRESHOLD: f32 = 0.15;
 /// Which of two changing quantities is the greater.
-const OF_RACE: f32 = 0.2;
+const OF_RACE: f32 = 0.25;
 
 /// A byte that is compared with a number below this is taken for an enum or a flag.
 const FEW_CASES: u64 = 8;
@@ -141,7 +141,9 @@ impl Volatilities {
                 }
             }
             // A race is no check, so it is hardly more predictable for having many others beside it.
-            (Op::Compare(_), &[left, right]) if self.is_race(step, left, right) => OF_RACE / self.dilution.sqrt(),
+            (Op::Compare(_), &[left, right]) if self.is_race(step, left, right) => {
+                return OF_RACE * self.dilution.sqrt().sqrt();
+            }
             _ => OF_THRESHOLD,
         };
         (share * self.dilution).max(OF_HISTORY)

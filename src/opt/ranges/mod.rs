@@ -3,11 +3,13 @@
 //!
 //! Only this core's code writes an actor's state, so what holds after `init` and is kept by a step always holds.
 
+mod filters;
 mod floats;
 mod solve;
 mod walk;
 
 use rustc_hash::FxHashMap;
+use solve::{Coverage, solve};
 use walk::RangeWalk;
 pub use walk::Ranges;
 
@@ -30,16 +32,13 @@ pub const AGAIN: Pass = Pass {
 const SMALL_STEP: usize = 1500;
 
 impl Ranges {
-    /// `facts` has all of [`CONTROL_FLOW`].
+    /// It takes what the pass has proved of the state, and proves no more, since the function may be only one case of
+    /// the step. `facts` has all of [`CONTROL_FLOW`].
     pub fn new(function: &Function, facts: &Facts, context: &Context) -> Ranges {
-        analyse(function, facts, context, |_, _| {})
+        let objects = Objects::new(function, &context.regions);
+        let solution = solve(function, facts, &objects, Coverage::Unknown, context);
+        RangeWalk::run(function, facts, &objects, &solution.intervals, |_, _| {}).ranges
     }
-}
-
-fn analyse(function: &Function, facts: &Facts, context: &Context, visit: impl FnMut(&RangeWalk, Value)) -> Ranges {
-    let objects = Objects::new(function, &context.regions);
-    let assumed = solve::solve(function, facts, &objects, context);
-    RangeWalk::run(function, facts, &objects, &assumed, visit).ranges
 }
 
 /// A cheaper way to compute an instruction.
@@ -61,10 +60,11 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
         return false;
     }
     let mut found = FxHashMap::default();
-    let ranges =
-        analyse(function, facts, context, |walk, inst| found.extend(cheaper(walk, inst).map(|way| (inst, way))));
-    let carried = function.carried.iter().zip(function.carried_params());
-    context.invariants.extend(carried.map(|(&cell, &param)| (cell, ranges.of_number(function, param))));
+    let objects = Objects::new(function, &context.regions);
+    let solution = solve(function, facts, &objects, Coverage::WholeStep, context);
+    solution.invariants.iter().for_each(|(object, range)| context.assumptions.note(object, *range, &context.regions));
+    let visit = |walk: &RangeWalk, inst| found.extend(cheaper(walk, inst).map(|way| (inst, way)));
+    RangeWalk::run(function, facts, &objects, &solution.intervals, visit);
     let blocks = facts.cfg().order.iter().copied().filter(|_| !found.is_empty());
     rewrite(function, blocks, |_| true, |b, inst| found.get(&inst).map(|&way| build(b, inst, way)))
 }
@@ -76,7 +76,7 @@ fn cheaper(walk: &RangeWalk, inst: Value) -> Option<Cheaper> {
         return Some(Cheaper::Number(number));
     }
     match (data.op, &data.args[..]) {
-        (Op::Binary(op), &[x, y]) if ty.is_integer() => binary(walk, op, x, y),
+        (Op::Binary(op), &[x, y]) if ty.is_integer() => binary(walk, inst, op, x, y),
         (Op::Index(length), &[index]) => {
             walk.of(index).is_within(Interval::new(0, length - 1)).then_some(Cheaper::Within(length))
         }
@@ -99,9 +99,10 @@ fn cheaper(walk: &RangeWalk, inst: Value) -> Option<Cheaper> {
     }
 }
 
-fn binary(walk: &RangeWalk, op: BinaryOp, x: Value, y: Value) -> Option<Cheaper> {
+fn binary(walk: &RangeWalk, inst: Value, op: BinaryOp, x: Value, y: Value) -> Option<Cheaper> {
     let (ty, a, b) = (walk.function[x].ty.scalar, walk.of(x), walk.of(y));
-    let fits = a.apply(op, b, ty).fits(ty);
+    let fits =
+        filters::exact(walk.function, inst, |value| walk.of(value)).unwrap_or_else(|| a.apply(op, b, ty)).fits(ty);
     let is_natural = a.low >= 0 && b.low >= 0;
     // Folding turns a division by this into a shift or a mask.
     let is_power_of_two = b.single().is_some_and(|divisor| divisor & (divisor - 1) == 0);

@@ -6,10 +6,11 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::filters::Fraction;
 use super::walk::{Carrier, Intervals, RangeWalk, of_constant};
 use crate::interface::Clock;
 use crate::l0::analysis::Interval;
-use crate::l0::{Block, Function, Home, Op, RegionKind, Role, Terminator, Value};
+use crate::l0::{Block, Function, Home, Op, RegionKind, Role, Terminator, Type, Value};
 use crate::opt::counted::Count;
 use crate::opt::manager::{Context, Facts};
 use crate::opt::memory::{Object, Objects};
@@ -25,6 +26,8 @@ const MAX_TABLE_SIZE: u32 = 1 << 16;
 const MAX_THRESHOLDS: usize = 16;
 /// How many instructions back from a comparison its carrier is looked for.
 const MAX_THRESHOLD_DEPTH: usize = 3;
+/// The share of its type that a leaking value is guessed to stay within is one in this many.
+const HEADROOM: i128 = 8;
 
 struct Guess {
     carrier: Carrier,
@@ -39,17 +42,27 @@ impl Guess {
     }
 }
 
-/// Intervals that hold for the carriers of a function.
-pub fn solve(function: &Function, facts: &Facts, objects: &Objects, context: &Context) -> Intervals {
-    let (known, guesses) = carriers(function, facts, objects, context);
-    let solved = refine(function, facts, objects, known, &guesses);
-    for guess in &guesses {
-        guess
-            .state
-            .iter()
-            .for_each(|(object, _)| context.assumptions.note(object, solved[&guess.carrier], &context.regions));
-    }
-    solved
+/// Whether a function is all that ever changes the state, so that new facts about that can be proved of it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Coverage {
+    WholeStep,
+    /// It may be the step for one input, or without its first time.
+    Unknown,
+}
+
+pub struct Solution {
+    /// For the carriers of the function.
+    pub intervals: Intervals,
+    /// What has newly been proved of the state.
+    pub invariants: Vec<(Object, Interval)>,
+}
+
+pub fn solve(function: &Function, facts: &Facts, objects: &Objects, coverage: Coverage, context: &Context) -> Solution {
+    let (known, guesses) = carriers(function, facts, objects, coverage, context);
+    let intervals = refine(function, facts, objects, known, &guesses);
+    let invariants =
+        guesses.into_iter().filter_map(|guess| Some((guess.state?.0, intervals[&guess.carrier]))).collect();
+    Solution { intervals, invariants }
 }
 
 /// Adds intervals for the guesses to those that are known.
@@ -109,31 +122,31 @@ fn refine(
 }
 
 /// What is known outright, and what there is to guess.
-fn carriers(function: &Function, facts: &Facts, objects: &Objects, context: &Context) -> (Intervals, Vec<Guess>) {
+fn carriers(
+    function: &Function,
+    facts: &Facts,
+    objects: &Objects,
+    coverage: Coverage,
+    context: &Context,
+) -> (Intervals, Vec<Guess>) {
     let (mut known, mut guesses) = (Intervals::default(), Vec::new());
     let tests_for_nan =
         |inst| function.as_comparison(inst).is_some_and(|(test, x, y)| test == Comparison::Ne && x == y);
     let wants_floats = function.insts().any(tests_for_nan);
     let is_wanted = |ty: Scalar| ty.is_integer() || ty.is_float() && wants_floats;
     let initial = |object: &Object, ty: Scalar| {
-        let values = (is_wanted(ty) && !context.sees_part_of_step).then(|| context.initial.values(object, ty))??;
+        let values = is_wanted(ty).then(|| context.initial.values(object, ty))??;
         Some((object.clone(), values.into_iter().map(|bits| of_constant(bits, ty)).reduce(Interval::hull)?))
     };
     let is_step = function.role == Role::Step;
+    // The pieces of the state.
+    let mut pieces: Vec<(Carrier, Object)> = Vec::new();
     if is_step && let [number, carried @ ..] = &function[Block::ENTRY].params[..] {
         if let Clock::Steps(steps) = context.core.clock {
             known.insert(Carrier::Param(*number), Interval::new(0, steps - 1));
         }
         for (&param, &address) in carried.iter().zip(&function.carried) {
-            let (carrier, ty) = (Carrier::Param(param), function[param].ty.scalar);
-            match context.invariants.get(&address) {
-                Some(&range) => _ = known.insert(carrier, range),
-                None => guesses.extend(initial(&Object::cell(address, ty), ty).map(|first| Guess {
-                    carrier,
-                    ty,
-                    state: Some(first),
-                })),
-            }
+            pieces.push((Carrier::Param(param), Object::cell(address, function[param].ty.scalar)));
         }
     }
     for found in &facts.loops().all {
@@ -151,8 +164,15 @@ fn carriers(function: &Function, facts: &Facts, objects: &Objects, context: &Con
         let (carrier, region) = (Carrier::Memory(id), &context.regions[object.address.region]);
         match &region.home {
             Home::Data(bytes) if is_wanted(ty) => known.extend(table(object, bytes, ty).map(|range| (carrier, range))),
-            _ if is_step && region.kind == RegionKind::State => {
-                guesses.extend(initial(object, ty).map(|first| Guess { carrier, ty, state: Some(first) }));
+            _ if is_step && region.kind == RegionKind::State => pieces.push((carrier, object.clone())),
+            _ => {}
+        }
+    }
+    for (carrier, object) in pieces {
+        match (context.assumptions.of(&object, &context.regions), object.ty) {
+            (Some(range), _) => _ = known.insert(carrier, range),
+            (None, Some(Type { scalar: ty, .. })) if coverage == Coverage::WholeStep => {
+                guesses.extend(initial(&object, ty).map(|first| Guess { carrier, ty, state: Some(first) }));
             }
             _ => {}
         }
@@ -166,7 +186,8 @@ fn table(object: &Object, bytes: &[u8], ty: Scalar) -> Option<Interval> {
     offsets.map(|offset| of_constant(ty.read(&bytes[offset as usize..]), ty)).reduce(Interval::hull)
 }
 
-/// Where a carrier's bounds are likely to be: next to the constants that it is compared with.
+/// Where a carrier's bounds are likely to be: next to the constants that it is compared with. One that leaks stays
+/// within any bounds that are wide enough, so it is also given some that leave room for its arithmetic.
 fn thresholds(function: &Function, objects: &Objects) -> FxHashMap<Carrier, Vec<i128>> {
     let mut thresholds = FxHashMap::<Carrier, Vec<i128>>::default();
     // A join's parameter stands for whatever it was given first.
@@ -181,19 +202,23 @@ fn thresholds(function: &Function, objects: &Objects) -> FxHashMap<Carrier, Vec<
         Op::Binary(BinaryOp::Add | BinaryOp::AddWrap | BinaryOp::Sub) | Op::Convert => Some(function[value].args[0]),
         _ => passed[value],
     };
-    for (_, compared, bound) in function.insts().filter_map(|inst| function.as_comparison(inst)) {
-        let Some(bound) = function.as_integer(bound).filter(|_| function[bound].ty.scalar.is_integer()) else {
-            continue;
-        };
+    let marks_of = |inst: Value| match function.as_comparison(inst) {
+        Some((_, compared, bound)) => function.as_integer(bound).map(|bound| (compared, [bound - 1, bound, bound + 1])),
+        None => {
+            let (whole, ty) = (Fraction::of(function, inst)?.whole, function[inst].ty.scalar);
+            Some((whole, [ty.least() / HEADROOM, 0, ty.greatest() / HEADROOM]))
+        }
+    };
+    for (compared, marks) in function.insts().filter_map(marks_of) {
         for value in std::iter::successors(Some(compared), source).take(MAX_THRESHOLD_DEPTH + 1) {
             let carrier = match function[value].op {
                 Op::Param => Carrier::Param(value),
                 Op::Load(_) if let Some(object) = objects.of(value) => Carrier::Memory(object),
                 _ => continue,
             };
-            let marks = thresholds.entry(carrier).or_default();
-            if marks.len() < MAX_THRESHOLDS && !marks.contains(&bound) {
-                marks.extend([bound - 1, bound, bound + 1]);
+            let known = thresholds.entry(carrier).or_default();
+            if known.len() < MAX_THRESHOLDS && !marks.iter().all(|mark| known.contains(mark)) {
+                known.extend(marks);
             }
         }
     }

@@ -5,6 +5,7 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::filters::{self, Fraction};
 use super::floats;
 use crate::l0::analysis::Interval;
 use crate::l0::{Block, Function, Op, Role, Terminator, Value};
@@ -41,7 +42,7 @@ impl Ranges {
         if ty.is_float() { Interval::of(ty) } else { self.of_number(function, value) }
     }
 
-    pub(super) fn of_number(&self, function: &Function, value: Value) -> Interval {
+    fn of_number(&self, function: &Function, value: Value) -> Interval {
         let ty = function[value].ty.scalar;
         match function.as_constant(value) {
             Some(bits) => of_constant(bits, ty),
@@ -68,6 +69,11 @@ impl Ranges {
             }
             (Op::Select, &[condition, x, y]) => {
                 Some(self.given(function, x, condition, true).hull(self.given(function, y, condition, false)))
+            }
+            _ if let Some(exact) = filters::exact(function, inst, |arg| self.of_number(function, arg))
+                && exact.fits(function[inst].ty.scalar) =>
+            {
+                Some(exact)
             }
             _ => Interval::derive(function, inst, |arg| self.of_number(function, arg)),
         }
@@ -196,7 +202,9 @@ impl<'a> RangeWalk<'a> {
         self.ranges.0[inst] = match (data.op, &data.args[..]) {
             (Op::Load(_), _) => self.objects.of(inst).and_then(|id| self.assumed.get(&Carrier::Memory(id)).copied()),
             (Op::Binary(BinaryOp::Sub | BinaryOp::SubWrap), &[a, b])
-                if data.ty.scalar.is_unsigned() && self.is_at_least(a, b) =>
+                if data.ty.scalar.is_unsigned()
+                    && self.is_at_least(a, b)
+                    && Fraction::of(self.function, b).is_none_or(|part| part.whole != a) =>
             {
                 Some(self.of(a).apply(BinaryOp::Sub, self.of(b), data.ty.scalar).meet(Interval::of(data.ty.scalar)))
             }

@@ -39,6 +39,6 @@ fn with_cells_in_memory(step: &Function, choose: impl FnOnce(&Webs, &Facts) -> V
     let mut function = rewrite::move_to_memory(step, &facts, &webs, &in_memory);
     // At once, or the loads for joins that no longer need them would stand in for later ones.
     let cfg = Cfg::new(&function);
-    dce::remove_dead_values(&mut function, &cfg);
+    dce::remove_dead_values(&mut function, &cfg, None);
     function
 }

@@ -15,8 +15,6 @@ const MAX_STATES: i128 = 8;
 const MAX_FLAGS: usize = 3;
 /// More than any chunk has. One check covers a counter for a chunk, if its type holds this many strides.
 const STEPS_AT_ONCE: i128 = 4096;
-/// No count of steps gets this far, or from here to the end of 64 bits.
-pub const FAR_FROM_WRAPPING: i128 = 1 << 62;
 
 #[derive(Clone, Debug)]
 pub enum Recurrence {
@@ -83,26 +81,21 @@ impl Recurrence {
     pub fn closed_form(flat: &FlatStep, cell: CarriedCell, context: &Context) -> Option<Recurrence> {
         let (after, ty) = (&flat.function[cell.after], flat.function[cell.before].ty.scalar);
         let object = Object::cell(cell.address, ty);
-        let assume = |low: i128, high: i128| {
-            context.assumptions.note(&object, Interval::new(low, high).meet(Interval::of(ty)), &context.regions)
-        };
         let initial = context.initial.values(&object, ty).filter(|_| ty.is_integer() && !context.sees_part_of_step)?;
         let &[initial] = &initial[..] else { return None };
         if let (Op::Binary(Add | AddWrap), &[operand, stride]) = (after.op, &after.args[..])
             && let Some(stride) = flat.function.as_constant(stride).filter(|_| operand == cell.before)
             && (!after.can_fault() || ty.holds(ty.to_integer(stride) * STEPS_AT_ONCE))
         {
-            let starts_low = stride == 1 && initial < 1 << 32;
-            if starts_low && ty.size() == 8 {
-                assume(0, FAR_FROM_WRAPPING);
-            }
+            let starts_low = flat.is_whole_step && stride == 1 && initial < 1 << 32;
             return Some(Recurrence::Induction { stride, starts_low });
         }
         Some(match orbit(flat, cell, initial)? {
-            Orbit::Round { modulus, stride } => {
-                assume(0, (modulus - 1).into());
-                Recurrence::Round { modulus, stride }
+            // Another case of the step may have put it off its orbit.
+            Orbit::Round { modulus, .. } if !flat.range(cell.before).is_within(Interval::new(0, modulus - 1)) => {
+                return None;
             }
+            Orbit::Round { modulus, stride } => Recurrence::Round { modulus, stride },
             Orbit::Steady => Recurrence::Steady,
         })
     }

@@ -94,11 +94,11 @@ fn of_scalar_loop(step: &Function, context: &Context) -> f32 {
     let frequencies = Frequencies::new(step, facts.cfg(), facts.loops(), |_| None);
     let in_all =
         |of: &dyn Fn(Block) -> f32| step.blocks.indices().map(|block| frequencies[block] * of(block)).sum::<f32>();
-    let work = in_all(&|block| {
-        let branch = if step[block].terminator.edges().len() > 1 { weights.branch } else { 0.0 };
-        step[block].insts.iter().map(|&inst| cost::work(step, inst)).sum::<f32>() + branch
-    });
+    let work = in_all(&|block| step[block].insts.iter().map(|&inst| cost::work(step, inst)).sum());
+    let is_branch = |block: Block| step[block].terminator.edges().len() > 1;
+    let branches = in_all(&|block| if is_branch(block) { predictions[block].cost(weights) } else { 0.0 });
     let mispredicted = in_all(&|block| predictions[block].misses) * weights.misprediction;
+    let work = work + branches - mispredicted;
     let runs = |block| frequencies[block] > SELDOM;
     let waiting = CriticalPath::new(step, facts.cfg(), runs, |value| Some(cost::latency(step, value))).recurrence;
     ((work + LOOP_WORK) / weights.issue_width).max(waiting) + mispredicted / weights.issue_width

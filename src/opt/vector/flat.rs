@@ -17,6 +17,8 @@ pub struct FlatStep {
     /// The step's number.
     pub number: Value,
     pub cells: Vec<CarriedCell>,
+    /// If not, it is the step for one input or without its first time, and other code changes the state too.
+    pub is_whole_step: bool,
     ranges: Ranges,
 }
 
@@ -29,7 +31,7 @@ pub struct CarriedCell {
 }
 
 impl FlatStep {
-    pub fn new(step: &Function, context: &mut Context) -> Result<FlatStep, Obstacle> {
+    pub fn new(step: &Function, is_whole_step: bool, context: &mut Context) -> Result<FlatStep, Obstacle> {
         if step.blocks.len() > MAX_STEP_SIZE || edit::size(step, step.blocks.indices()) > MAX_STEP_SIZE {
             return Err(Obstacle(Origin::CORE, "a step is too long"));
         }
@@ -71,6 +73,7 @@ impl FlatStep {
         Ok(FlatStep {
             objects: Objects::new(&function, &context.regions),
             number: params[0],
+            is_whole_step,
             cells: function.carried.iter().enumerate().map(cell).collect(),
             ranges: Ranges::new(&function, &facts, context),
             function,

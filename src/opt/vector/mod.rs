@@ -31,8 +31,9 @@ use super::options::Remark;
 use crate::interface::Clock;
 use crate::l0::analysis::Interval;
 use crate::l0::{Function, Origin};
-use crate::scalar::Scalar;
 
+/// No count of steps gets this far, or from here to the end of 64 bits.
+const FAR_FROM_WRAPPING: i128 = 1 << 62;
 pub const MIN_STEPS: u64 = 64;
 
 /// `status wide(io, steps)`: runs whole vectors of steps, and returns `Done` unless it gave up or a step faulted.
@@ -44,16 +45,16 @@ pub struct WideLoop {
     pub cycles: f32,
 }
 
-/// The loops worth having, widest first.
-pub fn loops(step: &Function, abi: &Abi, context: &mut Context) -> Vec<WideLoop> {
+/// The loops worth having, widest first. `is_whole` says that nothing else changes the state.
+pub fn loops(step: &Function, is_whole: bool, abi: &Abi, context: &mut Context) -> Vec<WideLoop> {
     let mut remarks = Vec::new();
     let quiet = quiet::quiet_step(step, context).and_then(|quiet| {
         context.sees_part_of_step = true;
-        let loops = build(&quiet, step, abi, context, &mut remarks);
+        let loops = build(&quiet, step, false, abi, context, &mut remarks);
         context.sees_part_of_step = false;
         loops.ok()
     });
-    let loops = quiet.map_or_else(|| build(step, step, abi, context, &mut remarks), Ok);
+    let loops = quiet.map_or_else(|| build(step, step, is_whole, abi, context, &mut remarks), Ok);
     let loops = loops.unwrap_or_else(|Obstacle(origin, cause)| {
         remarks.push(Remark { origin, message: format!("steps are not vectorised: {cause}") });
         Vec::new()
@@ -66,6 +67,7 @@ pub fn loops(step: &Function, abi: &Abi, context: &mut Context) -> Vec<WideLoop>
 fn build(
     part: &Function,
     step: &Function,
+    is_whole: bool,
     abi: &Abi,
     context: &mut Context,
     remarks: &mut Vec<Remark>,
@@ -73,11 +75,12 @@ fn build(
     if matches!(context.core.clock, Clock::Steps(..MIN_STEPS)) {
         return Err(Obstacle(Origin::CORE, "there are too few"));
     }
-    let flat = FlatStep::new(part, context)?;
+    let flat = FlatStep::new(part, is_whole, context)?;
     let analysis = StepAnalysis::new(&flat, context);
-    if analysis.rings.iter().any(|ring| ring.root == flat.number) {
-        let counter = Object::cell(abi.step_counter, Scalar::U64);
-        context.assumptions.note(&counter, Interval::new(0, classify::FAR_FROM_WRAPPING), &context.regions);
+    for root in analysis.rings.iter().map(|ring| ring.root).filter(|&root| flat.function[root].ty.size() == 8) {
+        let (cell, ty) =
+            (flat.cell_of(root).map_or(abi.step_counter, |cell| flat.cells[cell].address), flat.function[root].ty);
+        context.assumptions.note(&Object::cell(cell, ty.scalar), Interval::new(0, FAR_FROM_WRAPPING), &context.regions);
     }
     let loops = plan_and_generate(&analysis, step, abi, context, remarks);
     // Guesses can fail for every chunk, so they are the last resort.
@@ -94,7 +97,7 @@ fn plan_and_generate(
     context: &mut Context,
     remarks: &mut Vec<Remark>,
 ) -> Result<Vec<WideLoop>, Obstacle> {
-    let (mut loops, mut obstacle) = (Vec::new(), None);
+    let mut loops = Vec::new();
     for cpu in
         context.options.candidates().filter(|cpu| cpu.target().vectors.as_ref().is_some_and(|unit| unit.permutes))
     {
@@ -109,8 +112,10 @@ fn plan_and_generate(
                 let function = context.with_own_frame(|context| generate::function(&plan, abi, context));
                 loops.push(WideLoop { function, min_steps: plan.min_steps(), cycles: plan.cycles });
             }
-            Err(found) => obstacle = obstacle.or(Some(found)),
+            // What does not pay on one processor does not on a lesser.
+            Err(obstacle) if loops.is_empty() => return Err(obstacle),
+            Err(_) => break,
         }
     }
-    obstacle.filter(|_| loops.is_empty()).map_or(Ok(loops), Err)
+    Ok(loops)
 }

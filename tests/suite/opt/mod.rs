@@ -2,6 +2,7 @@
 
 mod pack;
 mod passes;
+mod scalar;
 mod vectors;
 
 use crate::support::Folder;
@@ -40,7 +41,7 @@ fn a_choice_among_many_messages_stays_linear() {
     assert!(longest.is_some_and(|length| length < 200), "{longest:?}");
 }
 
-/// Once the loop is unrolled, the first store to `a` repeats the last one of the turn before, with `b` in between.
+/// Once the loop is unrolled, the first store to `a` repeats the last one of the iteration before, with `b` in between.
 #[test]
 fn a_local_is_written_again_after_another_has_had_its_bytes() {
     let source = "input row(x: i64, i: u8)
@@ -69,9 +70,9 @@ core main { leaves: [add]  pipelines: [main]  steps: per row }";
     assert_eq!(outcome.stdout, "sum\n2014\n");
 }
 
-/// The first turn's assertion fails before the second turn's index does, which is where the vector loop stops.
+/// The first iteration's assertion fails before the second iteration's index does, which is where the vector loop stops.
 #[test]
-fn a_check_that_is_the_same_in_every_turn_is_not_skipped() {
+fn a_check_that_is_the_same_in_every_iteration_is_not_skipped() {
     let source = "input row(a: i64, b: i64)
 const ONE: [u32; 1] = [5]
 leaf look {

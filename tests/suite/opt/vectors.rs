@@ -158,3 +158,12 @@ fn operands_beyond_the_guess_give_exact_products() {
     let outcome = agree(&source, &vec!["1000,0,200\n".to_owned(); ROWS], "steps are vectorised").success();
     assert!(outcome.stdout.lines().skip(1).all(|line| line == ((1000i64 << 30) * 200 * 201).to_string()));
 }
+
+/// The vector loop is made of the step without `initially`, which must still count for what the state can hold.
+#[test]
+fn what_only_the_first_step_writes_is_not_forgotten() {
+    let body = "at = (at + 1) % 8  emit(out(wide[b % 4] + x as i64, at))";
+    let source = program("sum: i64, at: u32", "wide: [i64; 4]  at: u32", body)
+        .replace("    on M", "    initially { for k in 0..4 { wide[k] = 1 << 40 }  at = 4_000_000_001 }\n    on M");
+    agree(&source, &rows(), "").success();
+}

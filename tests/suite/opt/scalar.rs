@@ -1,0 +1,102 @@
+//! Steps that run one at a time: whole programs against `-O0`, and what is proved of large ones.
+
+use super::vectors::{program, rows};
+use crate::support::Folder;
+
+/// Every optimised build gives the records and the state that `-O0` gives.
+fn agree(source: &str, rows: &[String]) {
+    let folder = Folder::new();
+    let run = |options: &[&str]| folder.build(source, options).arg("--state").input(rows.concat()).run().success();
+    let expected = run(&["-O0"]);
+    for options in [&["--no-vectorise"][..], &["-Os"]] {
+        let got = run(options);
+        assert_eq!((&got.stdout, &got.stderr), (&expected.stdout, &expected.stderr), "{options:?}");
+    }
+}
+
+/// The step of a program as a pass leaves it.
+fn after(pass: &str, source: &str) -> String {
+    let folder = Folder::new();
+    folder.write("step.l1", source);
+    let printed = folder.l1c(&["build", "step.l1", "--emit", "obj", "--print-after", pass]).run().success();
+    printed.stdout + &printed.stderr
+}
+
+#[test]
+fn a_median_passes_on_a_nan_from_any_side_and_keeps_opposite_infinities() {
+    let body = "emit(out(max(min(v, one), min(max(v, one), two))))  two = one  one = v";
+    let source = program("middle: f32", "one: f32  two: f32", body);
+    assert!(after("unselect", &source).contains("add.f32"), "no sum looks for the NaN");
+    let mut rows = rows();
+    rows.splice(100..100, ["0,inf,0\n", "0,-inf,0\n", "0,1.5,0\n"].map(String::from));
+    agree(&source, &rows);
+}
+
+#[test]
+fn a_clamp_that_is_taken_for_rare_acts_at_both_ends() {
+    let source = program("y: i32", "", "emit(out(min(max(x * 3, -2001), 1500)))");
+    let rows: Vec<_> = [-1000, -668, -667, -666, 0, 499, 500, 501].map(|x| format!("{x},0,0\n")).into();
+    let outcome = Folder::new().build(&source, &["--no-vectorise"]).input(rows.concat()).run().success();
+    assert_eq!(outcome.stdout, "y\n-2001\n-2001\n-2001\n-1998\n0\n1497\n1500\n1500\n");
+}
+
+/// Old values are used after their cells are assigned, cells change places, and one gets its old value back.
+#[test]
+fn cells_in_memory_keep_their_old_values_for_as_long_as_they_are_needed() {
+    let body = "let old = p
+        if b < 90 { p = q  q = old } else if b < 120 { p = x }
+        let next = r
+        if x > 500 { next = p } else if x < -500 { next = old }
+        if next != r { changes += 1 }
+        r = next
+        let kept = s
+        s = x
+        if b % 3 == 0 { s = kept }
+        emit(out(old, p, q, r, s))";
+    let state = "p: i32 = 1  q: i32 = 2  r: i32  s: i32  changes: u32";
+    agree(&program("old: i32, p: i32, q: i32, r: i32, s: i32", state, body), &rows());
+}
+
+/// A long chain of delays takes more rounds than the analysis has, and there are too many cells to carry.
+#[test]
+fn a_ring_index_is_proved_however_much_else_a_program_holds() {
+    let delays: String = (0..90).map(|n| format!("d{n}: i32  ")).collect();
+    let shifts: String = (1..90).rev().map(|n| format!("d{n} = d{}  ", n - 1)).collect();
+    let body = format!("{shifts} d0 = d0 +% x  ring[at] = d89  at += 1  if at == 10 {{ at = 0 }}  emit(out(ring[at]))");
+    let source = program("x: i32", &format!("{delays} at: u32  ring: [i32; 10]"), &body);
+    assert!(after("expand", &source).contains(" = index "));
+    assert!(!after("predict", &source).contains(" = index "));
+}
+
+#[test]
+fn a_message_that_ends_a_long_search_needs_no_queue() {
+    let source = "input row(key: u32)  output out(slot: u32)
+actor table {
+    state { keys: [u32; 64] }
+    on Find(key: u32) {
+        for probe: u32 in 0..40 {
+            let at = (key +% probe) % 64
+            if keys[at] == 0 { keys[at] = key }
+            if keys[at] == key { forward(report, Found(at))  return }
+        }
+    }
+}
+actor report { on Found(at: u32) { emit(out(at)) } }
+leaf feed { reads row  process { forward(table, Find(row.key)) } }
+pipeline main { feed -> table -> report }
+core main { actors: [table, report]  leaves: [feed]  pipelines: [main]  steps: per row }";
+    assert!(!after("predict", source).contains("_queue["));
+    assert_eq!(
+        Folder::new().build(source, &[]).input("5\n69\n5\n63\n127\n").run().success().stdout,
+        "slot\n5\n6\n5\n63\n0\n"
+    );
+}
+
+/// Each test that fails decides all the later ones, which must not be copied for each of them.
+#[test]
+fn a_run_of_related_tests_is_not_copied_again_and_again() {
+    let tests: String = (0..60).map(|n| format!("let s{n} = 0 as i32  if x > {n} {{ s{n} = 1000 / x }}\n")).collect();
+    let sum: String = (0..60).map(|n| format!(" +% s{n}")).collect();
+    let source = program("x: i32", "", &format!("{tests} emit(out(x{sum}))"));
+    assert!(after("predict", &source).len() < 3 * after("expand", &source).len());
+}
