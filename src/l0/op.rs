@@ -56,7 +56,7 @@ pub enum Op {
     /// stream's; any other stream reads as zeros.
     HasRecord(RegionId),
     /// Any value of its type: what a local holds before it is written. Like a constant it stands in no block, and
-    /// only the optimiser makes it.
+    /// only the optimiser makes it. Canonical code has it only on edges.
     Undefined,
     /// `[value]`: appends a word to a queue, or a value to a closed program's output.
     QueuePush(RegionId),

@@ -104,7 +104,11 @@ pub fn check(subject: Subject, report: &mut Report) -> Option<Flow> {
                 report.add(Invariant::Definitions, Site::Inst(block, value), flaw);
             }
         }
-        if let Some(flaw) = values_used(&data.terminator).find_map(|&arg| flow.flaw(subject, arg, block, u32::MAX)) {
+        let is_passed_undefined =
+            |arg: &Value| function[*arg].op == Op::Undefined && !data.terminator.operands().contains(arg);
+        let is_emitted = subject.core.checkpoint == Checkpoint::Emitted;
+        let mut used = values_used(&data.terminator).filter(|arg| is_emitted || !is_passed_undefined(arg));
+        if let Some(flaw) = used.find_map(|&arg| flow.flaw(subject, arg, block, u32::MAX)) {
             report.add(Invariant::Definitions, Site::Terminator(block), flaw);
         }
     }
