@@ -220,7 +220,10 @@ impl Checker<'_> {
     }
 
     pub(super) fn finish_place(&mut self, place: OpenPlace) -> Place {
-        Place { root: place.root, projections: self.program.projections.collect(place.projections) }
+        if place.projections.is_empty() {
+            return place.root.into();
+        }
+        Place { root: place.root, projections: self.program.projections.collect(place.projections.iter().copied()) }
     }
 
     pub(super) fn load(&mut self, place: OpenPlace, span: Span) -> Operand {

@@ -30,7 +30,7 @@ impl Checker<'_> {
 
     pub(super) fn warn_of_unused(&mut self, noun: &str, span: Span) {
         let name = self.text(span);
-        if !name.starts_with('_') {
+        if !name.starts_with('_') && self.warnings.len() < MAX_DIAGNOSTICS {
             let warning = Diagnostic::warning("unused", span, format!("the {noun} `{name}` is never used"));
             self.warn(
                 warning.help(format!("remove it, or call it `_{name}` to keep it")).fix(Span::at(span.start), "_"),
@@ -93,6 +93,7 @@ impl Checker<'_> {
             unused.extend(unread.map(|(field, _)| ("state field", field.declaration.span)));
         }
         unused.retain(|&(_, span)| !self.text(span).starts_with('_'));
+        unused.truncate(MAX_DIAGNOSTICS);
         unused
     }
 
