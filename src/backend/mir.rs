@@ -118,8 +118,9 @@ pub enum Kind<I: Isa> {
     Bind(Binding),
     /// Defines the function's parameters.
     Entry,
-    /// Defines a value that nothing will read, as whatever its register holds.
-    Undefined,
+    /// Makes a constant that its block passes on, right in the register or slot of the parameter, or leaves whatever is
+    /// there. These come just before the `Jump`, and after the moves of the edge.
+    Argument(Option<u64>),
     Jump,
     /// Takes the first successor if the condition holds.
     Branch(I::Condition),
@@ -218,6 +219,13 @@ impl<I: Isa> Function<I> {
             block.insts = start as u32..count as u32;
         }
         self.insts.truncate(count);
+    }
+
+    /// Where the moves on a block's only edge go.
+    pub fn edge_position(&self, block: usize) -> u32 {
+        let insts = &self.blocks[block].insts;
+        let earlier = self.insts[insts.start as usize..insts.end as usize - 1].iter().rev();
+        insts.end - 1 - earlier.take_while(|inst| matches!(inst.kind, Kind::Argument(_))).count() as u32
     }
 
     pub fn params(&self, block: usize) -> &[VReg] {

@@ -39,6 +39,10 @@ pub enum Form {
     },
     /// Runs the instruction, a store, for each multiple of its width from its negative index up to 0.
     Repeat,
+    /// Extends `rax` into `rdx`, and runs the instruction.
+    Divide {
+        is_signed: bool,
+    },
     CpuLevel,
 }
 
@@ -93,6 +97,6 @@ impl Isa for X64 {
     }
 
     fn is_one_instruction(template: &Template) -> bool {
-        !matches!(template.form, Form::Repeat | Form::CpuLevel)
+        !matches!(template.form, Form::Repeat | Form::Divide { .. } | Form::CpuLevel)
     }
 }

@@ -99,7 +99,9 @@ impl<I: Isa> Walk<'_, I> {
         let (before, after) = (self.at_start(header), self.at_end(latch));
         let mut carried = self.function.params(header).iter().zip(self.function.args(latch));
         let is_settled = invariants(before) == invariants(after)
-            && carried.all(|(&param, &arg)| find(before, param).is_some() == find(after, arg).is_some());
+            && carried.all(|(&param, &arg)| {
+                self.liveness.is_made_in_place(arg) || find(before, param).is_some() == find(after, arg).is_some()
+            });
         (!is_settled).then_some(latch)
     }
 
@@ -145,10 +147,11 @@ impl<I: Isa> Walk<'_, I> {
         let (mut balance, mut is_saved) = (0.0, true);
         for &way in ways {
             let (data, held) = (&self.function.blocks[way], find(self.at_end(way), passed(way)));
-            is_saved &= held.is_none_or(|held| self.is_saved(held));
+            let is_anywhere = held.is_none() && self.liveness.is_made_in_place(passed(way));
+            is_saved &= !is_anywhere && held.is_none_or(|held| self.is_saved(held));
             balance += match held {
                 Some(_) => data.frequency,
-                None if data.is_cold => 0.0,
+                None if data.is_cold || is_anywhere => 0.0,
                 None => -RELOAD_WEIGHT * data.frequency,
             };
         }
@@ -166,11 +169,13 @@ impl<I: Isa> Walk<'_, I> {
             }
             let is_saved =
                 !is_header && arrival == Some(true) && ways.iter().all(|&way| self.share_slot(passed(way), value));
-            let there = find(self.at_end(model), passed(model)).map(|held| held.register);
+            let held = |&way: &usize| find(self.at_end(way), passed(way)).map(|held| held.register);
+            let is_anywhere = self.liveness.is_made_in_place(passed(model));
+            let there = if is_anywhere { ways.iter().find_map(held) } else { held(&model) };
             let choices = [self.hints.of(value).filter(|_| there.is_some() && !wants_all), there];
             match choices.into_iter().flatten().find(|&register| !self.file.occupied.contains(register)) {
                 Some(register) => self.file.put(Held { value, register, is_saved }),
-                None if there.is_some() || wants_all => homeless.push(value),
+                None if there.is_some() || is_anywhere || wants_all => homeless.push(value),
                 None => {}
             }
         }

@@ -5,6 +5,7 @@ use regalloc2::{Block, Edit, Inst, InstRange, MachineEnv, Operand, OperandConstr
 use regalloc2::{PRegSet, RegClass, VReg};
 
 use super::assignment::Assignment;
+use super::slots::shared_slot;
 use crate::backend::mir::{Function, Isa, Kind, indices};
 
 pub fn check<I: Isa>(function: &Function<I>, assignment: &Assignment) -> Result<(), String> {
@@ -12,7 +13,11 @@ pub fn check<I: Isa>(function: &Function<I>, assignment: &Assignment) -> Result<
     output.edits.extend(assignment.moves.iter().map(|step| (step.at, Edit::Move { from: step.from, to: step.to })));
     for inst in &function.insts {
         output.inst_alloc_offsets.push(output.allocs.len() as u32);
-        output.allocs.extend(&assignment.places(inst)[..function.real_operands(inst).len()]);
+        match (inst.kind, assignment.places(inst)) {
+            // A constant for a parameter that nothing uses goes nowhere.
+            (Kind::Argument(_), [place]) if place.is_none() => output.allocs.push(shared_slot(assignment.spill_words)),
+            (_, places) => output.allocs.extend(&places[..function.real_operands(inst).len()]),
+        }
     }
     let environment = MachineEnv {
         preferred_regs_by_class: Default::default(),

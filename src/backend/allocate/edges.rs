@@ -21,16 +21,21 @@ struct Transfer {
 
 impl<I: Isa> Walk<'_, I> {
     pub fn finish(mut self) -> Assignment {
-        let mut transfers = Vec::new();
-        (0..self.function.blocks.len()).for_each(|block| self.transfers(block, &mut transfers));
+        let (mut transfers, mut constants) = (Vec::new(), Vec::new());
+        (0..self.function.blocks.len()).for_each(|block| self.transfers(block, &mut transfers, &mut constants));
         let mut moves: Vec<Move> = self.spilled_early.iter().filter_map(|&value| self.early_spill(value)).collect();
         moves.sort_unstable_by_key(|step| (step.at, step.to));
         moves.append(&mut self.out.moves);
         let mut places = std::mem::take(&mut self.out.places);
+        constants.iter().for_each(|&(operand, place)| places[operand] = place);
 
         let ends =
             moves.iter().map(|step| (step.from, step.to)).chain(transfers.iter().map(|step| (step.from, step.to)));
-        let spilled: Vec<VReg> = ends.flat_map(|(from, to)| [from, to]).filter_map(owner).collect();
+        let spilled: Vec<VReg> = ends
+            .flat_map(|(from, to)| [from, to])
+            .chain(constants.iter().map(|&(_, place)| place))
+            .filter_map(owner)
+            .collect();
         let slots = if spilled.is_empty() {
             Slots::default()
         } else {
@@ -67,8 +72,9 @@ impl<I: Isa> Walk<'_, I> {
         Some(Move { at, from, to: slot_of(value) })
     }
 
-    /// What makes the registers at the end of a block those that its only successor begins with.
-    fn transfers(&self, block: usize, transfers: &mut Vec<Transfer>) {
+    /// What makes the registers at the end of a block those that its only successor begins with. `constants`
+    /// gets the operand of each [`Kind::Argument`](crate::backend::mir::Kind::Argument), with its place.
+    fn transfers(&self, block: usize, transfers: &mut Vec<Transfer>, constants: &mut Vec<(usize, Allocation)>) {
         let &[target] = &self.function.blocks[block].successors[..] else { return };
         let (target, before) = (target.index(), self.at_end(block));
         let after = self.at_start(target);
@@ -79,7 +85,13 @@ impl<I: Isa> Walk<'_, I> {
             }
         };
         for (&arg, &param) in self.function.args(block).iter().zip(self.function.params(target)) {
-            if self.liveness.lifetime(param).is_used() {
+            if !self.liveness.lifetime(param).is_used() {
+                continue;
+            }
+            if self.liveness.is_made_in_place(arg) {
+                let inst = &self.function.insts[self.liveness.lifetime(arg).start() as usize];
+                constants.push((inst.first_operand as usize, place(after, param)));
+            } else {
                 let is_there = find(after, param).is_none()
                     && find(before, arg).is_some_and(|held| self.is_saved(held))
                     && self.share_slot(arg, param);
@@ -167,7 +179,7 @@ impl<I: Isa> Sequencer<'_, I> {
     }
 
     fn copy(&mut self, step: Transfer, taken: RegisterSet) {
-        let at = ProgPoint::before(Inst(self.walk.function.blocks[step.block].insts.end - 1));
+        let at = ProgPoint::before(Inst(self.walk.function.edge_position(step.block)));
         let Transfer { from, to, class, .. } = step;
         let path: &[_] = if from.is_reg() || to.is_reg() {
             &[(from, to)]

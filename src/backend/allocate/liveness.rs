@@ -185,6 +185,12 @@ impl<'a, I: Isa> Liveness<'a, I> {
         &self.lifetimes[value.vreg()]
     }
 
+    /// Whether a value is a [`Kind::Argument`], which has no place until its edge gives it one.
+    pub fn is_made_in_place(&self, value: VReg) -> bool {
+        let lifetime = self.lifetime(value);
+        !lifetime.is_parameter() && matches!(self.function.insts[lifetime.start() as usize].kind, Kind::Argument(_))
+    }
+
     /// Where a value is alive, in order.
     pub fn live_ranges(&self, value: VReg) -> &[Range<Point>] {
         let lifetime = self.lifetime(value);

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use regalloc2::{Allocation, Inst, Operand, OperandConstraint, OperandKind, PReg, ProgPoint, VReg};
+use regalloc2::{Allocation, Inst, Operand, OperandConstraint, OperandKind, OperandPos, PReg, ProgPoint, VReg};
 use rustc_hash::FxHashSet;
 
 use super::assignment::{Assignment, Move};
@@ -112,19 +112,10 @@ impl<'a, I: Isa> Walk<'a, I> {
         }
         let hinted = self.hints.of(value).map_or(RegisterSet::NONE, RegisterSet::of);
         let (plain, cheap) = (free - I::CALLEE_SAVED - self.promised, (free - I::CALLEE_SAVED) | self.paid_for);
-        // Every call would pay for saving a register that only a rare arm needs.
-        let data = &self.function.blocks[self.block];
-        if data.is_cold && data.in_loop.is_none() && self.can_evict(value) {
-            free = free & cheap;
-        }
         let choices = [hinted, near - self.promised, plain, cheap - self.promised, cheap, free];
         let register = choices.into_iter().map(|choice| choice & free).find(|choice| !choice.is_empty())?.first()?;
         self.paid_for |= RegisterSet::of(register);
         Some(register)
-    }
-
-    fn can_evict(&self, value: VReg) -> bool {
-        !((self.file.occupied & RegisterSet::of_class(value.class())) - self.locked).is_empty()
     }
 
     /// The unclaimed register of a value's class whose content is needed last.
@@ -199,6 +190,9 @@ impl<'a, I: Isa> Walk<'a, I> {
             for (index, value) in (first..).zip(operands.iter().map(|operand| operand.vreg())) {
                 self.out.places[index] = if self.lives_on(value) { self.place(value) } else { Allocation::none() };
             }
+            return;
+        }
+        if let Kind::Argument(_) = inst.kind {
             return;
         }
         self.locked = RegisterSet::NONE;
@@ -317,19 +311,23 @@ impl<'a, I: Isa> Walk<'a, I> {
                 _ => None,
             })
         };
+        // A late operand is read after the results have been written.
+        let is_late =
+            |value| operands.iter().any(|it| it.vreg() == value && is_use(it) && it.pos() == OperandPos::Late);
+        let must_last = |this: &Self, value| this.lives_on(value) || is_late(value);
         let named: RegisterSet = fixed().map(|(_, register)| register).collect();
         destroyed |= fixed().filter(|(operand, _)| !is_use(operand)).map(|(_, register)| register).collect();
         for (operand, register) in fixed().filter(|(operand, _)| is_use(operand)) {
             if self.file.home(operand.vreg()) != Some(register) {
                 if let Some(held) = self.file.content(register) {
-                    self.vacate(held, if self.lives_on(held.value) { named | destroyed } else { named });
+                    self.vacate(held, if must_last(self, held.value) { named | destroyed } else { named });
                 }
                 self.copy(self.place(operand.vreg()), Allocation::reg(register));
             }
             self.locked |= RegisterSet::of(register);
         }
         for register in (destroyed & self.file.occupied).iter() {
-            if let Some(held) = self.file.content(register).filter(|held| self.lives_on(held.value)) {
+            if let Some(held) = self.file.content(register).filter(|held| must_last(self, held.value)) {
                 self.vacate(held, destroyed);
             }
         }

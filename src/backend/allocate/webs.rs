@@ -31,7 +31,10 @@ impl Webs {
             for (block, data) in function.blocks.iter().enumerate().filter(|(_, data)| !data.args.is_empty()) {
                 for (&arg, &param) in function.args(block).iter().zip(function.params(data.successors[0].index())) {
                     let is_passed_on = liveness.lifetime(arg).is_parameter() && !data.is_cold;
-                    if is_passed_on == is_first_round && liveness.lifetime(param).is_used() {
+                    if is_passed_on == is_first_round
+                        && liveness.lifetime(param).is_used()
+                        && !liveness.is_made_in_place(arg)
+                    {
                         let webs = [arg, param].map(|value| this.web_for(value, liveness));
                         this.join(webs);
                     }

@@ -41,6 +41,18 @@ pub trait Encode: Isa {
 
     fn load_constant(asm: &mut Assembler<Self>, to: PReg, bits: u64);
 
+    /// Gives a general register or its spill slot these bits. No flags are live.
+    fn set(asm: &mut Assembler<Self>, to: Destination, bits: u64) {
+        match to {
+            Destination::Register(register) => Self::load_constant(asm, register, bits),
+            Destination::Slot(offset) => {
+                for half in [0, 4] {
+                    Self::store_u32(asm, (bits >> (8 * half)) as u32, (Self::CONVENTION.stack_pointer, offset + half));
+                }
+            }
+        }
+    }
+
     /// Both registers may be the stack pointer.
     fn add_immediate(asm: &mut Assembler<Self>, to: PReg, from: PReg, addend: i32);
 
@@ -56,6 +68,13 @@ pub trait Encode: Isa {
 
     /// The routines that come from no L0.
     fn support_routines() -> Vec<(Support, code::Function)>;
+}
+
+/// A register, or the spill slot at this offset from the stack pointer.
+#[derive(Clone, Copy)]
+pub enum Destination {
+    Register(PReg),
+    Slot(i32),
 }
 
 /// Where the operands of an instruction have been put.

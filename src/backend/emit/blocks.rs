@@ -2,7 +2,7 @@
 
 use regalloc2::{PReg, ProgPoint};
 
-use super::assembler::{Assembler, CACHE_LINE, Jump, Label};
+use super::assembler::{Assembler, CACHE_LINE, Destination, Jump, Label, Operands};
 use super::cells::{self, Trail};
 use super::fault::{self, Faults};
 use super::frame::{Frame, Prologue};
@@ -169,7 +169,14 @@ impl<I: Prologue> Emitter<'_, I> {
                 let floats = function.uses(inst).filter(|value| value.class() != GENERAL).count();
                 self.out.asm.call(callee, floats);
             }
-            Kind::Bind(_) | Kind::Entry | Kind::Undefined => {}
+            Kind::Argument(Some(bits)) => {
+                let place = self.out.assignment.places(inst)[0];
+                let slot = || place.as_stack().map(|slot| Destination::Slot(Operands::slot_offset(slot)));
+                if let Some(to) = place.as_reg().map(Destination::Register).or_else(slot) {
+                    I::set(&mut self.out.asm, to, bits);
+                }
+            }
+            Kind::Bind(_) | Kind::Entry | Kind::Argument(None) => {}
             Kind::Jump if self.copied_tail(block, next).is_some() => {}
             Kind::Jump => self.go_to(successor(0), next),
             Kind::Branch(condition) => {

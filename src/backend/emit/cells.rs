@@ -207,6 +207,9 @@ impl<I: Isa> Tracker<'_, I> {
         let mut changed = RegisterSet::NONE;
         for inst in &self.function.insts[indices(&body)] {
             changed |= self.overwritten(inst);
+            if let (Kind::Argument(_), &[place]) = (inst.kind, self.assignment.places(inst)) {
+                cells.iter_mut().for_each(|cell| cell.holding = cell.holding.without_place(place));
+            }
             if let Some((address, _)) = self.bound_cell(inst) {
                 cells.retain(|cell| cell.address != address);
             }
@@ -246,6 +249,10 @@ impl<I: Isa> Tracker<'_, I> {
             Kind::Bind(binding) => self.bind(inst, binding, written.start),
             Kind::Return | Kind::TailCall(_) => self.change(at_once, |_| None),
             Kind::Trap(_) => self.stub(index, inst),
+            Kind::Argument(_) => {
+                let place = self.assignment.places(inst)[0];
+                self.change(at_once, |cell| Some(cell.holding.without_place(place)));
+            }
             kind => {
                 let lost = self.overwritten(inst) & self.watched;
                 self.overwritten.clear();

@@ -3,6 +3,8 @@
 //! From the stack pointer up it holds the spill slots, the local regions and the saved registers. It is made only on
 //! the paths that need it (shrink-wrapping), so an early exit pays nothing for the rest of its function.
 
+use std::collections::BTreeSet;
+
 use regalloc2::{Allocation, PReg};
 
 use super::assembler::{Assembler, Encode};
@@ -13,6 +15,8 @@ use crate::code::Unwind;
 use crate::target::OptLevel;
 
 const PAGE: i32 = 4096;
+/// A frame that would be made in more places than this is made once, before they part.
+const MAX_PROLOGUES: usize = 2;
 
 /// The part of a target's prologue and epilogue that is its own. Both tell the unwinder of every step.
 pub trait Prologue: Encode {
@@ -91,10 +95,13 @@ impl Frame {
     ) -> Frame {
         let Needs { used, has_calls, mut is_framed } = Needs::of(function, assignment, level);
         close(function, tails, &mut is_framed);
-        let is_made_in = function.blocks.iter().zip(&is_framed);
-        let is_made_in = is_made_in
-            .map(|(block, &own)| own && block.predecessors.iter().all(|from| !is_framed[from.index()]))
-            .collect();
+        let mut is_made_in = entrances(function, &is_framed);
+        let makers = || (0..is_made_in.len()).filter(|&block| is_made_in[block]);
+        if makers().count() > MAX_PROLOGUES {
+            is_framed[common_dominator(function, makers())] = true;
+            close(function, tails, &mut is_framed);
+            is_made_in = entrances(function, &is_framed);
+        }
 
         let (convention, slots) = (I::CONVENTION, 8 * assignment.spill_words);
         let is_aligned = function.widest > STACK_ALIGNMENT && (function.has_wide_locals || slots >= function.widest);
@@ -205,6 +212,24 @@ impl Frame {
         depart(asm);
         asm.unwind(Unwind::RestoreState);
     }
+}
+
+/// For each block, whether it is the first on its paths to have the frame.
+fn entrances<I: Isa>(function: &Function<I>, is_framed: &[bool]) -> Vec<bool> {
+    let blocks = function.blocks.iter().zip(is_framed);
+    blocks.map(|(block, &own)| own && block.predecessors.iter().all(|from| !is_framed[from.index()])).collect()
+}
+
+/// The last block that every path to any of these passes.
+fn common_dominator<I: Isa>(function: &Function<I>, blocks: impl Iterator<Item = usize>) -> usize {
+    let mut frontier: BTreeSet<usize> = blocks.collect();
+    while let Some(last) = frontier.pop_last() {
+        if frontier.is_empty() {
+            return last;
+        }
+        frontier.extend(function.blocks[last].predecessors.iter().map(|from| from.index()).filter(|&from| from < last));
+    }
+    0
 }
 
 /// Frames more blocks, until the frame lasts to the end once it is made, and is made for all ways into a block or for

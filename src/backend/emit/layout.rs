@@ -20,7 +20,8 @@ impl BlockOrder {
         assignment.moves.iter().for_each(|step| has_moves[step.at.inst().index()] = true);
         let is_empty = |block: usize| {
             let is_idle = |inst: usize| {
-                !has_moves[inst] && matches!(function.insts[inst].kind, Kind::Jump | Kind::Bind(_) | Kind::Undefined)
+                !has_moves[inst]
+                    && matches!(function.insts[inst].kind, Kind::Jump | Kind::Bind(_) | Kind::Argument(None))
             };
             indices(&blocks[block].insts).all(is_idle)
                 && !frame.is_made_in[block]

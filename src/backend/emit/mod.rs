@@ -11,7 +11,7 @@ mod scopes;
 mod tails;
 mod writer;
 
-pub use assembler::{Assembler, Encode, Jump, Label, Operands};
+pub use assembler::{Assembler, Destination, Encode, Jump, Label, Operands};
 pub(super) use blocks::emit;
 pub use frame::{Frame, Prologue};
 pub(super) use scopes::ScopeIndex;

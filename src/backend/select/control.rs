@@ -1,13 +1,13 @@
 //! Branches, calls and the ways out of a function.
 
 use regalloc2::{Operand, PReg, VReg};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::plan::{End, alternatives};
 use super::selector::{Select, Selector};
 use crate::backend::mir::{Kind, Site, Trap, exit_operands};
 use crate::code::Symbol;
-use crate::l0::{Block, Op, Terminator, Type, Value};
+use crate::l0::{Block, Edge, Op, Terminator, Type, Value};
 use crate::scalar::Fault;
 
 impl<I: Select> Selector<'_, I> {
@@ -15,10 +15,7 @@ impl<I: Select> Selector<'_, I> {
         let terminator = &self.function[self.at.block].terminator;
         match end {
             End::Edge(edge) => {
-                let edge = &terminator.edges()[edge];
-                let params = &self.function[edge.target].params;
-                let args: SmallVec<[VReg; 8]> =
-                    edge.args.iter().zip(params).map(|(&arg, &param)| self.block_argument(arg, param)).collect();
+                let args = self.block_arguments(&terminator.edges()[edge]);
                 self.out.blocks[self.at.piece].args = self.list(&args);
                 self.append(Kind::Jump);
             }
@@ -37,13 +34,27 @@ impl<I: Select> Selector<'_, I> {
         }
     }
 
-    fn block_argument(&mut self, arg: Value, param: Value) -> VReg {
-        if self.inst(arg).op != Op::Undefined {
-            return I::block_argument(self, arg, param);
+    fn block_arguments(&mut self, edge: &Edge) -> SmallVec<[VReg; 8]> {
+        let function = self.function;
+        let made_in_place = |arg: Value| match function[arg].op {
+            Op::Undefined => Some(None),
+            Op::Const(bits) => I::register_image(function[arg].ty, bits).map(Some),
+            _ => None,
+        };
+        let mut registers = smallvec![VReg::invalid(); edge.args.len()];
+        for ((&arg, &param), register) in edge.args.iter().zip(&function[edge.target].params).zip(&mut registers) {
+            if made_in_place(arg).is_none() {
+                *register = I::block_argument(self, arg, param);
+            }
         }
-        let (anything, _) = self.write(self.class(self.ty(arg)));
-        self.append(Kind::Undefined);
-        anything
+        for (&arg, register) in edge.args.iter().zip(&mut registers) {
+            if let Some(bits) = made_in_place(arg) {
+                *register = self.fresh(self.class(self.ty(arg)));
+                self.operand(Operand::any_def(*register));
+                self.append(Kind::Argument(bits));
+            }
+        }
+        registers
     }
 
     /// The condition under which a bool has that outcome.

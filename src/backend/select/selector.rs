@@ -21,6 +21,12 @@ pub trait Select: Isa {
 
     fn constant(selector: &mut Selector<Self>, ty: Type, bits: Bits) -> VReg;
 
+    /// All 64 bits of the general register that holds a constant, if one would. A block's parameter then gets them by
+    /// [`Encode::set`](crate::backend::emit::Encode::set), without a register on the way.
+    fn register_image(_: Type, _: Bits) -> Option<u64> {
+        None
+    }
+
     fn follow_recipe(selector: &mut Selector<Self>, recipe: Self::Recipe, result: VReg);
 
     /// Computes a value that is no call, parameter or constant.

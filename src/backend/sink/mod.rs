@@ -27,6 +27,8 @@ const MAX_CANDIDATES: usize = 4;
 /// A block that runs less than this share of another's runs is conditional, and below the second it is rare.
 const CONDITIONAL: f32 = 0.9;
 const RARE: f32 = 0.1;
+/// A slow operation goes to any block that can be passed by.
+const NOT_ALWAYS: f32 = 0.999;
 
 /// A function with its instructions in their new places. One that has moved is a copy, with the origin of its user.
 pub struct Sunk {
@@ -137,6 +139,11 @@ fn mobility(function: &Function, inst: &Inst, writes: &NextWrites) -> Option<u32
         Op::Imm | Op::CpuLevel => None,
         _ => inst.args.iter().all(|&arg| !function[arg].ty.is_vector()).then_some(NEVER),
     }
+}
+
+fn is_slow(inst: &Inst) -> bool {
+    use BinaryOp::{Div, Quotient, Remainder};
+    matches!(inst.op, Op::Binary(Div | Quotient | Remainder) | Op::Unary(UnaryOp::Sqrt))
 }
 
 impl Sinker<'_> {
@@ -262,7 +269,8 @@ impl Sinker<'_> {
         let dominates_all = |&block: &Block| uses.iter().all(|used| self.flow.dominators.dominates(block, used.block));
         let common = uses.first().and_then(|first| self.climb(first.block).find(dominates_all)).unwrap_or(home);
         let block = self.nearest_block(home, common, limit, false);
-        let is_conditional = || self.flow.frequencies[block] < CONDITIONAL * self.flow.frequencies[home];
+        let share = if is_slow(&self.out.function[value]) { NOT_ALWAYS } else { CONDITIONAL };
+        let is_conditional = || self.flow.frequencies[block] < share * self.flow.frequencies[home];
         if block != home && (is_conditional() || self.frees_register(value)) { block } else { home }
     }
 
@@ -270,11 +278,7 @@ impl Sinker<'_> {
     fn frees_register(&self, value: Value) -> bool {
         let (function, inst) = (&self.out.function, &self.out.function[value]);
         let is_held = |&&arg: &&Value| function.as_constant(arg).is_none() && !self.is_reloadable(arg);
-        let is_slow = matches!(
-            inst.op,
-            Op::Binary(BinaryOp::Div | BinaryOp::Quotient | BinaryOp::Remainder) | Op::Unary(UnaryOp::Sqrt)
-        );
-        !is_slow && inst.args.iter().filter(is_held).count() <= usize::from(!inst.ty.scalar.is_float())
+        !is_slow(inst) && inst.args.iter().filter(is_held).count() <= usize::from(!inst.ty.scalar.is_float())
     }
 
     fn copy(&mut self, value: Value, block: Block, used: Use, is_condition: bool) -> Value {

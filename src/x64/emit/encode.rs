@@ -4,11 +4,11 @@ use regalloc2::PReg;
 
 use super::moves::{Assembler, at};
 use super::support;
-use crate::backend::emit::{Encode, Jump, Operands};
+use crate::backend::emit::{Destination, Encode, Jump, Operands};
 use crate::backend::mir::OperandIndex;
 use crate::code::{self, Support, Symbol};
-use crate::x64::isa::integer::{Alu, LEA, MOV, MOV_STORE, MOV_STORE_IMMEDIATE, RET, TEST};
-use crate::x64::isa::register::{GENERAL, MASK, RAX, RSP, VECTOR};
+use crate::x64::isa::integer::{Alu, CDQ, LEA, MOV, MOV_STORE, MOV_STORE_IMMEDIATE, RET, TEST};
+use crate::x64::isa::register::{GENERAL, MASK, RAX, RDX, RSP, VECTOR};
 use crate::x64::isa::vector::{KMOV, KMOV_STORE, MOVAPS, vector_load, vector_store};
 use crate::x64::isa::{self, Base, Condition, Instruction, Memory, Rm, Size};
 use crate::x64::machine::{Form, Template, X64};
@@ -45,6 +45,14 @@ impl Encode for X64 {
                 let width = store.operation.size.bytes() as i32;
                 asm.unary(Alu::Add.immediate().at(Size::Qword).imm(width), operands.register(0));
                 asm.branch(Condition::NOT_EQUAL, again);
+            }
+            Form::Divide { is_signed } => {
+                if is_signed {
+                    asm.unary(CDQ.at(template.instruction.operation.size), Rm::None);
+                } else {
+                    asm.clear(RDX);
+                }
+                asm.put(instruction());
             }
             Form::CpuLevel => {
                 let (word, known) = (Memory::at(Base::Symbol(Symbol::CpuLevel), 0), asm.label());
@@ -116,6 +124,20 @@ impl Encode for X64 {
 
     fn load_constant(asm: &mut Assembler, to: PReg, bits: u64) {
         asm.constant(to, bits);
+    }
+
+    fn set(asm: &mut Assembler, to: Destination, bits: u64) {
+        match (to, i32::try_from(bits as i64)) {
+            (Destination::Register(register), Ok(0)) => asm.clear(register),
+            (Destination::Register(register), _) => asm.constant(register, bits),
+            (Destination::Slot(offset), Ok(short)) => {
+                asm.unary(MOV_STORE_IMMEDIATE.at(Size::Qword).imm(short), at(RSP, offset))
+            }
+            (Destination::Slot(offset), Err(_)) => {
+                Self::store_u32(asm, bits as u32, (RSP, offset));
+                Self::store_u32(asm, (bits >> 32) as u32, (RSP, offset + 4));
+            }
+        }
     }
 
     fn add_immediate(asm: &mut Assembler, to: PReg, from: PReg, addend: i32) {

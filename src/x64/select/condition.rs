@@ -2,12 +2,13 @@
 
 use regalloc2::VReg;
 
-use super::forms::{Masking, Selector};
+use super::forms::{Masking, RegOrMem, Selector};
 use crate::l0::{Op, Value};
 use crate::scalar::{BinaryOp, Comparison, Scalar};
-use crate::x64::isa::integer::{Alu, Shift, TEST, TEST_IMMEDIATE, cmov, set};
+use crate::x64::isa::integer::{Alu, NEG, Shift, TEST, TEST_IMMEDIATE, cmov, set};
+use crate::x64::isa::register::GENERAL;
 use crate::x64::isa::vector::UCOMIS;
-use crate::x64::isa::{Condition, Size};
+use crate::x64::isa::{Condition, Instruction, Rm, Size};
 use crate::x64::machine::Form;
 
 fn integer_condition(comparison: Comparison, signed: bool) -> Condition {
@@ -50,6 +51,12 @@ impl Selector<'_> {
         let size = Size::of(self.ty(value).size());
         if let Some((a, b)) = self.fold(value, Op::Binary(BinaryOp::And)) {
             let (a, b) = self.commuted(a, b);
+            if let Some(bits) = self.immediate(b).filter(|_| size != Size::Word)
+                && let Some(memory) = self.folded_load(a)
+            {
+                self.consume(Form::Compare, TEST_IMMEDIATE.at(size).imm(bits), None, memory);
+                return Condition::NOT_EQUAL;
+            }
             let first = self.low_bits(a);
             match self.immediate(b) {
                 Some(bits @ 0..128) => {
@@ -128,12 +135,20 @@ impl Selector<'_> {
         let first = self.register(a);
         let second =
             if may_load || self.constant(b).is_some() { self.float_source(b) } else { self.register(b).into() };
-        self.consume(Form::Compare, UCOMIS.of(self.ty(a).size()).at(Size::Dword), Some(first), second);
+        let operation = UCOMIS.of(self.ty(a).size()).at(Size::Dword);
+        let (reg, rm) = (self.read(first), self.read_vector_rm(operation, second));
+        self.push(Form::Compare, Instruction::new(operation, Some(reg), rm));
         condition
     }
 
-    /// A comparison, or its negation, as 0 or 1. `setcc` writes only a byte, so the register is cleared first.
-    pub(super) fn materialise(&mut self, value: Value, negated: bool) -> VReg {
+    /// A comparison, or its negation, as 0 or 1. `setcc` writes only a byte, so for a `whole` register that is cleared first.
+    pub(super) fn materialise(&mut self, value: Value, negated: bool, whole: bool) -> VReg {
+        if !whole {
+            let condition = self.compare(value).negated_if(negated);
+            let (result, byte) = self.write(GENERAL);
+            self.push(Form::Plain, Instruction::new(set(condition).at(Size::Dword), None, Rm::Register(byte)));
+            return result;
+        }
         let zero = self.integer_constant(0);
         let condition = self.compare(value).negated_if(negated);
         self.modify(set(condition).at(Size::Dword), zero)
@@ -162,7 +177,7 @@ impl Selector<'_> {
         let power = |value| self.constant(value).filter(|bits| bits.is_power_of_two()).map(u64::ilog2);
         for (one, zero, negated) in [(a, b, false), (b, a, true)] {
             if let (Some(count), Some(0), Some(_)) = (power(one), self.constant(zero), self.comparison(condition)) {
-                let bit = self.materialise(condition, negated);
+                let bit = self.materialise(condition, negated, true);
                 return if count == 0 {
                     bit
                 } else {
@@ -187,19 +202,42 @@ impl Selector<'_> {
         }
     }
 
-    fn cmov_source(&mut self, select: Value, value: Value) -> VReg {
-        self.loop_constant(value).unwrap_or_else(|| self.operand_of(select, value))
+    fn cmov_source(&mut self, select: Value, value: Value) -> RegOrMem {
+        self.constant_source(value).unwrap_or_else(|| self.operand_of(select, value).into())
     }
 
     pub(super) fn min_or_max(&mut self, op: BinaryOp, scalar: Scalar, a: Value, b: Value) -> VReg {
+        let negates = |a, b| {
+            self.fold(b, Op::Binary(BinaryOp::SubWrap))
+                .is_some_and(|(zero, x)| x == a && self.constant(zero) == Some(0))
+        };
+        if let Some((a, _)) = [(a, b), (b, a)].into_iter().find(|&(a, b)| negates(a, b))
+            && op == BinaryOp::Max
+            && matches!(scalar, Scalar::I32 | Scalar::I64)
+        {
+            let (size, operand) = (self.register_size(a), self.register(a));
+            let negative = self.modify(NEG.at(size), operand);
+            return self.combine(cmov(Condition::LESS).at(size), negative, operand);
+        }
         let (a, b) = self.commuted(a, b);
-        let (a, b) = if self.constant(b).is_some() && !self.dies_here(a) { (b, a) } else { (a, b) };
         let (size, first) = (self.register_size(a), self.register(a));
-        let second = self.loop_constant(b).unwrap_or_else(|| self.register(b));
+        let second = self.constant_source(b).unwrap_or_else(|| self.register(b).into());
         // In one order, so that the least and the greatest of a pair share their comparison.
-        let (left, right) = if a < b { (first, second) } else { (second, first) };
-        self.consume(Form::Compare, Alu::Cmp.into_register().at(size), Some(left), right);
+        let is_in_order = match (self.immediate(b), second) {
+            (Some(bits), _) => {
+                self.consume(Form::Compare, Alu::Cmp.immediate().at(size).imm(bits), None, first);
+                true
+            }
+            (None, Rm::Register(second)) if b < a => {
+                self.consume(Form::Compare, Alu::Cmp.into_register().at(size), Some(second), first);
+                false
+            }
+            (None, _) => {
+                self.consume(Form::Compare, Alu::Cmp.into_register().at(size), Some(first), second);
+                true
+            }
+        };
         let is_less = integer_condition(Comparison::Lt, scalar.is_signed());
-        self.combine(cmov(is_less.negated_if((op == BinaryOp::Min) == (a < b))).at(size), first, second)
+        self.combine(cmov(is_less.negated_if((op == BinaryOp::Min) == is_in_order)).at(size), first, second)
     }
 }

@@ -23,7 +23,7 @@ pub fn reuse(function: &mut Function<X64>) {
                 Form::Plain if instruction.operation.opcode.keeps_flags() => setter,
                 Form::Plain | Form::Compare | Form::ZeroTest => Some(kept.len()),
                 Form::Sum { .. } | Form::Constant { .. } => setter,
-                Form::Repeat | Form::CpuLevel => None,
+                Form::Repeat | Form::Divide { .. } | Form::CpuLevel => None,
             },
             Kind::Trap(_) | Kind::Bind(_) => setter,
             _ => None,

@@ -66,6 +66,17 @@ impl Selector<'_> {
         }
     }
 
+    /// The same for the second source of an instruction that reads a spilled vector in memory as it would in a register.
+    pub(super) fn read_vector_rm(&mut self, operation: Operation, source: RegOrMem) -> Rm<OperandIndex> {
+        let takes_slot = operation.takes_spill_slot(operation.opcode.has_vex(self.has(Cpu::V3)));
+        match source {
+            Rm::Register(register) if register.class() == VECTOR && takes_slot => {
+                Rm::Register(self.operand(Operand::any_use(register)))
+            }
+            _ => self.read_rm(operation, source),
+        }
+    }
+
     /// Ends the instruction in hand.
     pub(super) fn push(&mut self, form: Form, instruction: Instruction<OperandIndex>) {
         self.out.widest = self.out.widest.max(instruction.operation.size.bytes());
@@ -101,12 +112,7 @@ impl Selector<'_> {
             _ => self.destination(class, masking),
         };
         let extra = a.filter(|_| has_vex).map(|a| self.read(a));
-        let rm = match b {
-            Rm::Register(b) if b.class() == VECTOR && a.is_some() && operation.takes_spill_slot(has_vex) => {
-                Rm::Register(self.operand(Operand::any_use(b)))
-            }
-            _ => self.read_rm(operation, b),
-        };
+        let rm = if a.is_some() { self.read_vector_rm(operation, b) } else { self.read_rm(operation, b) };
         self.push_masked(Instruction { extra, ..Instruction::new(operation, Some(reg), rm) }, masking);
         result
     }

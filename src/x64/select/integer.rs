@@ -1,6 +1,6 @@
 //! Arithmetic on integers and bools.
 
-use regalloc2::VReg;
+use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos, VReg};
 
 use super::forms::{Masking, RegOrMem, Selector};
 use super::memory::MAX_SHIFT;
@@ -12,7 +12,7 @@ use crate::x64::isa::register::{GENERAL, RAX, RCX, RDX};
 use crate::x64::isa::{Base, Condition, Instruction, Memory, Opcode, Rm, Size};
 use crate::x64::machine::{Form, Template};
 
-/// The results of a wide multiplication or of a division.
+/// The results of a wide multiplication.
 struct Pair {
     rax: VReg,
     rdx: VReg,
@@ -259,6 +259,14 @@ impl Selector<'_> {
         let (size, (a, b)) = (self.register_size(value), self.commuted(a, b));
         let alu = Alu::for_op(op).unwrap_or(Alu::Xor);
         if alu == Alu::And {
+            // The sign bit alone, as a division by two needs it.
+            if let Some((x, count)) = self.fold(a, Op::Binary(BinaryOp::ShiftRight))
+                && (self.constant(b), self.constant(count)) == (Some(1), Some(8 * u64::from(size.bytes()) - 1))
+                && size.bytes() == self.ty(x).size()
+            {
+                let operand = self.low_bits(x);
+                return self.modify(Shift::Shr.immediate().at(size).imm(8 * size.bytes() as i32 - 1), operand);
+            }
             if let Some(mask) = self.constant(b).filter(|&mask| mask <= u32::MAX.into()) {
                 let mut narrow = [Scalar::U8, Scalar::U16, Scalar::U32].into_iter();
                 if let Some(kept) = narrow.find(|kept| kept.greatest() == mask.into()) {
@@ -285,7 +293,7 @@ impl Selector<'_> {
 
     fn not(&mut self, value: Value, a: Value) -> VReg {
         if self.is_foldable(a) && self.comparison(a).is_some() {
-            return self.materialise(a, true);
+            return self.materialise(a, true, self.is_wanted_extended(value));
         }
         let (scalar, operand) = (self.scalar(value), self.operand_of(value, a));
         if scalar.size() < 4 && !scalar.is_signed() {
@@ -297,16 +305,25 @@ impl Selector<'_> {
 
     fn product(&mut self, a: Value, b: Value) -> VReg {
         let (size, (a, b)) = (self.register_size(a), self.commuted(a, b));
-        match self.constant(b) {
-            Some(factor @ (2 | 3 | 5 | 9)) => {
-                let operand = self.low_bits(a);
-                self.lea_multiple(size, operand, (factor - 1).ilog2())
-            }
-            Some(factor) if factor.is_power_of_two() => {
-                let operand = self.low_bits(a);
+        if self.constant(b).is_some_and(|factor| matches!(factor, 3 | 5 | 9) || factor.is_power_of_two()) {
+            let operand = self.low_bits(a);
+            return self.multiple(size, operand, b);
+        }
+        self.imul(size, a, b)
+    }
+
+    /// A register times a constant.
+    fn multiple(&mut self, size: Size, operand: VReg, factor: Value) -> VReg {
+        match (self.constant(factor), self.immediate(factor)) {
+            (Some(factor @ (2 | 3 | 5 | 9)), _) => self.lea_multiple(size, operand, (factor - 1).ilog2()),
+            (Some(factor), _) if factor.is_power_of_two() => {
                 self.modify(Shift::Shl.immediate().at(size).imm(factor.ilog2() as i32), operand)
             }
-            _ => self.imul(size, a, b),
+            (_, Some(factor)) => self.produce(IMUL_IMMEDIATE.at(size).imm(factor), GENERAL, operand),
+            _ => {
+                let source = self.source(factor);
+                self.combine(IMUL.at(size), operand, source)
+            }
         }
     }
 
@@ -328,11 +345,24 @@ impl Selector<'_> {
     }
 
     fn checked_product(&mut self, scalar: Scalar, a: Value, b: Value) -> VReg {
+        let (a, b) = self.commuted(a, b);
         let (result, overflowed) = match scalar {
-            Scalar::I32 | Scalar::I64 => {
-                let (a, b) = self.commuted(a, b);
-                (self.imul(Size::of(scalar.size()), a, b), Condition::OVERFLOW)
+            Scalar::I32 | Scalar::I64 | Scalar::U32 | Scalar::U64 if self.constant(b) == Some(2) => {
+                let operand = self.register(a);
+                (
+                    self.combine(Alu::Add.into_register().at(Size::of(scalar.size())), operand, operand),
+                    Condition::overflow(scalar),
+                )
             }
+            // A comparison with the greatest factor that fits needs no pair of registers.
+            Scalar::U32 | Scalar::U64 if let Some(factor @ 1..) = self.constant(b) => {
+                let (size, operand) = (Size::of(scalar.size()), self.register(a));
+                let greatest = self.intern(&(scalar.greatest() as u64 / factor).to_le_bytes()[..size.bytes() as usize]);
+                self.consume(Form::Compare, Alu::Cmp.into_register().at(size), Some(operand), greatest);
+                self.trap(Condition::ABOVE, Fault::Overflow);
+                return self.multiple(size, operand, b);
+            }
+            Scalar::I32 | Scalar::I64 => (self.imul(Size::of(scalar.size()), a, b), Condition::OVERFLOW),
             Scalar::U64 => (self.wide_product(MUL_WIDE, a, b).rax, Condition::OVERFLOW),
             _ => {
                 let (whole, size) = self.double_product(scalar, a, b);
@@ -357,29 +387,19 @@ impl Selector<'_> {
         let (a, b) = self.commuted(a, b);
         let (first, second) = (self.register(a), self.source(b));
         self.read_fixed(first, RAX);
-        self.with_two_results(opcode, Size::Qword, second)
-    }
-
-    fn with_two_results(&mut self, opcode: Opcode, size: Size, source: RegOrMem) -> Pair {
         let results = Pair { rax: self.write_fixed(RAX), rdx: self.write_fixed(RDX) };
-        self.consume(Form::Plain, opcode.at(size), None, source);
+        self.consume(Form::Plain, opcode.at(Size::Qword), None, second);
         results
     }
 
     fn divide(&mut self, op: BinaryOp, scalar: Scalar, a: Value, b: Value) -> VReg {
-        let (size, low, divisor) = (self.register_size(a), self.register(a), self.register(b));
-        let high = if scalar.is_signed() {
-            self.read_fixed(low, RAX);
-            let high = self.write_fixed(RDX);
-            self.consume(Form::Plain, CDQ.at(size), None, Rm::None);
-            high
-        } else {
-            self.integer_constant(0)
-        };
-        self.read_fixed(low, RAX);
-        self.read_fixed(high, RDX);
-        let Pair { rax: quotient, rdx: remainder } =
-            self.with_two_results(if scalar.is_signed() { IDIV } else { DIV }, size, divisor.into());
+        let (size, dividend, divisor) = (self.register_size(a), self.register(a), self.register(b));
+        self.read_fixed(dividend, RAX);
+        let (quotient, remainder) = (self.write_fixed(RAX), self.write_fixed(RDX));
+        // The divisor is read when `rdx` has been overwritten.
+        let divisor = self.operand(Operand::new(divisor, OperandConstraint::Any, OperandKind::Use, OperandPos::Late));
+        let (is_signed, opcode) = if scalar.is_signed() { (true, IDIV) } else { (false, DIV) };
+        self.push(Form::Divide { is_signed }, Instruction::new(opcode.at(size), None, Rm::Register(divisor)));
         if op == BinaryOp::Quotient { quotient } else { remainder }
     }
 

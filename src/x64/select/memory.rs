@@ -9,7 +9,7 @@ use crate::backend::select::{Addressing, Anchor};
 use crate::l0::{Address, Op, Type, Value};
 use crate::scalar::{Fault, Scalar};
 use crate::target::OptLevel;
-use crate::x64::isa::integer::{Alu, LEA, MOV_STORE, MOV_STORE_IMMEDIATE};
+use crate::x64::isa::integer::{Alu, LEA, MOV_STORE, MOV_STORE_IMMEDIATE, set};
 use crate::x64::isa::register::{GENERAL, VECTOR};
 use crate::x64::isa::vector::{MOVUPS_STORE, vector_load, vector_store};
 use crate::x64::isa::{Base, Condition, Instruction, Memory, Size};
@@ -62,7 +62,10 @@ impl Selector<'_> {
         let inst = self.inst(store);
         let value = inst.args[0];
         let memory = self.memory(address, inst.place(), self.ty(value));
-        if !self.update_in_place(store, memory) {
+        if self.ty(value) == Type::BOOL && self.is_foldable(value) && self.comparison(value).is_some() {
+            let condition = self.condition(value);
+            self.consume(Form::Plain, set(condition).at(Size::Dword), None, memory);
+        } else if !self.update_in_place(store, memory) {
             self.store_value(value, memory);
         }
     }

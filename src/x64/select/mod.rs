@@ -27,6 +27,10 @@ use crate::l0::{Address, Op, Type, Value};
 use crate::scalar::{Bits, Scalar};
 use crate::target::Cpu;
 
+fn integer_image(ty: Type, bits: Bits) -> u64 {
+    if ty.size() < 8 { (bits as u32).into() } else { bits }
+}
+
 impl Select for X64 {
     type Recipe = Recipe;
 
@@ -44,8 +48,12 @@ impl Select for X64 {
         } else if ty.scalar.is_float() {
             selector.float_constant(ty.scalar, bits)
         } else {
-            selector.integer_constant(if ty.size() < 8 { (bits as u32).into() } else { bits })
+            selector.integer_constant(integer_image(ty, bits))
         }
+    }
+
+    fn register_image(ty: Type, bits: Bits) -> Option<u64> {
+        (!ty.is_vector() && !ty.scalar.is_float()).then(|| integer_image(ty, bits))
     }
 
     fn follow_recipe(selector: &mut Selector, recipe: Recipe, result: VReg) {
@@ -65,7 +73,7 @@ impl Select for X64 {
             Op::Imm if inst.ty.is_vector() => selector.vector_constant_here(inst.args[0]),
             Op::Imm => selector.register(inst.args[0]),
             _ if inst.ty.is_vector() || operand.is_vector() => selector.vector(value),
-            Op::Compare(_) => selector.materialise(value, false),
+            Op::Compare(_) => selector.materialise(value, false, selector.is_wanted_extended(value)),
             _ if inst.ty.scalar.is_float() || operand.scalar.is_float() => selector.float(value),
             _ => selector.integer(value),
         }

@@ -23,7 +23,7 @@ fn sums(count: usize) -> String {
 #[test]
 fn a_fault_shows_the_record_and_the_fields_wherever_they_are() {
     // Few fields make an unrolled loop, and many are spilled. One row goes through the code for a single record.
-    for (count, quiet_rows) in [(2, 0), (2, 5), (24, 6)] {
+    for (count, quiet_rows) in [(2, 0), (2, 5), (24, 0), (24, 5)] {
         let folder = Folder::new();
         drop(folder.build(&sums(count), &[]));
         let rows = format!("tag,small,big\n{}7,10,{}\n", "1,100,1000\n".repeat(quiet_rows), i64::MAX);
