@@ -1,7 +1,5 @@
 //! What the stages before allocation know of a function's control flow. None of them changes it.
 
-use index_vec::IndexVec;
-
 use crate::l0::analysis::{Cfg, Dominators, Frequencies, LoopId, Loops};
 use crate::l0::{Block, Function};
 
@@ -10,8 +8,6 @@ pub struct ControlFlow {
     pub dominators: Dominators,
     pub loops: Loops,
     pub frequencies: Frequencies,
-    /// The instructions in each loop.
-    sizes: IndexVec<LoopId, usize>,
     /// Forward edges go forward, and the blocks of a loop are together.
     pub order: Vec<Block>,
 }
@@ -23,9 +19,7 @@ impl ControlFlow {
         let frequencies = Frequencies::new(function, &cfg, &loops, |_| None);
         let mut order = Vec::with_capacity(cfg.order.len());
         keep_loops_together(&loops, &cfg.order, None, &mut order);
-        let size = |blocks| function.insts_in(blocks).filter(|&inst| !function[inst].is_marker()).count();
-        let sizes = loops.all.iter().map(|data| size(&data.blocks)).collect();
-        ControlFlow { cfg, dominators, loops, frequencies, sizes, order }
+        ControlFlow { cfg, dominators, loops, frequencies, order }
     }
 
     pub fn innermost_loop(&self, block: Block) -> Option<LoopId> {
@@ -35,11 +29,6 @@ impl ControlFlow {
     /// The last block that always runs before the innermost loop around `block`.
     pub fn preheader(&self, block: Block) -> Option<Block> {
         self.dominators.parent(self.loops.all[self.innermost_loop(block)?].header)
-    }
-
-    /// The instructions in the innermost loop around a block.
-    pub fn loop_size(&self, block: Block) -> usize {
-        self.innermost_loop(block).map_or(0, |id| self.sizes[id])
     }
 
     pub fn leaves_loop(&self, from: Block, to: Block) -> bool {

@@ -14,6 +14,8 @@ use crate::backend::registers::RegisterSet;
 #[derive(Clone, Copy)]
 struct Transfer {
     block: usize,
+    /// The instruction that it comes before.
+    position: u32,
     class: RegClass,
     from: Allocation,
     to: Allocation,
@@ -77,11 +79,11 @@ impl<I: Isa> Walk<'_, I> {
     fn transfers(&self, block: usize, transfers: &mut Vec<Transfer>, constants: &mut Vec<(usize, Allocation)>) {
         let &[target] = &self.function.blocks[block].successors[..] else { return };
         let (target, before) = (target.index(), self.at_end(block));
-        let after = self.at_start(target);
+        let (after, position) = (self.at_start(target), self.function.edge_position(block));
         let place = |held, value| find(held, value).map_or(slot_of(value), |held| Allocation::reg(held.register));
         let mut add = |value: VReg, from, to| {
             if from != to {
-                transfers.push(Transfer { block, class: value.class(), from, to });
+                transfers.push(Transfer { block, position, class: value.class(), from, to });
             }
         };
         for (&arg, &param) in self.function.args(block).iter().zip(self.function.params(target)) {
@@ -179,7 +181,7 @@ impl<I: Isa> Sequencer<'_, I> {
     }
 
     fn copy(&mut self, step: Transfer, taken: RegisterSet) {
-        let at = ProgPoint::before(Inst(self.walk.function.edge_position(step.block)));
+        let at = ProgPoint::before(Inst(step.position));
         let Transfer { from, to, class, .. } = step;
         let path: &[_] = if from.is_reg() || to.is_reg() {
             &[(from, to)]

@@ -1,6 +1,7 @@
 //! Coalescing for spill slots. The values that one variable has in turn form a *web*, which has one slot. A variable
 //! that is in memory then passes through joins and round loops without a copy, and is stored only where it changes.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use regalloc2::VReg;
@@ -18,8 +19,8 @@ pub struct Webs {
 #[derive(Default)]
 struct Web {
     values: Vec<VReg>,
-    /// Where any of them is alive, in order.
-    ranges: Vec<Range<Point>>,
+    /// Where any of them is alive: the end of each range, by its start.
+    ranges: BTreeMap<Point, Point>,
 }
 
 impl Webs {
@@ -46,7 +47,8 @@ impl Webs {
 
     fn web_for<I: Isa>(&mut self, value: VReg, liveness: &Liveness<I>) -> usize {
         *self.webs[value.vreg()].get_or_insert_with(|| {
-            self.members.push(Web { values: vec![value], ranges: liveness.live_ranges(value).to_vec() });
+            let ranges = liveness.live_ranges(value).iter().map(|range| (range.start, range.end)).collect();
+            self.members.push(Web { values: vec![value], ranges });
             self.members.len() as u32 - 1
         }) as usize
     }
@@ -54,13 +56,12 @@ impl Webs {
     fn join(&mut self, mut webs: [usize; 2]) {
         webs.sort_by_key(|&web| self.members[web].ranges.len());
         let Ok([small, large]) = self.members.get_disjoint_mut(webs) else { return };
-        let after = |range: &Range<Point>| large.ranges.partition_point(|other| other.end <= range.start);
-        if small.ranges.iter().any(|range| large.ranges.get(after(range)).is_some_and(|next| next.start < range.end)) {
+        let overlaps = |(&start, &end)| large.ranges.range(..end).next_back().is_some_and(|(_, &other)| other > start);
+        if small.ranges.iter().any(overlaps) {
             return;
         }
-        let (unchanged, small) = (after(&small.ranges[0]), std::mem::take(small));
+        let small = std::mem::take(small);
         large.ranges.extend(small.ranges);
-        large.ranges[unchanged..].sort_by_key(|range| range.start);
         small.values.iter().for_each(|value| self.webs[value.vreg()] = Some(webs[1] as u32));
         large.values.extend(small.values);
     }
@@ -72,8 +73,10 @@ impl Webs {
 
     /// From the first definition in a value's web to its last use.
     pub fn extent<I: Isa>(&self, value: VReg, liveness: &Liveness<I>) -> Range<Point> {
-        let ranges =
-            self.webs[value.vreg()].map_or(liveness.live_ranges(value), |web| &self.members[web as usize].ranges);
-        ranges[0].start..ranges[ranges.len() - 1].end
+        let ranges = self.webs[value.vreg()].map(|web| &self.members[web as usize].ranges);
+        match ranges.and_then(|ranges| ranges.first_key_value().zip(ranges.last_key_value())) {
+            Some(((&start, _), (_, &end))) => start..end,
+            None => liveness.lifetime(value).points.clone(),
+        }
     }
 }

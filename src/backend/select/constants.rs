@@ -17,12 +17,6 @@ impl<I: Select> Selector<'_, I> {
         has_room.then(|| self.aliases.fresh(class)).inspect(|&register| known.push((recipe, register)))
     }
 
-    /// Whether the loop at hand is so large that a scalar constant in a register would displace something more useful.
-    pub fn is_in_large_loop(&self) -> bool {
-        const MAX_SMALL_LOOP: usize = 80;
-        self.flow.loop_size(self.at.block) > MAX_SMALL_LOOP
-    }
-
     pub(super) fn make_hoisted(&mut self, block: Block) {
         if !self.hoisted.is_empty() {
             let constants = self.hoisted.remove(&block).unwrap_or_default();

@@ -10,6 +10,9 @@ use crate::code::Symbol;
 use crate::l0::{Block, Edge, Op, Terminator, Type, Value};
 use crate::scalar::Fault;
 
+/// The other arm pays for each of these.
+const MAX_EARLY_CONSTANTS: usize = 2;
+
 impl<I: Select> Selector<'_, I> {
     pub(super) fn end(&mut self, end: End) {
         let terminator = &self.function[self.at.block].terminator;
@@ -20,6 +23,10 @@ impl<I: Select> Selector<'_, I> {
                 self.append(Kind::Jump);
             }
             End::Test { value, negated } => {
+                for (constant, register) in self.early_constants.remove(&self.at.piece).unwrap_or_default() {
+                    let made = self.register(constant);
+                    self.aliases.set(register, made);
+                }
                 let condition = self.test_for(value, !negated);
                 self.append(Kind::Branch(condition));
             }
@@ -36,14 +43,18 @@ impl<I: Select> Selector<'_, I> {
 
     fn block_arguments(&mut self, edge: &Edge) -> SmallVec<[VReg; 8]> {
         let function = self.function;
+        let branch = self.branch_to_bare_edge(edge);
         let made_in_place = |arg: Value| match function[arg].op {
             Op::Undefined => Some(None),
-            Op::Const(bits) => I::register_image(function[arg].ty, bits).map(Some),
+            Op::Const(bits) if branch.is_none() => I::register_image(function[arg].ty, bits).map(Some),
             _ => None,
         };
         let mut registers = smallvec![VReg::invalid(); edge.args.len()];
         for ((&arg, &param), register) in edge.args.iter().zip(&function[edge.target].params).zip(&mut registers) {
-            if made_in_place(arg).is_none() {
+            if let Some(branch) = branch.filter(|_| self.constant(arg).is_some()) {
+                *register = self.fresh(self.class(self.ty(arg)));
+                self.early_constants.entry(branch).or_default().push((arg, *register));
+            } else if made_in_place(arg).is_none() {
                 *register = I::block_argument(self, arg, param);
             }
         }
@@ -55,6 +66,24 @@ impl<I: Select> Selector<'_, I> {
             }
         }
         registers
+    }
+
+    /// If this arm would do nothing but pass on a few constants: the block that branches to it. Making them there, before
+    /// the test, leaves the arm empty, so that neither way needs a jump.
+    fn branch_to_bare_edge(&self, edge: &Edge) -> Option<usize> {
+        let (data, source) = (&self.out.blocks[self.at.piece], &self.function[self.at.block]);
+        let &[branch] = &data.predecessors[..] else { return None };
+        let is_bare = matches!(source.terminator, Terminator::Branch { .. })
+            || source.insts.iter().all(|&inst| self.inst(inst).is_marker());
+        let mut constants = edge.args.iter().filter(|&&arg| self.constant(arg).is_some());
+        let pays = self.level.is_optimised()
+            && is_bare
+            && !data.is_cold
+            && self.out.blocks[branch.index()].successors.len() == 2
+            && !self.early_constants.contains_key(&branch.index())
+            && constants.clone().count() <= MAX_EARLY_CONSTANTS
+            && constants.all(|&arg| !self.ty(arg).is_vector());
+        pays.then_some(branch.index())
     }
 
     /// The condition under which a bool has that outcome.

@@ -51,6 +51,7 @@ pub fn select<I: Select>(
         at: Point { block, piece: 0, site, before: &[], writes: 0, exit: None },
         aliases: Aliases::with_capacity(capacity),
         hoisted: FxHashMap::default(),
+        early_constants: FxHashMap::default(),
         first_operand: 0,
         unsupported: None,
     };

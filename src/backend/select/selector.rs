@@ -74,6 +74,8 @@ pub struct Selector<'a, I: Select> {
     pub(super) aliases: Aliases,
     /// The constants of loops, by the block at whose end they are made.
     pub(super) hoisted: FxHashMap<Block, Vec<(I::Recipe, VReg)>>,
+    /// By machine block, the constants that it makes for one of its arms, each with its register.
+    pub(super) early_constants: FxHashMap<usize, Vec<(Value, VReg)>>,
     /// The first operand of the instruction in hand, which is the one that is being put together.
     pub(super) first_operand: usize,
     pub(super) unsupported: Option<Site>,
@@ -156,6 +158,11 @@ impl<'a, I: Select> Selector<'a, I> {
     /// Whether a user has asked for a value with [`register`](Self::register).
     pub fn is_wanted_extended(&self, value: Value) -> bool {
         self.usage.values[value].is_wanted_extended
+    }
+
+    /// Whether no user of a block's parameter needs it extended. Those of a loop's may not have been seen yet.
+    pub fn needs_only_low_bits(&self, param: Value) -> bool {
+        !self.is_wanted_extended(param) && !self.flow.cfg.is_loop_header(self.usage.values[param].block)
     }
 
     /// Whether the instruction in hand is a value's only user, and close enough to compute it itself.

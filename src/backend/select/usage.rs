@@ -114,6 +114,8 @@ impl Learner<'_> {
             match inst.op {
                 Op::Bind(cell) if Some(cell) == self.record => {
                     record = inst.args.first().copied();
+                    // Traps use it from here on, so its load cannot be put off until a field is read.
+                    record.into_iter().for_each(|pointer| self.note_use(pointer, false));
                     continue;
                 }
                 Op::Bind(cell) => {

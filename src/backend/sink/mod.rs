@@ -21,7 +21,7 @@ use crate::scalar::{BinaryOp, UnaryOp};
 /// A search climbs the dominator tree by at most this many blocks, which keeps the work linear.
 const MAX_CLIMB: usize = 24;
 /// A load serves a later use if at most this many instructions lie between that and its last.
-const MAX_IDLE: u32 = 16;
+const MAX_IDLE: u32 = 64;
 /// How many of a load's latest copies are considered for a use.
 const MAX_CANDIDATES: usize = 4;
 /// A block that runs less than this share of another's runs is conditional, and below the second it is rare.
@@ -188,7 +188,8 @@ impl Sinker<'_> {
         uses.sort_by_key(|used| self.positions[used.block].start);
         let inst = &self.out.function[value];
         let is_condition = uses.iter().all(|used| used.purpose == Purpose::Condition);
-        let is_test = is_condition && matches!(inst.op, Op::Compare(_) | Op::Unary(UnaryOp::Not));
+        let is_test = matches!(inst.op, Op::Compare(_) | Op::Unary(UnaryOp::Not))
+            && uses.iter().all(|used| used.purpose == Purpose::Condition || self.is_rare(used.block, home));
         let is_reloadable = self.is_reloadable(value);
         let shared = (!is_test && !is_reloadable).then(|| self.shared_block(value, home, limit, &uses));
 

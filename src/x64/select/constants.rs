@@ -37,17 +37,12 @@ impl Selector<'_> {
         result
     }
 
-    /// An integer constant for an instruction that takes no immediate: from before a small loop, or else in the pool.
+    /// An integer constant for an instruction that takes no immediate: from before the loop, or else in the pool.
     pub(super) fn constant_source(&mut self, value: Value) -> Option<RegOrMem> {
         let (bits, size) = (self.constant(value)?, self.register_size(value));
         let operation = self.immediate(value).map(|bits| MOV_STORE_IMMEDIATE.at(size).imm(bits));
-        let hoisted =
-            operation.and_then(|operation| self.scalar_if_room(Recipe { operation, class: GENERAL, memory: None }));
+        let hoisted = operation.and_then(|operation| self.if_room(Recipe { operation, class: GENERAL, memory: None }));
         Some(hoisted.map_or_else(|| self.intern(&bits.to_le_bytes()[..size.bytes() as usize]).into(), RegOrMem::from))
-    }
-
-    fn scalar_if_room(&mut self, recipe: Recipe) -> Option<VReg> {
-        if self.is_in_large_loop() { None } else { self.if_room(recipe) }
     }
 
     pub(super) fn intern(&mut self, bytes: &[u8]) -> Memory<VReg> {
@@ -69,12 +64,12 @@ impl Selector<'_> {
 
     pub(super) fn float_constant(&mut self, scalar: Scalar, bits: Bits) -> VReg {
         let recipe = self.float_recipe(scalar, bits);
-        self.scalar_if_room(recipe).unwrap_or_else(|| self.here(recipe))
+        self.if_room(recipe).unwrap_or_else(|| self.here(recipe))
     }
 
     pub(super) fn float_constant_source(&mut self, scalar: Scalar, bits: Bits) -> RegOrMem {
         let recipe = self.float_recipe(scalar, bits);
-        self.scalar_if_room(recipe).map_or_else(|| self.pooled(scalar, bits).into(), RegOrMem::from)
+        self.if_room(recipe).map_or_else(|| self.pooled(scalar, bits).into(), RegOrMem::from)
     }
 
     /// A constant from before the loop, unless that would take too many of the loop's registers.

@@ -96,7 +96,13 @@ impl Select for X64 {
     }
 
     fn block_argument(selector: &mut Selector, arg: Value, param: Value) -> VReg {
-        if selector.is_mask(arg) { selector.mask(arg, selector.mask_width(param)) } else { selector.register(arg) }
+        if selector.is_mask(arg) {
+            selector.mask(arg, selector.mask_width(param))
+        } else if selector.needs_only_low_bits(param) {
+            selector.low_bits(arg)
+        } else {
+            selector.register(arg)
+        }
     }
 
     /// C leaves the bits above a narrow result undefined.

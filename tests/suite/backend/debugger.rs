@@ -43,3 +43,21 @@ fn a_fault_shows_the_record_and_the_fields_wherever_they_are() {
         ));
     }
 }
+
+#[test]
+fn a_fault_before_any_field_is_read_shows_the_record() {
+    let source = "input row(x: i64)  output total(sum: i64)
+        actor counter { state { n: u8 = 255 }  on Add(x: i64) { n += 1  emit(total(x)) } }
+        leaf feed { reads row  process { forward(counter, Add(row.x)) } }
+        pipeline main { feed -> counter }
+        core main { actors: [counter]  leaves: [feed]  pipelines: [main]  steps: per row }";
+    for level in ["-Os", "-O2"] {
+        let folder = Folder::new();
+        drop(folder.build(source, &[level]));
+        folder.write("rows.csv", "x\n42\n");
+        folder.console(
+            "$ gdb -q -batch -ex run -ex up -ex 'print row.x' --args ./program rows.csv | tail -1
+            $1 = 42",
+        );
+    }
+}
