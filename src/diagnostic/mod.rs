@@ -176,11 +176,6 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .map(|(_, candidate)| candidate)
 }
 
-/// A line of help that offers the [`closest`] candidate.
-pub fn did_you_mean<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    closest(word, candidates).map(|candidate| format!("did you mean `{candidate}`?"))
-}
-
 /// Text from the source in backticks, cut short if it is long.
 pub fn quoted(text: &str) -> String {
     const LONGEST: usize = 60;

@@ -16,14 +16,17 @@ pub fn completions(snapshot: &Snapshot, cursor: u32) -> Vec<CompletionItem> {
     let before = match snapshot.tokens_before(cursor) {
         _ if is_in_comment(snapshot, cursor) => return Vec::new(),
         [before @ .., last] if cursor <= last.span.end && last.kind.any_word().is_some() => before,
-        [.., last] if cursor <= last.span.end && matches!(last.kind, Kind::Text | Kind::Number | Kind::Invalid) => {
-            return Vec::new();
-        }
+        [.., last] if cursor < last.span.end || cursor == last.span.end && is_literal(last) => return Vec::new(),
         before => before,
     };
     let mut offer = Offer { snapshot, items: Vec::new(), labels: FxHashSet::default() };
     offer.after(before, cursor);
     offer.items
+}
+
+/// An invalid token counts, since it is mostly a literal that is being typed.
+fn is_literal(token: &Token) -> bool {
+    matches!(token.kind, Kind::Text | Kind::Number | Kind::Duration | Kind::Invalid)
 }
 
 fn is_in_comment(snapshot: &Snapshot, cursor: u32) -> bool {

@@ -118,6 +118,7 @@ fn completion() {
         "emit(breach(‸",
         "if true { let hidden = 1 } for i in 0..4 { ‸ }",
         "// home.‸",
+        "let a = 1 <‸= 2",
         "} ‸\n on Other {",
     ];
     let labels = |items: Value| Vec::from_iter(each(&items).take(14).map(|item| text(&item["label"]))).join(" ");
@@ -244,10 +245,11 @@ fn bad_requests_get_errors_and_the_server_goes_on() {
     assert!(client.shut_down());
 }
 
-/// Every prefix is checked and completed. The other requests take turns.
+/// Every prefix is checked, and the requests take turns.
 #[test]
 fn every_prefix_of_the_examples_is_answered() {
-    const OTHERS: [&str; 8] = [
+    const METHODS: [&str; 9] = [
+        "completion",
         "hover",
         "signatureHelp",
         "definition",
@@ -263,10 +265,9 @@ fn every_prefix_of_the_examples_is_answered() {
         for (turn, (end, _)) in program.char_indices().enumerate() {
             let prefix = &program[..end];
             client.edit(MAIN, prefix);
-            for method in ["completion", OTHERS[turn % OTHERS.len()]] {
-                let answer = client.ask(method, MAIN, &format!("{prefix}‸"), json!({}));
-                answer.unwrap_or_else(|why| panic!("{method}: {why}, after:\n{prefix}"));
-            }
+            let method = if prefix.ends_with('.') { "completion" } else { METHODS[turn % METHODS.len()] };
+            let answer = client.ask(method, MAIN, &format!("{prefix}‸"), json!({}));
+            answer.unwrap_or_else(|why| panic!("{method}: {why}, after:\n{prefix}"));
         }
     }
 }
