@@ -71,9 +71,14 @@ impl Faults {
         for (Handler { writes, reports, then }, name) in &self.handlers {
             listing.line(format!("\nL1_COLD static l1_status {name}({state_type} *state, unsigned site) {{"));
             writes.iter().for_each(|write| listing.line(write));
-            listing.line(if *reports { format!("{report}(state, site);") } else { "(void)site;".to_owned() });
-            then.iter().for_each(|then| listing.line(format!("{then}(state);")));
-            listing.line("return L1_FAULT;");
+            match (reports, then) {
+                (true, None) => listing.line(format!("return {report}(state, site);")),
+                _ => {
+                    listing.line(if *reports { format!("{report}(state, site);") } else { "(void)site;".to_owned() });
+                    then.iter().for_each(|then| listing.line(format!("{then}(state);")));
+                    listing.line("return L1_FAULT;");
+                }
+            }
             listing.line("}");
         }
     }
@@ -85,7 +90,7 @@ impl Faults {
             format!(" {} {member};", c_type(narrowest.unwrap_or(Scalar::U32)))
         };
         let members: String = MEMBERS.iter().enumerate().map(member).collect();
-        listing.line(format!("\nstatic void {name}({state_type} *state, unsigned site) {{"));
+        listing.line(format!("\nL1_COLD static l1_status {name}({state_type} *state, unsigned site) {{"));
         listing.line(format!("static const struct {{{members} uint8_t kind; }} sites[] = {{"));
         for (site, name) in &self.sites {
             let members = site.members().map(|number| number.to_string()).join(", ");
@@ -97,6 +102,7 @@ impl Faults {
         }
         listing.line("state->fault.step = state->step_counter;");
         listing.line("l1_on_fault();");
+        listing.line("return L1_FAULT;");
         listing.line("}");
     }
 }

@@ -29,6 +29,10 @@ pub fn fold_branches(function: &mut Function, cfg: &Cfg) -> IndexVec<Value, bool
         lazy: Vec::new(),
         function,
     };
+    // Tests first, or `a && b` would become one choice within another.
+    for &block in cfg.order.iter().rev() {
+        while folder.fold_test(block).is_some() {}
+    }
     for &block in cfg.order.iter().rev() {
         while folder.fold_test(block).or_else(|| folder.fold_choice(block)).is_some() {}
     }
@@ -62,6 +66,8 @@ impl Folder<'_> {
         let data = &self.function[block];
         let can_be_lazy = |&inst: &Value| match self.uses.get(inst) {
             _ if self.function[inst].has_effect() => self.function[inst].is_marker(),
+            // A choice within a choice reads better as an `if`.
+            _ if self.function[inst].op == Op::Select && self.function[inst].ty != Type::BOOL => false,
             None | Some(Uses::None) => true,
             Some(&Uses::One(user)) => successors(Some(user), |&user| self.absorber[user]).any(|user| user == block),
             Some(Uses::Many) => false,

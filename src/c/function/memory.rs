@@ -2,8 +2,8 @@
 //! bytes, which no rule on types or bounds forbids.
 
 use super::frame::Storage;
+use super::numbering::Extent;
 use super::prepare::accessed_scalar;
-use super::schedule::Extent;
 use super::translator::Translator;
 use crate::c::expression::{CType, Expression};
 use crate::c::members::{Step, Term, Tree};

@@ -1,15 +1,19 @@
 //! One function, from SSA to C.
 //!
-//! 1. `translator` prepares a copy: `types` finds its pointers, `frame` its local variables, and `conditions` its
-//!    `&&`s, `||`s and `?:`s.
+//! 1. `translator` prepares a copy: `types` finds its pointers, `narrow` its small integers, `frame` its local
+//!    variables, and `conditions` its `&&`s, `||`s and `?:`s.
 //! 2. The code that is needed is written once, by `operations`, `memory` and `statements`, to learn what it reads.
-//! 3. `schedule` chooses the values that get variables, and `structure` the loops and `if`s.
+//! 3. `schedule` chooses the values that get variables, `coalesce` those that share one, and `structure` the
+//!    loops and `if`s.
 //! 4. `body` has the code written again, for good.
 
 mod body;
+mod coalesce;
 mod conditions;
 mod frame;
 mod memory;
+mod narrow;
+mod numbering;
 mod operations;
 mod prepare;
 mod schedule;
@@ -21,8 +25,9 @@ mod types;
 use body::Body;
 use frame::Storage;
 use index_vec::{IndexVec, index_vec};
+use numbering::Numbering;
 use rustc_hash::FxHashSet;
-use schedule::{Placement, Usage, User};
+use schedule::{Placement, Schedule, Usage, User};
 use translator::{Prepared, Translator};
 
 use super::context::{Context, Signature};
@@ -36,7 +41,9 @@ pub fn translate(signature: &Signature, context: &mut Context, listing: &mut Lis
     let (function, graph) = (&prepared.function, &prepared.graph);
     let mut translator = Translator::new(context, signature, &prepared);
     let usage = survey(&mut translator);
-    let schedule = schedule::schedule(function, graph, translator.regions, &usage);
+    let numbering = Numbering::new(function, graph, translator.regions);
+    let mut schedule = Schedule::new(function, &numbering, &usage);
+    translator.cells = coalesce::coalesce(&prepared, &numbering, &usage, &mut schedule);
     translator.schedule = Some(&schedule);
     let (nodes, is_labelled) = structure::structure(function, graph, &|edge| translator.copies(edge).next().is_some());
 
@@ -72,9 +79,6 @@ pub fn translate(signature: &Signature, context: &mut Context, listing: &mut Lis
 /// Finds the code that is needed, from its effects backwards, and what each piece reads.
 fn survey(translator: &mut Translator) -> Usage {
     let (prepared, function) = (translator.prepared, translator.function);
-    let is_local = |cell: Option<crate::l0::Address>| {
-        cell.is_some_and(|cell| translator.regions[cell.region].kind == RegionKind::Local)
-    };
     let mut usage = Usage {
         users: index_vec![Default::default(); function.values.len()],
         memory: index_vec![Vec::new(); function.values.len()],
@@ -85,7 +89,7 @@ fn survey(translator: &mut Translator) -> Usage {
         function[block].params.iter().enumerate().for_each(|(index, &param)| owners[param] = Some((block, index)));
         for inst in function[block].insts.iter().map(|&inst| &function[inst]) {
             if let (Op::Bind(cell), &[value]) = (inst.op, &inst.args[..]) {
-                usage.is_named[value] |= is_local(Some(cell));
+                usage.is_named[value] |= translator.regions[cell.region].kind == RegionKind::Local;
             }
         }
     }

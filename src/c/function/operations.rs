@@ -90,6 +90,16 @@ impl Translator<'_, '_, '_> {
                 Expression::conditional(&condition, &balanced(self.operands([yes, no]), ty), ty)
             }
             (Op::Binary(op), &[a, b]) if scalar.is_float() => self.float_binary(value, op, [a, b]),
+            (Op::Binary(op), &[a, b]) if self.prepared.is_exact.contains(&value) => {
+                let operator = if op == MulWrap {
+                    "*"
+                } else if op == AddWrap {
+                    "+"
+                } else {
+                    "-"
+                };
+                arithmetic(self.operands([a, b]), operator, Scalar::I32, Scalar::I32)
+            }
             (Op::Binary(op), &[a, b]) if self.ty(value) != scalar.into() => self.address_binary(value, op, [a, b]),
             (Op::Binary(op), &[a, b]) => self.integer_binary(op, scalar, [a, b]),
             (Op::Unary(op), &[a]) => self.unary(op, scalar, a),

@@ -4,12 +4,27 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
 
 use crate::l0::analysis::{Cfg, Dominators};
-use crate::l0::{Block, Function, Op, RegionId, Regions, Value};
+use crate::l0::{Block, Function, Op, RegionId, Regions, Terminator, Value};
 use crate::scalar::{self, BinaryOp, Bits, Scalar, UnaryOp};
 
 /// The type that a load, store or fill has in memory.
 pub fn accessed_scalar(function: &Function, inst: Value) -> Scalar {
     function[if function[inst].is_load() { inst } else { function[inst].args[0] }].ty.scalar
+}
+
+/// Leads each edge past the blocks that only jump, so that branches with the same outcome show it.
+pub fn skip_empty_blocks(function: &mut Function) {
+    for block in Cfg::new(function).order.into_iter().rev() {
+        let mut terminator = function[block].terminator.clone();
+        for edge in terminator.edges_mut() {
+            let target = &function[edge.target];
+            let is_empty = target.params.is_empty() && target.insts.iter().all(|&inst| function[inst].is_marker());
+            if let (true, Terminator::Jump(onward)) = (is_empty, &target.terminator) {
+                *edge = onward.clone();
+            }
+        }
+        function[block].terminator = terminator;
+    }
 }
 
 /// Computes what has only constant operands, as is common at `-O0`. C compilers would warn of some of it, such as an

@@ -205,7 +205,7 @@ impl<'t> Translator<'t, '_, '_> {
     /// The parameters that an edge changes, with their new values.
     pub fn copies(&self, edge: &'t Edge) -> impl Iterator<Item = (Value, Value)> {
         let pairs = self.function[edge.target].params.iter().copied().zip(edge.args.iter().copied());
-        pairs.filter(|&(param, arg)| param != arg && self.placement(param) != Placement::Unused)
+        pairs.filter(|&(param, arg)| self.owner(param) != self.owner(arg) && self.placement(param) != Placement::Unused)
     }
 
     /// Assigns the parameters as if all at once: each waits for the others that read it.
@@ -214,12 +214,17 @@ impl<'t> Translator<'t, '_, '_> {
         for (param, arg) in self.copies(edge).collect::<Vec<_>>() {
             self.reads.values.clear();
             let value = self.operand(arg);
-            let is_sibling = |read: &Value| *read != param && self.function[edge.target].params.contains(read);
-            pending.push((param, value, self.reads.values.iter().copied().filter(is_sibling).collect::<Vec<_>>()));
+            let reads: Vec<_> = self.reads.values.iter().map(|&read| self.owner(read)).collect();
+            // clang warns of assigning a variable to itself.
+            if value.to_string() != self.name(param) {
+                pending.push((param, value, reads));
+            }
         }
         let (mut lines, mut last) = (Vec::new(), Vec::new());
         while !pending.is_empty() {
-            let is_free = |param: &Value| pending.iter().all(|(.., reads)| !reads.contains(param));
+            let is_free = |param: &Value| {
+                pending.iter().all(|(other, _, reads)| other == param || !reads.contains(&self.owner(*param)))
+            };
             let free = pending.iter().position(|(param, ..)| is_free(param));
             let (param, mut value, _) = pending.remove(free.unwrap_or(0));
             if free.is_none() {

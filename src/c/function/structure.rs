@@ -22,6 +22,15 @@ impl Graph {
         let cfg = Cfg::new(function);
         Graph { dominators: Dominators::new(&cfg), loops: Loops::new(&cfg), cfg }
     }
+
+    /// Whether a block is within every loop that another is.
+    pub fn is_in_loop_of(&self, block: Block, other: Block) -> bool {
+        self.loops.innermost[other].is_none_or(|id| self.loops.contains(id, block))
+    }
+
+    pub fn has_one_way_in(&self, block: Block) -> bool {
+        self.cfg.predecessors[block].iter().filter(|&&from| !self.cfg.is_back_edge(from, block)).count() == 1
+    }
 }
 
 pub enum Node<'a> {
@@ -91,8 +100,7 @@ pub fn structure<'a>(
     };
     for &block in &cfg.order {
         let Some(parent) = dominators.parent(block) else { continue };
-        let has_one_way_in =
-            cfg.predecessors[block].iter().filter(|&&from| !cfg.is_back_edge(from, block)).count() == 1;
+        let has_one_way_in = graph.has_one_way_in(block);
         let only_returns = function[block].insts.is_empty() && function[block].terminator.edges().is_empty();
         match loops.around(parent).take_while(|&id| !loops.contains(id, block)).last() {
             Some(left) if !(has_one_way_in && only_returns) => builder.after_loop[loops.all[left].header].push(block),

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashSet;
 
 use super::frame::{Frame, LocalId, Storage};
 use super::prepare;
@@ -25,6 +26,8 @@ pub struct Prepared {
     pub types: Types,
     pub frame: Frame,
     pub is_lazy: IndexVec<Value, bool>,
+    /// The sums, differences and products that `int32_t` holds without wrapping.
+    pub is_exact: FxHashSet<Value>,
     pub may_be_summed: IndexVec<Value, bool>,
     pub governors: IndexVec<Value, Option<Value>>,
     /// A cell that holds each value at some time, and so can lend it a name.
@@ -34,21 +37,24 @@ pub struct Prepared {
 impl Prepared {
     pub fn new(signature: &Signature, context: &Context) -> Prepared {
         let (mut function, regions) = (context.core.functions[signature.id].clone(), &context.core.regions);
-        let cfg = Cfg::new(&function);
-        prepare::fold_constants(&mut function, &cfg);
-        let mut types = Types::infer(&function, &cfg, &signature.parameters, regions, &context.io);
+        prepare::skip_empty_blocks(&mut function);
+        let original = Graph::new(&function);
+        let cfg = &original.cfg;
+        prepare::fold_constants(&mut function, cfg);
+        let mut types = Types::infer(&function, cfg, &signature.parameters, regions, &context.io);
+        let is_exact = super::narrow::narrow(&function, &original, &mut types);
         // The input's cursor is kept in memory only for the debugger, which here finds a variable for it anyway.
         let cursors = types.pointers.keys().copied().filter(|&region| regions[region].home != Home::Io);
         prepare::drop_unread(&mut function, cursors);
         let frame = Frame::new(&function, regions, &types.pointers);
-        let (may_be_summed, mut cells) = (prepare::may_be_summed(&function, regions), cells(&function, &cfg, regions));
+        let (may_be_summed, mut cells) = (prepare::may_be_summed(&function, regions), cells(&function, cfg, regions));
 
-        let is_lazy = super::conditions::fold_branches(&mut function, &cfg);
+        let is_lazy = super::conditions::fold_branches(&mut function, cfg);
         types.extend(&function, regions, &context.io);
         cells.resize(function.values.len(), None);
         let graph = Graph::new(&function);
         let governors = prepare::governors(&function, &graph.dominators);
-        Prepared { function, graph, types, frame, is_lazy, may_be_summed, governors, cells }
+        Prepared { function, graph, types, frame, is_lazy, is_exact, may_be_summed, governors, cells }
     }
 }
 
@@ -75,6 +81,8 @@ pub struct Translator<'t, 'a, 'f> {
     pub regions: &'a Regions,
     /// `None` while the code is written for the first time, only to learn what it reads.
     pub schedule: Option<&'t Schedule>,
+    /// Those of [`Prepared::cells`], once values share variables.
+    pub cells: IndexVec<Value, Option<Address>>,
     /// Since they were last taken.
     pub reads: Reads,
     names: IndexVec<Value, Option<String>>,
@@ -98,6 +106,7 @@ impl<'t, 'a, 'f> Translator<'t, 'a, 'f> {
             prepared,
             function: &prepared.function,
             schedule: None,
+            cells: IndexVec::new(),
             reads: Reads::default(),
             names: index_vec![None; prepared.function.values.len()],
             temporaries: 0,
@@ -114,6 +123,10 @@ impl<'t, 'a, 'f> Translator<'t, 'a, 'f> {
 
     pub fn placement(&self, value: Value) -> Placement {
         self.schedule.map_or(Placement::Variable, |schedule| schedule.placements[value])
+    }
+
+    pub fn owner(&self, value: Value) -> Value {
+        self.schedule.map_or(value, |schedule| schedule.owner(value))
     }
 
     pub fn position(&self, origin: Origin) -> Position {
@@ -143,9 +156,7 @@ impl<'t, 'a, 'f> Translator<'t, 'a, 'f> {
 
     /// The name of a value's variable.
     pub fn name(&mut self, value: Value) -> String {
-        if self.schedule.is_none() {
-            return String::new();
-        }
+        let Some(value) = self.schedule.map(|schedule| schedule.owner(value)) else { return String::new() };
         if self.names[value].is_none() {
             self.names[value] = Some(match (self.ty(value), self.wanted_name(value)) {
                 (CType::Io, _) if self.function[value].op == Op::Param => "io".to_owned(),
@@ -171,7 +182,7 @@ impl<'t, 'a, 'f> Translator<'t, 'a, 'f> {
             Op::Binary(BinaryOp::Sub) => Some("difference".to_owned()),
             _ => Some("product".to_owned()),
         };
-        self.prepared.cells[value].and_then(|cell| self.cell_name(cell)).or_else(of_result)
+        self.cells[value].and_then(|cell| self.cell_name(cell)).or_else(of_result)
     }
 
     fn cell_name(&self, cell: Address) -> Option<String> {
