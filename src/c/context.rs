@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
+use super::constants;
 use super::expression::CType;
 use super::faults::Faults;
 use super::helpers::Helpers;
 use super::members::{Members, Tree};
 use super::names::Names;
-use super::tables;
 use crate::header::c_type;
 use crate::interface::{CNames, CoreNames, Interface, Prefix, StreamId};
 use crate::l0::{self, Function, FunctionId, RegionId, Role, Terminator, Unit};
@@ -68,7 +68,7 @@ impl<'a, 'f> Context<'a, 'f> {
             state: members.state(outside, names),
             io: members.io(outside, names),
             records: outside.io().map(|stream| (stream, members.record(stream))).collect(),
-            table_types: tables::element_types(core),
+            table_types: constants::element_types(core),
             tables: Vec::new(),
             functions: Vec::new(),
             faults: Faults::default(),

@@ -184,11 +184,9 @@ impl Expression {
         Expression::new(format!("{} {operator} {}", side(left, of_left), side(right, of_right)), own, ty)
     }
 
-    /// `-` or `~`.
-    pub fn prefix(operator: char, operand: &Expression) -> Expression {
-        let text = operand.at_least(Precedence::Unary);
-        let text = if text.starts_with(operator) { format!("{operator}({text})") } else { format!("{operator}{text}") };
-        Expression::atom(text, operand.ty)
+    pub fn negated(&self) -> Expression {
+        let text = self.at_least(Precedence::Unary);
+        Expression::atom(if text.starts_with('-') { format!("-({text})") } else { format!("-{text}") }, self.ty)
     }
 
     pub fn not(&self) -> Expression {

@@ -36,7 +36,11 @@ impl Helpers {
         }
         self.defined.push((name, scalar));
         let (callees, template) = template(name, scalar);
-        callees.split_whitespace().for_each(|callee| self.define(callee, scalar));
+        for callee in callees.split_whitespace() {
+            let named = callee.rsplit_once('_').and_then(|(callee, ty)| Some((callee, Scalar::from_name(ty)?)));
+            let (callee, scalar) = named.unwrap_or((callee, scalar));
+            self.define(callee, scalar);
+        }
         let words = words(scalar).into_iter();
         let definition =
             words.fold(template.trim_end().to_owned(), |text, (word, meaning)| text.replace(word, &meaning));

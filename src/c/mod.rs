@@ -3,6 +3,7 @@
 //! The file is written to be read. The state and the records are reached through the header's own members, values have
 //! the source's names, and the flow is loops and `if`s. `function/mod.rs` lists the steps that get there.
 
+mod constants;
 mod context;
 mod expression;
 mod faults;
@@ -11,7 +12,6 @@ mod helpers;
 mod listing;
 mod members;
 mod names;
-mod tables;
 
 use std::fmt::Write;
 
@@ -24,13 +24,16 @@ use names::Names;
 
 use crate::header::{self, c_type};
 use crate::interface::{CNames, Entry, Extern, is_reserved};
-use crate::l0::{Home, Role, Unit};
+use crate::l0::{FunctionId, Home, Role, Unit};
+use crate::tables;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
     pub header: header::Options<'a>,
     /// The main source file, for `#line` directives. Without it there are none.
     pub source_path: Option<&'a str>,
+    /// Whether the tables that the header's helpers read are defined unless the C compiler is told otherwise.
+    pub has_tables: bool,
 }
 
 /// An `extern fn` has a name that C keeps for itself.
@@ -64,6 +67,7 @@ pub fn write(unit: &Unit, options: &Options) -> Result<String, ReservedExtern> {
     }
     file.helpers.definitions().for_each(|definition| _ = writeln!(text, "\n{definition}"));
     declarations.write(&mut text, None);
+    exported_tables(unit, options).write(&mut text, None);
     text += "\n/* The header links its functions under symbols that name the layout. These are the plain ones. */\n";
     plain_symbols(unit, options).write(&mut text, None);
     let imported = interface.files.iter().skip(1).map(|file| file.path.as_str());
@@ -73,7 +77,7 @@ pub fn write(unit: &Unit, options: &Options) -> Result<String, ReservedExtern> {
 }
 
 /// The functions of the API that a core has.
-fn entries(unit: &Unit, index: usize) -> impl Iterator<Item = (Entry, crate::l0::FunctionId)> {
+fn entries(unit: &Unit, index: usize) -> impl Iterator<Item = (Entry, FunctionId)> {
     let roles = Entry::ALL.into_iter().zip([Role::Init, Role::Run, Role::Finish, Role::Recover]);
     roles.filter_map(move |(entry, role)| Some((entry, unit.cores[index].function(role)?)))
 }
@@ -107,7 +111,7 @@ fn translate_core<'a>(
     for (region, name) in &context.tables {
         let Home::Data(bytes) = &context.core.regions[*region].home else { unreachable!("a table is data") };
         declarations.line("");
-        tables::define(declarations, name, bytes, context.table_types[region]);
+        constants::define(declarations, "static const", name, bytes, context.table_types[region]);
     }
     let state_type = context.own_names().state.clone();
     if let Some((name, test)) = context.is_text.as_ref().zip(context.state.text_test("offset")) {
@@ -129,6 +133,18 @@ fn declare_externs(unit: &Unit, listing: &mut Listing) -> Result<(), ReservedExt
         listing.line(format!("\nextern {} {}({parameters});", result.map_or("void", c_type), declaration.name));
     }
     Ok(())
+}
+
+fn exported_tables(unit: &Unit, options: &Options) -> Listing {
+    let mut listing = Listing::default();
+    listing.line("\n/* What the header's functions need to describe a fault, and to save and load a state. */");
+    listing
+        .line(format!("#ifndef L1_TABLES\n#define L1_TABLES {}\n#endif\n#if L1_TABLES", u8::from(options.has_tables)));
+    for table in tables::all(unit, options.header.prefix) {
+        constants::define(&mut listing, "const", &table.symbol, &table.bytes, None);
+    }
+    listing.line("#endif");
+    listing
 }
 
 fn plain_symbols(unit: &Unit, options: &Options) -> Listing {

@@ -91,7 +91,7 @@ impl Folder<'_> {
 
     fn branch(&self, block: Block) -> Option<(Value, [Edge; 2], Bias)> {
         let Terminator::Branch { condition, edges, bias } = &self.function[block].terminator else { return None };
-        Some((*condition, edges.clone(), *bias))
+        self.absorber[block].is_none().then(|| (*condition, edges.clone(), *bias))
     }
 
     /// A lazy instruction that tells whether a branch takes the edge with that index.

@@ -30,7 +30,7 @@ use rustc_hash::FxHashSet;
 use schedule::{Placement, Schedule, Usage, User};
 use translator::{Prepared, Translator};
 
-use super::context::{Context, Signature};
+use super::context::{Context, Returns, Signature};
 use super::listing::Listing;
 use crate::header::c_type;
 use crate::l0::{Block, Home, Op, Origin, RegionKind, Terminator, Value};
@@ -60,6 +60,9 @@ pub fn translate(signature: &Signature, context: &mut Context, listing: &mut Lis
     };
     body.write(&nodes);
     let mut body = body.listing;
+    if signature.returns == Returns::Nothing && !translator.exits.is_empty() {
+        body.line_at(position, "return;");
+    }
     for (on_fault, label) in translator.exits.clone() {
         body.line(format!("{label}:"));
         let site = translator.site.clone().expect("a check has set it");

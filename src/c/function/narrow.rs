@@ -10,7 +10,7 @@ use crate::l0::analysis::Interval;
 use crate::l0::{Block, Function, Op, Terminator, Value};
 use crate::scalar::{BinaryOp, Comparison, Scalar};
 
-/// Gives the wrapping operations that never wrap in that type.
+/// Gives the conversions and wrapping operations that never wrap in that type.
 pub fn narrow(function: &Function, graph: &Graph, types: &mut Types) -> FxHashSet<Value> {
     let any = |value| function.as_integer(value).map_or(Interval::of(function[value].ty.scalar), Interval::exactly);
     let mut intervals: IndexVec<Value, Interval> = function.values.indices().map(any).collect();
@@ -28,15 +28,16 @@ pub fn narrow(function: &Function, graph: &Graph, types: &mut Types) -> FxHashSe
         for &inst in &function[block].insts {
             let Some(interval) = Interval::derive(function, inst, |arg| intervals[arg]) else { continue };
             intervals[inst] = interval;
-            let (data, scalar) = (&function[inst], function[inst].ty.scalar);
-            if let (Op::Binary(op @ (BinaryOp::AddWrap | BinaryOp::SubWrap | BinaryOp::MulWrap)), &[a, b]) =
-                (data.op, &data.args[..])
-                && (scalar == Scalar::I32 || is_wide_integer(function, inst, types))
-                && let unwrapped = intervals[a].apply(op, intervals[b], scalar)
-                && [intervals[a], intervals[b], unwrapped]
-                    .iter()
-                    .all(|part| part.fits(Scalar::I32) && part.fits(scalar))
-            {
+            let scalar = function[inst].ty.scalar;
+            let fits = |interval: Interval| interval.fits(Scalar::I32) && interval.fits(scalar);
+            let is_small = match (function[inst].op, &function[inst].args[..]) {
+                (Op::Binary(op @ (BinaryOp::AddWrap | BinaryOp::SubWrap | BinaryOp::MulWrap)), &[a, b]) => {
+                    fits(intervals[a]) && fits(intervals[b]) && fits(intervals[a].apply(op, intervals[b], scalar))
+                }
+                (Op::Convert, &[a]) => types.of[a] == Scalar::I32.into() && fits(intervals[a]),
+                _ => false,
+            };
+            if is_small && (scalar == Scalar::I32 || is_wide_integer(function, inst, types)) {
                 types.of[inst] = Scalar::I32.into();
                 is_exact.insert(inst);
             }

@@ -1,5 +1,6 @@
 //! Values as expressions. Whatever may wrap is computed in an unsigned type that is not promoted to `int`.
 
+use super::prepare::is_power_of_two;
 use super::translator::Translator;
 use crate::c::expression::{CType, Expression, finite_float};
 use crate::l0::{Op, RegionKind, Value};
@@ -81,7 +82,8 @@ impl Translator<'_, '_, '_> {
         match (inst.op, &inst.args[..]) {
             (Op::Const(bits), _) => self.constant(scalar, bits),
             (Op::Load(_), _) => self.load(value),
-            (Op::Index(_) | Op::Within(_), &[index]) => self.operand(index).fit(Scalar::U64),
+            (Op::Index(_) | Op::Within(_), &[index]) => self.operand(index),
+            (Op::Convert, &[a]) if self.prepared.is_exact.contains(&value) => self.operand(a).fit(Scalar::I32),
             (Op::Compare(_) | Op::Select | Op::Binary(_) | Op::Unary(_), _) if scalar == Scalar::Bool => {
                 self.logic(value, true)
             }
@@ -127,7 +129,7 @@ impl Translator<'_, '_, '_> {
                 let bits = self.operand(value).fit(from.unsigned());
                 Expression::call(&self.context.file.helpers.typed("from_bits", to), &[bits], to)
             }
-            (_, true, false) => {
+            (_, true, _) if from != to && to != Scalar::F64 => {
                 self.helper(if from == Scalar::F32 { "from_f32" } else { "from_f64" }, to, &[value], to)
             }
             _ => self.operand(value).fit(to),
@@ -136,8 +138,8 @@ impl Translator<'_, '_, '_> {
 
     fn unary(&mut self, op: UnaryOp, scalar: Scalar, a: Value) -> Expression {
         match op {
-            UnaryOp::Neg => Expression::prefix('-', &self.operand(a)),
-            UnaryOp::Not => Expression::prefix('~', &self.operand(a).cast(word(scalar))).cast(scalar),
+            UnaryOp::Neg => self.operand(a).negated(),
+            // Even `~` is a call, as gcc warns of it on a narrow or boolean operand.
             _ => self.helper(op.name(), scalar, &[a], scalar),
         }
     }
@@ -160,7 +162,7 @@ impl Translator<'_, '_, '_> {
     /// Whether a C compiler might know that of a float.
     fn may_be_power_of_two(&self, value: Value) -> bool {
         match self.function[value].op {
-            Op::Const(bits) => self.function[value].ty.scalar.to_float(bits).to_bits() << 12 == 0,
+            Op::Const(_) => is_power_of_two(self.function, value),
             Op::Load(address) => matches!(self.regions[address.region].kind, RegionKind::Local | RegionKind::Constant),
             op => matches!(op, Op::Param | Op::Select),
         }
@@ -169,7 +171,11 @@ impl Translator<'_, '_, '_> {
     fn integer_binary(&mut self, op: BinaryOp, scalar: Scalar, [a, b]: [Value; 2]) -> Expression {
         let constant = self.function.as_constant(b);
         let wrapping = if scalar.size() < 4 { scalar } else { word(scalar) };
+        let is_all_ones = |value| scalar.size() < 4 && self.function.as_constant(value) == Some(scalar.wrap(!0));
         match op {
+            // gcc takes these for `~` too.
+            Xor | SubWrap if is_all_ones(a) => self.unary(UnaryOp::Not, scalar, b),
+            Xor if is_all_ones(b) => self.unary(UnaryOp::Not, scalar, a),
             AddWrap => match constant.map(|bits| scalar.unsigned().wrap(bits.wrapping_neg())) {
                 Some(negated) if negated < 1 << (scalar.bits() / 2) => {
                     let subtracted = Expression::integer(negated.into(), wrapping);

@@ -4,7 +4,7 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
 
 use crate::l0::analysis::{Cfg, Dominators};
-use crate::l0::{Block, Function, Op, RegionId, Regions, Terminator, Value};
+use crate::l0::{Block, Function, Inst, Op, RegionId, Regions, Terminator, Value};
 use crate::scalar::{self, BinaryOp, Bits, Scalar, UnaryOp};
 
 /// The type that a load, store or fill has in memory.
@@ -12,14 +12,18 @@ pub fn accessed_scalar(function: &Function, inst: Value) -> Scalar {
     function[if function[inst].is_load() { inst } else { function[inst].args[0] }].ty.scalar
 }
 
-/// Leads each edge past the blocks that only jump, so that branches with the same outcome show it.
+/// Leads each edge past the blocks that only jump, so that branches with the same outcome show it. The way into a loop
+/// stays, as the place to declare its variables.
 pub fn skip_empty_blocks(function: &mut Function) {
-    for block in Cfg::new(function).order.into_iter().rev() {
+    let cfg = Cfg::new(function);
+    for &block in cfg.order.iter().rev() {
         let mut terminator = function[block].terminator.clone();
         for edge in terminator.edges_mut() {
             let target = &function[edge.target];
             let is_empty = target.params.is_empty() && target.insts.iter().all(|&inst| function[inst].is_marker());
-            if let (true, Terminator::Jump(onward)) = (is_empty, &target.terminator) {
+            if let (true, Terminator::Jump(onward)) = (is_empty, &target.terminator)
+                && (!cfg.is_loop_header(onward.target) || cfg.is_back_edge(edge.target, onward.target))
+            {
                 *edge = onward.clone();
             }
         }
@@ -71,15 +75,23 @@ pub fn drop_unread(function: &mut Function, regions: impl Iterator<Item = Region
     function.blocks.iter_mut().for_each(|block| block.insts.retain(|&inst| is_needed(function.values[inst].op)));
 }
 
+/// Whether a value is a constant float that is a power of two, or the negative of one.
+pub fn is_power_of_two(function: &Function, value: Value) -> bool {
+    function.as_constant(value).is_some_and(|bits| function[value].ty.scalar.to_float(bits).to_bits() << 12 == 0)
+}
+
 /// Whether each value can reach a sum without being rounded again on the way.
 pub fn may_be_summed(function: &Function, regions: &Regions) -> IndexVec<Value, bool> {
     let mut may_be_summed = index_vec![false; function.values.len()];
-    let passes_on = |op| match op {
-        Op::Binary(BinaryOp::Mul | BinaryOp::Div) | Op::Unary(UnaryOp::Sqrt) | Op::Compare(_) | Op::Bind(_) => false,
+    // Twice a value may become its sum with itself.
+    let scales = |inst: &Inst| inst.args.iter().any(|&arg| is_power_of_two(function, arg));
+    let passes_on = |inst: &Inst| match inst.op {
+        Op::Binary(BinaryOp::Mul | BinaryOp::Div) => scales(inst),
+        Op::Unary(UnaryOp::Sqrt) | Op::Compare(_) | Op::Bind(_) => false,
         Op::Store(address) => !regions[address.region].home.is_hosts(),
         _ => true,
     };
-    let insts = function.insts().map(|inst| &function[inst]).filter(|inst| passes_on(inst.op));
+    let insts = function.insts().map(|inst| &function[inst]).filter(|inst| passes_on(inst));
     let terminators = function.blocks.iter().flat_map(|block| block.terminator.values());
     insts.flat_map(|inst| inst.args.iter().copied()).chain(terminators).for_each(|value| may_be_summed[value] = true);
     may_be_summed

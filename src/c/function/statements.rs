@@ -6,7 +6,7 @@ use crate::c::context::Returns;
 use crate::c::expression::{CType, Expression};
 use crate::c::faults::{Handler, Site};
 use crate::interface::offset;
-use crate::l0::{Block, Edge, FaultExit, FaultWrite, Home, Op, Terminator, Value};
+use crate::l0::{Address, Block, Edge, FaultExit, FaultWrite, FunctionId, Home, Op, Terminator, Value};
 use crate::scalar::{BinaryOp, Fault, Scalar};
 
 const STATUSES: [&str; 3] = ["L1_DONE", "L1_FULL", "L1_FAULT"];
@@ -60,13 +60,7 @@ impl<'t> Translator<'t, '_, '_> {
         vec![line]
     }
 
-    fn call(
-        &mut self,
-        id: crate::l0::FunctionId,
-        arguments: &[Value],
-        returns: Option<Returns>,
-        ty: Scalar,
-    ) -> Expression {
+    fn call(&mut self, id: FunctionId, arguments: &[Value], returns: Option<Returns>, ty: Scalar) -> Expression {
         let callee =
             self.context.callee(id, arguments.iter().map(|&value| self.parameter_type(value)).collect(), returns);
         let mut all = vec![Expression::atom("state", CType::Io)];
@@ -140,7 +134,7 @@ impl<'t> Translator<'t, '_, '_> {
         })
     }
 
-    fn phase_cell(&self) -> Option<crate::l0::Address> {
+    fn phase_cell(&self) -> Option<Address> {
         let mut addresses = self.function.fault_exits.iter().flat_map(|exit| &exit.writes).map(|write| write.address);
         addresses.find(|address| self.regions[address.region].home == Home::State(0) && address.offset == offset::PHASE)
     }

@@ -26,7 +26,7 @@ pub struct Prepared {
     pub types: Types,
     pub frame: Frame,
     pub is_lazy: IndexVec<Value, bool>,
-    /// The sums, differences and products that `int32_t` holds without wrapping.
+    /// The sums, differences, products and conversions that `int32_t` holds without wrapping.
     pub is_exact: FxHashSet<Value>,
     pub may_be_summed: IndexVec<Value, bool>,
     pub governors: IndexVec<Value, Option<Value>>,

@@ -28,11 +28,10 @@ pub fn element_types(core: &l0::Core) -> FxHashMap<RegionId, Option<Scalar>> {
     types
 }
 
-pub fn define(listing: &mut Listing, name: &str, bytes: &[u8], element: Option<Scalar>) {
+pub fn define(listing: &mut Listing, qualifiers: &str, name: &str, bytes: &[u8], element: Option<Scalar>) {
     let scalar = element.unwrap_or(Scalar::U8);
     let size = scalar.size() as usize;
-    // The helpers that read bytes take no alignment for granted.
-    listing.line(format!("static const {} {name}[{}] = {{", c_type(scalar), bytes.len() / size));
+    listing.line(format!("{qualifiers} {} {name}[{}] = {{", c_type(scalar), bytes.len() / size));
     let before_zeros = bytes.iter().rposition(|&byte| byte != 0).unwrap_or(0) / size + 1;
     let mut line = String::new();
     for bits in bytes.chunks(size).take(before_zeros).map(|bytes| scalar.read(bytes)) {
