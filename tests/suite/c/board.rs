@@ -6,7 +6,7 @@ fn make(folder: &Folder, arguments: &[&str]) -> Command {
     for file in ["Makefile", "board.c", "board.h", "board.ld", "control.c", "motor.l1"] {
         folder.copy(format!("examples/board/{file}"));
     }
-    ["arm-none-eabi-gcc", "qemu-system-arm", "gdb-multiarch"].map(require);
+    ["arm-none-eabi-gcc", "qemu-system-arm", "gdb-multiarch"].into_iter().for_each(|tool| _ = require(tool));
     folder.tool("make", &["-s", &format!("L1C={L1C}")]).args(arguments)
 }
 

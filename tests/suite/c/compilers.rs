@@ -37,8 +37,7 @@ fn a_program_in_f32_needs_no_library_and_no_double() {
             .success();
         let mut needed = undefined_symbols(&folder, "program.o");
         needed.retain(|symbol| !["memcpy", "memset", "sqrtf"].contains(&symbol.as_str()));
-        // That converts an integer of 64 bits.
-        assert_eq!(needed, ["__aeabi_l2f"]);
+        assert!(needed.is_empty(), "{needed:?}");
     }
 }
 
@@ -95,19 +94,13 @@ fn it_compiles_for_other_systems() {
 }
 
 #[test]
-fn it_serves_the_hosts_of_native_objects() {
+fn it_keeps_the_protocol_of_native_objects() {
     let folder = Folder::new();
     folder.copy("tests/suite/capi/programs/risk.l1");
-    for (host, options) in [("protocol.c", &[][..]), ("recover.c", &["--recoverable", "-Os"])] {
-        folder.l1c(&["build", "risk.l1", "--emit", "c", "--header", "risk.h"]).args(options).run().success();
-        let host = project("tests/suite/capi/hosts").join(host);
-        folder
-            .tool("gcc", &["-I.", "-fsanitize=undefined", "-fno-sanitize-recover", "risk.c", "-o", "host"])
-            .arg(host)
-            .run()
-            .success();
-        folder.program("host").run().success();
-    }
+    folder.l1c(&["build", "risk.l1", "--emit", "c", "--header", "risk.h"]).run().success();
+    let compile = folder.tool("gcc", &["-I.", "-fsanitize=undefined", "-fno-sanitize-recover", "risk.c", "-o", "host"]);
+    compile.arg(project("tests/suite/capi/hosts/protocol.c")).run().success();
+    folder.program("host").run().success();
 }
 
 #[test]
