@@ -208,7 +208,8 @@ impl<'a> Session<'a> {
         let (source_name, recoverable) = (&program.source_name(), self.build.recoverable);
         let header = header::Options { prefix: &program.prefix, source_name, recoverable };
         let source_path = (!self.build.strip).then_some(&*program.provenance.path);
-        let source = c::write(&program.unit, &c::Options { header, source_path });
+        let has_tables = self.build.level != OptLevel::Os;
+        let source = c::write(&program.unit, &c::Options { header, source_path, has_tables });
         self.finished("c");
         source.map_err(|why| Error::new(ErrorKind::Rejected, why.to_string(), None))
     }

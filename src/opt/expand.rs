@@ -7,13 +7,17 @@ use crate::l0::{Function, Inst, Op, Value};
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::Comparison::{Eq, Ge, Gt, Le, Lt, Ne};
 use crate::scalar::{Fault, Scalar, UnaryOp};
+use crate::target::OptLevel;
 
 pub const PASS: Pass = Pass { name: "expand", requires: &[], preserves: CONTROL_FLOW, run };
 
 /// A fill of up to this many scalars becomes stores, which can be promoted.
 const SHORT_FILL: u32 = 64;
+/// Where size comes first.
+const TINY_FILL: u32 = 4;
 
-fn run(function: &mut Function, _: &Facts, _: &mut Context) -> bool {
+fn run(function: &mut Function, _: &Facts, context: &mut Context) -> bool {
+    let max_fill = if context.options.level == OptLevel::Os { TINY_FILL } else { SHORT_FILL };
     let wants = |inst: &Inst| match inst.op {
         Op::Binary(op) => matches!(op, Div | Rem | Shl | Shr | Min | Max | Rotl | Rotr),
         op => matches!(op, Op::Unary(_) | Op::Cast | Op::Fill(..)),
@@ -24,7 +28,7 @@ fn run(function: &mut Function, _: &Facts, _: &mut Context) -> bool {
             (Op::Binary(op), &[x, y]) => binary(b, op, x, y),
             (Op::Unary(op), &[x]) => unary(b, op, x),
             (Op::Cast, &[x]) => Some(cast(b, x, ty.scalar)),
-            (Op::Fill(address, count @ ..=SHORT_FILL), &[value]) => {
+            (Op::Fill(address, count), &[value]) if count <= max_fill => {
                 let size = b.ty(value).size();
                 let mut last = None;
                 for index in 0..count {

@@ -1,6 +1,7 @@
 //! Tests of the product through its real interfaces, in one binary so that it links once.
 
 mod backend;
+mod c;
 mod capi;
 mod cli;
 mod debug;

@@ -6,6 +6,7 @@ mod dist;
 mod fuzz;
 mod math;
 mod mutants;
+mod portable;
 mod process;
 mod reference;
 mod test;
@@ -26,6 +27,8 @@ enum Task {
     Bench(bench::Options),
     /// Compare the interpreter and native code on generated programs, or feed the parsers damaged text.
     Fuzz(fuzz::Options),
+    /// Run the conformance cases through `--emit c`, under sanitizers and on other processors.
+    Portable(portable::Options),
     /// Measure how much of the optimiser and the back end the fuzzer reaches.
     Coverage(coverage::Options),
     /// Plant mistakes in the passes, and list those that the fuzzer misses.
@@ -50,6 +53,7 @@ fn main() -> ExitCode {
         Task::Test(options) => test::run(options),
         Task::Bench(options) => process::ensure_optimised().and_then(|()| bench::run(options)),
         Task::Fuzz(options) => process::ensure_optimised().and_then(|()| fuzz::run(options)),
+        Task::Portable(options) => portable::run(options),
         Task::Coverage(options) => coverage::run(options),
         Task::Mutants(options) => mutants::run(options),
         Task::Math(options) => math::run(&options),

@@ -13,9 +13,9 @@ use super::glue::{self, Entrant};
 use super::measure::{command, printed};
 use crate::Outcome;
 
-const C_COMPILERS: [&str; 2] = ["gcc", "clang-19"];
+pub const C_COMPILERS: [&str; 2] = ["gcc", "clang-19"];
 /// Without these a C compiler would compute other bits than L1 does, or pay for `errno`.
-const C_FLAGS: &str = "-ffp-contract=off -fno-math-errno";
+pub const C_FLAGS: &str = "-ffp-contract=off -fno-math-errno";
 const OFFSETS: [u32; 4] = [0, 16, 32, 48];
 
 /// The names of the contestants begin with these.
@@ -50,20 +50,29 @@ impl<'a> Contest<'a> {
 
     /// Gives the program's path.
     pub fn build(&self, kernel: &Path) -> Outcome<PathBuf> {
+        self.build_with(kernel, |folder| self.build_all(kernel, folder))
+    }
+
+    /// The same, with the contestants that a function leaves in a folder.
+    pub fn build_with(&self, kernel: &Path, build: impl FnOnce(&Path) -> Outcome<Vec<Entrant>>) -> Outcome<PathBuf> {
         let folder = self.folder.path().join(kernel.file_name().ok_or("a kernel is a file")?);
         fs::create_dir(&folder)?;
-        let mut contestants = self.build_peers(kernel, &folder)?;
+        link(kernel, &folder, &build(&folder)?)?;
+        Ok(folder.join("bench"))
+    }
+
+    fn build_all(&self, kernel: &Path, folder: &Path) -> Outcome<Vec<Entrant>> {
+        let mut contestants = self.build_peers(kernel, folder)?;
         for (name, flags) in &self.builds {
             if flags.contains(PROFILED) {
-                self.train(kernel, &folder)?;
+                self.train(kernel, folder)?;
             }
             let arguments = format!("build --emit obj -o {name}.o --header {name}.h --prefix {name} {flags}");
-            printed(command(&folder, self.l1c, &arguments).arg(kernel))?;
+            printed(command(folder, self.l1c, &arguments).arg(kernel))?;
             let (contestant, header) = (name.to_string(), Some(name.to_string()));
             contestants.push(Entrant { contestant, prefix: format!("{name}_main"), header });
         }
-        link(kernel, &folder, &contestants)?;
-        Ok(folder.join("bench"))
+        Ok(contestants)
     }
 
     fn train(&self, kernel: &Path, folder: &Path) -> Outcome {

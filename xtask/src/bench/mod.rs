@@ -4,6 +4,7 @@ mod code;
 mod compile;
 mod contest;
 mod editor;
+mod emitted_c;
 mod filter;
 mod glue;
 mod measure;
@@ -29,6 +30,8 @@ pub struct Options {
 enum Subject {
     /// Generated code, against the best of gcc and clang.
     Code(code::Options),
+    /// Emitted C, against handwritten C under the same compiler.
+    EmittedC(emitted_c::Options),
     /// The compiler's time and memory, against gcc and tcc.
     Compile,
     /// The language server's answers after an edit.
@@ -41,6 +44,7 @@ pub fn run(options: Options) -> Outcome {
     let l1c = std::path::absolute(options.l1c.map_or_else(release_compiler, Ok)?)?;
     match options.subject {
         Some(Subject::Code(options)) => code::run(&l1c, &options),
+        Some(Subject::EmittedC(options)) => emitted_c::run(&l1c, &options),
         Some(Subject::Compile) => compile::run(&l1c),
         Some(Subject::Editor) => editor::run(&l1c),
         Some(Subject::Filter) => filter::run(&l1c),
@@ -48,6 +52,7 @@ pub fn run(options: Options) -> Outcome {
             for set in ["held-out", "programs", "small"] {
                 code::run(&l1c, &clap::Parser::parse_from(["code", "--set", set]))?;
             }
+            emitted_c::run(&l1c, &clap::Parser::parse_from(["emitted-c"]))?;
             compile::run(&l1c)?;
             editor::run(&l1c)?;
             filter::run(&l1c)

@@ -13,6 +13,7 @@ mod pages;
 mod session;
 mod shrink;
 pub mod special_build;
+mod through_c;
 mod trace;
 
 use std::collections::BTreeMap;
@@ -28,6 +29,7 @@ use model::Model;
 use pages::Guarded;
 
 use crate::Outcome;
+use crate::portable::{PLATFORMS, Platform};
 
 /// The C library's allocator would take a tenth of a run. The tests keep it, as they fork while other threads allocate.
 #[cfg(not(test))]
@@ -64,6 +66,10 @@ pub struct Options {
     /// Stop at the first finding, and do not shrink it
     #[arg(long, conflicts_with = "seconds")]
     fail_fast: bool,
+    /// Build through `--emit c`, with each batch on the next of these platforms [default: all]. Nothing is shrunk
+    #[arg(long, value_name = "PLATFORM", num_args = 0.., value_delimiter = ',', value_parser = Platform::named)]
+    #[arg(conflicts_with_all = ["damaged", "fail_fast"])]
+    through_c: Option<Vec<&'static Platform>>,
     /// How many findings of each kind to shrink and show
     #[arg(long, default_value_t = 1)]
     show: usize,
@@ -128,10 +134,16 @@ pub fn run(options: Options) -> Outcome {
             tally += more.map_err(|finding| format!("{}: {}", finding.kind, finding.detail))?;
             continue;
         }
-        for (seed, finding) in target.try_seeds(seeds, &mut tally) {
+        let findings = match &options.through_c {
+            Some(platforms) => target.try_through_c(seeds, platforms, &mut tally)?,
+            None => target.try_seeds(seeds, &mut tally),
+        };
+        for (seed, finding) in findings {
             let seen = kinds.entry(finding.kind.clone()).or_default();
             *seen += 1;
-            if *seen <= options.show {
+            if *seen <= options.show && options.through_c.is_some() {
+                println!("=== seed {seed}: {}\n{}", finding.kind, finding.detail);
+            } else if *seen <= options.show {
                 println!("{}", target.explain(seed, finding));
             } else if *seen <= options.show + 5 {
                 println!("seed {seed}: {}: {}", finding.kind, finding.detail.lines().next().unwrap_or_default());
@@ -202,6 +214,19 @@ impl Target {
             Err(finding) if middle == seeds.start => vec![(middle, finding)],
             Err(_) => [self.try_seeds(seeds.start..middle, tally), self.try_seeds(middle..seeds.end, tally)].concat(),
         }
+    }
+
+    fn try_through_c(
+        &self,
+        seeds: Range<u64>,
+        platforms: &[&'static Platform],
+        tally: &mut Tally,
+    ) -> Outcome<Vec<(u64, Finding)>> {
+        let batch = (seeds.start / BATCH) as usize;
+        let platform =
+            platforms.get(batch % platforms.len().max(1)).copied().unwrap_or(&PLATFORMS[batch % PLATFORMS.len()]);
+        let cases = seeds.map(|seed| Ok(self.case(seed).map_err(|finding| finding.detail)?));
+        through_c::check(&cases.collect::<Outcome<Vec<_>>>()?, platform, tally)
     }
 
     /// Shrinks a finding, and puts it into words.
@@ -290,6 +315,17 @@ mod tests {
             let tally = quick_run(&Target::Generated(Some(kind)), count);
             assert!(tally.faults > 0 && tally.steps > tally.faults && tally.with_vectors > count / 8, "{tally:?}");
         }
+    }
+
+    #[test]
+    fn generated_programs_agree_through_c() {
+        let mut tally = Tally::default();
+        for (first, name) in [(0, "clang-O0"), (10, "powerpc")] {
+            let platforms = [Platform::named(name).unwrap()];
+            let findings = Target::Generated(None).try_through_c(first..first + 10, &platforms, &mut tally).unwrap();
+            findings.into_iter().for_each(|(seed, Finding { kind, detail })| panic!("seed {seed}: {kind}: {detail}"));
+        }
+        assert!(tally.programs == 20 && tally.faults > 0, "{tally:?}");
     }
 
     #[test]
