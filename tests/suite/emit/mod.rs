@@ -194,3 +194,23 @@ fn a_record_may_have_more_scalars_than_the_stack_has_room_for() {
         assert!(program.input([&first[..], &second].concat()).run().success().raw == expected, "{level}");
     }
 }
+
+#[test]
+fn a_product_with_a_sparse_matrix_is_packed() {
+    let source = "import std.matrix
+        input s(dt: f64)  output o(x: f64)
+        actor a {
+            state { p: [[f64; 6]; 6] = [[1; 6]; 6] }
+            fn is_long(dt: f64) -> bool { if dt > 1.0 { return true }  return false }
+            on each s {
+                let f: [[f64; 6]; 6] = matrix.identity()
+                for i in 0..3 { f[i][i + 3] = s.dt }
+                p = matrix.mul(matrix.mul(f, p), matrix.transpose(f))
+                if is_long(s.dt) { emit(o(p[0][0])) }
+            }
+        }";
+    let folder = Folder::new();
+    folder.write("p.l1", source);
+    let built = folder.l1c(&["build", "p.l1", "--remarks", "--emit", "obj"]).run().success();
+    built.says("work within a step is vectorised");
+}
