@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::l0::analysis::Dominators;
-use crate::l0::{Address, Args, Bias, Block, Edge, Function, Op, Origin, Terminator, Type, Value};
+use crate::l0::{Address, Args, Bias, Block, Edge, Function, Op, Origin, Role, Terminator, Type, Value};
 use crate::scalar::{BinaryOp, Bits, Comparison, Fault, Scalar, UnaryOp};
 
 pub struct Builder<'a> {
@@ -71,8 +71,21 @@ impl<'a> Builder<'a> {
         })
     }
 
+    /// Whether it is a step's product of a float and 0 or 1, as a sparse matrix has. Dropping or sharing those would leave
+    /// rows that are no longer alike, which SLP cannot pack, so that waits until the step is part of the API.
+    fn is_sparse_term(&self, op: Op, ty: Type, args: &[Value]) -> bool {
+        let constant = |&arg: &Value| self.function.as_constant(arg);
+        op == Op::Binary(BinaryOp::Mul)
+            && ty.scalar.is_float()
+            && self.function.role == Role::Step
+            && matches!([constant(&args[0]), constant(&args[1])], [Some(bits), None] | [None, Some(bits)] if bits == 0 || bits == ty.scalar.nearest(1.0))
+    }
+
     /// A simpler or earlier value. If there is none, `own` is noted for the next time.
     fn simpler(&mut self, op: Op, ty: Type, args: &[Value], own: impl Fn(&Self) -> Value) -> Option<Value> {
+        if self.is_sparse_term(op, ty, args) {
+            return None;
+        }
         if let Some(value) = self.fold(op, ty, args) {
             return Some(value);
         }
