@@ -174,11 +174,14 @@ pub fn inputs(seed: u64, core: &Core, interface: &Interface, count: usize) -> Ve
     core.inputs().map(input).collect()
 }
 
-/// Changes the params of every other seed, which begin at the start of `bytes`. A host must give them sound enums.
+/// Changes the params of every other seed, which begin at the start of `bytes`. A host must give them sound enums and
+/// bools.
 pub fn params(seed: u64, interface: &Interface, bytes: &mut [u8]) {
     let fields = interface.params.iter().map(|param| &param.field).filter(|_| seed.is_multiple_of(2));
     for column in interface.columns(fields) {
         fill(seed, &column, interface, bytes, bytes.len());
+        let flag = (column.content == Content::Element(Element::Scalar(Scalar::Bool))).then_some(column.offset);
+        flag.into_iter().chain(column.presence).for_each(|offset| bytes[offset as usize] &= 1);
         if let Content::Element(Element::Enum(id, scalar)) = column.content {
             let (cell, members) = (&mut bytes[column.offset as usize..], &interface.enums[id].members);
             if members.iter().all(|member| member.number != scalar.read(cell)) {

@@ -150,8 +150,9 @@ impl Generator {
         let x = self.share(scalar, &value);
         match self.rng.u32(..100) {
             0..28 if self.family == Family::Loops => self.stencil(state, scalar, &x),
-            28..86 if self.family == Family::Loops => self.array_loops(state, scalar, &x),
-            86..93 if self.family == Family::Loops => self.layer(state, scalar, &x),
+            28..58 if self.family == Family::Loops => self.array_loops(state, scalar, &x),
+            58..88 if self.family == Family::Loops => self.scan(state, scalar, &x),
+            88..94 if self.family == Family::Loops => self.layer(state, scalar, &x),
             _ if self.family == Family::Loops => self.bank(state, scalar, &x),
             0..42 => self.fold(state, scalar, &x),
             42..50 => self.automaton(state),

@@ -16,6 +16,7 @@ mod input;
 mod kernel;
 mod loops;
 mod monitor;
+mod scans;
 mod schedule;
 mod statement;
 
