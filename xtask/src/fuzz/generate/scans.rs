@@ -55,7 +55,10 @@ impl Generator {
         match (scan.is_downwards != self.chance(6), self.chance(88)) {
             (true, _) => format!("{array}[({} - k)]", scan.iterations - 1 + offset),
             (false, true) => format!("{array}[(k + {offset})]"),
-            (false, false) => format!("{array}[(((k as i64) + {offset}) + ((step() & 1) as i64))]"),
+            (false, false) => {
+                // The larger shift can pass the array's end.
+                format!("{array}[(((k as i64) + {offset}) + ((step() % {}) as i64))]", self.pick(&[2, 2, 12]))
+            }
         }
     }
 
