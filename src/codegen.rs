@@ -5,6 +5,7 @@ use crate::backend::listing::Decode;
 pub use crate::backend::listing::{Line, hex_dump};
 use crate::code::{Architecture, Code};
 use crate::l0::{FunctionId, Unit};
+use crate::source::SourceMap;
 use crate::target::OptLevel;
 use crate::{backend, x64};
 
@@ -26,7 +27,7 @@ pub fn disassemble(unit: &Unit, code: &Code, core: usize, function: FunctionId) 
     backend::listing::disassemble(decoder(code), unit, code, core, function)
 }
 
-/// Every function's instructions, under the lines of `source` and beside the L0 operations that they come from.
-pub fn listing(unit: &Unit, code: &Code, source: Option<&str>) -> String {
-    backend::listing::listing(decoder(code), unit, code, source)
+/// Every function's instructions, under the lines of `sources` and beside the L0 operations that they come from.
+pub fn listing(unit: &Unit, code: &Code, sources: Option<&SourceMap>) -> String {
+    backend::listing::listing(decoder(code), unit, code, sources)
 }

@@ -7,6 +7,7 @@ use std::ops::Range;
 use crate::code::{self, Code, Relocation, Row, Support, Symbol};
 use crate::l0::text::Printer;
 use crate::l0::{FunctionId, Origin, Unit};
+use crate::source::{FileId, Position, SourceMap};
 
 /// One machine instruction.
 #[derive(Clone, Debug, PartialEq)]
@@ -88,26 +89,31 @@ pub fn hex_dump(unit: &Unit, code: &Code) -> String {
     format!("{functions}\n{total} bytes of {} machine code.\n", code.architecture.name())
 }
 
-/// Every function's instructions, under the lines of `source` and beside the L0 operations that they come from.
-pub fn listing(decode: Decode, unit: &Unit, code: &Code, source: Option<&str>) -> String {
-    let source: Vec<&str> = source.map_or(Vec::new(), |text| text.lines().collect());
+/// Every function's instructions, under the lines of `sources` and beside the L0 operations that they come from.
+pub fn listing(decode: Decode, unit: &Unit, code: &Code, sources: Option<&SourceMap>) -> String {
     each_function(unit, code, |f, core, printer, id| {
-        let (operations, mut last) = (printer.function(id), None::<(Row, u32)>);
+        let (operations, mut last) = (printer.function(id), None::<(Row, (FileId, u32))>);
         for Line { offset, text, row, .. } in lines(decode, unit, printer, &code.cores[core][id]) {
-            let number =
-                if row.origin == Origin::CORE { 0 } else { unit.cores[core].origins[row.origin].position.line };
+            let Position { file, line, .. } = unit.cores[core].origins[row.origin].position;
+            let number = if row.origin == Origin::CORE { 0 } else { line };
             if row.is_fault_stub && last.is_none_or(|(last, _)| !last.is_fault_stub) {
                 writeln!(f, "; --- faults ---")?;
             }
-            if number != 0 && last.is_none_or(|(_, last)| last != number) {
-                let text = source.get(number as usize - 1).map_or(String::new(), |text| format!(": {}", text.trim()));
-                writeln!(f, "; line {number}{text}")?;
+            if number != 0 && last.is_none_or(|(_, last)| last != (file, number)) {
+                write!(f, "; line {number}")?;
+                if !file.is_main() {
+                    write!(f, " of {}", unit.interface.files[file].path)?;
+                }
+                match sources {
+                    Some(sources) => writeln!(f, ": {}", sources.slice(sources[file].line(number)).trim())?,
+                    None => writeln!(f)?,
+                }
             }
             match row.value.filter(|_| last.is_none_or(|(last, _)| last.value != row.value)) {
                 Some(value) => writeln!(f, "{offset:#06x}: {text:44} ; {}", operations.inst(value))?,
                 None => writeln!(f, "{offset:#06x}: {text}")?,
             }
-            last = Some((row, number));
+            last = Some((row, (file, number)));
         }
         Ok(())
     })

@@ -70,7 +70,7 @@ impl Session<'_> {
         sections.push(("L0 IR", text::plain(&program.unit)));
         let code = self.generate(&mut program)?;
         sections.push(("Hex dump", codegen::hex_dump(&program.unit, &code)));
-        sections.push(("Annotated disassembly", codegen::listing(&program.unit, &code, program.source_text())));
+        sections.push(("Annotated disassembly", codegen::listing(&program.unit, &code, program.sources())));
         let sections = sections.iter().map(|(title, text)| format!("=== {title} ===\n{}\n", text.trim_end()));
         Ok(sections.collect::<Vec<_>>().join("\n").into())
     }

@@ -56,7 +56,7 @@ impl Session<'_> {
             Emit::L0 => text::plain(&program.unit).into(),
             Emit::Asm => {
                 let code = self.generate(&mut program)?;
-                codegen::listing(&program.unit, &code, program.source_text()).into()
+                codegen::listing(&program.unit, &code, program.sources()).into()
             }
         };
         self.add_extras(&program, output, &mut extras)?;

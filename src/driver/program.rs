@@ -44,8 +44,8 @@ impl Program {
         Path::new(&self.provenance.path).file_name().unwrap_or_default().to_string_lossy()
     }
 
-    pub fn source_text(&self) -> Option<&str> {
-        self.front.as_ref().map(|front| front.sources.main().text())
+    pub fn sources(&self) -> Option<&SourceMap> {
+        self.front.as_ref().map(|front| &front.sources)
     }
 
     /// An error found after the front end, which shows the source if there is one.

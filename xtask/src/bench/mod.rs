@@ -69,6 +69,8 @@ enum Set {
     Programs,
     /// Small kernels that the compiler is tuned on
     Small,
+    /// Six of the realistic programs again, with structs, methods and generics
+    Structured,
 }
 
 impl Set {
@@ -77,6 +79,7 @@ impl Set {
             Set::HeldOut => "held-out",
             Set::Programs => "tuned/programs",
             Set::Small => "tuned/small",
+            Set::Structured => "tuned/structured",
         })
     }
 }

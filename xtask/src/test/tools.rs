@@ -6,7 +6,7 @@ use std::{env, fs};
 use crate::process::run_to_success;
 use crate::{Outcome, root};
 
-/// A program, and its package.
+/// A program or the absolute path of a file, and a package that is installed where it is missing.
 type Tool = (&'static str, &'static str);
 
 pub const FOR_TESTS: &[Tool] = &[
@@ -17,19 +17,8 @@ pub const FOR_TESTS: &[Tool] = &[
     ("ld.gold", "binutils"),
     ("ld.lld", "lld"),
     ("clang-19", "clang-19"),
-    ("clang-19", "libclang-rt-19-dev"),
-    ("arm-none-eabi-gcc", "gcc-arm-none-eabi"),
-    ("arm-none-eabi-gcc", "libnewlib-dev"),
-    ("arm-linux-gnueabihf-gcc", "gcc-arm-linux-gnueabihf"),
-    ("arm-linux-gnueabihf-gcc", "libc6-dev-armhf-cross"),
-    ("i686-linux-gnu-gcc", "gcc-i686-linux-gnu"),
-    ("i686-linux-gnu-gcc", "libc6-dev-i386-cross"),
-    ("powerpc-linux-gnu-gcc", "gcc-powerpc-linux-gnu"),
-    ("powerpc-linux-gnu-gcc", "libc6-dev-powerpc-cross"),
-    ("qemu-ppc", "qemu-user"),
-    ("qemu-system-arm", "qemu-system-arm"),
-    ("gdb-multiarch", "gdb-multiarch"),
-    ("node", "nodejs"),
+    ("/usr/lib/llvm-19/lib/clang/19/lib/linux/libclang_rt.asan-x86_64.a", "libclang-rt-19-dev"),
+    ("/usr/include/mpfr.h", "libmpfr-dev"),
     ("cmake", "cmake"),
     ("gdb", "gdb"),
     ("lldb", "lldb"),
@@ -37,18 +26,31 @@ pub const FOR_TESTS: &[Tool] = &[
     ("valgrind", "valgrind"),
     ("perf", "linux-perf"),
     ("python3", "python3"),
+    ("/usr/share/doc/python3-venv", "python3-venv"),
     ("genhtml", "lcov"),
     ("script", "bsdutils"),
     ("chromium", "chromium"),
     ("nvim", "neovim"),
+    ("arm-none-eabi-gcc", "gcc-arm-none-eabi"),
+    ("arm-none-eabi-gcc", "libnewlib-dev"),
+    ("qemu-system-arm", "qemu-system-arm"),
+    ("gdb-multiarch", "gdb-multiarch"),
+    ("qemu-ppc", "qemu-user"),
+    ("i686-linux-gnu-gcc", "gcc-i686-linux-gnu"),
+    ("i686-linux-gnu-gcc", "libc6-dev-i386-cross"),
+    ("arm-linux-gnueabihf-gcc", "gcc-arm-linux-gnueabihf"),
+    ("arm-linux-gnueabihf-gcc", "libc6-dev-armhf-cross"),
+    ("powerpc-linux-gnu-gcc", "gcc-powerpc-linux-gnu"),
+    ("powerpc-linux-gnu-gcc", "libc6-dev-powerpc-cross"),
+    ("wasm-ld", "lld"),
+    ("node", "nodejs"),
 ];
 
 /// From PyPI.
 const PYTHON_PACKAGES: &str = "mypy==2.5.0 numpy==2.4.6 pandas==3.1.2 polars==2.2.0";
 
 /// The other linters come from PyPI and npm.
-pub const FOR_LINTS: &[Tool] =
-    &[("shellcheck", "shellcheck"), ("pip3", "python3-pip"), ("pip3", "python3-venv"), ("npm", "npm")];
+pub const FOR_LINTS: &[Tool] = &[("shellcheck", "shellcheck"), ("npm", "npm")];
 
 /// Makes sure that every tool is there. It installs only as root, or where `sudo` asks for no password.
 pub fn provide(tools: &[Tool], may_install: bool) -> Outcome {
@@ -107,5 +109,5 @@ fn installer() -> Option<&'static [&'static str]> {
 }
 
 fn is_on_path(tool: &str) -> bool {
-    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(tool).is_file())
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(tool).exists())
 }
