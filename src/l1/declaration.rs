@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::interface;
 use crate::source::{SourceMap, Span};
+use crate::syntax::comment_text;
 
 /// A name where it is declared.
 #[derive(Clone, Debug)]
@@ -24,12 +25,7 @@ impl Declaration {
 
     /// The declaration as the outside sees it: with a position, and a comment without its markers.
     pub fn describe(&self, sources: &SourceMap) -> interface::Declaration {
-        let lines = sources.slice(self.comment).lines().map(|line| {
-            let line = line.trim();
-            let line = line.strip_suffix("*/").unwrap_or(line);
-            line.trim_start_matches(['/', '*']).trim()
-        });
-        let comment = lines.collect::<Vec<_>>().join("\n").trim().to_owned();
+        let comment = comment_text(sources.slice(self.comment));
         interface::Declaration { name: self.name.to_string(), position: sources.position(self.span), comment }
     }
 }
