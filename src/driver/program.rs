@@ -45,7 +45,7 @@ impl Program {
     }
 
     pub fn sources(&self) -> Option<&SourceMap> {
-        self.front.as_ref().map(|front| &front.sources)
+        self.front.as_ref().map(|front| &*front.sources)
     }
 
     /// An error found after the front end, which shows the source if there is one.
