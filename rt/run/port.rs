@@ -1,5 +1,6 @@
 //! Where a core's records come from, and where they go.
 
+use alloc::boxed::Box;
 use alloc::string::String;
 
 use super::channel::{Ending, Receiver, Sender};
@@ -13,7 +14,7 @@ pub enum Inlet {
 }
 
 pub enum Outlet {
-    Output(Output),
+    Output(Box<Output>),
     Channel(Sender),
 }
 

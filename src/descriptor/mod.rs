@@ -94,8 +94,9 @@ fn fault_site(interface: &Interface, site: &FaultSite) -> format::FaultSite {
 }
 
 fn enumeration(enumeration: &interface::Enum) -> format::Enum {
-    let members: Vec<_> = enumeration.members.iter().map(|member| (member.name.clone(), member.number)).collect();
-    let sorted = |key: &dyn Fn(&(String, u64)) -> (u64, String)| {
+    type Member = (String, u64);
+    let members: Vec<Member> = enumeration.members.iter().map(|member| (member.name.clone(), member.number)).collect();
+    let sorted = |key: &dyn Fn(&Member) -> (u64, String)| {
         let mut indices: Vec<usize> = (0..members.len()).collect();
         indices.sort_by_cached_key(|&index| key(&members[index]));
         indices

@@ -54,8 +54,8 @@ impl<'a, 'b> Lowering<'a, 'b> {
 
     fn block(&mut self, block: Block) -> Block {
         let mut lowered = Vec::new();
-        for statement in self.builder.program[block].to_vec() {
-            self.statement(statement, &mut lowered);
+        for index in 0..block.len() {
+            self.statement(self.builder.program[block][index], &mut lowered);
         }
         self.builder.program.statements.collect(lowered)
     }
@@ -158,10 +158,7 @@ impl<'a, 'b> Lowering<'a, 'b> {
     fn assertion(&mut self, condition: ExprId, text: &Option<String>, out: &mut Vec<Statement>) {
         let sides = match self.builder.program[condition].kind {
             ExprKind::All(parts) => {
-                return self.builder.program[parts]
-                    .to_vec()
-                    .into_iter()
-                    .for_each(|part| self.assertion(part, text, out));
+                return (0..parts.len()).for_each(|index| self.assertion(self.builder.program[parts][index], text, out));
             }
             ExprKind::Compare(comparison, left, right) | ExprKind::Equal(comparison, left, right) => {
                 let fields = [self.side(left, false, out), self.side(right, true, out)];

@@ -10,7 +10,7 @@ use fastrand::Rng;
 use tempfile::TempDir;
 
 use super::measure::{Cost, command, least_cost, printed};
-use super::{asset, tuned_kernels};
+use super::{Set, asset};
 use crate::{Outcome, root};
 
 const ROWS: usize = 10_000_000;
@@ -33,7 +33,7 @@ const ON_ONE_THREAD: [&str; 3] = ["ledger", "prices", "trades"];
 pub fn run(l1c: &Path) -> Outcome {
     let (python, folder) = (python_with_peers()?, TempDir::new()?);
     let folder = folder.path();
-    printed(command(folder, l1c, "build -o ledger").arg(tuned_kernels().join("ledger.l1")))?;
+    printed(command(folder, l1c, "build -o ledger").arg(Set::Small.folder().join("ledger.l1")))?;
     for name in ["prices", "trades", "bars", "as_of", "two_cores"] {
         printed(command(folder, l1c, &format!("build -o {name}")).arg(asset(&format!("jobs/{name}.l1"))))?;
     }

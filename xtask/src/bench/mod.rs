@@ -84,11 +84,6 @@ impl Set {
     }
 }
 
-/// The small kernels that the compiler is tuned on.
-fn tuned_kernels() -> PathBuf {
-    Set::Small.folder()
-}
-
 /// A file or folder beside this module.
 fn asset(name: &str) -> PathBuf {
     root().join("xtask/src/bench").join(name)

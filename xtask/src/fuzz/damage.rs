@@ -156,7 +156,7 @@ fn is_quick(unit: &Unit, index: usize) -> bool {
 fn describe(unit: &Unit, code: &l1c::code::Code) -> Result<(), Finding> {
     let prefix = interface::Prefix::of_file("fuzz.l1".as_ref());
     header::write(&unit.interface, &header::Options { prefix: &prefix, source_name: "fuzz.l1", recoverable: false });
-    let descriptor = l1c::descriptor::encode(&unit, Default::default());
+    let descriptor = l1c::descriptor::encode(unit, Default::default());
     let options = object::Options {
         prefix: &prefix,
         tables: &[],
