@@ -190,7 +190,8 @@ impl Body {
         }
     }
 
-    /// A row is a header if it repeats the last one, names every field, or names some and holds no number.
+    /// A row is a header if it repeats the last one, names every field, or holds no number and has a field's name or
+    /// one of the last header's.
     fn later_header(&self, labels: &Labels, row: Row) -> Option<Result<Table, message::Complaint>> {
         let table = &*self.table;
         let known =
@@ -200,8 +201,16 @@ impl Body {
         if table.header.as_ref().is_some_and(|header| splits.iter().any(|split| split.row().cells().eq(header))) {
             return Some(Ok(Table { width: None, ..table.clone() }));
         }
-        let (split, naming) = Split::best_header(&splits, labels).filter(|(_, naming)| naming.names > 0)?;
-        (naming.is_complete() || split.row().numbers() == 0).then(|| split.table(table.schema, naming))
+        let (split, naming) = Split::best_header(&splits, labels)?;
+        let repeats_a_name = || {
+            let mut pairs = split.row().cells().zip(table.header.iter().flatten());
+            pairs.any(|(cell, name)| !cell.is_empty() && cell.eq_ignore_ascii_case(name))
+        };
+        let is_header = match naming.names {
+            1.. if naming.is_complete() => true,
+            names => split.row().numbers() == 0 && (names > 0 || repeats_a_name()),
+        };
+        is_header.then(|| split.table(table.schema, naming))
     }
 
     /// Whether a row has a field's name over another column. A unit may well be spelled like its own field, or like
@@ -245,5 +254,5 @@ fn may_be_unit(cell: &[u8]) -> bool {
         }
         None => true,
     };
-    has_only_powers && !spells_none(cell) && !matches!(cell, [b'#', _, ..])
+    (has_only_powers || cell.starts_with(b"[")) && !spells_none(cell) && !matches!(cell, [b'#', _, ..])
 }

@@ -80,7 +80,8 @@ fn tasks(
 ) -> Vec<Vec<Task>> {
     let program = context.program;
     let mut inlets: Vec<_> = streams.inputs.drain(..).map(|input| input.map(Inlet::Input)).collect();
-    let mut outlets: Vec<_> = streams.outputs.drain(..).map(|output| output.map(Box::new).map(Outlet::Output)).collect();
+    let mut outlets: Vec<_> =
+        streams.outputs.drain(..).map(|output| output.map(Box::new).map(Outlet::Output)).collect();
     for (index, _) in streams_of(program, StreamKind::Channel) {
         let (sender, receiver) = channel::channel(if context.is_lockstep { 1 } else { CHANNEL_DEPTH }, waker);
         (inlets[index], outlets[index]) = (Some(Inlet::Channel(receiver)), Some(Outlet::Channel(sender)));

@@ -70,6 +70,7 @@ fn a_later_header_is_a_header() {
         ("a,b\n1,2\na,b\n3,4\n", "--column bid=2 --column ask=1", 0, "2,1 4,3"),
         ("bid,ask\n1,2\nsize,bid\n3,4\n", "--keep-going", 1, "1,2"),
         ("bid,ask\nsize,bid\n3,4\n", "--keep-going", 1, ""),
+        ("t,bid,ask\n0,1,2\nt,volts,amps\n0,3,4\n", "--keep-going", 1, "1,2"),
         ("bid,ask\n1,2\nask\n3,4\n", "--keep-going", 1, "1,2"),
         ("bid,ask\n1,2\nn/a,n/a\n3,4\n", "--keep-going", 1, "1,2 3,4"),
     ]);
@@ -99,7 +100,7 @@ fn rows_of_units_are_skipped_aloud() {
     assert_eq!(outcome.says("data.csv:3: warning: skipped as a row of units: \"RN,Deg C\"").stdout, "air\n11.5\n");
     filter.check(&[
         ("t,air\ns,1/s\n0,1\n", "", 0, "1.0"),
-        ("air\n[m/s^2]\nW m-2\n1\n", "", 0, "1.0"),
+        ("air\nm/s^2\n[0.1 V]\nW m-2\n1\n", "", 0, "1.0"),
         ("air\n3.3V\n1\n", "", 1, ""),
         ("air\n#VALUE!\n1\n", "", 1, ""),
         ("t,air\n0,ERR\n1,1\n", "", 1, ""),
