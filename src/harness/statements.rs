@@ -158,7 +158,8 @@ impl<'a, 'b> Lowering<'a, 'b> {
     fn assertion(&mut self, condition: ExprId, text: &Option<String>, out: &mut Vec<Statement>) {
         let sides = match self.builder.program[condition].kind {
             ExprKind::All(parts) => {
-                return (0..parts.len()).for_each(|index| self.assertion(self.builder.program[parts][index], text, out));
+                return (0..parts.len())
+                    .for_each(|index| self.assertion(self.builder.program[parts][index], text, out));
             }
             ExprKind::Compare(comparison, left, right) | ExprKind::Equal(comparison, left, right) => {
                 let fields = [self.side(left, false, out), self.side(right, true, out)];

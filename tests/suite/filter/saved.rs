@@ -151,3 +151,14 @@ fn a_state_that_cannot_be_loaded_or_saved_leaves_the_outputs() {
         assert_eq!(filter.0.read("old"), "kept");
     }
 }
+
+/// The file is what release 0.2.0 saved after the first 150 seconds.
+#[test]
+fn a_state_of_version_1_loads() {
+    let filter = Filter::with_options(MONITOR, &["-O2"]);
+    let state = filter.0.join("state").display().to_string();
+    fs::write(&state, include_bytes!("version1.state")).unwrap();
+    let rest = run(&filter, 150..300, &["--load-state", &state]).success().stdout;
+    assert_eq!(rest.lines().count(), 22);
+    assert!(run(&filter, 0..300, &[]).success().stdout.ends_with(&rest));
+}

@@ -26,7 +26,7 @@ pub const FOR_TESTS: &[Tool] = &[
     ("valgrind", "valgrind"),
     ("perf", "linux-perf"),
     ("python3", "python3"),
-    ("/usr/share/doc/python3-venv", "python3-venv"),
+    ("/usr/share/python-wheels", "python3-venv"),
     ("genhtml", "lcov"),
     ("script", "bsdutils"),
     ("chromium", "chromium"),
