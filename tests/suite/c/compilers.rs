@@ -36,7 +36,8 @@ fn a_program_in_f32_needs_no_library_and_no_double() {
             .run()
             .success();
         let mut needed = undefined_symbols(&folder, "program.o");
-        needed.retain(|symbol| !["memcpy", "memset", "sqrtf"].contains(&symbol.as_str()));
+        // The processor cannot convert 64 bits to a float. The compiler's routine for that uses no `double`.
+        needed.retain(|symbol| !["memcpy", "memset", "sqrtf", "__aeabi_l2f"].contains(&symbol.as_str()));
         assert!(needed.is_empty(), "{needed:?}");
     }
 }
