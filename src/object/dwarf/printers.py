@@ -39,7 +39,7 @@ class _L1Printer:
 
 def _l1_printer(value: gdb.Value) -> _L1Printer | None:
     shows = {(gdb.TYPE_CODE_INT, "time"): _time, (gdb.TYPE_CODE_INT, "duration"): _duration}
-    is_text = (value.type.name or "").startswith("text(")
+    is_text = value.type.code == gdb.TYPE_CODE_STRING
     show = _text if is_text else shows.get((value.type.code, value.type.name or ""))
     return _L1Printer(show(value)) if show and not value.is_optimized_out else None
 
