@@ -24,7 +24,9 @@ fn readers_have_no_complaint(level: &str) {
     let verified = folder.tool("llvm-dwarfdump", &["--verify"]).args(&objects).run().success();
     assert_eq!(verified.stdout.matches("No errors.").count(), objects.len());
     assert!(!verified.stdout.contains("warning") && verified.stderr.is_empty(), "{verified:?}");
-    let dumped = folder.tool("readelf", &["--debug-dump", "--wide"]).args(&objects).run().success();
+    // The sections are named because readelf does not know the one that holds gdb's printers.
+    let sections = "--debug-dump=info,abbrev,rawline,loc,Ranges,frames,aranges";
+    let dumped = folder.tool("readelf", &[sections, "--wide"]).args(&objects).run().success();
     assert_eq!(dumped.stdout.matches("DW_TAG_compile_unit)").count(), objects.len());
     assert_eq!(dumped.stderr, "");
 }

@@ -48,7 +48,7 @@ fn hash_is_the_function_that_the_manual_defines() {
 
 #[test]
 fn a_constant_equals_the_same_call_at_run_time() {
-    let program = "param seed: i64 = 3
+    let program = "param given: i64 = 3
         enum Id: i16 { Low = -5, High = 300 }
         struct Cell { n: i16 = 7  tag: text(9)?  id: Id
             mut fn add(k: i64) -> i64 { n = (n as i64 *| k) as| i16  return n as i64 } }
@@ -62,7 +62,7 @@ fn a_constant_equals_the_same_call_at_run_time() {
             return hash(grid) ^ hash(before == grid) ^ hash(tag as text(5)) ^ hash(-seed as time % 1ms)
         }
         const KNOWN = mixed(3)
-        leaf work { process { emit(mixed(seed) == KNOWN) } }
+        leaf work { process { emit(mixed(given) == KNOWN) } }
         core main { steps: 1 }";
     let folder = Folder::new();
     folder.write("case.l1", program);

@@ -101,7 +101,7 @@ fn deep_nesting_hides_no_other_error() {
         (items(&deep("1 +")), "error[syntax]"),
         (items(&deep("B")), "error[name]"),
         (items(&deep("1 / 0")), "error[constant]"),
-        (items(&format!("{} actor idle {{}}", deep("1"))), "error[ownership]"),
+        (items(&format!("{} actor idle {{}} core other {{ actors: [idle, idle] }}", deep("1"))), "error[ownership]"),
     ] {
         folder.write("case.l1", case.source.text());
         folder.l1c(&["check", "case.l1"]).run().exits(1).says(check).says("error[limit]");
