@@ -97,7 +97,9 @@ impl Writer {
                 format!("[{}; {}]", self.spell_value(element, &parts[0], true), kind.name)
             }
             (Type::Struct(own), Value::Parts(parts)) => {
-                format!("{}({})", own.name, list(parts, is_typed && !own.arguments.is_empty()))
+                // Typed elements decide a generic before the place does, and a list of them would give no table.
+                let is_typed = !own.arguments.is_empty() && (is_typed || own.fields[0].ty.holds_table());
+                format!("{}({})", own.name, list(parts, is_typed))
             }
             (_, Value::Parts(parts)) => format!("[{}]", list(parts, is_typed)),
             _ => unreachable!("{value:?} is not of its type"),
