@@ -97,9 +97,11 @@ impl Writer {
                 format!("[{}; {}]", self.spell_value(element, &parts[0], true), kind.name)
             }
             (Type::Struct(own), Value::Parts(parts)) => {
-                // Typed elements decide a generic before the place does, and a list of them would give no table.
-                let is_typed = !own.arguments.is_empty() && (is_typed || own.fields[0].ty.holds_table());
-                format!("{}({})", own.name, list(parts, is_typed))
+                // Typed elements decide a generic before the place does, and would give no table or optional.
+                let first = &own.fields[0].ty;
+                let is_plain = |ty: &Type| matches!(ty, Type::Scalar(_) | Type::Text(_));
+                let may_be_untyped = is_plain(first) || matches!(first, Type::Array(element, _) if is_plain(element));
+                format!("{}({})", own.name, list(parts, !own.arguments.is_empty() && (is_typed || !may_be_untyped)))
             }
             (_, Value::Parts(parts)) => format!("[{}]", list(parts, is_typed)),
             _ => unreachable!("{value:?} is not of its type"),

@@ -82,14 +82,6 @@ impl Type {
         matches!(self, Type::Optional(_))
     }
 
-    pub fn holds_table(&self) -> bool {
-        match self {
-            Type::Table(..) => true,
-            Type::Optional(inner) | Type::Array(inner, _) => inner.holds_table(),
-            _ => false,
-        }
-    }
-
     /// The element and the length of an array.
     pub fn elements(&self) -> Option<(&Type, usize)> {
         match self {
