@@ -29,7 +29,9 @@ impl Emitter<'_> {
 
     /// Gives a new local its first value.
     pub(super) fn initialise(&mut self, local: &Location, data: &Data, ty: TypeId) {
-        if self.makeup(ty).is_long() {
+        // A text that is not aligned has more pieces than its makeup counts, so it too may take a loop.
+        let makeup = self.makeup(ty);
+        if makeup.is_long() || makeup.has_text {
             self.touch(local, ty);
         }
         self.copy(local, data, ty);
