@@ -112,9 +112,12 @@ impl Inlinee {
             let mut terminator = body[block].terminator.clone();
             terminator.map_values(|value| copy(b, &mut copies, value));
             for (edge, original) in terminator.edges_mut().iter_mut().zip(body[block].terminator.edges()) {
-                // An edge need not move anything to a parameter that it leaves undefined. C may not read such a one.
+                // An edge need not move anything to a parameter that it leaves undefined, if whatever its register holds
+                // is a value of its type: speculated code may use it. C may not read such a one.
                 for (arg, &own) in edge.args.iter_mut().zip(&original.args) {
-                    if body[own].op == Op::Undefined && !body.cpu.target().is_intermediate {
+                    let scalar = body[own].ty.scalar;
+                    let fills_register = scalar.is_float() || scalar.bits() == 64;
+                    if body[own].op == Op::Undefined && fills_register && !body.cpu.target().is_intermediate {
                         *arg = b.function.create(Op::Undefined, body[own].ty, &[], b.origin);
                     }
                 }
