@@ -1,11 +1,12 @@
 //! A small state machine as a prefix scan. What a step does is a table with a byte for each state, which fits a lane,
 //! and one permute of bytes composes two such tables.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::vector_loop::{LastValue, VectorLoop};
 use crate::l0::{Args, Op, Type, Value};
 use crate::opt::vector::classify::{Automaton, Digit};
+use crate::opt::vector::flat::FlatStep;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::Scalar;
 
@@ -31,10 +32,8 @@ impl VectorLoop<'_, '_, '_> {
             let cell = flat.cells[digit.cell];
             let [before, after] = [before, after].map(|state| self.decode(automaton, digit, state));
             self.vectors.insert(cell.before, before);
-            if automaton.cycle[cell.after]
-                && flat.cell_of(cell.after).is_none()
-                && !flat.function[cell.after].can_fault()
-            {
+            // A decoded state is always in range, so it would pass a check on which that range rests.
+            if automaton.cycle[cell.after] && flat.cell_of(cell.after).is_none() && !is_checked(flat, cell.after) {
                 self.vectors.insert(cell.after, after);
             }
             let last = self.as_lanes(after);
@@ -123,4 +122,15 @@ impl VectorLoop<'_, '_, '_> {
         let found = self.b.build(Op::Permute, bytes, &[tables, indices]);
         self.b.build(Op::Bitcast, ty, &[found])
     }
+}
+
+/// Whether the value, or anything that the step computes from it, can fault.
+fn is_checked(flat: &FlatStep, value: Value) -> bool {
+    let mut derived = FxHashSet::from_iter([value]);
+    for &inst in flat.insts() {
+        if flat.function[inst].args.iter().any(|arg| derived.contains(arg)) {
+            derived.insert(inst);
+        }
+    }
+    derived.iter().any(|&inst| flat.function[inst].can_fault())
 }
