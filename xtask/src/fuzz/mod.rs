@@ -323,7 +323,9 @@ mod tests {
         for (first, name) in [(0, "clang-O0"), (10, "powerpc")] {
             let platforms = [Platform::named(name).unwrap()];
             let findings = Target::Generated(None).try_through_c(first..first + 10, &platforms, &mut tally).unwrap();
-            findings.into_iter().for_each(|(seed, Finding { kind, detail })| panic!("seed {seed}: {kind}: {detail}"));
+            if let Some((seed, Finding { kind, detail })) = findings.into_iter().next() {
+                panic!("seed {seed}: {kind}: {detail}");
+            }
         }
         assert!(tally.programs == 20 && tally.faults > 0, "{tally:?}");
     }
