@@ -4,7 +4,7 @@
 //! an instruction, and every use a load: making that fast is the optimiser's job. The one choice made here is how an
 //! actor gets its messages, because only here is the schedule known.
 //!
-//! L0 knows only scalars, so structs, arrays, optionals and texts end here too. [`data`] says how.
+//! L0 knows only scalars, so structs, arrays, optionals and texts end here too. `data` says how.
 
 mod arithmetic;
 mod branches;

@@ -2,7 +2,7 @@
 //!
 //! It walks the tree and the text together, and copies each token as it is written, so only spaces, line breaks and
 //! optional separators change. `pretty` chooses the line breaks, by Wadler's algorithm. Comments take no room in its
-//! sums, and [`writer`] puts them back.
+//! sums, and `writer` puts them back.
 
 mod code;
 mod cursor;

@@ -23,7 +23,7 @@ pub fn check(parsed: &Parsed) -> Analysis {
     analyse(parsed, None)
 }
 
-/// As [`check`], with an index of every name.
+/// As [`check`](super::check()), with an index of every name.
 pub fn check_for_editor(parsed: &Parsed) -> Analysis {
     analyse(parsed, Some(SymbolIndex::default()))
 }
