@@ -8,7 +8,9 @@ TOTAL = (pl.col("price") * pl.col("qty")).cum_sum()
 
 
 def timed(path: str) -> pl.LazyFrame:
-    return pl.scan_csv(path, schema_overrides={"at": pl.Datetime("ms", "UTC")})
+    """Polars reads times faster when it is given their format."""
+    at = pl.col("at").str.to_datetime("%Y-%m-%dT%H:%M:%S%.3fZ", time_unit="ms", time_zone="UTC", cache=False)
+    return pl.scan_csv(path).with_columns(at)
 
 
 def ledger() -> pl.LazyFrame:
