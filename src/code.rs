@@ -5,8 +5,9 @@ use std::ops::Range;
 use index_vec::{IndexVec, index_vec};
 
 use crate::interface::ExternId;
-use crate::l0::{Address, FunctionId, Origin, RegionId, Value};
+use crate::l0::{Address, FunctionId, Origin, RegionId, Unit, Value};
 use crate::scalar::Bits;
+pub use crate::target::Architecture;
 
 /// A register, by its DWARF number.
 pub type Register = u16;
@@ -14,19 +15,9 @@ pub type Register = u16;
 /// The most bytes of stack that a call of the C API may take, besides what `extern fn`s take.
 pub const MAX_STACK: u32 = 64 << 10;
 
-/// An instruction set, with its C ABI.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Architecture {
-    #[default]
-    X86_64,
-}
-
-impl Architecture {
-    pub fn name(self) -> &'static str {
-        match self {
-            Architecture::X86_64 => "x86-64",
-        }
-    }
+/// What a canonical unit has been optimised for, unless that is another compiler.
+pub fn architecture(unit: &Unit) -> Option<Architecture> {
+    Architecture::of(unit.cores.first()?.functions.first()?.cpu)
 }
 
 /// The code of a whole unit.

@@ -3,7 +3,7 @@
 pub use crate::backend::Defect;
 use crate::backend::listing::Decode;
 pub use crate::backend::listing::{Line, hex_dump};
-use crate::code::{Architecture, Code};
+use crate::code::{self, Architecture, Code};
 use crate::l0::{FunctionId, Unit};
 use crate::source::SourceMap;
 use crate::target::OptLevel;
@@ -11,14 +11,16 @@ use crate::{backend, x64};
 
 /// Compiles a unit whose cores are canonical. With `verify`, every register allocation is checked.
 pub fn compile(unit: &Unit, level: OptLevel, verify: bool) -> Result<Code, Defect> {
-    match Architecture::default() {
-        Architecture::X86_64 => backend::compile::<x64::X64>(unit, level, verify),
+    match code::architecture(unit) {
+        Some(Architecture::X86_64) => backend::compile::<x64::X64>(unit, level, verify),
+        _ => Err(Defect { message: "the unit is for no processor that has a back end".to_owned() }),
     }
 }
 
 fn decoder(code: &Code) -> Decode {
     match code.architecture {
         Architecture::X86_64 => x64::decode,
+        other => unreachable!("there is no code for {other:?}"),
     }
 }
 

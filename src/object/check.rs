@@ -10,9 +10,8 @@ use super::image::entry;
 use super::machine::Machine;
 use super::section::{Reference, SectionName};
 use super::{ON_FAULT, Options};
-use crate::code::Architecture;
-use crate::descriptor;
 use crate::l0::Unit;
+use crate::{code, descriptor};
 
 /// All that is wrong with the object that [`write`](super::write) made of this unit.
 pub fn check(bytes: &[u8], unit: &Unit, options: &Options) -> Vec<String> {
@@ -20,7 +19,7 @@ pub fn check(bytes: &[u8], unit: &Unit, options: &Options) -> Vec<String> {
         Ok(elf) => elf,
         Err(error) => return vec![format!("the object does not parse: {error}")],
     };
-    let architecture = Architecture::default();
+    let Some(architecture) = code::architecture(unit) else { return vec!["the unit is for no processor".to_owned()] };
     let machine = Machine::of(architecture);
     let mut gate = Gate { machine, symbols: elf.syms.to_vec(), elf: &elf, violations: Vec::new() };
     if !elf.is_64 || elf.header.e_type != header::ET_REL || elf.header.e_machine != machine.number.0 {

@@ -46,6 +46,7 @@ impl Machine {
     pub fn of(architecture: Architecture) -> &'static Machine {
         match architecture {
             Architecture::X86_64 => &X86_64,
+            other => unreachable!("there is no code for {other:?}"),
         }
     }
 

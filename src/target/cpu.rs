@@ -1,7 +1,7 @@
 //! The processors that code can be made for.
 
 use super::description::Target;
-use super::{portable, x86};
+use super::{aarch64, portable, riscv, x86};
 
 /// A processor. The numbers are those that [`Op::CpuLevel`](crate::l0::Op::CpuLevel) gives, and within one family a
 /// greater one can run the code of a lesser.
@@ -16,11 +16,15 @@ pub enum Cpu {
     V3,
     /// AVX-512 F, BW, CD, DQ and VL.
     V4,
+    /// The first 64-bit ARM, with NEON.
+    Armv8,
+    /// 64-bit RISC-V with the general and the compressed instructions.
+    Rv64gc,
 }
 
 impl Cpu {
     /// Those that have a back end of ours.
-    pub const ALL: [Cpu; 3] = [Cpu::V2, Cpu::V3, Cpu::V4];
+    pub const ALL: [Cpu; 5] = [Cpu::V2, Cpu::V3, Cpu::V4, Cpu::Armv8, Cpu::Rv64gc];
 
     pub fn target(self) -> &'static Target {
         match self {
@@ -28,6 +32,8 @@ impl Cpu {
             Cpu::V2 => &x86::V2,
             Cpu::V3 => &x86::V3,
             Cpu::V4 => &x86::V4,
+            Cpu::Armv8 => &aarch64::ARMV8,
+            Cpu::Rv64gc => &riscv::RV64GC,
         }
     }
 
@@ -45,7 +51,7 @@ impl Cpu {
     pub fn upgrades(self) -> &'static [Cpu] {
         match self {
             Cpu::V2 => &[Cpu::V4, Cpu::V3],
-            Cpu::Portable | Cpu::V3 | Cpu::V4 => &[],
+            _ => &[],
         }
     }
 }

@@ -61,9 +61,9 @@ fn check(seed: u64, cpu: Cpu, level: OptLevel, program: &Program, verify: bool) 
 /// `L1_BACKEND_SEEDS` asks for a longer run.
 fn agrees_with_evaluation(cpu: Cpu) {
     let is_able = match cpu {
-        Cpu::Portable | Cpu::V2 => true,
         Cpu::V3 => is_x86_feature_detected!("avx2"),
         Cpu::V4 => is_x86_feature_detected!("avx512vl"),
+        _ => true,
     };
     if !is_able {
         // The test harness captures `eprintln!`, and would hide this.
