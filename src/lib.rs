@@ -18,7 +18,7 @@
 //! The library returns values, and never prints or exits.
 
 pub use driver::{Build, Denial, Emit, Error, ErrorKind, Message};
-pub use target::{Cpu, OptLevel};
+pub use target::{Architecture, Cpu, OptLevel};
 
 // The command, the tests and the fuzzer reach the stages, which are no part of the stable interface.
 #[doc(hidden)]

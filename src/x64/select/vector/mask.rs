@@ -271,7 +271,7 @@ impl Selector<'_> {
 
     pub(super) fn blend(&mut self, lane: u32, size: Size, mask: VReg, chosen: RegOrMem, otherwise: VReg) -> VReg {
         let opcode = match self.out.cpu {
-            Cpu::Portable | Cpu::V2 => {
+            Cpu::Portable | Cpu::V2 | Cpu::Armv8 | Cpu::Rv64gc => {
                 let operation = BLENDV_LEGACY.of(lane).at(size);
                 self.read_fixed(mask, xmm(0));
                 let ((result, reg), rm) = (self.overwrite(otherwise), self.read_rm(operation, chosen));
