@@ -37,7 +37,7 @@ pub struct Offsets {
     pub fault_kind: usize,
     pub fault_line: usize,
     pub fault_column: usize,
-    /// An index of [`Program::fault_sites`].
+    /// A number among those that [`Program::fault_sites`] stand for.
     pub fault_site: usize,
     pub fault_step: usize,
     pub step_counter: usize,
@@ -59,6 +59,8 @@ pub struct FaultSite {
     /// The text of an `assert`.
     pub text: Option<String>,
     pub call: Option<Call>,
+    /// How many sites in a row it stands for. Their callers are in a row too.
+    pub paths: usize,
 }
 
 /// The innermost of the calls that lead to a fault.

@@ -229,16 +229,25 @@ impl Instance {
         let [kind, line, column, site] =
             [offsets.fault_kind, offsets.fault_line, offsets.fault_column, offsets.fault_site]
                 .map(|offset| self.half_word(offset));
-        let (kind, site, step) =
-            (&faults[kind - 1], fault_sites.get(site).unwrap_or(&fault_sites[0]), self.word(offsets.fault_step));
+        let find = |mut path: usize| {
+            for entry in fault_sites {
+                if path < entry.paths {
+                    return (entry, path);
+                }
+                path -= entry.paths;
+            }
+            (&fault_sites[0], 0)
+        };
+        let (kind, (site, path), step) = (&faults[kind - 1], find(site), self.word(offsets.fault_step));
         let text = site.text.as_ref().map(|text| format!(": {}", printable(text.as_bytes()))).unwrap_or_default();
         let file = &files[site.file];
         let fault = Problem::fault(format!(
             "{file}:{line}:{column}: fault[{}]: {}{text}, at step {step}",
             kind.name, kind.meaning
         ));
-        let calls = core::iter::successors(site.call.as_ref(), |call| fault_sites[call.caller].call.as_ref());
-        calls.fold(fault, |fault, call| {
+        let sites =
+            core::iter::successors(Some((site, path)), |(site, path)| Some(find(site.call.as_ref()?.caller + path)));
+        sites.filter_map(|(site, _)| site.call.as_ref()).fold(fault, |fault, call| {
             fault.with("note", Some(format!("in {}, called at {}", call.function, call.place)))
         })
     }

@@ -68,9 +68,8 @@ impl Module<'_> {
             include_str!("../../rt/saved.rs")
         )?;
         writeln!(self.text, "const FAULT_KINDS: &[&str] = &{:?};", Fault::ALL.map(Fault::name))?;
-        let sites = interface.fault_sites.indices().map(|site| interface.describe_site(site));
-        let sites = Vec::from_iter(sites.map(|(caller, [file, text, note])| (caller, file, text, note)));
-        writeln!(self.text, "const FAULT_SITES: &[(usize, &str, &str, &str)] = &{sites:?};")?;
+        let sites = Vec::from_iter(interface.fault_sites.iter().map(|site| interface.describe_site(site)));
+        writeln!(self.text, "const FAULT_SITES: &[([u32; 2], [&str; 3])] = &{sites:?};")?;
 
         for (declared, name) in interface.enums.iter().zip(&self.enums) {
             let (about, mut members) = (documentation(&declared.declaration.comment), Scope::new(&[KEYWORDS]));

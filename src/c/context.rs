@@ -97,7 +97,10 @@ impl<'a, 'f> Context<'a, 'f> {
         }
         let function = &self.core.functions[id];
         let name = if let Role::Helper(name) = function.role { name } else { "function" };
-        let name = self.file.names.global(&format!("{}_{name}", self.stem));
+        let name = self.core.origins.routine_of(function.role).map_or(name, |routine| &routine.name);
+        let words: Vec<&str> =
+            name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        let name = self.file.names.global(&format!("{}_{}", self.stem, words.join("_")));
         let returns = returns.unwrap_or_else(|| result_of(function));
         self.functions.push(Signature { id, name, parameters: arguments, returns });
         self.functions[self.functions.len() - 1].clone()
@@ -118,7 +121,11 @@ impl<'a, 'f> Context<'a, 'f> {
     }
 
     pub fn head(&self, signature: &Signature, parameter_names: &[String]) -> String {
-        let storage = if matches!(self.core.functions[signature.id].role, Role::Helper(_)) { "static " } else { "" };
+        let storage = if matches!(self.core.functions[signature.id].role, Role::Helper(_) | Role::Routine(_)) {
+            "static "
+        } else {
+            ""
+        };
         let result = match signature.returns {
             Returns::Nothing => "void",
             Returns::Status => "l1_status",

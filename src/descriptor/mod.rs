@@ -90,7 +90,7 @@ fn fault_site(interface: &Interface, site: &FaultSite) -> format::FaultSite {
         place: format!("{}:{}:{}", interface.files[position.file].path, position.line, position.column),
         caller: caller.index(),
     });
-    format::FaultSite { file: site.file.index(), text: site.text.clone(), call }
+    format::FaultSite { file: site.file.index(), text: site.text.clone(), call, paths: site.paths as usize }
 }
 
 fn enumeration(enumeration: &interface::Enum) -> format::Enum {

@@ -222,8 +222,14 @@ impl<'a> Session<'a> {
         Unit { interface, cores }: &mut Unit,
     ) -> Result<(), Error> {
         let Build { recoverable, scalar_only, ref tracing, .. } = *self.build;
-        let options =
-            opt::Options { level, cpu, recoverable, scalar_only, verify_each: tracing.verifies_each(), eager: false };
+        let options = opt::Options {
+            level,
+            cpu,
+            recoverable,
+            scalar_only,
+            verify_each: tracing.verifies_each(),
+            ..opt::Options::default()
+        };
         for (index, core) in cores.iter_mut().enumerate() {
             let remarks = opt::run(core, interface, index, options, &mut |pass, core| {
                 self.finished(pass);

@@ -95,7 +95,7 @@ impl Emitter<'_> {
 
     /// Where several ways leave a value that is no scalar.
     pub(super) fn result_memory(&mut self, ty: TypeId) -> Option<Location> {
-        (ty != TypeId::UNIT && self.program.types.scalar(ty).is_none()).then(|| {
+        self.is_aggregate(ty).then(|| {
             let result = self.temporary(ty);
             self.touch(&result, ty);
             result

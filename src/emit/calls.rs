@@ -10,7 +10,7 @@ use super::post::Times;
 use super::{Emitter, with_stack};
 use crate::interface::ExternId;
 use crate::l0::{Args, Op, Type, Value, Variable, VariableKind};
-use crate::l1::{Argument, Block, ExprId, Place, Program, Root, RoutineId, Site, StatementKind, TypeId};
+use crate::l1::{Argument, Block, ExprId, Place, Program, Root, RoutineId, Site, StatementKind};
 
 /// The routine that is being expanded.
 #[derive(Default)]
@@ -25,7 +25,7 @@ pub struct Activation {
 
 /// How a result gets to the caller.
 #[derive(Default)]
-enum Handover {
+pub enum Handover {
     /// A scalar, or nothing.
     #[default]
     AlongEdges,
@@ -56,6 +56,9 @@ impl Emitter<'_> {
         let first_temporary = self.memory.next_region();
         let (operands, stacks) = (self.operands(arguments), self.memory.stacks());
         self.origins.at(site);
+        if let Some(routine) = self.routines.find(callee) {
+            return self.call_routine(routine, receiver, operands);
+        }
         let (before, mut parameters) = (self.graph.appended(), Vec::new());
         for (&parameter, data) in self.program[callee].parameters.iter().zip(operands) {
             let stays = |this: &Self, hull: &_| !this.call_changes(callee, receiver.as_ref(), hull);
@@ -89,15 +92,36 @@ impl Emitter<'_> {
         receiver: Option<Location>,
         parameters: Vec<Variable>,
     ) -> Option<Data> {
-        let (routine, scopes, stacks) = (&self.program[id], self.origins.scopes(), self.memory.stacks());
+        let (scopes, stacks) = (self.origins.scopes(), self.memory.stacks());
         let times = self.times;
         self.times = self.times_here();
-        let activation =
-            Activation { size: routine.size, returns: Label::default(), receiver, result: self.handover(id) };
-        let caller = mem::replace(&mut self.activation, activation);
+        let handover = self.handover(id);
         self.origins.enter(id, parameters);
+        let above_result = self.memory.stacks();
+        let (result, scalar) = self.run_body(id, receiver, handover);
+        self.origins.return_to(scopes);
+        self.times = times;
+        let (result, kept) = match result {
+            Handover::AlongEdges => (scalar.map(Data::Scalar), stacks),
+            Handover::Through(location) => (Some(Data::Stored(location)), above_result),
+            Handover::InPlace(data) => (data, self.memory.stacks()),
+        };
+        self.memory.cut_back(kept);
+        result
+    }
+
+    /// The statements of a routine whose scope has begun. Gives where its result is.
+    pub(super) fn run_body(
+        &mut self,
+        id: RoutineId,
+        receiver: Option<Location>,
+        result: Handover,
+    ) -> (Handover, Option<Value>) {
+        let routine = &self.program[id];
+        let activation = Activation { size: routine.size, returns: Label::default(), receiver, result };
+        let caller = mem::replace(&mut self.activation, activation);
         self.mention_surroundings(id);
-        let (body, above_result) = (self.origins.scopes(), self.memory.stacks());
+        let body = self.origins.scopes();
         self.statements(routine.body);
 
         let Activation { mut returns, result, .. } = mem::replace(&mut self.activation, caller);
@@ -110,20 +134,12 @@ impl Emitter<'_> {
         // Here a debugger can show what the last statement did.
         self.origins.at_span(routine.end);
         self.perform(Op::Nop, &[]);
-        self.origins.leave(scopes);
-        self.times = times;
-        let (result, kept) = match result {
-            Handover::AlongEdges => (scalar.map(Data::Scalar), stacks),
-            Handover::Through(location) => (Some(Data::Stored(location)), above_result),
-            Handover::InPlace(data) => (data, self.memory.stacks()),
-        };
-        self.memory.cut_back(kept);
-        result
+        (result, scalar)
     }
 
     fn handover(&mut self, id: RoutineId) -> Handover {
         let (program, routine) = (self.program, &self.program[id]);
-        if routine.result == TypeId::UNIT || program.types.scalar(routine.result).is_some() {
+        if !self.is_aggregate(routine.result) {
             return Handover::AlongEdges;
         }
         let ends_in_return =

@@ -34,13 +34,9 @@ impl Emitter<'_> {
                 }
                 self.scalar(&data, ty)
             }
-            ExprKind::Step if let Some(steps) = self.core.harness => {
-                let (data, ty) = self.place(l1::Root::State(steps).into());
-                self.scalar(&data, ty)
-            }
             ExprKind::Step => {
                 self.origins.near(site);
-                self.steps_done()
+                self.step_number()
             }
             ExprKind::Unary(op, operand) => {
                 let (operand, ty) = (self.expression(operand), self.program.scalar(ty));

@@ -1,64 +1,106 @@
 //! Builds the table of fault sites. A call gets an entry only once something in it can fault.
 
-use index_vec::{IndexVec, index_vec};
+use index_vec::{IndexVec, define_index_type, index_vec};
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 use crate::interface::{Call, FaultSite, FaultSiteId};
 use crate::l0::Routine;
 use crate::source::{FileId, Position};
 
-pub struct FaultSites {
-    table: IndexVec<FaultSiteId, FaultSite>,
-    ids: FxHashMap<FaultSite, FaultSiteId>,
-    /// The calls that are being expanded, without those of the standard library.
-    calls: Vec<Pending>,
-    /// The sites of as many of them as have one.
-    sites: Vec<FaultSiteId>,
+define_index_type! { pub struct FrameId = u32; }
+
+impl FrameId {
+    /// Outside every function.
+    pub const STAGE: FrameId = FrameId::from_raw_unchecked(0);
 }
 
-struct Pending {
-    function: String,
-    file: FileId,
-    position: Position,
+/// The calls of a routine so far.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Callers {
+    calls: SmallVec<[(Position, FrameId); 1]>,
+    /// How many chains of calls end in one of them.
+    paths: u32,
+}
+
+/// One copy of a function's code. An expansion has one caller.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Frame {
+    /// Its name and file. One of the standard library has none, and shows as its caller.
+    function: Option<(String, FileId)>,
+    callers: Callers,
+}
+
+pub struct FaultSites {
+    table: Vec<FaultSite>,
+    next: FaultSiteId,
+    frames: IndexVec<FrameId, Frame>,
+    frame_ids: FxHashMap<Frame, FrameId>,
+    /// For a frame and an `assert`'s text, the first of the sites that stand for its paths.
+    sites: FxHashMap<(FrameId, Option<String>), FaultSiteId>,
 }
 
 impl FaultSites {
     pub fn new() -> FaultSites {
-        let ids = [(FaultSite::default(), FaultSiteId::PLAIN)].into_iter().collect();
-        FaultSites { table: index_vec![FaultSite::default()], ids, calls: Vec::new(), sites: Vec::new() }
+        let stage = Frame { function: None, callers: Callers { calls: SmallVec::new(), paths: 1 } };
+        FaultSites {
+            table: vec![FaultSite::default()],
+            next: FaultSiteId::new(1),
+            frames: index_vec![stage],
+            frame_ids: FxHashMap::default(),
+            sites: [((FrameId::STAGE, None), FaultSiteId::PLAIN)].into_iter().collect(),
+        }
     }
 
-    pub fn finish(self) -> IndexVec<FaultSiteId, FaultSite> {
+    pub fn finish(self) -> Vec<FaultSite> {
         self.table
     }
 
-    /// How many calls are being expanded.
-    pub fn depth(&self) -> usize {
-        self.calls.len()
+    /// Adds a call from that frame, and gives what it adds to the site of a fault in the callee.
+    pub fn add_call(&self, callers: &mut Callers, call: Position, from: FrameId) -> FaultSiteId {
+        let addend = FaultSiteId::from_raw(callers.paths);
+        callers.calls.push((call, from));
+        callers.paths = callers.paths.saturating_add(self.frames[from].callers.paths);
+        addend
     }
 
-    pub fn enter(&mut self, function: &Routine, call: Position) {
-        self.calls.push(Pending { function: function.name.clone(), file: function.position.file, position: call });
+    pub fn expand(&mut self, function: &Routine, call: Position, from: FrameId) -> FrameId {
+        self.enter(function, Callers { calls: smallvec![(call, from)], paths: self.frames[from].callers.paths })
     }
 
-    pub fn return_to(&mut self, depth: usize) {
-        self.calls.truncate(depth);
-        self.sites.truncate(depth);
+    pub fn enter(&mut self, function: &Routine, callers: Callers) -> FrameId {
+        let function = (!function.is_standard).then(|| (function.name.clone(), function.position.file));
+        let frame = Frame { function, callers };
+        *self.frame_ids.entry(frame).or_insert_with_key(|frame| self.frames.push(frame.clone()))
     }
 
-    /// The site of a fault in the current code.
-    pub fn current(&mut self, text: Option<&str>) -> FaultSiteId {
-        let innermost = |sites: &[FaultSiteId]| sites.last().copied().unwrap_or(FaultSiteId::PLAIN);
-        while let Some(Pending { function, file, position }) = self.calls.get(self.sites.len()) {
-            let call = Call { function: function.clone(), position: *position, caller: innermost(&self.sites) };
-            let site = self.intern(FaultSite { file: *file, text: None, call: Some(call) });
-            self.sites.push(site);
+    /// The site of a fault in the frame, before any call has added to it.
+    pub fn site(&mut self, frame: FrameId, text: Option<&str>) -> FaultSiteId {
+        let key = (frame, text.map(str::to_owned));
+        if let Some(&known) = self.sites.get(&key) {
+            return known;
         }
-        let site = innermost(&self.sites);
-        text.map_or(site, |text| self.intern(FaultSite { text: Some(text.to_owned()), ..self.table[site].clone() }))
+        let entries = self.entries(frame);
+        let first = self.next;
+        for entry in entries {
+            self.next = self.next.plus(entry.paths);
+            self.table.push(FaultSite { text: key.1.clone(), ..entry });
+        }
+        *self.sites.entry(key).or_insert(first)
     }
 
-    fn intern(&mut self, site: FaultSite) -> FaultSiteId {
-        *self.ids.entry(site).or_insert_with_key(|site| self.table.push(site.clone()))
+    /// Those for all the paths to a frame, in order.
+    fn entries(&mut self, frame: FrameId) -> Vec<FaultSite> {
+        let Frame { function, callers } = self.frames[frame].clone();
+        let mut entries = Vec::from_iter((frame == FrameId::STAGE).then(FaultSite::default));
+        for (position, from) in callers.calls {
+            let Some((function, file)) = function.clone() else {
+                entries.extend(self.entries(from));
+                continue;
+            };
+            let call = Call { function, position, caller: super::with_stack(|| self.site(from, None)) };
+            entries.push(FaultSite { file, text: None, call: Some(call), paths: self.frames[from].callers.paths });
+        }
+        entries
     }
 }

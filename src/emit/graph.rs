@@ -7,6 +7,8 @@ use crate::scalar::{Bits, Scalar};
 
 /// A generous guess. Room that stays unused is never touched.
 const VALUES_AN_OPERATOR: usize = 4;
+/// A core of more may well have most of them in routines.
+const MAX_RESERVED: usize = 1 << 18;
 
 pub struct Graph {
     function: Function,
@@ -51,7 +53,7 @@ impl Graph {
     /// For a core of that many operators and statements.
     pub fn new(size: u64) -> Graph {
         let mut function = Function::new(Role::Graph);
-        function.values.reserve(size as usize * VALUES_AN_OPERATOR);
+        function.values.reserve((size as usize * VALUES_AN_OPERATOR).min(MAX_RESERVED));
         Graph { function, current: Some(Block::ENTRY), fresh: Vec::new(), late: Vec::new(), appended: 0 }
     }
 
@@ -66,6 +68,10 @@ impl Graph {
 
     pub fn constant(&mut self, ty: Scalar, bits: Bits) -> Value {
         self.function.constant(ty.into(), bits)
+    }
+
+    pub fn add_parameter(&mut self, ty: Scalar) -> Value {
+        self.function.add_param(Block::ENTRY, ty.into())
     }
 
     pub fn scalar_of(&self, value: Value) -> Scalar {
@@ -130,8 +136,8 @@ impl Graph {
         });
     }
 
-    pub fn end(&mut self, origin: Origin) {
-        self.terminate(origin, |_| Terminator::Return(Args::new()));
+    pub fn end(&mut self, result: Option<Value>, origin: Origin) {
+        self.terminate(origin, |_| Terminator::Return(Args::from_iter(result)));
     }
 
     /// A block for [`Graph::enter`]. It takes its place in the order of blocks now.

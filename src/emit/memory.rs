@@ -20,6 +20,8 @@ use crate::scalar::Scalar;
 
 /// Bytes of the frame that locals may have. Spills and calls get the rest of the promised stack.
 const FRAME_LIMIT: u64 = 16 << 10;
+/// And of a routine's frame, many of which can be on the stack at once.
+const ROUTINE_FRAME_LIMIT: u64 = 1 << 10;
 
 /// The messages that a queue holds at the least in a closed program. Elsewhere it holds just its bound.
 const SHORTEST_QUEUE: u32 = 16;
@@ -33,6 +35,7 @@ pub struct Memory<'a> {
     /// All of the state but the locals.
     state: Extent,
     stacks: Stacks,
+    frame_limit: u64,
     /// The most that `stacks.state` has held, and the locals that are there.
     deepest: u64,
     locals_in_state: Vec<RegionId>,
@@ -89,6 +92,7 @@ impl<'a> Memory<'a> {
             regions: Regions::new(),
             state: Extent { size: outside.size.into() },
             stacks: Stacks::default(),
+            frame_limit: FRAME_LIMIT,
             deepest: 0,
             locals_in_state: Vec::new(),
             actors: FxHashMap::default(),
@@ -240,11 +244,22 @@ impl<'a> Memory<'a> {
         self.add_private(name, ty.size().into(), RegionKind::Local)
     }
 
+    /// The region through which a routine gets and gives what is no operand.
+    pub fn add_arguments(&mut self, routine: &str, size: u64) {
+        self.add_private(format!("{routine}_arguments"), size.next_multiple_of(8), RegionKind::Arguments);
+    }
+
+    /// From here on locals are another function's, and share no bytes with those so far.
+    pub fn begin_routine(&mut self) {
+        self.stacks = Stacks { frame: Extent::default(), state: Extent { size: self.deepest } };
+        self.frame_limit = ROUTINE_FRAME_LIMIT;
+    }
+
     /// A variable that lives until the stacks are cut back.
     pub fn add_local(&mut self, name: Arc<str>, Footprint { size, alignment }: Footprint) -> RegionId {
         let mut frame = self.stacks.frame;
         let offset = frame.claim(size, alignment);
-        if frame.size < FRAME_LIMIT {
+        if frame.size < self.frame_limit {
             self.stacks.frame = frame;
             return self.add(name, size, RegionKind::Local, Home::Frame(offset));
         }

@@ -1,8 +1,8 @@
 //! From L1 to L0, mechanically.
 //!
-//! Each core becomes one graph, with every handler and `fn` expanded in place. Every variable is memory, every literal
-//! an instruction, and every use a load: making that fast is the optimiser's job. The one choice made here is how an
-//! actor gets its messages, because only here is the schedule known.
+//! Each core becomes one graph, with every handler expanded in place, and a routine for each `fn` that is worth
+//! sharing. Every variable is memory, every literal an instruction, and every use a load: making that fast is the
+//! optimiser's job. The other choice made here is how an actor gets its messages, as only here is the schedule known.
 //!
 //! L0 knows only scalars, so structs, arrays, optionals and texts end here too. `data` says how.
 
@@ -28,8 +28,10 @@ mod payload;
 mod places;
 mod post;
 mod records;
+mod routines;
 mod schedule;
 mod shapes;
+mod sharing;
 mod statement;
 mod tag;
 mod text;
@@ -48,8 +50,10 @@ use memory::Memory;
 use origins::Tracker;
 use payload::SteadyArguments;
 use post::{Post, Times};
+use routines::Routines;
 use rustc_hash::FxHashMap;
 use shapes::{Inventory, Makeup};
+pub use sharing::Sharing;
 
 use crate::diagnostic::Diagnostic;
 use crate::interface::{ExternId, Interface, Order};
@@ -60,6 +64,10 @@ use crate::source::SourceMap;
 
 /// Lays out the program's interface and memory, and emits its cores. It fails only if one needs too much memory.
 pub fn emit(sources: &SourceMap, program: &Program) -> Result<l0::Unit, Diagnostic> {
+    emit_with(sources, program, Sharing::WhereItPays)
+}
+
+pub fn emit_with(sources: &SourceMap, program: &Program, sharing: Sharing) -> Result<l0::Unit, Diagnostic> {
     let mut interface = layout::shared(sources, program);
     let (effects, inventory, read_by_byte) =
         (Effects::new(program), Inventory::default(), records::roots_read_by_byte(program));
@@ -82,6 +90,8 @@ pub fn emit(sources: &SourceMap, program: &Program) -> Result<l0::Unit, Diagnost
             memory: Memory::new(program, core, &interface, &inventory, &mut outside, &mut fields),
             origins: Tracker::new(sources, program, core, &mut fault_sites),
             post: Post::new(size),
+            routines: Routines::new(sharing::choose(program, &inventory, core, sharing)),
+            step_operand: None,
             locals: &mut locals,
             cleaned_roots: FxHashMap::default(),
             times: Times::Once,
@@ -90,11 +100,11 @@ pub fn emit(sources: &SourceMap, program: &Program) -> Result<l0::Unit, Diagnost
             calls: BTreeSet::new(),
         };
         emitter.whole_core();
-        let Emitter { graph, memory, origins, calls, .. } = emitter;
+        let functions = emitter.functions();
+        let Emitter { memory, origins, calls, .. } = emitter;
         let (origins, (regions, size)) = (origins.finish(), memory.finish()?);
         (outside.calls, outside.size) = (calls.into_iter().collect(), size);
         interface.cores.push(outside);
-        let functions = index_vec![graph.finish()];
         cores.push(l0::Core { checkpoint: Checkpoint::Emitted, regions, functions, origins, assumptions: Vec::new() });
     }
     layout::complete(&mut interface, sources, program, &cores);
@@ -127,6 +137,9 @@ struct Emitter<'a> {
     memory: Memory<'a>,
     origins: Tracker<'a>,
     post: Post,
+    routines: Routines,
+    /// In a routine that needs it, the step's number.
+    step_operand: Option<Value>,
     /// There is no recursion, so a local has one binding at a time. Only a handler's scalar parameter, straight from
     /// its queue, is not in memory.
     locals: &'a mut IndexVec<LocalId, Option<Data>>,
@@ -142,6 +155,11 @@ struct Emitter<'a> {
 impl Emitter<'_> {
     fn makeup(&self, ty: TypeId) -> Makeup {
         self.inventory.of(&self.program.types, ty)
+    }
+
+    /// Whether values of the type have parts.
+    fn is_aggregate(&self, ty: TypeId) -> bool {
+        ty != TypeId::UNIT && self.program.types.scalar(ty).is_none()
     }
 
     /// Appends an instruction with the current origin.

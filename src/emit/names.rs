@@ -98,7 +98,7 @@ impl Emitter<'_> {
                 self.variable(&program[id].declaration, kind, storage)
             }
         };
-        self.origins.declare_outer(variable);
+        self.origins.declare_in_frame(variable);
     }
 
     /// A field that [`Self::mention_surroundings`] has left out.
@@ -137,7 +137,7 @@ impl Emitter<'_> {
         let distance = self.distance_cell(&receiver);
         for field in types.structs[id].fields.iter().take(REPEATED_FIELDS) {
             let storage = self.storage(receiver.address.plus(field.offset as u32), distance, field.ty);
-            self.origins.declare_outer(self.variable(&field.declaration, VariableKind::Outer, storage));
+            self.origins.declare_in_frame(self.variable(&field.declaration, VariableKind::Outer, storage));
         }
     }
 

@@ -2,11 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::fault_sites::FaultSites;
+use super::fault_sites::{Callers, FaultSites, FrameId};
 use super::layout::plain;
 use super::names::Outer;
 use crate::interface::FaultSiteId;
-use crate::l0::{self, Origin, OriginData, Origins, Scope, ScopeId, ScopeKind, Variable};
+use crate::l0::{self, Origin, OriginData, Origins, ScopeId, ScopeKind, Variable};
 use crate::l1::{self, Program, Site};
 use crate::source::{Position, SourceMap, Span};
 
@@ -29,8 +29,8 @@ pub struct Tracker<'a> {
 pub struct Scopes {
     innermost: ScopeId,
     expansion: ScopeId,
-    /// The [`FaultSites::depth`] there.
-    calls: usize,
+    /// What a fault there says of its calls.
+    frame: FrameId,
 }
 
 impl<'a> Tracker<'a> {
@@ -42,11 +42,11 @@ impl<'a> Tracker<'a> {
             origins: Origins::default(),
             routines: FxHashMap::default(),
             named: FxHashSet::default(),
-            scopes: Scopes { innermost: ScopeId::CORE, expansion: ScopeId::CORE, calls: 0 },
+            scopes: Scopes { innermost: ScopeId::CORE, expansion: ScopeId::CORE, frame: FrameId::STAGE },
             current: Origin::CORE,
             line: Span::default(),
         };
-        tracker.origins.scopes.push(Scope { kind: ScopeKind::Core, variables: Vec::new() });
+        tracker.origins.add_scope(ScopeKind::Core, Vec::new());
         tracker.at_span(core.declaration.span);
         tracker
     }
@@ -104,24 +104,45 @@ impl<'a> Tracker<'a> {
         self.scopes = scopes;
     }
 
-    /// Ends an expansion.
-    pub fn leave(&mut self, scopes: Scopes) {
-        self.scopes = scopes;
-        self.fault_sites.return_to(scopes.calls);
-    }
-
     pub fn is_in_call(&self) -> bool {
-        self.fault_sites.depth() > 0
+        self.scopes.frame != FrameId::STAGE
     }
 
     /// Gives the current origin its fault site.
     pub fn note_fault(&mut self, text: Option<&str>) {
-        self.origins.places[self.current].fault_site = self.fault_sites.current(text);
+        self.origins.places[self.current].fault_site = self.fault_sites.site(self.scopes.frame, text);
+    }
+
+    /// Makes the current origin that of one more call of a routine.
+    pub fn note_call(&mut self, callers: &mut Callers) {
+        let addend = self.fault_sites.add_call(callers, self.position(), self.scopes.frame);
+        self.origins.places[self.current].fault_site = addend;
     }
 
     /// Begins an expansion of the routine, called from the current origin.
     pub fn enter(&mut self, id: l1::RoutineId, variables: Vec<Variable>) {
-        let routine = *self.routines.entry(id).or_insert_with(|| {
+        let (routine, call, mut frame) = (self.routine(id), self.position(), self.scopes.frame);
+        let entered = &self.origins.routines[routine];
+        if entered.kind == l0::RoutineKind::Function && !entered.is_standard {
+            frame = self.fault_sites.expand(entered, call, frame);
+        }
+        let kind = ScopeKind::Expansion { parent: self.scopes.innermost, routine, call };
+        let expansion = self.origins.add_scope(kind, variables);
+        self.scopes = Scopes { innermost: expansion, expansion, frame };
+    }
+
+    /// Begins the one copy of a routine that all its callers share, at its declaration.
+    pub fn enter_routine(&mut self, id: l1::RoutineId, callers: Callers) -> ScopeId {
+        let routine = self.routine(id);
+        let frame = self.fault_sites.enter(&self.origins.routines[routine], callers);
+        let scope = self.origins.add_scope(ScopeKind::Routine(routine), Vec::new());
+        self.scopes = Scopes { innermost: scope, expansion: scope, frame };
+        self.at_span(self.program[id].declaration.span);
+        scope
+    }
+
+    fn routine(&mut self, id: l1::RoutineId) -> l0::RoutineId {
+        *self.routines.entry(id).or_insert_with(|| {
             let declared = &self.program[id];
             self.origins.routines.push(l0::Routine {
                 name: plain(&self.program.routine_name(id)),
@@ -136,20 +157,13 @@ impl<'a> Tracker<'a> {
                 fingerprint: declared.fingerprint,
                 is_standard: self.sources.file(declared.declaration.span).is_standard(),
             })
-        });
-        let (entered, call) = (&self.origins.routines[routine], self.position());
-        if entered.kind == l0::RoutineKind::Function && !entered.is_standard {
-            self.fault_sites.enter(entered, call);
-        }
-        let kind = ScopeKind::Expansion { parent: self.scopes.innermost, routine, call };
-        let expansion = self.origins.scopes.push(Scope { kind, variables });
-        self.scopes = Scopes { innermost: expansion, expansion, calls: self.fault_sites.depth() };
+        })
     }
 
     /// Begins the scope of a variable.
     pub fn declare(&mut self, variable: Variable) {
         let kind = ScopeKind::Block { parent: self.scopes.innermost };
-        self.scopes.innermost = self.origins.scopes.push(Scope { kind, variables: vec![variable] });
+        self.scopes.innermost = self.origins.add_scope(kind, vec![variable]);
     }
 
     /// Whether this is the first time that the current expansion names it.
@@ -157,7 +171,7 @@ impl<'a> Tracker<'a> {
         self.named.insert((self.scopes.expansion, outer))
     }
 
-    pub fn declare_outer(&mut self, variable: Variable) {
+    pub fn declare_in_frame(&mut self, variable: Variable) {
         self.origins.scopes[self.scopes.expansion].variables.push(variable);
     }
 }

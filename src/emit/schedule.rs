@@ -42,7 +42,7 @@ impl Emitter<'_> {
         let finals = core.actors.iter().filter_map(|&actor| self.program[actor].finally);
         self.run_each(finals.filter(|_| core.harness.is_none()).collect());
         self.origins.at_core();
-        self.graph.end(self.origins.current());
+        self.graph.end(None, self.origins.current());
         self.mention_all();
     }
 

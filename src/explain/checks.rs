@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashSet;
 
 use super::line::SourceLine;
 use super::table::{Style, Table};
-use crate::l0::{Core, Function, Inst, Op, ScopeId};
+use crate::l0::{Core, Function, FunctionId, Inst, Op, ScopeId};
 use crate::scalar::{BinaryOp, Fault};
 use crate::source::{Position, SourceMap};
 
@@ -23,6 +24,7 @@ struct Check {
 fn checks_for(function: &Function, inst: &Inst) -> Option<Fault> {
     Some(match inst.op {
         _ if !inst.can_fault() => return None,
+        Op::Call(_) => return None,
         Op::Guard(fault) => fault,
         Op::Index(_) => Fault::Index,
         Op::Binary(BinaryOp::Div | BinaryOp::Rem) => Fault::Divide,
@@ -38,15 +40,25 @@ fn checks_for(function: &Function, inst: &Inst) -> Option<Fault> {
 
 /// Every check that the source asks for, once however often it is expanded.
 fn asked_for(core: &Core) -> BTreeMap<Position, Fault> {
-    let checks = core.functions.iter().flat_map(|function| {
-        function.insts().filter_map(move |value| {
-            let (fault, origin) = (checks_for(function, &function[value])?, function[value].origin);
-            let is_asked_for =
-                core.origins[origin].scope != ScopeId::CORE || matches!(fault, Fault::Input | Fault::Order);
-            is_asked_for.then(|| (core.origins.fault(origin).0, fault))
-        })
-    });
-    checks.collect()
+    let mut checks = BTreeMap::new();
+    // The checks in a routine of the standard library count as one, at each of its calls.
+    let mut in_library: IndexVec<FunctionId, Option<Fault>> = index_vec![None; core.functions.len()];
+    for (id, function) in core.functions.iter_enumerated().rev() {
+        let is_standard = core.origins.routine_of(function.role).is_some_and(|routine| routine.is_standard);
+        for inst in function.insts().map(|value| &function[value]) {
+            match checks_for(function, inst).or_else(|| in_library[inst.op.callee()?.id]) {
+                Some(fault) if is_standard => in_library[id] = Some(fault),
+                Some(fault)
+                    if core.origins[inst.origin].scope != ScopeId::CORE
+                        || matches!(fault, Fault::Input | Fault::Order) =>
+                {
+                    checks.insert(core.origins.fault(inst.origin).0, fault);
+                }
+                _ => {}
+            }
+        }
+    }
+    checks
 }
 
 /// A function that does not report its faults only guesses, and leaves the decision to one that does.

@@ -48,7 +48,7 @@ fn memory(stages: &Stages, index: usize) -> Table {
             RegionKind::Queue => "queue",
             RegionKind::Control => "control",
             RegionKind::Output => "output",
-            RegionKind::Local | RegionKind::Input | RegionKind::Constant => continue,
+            RegionKind::Local | RegionKind::Arguments | RegionKind::Input | RegionKind::Constant => continue,
         };
         if let Home::State(offset) = region.home {
             regions.insert(offset, (&region.name, kind, region.size));

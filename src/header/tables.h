@@ -38,17 +38,23 @@ static inline const uint8_t *l1_take_text(const uint8_t **table) {
     return text;
 }
 
-/* A site is its caller's number, and then its file, its `assert`'s text and its note of the call. */
-static inline const uint8_t *l1_find_site(const uint8_t *sites, uint64_t number) {
-    if (number >= l1_take_number(&sites)) number = 0;
-    for (; number > 0; number--) l1_take_number(&sites), l1_take_text(&sites), l1_take_text(&sites), l1_take_text(&sites);
-    return sites;
+/* An entry is how many sites it stands for and the first one's caller, and then their file, their `assert`'s text and
+   their note of the call. This finds a site's texts, and replaces the site with its caller. */
+static inline const uint8_t *l1_find_site(const uint8_t *sites, uint64_t *site) {
+    uint64_t entries = l1_take_number(&sites);
+    for (; entries > 0; entries--) {
+        uint64_t paths = l1_take_number(&sites), caller = l1_take_number(&sites);
+        if (*site < paths) return *site += caller, sites;
+        *site -= paths;
+        l1_take_text(&sites), l1_take_text(&sites), l1_take_text(&sites);
+    }
+    return (const uint8_t *)"\0\0";
 }
 
 L1_HELPER char *l1_describe_fault(const uint8_t *sites, const l1_fault *fault, char *buffer, size_t size) {
     l1_message message = l1_begin_message(buffer, size);
-    const uint8_t *site = l1_find_site(sites, fault->site);
-    uint64_t caller = l1_take_number(&site);
+    uint64_t caller = fault->site;
+    const uint8_t *site = l1_find_site(sites, &caller);
     l1_append(&message, l1_take_text(&site), 0);
     l1_append_number(&message, ":", fault->line);
     l1_append_number(&message, ":", fault->column);
@@ -59,8 +65,7 @@ L1_HELPER char *l1_describe_fault(const uint8_t *sites, const l1_fault *fault, c
     l1_append_number(&message, ", at step ", fault->step);
     while (*site && message.next != message.end) {
         l1_append(&message, site, 0);
-        site = l1_find_site(sites, caller);
-        caller = l1_take_number(&site);
+        site = l1_find_site(sites, &caller);
         l1_take_text(&site), l1_take_text(&site);
     }
     return buffer;

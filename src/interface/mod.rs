@@ -82,7 +82,7 @@ pub struct Interface {
     pub params: Vec<Param>,
     pub externs: IndexVec<ExternId, Extern>,
     pub cores: Vec<Core>,
-    pub fault_sites: IndexVec<FaultSiteId, FaultSite>,
+    pub fault_sites: Vec<FaultSite>,
 }
 
 impl Interface {

@@ -6,7 +6,7 @@ use index_vec::{IndexVec, define_index_type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Address, Op, Origin, Type};
+use super::{Address, Op, Origin, ScopeId, Type};
 use crate::scalar::{BinaryOp, Bits, Comparison};
 use crate::target::Cpu;
 
@@ -26,6 +26,11 @@ impl Block {
     pub const ENTRY: Block = Block::from_raw_unchecked(0);
     /// In a [`Role::Graph`], the block that chooses between another step and `finally`.
     pub const LOOP_CHECK: Block = Block::from_raw_unchecked(1);
+}
+
+impl FunctionId {
+    /// Of an emitted core. Its routines follow it, each before those that it calls, and keep their numbers from then on.
+    pub const GRAPH: FunctionId = FunctionId::from_raw_unchecked(0);
 }
 
 /// What a function is for.
@@ -52,6 +57,8 @@ pub enum Role {
     Recover,
     /// Local to the object, under this name.
     Helper(&'static str),
+    /// A `fn` or method of the source, with its outermost scope. It reaches no state and sends nothing.
+    Routine(ScopeId),
 }
 
 #[derive(Clone, Debug)]
@@ -158,6 +165,7 @@ impl Inst {
             Op::Binary(op) => op.is_checked(self.ty.scalar),
             Op::Unary(op) => op.is_checked(self.ty.scalar),
             Op::Cast | Op::Index(_) | Op::Guard(_) => true,
+            Op::Call(callee) => callee.can_fault,
             _ => false,
         }
     }
@@ -341,6 +349,10 @@ impl Function {
     /// Every instruction that a block holds.
     pub fn insts(&self) -> impl Iterator<Item = Value> {
         self.blocks.iter().flat_map(|block| &block.insts).copied()
+    }
+
+    pub fn can_fault(&self) -> bool {
+        self.insts().any(|inst| self[inst].can_fault())
     }
 
     /// The instructions of these blocks.

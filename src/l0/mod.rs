@@ -16,7 +16,7 @@ pub mod verify;
 pub use function::{Args, Bias, Block, BlockData, Edge, FaultExit, FaultWrite, Function, FunctionId, Inst, Role};
 pub use function::{FaultExitId, PatternId, Terminator, Value};
 use index_vec::IndexVec;
-pub use op::Op;
+pub use op::{Callee, MAX_FLOAT_OPERANDS, MAX_INTEGER_OPERANDS, Op};
 pub use origin::{Origin, OriginData, Origins, Routine, RoutineId, RoutineKind, Scope, ScopeId, ScopeKind};
 pub use origin::{Storage, TEST_PREFIX, Variable, VariableKind};
 pub use region::{Address, Home, Region, RegionId, RegionKind, Regions};
@@ -28,8 +28,8 @@ use crate::scalar::{Bits, Scalar};
 /// A point in the chain at which "well formed" has a meaning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Checkpoint {
-    /// One [`Role::Graph`] function of L1's own operations, with queues and without pointers. It is portable, and
-    /// safe to compile once verified, whoever wrote it.
+    /// A [`Role::Graph`] and its routines, in L1's own operations, with queues and without pointers. It is portable,
+    /// and safe to compile once verified, whoever wrote it.
     Emitted,
     /// The three bodies [`Role::Setup`], [`Role::Step`] and [`Role::Finally`], still without pointers.
     Split,

@@ -4,6 +4,23 @@ use super::{Address, FaultExitId, FunctionId, PatternId, RegionId};
 use crate::interface::ExternId;
 use crate::scalar::{BinaryOp, Bits, Comparison, Fault, UnaryOp};
 
+/// The most operands of each kind that a routine takes. Every target has registers for so many.
+pub const MAX_INTEGER_OPERANDS: usize = 5;
+pub const MAX_FLOAT_OPERANDS: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Callee {
+    pub id: FunctionId,
+    /// Whether a fault in it is a fault of the call. The call's origin says what that adds to the fault's site.
+    pub can_fault: bool,
+}
+
+impl Callee {
+    pub fn infallible(id: FunctionId) -> Callee {
+        Callee { id, can_fault: false }
+    }
+}
+
 /// An operation, with its operands in brackets. On vectors, arithmetic, comparisons, selects and conversions work
 /// lane by lane.
 ///
@@ -45,6 +62,9 @@ pub enum Op {
     Fill(Address, u32),
     /// `[arguments…]`
     CallExtern(ExternId),
+    /// `[arguments…]`: calls another function of the core, on the same state. Before the canonical checkpoint that is
+    /// a routine.
+    Call(Callee),
     /// `[value?]`: from here on a debugger finds this cell's contents in the value, or nowhere. It is no use of the
     /// value: passes keep it up, and cost models ignore it.
     Bind(Address),
@@ -68,8 +88,6 @@ pub enum Op {
     // Only at the canonical checkpoint.
     /// `[io, values…]`: says what a fault does in the code that this dominates, up to the next `OnFault`.
     OnFault(FaultExitId),
-    /// `[arguments…]`: calls another function of the core, on the same state.
-    Call(FunctionId),
     /// `[]`: the running processor's [`Cpu`](crate::target::Cpu), as a `u32`.
     CpuLevel,
     /// `[scalar]`: the scalar in every lane.
@@ -97,5 +115,14 @@ impl Op {
             Op::Load(address) | Op::Store(address) | Op::Fill(address, _) => Some(address),
             _ => None,
         }
+    }
+
+    /// The same, or the cell that a marker names.
+    pub fn cell_or_address(self) -> Option<Address> {
+        if let Op::Bind(cell) = self { Some(cell) } else { self.address() }
+    }
+
+    pub fn callee(self) -> Option<Callee> {
+        if let Op::Call(callee) = self { Some(callee) } else { None }
     }
 }

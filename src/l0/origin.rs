@@ -6,7 +6,7 @@ use std::sync::Arc;
 use index_vec::{IndexVec, define_index_type};
 use serde::{Deserialize, Serialize};
 
-use super::Address;
+use super::{Address, Role};
 use crate::interface::{FaultSiteId, Shape, StreamId};
 use crate::scalar::Bits;
 use crate::source::Position;
@@ -40,14 +40,26 @@ impl Origins {
     /// entered it.
     pub fn fault(&self, origin: Origin) -> (Position, FaultSiteId) {
         let OriginData { mut position, scope, fault_site, .. } = self[origin];
-        for scope in std::iter::successors(Some(scope), |&scope| self.scopes[scope].parent()) {
-            match self.scopes[scope].kind {
-                ScopeKind::Expansion { routine, call, .. } if self.routines[routine].is_standard => position = call,
-                ScopeKind::Block { .. } => {}
-                _ => break,
-            }
+        let mut frame = self.scopes[scope].frame;
+        while let ScopeKind::Expansion { parent, routine, call } = self.scopes[frame].kind
+            && self.routines[routine].is_standard
+        {
+            (position, frame) = (call, self.scopes[parent].frame);
         }
         (position, fault_site)
+    }
+
+    pub fn add_scope(&mut self, kind: ScopeKind, variables: Vec<Variable>) -> ScopeId {
+        let outer = if let ScopeKind::Block { parent } = kind { self.scopes.get(parent) } else { None };
+        let frame = outer.map_or(self.scopes.next_idx(), |outer| outer.frame);
+        self.scopes.push(Scope { kind, variables, frame })
+    }
+
+    /// The `fn` or method that a function in this role stands for.
+    pub fn routine_of(&self, role: Role) -> Option<&Routine> {
+        let Role::Routine(scope) = role else { return None };
+        let ScopeKind::Routine(routine) = self.scopes.get(scope)?.kind else { return None };
+        self.routines.get(routine)
     }
 }
 
@@ -66,7 +78,7 @@ pub struct OriginData {
     /// Numbers the constructs of one routine in source order. With the routine's name it is the site ID, which
     /// edits elsewhere leave alone.
     pub site: u32,
-    /// It means something only for an operation that can fault.
+    /// It means something only for an operation that can fault. A call adds it to the site of its callee's fault.
     pub fault_site: FaultSiteId,
 }
 
@@ -105,6 +117,8 @@ pub struct Scope {
     pub kind: ScopeKind,
     /// The names that become visible here.
     pub variables: Vec<Variable>,
+    /// The nearest scope that is no block, from this one outwards.
+    frame: ScopeId,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -116,6 +130,8 @@ pub enum ScopeKind {
         routine: RoutineId,
         call: Position,
     },
+    /// The body of a routine that is called. It lies in the core's scope.
+    Routine(RoutineId),
     /// From a `let`, `read` or `for` to the end of its block.
     Block {
         parent: ScopeId,
@@ -126,6 +142,7 @@ impl Scope {
     pub fn parent(&self) -> Option<ScopeId> {
         match self.kind {
             ScopeKind::Core => None,
+            ScopeKind::Routine(_) => Some(ScopeId::CORE),
             ScopeKind::Expansion { parent, .. } | ScopeKind::Block { parent } => Some(parent),
         }
     }

@@ -37,6 +37,9 @@ pub enum RegionKind {
     Input,
     /// A local variable or a temporary: written before it is read, and dead between steps.
     Local,
+    /// What a routine and its callers pass besides operands. It is dead between steps, and any call may read and
+    /// write it.
+    Arguments,
     /// Read-only data.
     Constant,
 }

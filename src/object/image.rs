@@ -100,10 +100,13 @@ pub fn entry(role: Role) -> Option<Entry> {
 }
 
 /// A helper's name has a dot, which keeps it apart from every name of C.
-fn function_name(prefix: &Prefix, core: &interface::Core, role: Role) -> String {
+fn function_name(prefix: &Prefix, core: &interface::Core, origins: &l0::Origins, role: Role) -> String {
     match (entry(role), role) {
         (Some(entry), _) => prefix.symbol(core, entry),
         (None, Role::Helper(name)) => format!("{prefix}_{}.{name}", core.declaration.name),
+        _ if let Some(routine) = origins.routine_of(role) => {
+            format!("{prefix}_{}.fn.{}", core.declaration.name, routine.name)
+        }
         (None, _) => unreachable!("a canonical core has no {role:?} function"),
     }
 }
@@ -167,7 +170,8 @@ impl<'a> Image<'a> {
             for (function, code) in core.functions.iter().zip(functions) {
                 let export = entry(function.role).zip(exported_layout);
                 let linkage = if export.is_some() { Linkage::Exported } else { Linkage::Local };
-                let function = self.place(function_name(options.prefix, declared, function.role), code, linkage);
+                let function =
+                    self.place(function_name(options.prefix, declared, &core.origins, function.role), code, linkage);
                 if let Some((entry, layout)) = export {
                     // Having no size, it loses to the plain name in profilers and debuggers.
                     let name = options.prefix.checked_symbol(declared, entry, layout);

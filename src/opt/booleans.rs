@@ -11,7 +11,9 @@ use crate::scalar::{Comparison, Scalar};
 pub const PASS: Pass = Pass { name: "booleans", requires: &[], preserves: CONTROL_FLOW, run };
 
 fn run(function: &mut Function, _: &Facts, context: &mut Context) -> bool {
-    let is_scratch = |region: RegionId| matches!(context.regions[region].kind, RegionKind::Local | RegionKind::Queue);
+    let is_scratch = |region: RegionId| {
+        matches!(context.regions[region].kind, RegionKind::Local | RegionKind::Queue | RegionKind::Arguments)
+    };
     let wants =
         |inst: &Inst| inst.ty == Type::BOOL && matches!(inst.op, Op::Load(address) if is_scratch(address.region));
     rewrite(function, function.blocks.indices(), wants, |b, load| {

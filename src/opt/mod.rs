@@ -18,6 +18,7 @@ mod edit;
 mod expand;
 mod gvn;
 mod if_convert;
+mod inline;
 mod jump_threading;
 mod licm;
 mod manager;
@@ -58,6 +59,7 @@ const TUNED_FAST: Condition = Options::tunes_for_speed;
 
 /// The passes in order. Those in brackets clean up after their row's, in the functions that it changed.
 const TABLE: &[Row] = &[
+    Row::core("inline", ALWAYS, inline::run),
     Row::core("split", ALWAYS, split::run),
     // Before `queues`, which would make a parameter's value the sender's too.
     Row::once(&pin::PASS, DEBUG, &[]),

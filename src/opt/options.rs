@@ -14,6 +14,8 @@ pub struct Options {
     pub scalar_only: bool,
     /// Transform wherever that is legal, whatever it costs, so that a fuzzer reaches every transformation.
     pub eager: bool,
+    /// Inline nothing, so that a fuzzer reaches calls in every kind of build.
+    pub keeps_calls: bool,
     /// Run the verifier after every pass.
     pub verify_each: bool,
 }

@@ -1,6 +1,6 @@
 //! Splits a core's graph into its three bodies: the set-up, one step, and `finally`.
 
-use index_vec::{IndexVec, index_vec};
+use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 use super::edit::{Replacements, keep_blocks};
@@ -8,25 +8,19 @@ use super::manager::Context;
 use super::memory::InitialState;
 use crate::interface::offset;
 use crate::l0::analysis::Cfg;
-use crate::l0::{self, Args, Block, BlockData, Checkpoint, Function, Home, Op, Role, Terminator, Type, Value};
+use crate::l0::{
+    self, Args, Block, BlockData, Checkpoint, Function, FunctionId, Home, Op, Role, Terminator, Type, Value,
+};
 
 pub fn run(core: &mut l0::Core, context: &mut Context) {
-    let mut graph = core.functions.pop().expect("an emitted core has its graph");
+    core.functions.iter_mut().for_each(use_constants);
+    let mut graph = std::mem::replace(&mut core.functions[FunctionId::GRAPH], Function::new(Role::Setup));
     let [step, finally] = [0, 1].map(|edge| graph[Block::LOOP_CHECK].terminator.edges()[edge].target);
-    let mut literals = Replacements::default();
     for block in &mut graph.blocks {
         if matches!(&block.terminator, Terminator::Jump(edge) if edge.target == Block::LOOP_CHECK) {
             block.terminator = Terminator::Return(Args::new());
         }
-        block.insts.retain(|&inst| {
-            let is_literal = graph.values[inst].op == Op::Imm;
-            if is_literal {
-                literals.set(inst, graph.values[inst].args[0]);
-            }
-            !is_literal
-        });
     }
-    literals.apply(&mut graph);
 
     let setup = extract(&graph, Block::ENTRY, Role::Setup);
     let finally = extract(&graph, finally, Role::Finally);
@@ -37,7 +31,8 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     take_step_number(&mut graph, context);
 
     context.initial = InitialState::new(&setup);
-    core.functions = index_vec![setup, graph, finally];
+    core.functions[FunctionId::GRAPH] = setup;
+    core.functions.extend([graph, finally]);
     for function in &mut core.functions {
         let marked = function.insts().filter_map(|inst| match function[inst].op {
             Op::Bind(cell) => Some(cell),
@@ -47,6 +42,21 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
         function.cpu = context.options.cpu;
     }
     core.checkpoint = Checkpoint::Split;
+}
+
+/// Replaces each literal's instruction with its constant.
+fn use_constants(function: &mut Function) {
+    let mut literals = Replacements::default();
+    for block in &mut function.blocks {
+        block.insts.retain(|&inst| {
+            let is_literal = function.values[inst].op == Op::Imm;
+            if is_literal {
+                literals.set(inst, function.values[inst].args[0]);
+            }
+            !is_literal
+        });
+    }
+    literals.apply(function);
 }
 
 /// A function of the blocks that `entry` reaches.

@@ -1,7 +1,7 @@
 //! Tells the optimiser how each branch went.
 
 use super::counts::{Counts, Profile};
-use super::probe::{Event, GRAPH, probes};
+use super::probe::{Event, probes};
 use crate::l0::{Bias, Terminator, Unit};
 
 /// Fewer runs than this say nothing about the next.
@@ -16,7 +16,7 @@ pub fn set_biases(unit: &mut Unit, profile: &Profile) {
         for probe in probes(core).into_iter().filter(|probe| matches!(probe.event, Event::Branch(..))) {
             let counts = profile.of(&core.origins.routines[probe.routine]).and_then(|events| events.get(&probe.event));
             if let (Some(seen), Terminator::Branch { bias, .. }) =
-                (counts.and_then(bias_of), &mut core.functions[GRAPH][probe.block].terminator)
+                (counts.and_then(bias_of), &mut core.functions[probe.function][probe.block].terminator)
             {
                 *bias = seen;
             }

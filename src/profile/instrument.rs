@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::counts::{Legend, counter};
-use super::probe::{Event, GRAPH, probes};
+use super::probe::{Event, probes};
 use crate::interface::{self, Counters};
 use crate::l0::{self, Address, Block, Function, Home, Op, Origin, Region, RegionKind, Terminator, Type, Unit, Value};
 use crate::scalar::BinaryOp;
@@ -19,9 +19,9 @@ pub fn instrument(unit: &mut Unit) -> Result<(), TooLarge> {
 fn instrument_core(core: &mut l0::Core, outside: &mut interface::Core) -> Result<(), TooLarge> {
     let mut legend = Legend::new(&core.origins);
     let (region, mut count) = (core.regions.next_idx(), 0);
-    for probes in probes(core).chunk_by(|a, b| a.block == b.block) {
+    for probes in probes(core).chunk_by(|a, b| (a.function, a.block) == (b.function, b.block)) {
         let branches = probes.iter().any(|probe| matches!(probe.event, Event::Branch(..)));
-        count_block(&mut core.functions[GRAPH], probes[0].block, region.at(count * 8), branches);
+        count_block(&mut core.functions[probes[0].function], probes[0].block, region.at(count * 8), branches);
         legend.probes.extend(probes.iter().map(|probe| (probe.routine.index(), probe.event, count)));
         count += if branches { counter::FOR_A_BRANCH } else { 1 };
     }

@@ -8,9 +8,6 @@ use crate::l0::analysis::Cfg;
 use crate::l0::{Block, Core, FunctionId, Origins, RoutineId, ScopeId, ScopeKind, Terminator};
 use crate::source::Position;
 
-/// An emitted core has one function.
-pub const GRAPH: FunctionId = FunctionId::from_raw_unchecked(0);
-
 /// The site of code that stands for no construct, such as the end of a routine.
 const NO_SITE: u32 = 0;
 
@@ -28,6 +25,7 @@ pub enum Event {
 
 /// The event happens once each time the block runs. A routine that is expanded twice has all its probes twice.
 pub struct Probe {
+    pub function: FunctionId,
     pub block: Block,
     pub routine: RoutineId,
     pub event: Event,
@@ -44,13 +42,15 @@ struct Expansion {
 
 /// Those of one block stand together.
 pub fn probes(core: &Core) -> Vec<Probe> {
-    let (graph, origins) = (&core.functions[GRAPH], &core.origins);
+    let origins = &core.origins;
     let expansions = enclosing_expansions(origins);
     let mut entered = index_vec![false; origins.scopes.len()];
     let (mut reached, mut branches) = (FxHashSet::default(), FxHashMap::default());
     let mut probes = Vec::new();
     // In this order, the first block to mention a construct is the one in which it begins.
-    for block in Cfg::new(graph).order {
+    let blocks = |(id, function)| Cfg::new(function).order.into_iter().map(move |block| (id, block));
+    for (function, block) in core.functions.iter_enumerated().flat_map(blocks) {
+        let graph = &core.functions[function];
         let data = &graph[block];
         for origin in data.insts.iter().map(|&value| graph[value].origin).chain([data.origin]) {
             let place = origins[origin];
@@ -58,6 +58,7 @@ pub fn probes(core: &Core) -> Vec<Probe> {
             while let Some(Expansion { scope, routine, parent }) = outer.filter(|outer| !entered[outer.scope]) {
                 entered[scope] = true;
                 probes.push(Probe {
+                    function,
                     block,
                     routine,
                     event: Event::Entry,
@@ -69,7 +70,13 @@ pub fn probes(core: &Core) -> Vec<Probe> {
                 && place.site != NO_SITE
                 && reached.insert((scope, place.site))
             {
-                probes.push(Probe { block, routine, event: Event::Site(place.site), position: place.position });
+                probes.push(Probe {
+                    function,
+                    block,
+                    routine,
+                    event: Event::Site(place.site),
+                    position: place.position,
+                });
             }
         }
         let place = origins[data.origin];
@@ -77,7 +84,13 @@ pub fn probes(core: &Core) -> Vec<Probe> {
             (&data.terminator, expansions[place.scope])
         {
             let earlier: &mut u32 = branches.entry((scope, place.site)).or_default();
-            probes.push(Probe { block, routine, event: Event::Branch(place.site, *earlier), position: place.position });
+            probes.push(Probe {
+                function,
+                block,
+                routine,
+                event: Event::Branch(place.site, *earlier),
+                position: place.position,
+            });
             *earlier += 1;
         }
     }
@@ -91,6 +104,7 @@ fn enclosing_expansions(origins: &Origins) -> IndexVec<ScopeId, Option<Expansion
         expansions.push(match data.kind {
             ScopeKind::Core => None,
             ScopeKind::Expansion { parent, routine, .. } => Some(Expansion { scope, routine, parent }),
+            ScopeKind::Routine(routine) => Some(Expansion { scope, routine, parent: ScopeId::CORE }),
             ScopeKind::Block { parent } => expansions[parent],
         });
     }

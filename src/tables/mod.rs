@@ -30,8 +30,8 @@ pub fn all(Unit { interface, cores }: &Unit, prefix: &Prefix) -> Vec<Table> {
 fn fault_sites(interface: &Interface) -> Vec<u8> {
     let mut table = Vec::new();
     put_number(&mut table, interface.fault_sites.len() as u64);
-    for (caller, texts) in interface.fault_sites.indices().map(|site| interface.describe_site(site)) {
-        put_number(&mut table, caller as u64);
+    for (numbers, texts) in interface.fault_sites.iter().map(|site| interface.describe_site(site)) {
+        numbers.into_iter().for_each(|number| put_number(&mut table, number.into()));
         texts.iter().for_each(|text| put_text(&mut table, text));
     }
     table

@@ -2,6 +2,7 @@
 
 mod backend;
 mod c;
+mod calls;
 mod capi;
 mod cli;
 mod debug;

@@ -35,9 +35,9 @@ pub fn release_compiler() -> Outcome<PathBuf> {
 }
 
 /// In a debug build, starts the same task again in a release build. The alias itself builds in debug mode, so that
-/// running the tests does not wait for a release build.
+/// running the tests does not wait for a release build. With `XTASK_UNOPTIMISED` set, a short task need not either.
 pub fn ensure_optimised() -> Outcome {
-    if !cfg!(debug_assertions) {
+    if !cfg!(debug_assertions) || env::var_os("XTASK_UNOPTIMISED").is_some() {
         return Ok(());
     }
     Err(cargo("run").args(["--release", "--package", "xtask", "--"]).args(env::args_os().skip(1)).exec().into())

@@ -129,7 +129,7 @@ impl<I: Select> Selector<'_, I> {
         let inst = self.inst(value);
         let (callee, registers) = match inst.op {
             Op::CallExtern(id) => (Symbol::Extern(id), I::CONVENTION.arguments),
-            Op::Call(id) => (Symbol::Function(id), I::CONVENTION.own_arguments()),
+            Op::Call(callee) => (Symbol::Function(callee.id), I::CONVENTION.own_arguments()),
             _ => return None,
         };
         self.pass(&inst.args, registers);

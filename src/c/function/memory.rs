@@ -162,7 +162,7 @@ impl Translator<'_, '_, '_> {
         let array =
             |element: Scalar| Tree::array(Tree::Leaf(element.into()), element.size(), region.size / element.size());
         let (tree, base) = match region.home {
-            Home::State(_) if region.kind == RegionKind::Local => (None, 0),
+            Home::State(_) if matches!(region.kind, RegionKind::Local | RegionKind::Arguments) => (None, 0),
             Home::State(base) => (Some(self.context.state.clone()), base),
             Home::Io => (Some(self.context.io.clone()), 0),
             Home::Stream(stream) => (Some(self.context.records[&stream].clone()), 0),
@@ -173,7 +173,7 @@ impl Translator<'_, '_, '_> {
                 Storage::Bytes => (None, 0),
             },
         };
-        let is_own = matches!(region.kind, RegionKind::Local | RegionKind::Constant);
+        let is_own = matches!(region.kind, RegionKind::Local | RegionKind::Arguments | RegionKind::Constant);
         let is_text = tree.as_ref().is_some_and(|tree| tree.is_text(base + access.address.offset));
         let path = tree.and_then(|tree| self.path(&tree, base + access.address.offset, access.index));
         match path.filter(|&(_, ty)| !matches!(ty, CType::Scalar(own) if own.size() != scalar.size())) {

@@ -163,7 +163,10 @@ impl Translator<'_, '_, '_> {
     fn may_be_power_of_two(&self, value: Value) -> bool {
         match self.function[value].op {
             Op::Const(_) => is_power_of_two(self.function, value),
-            Op::Load(address) => matches!(self.regions[address.region].kind, RegionKind::Local | RegionKind::Constant),
+            Op::Load(address) => matches!(
+                self.regions[address.region].kind,
+                RegionKind::Local | RegionKind::Arguments | RegionKind::Constant
+            ),
             op => matches!(op, Op::Param | Op::Select),
         }
     }

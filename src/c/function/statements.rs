@@ -6,7 +6,7 @@ use crate::c::context::Returns;
 use crate::c::expression::{CType, Expression};
 use crate::c::faults::{Handler, Site};
 use crate::interface::offset;
-use crate::l0::{Address, Block, Edge, FaultExit, FaultWrite, FunctionId, Home, Op, Terminator, Value};
+use crate::l0::{Address, Block, Edge, FaultExit, FaultWrite, FunctionId, Home, Op, Role, Terminator, Value};
 use crate::scalar::{BinaryOp, Fault, Scalar};
 
 const STATUSES: [&str; 3] = ["L1_DONE", "L1_FULL", "L1_FAULT"];
@@ -48,8 +48,8 @@ impl<'t> Translator<'t, '_, '_> {
                 let call = Expression::call(name, &self.arguments(arguments), inst.ty.scalar);
                 result(self, call)
             }
-            (Op::Call(id), arguments) => {
-                let call = self.call(id, arguments, None, inst.ty.scalar);
+            (Op::Call(callee), arguments) => {
+                let call = self.call(callee.id, arguments, None, inst.ty.scalar);
                 result(self, call)
             }
             _ => {
@@ -168,11 +168,19 @@ impl<'t> Translator<'t, '_, '_> {
         let (handler, context) = (Handler { writes, reports: exit.reports, then }, &mut *self.context);
         let call =
             format!("{}(state, {site})", context.faults.handler(handler, &context.stem, &mut context.file.names));
-        if self.signature.returns == Returns::Nothing { format!("{{ {call}; return; }}") } else { self.leave(&call) }
+        if self.has_status() { self.leave(&call) } else { format!("{{ {call}; {} }}", self.leave("")) }
+    }
+
+    /// A routine's caller looks for a fault in the state, and not in the result.
+    fn has_status(&self) -> bool {
+        self.signature.returns != Returns::Nothing && !matches!(self.function.role, Role::Routine(_))
     }
 
     fn leave(&self, status: &str) -> String {
-        if self.signature.returns == Returns::Nothing { "return;".to_owned() } else { format!("return {status};") }
+        match self.signature.returns {
+            Returns::Nothing => "return;".to_owned(),
+            _ => format!("return {};", if self.has_status() { status } else { "0" }),
+        }
     }
 
     /// A block's return or tail call.

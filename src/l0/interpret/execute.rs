@@ -12,8 +12,22 @@ use crate::scalar::{Bits, Fault, Scalar};
 
 /// Why a function did not return.
 pub enum Stop {
-    Fault(Fault, Origin),
+    Fault(Raised),
     Defect(Defect),
+}
+
+#[derive(Clone, Copy)]
+pub struct Raised {
+    pub kind: Fault,
+    pub origin: Origin,
+    /// What the calls that it has come back through add to its site.
+    pub addend: u32,
+}
+
+impl Stop {
+    pub fn fault(kind: Fault, origin: Origin) -> Stop {
+        Stop::Fault(Raised { kind, origin, addend: 0 })
+    }
 }
 
 impl From<Defect> for Stop {
@@ -67,9 +81,9 @@ impl<H: Host> Machine<'_, H> {
             for &value in &function[block].insts {
                 match self.execute(function, value, activation) {
                     Ok(()) => {}
-                    Err(Stop::Fault(kind, origin)) if self.core.checkpoint == Checkpoint::Canonical => {
+                    Err(Stop::Fault(raised)) if self.core.checkpoint == Checkpoint::Canonical => {
                         let on_fault = governor(function, block, value).expect("the verifier has seen an exit");
-                        return self.take_exit(function, on_fault, (kind, origin), activation);
+                        return self.take_exit(function, on_fault, raised, activation);
                     }
                     Err(Stop::Defect(Defect(cause))) => {
                         let printer = Printer::new(self.core, self.interface);
@@ -96,7 +110,7 @@ impl<H: Host> Machine<'_, H> {
         &mut self,
         function: &Function,
         on_fault: &Inst,
-        (kind, origin): (Fault, Origin),
+        raised: Raised,
         Activation { registers, frame }: &mut Activation,
     ) -> Result<Vec<Bits>, Stop> {
         let Op::OnFault(exit) = on_fault.op else { unreachable!("it governs faults") };
@@ -108,7 +122,7 @@ impl<H: Host> Machine<'_, H> {
             self.memory.store(write.address, place, function[value].ty.scalar, bits, frame)?;
         }
         if exit.reports {
-            self.report(kind, origin);
+            self.report(raised);
         }
         if let Some(then) = exit.then {
             self.call(then, &[])?;
@@ -142,10 +156,10 @@ impl<H: Host> Machine<'_, H> {
             (Op::Bind(cell), Some((scalar, bits))) if self.core.checkpoint == Checkpoint::Emitted => {
                 self.memory.store(cell, 0, scalar, bits, frame)?;
             }
-            (Op::Guard(kind), Some((_, 0))) => return Err(Stop::Fault(kind, inst.origin)),
+            (Op::Guard(kind), Some((_, 0))) => return Err(Stop::fault(kind, inst.origin)),
             (Op::QueuePush(queue), Some((scalar, bits))) => self.memory.push(queue, scalar, bits)?,
             (Op::QueuePop(queue), _) => {
-                let word = self.memory.pop(queue).ok_or(Stop::Fault(Fault::State, inst.origin))?;
+                let word = self.memory.pop(queue).ok_or(Stop::fault(Fault::State, inst.origin))?;
                 registers.set(value, 0, inst.ty.scalar.wrap(word));
             }
             (Op::Emit(stream), Some((_, 1))) => {
@@ -157,8 +171,8 @@ impl<H: Host> Machine<'_, H> {
                 registers.scatter(&[value], &[inst.ty.scalar.wrap(result)]);
             }
             (Op::Call(callee), _) => {
-                let results = self.call(callee, &registers.gather(&inst.args))?;
-                registers.scatter(&[value], &results);
+                let results = self.call(callee.id, &registers.gather(&inst.args));
+                registers.scatter(&[value], &results.map_err(|stop| self.unwound(stop, callee.id, inst.origin))?);
             }
             (Op::HasRecord(region), _) => {
                 let is_clock =
@@ -170,6 +184,14 @@ impl<H: Host> Machine<'_, H> {
             _ => registers.compute(function, value)?,
         }
         Ok(())
+    }
+
+    /// A callee's fault as its caller's. One in the standard library moves to the call.
+    fn unwound(&self, stop: Stop, callee: FunctionId, call: Origin) -> Stop {
+        let (Stop::Fault(Raised { kind, origin, addend }), origins) = (&stop, &self.core.origins) else { return stop };
+        let is_standard = origins.routine_of(self.core.functions[callee].role).is_some_and(|own| own.is_standard);
+        let (origin, other) = if is_standard { (call, *origin) } else { (*origin, call) };
+        Stop::Fault(Raised { kind: *kind, origin, addend: origins[other].fault_site.plus(*addend).raw() })
     }
 
     /// Where a lane of an access is: at a pointer, or some bytes past the access's address.

@@ -64,7 +64,7 @@ impl Registers {
         let inst = &function[value];
         for lane in 0..inst.ty.lanes.into() {
             let bits = self.lane(function, inst, lane).map_err(|fault| match inst.can_fault() {
-                true => Stop::Fault(fault, inst.origin),
+                true => Stop::fault(fault, inst.origin),
                 false => Defect(format!("its precondition does not hold for {:?}", self.gather(&inst.args))).into(),
             })?;
             self.set(value, lane, bits);

@@ -9,7 +9,7 @@ mod lanes;
 mod memory;
 mod merge;
 
-use execute::{Activation, Stop};
+use execute::{Activation, Raised, Stop};
 use index_vec::IndexVec;
 pub use memory::{Feed, Io, Sink, read_scalar, write_scalar};
 use memory::{IO_POINTER, Memory};
@@ -202,7 +202,7 @@ impl<'a, H: Host> Machine<'a, H> {
         let function = self.core.function(role).ok_or_else(|| Defect(format!("the core has no {role:?}")))?;
         self.call(function, arguments).map_err(|stop| match stop {
             Stop::Defect(defect) => defect,
-            Stop::Fault(kind, _) => Defect(format!("a {} fault has no exit", kind.name())),
+            Stop::Fault(Raised { kind, .. }) => Defect(format!("a {} fault has no exit", kind.name())),
         })
     }
 
@@ -280,9 +280,9 @@ impl<'a, H: Host> Machine<'a, H> {
         match outcome {
             Ok(()) => Ok(Status::Done),
             Err(Stop::Defect(defect)) => Err(defect),
-            Err(Stop::Fault(kind, origin)) => {
+            Err(Stop::Fault(raised)) => {
                 self.memory.take_back(state);
-                self.report(kind, origin);
+                self.report(raised);
                 self.set_phase(Phase::Faulted);
                 Ok(Status::Fault)
             }
@@ -293,7 +293,7 @@ impl<'a, H: Host> Machine<'a, H> {
     fn run_part(&mut self, part: Role) -> Result<(), Stop> {
         let core = self.core;
         let Some(id) = core.function(part) else {
-            let id = FunctionId::new(0);
+            let id = FunctionId::GRAPH;
             let edges = core.functions[id][Block::LOOP_CHECK].terminator.edges();
             let start =
                 if part == Role::Setup { Block::ENTRY } else { edges[usize::from(part == Role::Finally)].target };
@@ -322,19 +322,19 @@ impl<'a, H: Host> Machine<'a, H> {
     /// An earlier fault stands, and any other call out of turn is a `state` fault.
     fn refuse(&mut self) -> Status {
         if !self.is_in(Phase::Faulted) && !self.is_in(Phase::Misused) {
-            self.report(Fault::State, Origin::CORE);
+            self.report(Raised { kind: Fault::State, origin: Origin::CORE, addend: 0 });
             self.set_phase(Phase::Misused);
         }
         Status::Fault
     }
 
-    fn report(&mut self, kind: Fault, origin: Origin) {
+    fn report(&mut self, Raised { kind, origin, addend }: Raised) {
         let (Position { line, column, .. }, site) = self.core.origins.fault(origin);
         for (offset, value) in [
             (offset::FAULT_KIND, kind as u32),
             (offset::FAULT_LINE, line),
             (offset::FAULT_COLUMN, column),
-            (offset::FAULT_SITE, site.raw()),
+            (offset::FAULT_SITE, site.plus(addend).raw()),
         ] {
             self.memory.set(offset, Scalar::U32, value.into());
         }

@@ -6,7 +6,7 @@ use super::cursor::{Cursor, Names, Result, excerpt, take_until};
 use super::read::{Context, address, intern};
 use super::spelling::{self, BRANCHES, is_word_byte};
 use crate::l0::{Address, Args, Block, Edge, FaultExit, FaultWrite, Function, Inst, Op, Origin, OriginData, Origins};
-use crate::l0::{Terminator, Type, Value};
+use crate::l0::{Callee, Terminator, Type, Value};
 use crate::scalar::{Bits, Comparison, Fault};
 
 /// Numbers may have gaps, but not so many that a short text asks for much memory.
@@ -262,7 +262,7 @@ impl<'a> Reader<'_, 'a> {
             "queue_pop" => Op::QueuePop(regions.read(line)?),
             "emit" => Op::Emit(regions.read(line)?),
             "call_extern" => Op::CallExtern(externs.read(line)?),
-            "call" => Op::Call(functions.read(line)?),
+            word @ ("call" | "invoke") => Op::Call(Callee { id: functions.read(line)?, can_fault: word == "invoke" }),
             "extract" => Op::Extract(line.number()?),
             "shuffle" => {
                 let lanes = line.expect("[").and_then(|()| line.list("]", Cursor::number))?;

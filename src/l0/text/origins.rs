@@ -7,7 +7,7 @@ use super::cursor::{Cursor, Names, Result};
 use super::read::address;
 use super::spelling::{Words, json};
 use crate::interface::FaultSiteId;
-use crate::l0::{OriginData, Origins, RegionId, Routine, RoutineKind, Scope, ScopeKind};
+use crate::l0::{OriginData, Origins, RegionId, Routine, RoutineKind, ScopeKind};
 use crate::l0::{Storage, Variable, VariableKind};
 use crate::source::Position;
 
@@ -39,8 +39,12 @@ pub fn write(f: &mut Formatter, origins: &Origins, printer: &Printer) -> fmt::Re
         if let Some(parent) = scope.parent() {
             write!(f, " in {}", parent.index())?;
         }
-        if let ScopeKind::Expansion { routine, call, .. } = scope.kind {
-            write!(f, " expands {} at {}", routine.index(), position(call))?;
+        match scope.kind {
+            ScopeKind::Expansion { routine, call, .. } => {
+                write!(f, " expands {} at {}", routine.index(), position(call))?
+            }
+            ScopeKind::Routine(routine) => write!(f, " runs {}", routine.index())?,
+            ScopeKind::Core | ScopeKind::Block { .. } => {}
         }
         writeln!(f)?;
         for Variable { name, kind, line, storage } in &scope.variables {
@@ -82,7 +86,7 @@ pub fn read(lines: &[Cursor], regions: &Names<RegionId>) -> Result<Origins> {
             origins.routines.push(read_routine(line)?);
         } else if line.eat("scope") {
             expect_number(line, origins.scopes.len())?;
-            origins.scopes.push(Scope { kind: read_scope_kind(line)?, variables: Vec::new() });
+            origins.add_scope(read_scope_kind(line)?, Vec::new());
         } else if line.eat("origin") {
             expect_number(line, origins.places.len())?;
             origins.places.push(read_place(line)?);
@@ -114,6 +118,9 @@ fn read_scope_kind(line: &mut Cursor) -> Result<ScopeKind> {
         return Ok(ScopeKind::Core);
     }
     let parent = line.id()?;
+    if line.eat("runs") {
+        return Ok(ScopeKind::Routine(line.id()?));
+    }
     if !line.eat("expands") {
         return Ok(ScopeKind::Block { parent });
     }

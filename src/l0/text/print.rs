@@ -62,7 +62,8 @@ impl<'a> Printer<'a> {
 
     fn in_form(core: &'a Core, interface: &'a Interface, form: Form) -> Printer<'a> {
         let regions = spelling::distinct(core.regions.iter().map(|region| &*region.name));
-        let functions = spelling::distinct(core.functions.iter().map(|function| spelling::role_name(function.role)));
+        let name = |role| core.origins.routine_of(role).map_or(spelling::role_name(role), |routine| &routine.name);
+        let functions = spelling::distinct(core.functions.iter().map(|function| name(function.role)));
         Printer { core, interface, form, regions, functions }
     }
 
@@ -240,7 +241,7 @@ impl FunctionPrinter<'_> {
                 Some(callee) => write!(f, " {}", callee.declaration.name)?,
                 None => write!(f, " %{}", id.index())?,
             },
-            Op::Call(callee) => write!(f, " {}", self.printer.function_name(callee))?,
+            Op::Call(callee) => write!(f, " {}", self.printer.function_name(callee.id))?,
             Op::Extract(lane) => write!(f, " {lane}")?,
             Op::Shuffle(id) => match self.function.patterns.get(id) {
                 Some(lanes) => write!(f, " [{}]", list(lanes))?,
@@ -305,6 +306,13 @@ impl FunctionPrinter<'_> {
         match (function.role, self.printer.core.checkpoint) {
             (Role::Graph, _) => writeln!(f, "=== Blocks ===")?,
             (Role::Helper(_), _) => writeln!(f, "=== Blocks: helper {name}, {} ===", function.cpu.name())?,
+            (Role::Routine(scope), _) if self.is_full() => {
+                writeln!(f, "=== Blocks: routine {name} in {} ===", scope.index())?;
+            }
+            (Role::Routine(_), Checkpoint::Canonical) => {
+                writeln!(f, "=== Blocks: routine {name}, {} ===", function.cpu.name())?;
+            }
+            (Role::Routine(_), _) => writeln!(f, "=== Blocks: routine {name} ===")?,
             (_, Checkpoint::Canonical) => writeln!(f, "=== Blocks: {name}, {} ===", function.cpu.name())?,
             _ => writeln!(f, "=== Blocks: {name} ===")?,
         }

@@ -10,7 +10,7 @@ use super::spelling::{self, REGION_KINDS, ROLES};
 use super::{body, origins};
 use crate::interface::{ExternId, Interface};
 use crate::l0::{Address, Checkpoint, Core, Function, FunctionId, Home, OriginData, Origins, Region, RegionId};
-use crate::l0::{RegionKind, Role, Scope, ScopeKind};
+use crate::l0::{RegionKind, Role, Routine, RoutineKind, ScopeId, ScopeKind};
 use crate::scalar::Scalar;
 use crate::source::Position;
 use crate::target::Cpu;
@@ -54,7 +54,7 @@ pub fn core<'a>(
     };
     let mut bodies = Vec::new();
     while let Some(&(mut heading)) = lines.split_off_first() {
-        let function = function_heading(&mut heading, &mut context.functions)?;
+        let function = function_heading(&mut heading, &mut context.functions, &mut origins)?;
         bodies.push((function, heading, take_until(&mut lines, is_heading)));
     }
     if let Some((_, heading, _)) = bodies.first() {
@@ -86,8 +86,17 @@ fn section<'l, 'a>(lines: &mut &'l [Cursor<'a>], heading: &str) -> Result<Option
 
 fn bare_origins() -> Origins {
     let place = OriginData::plain(Position { line: 1, column: 1, ..Position::default() });
-    let scope = Scope { kind: ScopeKind::Core, variables: Vec::new() };
-    Origins { places: index_vec![place], scopes: index_vec![scope], ..Origins::default() }
+    let mut origins = Origins { places: index_vec![place], ..Origins::default() };
+    origins.add_scope(ScopeKind::Core, Vec::new());
+    origins
+}
+
+/// The plain form gives only a routine's name.
+fn bare_scope(name: String, origins: &mut Origins) -> ScopeId {
+    let position = Position { line: 1, column: 1, ..Position::default() };
+    let routine = Routine { name, kind: RoutineKind::Function, position, fingerprint: 0, is_standard: false };
+    let routine = origins.routines.push(routine);
+    origins.add_scope(ScopeKind::Routine(routine), Vec::new())
 }
 
 fn region<'a>(line: &mut Cursor<'a>, names: &mut Names<'a, RegionId>) -> Result<RegionLine> {
@@ -138,15 +147,24 @@ pub fn address(line: &mut Cursor, regions: &Names<RegionId>) -> Result<Address> 
     Ok(region.at(offset))
 }
 
-fn function_heading<'a>(line: &mut Cursor<'a>, names: &mut Names<'a, FunctionId>) -> Result<Function> {
+fn function_heading<'a>(
+    line: &mut Cursor<'a>,
+    names: &mut Names<'a, FunctionId>,
+    origins: &mut Origins,
+) -> Result<Function> {
     line.expect("=== Blocks")?;
     let mut function = Function::new(Role::Graph);
     let mut spelled = ROLES.word(Role::Graph);
     if line.eat(":") {
-        let (is_helper, start) = (line.eat("helper"), *line);
+        let (is_helper, is_routine, start) = (line.eat("helper"), line.eat("routine"), *line);
         let name = line.name()?;
         spelled = name.spelled;
-        let role = if is_helper { Some(Role::Helper(intern(&name.meant))) } else { ROLES.value(&name.meant) };
+        let role = match () {
+            _ if is_helper => Some(Role::Helper(intern(&name.meant))),
+            _ if is_routine && line.eat("in") => Some(Role::Routine(line.id()?)),
+            _ if is_routine => Some(Role::Routine(bare_scope(name.meant.to_string(), origins))),
+            _ => ROLES.value(&name.meant),
+        };
         function.role = role.map_or_else(|| start.expected("a function's role"), Ok)?;
     }
     if line.eat(",") {

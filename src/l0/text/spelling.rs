@@ -28,6 +28,7 @@ pub const REGION_KINDS: Words<RegionKind> = Words(&[
     (RegionKind::Output, "output"),
     (RegionKind::Input, "input"),
     (RegionKind::Local, "local"),
+    (RegionKind::Arguments, "arguments"),
     (RegionKind::Constant, "constant"),
 ]);
 
@@ -92,6 +93,7 @@ pub fn mnemonic(op: Op) -> &'static str {
         Op::QueuePop(_) => "queue_pop",
         Op::Emit(_) => "emit",
         Op::OnFault(_) => "on_fault",
+        Op::Call(callee) if callee.can_fault => "invoke",
         Op::Call(_) => "call",
         Op::Extract(_) => "extract",
         Op::Shuffle(_) => "shuffle",

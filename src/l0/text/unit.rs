@@ -12,7 +12,7 @@ use crate::interface::Interface;
 use crate::l0::{Checkpoint, RegionKind, Unit};
 
 const MAGIC: &str = "l0 unit";
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 const CORE_HEADING: &str = "=== Core ===";
 const END: &str = "=== End ===";
 
@@ -67,7 +67,8 @@ pub fn read_unit(text: &str) -> Result<(Unit, Provenance)> {
     if !end.eat(END) {
         return end.error(format!("the unit is cut short: its last line is not `{END}`"));
     }
-    let unit = if version == VERSION {
+    // Version 3 only adds routines.
+    let unit = if version > 1 {
         read_contents(contents)?
     } else {
         let upgraded = migrate::from_version_1(contents)?;
@@ -97,7 +98,7 @@ fn read_contents(lines: &[Cursor]) -> Result<(Unit, Provenance)> {
         // Build options add control regions, such as a profile's counters, and passes trust what they find in them.
         let control_regions = core.regions.iter().filter(|region| region.kind == RegionKind::Control).count();
         if core.checkpoint != Checkpoint::Emitted || control_regions > 1 {
-            return heading.error("a unit holds each core as it was emitted: one graph, and one control region");
+            return heading.error("a unit holds each core as it was emitted: a graph, and one control region");
         }
         cores.push(core);
     }
@@ -124,7 +125,7 @@ fn read_interface(lines: &[Cursor]) -> Result<(Interface, Option<Provenance>)> {
             "enum" => _ = interface.enums.push(line.json()?),
             "file" => _ = interface.files.push(line.json()?),
             "struct" => _ = interface.structs.push(line.json()?),
-            "fault_site" => _ = interface.fault_sites.push(line.json()?),
+            "fault_site" => interface.fault_sites.push(line.json()?),
             "stream" => _ = interface.streams.push(line.json()?),
             "param" => interface.params.push(line.json()?),
             "extern" => _ = interface.externs.push(line.json()?),

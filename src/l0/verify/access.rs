@@ -72,7 +72,7 @@ fn use_flaw(subject: Subject, inst: &Inst, region: &Region) -> Option<(Invariant
     let Subject { function, core, outside, .. } = subject;
     let is_stream = region.home.is_hosts();
     let writes = matches!(inst.op, Op::Store(_) | Op::Fill(..));
-    let runs_steps = matches!(function.role, Role::Step | Role::Finally | Role::Run | Role::Finish | Role::Recover);
+    let runs_steps = !matches!(function.role, Role::Graph | Role::Setup | Role::Init | Role::Helper(_));
     let is_output_type =
         |value: Value| outside.output.is_some_and(|output| function[value].ty.scalar == output.element.scalar());
     Some(match (inst.op, region.kind) {

@@ -13,17 +13,26 @@ use super::loops::{Nest, pops};
 use super::report::{Invariant, Report, Site};
 use crate::interface::{Clock, QUEUE_HEADER};
 use crate::l0::analysis::{Cfg, Dominators, LoopId};
-use crate::l0::{Block, Core, Home, Op, RegionId, RegionKind, Terminator};
+use crate::l0::{Block, Core, FunctionId, Home, Op, RegionId, RegionKind, Role, Terminator};
 
 /// The most operations that a step, and that `finally`, of a verified emitted core can run.
 pub fn most_operations(core: &Core) -> [u64; 2] {
-    let (function, cfg) = (&core.functions[0], Cfg::new(&core.functions[0]));
-    let mut bounds = Bounds::new(Nest::new(core, &cfg, &Dominators::new(&cfg)));
-    [Part::Step, Part::Finally].map(|part| {
-        let cost = |block: Block| function[block].insts.iter().map(|&value| operations(function[value].op)).sum();
-        let blocks = cfg.order.iter().filter(|&&block| bounds.parts[block] == part);
-        bounds.longest_path(&blocks.map(|&block| (block, cost(block))).collect::<Vec<_>>())
-    })
+    let mut of_routine: IndexVec<FunctionId, u64> = index_vec![0; core.functions.len()];
+    let mut most = [0; 2];
+    for (id, function) in core.functions.iter_enumerated().rev() {
+        let cfg = Cfg::new(function);
+        let mut bounds = Bounds::new(Nest::new(core, function, &cfg, &Dominators::new(&cfg)));
+        let with_callee = |op: Op| op.callee().map_or(0, |callee| of_routine[callee.id]).saturating_add(operations(op));
+        let cost = |block: Block| {
+            function[block].insts.iter().map(|&value| with_callee(function[value].op)).fold(0, u64::saturating_add)
+        };
+        most = [Part::Step, Part::Finally].map(|part| {
+            let blocks = cfg.order.iter().filter(|&&block| bounds.parts[block] == part);
+            bounds.longest_path(&blocks.map(|&block| (block, cost(block))).collect::<Vec<_>>())
+        });
+        of_routine[id] = most[0];
+    }
+    most
 }
 
 /// How many operations an instruction counts as.
@@ -35,10 +44,11 @@ pub fn operations(op: Op) -> u64 {
     }
 }
 
-/// The most times that each block of a verified emitted core can run in one step, in `finally`, or in the setup.
+/// The most times that each block of a verified graph can run in one step, in `finally`, or in the setup.
 pub fn most_runs(core: &Core) -> IndexVec<Block, u64> {
-    let cfg = Cfg::new(&core.functions[0]);
-    let bounds = Bounds::new(Nest::new(core, &cfg, &Dominators::new(&cfg)));
+    let graph = &core.functions[FunctionId::GRAPH];
+    let cfg = Cfg::new(graph);
+    let bounds = Bounds::new(Nest::new(core, graph, &cfg, &Dominators::new(&cfg)));
     let nest = &bounds.nest;
     let runs = |block: Block| {
         let tests = |id: LoopId| u64::from(nest.loops.all[id].header == block);
@@ -48,11 +58,14 @@ pub fn most_runs(core: &Core) -> IndexVec<Block, u64> {
     nest.function.blocks.indices().map(runs).collect()
 }
 
-pub(super) fn check(Subject { core, outside, .. }: Subject, flow: &Flow, report: &mut Report) {
-    let nest = Nest::new(core, &flow.cfg, &flow.dominators);
+pub(super) fn check(Subject { core, outside, function, .. }: Subject, flow: &Flow, report: &mut Report) {
+    let nest = Nest::new(core, function, &flow.cfg, &flow.dominators);
     if !nest.endless.is_empty() {
         let message = "the loop neither counts to a constant nor drains a queue";
         return nest.endless.iter().for_each(|&header| report.add(Invariant::Loops, Site::Header(header), message));
+    }
+    if function.role != Role::Graph {
+        return;
     }
     let appended = Bounds::new(nest).appended;
     let written: FxHashMap<_, _> = outside.writes.iter().map(|written| (written.stream, written)).collect();

@@ -59,8 +59,7 @@ pub fn values_used(terminator: &Terminator) -> impl Iterator<Item = &Value> {
 pub fn region_of(op: Op) -> Option<RegionId> {
     match op {
         Op::HasRecord(region) | Op::QueuePush(region) | Op::QueuePop(region) | Op::Emit(region) => Some(region),
-        Op::Bind(address) => Some(address.region),
-        _ => op.address().map(|address| address.region),
+        _ => op.cell_or_address().map(|address| address.region),
     }
 }
 
@@ -70,7 +69,7 @@ fn missing(Subject { interface, core, function, .. }: Subject, inst: &Inst) -> O
         _ if inst.args.iter().any(|&arg| arg >= function.values.len()) => Some("value"),
         _ if inst.origin >= core.origins.places.len() => Some("origin"),
         Op::CallExtern(id) => (id >= interface.externs.len()).then_some("extern fn"),
-        Op::Call(id) => (id >= core.functions.len()).then_some("function"),
+        Op::Call(callee) => (callee.id >= core.functions.len()).then_some("function"),
         Op::Shuffle(id) => (id >= function.patterns.len()).then_some("pattern"),
         Op::OnFault(id) => match function.fault_exits.get(id) {
             None => Some("fault exit"),

@@ -9,7 +9,7 @@ use super::loops::adds_one;
 use super::report::{Invariant, Report, Site};
 use crate::interface::{Clock, offset};
 use crate::l0::analysis::Cfg;
-use crate::l0::{Address, Block, Function, Home, Inst, Op, RegionKind, Terminator, Type, Value};
+use crate::l0::{Address, Block, Function, Home, Inst, Op, RegionKind, Role, Terminator, Type, Value};
 use crate::scalar::{Bits, Comparison};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -60,8 +60,11 @@ pub fn check(subject: Subject, flow: &Flow, report: &mut Report) -> bool {
     report.len() == before
 }
 
-/// The part that each block is in, going by the first path to it.
+/// The part that each block is in, going by the first path to it. All of a routine counts as a step.
 pub fn parts(function: &Function, cfg: &Cfg) -> Parts {
+    if function.role != Role::Graph {
+        return index_vec![Part::Step; function.blocks.len()];
+    }
     let step = function[Block::LOOP_CHECK].terminator.edges()[0].target;
     let mut parts: Parts = index_vec![Part::Setup; function.blocks.len()];
     for &block in &cfg.order[1..] {
@@ -156,7 +159,7 @@ fn misplaced(subject: Subject, inst: &Inst, part: Part) -> Option<(Invariant, &'
         (Op::HasRecord(_), _) if part == Part::Check => return None,
         (Op::HasRecord(_), _) if part == Part::Step && matches!(subject.outside.clock, Clock::Merge(_)) => return None,
         (Op::HasRecord(_), _) => (Invariant::Graph, "only `loop_check` and the step of a merge ask for a record"),
-        (Op::QueuePush(_) | Op::QueuePop(_) | Op::Emit(_) | Op::CallExtern(_), _) if in_setup => {
+        (Op::QueuePush(_) | Op::QueuePop(_) | Op::Emit(_) | Op::CallExtern(_) | Op::Call(_), _) if in_setup => {
             (Invariant::Graph, "the setup has no effect outside the state")
         }
 

@@ -100,12 +100,16 @@ impl<'a> Checker<'a> {
         for file in files {
             self.require(!file.path.is_empty() && !file.path.contains('\0'), &file.path, "is not a path");
         }
-        for (id, FaultSite { file, call, .. }) in fault_sites.iter_enumerated() {
+        let mut next = 0;
+        for FaultSite { file, call, paths, .. } in fault_sites {
+            let (first, paths) = (next, u64::from(*paths));
+            next += paths;
+            self.require(paths > 0 && next <= u32::MAX.into(), "a fault site", "has no number");
             self.require(*file < files.len(), "a fault site", "is in no file");
             if let Some(call) = call {
                 self.position(call.position, &call.function);
                 self.require(
-                    call.caller < id && is_printable_routine(&call.function),
+                    u64::from(call.caller.raw()) + paths <= first && is_printable_routine(&call.function),
                     &call.function,
                     "is no sound call",
                 );

@@ -55,7 +55,7 @@ fn home_flaw(region: &Region, checkpoint: Checkpoint, outside: &interface::Core)
         (Home::State(offset::STEP_COUNTER), Control) if region.size == 8 => return None,
         (Home::State(..offset::END), kind) if is_emitted || kind != Control => "lies over the state's fixed members",
         (Home::State(start), Queue | Output) if !start.is_multiple_of(8) => "does not begin at a multiple of 8",
-        (Home::State(_), State | Params | Queue | Control | Output | Local) => return None,
+        (Home::State(_), State | Params | Queue | Control | Output | Local | Arguments) => return None,
         (&Home::Frame(start), Local) if is_emitted && end(start) > LARGEST_FRAME => {
             "makes the frame larger than 64 KiB"
         }

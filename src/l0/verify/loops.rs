@@ -1,12 +1,15 @@
 //! Why each loop of an emitted core ends: it counts to a constant, or it drains a queue.
 
+use std::cell::LazyCell;
+
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
 use super::access::extent;
 use super::graph::known;
+use super::routines::locals_in_state;
 use crate::l0::analysis::{Cfg, Dominators, LoopId, Loops};
-use crate::l0::{Block, Core, Function, Home, Inst, Op, RegionId, RegionKind, Terminator, Value};
+use crate::l0::{Block, Core, Function, Home, Inst, Op, RegionId, RegionKind, Role, Terminator, Value};
 use crate::scalar::{BinaryOp, Comparison};
 
 /// A loop that counts in a local. The block before it stores a constant there, the header compares the local with a
@@ -38,12 +41,11 @@ pub fn pops(function: &Function, block: Block) -> Option<(RegionId, u64)> {
 }
 
 impl<'a> Nest<'a> {
-    pub fn new(core: &'a Core, cfg: &'a Cfg, dominators: &Dominators) -> Nest<'a> {
-        let (function, loops) = (&core.functions[0], Loops::new(cfg));
-        let leader = index_vec![None; function.blocks.len()];
+    pub fn new(core: &Core, function: &'a Function, cfg: &'a Cfg, dominators: &Dominators) -> Nest<'a> {
+        let (loops, leader) = (Loops::new(cfg), index_vec![None; function.blocks.len()]);
         let mut nest = Nest { function, cfg, loops, counted: IndexVec::new(), leader, endless: Vec::new() };
         nest.counted = nest.loops.all.indices().map(|id| nest.counting(id, core)).collect();
-        if nest.loops.all.len() > 1 {
+        if nest.loops.all.iter().any(|data| !nest.is_loop_of_steps(data.header)) {
             nest.drop_disturbed_counters(core);
             nest.find_draining(dominators);
         }
@@ -52,7 +54,11 @@ impl<'a> Nest<'a> {
 
     /// The loops around a block, from the inside out, without the core's own.
     pub fn around(&self, block: Block) -> impl Iterator<Item = LoopId> {
-        self.loops.around(block).take_while(|&id| self.loops.all[id].header != Block::LOOP_CHECK)
+        self.loops.around(block).take_while(|&id| !self.is_loop_of_steps(self.loops.all[id].header))
+    }
+
+    fn is_loop_of_steps(&self, header: Block) -> bool {
+        self.function.role == Role::Graph && header == Block::LOOP_CHECK
     }
 
     pub fn latches(&self, header: Block) -> impl Iterator<Item = Block> {
@@ -91,7 +97,14 @@ impl<'a> Nest<'a> {
     /// A loop does not count if anything else in it writes the counter's bytes, which other locals may share.
     fn drop_disturbed_counters(&mut self, core: &Core) {
         let function = self.function;
+        let callees = LazyCell::new(|| locals_in_state(core));
+        let is_in_state =
+            |inst: &Inst| inst.op.address().is_some_and(|at| matches!(core.regions[at.region].home, Home::State(_)));
+        let counts_in_state = self.counted.iter().flatten().any(|counted| is_in_state(&function[counted.start]));
         let bytes = |inst: &Inst| {
+            if let Some(callee) = inst.op.callee().filter(|_| counts_in_state) {
+                return callees[callee.id].clone().map(|span| (false, span.start)..(false, span.end));
+            }
             let extent = extent(function, inst).filter(|_| !matches!(inst.op, Op::Load(_)))?;
             let (is_frame, base) = match core.regions[extent.start.region].home {
                 Home::State(base) => (false, u64::from(base)),
@@ -131,7 +144,7 @@ impl<'a> Nest<'a> {
         }
         for (id, data) in self.loops.all.iter_enumerated() {
             let header = data.header;
-            if header == Block::LOOP_CHECK || self.counted[id].is_some() {
+            if self.is_loop_of_steps(header) || self.counted[id].is_some() {
                 continue;
             }
             let is_filled =

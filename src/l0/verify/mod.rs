@@ -16,6 +16,7 @@ mod loops;
 mod origins;
 mod report;
 mod roles;
+mod routines;
 mod shapes;
 mod types;
 
@@ -23,7 +24,7 @@ pub use bounds::{most_operations, most_runs, operations};
 use report::Report;
 pub use report::{Invariant, Violation};
 
-use super::{Checkpoint, Core, Function, Unit};
+use super::{Checkpoint, Core, Function, Role, Unit};
 use crate::interface::Interface;
 
 /// The function that is being checked, and all that it may refer to.
@@ -62,6 +63,9 @@ pub fn verify(core: &Core, interface: &Interface, index: usize) -> Vec<Violation
         flow::check_ids(subject, &mut report);
     }
     if !report.has(&[Invariant::Targets, Invariant::Declared]) {
+        if core.checkpoint != Checkpoint::Canonical {
+            routines::check(core, &mut report);
+        }
         for (id, subject) in subjects {
             report.enter(id);
             check_function(subject, core_is_sound, &mut report);
@@ -87,11 +91,12 @@ fn check_function(subject: Subject, core_is_sound: bool, report: &mut Report) {
     }
     let Some(flow) = flow.filter(|_| is_well_typed && core_is_sound) else { return };
     match core.checkpoint {
-        Checkpoint::Emitted if report.has(&[Invariant::Edges, Invariant::Roles, Invariant::Operations]) => {}
+        Checkpoint::Emitted
+            if report.has(&[Invariant::Edges, Invariant::Roles, Invariant::Operations, Invariant::Calls]) => {}
         Checkpoint::Emitted => {
             access::check_proofs(subject, &flow, report);
             cells::check(subject, &flow, report);
-            if graph::check(subject, &flow, report) {
+            if function.role != Role::Graph || graph::check(subject, &flow, report) {
                 bounds::check(subject, &flow, report);
             }
         }

@@ -27,7 +27,10 @@ pub fn check(core: &Core, interface: &Interface, outside: &interface::Core, repo
     if positions.any(|position| position.file >= interface.files.len()) {
         add("a position is in no file".into());
     }
-    if origins.places.iter().any(|place| place.fault_site >= interface.fault_sites.len()) {
+    let has_routines = origins.scopes.iter().any(|scope| matches!(scope.kind, ScopeKind::Routine(_)));
+    let sites: u64 = interface.fault_sites.iter().map(|entry| u64::from(entry.paths)).sum();
+    // A call's addend, and what the inliner makes of one, counts paths that may have no fault at their end.
+    if !has_routines && origins.places.iter().any(|place| u64::from(place.fault_site.raw()) >= sites) {
         add("an origin names a fault site that does not exist".into());
     }
     for (id, _) in origins.routines.iter_enumerated().filter(|(_, routine)| !is_printable_routine(&routine.name)) {
@@ -37,7 +40,9 @@ pub fn check(core: &Core, interface: &Interface, outside: &interface::Core, repo
         if !scope.parent().map_or(id == ScopeId::CORE, |parent| parent < id) {
             add(format!("scope {} does not come after a parent", id.index()));
         }
-        if matches!(scope.kind, ScopeKind::Expansion { routine, .. } if routine >= origins.routines.len()) {
+        if let ScopeKind::Expansion { routine, .. } | ScopeKind::Routine(routine) = scope.kind
+            && routine >= origins.routines.len()
+        {
             add(format!("scope {} expands no routine", id.index()));
         }
         for variable in &scope.variables {

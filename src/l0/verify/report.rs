@@ -33,6 +33,7 @@ pub enum Invariant {
     Origins,
     Interface,
     Agreement,
+    Calls,
 }
 
 impl Invariant {

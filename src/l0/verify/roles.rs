@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use super::Subject;
 use super::report::{Invariant, Report, Site};
-use crate::l0::{Checkpoint, Core, FaultExit, Function, Home, Role, Terminator, Type, Value};
+use crate::l0::{Checkpoint, Core, FaultExit, Function, FunctionId, Home, Role, Terminator, Type, Value};
+use crate::l0::{MAX_FLOAT_OPERANDS, MAX_INTEGER_OPERANDS};
 
 type Types = SmallVec<[Type; 4]>;
 
@@ -18,8 +19,11 @@ pub fn check_set(core: &Core, report: &mut Report) {
         report.add(Invariant::Roles, Site::Whole, format!("there is no function in the role {role:?}"));
     }
     for (id, &Function { role, .. }) in core.functions.iter_enumerated() {
-        let is_optional = core.checkpoint == Checkpoint::Canonical && matches!(role, Role::Recover | Role::Helper(_));
-        let is_repeated = !matches!(role, Role::Helper(_)) && core.function(role) != Some(id);
+        let is_optional = match role {
+            Role::Routine(_) => id != FunctionId::GRAPH,
+            _ => core.checkpoint == Checkpoint::Canonical && matches!(role, Role::Recover | Role::Helper(_)),
+        };
+        let is_repeated = !matches!(role, Role::Helper(_) | Role::Routine(_)) && core.function(role) != Some(id);
         if is_repeated || !(is_optional || required.contains(&role)) {
             report.add(Invariant::Roles, Site::Whole, format!("there is one function too many in the role {role:?}"));
         }
@@ -64,6 +68,13 @@ pub fn check(Subject { function, core, .. }: Subject, report: &mut Report) {
         (Role::Graph | Role::Setup | Role::Finally | Role::Init | Role::Recover, []) => returns(&<[Type]>::is_empty),
         (Role::Run | Role::Finish, [Type::U64]) => returns(&is_status),
         (Role::Helper(_), _) => returns(&|types| types.len() <= 1),
+        (Role::Routine(_), operands) => {
+            let floats = operands.iter().filter(|ty| ty.scalar.is_float()).count();
+            core.origins.routine_of(function.role).is_some()
+                && (floats <= MAX_FLOAT_OPERANDS && operands.len() - floats <= MAX_INTEGER_OPERANDS)
+                && operands.iter().all(|ty| ty.lanes == 1)
+                && returns(&|types| types.len() <= 1)
+        }
         _ => false,
     };
     if core.checkpoint != Checkpoint::Canonical && returning.count() != 1 {

@@ -101,7 +101,7 @@ fn is_well_typed(subject: Subject, inst: &Inst, operands: &[Type]) -> bool {
         (Op::OnFault(exit), [Type::U64, values @ ..]) => {
             is_none && values.len() == function.fault_exits[exit].writes.len()
         }
-        (Op::Call(callee), _) => roles::accepts(&core.functions[callee], operands, (!is_none).then_some(ty)),
+        (Op::Call(callee), _) => roles::accepts(&core.functions[callee.id], operands, (!is_none).then_some(ty)),
         (Op::CpuLevel, []) => ty == Type::U32,
         (Op::Splat, &[a]) => ty.is_vector() && a == Type::of(ty.scalar),
         (Op::Pack, _) => ty.is_vector() && are(operands, std::iter::repeat_n(ty.scalar, ty.lanes.into())),
@@ -166,7 +166,8 @@ fn is_allowed(checkpoint: Checkpoint, inst: &Inst, operands: &[Type]) -> bool {
         Op::Binary(Min | Max) => !is_float || !is_canonical,
         Op::Unary(Round | IsNan | IsFinite | ToBits | FromBits) => !is_canonical,
         Op::Cast | Op::HasRecord(_) | Op::QueuePush(_) | Op::QueuePop(_) | Op::Emit(_) => !is_canonical,
-        Op::OnFault(_) | Op::Call(_) | Op::CpuLevel => is_canonical,
+        Op::Call(callee) => !(callee.can_fault && is_canonical),
+        Op::OnFault(_) | Op::CpuLevel => is_canonical,
         _ => true,
     }
 }

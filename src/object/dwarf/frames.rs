@@ -38,7 +38,9 @@ pub fn describe<'a>(
         let copies: Vec<Extents> = (0..copies.count).map(extents_of).collect();
         let mut locator = Locator::new(function, source, &core.regions);
         frames.add_function(source.role, function, &copies, &mut locator, output);
-        if copies.iter().flat_map(|extents| extents.iter().skip(1)).any(|extent| !extent.is_empty()) {
+        // A routine cannot tell where its callers keep the state.
+        let is_routine = matches!(source.role, Role::Routine(_));
+        if !is_routine && copies.iter().flat_map(|extents| extents.iter().skip(1)).any(|extent| !extent.is_empty()) {
             locators.push(locator);
         }
     }
@@ -61,8 +63,12 @@ impl Frames<'_> {
         locator: &mut Locator,
         output: &mut Output,
     ) {
-        let mut header = output.entries.add(DW_TAG_subprogram).name(&function.name);
-        header = header.declared_at(self.variables.declared.declaration.position).code(function.range());
+        let origins = &self.variables.core.origins;
+        let (name, position) = match origins.routine_of(role) {
+            Some(routine) => (&routine.name, routine.position),
+            None => (&function.name, self.variables.declared.declaration.position),
+        };
+        let mut header = output.entries.add(DW_TAG_subprogram).name(name).declared_at(position).code(function.range());
         if entry(role).is_some() {
             header = header.flag(DW_AT_external);
         }
@@ -77,12 +83,17 @@ impl Frames<'_> {
         header.open();
         let inner = copies.iter().flat_map(|copy| self.tree.preorder().skip(1).map(|(id, at)| (id, at, &copy[id])));
         let scopes = [(ScopeId::CORE, 0, body)].into_iter().chain(inner);
+        // A routine's own scope is its function's entry, and the core's is left out.
+        let (own, hidden) = if let Role::Routine(scope) = role { (Some(scope), 2) } else { (None, 0) };
+        if let Some(own) = own {
+            self.add_variables(&origins.scopes[own], false, locator, output);
+        }
         let mut open = 0;
-        for (id, depth, extent) in scopes.filter(|(.., extent)| !extent.is_empty()) {
+        for (id, depth, extent) in scopes.filter(|&(_, depth, extent)| depth >= hidden && !extent.is_empty()) {
+            let depth = (depth - hidden).min(open);
             (depth..open).for_each(|_| output.entries.close());
-            let scope = &self.variables.core.origins.scopes[id];
-            self.open_scope(scope, extent, function, output);
-            self.add_variables(scope, locator, output);
+            self.open_scope(&origins.scopes[id], extent, function, output);
+            self.add_variables(&origins.scopes[id], own.is_none(), locator, output);
             open = depth + 1;
         }
         (0..=open).for_each(|_| output.entries.close());
@@ -91,7 +102,7 @@ impl Frames<'_> {
     fn open_scope(&self, scope: &Scope, extent: &Extent, function: &Placed, output: &mut Output) {
         let Output { entries, ranges, .. } = output;
         let entry = match scope.kind {
-            ScopeKind::Core | ScopeKind::Block { .. } => entries.add(DW_TAG_lexical_block),
+            ScopeKind::Core | ScopeKind::Routine(_) | ScopeKind::Block { .. } => entries.add(DW_TAG_lexical_block),
             ScopeKind::Expansion { routine, call, .. } => entries
                 .add(DW_TAG_inlined_subroutine)
                 .refer(DW_AT_abstract_origin, self.routines[routine])
@@ -106,11 +117,11 @@ impl Frames<'_> {
         }
     }
 
-    fn add_variables(&self, scope: &Scope, locator: &mut Locator, output: &mut Output) {
+    fn add_variables(&self, scope: &Scope, has_counter: bool, locator: &mut Locator, output: &mut Output) {
         // A debugger looks for a local no further out than its frame, so every frame has the step count.
         let counter = self.variables.step_counter.as_ref().filter(|counter| {
             let begins_frame = !matches!(scope.kind, ScopeKind::Block { .. });
-            begins_frame && scope.variables.iter().all(|variable| variable.name != counter.name)
+            has_counter && begins_frame && scope.variables.iter().all(|variable| variable.name != counter.name)
         });
         for variable in scope.variables.iter().chain(counter) {
             self.variables.add(variable, output, |sought, lists| locator.find(sought, lists));

@@ -124,7 +124,7 @@ fn call_widest(b: &mut Builder, wide: &[WideCallee], args: &[Value], none: Edge)
         let here = b.block;
         let call = b.add_block("wide");
         b.block = call;
-        let status = b.push(Op::Call(*id), Type::U32, args);
+        let status = b.push(Op::Call(crate::l0::Callee::infallible(*id)), Type::U32, args);
         b.jump(called, &[status]);
         b.block = here;
         let is_able =

@@ -24,7 +24,7 @@ pub struct Inlinee {
 impl Inlinee {
     pub fn new(function: Function, abi: &Abi) -> Inlinee {
         let cfg = Cfg::new(&function);
-        let can_fault = function.insts().any(|inst| function[inst].can_fault());
+        let can_fault = function.can_fault();
         Inlinee {
             size: edit::size(&function, function.blocks.indices()),
             can_fault,

@@ -12,7 +12,9 @@ use super::inline::Inlinee;
 use super::lifecycle::require_running;
 use super::{BATCH, batch, single};
 use crate::interface::{Merged, Order, Status};
-use crate::l0::{Address, Args, Bias, Edge, Function, FunctionId, Home, Op, RegionId, RegionKind, Role, Type, Value};
+use crate::l0::{
+    Address, Args, Bias, Callee, Edge, Function, FunctionId, Home, Op, RegionId, RegionKind, Role, Type, Value,
+};
 use crate::opt::abi::{Abi, Port};
 use crate::opt::edit::Builder;
 use crate::opt::manager::Context;
@@ -350,7 +352,7 @@ impl Merge<'_> {
             stop
         });
         b.store(port.end, Some(io), stop[0]);
-        let status = b.push(Op::Call(batch), Type::U32, &[io]);
+        let status = b.push(Op::Call(Callee::infallible(batch)), Type::U32, &[io]);
         b.store(port.end, Some(io), end);
         for stopped in [Status::Full, Status::Fault] {
             let has_stopped = b.compare_with(Eq, status, stopped as u32);

@@ -8,6 +8,7 @@ mod lifecycle;
 mod long_records;
 mod merge;
 mod single;
+mod unwind;
 
 use index_vec::IndexVec;
 use inline::Inlinee;
@@ -37,17 +38,18 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
         context.visible.insert(port.cursor.region);
     }
     let vectorised = std::mem::take(&mut context.vectorised);
-    let bodies: [_; 3] = std::mem::take(&mut core.functions).raw.try_into().expect("a split core has three bodies");
-    let [setup, step, finally] = bodies;
+    // The routines between the first body and the other two keep their numbers.
+    let mut functions = std::mem::take(&mut core.functions);
+    let [finally, step] = [(); 2].map(|()| functions.pop().expect("a split core has three bodies"));
+    let setup = std::mem::replace(&mut functions[FunctionId::GRAPH], Function::new(Role::Init));
     let [setup, finally] = [setup, finally].map(|body| Inlinee::new(body, &abi));
     let state = context.add_region("state", context.core.size, RegionKind::Control, Home::State(0));
-    let mut functions = IndexVec::new();
+    functions[FunctionId::GRAPH] = lifecycle::init(&setup, state, &abi, context);
     if context.options.recoverable {
         let undo = recover::undo(state, &abi, context).map(|undo| functions.push(undo));
         abi.undo = undo.zip(recover::log_count(context));
         functions.push(lifecycle::recover(&abi));
     }
-    functions.push(lifecycle::init(&setup, state, &abi, context));
 
     let run = if let Clock::Merge(_) = context.core.clock {
         merge::build(&step, &abi, &mut functions, context)
@@ -61,12 +63,13 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     functions.push(run);
     functions.push(lifecycle::finish(&finally, &abi));
     core.functions = functions;
+    unwind::lower(core, context);
     core.checkpoint = Checkpoint::Canonical;
 }
 
 /// A step that may have to be taken back must leave its cells' memory alone until it has ended.
 fn with_residence(step: &Function, choose: fn(&Function) -> Function, options: Options) -> Function {
-    let is_tentative = options.recoverable && step.insts().any(|inst| step[inst].can_fault());
+    let is_tentative = options.recoverable && step.can_fault();
     if is_tentative { step.clone() } else { choose(step) }
 }
 

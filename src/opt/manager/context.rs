@@ -71,13 +71,38 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub fn new(core: &l0::Core, interface: &'a Interface, index: usize, options: Options) -> Self {
+        let mut context = Context {
+            interface,
+            core: &interface.cores[index],
+            options,
+            regions: Regions::new(),
+            visible: FxHashSet::default(),
+            record: None,
+            initial: InitialState::default(),
+            sees_part_of_step: false,
+            erratic: FxHashSet::default(),
+            speculated: FxHashSet::default(),
+            vectorised: Vectorised::default(),
+            api_regions: None,
+            assumptions: Assumptions::default(),
+            remarks: Vec::new(),
+            logs_writes: false,
+            index,
+            frame_size: 0,
+        };
+        context.survey(core);
+        context
+    }
+
+    /// Takes stock of a core's variables, locals and profile, whether or not its regions are lent.
+    pub fn survey(&mut self, core: &l0::Core) {
         let variables = core.origins.scopes.iter().flat_map(|scope| &scope.variables);
         let visible = variables.filter_map(|variable| match variable.storage {
             Storage::Memory(_, address) | Storage::Actor(_, address) => Some(address.region),
             Storage::Displaced { distance, .. } => Some(distance.region),
             Storage::Constant(..) | Storage::Record(_) => None,
         });
-        let frame_ends = core.regions.iter().map(|region| match region.home {
+        let frame_ends = core.regions.iter().chain(&self.regions).map(|region| match region.home {
             Home::Frame(offset) => offset + region.size,
             _ => 0,
         });
@@ -89,25 +114,11 @@ impl<'a> Context<'a> {
             }
             _ => None,
         });
-        Context {
-            interface,
-            core: &interface.cores[index],
-            options,
-            regions: Regions::new(),
-            visible: if options.level.is_optimised() { visible.collect() } else { FxHashSet::default() },
-            record: None,
-            initial: InitialState::default(),
-            sees_part_of_step: false,
-            erratic: erratic.flatten().collect(),
-            speculated: FxHashSet::default(),
-            vectorised: Vectorised::default(),
-            api_regions: None,
-            assumptions: Assumptions::default(),
-            remarks: Vec::new(),
-            logs_writes: false,
-            index,
-            frame_size: frame_ends.max().unwrap_or(0),
+        if self.options.level.is_optimised() {
+            self.visible.extend(visible);
         }
+        self.frame_size = frame_ends.max().unwrap_or(0);
+        self.erratic.extend(erratic.flatten());
     }
 
     pub fn add_region(&mut self, name: &str, size: u32, kind: RegionKind, home: Home) -> RegionId {

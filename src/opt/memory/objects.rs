@@ -8,7 +8,7 @@ use std::ops::Range;
 use index_vec::{IndexVec, define_index_type, index_vec};
 
 use super::reach::{Reach, accessed_type, gcd};
-use crate::l0::{Address, Block, Function, Op, RegionId, Regions, Type, Value};
+use crate::l0::{Address, Block, Function, Op, Region, RegionId, RegionKind, Regions, Type, Value};
 use crate::scalar::Scalar;
 
 define_index_type! { pub struct ObjectId = u32; }
@@ -28,7 +28,7 @@ pub struct Object {
     pub stores: u32,
 }
 
-/// The host's memory has no objects.
+/// The host's memory has no objects, and nor have a routine's arguments, which other functions reach too.
 pub struct Objects {
     pub all: IndexVec<ObjectId, Object>,
     by_inst: IndexVec<Value, Option<ObjectId>>,
@@ -82,7 +82,8 @@ fn is_one_scalar_each(run: &[Access], stride: u32) -> bool {
 impl Objects {
     pub fn new(function: &Function, regions: &Regions) -> Objects {
         let access = |inst: Value| {
-            let address = function[inst].op.address().filter(|address| !regions[address.region].home.is_hosts())?;
+            let is_own = |region: &Region| !region.home.is_hosts() && region.kind != RegionKind::Arguments;
+            let address = function[inst].op.address().filter(|address| is_own(&regions[address.region]))?;
             Some(Access {
                 inst,
                 region: address.region,

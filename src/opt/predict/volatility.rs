@@ -86,7 +86,7 @@ impl Volatilities {
                     RegionKind::State => operands.clamp(Volatility::History, Volatility::Record),
                     _ => Volatility::Record,
                 },
-                Op::CallExtern(_) => Volatility::Record,
+                Op::CallExtern(_) | Op::Call(_) => Volatility::Record,
                 _ if scrambles(step, value) && operands > Volatility::Fixed => Volatility::Noise,
                 _ => operands,
             };

@@ -57,7 +57,7 @@ struct Writes {
 }
 
 fn most_writes(core: &l0::Core) -> IndexVec<RegionId, Writes> {
-    let graph = &core.functions[0];
+    let graph = &core.functions[l0::FunctionId::GRAPH];
     let mut writes = index_vec![Writes { most: 0, smallest: 8 }; core.regions.len()];
     for (block, runs) in l0::verify::most_runs(core).into_iter_enumerated() {
         for &inst in &graph[block].insts {

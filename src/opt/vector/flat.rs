@@ -42,6 +42,7 @@ impl FlatStep {
         }
         for inst in step.insts().map(|inst| &step[inst]) {
             match inst.op {
+                Op::Call(_) => return Err(Obstacle(inst.origin, "this function is too large to inline")),
                 Op::CallExtern(_) => {
                     return Err(Obstacle(inst.origin, "calls of an `extern fn` must happen one by one"));
                 }

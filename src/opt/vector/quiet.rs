@@ -59,7 +59,7 @@ fn arms(step: &Function, facts: &Facts) -> IndexVec<Block, Arm> {
     for &block in facts.cfg().order.iter().rev() {
         let insts = || step[block].insts.iter().map(|&inst| &step[inst]);
         let is_unbounded = facts.cfg().is_loop_header(block)
-            || insts().any(|inst| matches!(inst.op, Op::CallExtern(_) | Op::Fill(..)));
+            || insts().any(|inst| matches!(inst.op, Op::CallExtern(_) | Op::Call(_) | Op::Fill(..)));
         arms[block].size += if is_unbounded { MIN_HEAVY_SIZE } else { edit::size(step, [block]) };
         arms[block].is_awkward |= is_unbounded || insts().any(|inst| inst.place().is_some());
         if let Some(parent) = facts.dominators().parent(block) {

@@ -5,7 +5,7 @@ use l1c::interface::{Status, offset};
 use l1c::l0::{
     self, Address, Args, Bias, Block, Edge, FaultExit, FaultWrite, Function, FunctionId, Op, Origin, RegionId, Role,
 };
-use l1c::l0::{Terminator, Type, Unit, Value};
+use l1c::l0::{Callee, Terminator, Type, Unit, Value};
 use l1c::scalar::{BinaryOp, Bits, Comparison, Fault, Scalar};
 use l1c::target::Cpu;
 
@@ -92,7 +92,7 @@ impl Program {
             program.expect(status, Type::U32, &[if fault.is_some() { Status::Fault } else { Status::Done } as u64]);
             let id = program.unit.cores[0].functions.push(function);
             program.slots[first_slot..].iter_mut().for_each(|slot| slot.function = id.index());
-            let result = run.append(Block::ENTRY, Op::Call(id), Type::U32, &[io], Origin::CORE);
+            let result = run.append(Block::ENTRY, Op::Call(Callee::infallible(id)), Type::U32, &[io], Origin::CORE);
             run.append(Block::ENTRY, Op::Store(STATE.at(status)), Type::NONE, &[result], Origin::CORE);
         }
         program.unit.cores[0].functions.push(run);
@@ -284,7 +284,7 @@ impl<'a> Builder<'a> {
                 if self.runs() {
                     self.program.expect(offset, mark.ty, &mark.lanes);
                 }
-                self.push(Op::Call(id), Type::NONE, &[]);
+                self.push(Op::Call(Callee::infallible(id)), Type::NONE, &[]);
             }
             16 if self.has_externs => {
                 let args = [Scalar::I8, Scalar::F64, Scalar::U64, Scalar::F32, Scalar::U32]

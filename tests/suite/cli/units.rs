@@ -42,7 +42,7 @@ fn a_damaged_unit_is_refused_with_the_cause() {
     folder.l1c(&["build", "product.l1", "--emit", "unit"]).run().success();
     let unit = folder.read("product.l0");
     let cases = [
-        (unit.replacen('2', "99", 1), "of version `99`"),
+        (unit.replacen('3', "99", 1), "of version `99`"),
         (unit[..unit.len() / 2].to_owned(), "cannot use the unit `damaged.l0"),
         (unit.replacen("mul", "add", 1), "cannot use the unit `damaged.l0"),
         (String::new(), "cannot use the unit `damaged.l0"),
@@ -77,4 +77,16 @@ fn a_unit_of_version_1_still_builds() {
         assert_eq!(run(rows).success().stdout, "lot,root\n60,3.0\n-40,4.0\n120,2.0\n4,0.0\n");
         run("Buy,1.0,0\n").exits(3).says("version1.l1:23:9: fault[assert]");
     }
+}
+
+/// And this one.
+#[test]
+fn a_unit_of_version_2_still_builds() {
+    let folder = Folder::new();
+    folder.copy("tests/suite/cli/version2.l0");
+    let outcome = folder.l1c(&["version2.l0"]).input("name,x\nab,12\ncd,\nef,-1\n").run().exits(3);
+    assert_eq!(outcome.stdout, "name,x\nab,9\ncd,1\n");
+    outcome
+        .says("version2.l1:7:5: fault[assert]")
+        .says("too low, at step 2\n  note: in check, called at version2.l1:16:29");
 }

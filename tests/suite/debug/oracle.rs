@@ -143,6 +143,7 @@ impl<'a> Oracle<'a> {
                 let (name, call) = match scope.kind {
                     ScopeKind::Block { .. } => continue,
                     ScopeKind::Core => ("", 0),
+                    ScopeKind::Routine(_) => unreachable!("the oracle's cores are inlined"),
                     ScopeKind::Expansion { routine, call, .. } => (&*origins.routines[routine].name, call.line),
                 };
                 view.backtrace.insert(0, (name, std::mem::replace(&mut line, call)));

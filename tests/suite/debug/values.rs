@@ -6,6 +6,8 @@ use std::fs;
 use std::ops::Range;
 
 use l1c::OptLevel::{O0, O2};
+use l1c::l0::{Core, Unit};
+use l1c::opt;
 
 use super::stops::{Shown, Walk, walk};
 use super::{emitted, generate, oracle};
@@ -32,9 +34,20 @@ impl Tally {
     }
 }
 
+/// The unit as it is after the first pass, which gives each call the frame that gdb shows.
+fn inlined(mut unit: Unit) -> Unit {
+    let mut copies = unit.cores.clone();
+    for (index, core) in unit.cores.iter_mut().enumerate() {
+        let options = opt::Options { level: O0, ..opt::Options::default() };
+        let keep = &mut |pass, after: &Core| _ = (pass == "inline").then(|| *core = after.clone());
+        opt::run(&mut copies[index], &unit.interface, index, options, keep).unwrap();
+    }
+    unit
+}
+
 /// Steps through one core of the program, and describes each stop that no moment of its run explains.
 fn wrong_stops(source: &str, seed: u64, how: &Walk, tally: &mut Tally) -> Vec<String> {
-    let unit = emitted(source);
+    let unit = inlined(emitted(source));
     let (interface, index) = (&unit.interface, seed as usize % unit.cores.len());
     let core = &interface.cores[index];
     let records = core.input().map(|stream| generate::records(seed, &interface.streams[stream], interface, RECORDS));

@@ -261,9 +261,11 @@ actor a { state { book: Book }  on each s { emit(o(book.find(s.x))) } }";
     let interface = emit(source).interface;
     let report = |input: &[u8]| {
         let fault = run(source, input).1.unwrap();
-        let calls =
-            interface.calls_to(fault.site).map(|call| format!(" in {} at {}", call.function, call.position.line));
-        let site = &interface.fault_sites[fault.site];
+        let calls = interface
+            .chain_of(fault.site)
+            .flat_map(|site| &site.call)
+            .map(|call| format!(" in {} at {}", call.function, call.position.line));
+        let site = interface.chain_of(fault.site).next().unwrap();
         (
             format!("{}:{}:{}{}", site.file.index(), fault.line, fault.column, calls.collect::<String>()),
             site.text.clone(),

@@ -56,7 +56,7 @@ fn what_each_pass_prints_reads_back() {
     };
     opt::run(&mut cores[0], &interface, 0, opt::Options::default(), &mut observe).unwrap();
     checkpoints.dedup();
-    assert_eq!(checkpoints, [Checkpoint::Split, Checkpoint::Canonical]);
+    assert_eq!(checkpoints, [Checkpoint::Emitted, Checkpoint::Split, Checkpoint::Canonical]);
 }
 
 /// Everything that a pass can see of a function.
@@ -97,8 +97,8 @@ fn a_damaged_unit_is_refused_with_the_line_and_the_cause() {
     let text = write_unit(&product(), &provenance());
     let mut messages = String::new();
     for (old, new) in [
-        ("l0 unit 2", "l0 unit 3"),
-        ("l0 unit 2", "actor ledger {"),
+        ("l0 unit 3", "l0 unit 4"),
+        ("l0 unit 3", "actor ledger {"),
         ("=== End ===", "=== En"),
         ("= imm #7", "= imm #3"),
         ("\"size\":", "\"width\":"),

@@ -28,7 +28,7 @@ fn every_invariant_has_a_file_that_breaks_it_alone() {
             broken.insert(number);
         }
     }
-    assert_eq!(broken, (1..=Invariant::Agreement.number()).collect());
+    assert_eq!(broken, (1..=Invariant::Calls.number()).collect());
     insta::assert_snapshot!(messages);
 }
 

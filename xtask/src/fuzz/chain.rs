@@ -1,6 +1,7 @@
 //! The compiler's stages and gates, as the fuzzer drives them in its own process.
 
 use l1c::code::Code;
+use l1c::emit::Sharing;
 use l1c::l0::{self, Unit, verify};
 use l1c::source::Source;
 use l1c::{codegen, emit, format, l1, opt, syntax};
@@ -17,7 +18,9 @@ pub fn lines(violations: impl IntoIterator<Item = impl ToString>) -> String {
 pub fn emitted(text: &str) -> Result<Result<Unit, String>, Finding> {
     let parsed = syntax::parse(Source::new("fuzz.l1", text));
     let checked = l1::check(&parsed).into_result();
-    let unit = checked.and_then(|(program, _)| emit::emit(&parsed.sources, &program).map_err(|error| vec![error]));
+    let sharing = if text.len().is_multiple_of(2) { Sharing::WhereverLegal } else { Sharing::WhereItPays };
+    let unit = checked
+        .and_then(|(program, _)| emit::emit_with(&parsed.sources, &program, sharing).map_err(|error| vec![error]));
     let violations = unit.as_ref().map_or(Vec::new(), verify::verify_unit);
     match violations.first() {
         Some(first) => Err(Finding::new(format!("emission breaks {:?}", first.invariant), lines(&violations))),
@@ -79,8 +82,12 @@ pub fn optimise(
 
 /// The options as a command line has them.
 pub fn flags(options: opt::Options) -> String {
-    let switches =
-        [(options.recoverable, " --recoverable"), (options.scalar_only, " --no-vectorise"), (options.eager, ", eager")];
+    let switches = [
+        (options.recoverable, " --recoverable"),
+        (options.scalar_only, " --no-vectorise"),
+        (options.eager, ", eager"),
+        (options.keeps_calls, ", with calls"),
+    ];
     let switches: String = switches.into_iter().filter_map(|(is_on, text)| is_on.then_some(text)).collect();
     format!("-{:?} --target-cpu {}{switches}", options.level, options.cpu.name())
 }

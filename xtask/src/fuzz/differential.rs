@@ -90,7 +90,11 @@ impl Case {
             _ => opt::Options { cpu: another_level.unwrap_or(other), ..common },
         };
         let eager = rng.bool();
-        [reference, opt::Options { cpu: named, eager, ..common }, opt::Options { eager: !eager, ..last }]
+        [
+            reference,
+            opt::Options { cpu: named, eager, ..common },
+            opt::Options { eager: !eager, keeps_calls: rng.bool(), ..last },
+        ]
     }
 
     pub fn check(&self, board: &mut Board, buffers: &mut Vec<Guarded>) -> Result<Tally, Finding> {
@@ -219,7 +223,7 @@ fn has_vectors(unit: &Unit) -> bool {
 
 /// As a profile might, right or wrong.
 fn bias_branches(unit: &mut Unit, rng: &mut Rng) {
-    for data in unit.cores.iter_mut().flat_map(|core| &mut core.functions[0].blocks) {
+    for data in unit.cores.iter_mut().flat_map(|core| &mut core.functions).flat_map(|function| &mut function.blocks) {
         if let Terminator::Branch { bias, .. } = &mut data.terminator {
             *bias = [Bias::Unknown, Bias::Likely, Bias::Unlikely, Bias::Erratic][rng.usize(..4)];
         }

@@ -89,7 +89,7 @@ impl<'a> LoopBody<'a> {
             (Op::Load(_) | Op::Store(_), _) => {
                 return Err("this index does not go up or down by one in each iteration");
             }
-            (Op::Emit(_) | Op::CallExtern(_) | Op::Fill(..), _) => {
+            (Op::Emit(_) | Op::CallExtern(_) | Op::Call(_) | Op::Fill(..), _) => {
                 return Err("this must happen one iteration at a time");
             }
             _ if forms.iter().all(|&form| form == Evolution::Steady) => Evolution::Steady,

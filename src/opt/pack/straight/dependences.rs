@@ -34,6 +34,7 @@ impl Constraint {
             Op::Load(_) | Op::Store(_) | Op::Fill(..) => Constraint::Access,
             _ if inst.has_precondition() || inst.is_marker() => Constraint::AfterBarriers,
             Op::Emit(_) => Constraint::Record,
+            Op::Call(_) => Constraint::Barrier { may_write: true },
             Op::CallExtern(_) => Constraint::Barrier { may_write: false },
             _ if inst.has_effect() => Constraint::Barrier { may_write: !inst.can_fault() },
             _ => Constraint::Free,
