@@ -12,7 +12,7 @@ use crate::scalar::{BinaryOp, Fault};
 use crate::source::{Position, SourceMap};
 
 /// Characters of a line that its row shows.
-const EXCERPT: usize = 60;
+const MAX_EXCERPT: usize = 60;
 
 struct Check {
     position: Position,
@@ -96,7 +96,7 @@ pub fn table(sources: &SourceMap, emitted: &Core, optimised: &Core) -> Table {
         let source = &sources[file];
         let those = |remains| tally(checks.iter().filter(|check| check.remains == remains).map(|check| check.fault));
         let mut text = source.slice(source.line(line)).trim().chars();
-        let excerpt: String = text.by_ref().take(EXCERPT).collect();
+        let excerpt: String = text.by_ref().take(MAX_EXCERPT).collect();
         let excerpt = excerpt + text.next().map_or("", |_| " ...");
         let place = if file.is_main() { line.to_string() } else { format!("{}:{line}", source.name()) };
         table.row(SourceLine::of(sources, checks[0].position), &[&place, &those(false), &those(true), &excerpt]);

@@ -10,10 +10,10 @@ use crate::interface::StreamId;
 use crate::l1::{self, ActorId, Block, CoreId, Program, Reads, RoutineId, RoutineKind, StatementKind, WindowId, Work};
 
 /// A diagram with more arrows is cut into sheets, so that each stays legible and quick to lay out.
-const SHEET: usize = 32;
+const MAX_ARROWS: usize = 32;
 
 /// The messages that one arrow lists.
-const LISTED: usize = 4;
+const MAX_LISTED: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Part {
@@ -97,8 +97,8 @@ fn add_links(program: &Program, from: Part, links: &mut Vec<Link>) {
         _ => {}
     }
     for (to, handlers) in targets {
-        let names = handlers.iter().take(LISTED).map(|&handler| &*program[handler].declaration.name);
-        let label = names.chain((handlers.len() > LISTED).then_some("...")).collect::<Vec<_>>().join("\n");
+        let names = handlers.iter().take(MAX_LISTED).map(|&handler| &*program[handler].declaration.name);
+        let label = names.chain((handlers.len() > MAX_LISTED).then_some("...")).collect::<Vec<_>>().join("\n");
         links.push(Link { from, to: Some(to), label });
     }
     if links.len() == before {
@@ -154,9 +154,9 @@ fn sheet(stages: &Stages, links: &[Link]) -> String {
 }
 
 fn figure(stages: &Stages, links: &[Link], caption: &str) -> String {
-    let sheets = links.chunks(SHEET).enumerate().map(|(index, chunk)| {
+    let sheets = links.chunks(MAX_ARROWS).enumerate().map(|(index, chunk)| {
         let picture = sheet(stages, chunk);
-        if links.len() <= SHEET {
+        if links.len() <= MAX_ARROWS {
             return picture;
         }
         let subject = |link: &Link| match link {

@@ -5,34 +5,68 @@ use super::table::Style::{Figure, Name, Words};
 use super::table::Table;
 use crate::diagnostic::counted;
 use crate::l0::{Function, Op, Unit};
-use crate::l1::{Clock, CoreId, Item, Work};
+use crate::l1::{
+    Actor, ActorId, Clock, ClockStream, Core, CoreId, Item, Phase, Program, Reads, RoutineId, RoutineKind, Stage, Work,
+};
 
 pub fn schedule(stages: &Stages, id: CoreId) -> Table {
     let (program, core) = (stages.l1, &stages.l1[id]);
-    let title = match &core.clock {
-        &Clock::Steps(steps) => format!("Schedule: {}", counted(steps as usize, "step")),
-        Clock::Per(clocks) => {
-            let names = Vec::from_iter(clocks.iter().map(|clock| &*program[clock.stream].declaration.name));
-            let order = if clocks.len() > 1 { ", merged in order" } else { "" };
-            format!("Schedule: a step for each record of {}{order}", names.join(", "))
-        }
+    let mut table =
+        Table::new(title(program, core), &[("when", Words), ("order", Figure), ("stage", Name), ("runs", Name)]);
+    let own = |word: &str, routine: fn(&Actor) -> Option<RoutineId>| {
+        let row = |&actor: &ActorId| {
+            let span = program[routine(&program[actor])?].declaration.span;
+            Some((span, &*program[actor].declaration.name, word.to_owned()))
+        };
+        Vec::from_iter(core.actors.iter().filter_map(row))
     };
-    let mut table = Table::new(title, &[("when", Words), ("order", Figure), ("stage", Name), ("runs", Name)]);
-    for (when, phase) in [("each step", &core.step), ("finally", &core.finally)] {
-        for (index, stage) in phase.stages.iter().enumerate() {
-            let (declaration, work) = match &stage.work {
-                &Work::Leaf(leaf) => (&program[leaf].declaration, "process".to_owned()),
-                Work::Actor { actor, inbox, .. } => {
-                    let handlers = inbox.iter().map(|it| format!("on {}", program[it.handler].declaration.name));
-                    let clocks = program[*actor].each.iter().filter(|_| std::ptr::eq(phase, &core.step));
-                    let each = clocks.map(|&(stream, _)| format!("on each {}", program[stream].declaration.name));
-                    (&program[*actor].declaration, each.chain(handlers).collect::<Vec<_>>().join(", "))
-                }
-            };
-            table.row(stages.line(stage.span), &[&when, &(index + 1), &declaration.name, &work]);
+    let phase = |phase: &Phase, is_step| {
+        let row = |stage: &Stage| {
+            let (name, work) = describe(program, core, &stage.work, is_step);
+            (stage.span, name, work)
+        };
+        Vec::from_iter(phase.stages.iter().map(row))
+    };
+    let periods = [
+        ("initially", own("initially", |actor| actor.initially)),
+        ("each step", phase(&core.step, true)),
+        ("finally", [phase(&core.finally, false), own("finally", |actor| actor.finally)].concat()),
+    ];
+    for (when, rows) in periods {
+        for (order, (span, stage, work)) in (1..).zip(rows) {
+            table.row(stages.line(span), &[&when, &order, &stage, &work]);
         }
     }
     table
+}
+
+fn title(program: &Program, core: &Core) -> String {
+    let clocks = match &core.clock {
+        &Clock::Steps(steps) => return format!("Schedule: {}", counted(steps as usize, "step")),
+        Clock::Per(clocks) => clocks,
+    };
+    let names = Vec::from_iter(clocks.iter().map(|clock| &*program[clock.stream].declaration.name));
+    let key = clocks[0].by.map(|field| &program[clocks[0].stream].fields[field as usize].declaration.name);
+    let order = key.map(|key| format!(", by {key}")).unwrap_or_default();
+    format!("Schedule: a step for each record of {}{order}", names.join(", "))
+}
+
+/// A stage's name, and what it runs.
+fn describe<'a>(program: &'a Program, core: &Core, work: &Work, is_step: bool) -> (&'a str, String) {
+    match *work {
+        Work::Leaf(leaf) => {
+            let is_read = |clock: &&ClockStream| matches!(&program[leaf].kind, RoutineKind::Leaf { reads } if reads.contains(&Reads::Stream(clock.stream)));
+            let only = core.clock.streams().iter().find(is_read).filter(|_| core.clock.streams().len() > 1);
+            let only = only.map(|clock| format!(", for {}", program[clock.stream].declaration.name));
+            (&program[leaf].declaration.name, format!("process{}", only.unwrap_or_default()))
+        }
+        Work::Actor { actor, ref inbox, .. } => {
+            let clocks = program[actor].each.iter().filter(|_| is_step);
+            let each = clocks.map(|&(stream, _)| format!("on each {}", program[stream].declaration.name));
+            let handlers = inbox.iter().map(|it| format!("on {}", program[it.handler].declaration.name));
+            (&program[actor].declaration.name, Vec::from_iter(each.chain(handlers)).join(", "))
+        }
+    }
 }
 
 fn gate(title: &str, rows: &[(&str, &str, String)]) -> Table {

@@ -101,8 +101,22 @@ fn add_source(pane: &mut Pane, source: &Source) {
             done = stop;
         }
         let line = line_attribute(Some(SourceLine { file: source.id(), number }));
-        pane.add(format_args!("{line} data-number=\"{number}\""), format_args!("{html}{}", text(done, end)));
+        let hang = hanging_indent(source.slice(source.line(number)));
+        let attributes = format_args!("{line} data-number=\"{number}\" style=\"--hang:{hang}ch\"");
+        pane.add(attributes, format_args!("{html}{}", text(done, end)));
     }
+}
+
+/// The column at which a line goes on if it wraps: one level deeper than it begins.
+fn hanging_indent(line: &str) -> usize {
+    const LEVEL: usize = 4;
+    const MAX_COLUMN: usize = 6 * LEVEL;
+    let widths = line.bytes().map_while(|byte| match byte {
+        b' ' => Some(1),
+        b'\t' => Some(LEVEL),
+        _ => None,
+    });
+    (widths.sum::<usize>().next_multiple_of(LEVEL) + LEVEL).min(MAX_COLUMN)
 }
 
 /// A routine is printed on one row, so here it is the parts of a row that know their lines.

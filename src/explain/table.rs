@@ -21,7 +21,7 @@ pub struct Table {
 }
 
 /// In a terminal, a longer cell runs on instead of widening its column.
-const WIDEST: usize = 60;
+const MAX_WIDTH: usize = 60;
 
 impl Table {
     pub fn new(title: impl Into<String>, columns: &'static [(&'static str, Style)]) -> Table {
@@ -44,7 +44,7 @@ impl Table {
         let heads: Vec<String> = self.columns.iter().map(|&(head, _)| head.to_owned()).collect();
         let rows =
             || std::iter::once(&heads).filter(|_| !self.is_empty()).chain(self.rows.iter().map(|(_, cells)| cells));
-        let width = |column: usize| rows().map(|cells| cells[column].chars().count()).max().unwrap_or(0).min(WIDEST);
+        let width = |column: usize| rows().map(|cells| cells[column].chars().count()).max().unwrap_or(0).min(MAX_WIDTH);
         let widths: Vec<usize> = (0..heads.len()).map(width).collect();
         let mut text = format!("{}\n", self.title);
         for cells in rows() {

@@ -113,7 +113,7 @@ fn the_lit_line_is_in_view_for_every_address_click_and_key() {
         }
         report({hidden, top, isCut: find("#source .rows").scrollWidth > find("#source .rows").clientWidth});
     "##;
-    for window in ["1280,800", "700,600"] {
+    for window in ["1280,800", "1024,768", "700,600"] {
         assert_eq!(browse_in(window, &folder, &page, script), json!({"hidden": [], "top": "#L1", "isCut": false}));
     }
 }
@@ -171,11 +171,13 @@ fn imports_and_several_inputs_are_shown_and_arrows_miss_boxes() {
         report({
             crossing: crossing.length, hasLibraryCode, address: location.hash, source: texts("#source .lit"),
             multiplies: texts("#machine .lit").some((row) => row.includes("mul")), hasIdle: texts("svg text").includes("idle"),
+            schedule: [texts("#structure h4")[0], ...texts("#structure td.name").slice(0, 2)],
         });
     "##;
     let expected = json!({
         "crossing": 0, "hasLibraryCode": true, "address": "#L1:3", "source": ["return x * 3.0"],
         "multiplies": true, "hasIdle": true,
+        "schedule": ["Schedule: a step for each record of row, idle, by at", "feed", "process, for row"],
     });
     assert_eq!(browse(&folder, &page, script), expected);
 }
