@@ -118,9 +118,9 @@ pub fn printable(bytes: &[u8]) -> String {
 
 /// The start of users' bytes, in quotes.
 pub fn quoted(bytes: &[u8]) -> String {
-    const LONGEST: usize = 80;
-    let rest = if bytes.len() > LONGEST { "…" } else { "" };
-    format!("\"{}{rest}\"", printable(&bytes[..bytes.len().min(LONGEST)]))
+    const MAX_SHOWN: usize = 80;
+    let rest = if bytes.len() > MAX_SHOWN { "…" } else { "" };
+    format!("\"{}{rest}\"", printable(&bytes[..bytes.len().min(MAX_SHOWN)]))
 }
 
 /// A count with its noun, such as `1 row` or `2 rows`.

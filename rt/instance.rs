@@ -164,6 +164,11 @@ impl Instance {
         Some(&self.program.faults[self.half_word(self.program.offsets.fault_kind).checked_sub(1)?].name)
     }
 
+    /// The line and column of a fault.
+    pub fn fault_position(&self) -> [usize; 2] {
+        [self.program.offsets.fault_line, self.program.offsets.fault_column].map(|offset| self.half_word(offset))
+    }
+
     /// Tells whether it has faulted.
     pub fn finish(&mut self, batches: &mut [Batch]) -> bool {
         self.call(self.api.finish, self.core.reads.iter().map(|_| Feed { records: &[], has_ended: true }), batches)

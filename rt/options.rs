@@ -50,13 +50,13 @@ pub struct StreamOptions {
     pub columns: Vec<Column>,
 }
 
-pub enum Request {
+pub enum Command {
     Run(Options),
     Help,
 }
 
 /// An error is what is wrong with the usage.
-pub fn parse(program: &'static Program, arguments: &[Word]) -> Result<Request, String> {
+pub fn parse(program: &'static Program, arguments: &[Word]) -> Result<Command, String> {
     let unset = |stream: &'static Stream| {
         let fields =
             if matches!(stream.kind, StreamKind::Input | StreamKind::Output) { &stream.fields[..] } else { &[] };
@@ -67,7 +67,7 @@ pub fn parse(program: &'static Program, arguments: &[Word]) -> Result<Request, S
     let mut files = Vec::new();
     while let Some(&argument) = parser.rest.split_off_first() {
         match argument {
-            b"-h" | b"--help" => return Ok(Request::Help),
+            b"-h" | b"--help" => return Ok(Command::Help),
             b"--" => files.extend(core::mem::take(&mut parser.rest)),
             b"--keep-going" => parser.options.keep_going = true,
             b"--state" => parser.options.state = true,
@@ -77,7 +77,7 @@ pub fn parse(program: &'static Program, arguments: &[Word]) -> Result<Request, S
             file => files.push(file),
         }
     }
-    parser.complete(&files).map(Request::Run)
+    parser.complete(&files).map(Command::Run)
 }
 
 struct Parser<'a> {

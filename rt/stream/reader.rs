@@ -39,14 +39,14 @@ pub enum Next {
 pub struct Reader {
     setting: &'static Setting,
     stream: &'static Stream,
-    pub source: Source,
+    pub source: OpenFile,
     pub text: Text,
     /// Raw records need none: they are used where they were read.
     parser: Option<Box<Parser>>,
 }
 
 /// An open file, and how far it has been read.
-pub struct Source {
+pub struct OpenFile {
     pub file: File,
     /// Whether it is a pipe or a device, where a read may wait.
     is_live: bool,
@@ -96,7 +96,7 @@ impl Reader {
         });
         let text =
             Text { name, buffer: Buffer::new(), line: 1, has_ended: false, is_paused: false, warnings: Vec::new() };
-        Reader { setting, stream, source: Source { file, is_live, position: 0, ending: None }, text, parser }
+        Reader { setting, stream, source: OpenFile { file, is_live, position: 0, ending: None }, text, parser }
     }
 
     pub fn next(&mut self) -> Next {
@@ -230,7 +230,7 @@ impl Reader {
     }
 }
 
-impl Source {
+impl OpenFile {
     /// Reads without waiting, and gives the number of new bytes.
     fn read(&mut self, buffer: &mut Buffer) -> usize {
         if self.ending.is_some() || self.is_live && !self.file.is_ready() {

@@ -15,15 +15,20 @@ use crate::descriptor::test_plan::{Case, Check, Claim, INITIALLY, Plan, Request}
 use crate::instance::{Api, Instance};
 use crate::{report, sys};
 
-/// Why a test has ended early.
-enum Ending {
-    Fault { kind: &'static str, message: String },
+/// Why a request has ended a test.
+enum EarlyEnd {
+    Fault {
+        kind: &'static str,
+        message: String,
+    },
+    /// With its place.
     Failure(String),
+    AfterFinish,
 }
 
-impl Ending {
-    fn of_fault(instance: &Instance) -> Ending {
-        Ending::Fault { kind: instance.fault_kind().unwrap_or_default(), message: instance.fault().into_text() }
+impl EarlyEnd {
+    fn of_fault(instance: &Instance) -> EarlyEnd {
+        EarlyEnd::Fault { kind: instance.fault_kind().unwrap_or_default(), message: instance.fault().into_text() }
     }
 }
 
@@ -31,11 +36,14 @@ impl Ending {
 pub fn run_all(program: &'static Program, plan: &'static Plan, apis: &'static [Api]) -> Result<bool, sys::Error> {
     let mut failed = 0;
     for (number, case) in (0..).zip(&plan.cases) {
-        let failure = judge(case, Run::new(program, plan, apis, number).complete());
-        failed += usize::from(failure.is_some());
-        let verdict = failure.map_or("ok\n".into(), |why| {
-            why.lines().fold(String::from("FAILED\n"), |all, line| all + "    " + line + "\n")
-        });
+        let (harness, end) = Run::new(program, plan, apis, number).complete();
+        let verdict = match judge(case, &program.files[0], &harness, end) {
+            None => String::from("ok\n"),
+            Some(why) => {
+                failed += 1;
+                why.lines().fold(String::from("FAILED\n"), |all, line| all + "    " + line + "\n")
+            }
+        };
         sys::flush_c_streams();
         sys::STDOUT.write_all(format!("test {} ... {verdict}", printable(case.name.as_bytes())).as_bytes())?;
     }
@@ -43,16 +51,25 @@ pub fn run_all(program: &'static Program, plan: &'static Plan, apis: &'static [A
     Ok(failed == 0)
 }
 
-/// Why the test has failed, if it has.
-fn judge(case: &Case, ending: Option<Ending>) -> Option<String> {
-    match (ending, &case.faults) {
-        (None, None) => None,
-        (None, Some(promised)) => Some(format!("it ended without the fault `{promised}`")),
-        (Some(Ending::Fault { kind, .. }), Some(promised)) if kind == promised => None,
-        (Some(Ending::Fault { message, .. }), Some(promised)) => {
-            Some(format!("{message}\n  note: the test wants the fault `{promised}`"))
+/// Why a test has failed, if it has. The core of the tests faults at a request that fails, and so knows its place.
+fn judge(case: &Case, file: &str, harness: &Instance, end: Option<EarlyEnd>) -> Option<String> {
+    let [line, column] = harness.fault_position();
+    let place = format!("{file}:{line}:{column}");
+    let (kind, message) = match end {
+        Some(EarlyEnd::Failure(message)) => return Some(message),
+        Some(EarlyEnd::AfterFinish) => {
+            return Some(format!("{place}: `finish()` has ended the inputs, so no `emit` or `finish` can follow it"));
         }
-        (Some(Ending::Fault { message, .. } | Ending::Failure(message)), _) => Some(message),
+        Some(EarlyEnd::Fault { kind, message }) => (kind, format!("{message}\n  note: the test was at {place}")),
+        None => match harness.fault_kind() {
+            Some(kind) => (kind, harness.fault().into_text()),
+            None => return case.faults.as_ref().map(|promised| format!("it ended without the fault `{promised}`")),
+        },
+    };
+    match &case.faults {
+        Some(promised) if kind == promised => None,
+        Some(promised) => Some(format!("{message}\n  note: the test wants the fault `{promised}`")),
+        None => Some(message),
     }
 }
 
@@ -66,25 +83,26 @@ struct Run {
     has_started: bool,
     /// Whether a core has run since the actors were last copied.
     is_stale: bool,
-    ending: Option<Ending>,
+    end: Option<EarlyEnd>,
 }
 
 impl Run {
     fn new(program: &'static Program, plan: &'static Plan, apis: &'static [Api], number: u32) -> Run {
         let (api, others) = apis.split_last().expect("one core runs the tests");
         let network = Network::new(program, others);
-        Run { program, plan, api, number, network, has_started: false, is_stale: false, ending: None }
+        Run { program, plan, api, number, network, has_started: false, is_stale: false, end: None }
     }
 
     fn harness(&self) -> Instance {
         Instance::new(self.program, self.program.cores.last().expect("one core runs the tests"), self.api, &[])
     }
 
-    fn complete(mut self) -> Option<Ending> {
+    /// Runs the test, and gives the core that it ran in.
+    fn complete(mut self) -> (Instance, Option<EarlyEnd>) {
         let mut harness = self.harness();
-        let has_faulted = harness.run_answering(&mut |state, request, argument| {
-            self.answer(state, request, argument).unwrap_or_else(|ending| {
-                self.ending = Some(ending);
+        harness.run_answering(&mut |state, request, argument| {
+            self.answer(state, request, argument).unwrap_or_else(|end| {
+                self.end = Some(end);
                 0
             })
         });
@@ -95,11 +113,11 @@ impl Run {
             .chain([&harness])
             .filter(|core| core.fault_kind().is_none())
             .for_each(report::profile_of);
-        self.ending.or_else(|| has_faulted.then(|| Ending::of_fault(&harness)))
+        (harness, self.end)
     }
 
     /// `state` is that of the core that asks.
-    fn answer(&mut self, state: &mut [u8], request: Request, argument: usize) -> Result<u64, Ending> {
+    fn answer(&mut self, state: &mut [u8], request: Request, argument: usize) -> Result<u64, EarlyEnd> {
         let plan = self.plan;
         match request {
             Request::Number => return Ok(self.number.into()),
@@ -127,7 +145,7 @@ impl Run {
     }
 
     /// Runs every `initially`, unless that is done, and gives the cores the actors that it leaves.
-    fn start(&mut self, state: &[u8]) -> Result<(), Ending> {
+    fn start(&mut self, state: &[u8]) -> Result<(), EarlyEnd> {
         if core::mem::replace(&mut self.has_started, true) {
             return Ok(());
         }
@@ -139,18 +157,16 @@ impl Run {
         }
         self.is_stale = true;
         if has_faulted {
-            return Err(Ending::of_fault(&setup));
+            return Err(EarlyEnd::of_fault(&setup));
         }
         report::profile_of(&setup);
         Ok(())
     }
 
     /// Runs the scratch record of a stream, or else ends the inputs.
-    fn advance(&mut self, state: &mut [u8], stream: Option<usize>) -> Result<(), Ending> {
+    fn advance(&mut self, state: &mut [u8], stream: Option<usize>) -> Result<(), EarlyEnd> {
         if self.network.has_finished {
-            return Err(Ending::Failure(
-                "`finish()` has ended the inputs, so no `emit` or `finish` can follow it".into(),
-            ));
+            return Err(EarlyEnd::AfterFinish);
         }
         self.start(state)?;
         self.is_stale = true;
@@ -162,10 +178,10 @@ impl Run {
         };
         let steps = self.network.cores.first().map_or(0, Instance::steps);
         state[self.plan.steps..][..8].copy_from_slice(&steps.to_ne_bytes());
-        ran.map_err(|core| Ending::of_fault(&self.network.cores[core]))
+        ran.map_err(|core| EarlyEnd::of_fault(&self.network.cores[core]))
     }
 
-    fn check(&mut self, state: &[u8], Check { place, code, claim }: &Check) -> Result<(), Ending> {
+    fn check(&mut self, state: &[u8], Check { place, code, claim }: &Check) -> Result<(), EarlyEnd> {
         let program = self.program;
         let (cause, details) = match claim {
             Claim::Condition { text, sides } => {
@@ -189,6 +205,6 @@ impl Run {
             }
         };
         let heading = format!("{place}: {}\n  {}", printable(cause.as_bytes()), printable(code.as_bytes()));
-        Err(Ending::Failure(details.iter().fold(heading, |all, line| all + "\n  " + line)))
+        Err(EarlyEnd::Failure(details.iter().fold(heading, |all, line| all + "\n  " + line)))
     }
 }
