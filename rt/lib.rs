@@ -24,6 +24,7 @@ mod help;
 mod instance;
 mod json;
 mod memory;
+mod moment;
 mod options;
 mod pool;
 mod report;
@@ -45,7 +46,7 @@ use core::slice;
 use console::{Problem, Status, printable};
 use descriptor::Program;
 use instance::{Api, Instance};
-use options::{Options, Request, Word};
+use options::{Command, Options, Word};
 use sys::{STDOUT, Waker, stop};
 
 unsafe extern "C" {
@@ -87,8 +88,8 @@ fn obey(program: &'static Program, apis: &'static [Api], command: &str, argument
         return Ok(());
     }
     match options::parse(program, arguments).map_err(Problem::usage)? {
-        Request::Help => printed(STDOUT.write_all(help::text(program, apis, command).as_bytes())),
-        Request::Run(options) => execute(program, apis, Box::leak(Box::new(options))),
+        Command::Help => printed(STDOUT.write_all(help::text(program, apis, command).as_bytes())),
+        Command::Run(options) => execute(program, apis, Box::leak(Box::new(options))),
     }
 }
 

@@ -162,8 +162,8 @@ impl Diagnostic {
 
 /// The candidate that `word` is most likely a misspelling of. Ties go to the first in alphabetical order.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    const LONGEST: usize = 64;
-    if word.len() > LONGEST {
+    const MAX_LENGTH: usize = 64;
+    if word.len() > MAX_LENGTH {
         return None;
     }
     let (lower, tolerance) = (word.to_ascii_lowercase(), word.len() / 3);
@@ -178,8 +178,8 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 
 /// Text from the source in backticks, cut short if it is long.
 pub fn quoted(text: &str) -> String {
-    const LONGEST: usize = 60;
-    let shown = text[..text.floor_char_boundary(LONGEST)].lines().next().unwrap_or_default();
+    const MAX_LENGTH: usize = 60;
+    let shown = text[..text.floor_char_boundary(MAX_LENGTH)].lines().next().unwrap_or_default();
     format!("`{shown}{}`", if shown.len() < text.len() { "…" } else { "" })
 }
 

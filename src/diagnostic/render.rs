@@ -6,7 +6,7 @@ use super::{Diagnostic, Label};
 use crate::source::{Source, SourceMap, Span};
 
 /// The most bytes of source that the renderer is given at once: it takes time for each, shown or not.
-const LONGEST_EXCERPT: usize = 4096;
+const MAX_EXCERPT: usize = 4096;
 /// The bytes shown on either side of a place in a longer line.
 const CONTEXT: usize = 40;
 
@@ -53,12 +53,12 @@ fn with_excerpts<'a>(mut group: Group<'a>, source: &'a Source, labels: &'a [Labe
     }
     let lines: Vec<Span> = labels.iter().map(|label| source.line(source.position(label.span).line)).collect();
     let whole = lines.iter().fold(lines[0], |a, b| Span { start: a.start.min(b.start), end: a.end.max(b.end) });
-    if whole.len() <= LONGEST_EXCERPT {
+    if whole.len() <= MAX_EXCERPT {
         return group.element(excerpt(source, whole, labels, has_primary).path(source.name()));
     }
     for (index, (label, line)) in labels.chunks(1).zip(lines).enumerate() {
         let is_primary = has_primary && index == 0;
-        if line.len() <= LONGEST_EXCERPT {
+        if line.len() <= MAX_EXCERPT {
             group = group.element(excerpt(source, line, label, is_primary).path(source.name()));
         } else {
             let at = source.position(label[0].span);

@@ -103,6 +103,7 @@ impl<'a> Builder<'a> {
             end: self.site.span,
             fingerprint: 0,
             size: 1,
+            is_evaluated: false,
         };
         self.program.routines.push(routine)
     }

@@ -90,18 +90,18 @@ impl Cycle {
 
     /// Shows the path in an error that stands at its first edge. `verb` is what an edge means, such as "calls".
     pub fn explain<'a>(&self, error: Diagnostic, verb: &str, name: impl Fn(usize) -> &'a str) -> Diagnostic {
-        const LABELLED: usize = 4;
-        const NAMED: usize = 8;
+        const MAX_LABELLED: usize = 4;
+        const MAX_NAMED: usize = 8;
         let words = |edge: &Edge| format!("`{}` {verb} `{}`", name(edge.from), name(edge.to));
         let [first, rest @ ..] = &self.0[..] else { return error };
         if rest.is_empty() {
             return error;
         }
-        let mut path: Vec<String> = self.0.iter().take(NAMED).map(|edge| name(edge.from).to_owned()).collect();
-        if self.0.len() > NAMED {
-            path.push(format!("({} more)", self.0.len() - NAMED));
+        let mut path: Vec<String> = self.0.iter().take(MAX_NAMED).map(|edge| name(edge.from).to_owned()).collect();
+        if self.0.len() > MAX_NAMED {
+            path.push(format!("({} more)", self.0.len() - MAX_NAMED));
         }
         let error = error.label(words(first)).note(format!("the cycle is {} -> {}", path.join(" -> "), path[0]));
-        rest.iter().take(LABELLED - 1).fold(error, |error, edge| error.also(edge.span, words(edge)))
+        rest.iter().take(MAX_LABELLED - 1).fold(error, |error, edge| error.also(edge.span, words(edge)))
     }
 }

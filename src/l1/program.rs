@@ -226,6 +226,8 @@ pub struct Routine {
     pub fingerprint: u64,
     /// Its operators and statements, with calls expanded and each loop counted once.
     pub size: u64,
+    /// Whether a constant expression calls it, directly or not.
+    pub is_evaluated: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -64,6 +64,15 @@ impl TypeId {
     }
 }
 
+/// The names that can follow the type and a dot.
+pub fn type_constants(scalar: Scalar) -> &'static [&'static str] {
+    match scalar {
+        Scalar::Bool => &[],
+        Scalar::F32 | Scalar::F64 => &["MIN", "MAX", "BITS", "INF", "NAN"],
+        _ => &["MIN", "MAX", "BITS"],
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Enum {
     pub declaration: Declaration,

@@ -64,12 +64,3 @@ pub fn function(name: &str) -> Option<&'static BuiltIn> {
 pub fn types() -> impl Iterator<Item = &'static str> {
     Scalar::ALL.map(Scalar::name).into_iter().chain(["time", "duration", "text"])
 }
-
-/// What can follow a type and a dot.
-pub fn constants_of(ty: &str) -> &'static [&'static str] {
-    match Scalar::from_name(ty) {
-        None | Some(Scalar::Bool) => &[],
-        Some(scalar) if scalar.is_float() => &["MIN", "MAX", "INF", "NAN", "BITS"],
-        Some(_) => &["MIN", "MAX", "BITS"],
-    }
-}

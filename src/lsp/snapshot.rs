@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use super::features::hints::Hint;
 use super::outline::Outline;
 use crate::l1::{self, Analysis};
 use crate::source::{Source, Span};
@@ -17,6 +16,14 @@ pub struct Snapshot {
     tokens: OnceLock<Vec<Token>>,
     outline: OnceLock<Outline>,
     pub hints: OnceLock<Vec<Hint>>,
+}
+
+/// Words to show within the text, at an offset.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Hint {
+    pub offset: u32,
+    pub label: String,
+    pub tooltip: String,
 }
 
 impl Snapshot {

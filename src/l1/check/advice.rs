@@ -6,7 +6,7 @@ use super::names::{self, Definition, Namespace};
 use super::paths::is_value;
 use super::{Checker, types};
 use crate::diagnostic::{Check, Diagnostic, listed, quoted};
-use crate::l1::{Reads, RoutineKind, Type, TypeId, libm};
+use crate::l1::{Item, Reads, RoutineKind, Type, TypeId, libm};
 use crate::scalar::Scalar;
 use crate::source::{FileId, Span};
 use crate::syntax::ast::{Imported, ItemId, ItemKind, Name};
@@ -98,7 +98,6 @@ impl Checker<'_> {
             "std" => Some("write `import std.math`, and then `math.sin(x)`".into()),
             _ => crate::library::source(text).map(|_| format!("write `import std.{text}` at the top of the file")),
         };
-
         let error = self.unresolved(name, wanted, fits, imports.chain(self.variable_names()));
         if help.is_some() { Diagnostic { fix: None, ..error }.maybe_help(help) } else { error }
     }
@@ -212,6 +211,48 @@ impl Checker<'_> {
             Some(help) => Diagnostic { fix: None, ..error }.help(help),
             None => error,
         }
+    }
+
+    #[cold]
+    pub(super) fn no_member(&mut self, namespace: Namespace, name: Name) {
+        const MAX_LISTED: usize = 8;
+        let of = |item| Some(self.program.declaration(item).span);
+        let (holder, noun) = match namespace {
+            Namespace::Pipelines => (None, "pipeline"),
+            Namespace::Cores => (None, "core"),
+            Namespace::Members(id) => (of(Item::Enum(id)), "member"),
+            Namespace::Record(id) => (of(Item::Stream(id)), "field"),
+            Namespace::State(id) => (of(Item::Actor(id)), "state field"),
+            Namespace::Windows(id) => (of(Item::Actor(id)), "window"),
+            Namespace::Handlers(id) => (of(Item::Actor(id)), "handler for"),
+            Namespace::ActorFunctions(id) => (of(Item::Actor(id)), "function"),
+            Namespace::Fields(item) => (Some(self.ast[item].name.span), "field"),
+            Namespace::Methods(item) => (Some(self.ast[item].name.span), "method"),
+        };
+        if name.is_missing() || !self.errors.wants(Check::Name) || holder.is_some_and(|span| self.is_damaged(span)) {
+            return self.spoil();
+        }
+        let (text, spans) = (self.text(name.span), self.names.declared_in(namespace));
+        let subject = holder.map_or("there is".into(), |span| format!("`{}` has", self.text(span)));
+        let is_visible =
+            |span: &&Span| !self.text(**span).starts_with('_') || self.sources.file(**span).span().contains(name.span);
+        let names: Vec<_> = spans.iter().filter(is_visible).map(|&span| self.text(span)).collect();
+        let all =
+            (1..=MAX_LISTED).contains(&names.len()).then(|| format!("did you mean {}?", listed(names.iter().copied())));
+        let error = names::error(name.span, format!("{subject} no {noun} `{text}`")).maybe_help(all);
+        let has = |namespace| self.names.find(namespace, name.symbol).is_some();
+        self.report(match namespace {
+            Namespace::Fields(item) if has(Namespace::Methods(item)) => {
+                error.help(format!("it is a method: to call it, write `{text}(…)`"))
+            }
+            Namespace::Methods(item) if has(Namespace::Fields(item)) => {
+                error.help("it is a field: leave out the `(…)`")
+            }
+            Namespace::Handlers(id) if has(Namespace::ActorFunctions(id)) => {
+                error.help(format!("a function is no handler: declare `on {text}(…) {{ … }}`"))
+            }
+            _ => error.suggest(name.span, text, names),
+        });
     }
 
     /// The error for `value.name`, where the value is no struct.

@@ -1,9 +1,9 @@
 //! `as`, `as%` and `as|`.
 
-use jiff::civil::Time;
-use jiff::fmt::temporal::Pieces;
-use jiff::tz::Offset;
+#[path = "../../../rt/moment.rs"]
+mod moment;
 
+use self::moment::Moment;
 use super::classes::Class;
 use super::operands::{Operand, Ty};
 use super::operators::OpenChain;
@@ -30,16 +30,10 @@ pub fn can_cast(types: &Types, from: TypeId, to: TypeId) -> bool {
 
 /// The nanoseconds since 1970 of a time in ISO 8601, or what is wrong with it.
 fn parse_time(text: &str) -> Result<i64, &'static str> {
-    let pieces = Pieces::parse(text).map_err(|_| "this is no date and time in ISO 8601")?;
-    let offset = match pieces.to_numeric_offset() {
-        None if pieces.time_zone_annotation().is_some() => {
-            return Err("the name of a zone cannot stand for its offset");
-        }
-        offset => offset.unwrap_or(Offset::UTC),
-    };
-    let moment = offset.to_timestamp(pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight())));
-    let nanoseconds = moment.ok().and_then(|moment| moment.as_nanosecond().try_into().ok());
-    nanoseconds.ok_or("a `time` reaches only from 1677 to 2262")
+    let Moment { seconds, nanoseconds } =
+        Moment::parse(text.as_bytes()).ok_or("this is no date and time in ISO 8601")?;
+    let nanoseconds = i128::from(seconds) * 1_000_000_000 + i128::from(nanoseconds);
+    nanoseconds.try_into().map_err(|_| "a `time` reaches only from 1677 to 2262")
 }
 
 impl Checker<'_> {

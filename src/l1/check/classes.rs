@@ -119,7 +119,9 @@ impl Checker<'_> {
             (Class::Float, ..) if is_integer => "write a float such as `2.0`, or convert with `as f64`",
             (Class::FloatBits, ..) if is_integer => "convert with `as u32` for an `f32`, or `as u64` for an `f64`",
             (Class::Signed, "`-`", _) if is_integer => "convert to a signed type with `as`, or wrap with `0 -% x`",
-            (Class::Number | Class::Ordered | Class::Integer, _, Type::Enum(_) | Type::Scalar(Scalar::Bool)) => {
+            (Class::Number | Class::Ordered | Class::Integer, _, Type::Enum(_) | Type::Scalar(Scalar::Bool))
+                if !subject.contains("type") =>
+            {
                 "`as u8` gives the number of a `bool` or an enum"
             }
             _ => "",

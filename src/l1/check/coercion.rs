@@ -119,6 +119,9 @@ impl Checker<'_> {
             (_, Type::Optional(_), _) if wanted == ty => {
                 format!("it may be `none`: write `{shown} ?? DEFAULT`, or `if let x = {shown} {{ … }}`")
             }
+            (_, Type::Optional(inner), _) if can_cast(types, inner, wanted) => {
+                format!("convert its value: `if let x = {shown} {{ x as {name} }} else {{ none }}`")
+            }
             (Ty::Number(_), _, Type::Duration) => "give the number a unit, as in `0s` or `250ms`".into(),
             (Ty::Number(_) | Ty::Text(_), _, Type::Time) => "a time is written `\"2024-03-01T14:30Z\" as time`".into(),
             (Ty::Text(1), _, Type::Scalar(crate::scalar::Scalar::U8)) => format!("`{text}[0]` is its byte"),

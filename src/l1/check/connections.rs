@@ -1,6 +1,7 @@
 //! Resolves the names that wire items together, and supplies the wiring that a short program leaves out.
 
 use super::Checker;
+use super::classes::Class;
 use super::items::belongs_in_library;
 use super::names::{self, Namespace};
 use crate::diagnostic::{Check, Diagnostic};
@@ -170,11 +171,20 @@ impl Checker<'_> {
         let span = items.last().map_or_else(Span::default, |item| item.name.span);
         let steps = match &inputs.iter().map(|&(_, span)| self.text(span)).collect::<Vec<_>>()[..] {
             [] => "1".into(),
-            names => format!("per {} by FIELD", names.join(", ")),
+            names => format!("per {} by {}", names.join(", "), self.likely_key().unwrap_or("FIELD")),
         };
         let error = names::error(span, "the program has no core")
             .note("a core says what runs, and how often; only a program with exactly one input can leave it out")
             .help(format!("add one: `core main {{ steps: {steps} }}`"));
         if items.iter().all(|item| belongs_in_library(&item.kind)) { Some(error) } else { self.fail(error) }
+    }
+
+    /// The first field that every input has, and that could order their records.
+    fn likely_key(&self) -> Option<&str> {
+        let mut inputs = self.program.streams.iter().filter(|stream| stream.kind == StreamKind::Input);
+        let keys = inputs.next()?.fields.iter().filter(|field| Class::Key.admits(&self.program.types, field.ty));
+        let is_shared =
+            |name: &&str| inputs.clone().all(|it| it.fields.iter().any(|it| *it.declaration.name == **name));
+        keys.map(|field| &*field.declaration.name).find(is_shared)
     }
 }

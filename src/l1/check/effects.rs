@@ -1,5 +1,7 @@
 //! Statements that reach outside their routine: `forward`, `emit`, `read`, and the built-ins of tests.
 
+use index_vec::{IndexVec, index_vec};
+
 use super::arguments::Formals;
 use super::built_ins::built_in;
 use super::context::Meaning;
@@ -7,7 +9,7 @@ use super::names::Namespace;
 use super::operands::{Operand, Ty};
 use super::{Checker, types};
 use crate::interface::{StreamId, StreamKind};
-use crate::l1::{Argument, ExprKind, List, RoutineId, RoutineKind, StatementKind, TypeId};
+use crate::l1::{Argument, CoreId, ExprKind, List, Output, RoutineId, RoutineKind, StatementKind, TypeId};
 use crate::source::Span;
 use crate::syntax::ast::{self, ItemKind, Name};
 
@@ -133,6 +135,28 @@ impl<'a> Checker<'a> {
         }
         self.emitted_values.push((self.here.routine?, value));
         Some(StatementKind::EmitValue(value.id))
+    }
+
+    /// Gives all the `emit(e)`s of each core one type.
+    pub(super) fn settle_emitted_values(&mut self) {
+        let (mut emitted, checked) = (std::mem::take(&mut self.emitted_values), self.routines.next_idx());
+        let mut cores: IndexVec<RoutineId, Option<CoreId>> = index_vec![None; self.program.routines.len()];
+        for (id, core) in self.program.cores.iter_enumerated() {
+            let functions = core.actors.iter().flat_map(|&actor| &self.program[actor].functions).copied();
+            self.program.routines_of(core).chain(functions).for_each(|routine| _ = cores[routine].get_or_insert(id));
+        }
+        emitted.sort_by_key(|&(routine, value)| (cores[routine], value.span));
+        // What is in no core has no others to agree with.
+        for group in emitted.chunk_by(|a, b| cores[a.0].is_some() && cores[a.0] == cores[b.0]) {
+            let mut values: Vec<Operand> = group.iter().map(|&(_, value)| value).collect();
+            let shared = self.shared_type(&mut values, "the values that a core emits");
+            let ty = self.default_type(Operand { ty: shared, ..values[0] });
+            values.into_iter().for_each(|value| _ = self.coerce(value, ty, None));
+            if let Some(core) = cores[group[0].0] {
+                self.program.cores[core].output = Some(Output { ty, per_step: 0, in_finish: 0 });
+            }
+        }
+        self.check_bodies_from(checked);
     }
 
     pub(super) fn read(&mut self, keyword: Span, [actor, window, name]: [Name; 3]) -> Option<StatementKind> {

@@ -5,9 +5,10 @@ use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
 use super::Checker;
+use super::call_graph::NO_RECURSION;
 use super::context::{Holder, InstanceId, Surroundings};
 use super::demand::Subject;
-use super::routines::{NO_RECURSION, Source};
+use super::routines::RoutineSyntax;
 use crate::diagnostic::{Check, Diagnostic};
 use crate::interface::ExternId;
 use crate::l1::{GenericArgument, Item, List, RoutineId, RoutineKind, StructId, TypeId};
@@ -153,7 +154,7 @@ impl Checker<'_> {
                 self.declaration(function.name, function.span),
             ),
         };
-        let source = Source { parameters: function.parameters, result: function.result, body: function.body };
+        let source = RoutineSyntax { parameters: function.parameters, result: function.result, body: function.body };
         let routine = self.declare_routine(declaration, kind, source, around);
         self.program.routines[routine].arguments = arguments.to_vec();
         match callee.holder {
@@ -221,10 +222,9 @@ impl Checker<'_> {
             // The mistake is the user's, and all that follows from it in the library says the same.
             let mut blamed = Diagnostic::error(Check::Type, entry.span, format!("there can be no `{}`", entry.name));
             blamed = blamed.label("it does not take these generic arguments").also(error.span(), error.message);
-            let help = entry
-                .name
-                .contains("<i64")
-                .then(|| "for a float, write `1.0` and not `1`, or convert with `as f64`".into());
+            let has_default_integer = entry.name.contains("<i64>") || entry.name.contains("<i64,");
+            let help =
+                has_default_integer.then(|| "for a float, write `1.0` and not `1`, or convert with `as f64`".into());
             error = Diagnostic { kind: error.kind, ..blamed.maybe_help(help) };
         }
         let lineage = self.instances.lineage(self.here.around.instance).enumerate();

@@ -3,14 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::Checker;
 use super::context::{Holder, Surroundings};
+use super::instances::Callee;
 use super::names::{self, Definition, Namespace};
-use super::routines::Source;
+use super::routines::RoutineSyntax;
 use crate::l1::errors::with_article;
 use crate::l1::*;
 use crate::source::{FileId, Span};
-use crate::syntax::ast::{self, ItemId, ItemKind, Name, Trigger};
+use crate::syntax::ast::{self, Imported, ItemId, ItemKind, Library, Name, Trigger};
 
 pub struct ItemState {
     pub file: FileId,
@@ -45,7 +48,13 @@ impl<'a> Checker<'a> {
             }
         }
         for (file, syntax) in self.ast.files.iter_enumerated() {
-            syntax.imports.iter().for_each(|import| self.import(file, import));
+            // A standard module that is never used has no file, which would show that two imports are one.
+            let mut modules = FxHashSet::default();
+            let is_new = |import: &&ast::Import| match (import.library, import.brings) {
+                (Library::Standard(module), Imported::Module(name)) => modules.insert((module.symbol, name.symbol)),
+                _ => true,
+            };
+            syntax.imports.iter().filter(is_new).for_each(|import| self.import(file, import));
         }
     }
 
@@ -116,7 +125,12 @@ impl<'a> Checker<'a> {
             }
             &ItemKind::Leaf { body, .. } => {
                 let kind = RoutineKind::Leaf { reads: Vec::new() };
-                Item::Leaf(self.declare_routine(declaration, kind, Source::of_body(body), Surroundings::default()))
+                Item::Leaf(self.declare_routine(
+                    declaration,
+                    kind,
+                    RoutineSyntax::of_body(body),
+                    Surroundings::default(),
+                ))
             }
             ItemKind::Pipeline(_) => {
                 let pipeline = self.program.pipelines.push(Pipeline { declaration, stages: Vec::new() });
@@ -176,7 +190,7 @@ impl<'a> Checker<'a> {
                 Trigger::Finally => RoutineKind::Finally(actor),
             };
             let (declaration, parameters) = (self.declaration(handler.name, handler.span), handler.parameters);
-            let source = Source { parameters, ..Source::of_body(handler.body) };
+            let source = RoutineSyntax { parameters, ..RoutineSyntax::of_body(handler.body) };
             let id = self.declare_routine(declaration, kind, source, around.clone());
             match self.program[id].kind {
                 RoutineKind::Each { stream, .. } => parts.each.push((stream, id)),
@@ -247,7 +261,7 @@ impl<'a> Checker<'a> {
         let syntax = &self.ast[function];
         self.check_generics(syntax.generics, List::EMPTY);
         if syntax.generics.is_empty() {
-            self.routine_for(super::instances::Callee { item, function, holder }, &[], syntax.name.span);
+            self.routine_for(Callee { item, function, holder }, &[], syntax.name.span);
         }
     }
 

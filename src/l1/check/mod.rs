@@ -10,12 +10,14 @@ mod advice;
 mod arguments;
 mod branches;
 mod built_ins;
+mod call_graph;
 mod calls;
 mod casts;
 mod classes;
 mod coercion;
 mod connections;
 mod constants;
+mod construction;
 mod context;
 mod deferred;
 mod definitions;
@@ -34,10 +36,12 @@ mod operators;
 mod paths;
 mod patterns;
 mod places;
+mod reads;
 mod routines;
 mod statements;
 mod streams;
 mod types;
+mod uncalled;
 mod warnings;
 
 use index_vec::{IndexVec, index_vec};
@@ -49,7 +53,7 @@ use super::errors::Errors;
 use super::evaluate::{Evaluator, World};
 use super::structure::Wiring;
 use super::{ActorId, ExprId, FieldId, Item, Program, Reads, RoutineId, SymbolIndex, WindowId};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Check, Diagnostic};
 use crate::source::{SourceMap, Span};
 use crate::syntax::ast::{FunctionId, ItemId};
 use crate::syntax::list::Arena;
@@ -78,6 +82,7 @@ pub fn run(parsed: &Parsed, index: Option<SymbolIndex>) -> Checked {
     checker.follow_calls();
     checker.list_items();
     checker.warn_of_faults();
+    checker.check_uncalled_generics();
     checker.warn_of_unused_items(no_core.is_some());
     let Checker { program, wiring, errors, warnings, index, .. } = checker;
     Checked { program, wiring, errors, warnings, index, no_core }
@@ -134,7 +139,7 @@ impl<'a> Checker<'a> {
         Checker {
             sources: &parsed.sources,
             ast,
-            has_syntax_errors: !errors.passed(crate::diagnostic::Check::Syntax),
+            has_syntax_errors: !errors.passed(Check::Syntax),
             program,
             wiring: Wiring::default(),
             errors,

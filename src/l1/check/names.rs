@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Checker;
-use crate::diagnostic::{Check, Diagnostic, listed};
+use crate::diagnostic::{Check, Diagnostic};
 use crate::interface::{EnumId, StreamId, StreamKind};
 use crate::l1::errors::with_article;
 use crate::l1::{ActorId, Item, Reference, RoutineId, WindowId};
@@ -310,48 +310,6 @@ impl Checker<'_> {
             self.no_member(namespace, name);
             None
         })
-    }
-
-    #[cold]
-    fn no_member(&mut self, namespace: Namespace, name: Name) {
-        const MAX_LISTED: usize = 8;
-        let of = |item| Some(self.program.declaration(item).span);
-        let (holder, noun) = match namespace {
-            Namespace::Pipelines => (None, "pipeline"),
-            Namespace::Cores => (None, "core"),
-            Namespace::Members(id) => (of(Item::Enum(id)), "member"),
-            Namespace::Record(id) => (of(Item::Stream(id)), "field"),
-            Namespace::State(id) => (of(Item::Actor(id)), "state field"),
-            Namespace::Windows(id) => (of(Item::Actor(id)), "window"),
-            Namespace::Handlers(id) => (of(Item::Actor(id)), "handler for"),
-            Namespace::ActorFunctions(id) => (of(Item::Actor(id)), "function"),
-            Namespace::Fields(item) => (Some(self.ast[item].name.span), "field"),
-            Namespace::Methods(item) => (Some(self.ast[item].name.span), "method"),
-        };
-        if name.is_missing() || !self.errors.wants(Check::Name) || holder.is_some_and(|span| self.is_damaged(span)) {
-            return self.spoil();
-        }
-        let (text, spans) = (self.text(name.span), self.names.declared_in(namespace));
-        let subject = holder.map_or("there is".into(), |span| format!("`{}` has", self.text(span)));
-        let is_visible =
-            |span: &&Span| !self.text(**span).starts_with('_') || self.sources.file(**span).span().contains(name.span);
-        let names: Vec<_> = spans.iter().filter(is_visible).map(|&span| self.text(span)).collect();
-        let all =
-            (1..=MAX_LISTED).contains(&names.len()).then(|| format!("did you mean {}?", listed(names.iter().copied())));
-        let error = error(name.span, format!("{subject} no {noun} `{text}`")).maybe_help(all);
-        let has = |namespace| self.names.find(namespace, name.symbol).is_some();
-        self.report(match namespace {
-            Namespace::Fields(item) if has(Namespace::Methods(item)) => {
-                error.help(format!("it is a method: to call it, write `{text}(…)`"))
-            }
-            Namespace::Methods(item) if has(Namespace::Fields(item)) => {
-                error.help("it is a field: leave out the `(…)`")
-            }
-            Namespace::Handlers(id) if has(Namespace::ActorFunctions(id)) => {
-                error.help(format!("a function is no handler: declare `on {text}(…) {{ … }}`"))
-            }
-            _ => error.suggest(name.span, text, names),
-        });
     }
 
     /// Whether a syntax error may have cost a member to the item that holds the span.

@@ -1,11 +1,11 @@
 //! What a name stands for, and then each dot, index and call after it.
 
-use super::context::Mode;
 use super::names::{self, Definition, Namespace};
 use super::operands::{Operand, Ty};
 use super::places::{Named, ReadOnly};
+use super::reads::not_a_value;
 use super::{Checker, types};
-use crate::diagnostic::{Check, Diagnostic, listed, quoted};
+use crate::diagnostic::{Check, Diagnostic, listed};
 use crate::interface::EnumId;
 use crate::l1::*;
 use crate::scalar::Scalar;
@@ -229,121 +229,15 @@ impl Checker<'_> {
                 }
             }
             (_, word) => {
-                let known: &[_] = match ty.primitive() {
-                    Some(Scalar::Bool) | None => &[],
-                    Some(Scalar::F32 | Scalar::F64) => &["MIN", "MAX", "BITS", "INF", "NAN"],
-                    Some(_) => &["MIN", "MAX", "BITS"],
-                };
+                let known = ty.primitive().map_or(&[][..], type_constants);
                 let help = (!known.is_empty()).then(|| format!("did you mean {}?", listed(known.iter().copied())));
                 let message = format!("`{}` has no constant `{word}`", self.program.type_name(ty));
                 // The type of a generic is what is wrong with `T.INF`.
-                let check =
-                    if ["MIN", "MAX", "BITS", "INF", "NAN"].contains(&word) { Check::Type } else { Check::Name };
+                let check = if type_constants(Scalar::F64).contains(&word) { Check::Type } else { Check::Name };
                 let error = Diagnostic::error(check, name.span, message).maybe_help(help);
                 return self.fail_unless_broken(name, error.suggest(name.span, word, known.iter().copied()));
             }
         };
         Some(self.literal(bits, ty, Ty::Typed(ty), span))
     }
-
-    fn record_field(&mut self, item: ItemId, name: Name, span: Span) -> Option<Named> {
-        let (stream, _) = self.stream_item(item, span)?;
-        if let Some(index) = &mut self.index {
-            index.receivers.push(Receiver {
-                name: name.span,
-                ty: self.program.name(Item::Stream(stream)).into(),
-                item: Some(item),
-            });
-        }
-        let field: usize = self.member(Namespace::Record(stream), name)?;
-        self.require_reads(Reads::Stream(stream), span);
-        Some(Named::Place(self.whole(Root::Record(stream, field as u32), Some(ReadOnly::Record), span, None)))
-    }
-
-    /// A window, or in a test a state field.
-    fn actor_member(&mut self, actor: ActorId, name: Name, span: Span) -> Option<Named> {
-        let has = |namespace| self.names.find(namespace, name.symbol).is_some();
-        let (is_field, is_window) = (has(Namespace::State(actor)), has(Namespace::Windows(actor)));
-        if self.is_in_test() && (is_field || !is_window) {
-            let field = self.member(Namespace::State(actor), name)?;
-            return Some(Named::Place(self.whole(Root::State(field), Some(ReadOnly::Observed), span, None)));
-        }
-        if is_field && !is_window {
-            return self.fail(not_a_value(span, self.text(span)));
-        }
-        self.member(Namespace::Windows(actor), name).map(Named::Window)
-    }
-
-    fn window_field(&mut self, window: WindowId, name: Name, span: Span) -> Option<Named> {
-        let field = self.field_in_window(window, name, span)?;
-        // State has no types yet while constants are evaluated.
-        if self.here.routine.is_none() {
-            self.at_run_time(span, "a state field");
-            return None;
-        }
-        let root = if self.is_in_test() { Root::State(field) } else { Root::Window(window, field) };
-        Some(Named::Place(self.whole(root, Some(ReadOnly::Window), span, None)))
-    }
-
-    /// `span` is all of `actor.window.name`.
-    pub(super) fn field_in_window(&mut self, window: WindowId, name: Name, span: Span) -> Option<FieldId> {
-        let field = self.member(Namespace::State(self.program[window].actor), name)?;
-        self.require_reads(Reads::Window(window), span);
-        let declaration = &self.program[window].declaration;
-        if self.here.routine.is_some()
-            && !self.window_fields.contains(&(window, field))
-            && !self.is_damaged(declaration.span)
-        {
-            let text = self.text(name.span);
-            let message = format!("`{text}` is not in the window `{}`", declaration.name);
-            let error = Diagnostic::error(Check::Window, name.span, message).also(declaration.span, "declared here");
-            self.report(error.help(format!("add `{text}` to the window's fields")));
-        }
-        Some(field)
-    }
-
-    fn require_reads(&mut self, reads: Reads, span: Span) {
-        if let Some(routine) = self.here.routine {
-            self.wiring.names_a_field[routine] = true;
-            let is_allowed = match (&self.program[routine].kind, reads) {
-                (&RoutineKind::Each { stream, .. }, _) => reads == Reads::Stream(stream),
-                (RoutineKind::Test { .. }, Reads::Window(_)) => true,
-                _ => self.leaf_reads.contains(&(routine, reads)) || self.routines[routine].may_read_anything,
-            };
-            if is_allowed {
-                return;
-            }
-        }
-        let name = self.program.reads_name(reads);
-        let help = match (self.here.routine.map(|routine| &self.program[routine].kind), reads) {
-            // The size of a record's field is part of its type, which anything may ask for.
-            (_, Reads::Stream(_)) if matches!(self.here.mode, Mode::Never) => return,
-            (Some(RoutineKind::Leaf { .. }), _) => format!("add `reads {name}` before `process`"),
-            (Some(RoutineKind::Each { .. }), Reads::Stream(_)) => {
-                format!("only `on each {name}` sees its records: keep the value in the state there")
-            }
-            (
-                Some(RoutineKind::Handler { .. } | RoutineKind::Initially(_) | RoutineKind::Finally(_)),
-                Reads::Stream(_),
-            ) => {
-                format!("use it in `on each {name}`, or let a leaf `forward` it in a message")
-            }
-            (Some(RoutineKind::Test { .. }), _) => "a test sees records only by way of `expect`".into(),
-            (Some(RoutineKind::Function | RoutineKind::Method { .. } | RoutineKind::ActorFunction(_)), _) => {
-                "a function sees no record and no window: pass the value as a parameter".into()
-            }
-            (Some(_), _) => "only a leaf has `reads`: let one `forward` the value in a message".into(),
-            // Its use in a constant is the error.
-            (None, _) if matches!(self.here.mode, Mode::Constant { .. }) => return,
-            (None, _) => "only a leaf has `reads`: declare a `const` for the length".into(),
-        };
-        self.report(
-            Diagnostic::error(Check::Window, span, format!("`{name}` is used without `reads {name}`")).help(help),
-        );
-    }
-}
-
-fn not_a_value(span: Span, text: &str) -> Diagnostic {
-    let help = "a handler names its own state as `field`, and a leaf sees state as `actor.window.field`";
-    names::error(span, format!("{} is not a value", quoted(text))).help(help)
 }

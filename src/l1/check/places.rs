@@ -181,6 +181,12 @@ impl Checker<'_> {
                 self.enum_index(operand, ty, span);
                 length
             }
+            Type::Array { element, .. } if let Some(Type::Enum(id)) = operand.ty.typed().map(|ty| self.program[ty]) => {
+                let (element, name) = (self.program.type_name(element), self.program[id].declaration.path());
+                let error = types::error(operand.span, format!("an index must be an integer, not `{name}`"));
+                return self
+                    .fail(error.help(format!("declare the array as `[{element}; {name}]`, or cast with `as u32`")));
+            }
             Type::Array { length, .. } | Type::Text(length) => {
                 self.any_integer(operand, "an index");
                 length
@@ -257,13 +263,16 @@ impl Checker<'_> {
 
     /// Whether the place may be changed: by an assignment, or by that `mut fn`.
     pub(super) fn require_assignable(&mut self, place: &OpenPlace, method: Option<Name>) -> bool {
-        let Some(read_only) = place.read_only.filter(|&why| !(why == ReadOnly::Param && self.is_in_test())) else {
+        let is_test_assignment = self.is_in_test() && method.is_none();
+        let Some(read_only) = place.read_only.filter(|&why| !(why == ReadOnly::Param && is_test_assignment)) else {
             if let Root::Local(local) = place.root {
                 self.program.locals[local].is_assigned = true;
             }
             return true;
         };
         let ((noun, help), name) = (read_only.explanation(), quoted(self.text(place.name)));
+        let is_in_test = read_only == ReadOnly::Param && self.is_in_test();
+        let help = if is_in_test { "change a copy of it, and then assign that" } else { help };
         let label = if read_only == ReadOnly::Receiver { "this method is not `mut`" } else { "declared here" };
         let error = match method {
             None => types::error(place.name, format!("{name} is {noun}, and cannot be assigned")),

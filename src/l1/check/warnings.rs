@@ -1,16 +1,12 @@
 //! Warnings that need the whole program: of what is never used, and of faults that are certain.
 
-use rustc_hash::FxHashSet;
-
-use super::context::Holder;
-use super::instances::Callee;
 use super::{Checker, names};
 use crate::diagnostic::{Check, Diagnostic};
+use crate::l1::RoutineKind;
 use crate::l1::errors::{MAX_DIAGNOSTICS, is_repeat};
 use crate::l1::fold::{self, Folder};
-use crate::l1::{GenericArgument, Item, List, TypeId};
 use crate::source::{FileId, Span};
-use crate::syntax::ast::{self, ItemId, ItemKind};
+use crate::syntax::ast::ItemKind;
 
 impl Checker<'_> {
     #[cold]
@@ -44,7 +40,7 @@ impl Checker<'_> {
         }
         let mut folder = Folder::new(&self.program, &self.constants.truncated);
         for (routine, state) in self.program.routines.iter().zip(&self.routines) {
-            let expects_fault = matches!(routine.kind, crate::l1::RoutineKind::Test { faults: Some(_) });
+            let expects_fault = matches!(routine.kind, RoutineKind::Test { faults: Some(_) });
             if state.around.instance.is_none() && !expects_fault && !self.sources[state.around.file].is_standard() {
                 folder.block(routine.body);
             }
@@ -56,11 +52,10 @@ impl Checker<'_> {
     }
 
     pub(super) fn warn_of_unused_items(&mut self, is_library: bool) {
-        let is_clean = self.errors.passed(Check::Limit) && !is_library;
-        if self.index.is_some() || is_clean && !self.unused().is_empty() {
-            self.skim_generics();
+        if is_library || !self.errors.passed(Check::Limit) {
+            return;
         }
-        for (noun, span) in if is_clean { self.unused() } else { Vec::new() } {
+        for (noun, span) in self.unused() {
             match noun {
                 "state field" => self.warn_of_unread(span),
                 _ => self.warn_of_unused(noun, span),
@@ -101,49 +96,5 @@ impl Checker<'_> {
         let name = self.text(span);
         let warning = Diagnostic::warning("unused", span, format!("the state field `{name}` is never read"));
         self.warn(warning.help(format!("remove it, or call it `_{name}` if it is there for a host or a debugger")));
-    }
-
-    /// Goes through the user's generics that have no instance, with unknown arguments, only to see what they name.
-    fn skim_generics(&mut self) {
-        let instantiated: FxHashSet<_> = self.instances.functions().collect();
-        let is_unseen = |function: &ast::FunctionId| !instantiated.contains(function);
-        let unseen = self.own_items().filter_map(|item| {
-            let functions: Vec<_> = match &self.ast[item].kind {
-                ItemKind::Function(function) => vec![*function],
-                ItemKind::Struct(definition) => definition.methods.clone(),
-                ItemKind::Actor(actor) => actor.functions.clone(),
-                _ => return None,
-            };
-            let functions: Vec<_> = functions.into_iter().filter(is_unseen).collect();
-            let is_generic_struct = matches!(&self.ast[item].kind, ItemKind::Struct(it) if !it.generics.is_empty());
-            (!functions.is_empty() || is_generic_struct && !self.items[item].is_used).then_some((item, functions))
-        });
-        let unseen: Vec<_> = unseen.collect();
-        if unseen.is_empty() {
-            return;
-        }
-        let kept = (self.program.clone(), std::mem::take(&mut self.errors), std::mem::take(&mut self.warnings));
-        let first = self.routines.next_idx();
-        unseen.iter().for_each(|(item, functions)| self.skim(*item, functions));
-        self.check_bodies_from(first);
-        (self.program, self.errors, self.warnings) = kept;
-        self.wiring.names_a_field.truncate(first.index());
-    }
-
-    fn skim(&mut self, item: ItemId, functions: &[ast::FunctionId]) {
-        let unknown = |generics: List<ast::Generic>| vec![GenericArgument::Type(TypeId::ERROR); generics.len()];
-        let span = self.ast[item].name.span;
-        let holder = match (&self.ast[item].kind, self.items[item].part) {
-            (ItemKind::Struct(definition), _) => match self.struct_type(item, &unknown(definition.generics), span) {
-                TypeId::ERROR => return,
-                ty => Some(Holder::Struct(item, ty)),
-            },
-            (_, Some(Item::Actor(actor))) => Some(Holder::Actor(actor)),
-            (ItemKind::Actor(_), _) => return,
-            _ => None,
-        };
-        for &function in functions {
-            self.routine_for(Callee { item, function, holder }, &unknown(self.ast[function].generics), span);
-        }
     }
 }

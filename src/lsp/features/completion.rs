@@ -4,11 +4,13 @@ use lsp_types::{CompletionItem, CompletionItemKind, Documentation};
 use rustc_hash::FxHashSet;
 
 use super::describe::markdown;
+use crate::l1::type_constants;
 use crate::library;
 use crate::lsp::built_ins::{self, BuiltIn};
 use crate::lsp::outline::{Entry, Role};
 use crate::lsp::resolve::Call;
 use crate::lsp::snapshot::{Snapshot, outside_brackets};
+use crate::scalar::Scalar;
 use crate::source::{FileId, Span};
 use crate::syntax::{Kind, Reserved, Token, Word};
 
@@ -53,7 +55,8 @@ impl<'a> Offer<'a> {
             (_, qualifier, ".") => {
                 let next = snapshot.tokens().get(before.len()).map_or(cursor, |next| next.span.start);
                 self.entries(snapshot.members_after(before, next));
-                self.words(CompletionItemKind::CONSTANT, built_ins::constants_of(qualifier).iter().copied());
+                let constants = Scalar::from_name(qualifier).into_iter().flat_map(type_constants);
+                self.words(CompletionItemKind::CONSTANT, constants.copied());
             }
             _ if let Some(messages) = snapshot.messages_after(before) => self.entries(messages),
             (_, "forward" | "read", "(") => self.entries(in_scope(|role| role == Role::Actor)),

@@ -3,17 +3,10 @@
 use lsp_types::{InlayHint, InlayHintLabel, InlayHintTooltip};
 
 use crate::lsp::protocol;
-use crate::lsp::snapshot::Snapshot;
+use crate::lsp::snapshot::{Hint, Snapshot};
 use crate::source::{Position, Span};
 use crate::target::OptLevel;
 use crate::{emit, explain, opt};
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Hint {
-    offset: u32,
-    label: String,
-    tooltip: String,
-}
 
 /// The first call on a snapshot compiles its program, as far as machine-independent code.
 pub fn inlay_hints(snapshot: &Snapshot, shown: Span) -> Vec<InlayHint> {

@@ -33,7 +33,14 @@ impl Parser<'_> {
     /// `path | "text" "(" expr ")"`. A `<` after it compares.
     pub(super) fn cast_type(&mut self) -> TypeId {
         let start = self.token.span;
+        if self.at(Kind::OpenBracket) {
+            self.fail(error(start, "nothing can be cast to an array").help("convert its elements with `for`"));
+        }
         let kind = self.named_type(false);
+        if self.at(Kind::Question) {
+            let error = error(self.token.span, "a cast gives no optional");
+            self.fail(error.help("a `T` stands wherever a `T?` is called for; to choose a value, write `if`"));
+        }
         self.push_type(kind, start)
     }
 

@@ -126,7 +126,8 @@ fn generics_come_from_typed_arguments_then_the_place_then_defaults() {
 fn a_generic_is_checked_only_where_it_is_called() {
     let unchecked = "fn _f<T>(x: T) -> T { return missing(x) }";
     let method = "struct S<T> { x: T  fn half() -> T { return x / 2 } }  const _A = S(true)";
-    assert_eq!(items(&format!("{unchecked}  {method}")).check().unwrap().1, []);
+    items(unchecked).accepted();
+    assert_eq!(items(method).check().unwrap().1, []);
 }
 
 #[test]

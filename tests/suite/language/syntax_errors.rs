@@ -85,6 +85,8 @@ fn in_statements() {
         "let a: Ring<u8, SIZE + 1>",
         "let a = []",
         "assert(true, 12)",
+        "let a = row.x as u8?",
+        "let a = row.x as [u8; 8]",
         "fn inner() { }",
         "let a = 1 +\n        let b = (2\n        let c = 3\n        c = * 2",
         "if row.x > 0 {\n            emit(out(1))",

@@ -41,6 +41,13 @@ fn of_doubtful_code() {
 }
 
 #[test]
+fn of_mistakes_in_generics_that_nothing_calls() {
+    let text = "fn _f<T>(x: T) -> T { return x + offset }\n\
+                struct Pair<T> {\n    a: T\n    fn is_set() -> bool { return 1 }\n}\nconst _P = Pair(1)";
+    assert_snapshot!(page([items(text)], warnings));
+}
+
+#[test]
 fn sound_code_gets_none() {
     let statements = [
         "let _a = (1000 / HZ) as f32 + (x / 3) as f32",
@@ -52,6 +59,7 @@ fn sound_code_gets_none() {
         "const ONLY_HERE = 1  fn _f<T>(x: T) -> T { return x + ONLY_HERE }",
         "fn second<const N>(a: [u8; N]) -> u8 { return if N > 1 { a[1] } else { 0 } }  const _A = second([1])",
         "extern fn rand() -> i32  fn _f() { if rand() > 5 { } else if rand() > 5 { } }",
+        "import std.math  import std.math",
         "actor a { state { shown_in_the_report: u8 } }",
     ];
     for case in statements.map(function).into_iter().chain(programs.map(items)) {
