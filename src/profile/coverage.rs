@@ -6,7 +6,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::counts::{Counts, Profile};
 use super::probe::{Event, Probe, probes};
+use super::uncalled;
 use crate::l0::{TEST_PREFIX, Unit};
+use crate::l1;
 use crate::source::{FileId, Position, Source, SourceMap};
 
 /// A routine that the profile does not know in its present form counts as never run. Tests and the standard library
@@ -55,6 +57,19 @@ impl Coverage {
             *sum = sum.saturating_add(runs);
         }
         Coverage { files }
+    }
+
+    /// Adds the functions that are missing from the unit because nothing calls them, unless a constant does.
+    pub fn add_uncalled(&mut self, unit: &Unit, sources: &SourceMap, program: &l1::Program) {
+        let emitted = unit.cores.iter().flat_map(|core| &core.origins.routines).map(|routine| routine.position);
+        let evaluated = program.routines.iter().filter(|routine| routine.is_evaluated);
+        let called = FxHashSet::from_iter(emitted.chain(evaluated.map(|it| sources.position(it.declaration.span))));
+        let functions = sources.files().iter().filter(|file| !file.is_standard()).flat_map(uncalled::functions);
+        for uncalled::Function { name, position, lines } in functions.filter(|it| !called.contains(&it.position)) {
+            let file = self.files.entry(position.file).or_default();
+            file.routines.insert((position.line, name), 0);
+            lines.into_iter().chain([position.line]).for_each(|line| _ = file.lines.entry(line).or_default());
+        }
     }
 
     /// The sources with a count beside each line of code and under each branch, and then the totals.
@@ -151,6 +166,6 @@ fn sides(branch: &Counts) -> [u64; 2] {
 
 /// The blanks that reach a column of a line, however wide its tabs are shown.
 fn indent(line: &str, column: u32) -> String {
-    const WIDEST: usize = 200;
-    line.chars().take(WIDEST.min(column as usize - 1)).map(|c| if c == '\t' { c } else { ' ' }).collect()
+    const MAX_WIDTH: usize = 200;
+    line.chars().take(MAX_WIDTH.min(column as usize - 1)).map(|c| if c == '\t' { c } else { ' ' }).collect()
 }

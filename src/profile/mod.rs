@@ -8,6 +8,7 @@ mod counts;
 mod coverage;
 mod instrument;
 mod probe;
+mod uncalled;
 
 pub use bias::set_biases;
 pub use counts::{Damage, Profile};
