@@ -92,7 +92,10 @@ impl Session<'_> {
     pub fn coverage(&mut self, lcov: Option<&Destination>) -> Result<Vec<u8>, Error> {
         let program = self.load_for(Purpose::Test { filter: "" })?;
         self.check_outputs(&program, lcov.and_then(Destination::path))?;
-        let coverage = Coverage::new(&program.unit, &self.read_profiles(&program.unit)?);
+        let mut coverage = Coverage::new(&program.unit, &self.read_profiles(&program.unit)?);
+        if let Some(Front { sources, l1, .. }) = &program.front {
+            coverage.add_uncalled(&program.unit, sources, l1);
+        }
         let (folder, files) = (Path::new(&program.provenance.folder), &program.unit.interface.files);
         let path_of = |file: FileId| folder.join(&files[file].path).to_string_lossy().into_owned();
         match lcov {

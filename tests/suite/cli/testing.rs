@@ -109,6 +109,38 @@ fn tests_give_the_coverage_of_a_library() {
 }
 
 #[test]
+fn functions_that_nothing_calls_are_not_covered() {
+    let folder = Folder::new();
+    let library =
+        "fn used() {}\nfn idle<T>(x: T) -> T {\n    return x\n}\nstruct S { a: u8  fn get() -> u8 { return a } }
+                   fn two() -> u8 { return 2 }\nconst TWO = two()\ntest \"calls one\" { used() }";
+    folder.write("lib.l1", library);
+    folder.l1c(&["test", "lib.l1", "--instrument"]).run().success();
+    let shown = folder.l1c(&["profile", "lib.l1"]).run().success().stdout;
+    assert!(
+        shown.contains("##### | 3 |     return x") && shown.contains("Covered 1 of 3 stages and functions"),
+        "{shown}"
+    );
+}
+
+#[test]
+fn a_test_changes_a_param_only_by_assignment() {
+    let folder = Folder::new();
+    folder.write(
+        "gain.l1",
+        "struct G { v: u8  mut fn up() { v += 1 } }  param g: G = G()  input s(x: u8)  test \"t\" { g.up() }",
+    );
+    folder.l1c(&["test", "gain.l1"]).run().exits(1).says("error[type]").says("change a copy");
+}
+
+#[test]
+fn a_time_in_the_source_is_read_as_a_cell_is() {
+    let folder = Folder::new();
+    folder.write("leap.l1", r#"test "t" { assert("2016/12/31 23:59:60 UTC" as time == "2017-01-01" as time) }"#);
+    folder.l1c(&["test", "leap.l1"]).run().success();
+}
+
+#[test]
 fn c_code_that_ends_the_process_fails_the_run() {
     let folder = Folder::new();
     folder.write("quits.l1", "extern fn quit()\ntest \"first\" {}\ntest \"second\" { quit() }");
