@@ -117,25 +117,47 @@ pub enum Field {
     X86Distance,
     /// The same, to the symbol's entry in the global offset table.
     X86GotDistance,
+    /// The distance of a `b` or a `bl`.
+    Aarch64Jump,
+    /// The distance in pages of an `adrp`.
+    Aarch64Page,
+    /// The offset in that page, in units of this many bytes, for an `add` or a load.
+    Aarch64Low(u8),
+    /// The same two, for the symbol's entry in the global offset table.
+    Aarch64GotPage,
+    Aarch64GotLow,
+    /// A distance that an `auipc` and the instruction after it hold between them.
+    RiscvPair,
+    RiscvGotPair,
 }
 
 impl Field {
     /// Whether it leads to a word that holds the symbol's address. That is how code reaches what another object may
     /// define: the loader fills the word in beforehand, whereas a call that it binds lazily runs it on our stack.
     pub fn is_indirect(self) -> bool {
-        self == Field::X86GotDistance
+        matches!(self, Field::X86GotDistance | Field::Aarch64GotPage | Field::Aarch64GotLow | Field::RiscvGotPair)
     }
 
     /// The bytes from the relocation's offset on that hold it.
     pub fn size(self) -> u32 {
-        4
+        if matches!(self, Field::RiscvPair | Field::RiscvGotPair) { 8 } else { 4 }
     }
 
-    /// Fills in a field at the start of `bytes`, whose target is that far from it.
-    pub fn resolve(self, bytes: &mut [u8], distance: i64) {
-        match self {
-            Field::X86Distance | Field::X86GotDistance => bytes[..4].copy_from_slice(&(distance as i32).to_le_bytes()),
-        }
+    /// Fills in an empty field at the start of `bytes`, which are at the address `place`, so that it leads to `target`.
+    pub fn resolve(self, bytes: &mut [u8], place: u64, target: u64) {
+        let distance = target.wrapping_sub(place) as u32;
+        let (pages, low) = ((target >> 12).wrapping_sub(place >> 12) as u32, target as u32 & 0xFFF);
+        let words = match self {
+            Field::X86Distance | Field::X86GotDistance => [distance, 0],
+            Field::Aarch64Jump => [distance >> 2 & 0x3FF_FFFF, 0],
+            Field::Aarch64Page | Field::Aarch64GotPage => [(pages & 3) << 29 | (pages >> 2 & 0x7_FFFF) << 5, 0],
+            Field::Aarch64Low(unit) => [(low / u32::from(unit)) << 10, 0],
+            Field::Aarch64GotLow => [(low / 8) << 10, 0],
+            // The second part is signed.
+            Field::RiscvPair | Field::RiscvGotPair => [distance.wrapping_add(0x800) & !0xFFF, distance << 20],
+        };
+        let field = &mut bytes[..self.size() as usize];
+        field.iter_mut().zip(words.into_iter().flat_map(u32::to_le_bytes)).for_each(|(byte, bits)| *byte |= bits);
     }
 }
 
@@ -178,6 +200,8 @@ pub enum Unwind {
     /// The caller's value of the register is at this offset from the canonical frame address.
     Saved(Register, i32),
     Restored(Register),
+    /// Whether the return address is now signed.
+    ReturnSigned(bool),
     RememberState,
     RestoreState,
 }

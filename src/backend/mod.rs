@@ -11,6 +11,8 @@
 //! | [`Select`] | The instructions for each operation |
 //! | [`Encode`](emit::Encode) | Their bytes, and those of jumps, moves and calls |
 //! | [`Prologue`] | How registers are saved and restored |
+//!
+//! For a target whose instructions are words, [`risc`] gives the last three and the decoder from much less.
 
 mod allocate;
 pub mod emit;
@@ -19,6 +21,7 @@ pub mod listing;
 pub mod mir;
 mod pool;
 pub mod registers;
+pub mod risc;
 pub mod select;
 mod sink;
 

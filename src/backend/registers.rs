@@ -12,6 +12,16 @@ pub const MASK: RegClass = RegClass::Vector;
 /// The stack pointer is a multiple of this at every call.
 pub const STACK_ALIGNMENT: u32 = 16;
 
+/// The registers with these numbers, of which the first `general` are general ones and the rest hold floats.
+pub const fn numbered<const N: usize>(numbers: [usize; N], general: usize) -> [PReg; N] {
+    let (mut registers, mut index) = ([PReg::invalid(); N], 0);
+    while index < N {
+        registers[index] = PReg::new(numbers[index], if index < general { GENERAL } else { VECTOR });
+        index += 1;
+    }
+    registers
+}
+
 /// A target's calling convention.
 pub struct Convention {
     pub stack_pointer: PReg,
@@ -28,7 +38,7 @@ pub struct Convention {
     pub results: &'static [PReg],
     /// The numbers of the vector registers that pass and return floats.
     pub floats: Range<usize>,
-    /// The callee-saved register that points to the state in a function whose calls may reach C.
+    /// The callee-saved register that points to the state in a function whose calls may change the first argument.
     pub lasting_state: PReg,
     /// For a fault's way out. If values may be given them, they are kept below the stack pointer meanwhile.
     pub scratch: [PReg; 2],

@@ -152,6 +152,10 @@ impl<'a> Gate<'a> {
         /// An instruction's displacement counts from its end, which is at most this far past the field's start.
         const REACH: i64 = 8;
 
+        if self.machine.second_half.is_some_and(|number| number.0 == relocation.r_type) {
+            let label = self.symbols.get(relocation.r_sym).filter(|label| label.st_value + 4 == relocation.r_offset);
+            return label.map(|_| ()).ok_or("does not refer to the instruction before it");
+        }
         let mut known = self.machine.relocations.iter().filter(|(_, number)| number.0 == relocation.r_type);
         let (reference, _) = *known
             .find(|(reference, _)| *reference != Reference::Offset || !has(section, SHF_ALLOC))

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use index_vec::{IndexVec, index_vec};
 use object::write::{self, Object, SectionId, SymbolId, SymbolSection};
-use object::{BinaryFormat, Endianness, RelocationFlags, SectionKind};
+use object::{BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionKind, elf};
 use object::{SymbolFlags, SymbolKind, SymbolScope};
 
 use super::Options;
 use super::image::{Linkage, Symbol};
 use super::machine::Machine;
-use super::section::{Referent, Section, SectionName};
+use super::section::{Reference, Referent, Section, SectionName};
 use crate::interface::{ExternId, Interface};
 use crate::source::FileId;
 
@@ -33,9 +33,13 @@ pub fn write(
         on_fault: None,
         externs: index_vec![None; interface.externs.len()],
     };
+    file.object.flags = FileFlags::Elf { os_abi: elf::ELFOSABI_NONE, abi_version: 0, e_flags: machine.flags };
     let source_name = Path::new(&interface.files[FileId::MAIN].path).file_name().unwrap_or_default();
     file.object.add_file_symbol(source_name.as_encoded_bytes().to_vec());
     sections.iter().for_each(|section| file.add_section(section));
+    if machine.has_mapping_symbols {
+        file.label("$x".to_owned(), 0);
+    }
     symbols.into_iter().for_each(|symbol| file.define(symbol));
     for section in &sections {
         file.add_relocations(machine, section, interface)?;
@@ -96,6 +100,20 @@ impl<'a> File<'a> {
         }
     }
 
+    /// A local name for a place in the text.
+    fn label(&mut self, name: String, offset: u64) -> SymbolId {
+        self.object.add_symbol(write::Symbol {
+            name: name.into_bytes(),
+            value: offset,
+            size: 0,
+            kind: SymbolKind::Label,
+            scope: SymbolScope::Compilation,
+            weak: false,
+            section: SymbolSection::Section(self.section(SectionName::Text)),
+            flags: SymbolFlags::None,
+        })
+    }
+
     /// The symbol of an `extern fn`, which may be one that this object exports.
     fn import(&mut self, name: &str) -> SymbolId {
         let own = self.object.symbol_id(name.as_bytes()).filter(|&id| !self.object.symbol(id).is_local());
@@ -129,6 +147,11 @@ impl<'a> File<'a> {
                 (relocation.offset.into(), relocation.addend, RelocationFlags::Elf { r_type });
             self.object
                 .add_relocation(self.section(section.name), write::Relocation { offset, symbol, addend, flags })?;
+            if let (Reference::Instruction(_), Some(r_type)) = (relocation.reference, machine.second_half) {
+                let (symbol, flags) = (self.label(format!(".L{offset:x}"), offset), RelocationFlags::Elf { r_type });
+                let second = write::Relocation { offset: offset + 4, symbol, addend: 0, flags };
+                self.object.add_relocation(self.section(section.name), second)?;
+            }
         }
         Ok(())
     }

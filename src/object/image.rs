@@ -222,7 +222,7 @@ impl<'a> Image<'a> {
             let (offset, reference) = (start + offset, Reference::Instruction(field));
             match target {
                 Referent::Section(SectionName::Text) => {
-                    field.resolve(&mut self.text.bytes[offset as usize..], addend - i64::from(offset))
+                    field.resolve(&mut self.text.bytes[offset as usize..], offset.into(), addend as u64)
                 }
                 _ => self.text.relocations.push(Relocation { offset, reference, target, addend }),
             }

@@ -13,8 +13,9 @@ pub fn table(machine: &Machine, image: &Image) -> Result<Section> {
     let common = table.add_cie(at_entry(machine));
     for function in image.functions() {
         let mut entry = FrameDescriptionEntry::new(text_address(function.start), function.size());
+        let mut signing = Signing::default();
         for &(offset, step) in function.code.unwind.iter().filter(|(offset, _)| *offset < function.size()) {
-            entry.add_instruction(offset, instruction(step));
+            instruction(step, &mut signing).into_iter().for_each(|it| entry.add_instruction(offset, it));
         }
         table.add_fde(common, entry);
     }
@@ -35,12 +36,27 @@ fn at_entry(machine: &Machine) -> CommonInformationEntry {
     entry
 }
 
-fn instruction(step: Unwind) -> CallFrameInstruction {
-    match step {
+/// Whether the return address is signed. The tables can only say that this changes.
+#[derive(Default)]
+struct Signing {
+    now: bool,
+    remembered: bool,
+}
+
+fn instruction(step: Unwind, signing: &mut Signing) -> Option<CallFrameInstruction> {
+    Some(match step {
         Unwind::FrameAddress(register, offset) => CallFrameInstruction::Cfa(Register(register), offset),
         Unwind::Saved(register, offset) => CallFrameInstruction::Offset(Register(register), offset),
         Unwind::Restored(register) => CallFrameInstruction::Restore(Register(register)),
-        Unwind::RememberState => CallFrameInstruction::RememberState,
-        Unwind::RestoreState => CallFrameInstruction::RestoreState,
-    }
+        Unwind::ReturnSigned(is_signed) if std::mem::replace(&mut signing.now, is_signed) == is_signed => return None,
+        Unwind::ReturnSigned(_) => CallFrameInstruction::NegateRaState,
+        Unwind::RememberState => {
+            signing.remembered = signing.now;
+            CallFrameInstruction::RememberState
+        }
+        Unwind::RestoreState => {
+            signing.now = signing.remembered;
+            CallFrameInstruction::RestoreState
+        }
+    })
 }

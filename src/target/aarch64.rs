@@ -1,14 +1,25 @@
 //! ARMv8-A, with the costs of a core such as the Cortex-A76 or the Neoverse N1.
 
-use super::description::{Latencies, Target, Weights};
+use super::description::{Latencies, Target, Vectors, Weights};
 use super::x86;
+
+const NEON: Vectors = Vectors {
+    name: "neon",
+    narrowest: 16,
+    widest: 16,
+    permutes: true,
+    byte_permute_span: 16,
+    shifts_by_lane: true,
+    counts_leading_zeros: false,
+    converts_all_integers: true,
+};
 
 pub const ARMV8: Target = Target {
     name: "armv8-a",
     integer_registers: 25,
     float_registers: 31,
     has_three_operands: true,
-    vectors: None,
+    vectors: Some(NEON),
     weights: Weights {
         issue_width: 4.0,
         vector_issue_width: 2.0,

@@ -121,6 +121,8 @@ pub struct Assembler<I: Isa> {
     /// What fills each gap, unless it is padding before a loop that ends at its target.
     jumps: Vec<Option<Jump<I>>>,
     labels: IndexVec<Label, Mark>,
+    /// The last offset at which code can be entered or unwound anew.
+    boundary: u32,
 }
 
 /// A provisional offset.
@@ -183,6 +185,7 @@ impl<I: Encode> Assembler<I> {
             gaps: Vec::new(),
             jumps: Vec::new(),
             labels: index_vec![Mark::default(); labels],
+            boundary: 0,
         }
     }
 
@@ -196,6 +199,14 @@ impl<I: Encode> Assembler<I> {
 
     pub fn bind(&mut self, label: Label) {
         self.labels[label] = Mark { offset: self.offset(), gaps_before: self.gaps.len() as u32 };
+        self.boundary = self.offset();
+    }
+
+    /// The last bytes, as far back as they may be merged with the next.
+    pub fn open_end(&mut self) -> &mut [u8] {
+        let linked = self.code.relocations.last().map_or(0, |last| last.offset + last.field.size());
+        let start = self.boundary.max(linked).min(self.offset());
+        &mut self.code.bytes[start as usize..]
     }
 
     /// Notes that the bytes that come next are a field for the linker.
@@ -205,6 +216,7 @@ impl<I: Encode> Assembler<I> {
 
     pub fn unwind(&mut self, step: Unwind) {
         self.code.unwind.push((self.offset(), step));
+        self.boundary = self.offset();
     }
 
     /// Tells the unwinder that the stack pointer is now that far below the caller's.
@@ -232,6 +244,7 @@ impl<I: Encode> Assembler<I> {
         self.gaps.push(Gap { offset: self.offset(), target, size });
         self.jumps.push(jump);
         self.code.bytes.push(0);
+        self.boundary = self.offset();
     }
 
     pub fn jump(&mut self, jump: Jump<I>, target: Label) {

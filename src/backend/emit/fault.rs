@@ -139,6 +139,9 @@ impl<I: Prologue> Writer<'_, I> {
     }
 
     fn enter_call_area(&mut self, area: CallArea) {
+        if area.link.is_some() {
+            I::sign_return(&mut self.asm, true);
+        }
         if area.size > 0 {
             I::add_immediate(&mut self.asm, Self::STACK, Self::STACK, -area.size);
             self.frame.describe_depth(&mut self.asm, self.is_framed, area.size);
@@ -160,11 +163,21 @@ impl<I: Prologue> Writer<'_, I> {
         if let Some((link, at)) = area.link {
             let at = at - area.size - self.frame.depth(self.is_framed);
             self.asm.unwind(Unwind::Saved(I::dwarf_number(link), at));
+            if I::SIGNS_RETURNS {
+                self.asm.unwind(Unwind::ReturnSigned(true));
+            }
         }
     }
 
     /// Takes that back, for the code that follows.
     fn forget_call_area(&mut self, area: CallArea, extra: i32) {
+        self.forget_places(area, extra);
+        if I::SIGNS_RETURNS && area.link.is_some() {
+            self.asm.unwind(Unwind::ReturnSigned(false));
+        }
+    }
+
+    fn forget_places(&mut self, area: CallArea, extra: i32) {
         if area.size + extra > 0 {
             self.frame.describe_depth(&mut self.asm, self.is_framed, 0);
         }
@@ -233,17 +246,17 @@ impl<I: Prologue> Writer<'_, I> {
         let [scratch, io_scratch] = I::CONVENTION.scratch;
         self.borrowed().for_each(|(register, home)| I::store(&mut self.asm, register, home, 8));
         let args = &self.source[exit.on_fault].args;
-        let mut io = None;
         for (write, &value) in data.writes.iter().zip(&args[1..]) {
-            let (base, start) = match self.core.regions[write.address.region].home {
-                Home::State(start) => (state, start),
-                _ => (*io.get_or_insert_with(|| self.fetch(exit, args[0], io_scratch, extra)), 0),
-            };
             let mut register = self.fetch(exit, value, scratch, extra);
             if write.addend != 0 && register.class() == GENERAL {
                 I::add_immediate(&mut self.asm, scratch, register, write.addend);
                 register = scratch;
             }
+            // A long offset may have been built in the second scratch register, so `io` does not stay there.
+            let (base, start) = match self.core.regions[write.address.region].home {
+                Home::State(start) => (state, start),
+                _ => (self.fetch(exit, args[0], io_scratch, extra), 0),
+            };
             let to = (base, (start + write.address.offset) as i32);
             I::store(&mut self.asm, register, to, self.source[value].ty.size());
         }
@@ -289,7 +302,10 @@ impl<I: Prologue> Writer<'_, I> {
         if area.size > 0 {
             I::add_immediate(&mut self.asm, Self::STACK, Self::STACK, area.size);
         }
-        self.forget_call_area(area, 0);
+        self.forget_places(area, 0);
+        if area.link.is_some() {
+            I::sign_return(&mut self.asm, false);
+        }
         I::load_constant(&mut self.asm, I::CONVENTION.results[0], Status::Fault as u64);
         self.ret();
     }

@@ -20,6 +20,9 @@ const MAX_PROLOGUES: usize = 2;
 
 /// The part of a target's prologue and epilogue that is its own. Both tell the unwinder of every step.
 pub trait Prologue: Encode {
+    /// Whether a return address is signed while it is in memory, so that an overwritten one is refused.
+    const SIGNS_RETURNS: bool = false;
+
     /// Moves the stack pointer past the [`saved`](Frame::saved) registers, and stores each at its
     /// [place](Frame::saved_at). With an [`alignment`](Frame::alignment), it then makes the frame pointer point to its
     /// own place, and rounds the stack pointer down.
@@ -27,6 +30,9 @@ pub trait Prologue: Encode {
 
     /// The reverse. With an alignment, the stack pointer is still at the bottom of the frame.
     fn restore_registers(asm: &mut Assembler<Self>, frame: &Frame);
+
+    /// Signs the return address in its register, or checks it. The stack pointer is the same for both.
+    fn sign_return(_: &mut Assembler<Self>, _is_signed: bool) {}
 }
 
 pub struct Frame {
@@ -42,7 +48,7 @@ pub struct Frame {
     /// The bytes that the call pushed.
     pushed: i32,
     /// The bytes of the saved registers, and of all that is below those.
-    save_area: i32,
+    pub save_area: i32,
     area: i32,
     state: PReg,
     /// Whether each block runs with the frame.
@@ -134,6 +140,10 @@ impl Frame {
         -self.pushed - 8 * (index as i32 + 1)
     }
 
+    pub(super) fn saves_link<I: Isa>(&self) -> bool {
+        I::CONVENTION.link.is_some_and(|link| self.saved.contains(&link))
+    }
+
     /// Whether a jump comes without the frame to a block that expects it. It must get its own copy of that block.
     pub(super) fn is_skipped(&self, from: usize, to: usize) -> bool {
         !self.is_framed[from] && self.is_framed[to] && !self.is_made_in[to]
@@ -161,7 +171,7 @@ impl Frame {
     }
 
     /// Describes the stack anew, for code that follows other code with or without the frame.
-    pub(super) fn describe<I: Encode>(&self, asm: &mut Assembler<I>, is_framed: bool) {
+    pub(super) fn describe<I: Prologue>(&self, asm: &mut Assembler<I>, is_framed: bool) {
         self.describe_depth(asm, is_framed, 0);
         if is_framed && self.alignment.is_some() {
             asm.unwind(Unwind::FrameAddress(I::dwarf_number(I::CONVENTION.frame_pointer), -self.saved_at(0)));
@@ -173,10 +183,16 @@ impl Frame {
                 Unwind::Restored(register)
             });
         }
+        if I::SIGNS_RETURNS && self.saves_link::<I>() {
+            asm.unwind(Unwind::ReturnSigned(is_framed));
+        }
     }
 
     pub(super) fn enter<I: Prologue>(&self, asm: &mut Assembler<I>) {
         let (stack, argument) = (I::CONVENTION.stack_pointer, I::CONVENTION.state_argument());
+        if self.saves_link::<I>() {
+            I::sign_return(asm, true);
+        }
         I::save_registers(asm, self);
         // Touching every page keeps a large frame from leaping over the stack's guard.
         let step = PAGE - self.alignment.unwrap_or(0);
@@ -209,6 +225,9 @@ impl Frame {
             self.describe_depth(asm, true, -self.area);
         }
         I::restore_registers(asm, self);
+        if self.saves_link::<I>() {
+            I::sign_return(asm, false);
+        }
         depart(asm);
         asm.unwind(Unwind::RestoreState);
     }

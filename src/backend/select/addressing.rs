@@ -72,7 +72,7 @@ impl<I: Select> Selector<'_, I> {
     }
 
     /// Moves the constants of `value << shift` to the displacement, and gives the rest with its shift.
-    pub(super) fn peel(&self, value: Value, shift: u8, max_shift: u8, displacement: &mut i32) -> (Value, u8) {
+    pub fn peel(&self, value: Value, shift: u8, max_shift: u8, displacement: &mut i32) -> (Value, u8) {
         let (start, mut rest) = (i64::from(*displacement), (value, shift));
         for Affine { base, scale, offset } in Affine::forms(self.function, value, 64) {
             let sum = ((offset << shift) as i64).checked_add(start).filter(|sum| sum.unsigned_abs() < MAX_DISPLACEMENT);

@@ -1,6 +1,6 @@
 //! The virtual registers. Users ask for a value's register before it is defined, so many are only other names.
 
-use regalloc2::{RegClass, VReg};
+use regalloc2::{Operand, RegClass, VReg};
 
 use crate::backend::mir::{Function, Isa, with_register};
 
@@ -29,6 +29,10 @@ impl Aliases {
             (self.0[register.vreg()], register) = (next, next);
         }
         register
+    }
+
+    pub fn resolve_all(&mut self, operands: &mut [Operand]) {
+        operands.iter_mut().for_each(|operand| *operand = with_register(*operand, self.resolve(operand.vreg())));
     }
 
     /// Leaves a function with only the registers that it defines, and numbers those from 0.

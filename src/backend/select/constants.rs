@@ -6,9 +6,14 @@ use super::selector::{Select, Selector};
 use crate::l0::Block;
 
 impl<I: Select> Selector<'_, I> {
+    pub fn is_in_hot_loop(&self) -> bool {
+        let block = &self.out.blocks[self.at.piece];
+        self.level.is_optimised() && !block.is_cold && self.flow.innermost_loop(self.at.block).is_some()
+    }
+
     /// A constant from before the loop, unless this is no hot loop or it has `room` constants of that class already.
     pub fn hoist(&mut self, recipe: I::Recipe, class: RegClass, room: usize) -> Option<VReg> {
-        let is_hot = self.level.is_optimised() && !self.out.blocks[self.at.piece].is_cold;
+        let is_hot = self.is_in_hot_loop();
         let known = self.hoisted.entry(self.flow.preheader(self.at.block).filter(|_| is_hot)?).or_default();
         if let Some(&(_, register)) = known.iter().find(|(known, _)| *known == recipe) {
             return Some(register);

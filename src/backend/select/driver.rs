@@ -22,10 +22,11 @@ pub fn select<I: Select>(
     has_externs: bool,
     pool: &mut Pool,
 ) -> Result<mir::Function<I>, String> {
-    let BlockPlan { pieces, blocks, loops } = BlockPlan::new(function, flow, level);
+    let BlockPlan { pieces, blocks, loops } = BlockPlan::new(function, flow, level, I::SPLITS_CONDITIONS);
     let usage = Usage::new(core, function, flow, level);
     let capacity = function.values.len() + pieces.len();
     let convention = I::CONVENTION;
+    let calls_lose_state = has_externs || convention.results.contains(&convention.state_argument());
     let out = mir::Function {
         cpu: function.cpu,
         blocks,
@@ -34,7 +35,7 @@ pub fn select<I: Select>(
         lists: Vec::new(),
         register_count: 0,
         loops,
-        state: if has_externs && usage.has_calls { convention.lasting_state } else { convention.state_argument() },
+        state: if calls_lose_state && usage.has_calls { convention.lasting_state } else { convention.state_argument() },
         widest: 8,
         locals: 0..0,
         has_wide_locals: false,

@@ -63,6 +63,7 @@ struct EdgeBlock {
 struct BlockPlanner<'a> {
     function: &'a Function,
     level: OptLevel,
+    splits_conditions: bool,
     flow: &'a ControlFlow,
     pieces: Vec<Piece>,
     blocks: Vec<mir::BlockData>,
@@ -75,11 +76,12 @@ struct BlockPlanner<'a> {
 }
 
 impl BlockPlan {
-    pub fn new(function: &Function, flow: &ControlFlow, level: OptLevel) -> BlockPlan {
+    pub fn new(function: &Function, flow: &ControlFlow, level: OptLevel, splits_conditions: bool) -> BlockPlan {
         let capacity = flow.order.len() * 3 / 2;
         let mut planner = BlockPlanner {
             function,
             level,
+            splits_conditions,
             flow,
             pieces: Vec::with_capacity(capacity),
             blocks: Vec::with_capacity(capacity),
@@ -172,12 +174,17 @@ impl BlockPlanner<'_> {
         }
     }
 
-    /// A compound condition becomes several jumps only if each of them is seldom taken.
+    /// A compound condition becomes several jumps if each of them is seldom taken, or the target prefers that.
     fn add_branch(&mut self, block: Block, condition: Value, bias: Bias) {
         let edges = self.function[block].terminator.edges();
         let (tests, taken) = match bias {
             Bias::Likely => (alternatives(self.function, condition, false), 1),
             Bias::Unlikely => (alternatives(self.function, condition, true), 0),
+            Bias::Unknown | Bias::Erratic if self.splits_conditions => {
+                let [failures, successes] =
+                    [false, true].map(|outcome| alternatives(self.function, condition, outcome));
+                if failures.len() > successes.len() { (failures, 1) } else { (successes, 0) }
+            }
             Bias::Unknown | Bias::Erratic => (smallvec![(condition, false)], 0),
         };
         let mut edge_blocks = SmallVec::<[EdgeBlock; 2]>::new();

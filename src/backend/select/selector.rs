@@ -17,6 +17,9 @@ pub trait Select: Isa {
     /// How to make a constant that is worth keeping in a register throughout a loop.
     type Recipe: Copy + PartialEq;
 
+    /// Whether a compound condition is better as several jumps even if nothing is known of their directions.
+    const SPLITS_CONDITIONS: bool = false;
+
     fn class(cpu: Cpu, ty: Type) -> RegClass;
 
     fn constant(selector: &mut Selector<Self>, ty: Type, bits: Bits) -> VReg;
@@ -198,6 +201,18 @@ impl<'a, I: Select> Selector<'a, I> {
         self.constant(value).is_some()
             || usage.register == VReg::invalid()
                 && self.flow.innermost_loop(usage.block) == self.flow.innermost_loop(self.at.block)
+    }
+
+    /// The bytes in each lane of a mask that nothing was compared for, if masks are held in vectors.
+    pub fn default_mask_width(&self, ty: Type) -> u32 {
+        (self.out.cpu.vector_size() / u32::from(ty.lanes)).clamp(4, 8)
+    }
+
+    pub fn mask_width(&self, mask: Value) -> u32 {
+        match self.usage.values[mask].mask_width {
+            width @ 4.. => width.into(),
+            _ => self.default_mask_width(self.ty(mask)),
+        }
     }
 
     /// A bool without the negations around it, and whether they negate it.

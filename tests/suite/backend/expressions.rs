@@ -16,6 +16,10 @@ impl Builder<'_> {
             || (least..=self.cpu.vector_size()).contains(&ty.size()) && (has_masks || ty.scalar == Scalar::U8)
     }
 
+    fn converts_all_integers(&self) -> bool {
+        self.cpu.target().vectors.as_ref().is_some_and(|unit| unit.converts_all_integers)
+    }
+
     /// Some scalar in as many lanes.
     fn beside(&mut self, ty: Type, scalars: &[Scalar]) -> Option<Type> {
         let types: Vec<Type> =
@@ -191,7 +195,8 @@ impl Builder<'_> {
         let (source, target) = (from.scalar, to.scalar);
         let integer = if source.is_float() { target } else { source };
         let is_mixed = source.is_float() != target.is_float();
-        if is_mixed && to.is_vector() && (integer.size() < 4 || integer != Scalar::I32 && self.cpu < Cpu::V4) {
+        if is_mixed && to.is_vector() && (integer.size() < 4 || integer != Scalar::I32 && !self.converts_all_integers())
+        {
             return None;
         }
         let a = self.operand(from, depth);

@@ -1,7 +1,9 @@
-//! The x86-64 back end: random canonical L0 run on the processor, and listings of code that must stay tight.
+//! The back ends: random canonical L0 run on the processor or an emulator, encodings held against an assembler,
+//! and listings of code that must stay tight.
 
 mod border;
 mod debugger;
+mod encodings;
 mod expressions;
 mod listings;
 mod native;

@@ -1,12 +1,13 @@
-//! Runs random programs on this processor, and compares all of their memory.
+//! Runs random programs on this processor or under qemu, and compares all of their memory.
 
 use std::io::Write;
 
 use l1c::l0::FunctionId;
 use l1c::l0::text::Printer;
-use l1c::target::{Cpu, OptLevel};
+use l1c::target::{Architecture, Cpu, OptLevel};
 use l1c::{codegen, object};
 
+use super::encodings::assert_spelled;
 use super::program::{Program, from_bytes};
 use crate::support::Folder;
 
@@ -17,7 +18,13 @@ void random_main_run(void *state, void *io);
 /* It leaves garbage above its result and in the registers that it may change, and needs an aligned stack. */
 int mix(signed char a, double b, unsigned long c, float d, unsigned e) {
     int result = (a ^ c >> 1 ^ e >> 2) + (b < d);
+#if __aarch64__
+    __asm__ volatile(\"mov x1, -1; mov x15, -1; movi v16.2d, -1; mov v8.d[1], x1\" ::: \"x1\", \"x15\", \"v16\");
+#elif __riscv
+    __asm__ volatile(\"li a1, -1; li t6, -1; fmv.d.x ft0, a1\" ::: \"a1\", \"t6\", \"ft0\");
+#else
     __asm__ volatile(\"movaps %%xmm0, -64(%%rbp); mov $-1, %%rdi; mov $-1, %%r11; pcmpeqd %%xmm8, %%xmm8\" ::: \"rdi\", \"r11\");
+#endif
     return result;
 }
 int main(void) {
@@ -34,8 +41,19 @@ fn check(seed: u64, cpu: Cpu, level: OptLevel, program: &Program, verify: bool) 
     let folder = Folder::new();
     folder.write("random.o", object::write(&program.unit, &code, &options).unwrap());
     folder.write("host.c", HOST);
-    folder.tool("cc", &["host.c", "random.o", "-o", "host"]).run().success();
-    let memory = folder.program("host").input(program.before.clone()).run().success().raw;
+    let host = if code.architecture == Architecture::HOST {
+        folder.tool("cc", &["host.c", "random.o", "-o", "host"]).run().success();
+        folder.program("host")
+    } else {
+        let machine = code.architecture.triple().split('-').next().unwrap().trim_end_matches("gc");
+        folder
+            .tool(&format!("{machine}-linux-gnu-gcc"), &["-static", "host.c", "random.o", "-o", "host"])
+            .run()
+            .success();
+        folder.tool(&format!("qemu-{machine}"), &["host"])
+    };
+    let memory = host.input(program.before.clone()).run().success().raw;
+    assert_spelled(&program.unit, &code);
 
     let mut expected = program.after.clone();
     for slot in &program.slots {
@@ -93,4 +111,14 @@ fn v3_code_agrees_with_evaluation() {
 #[test]
 fn v4_code_agrees_with_evaluation() {
     agrees_with_evaluation(Cpu::V4);
+}
+
+#[test]
+fn aarch64_code_agrees_with_evaluation() {
+    agrees_with_evaluation(Cpu::Armv8);
+}
+
+#[test]
+fn riscv_code_agrees_with_evaluation() {
+    agrees_with_evaluation(Cpu::Rv64gc);
 }

@@ -79,6 +79,7 @@ impl Program {
         let mut program = Program { unit, before: header.clone(), after: header, slots: Vec::new() };
         let mut rng = Rng::with_seed(seed);
         let mut run = Function::new(Role::Run);
+        run.cpu = cpu;
         let io = run.add_param(Block::ENTRY, Type::U64);
         for _ in 0..count {
             let first_slot = program.slots.len();
@@ -222,6 +223,7 @@ impl<'a> Builder<'a> {
     /// A function that writes a mark in the state, and that write.
     fn marker(&mut self) -> (FunctionId, (u32, Known)) {
         let (mut function, offset) = (Function::new(Role::Helper("marker")), self.program.slot(Type::U32));
+        function.cpu = self.cpu;
         let value = function.constant(Type::U32, 7);
         function.append(Block::ENTRY, Op::Store(STATE.at(offset)), Type::NONE, &[value], Origin::CORE);
         (self.program.unit.cores[0].functions.push(function), (offset, Known { value, ty: Type::U32, lanes: vec![7] }))
