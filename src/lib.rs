@@ -21,6 +21,7 @@ pub use driver::{Build, Denial, Emit, Error, ErrorKind, Message};
 pub use target::{Architecture, Cpu, OptLevel};
 
 // The command, the tests and the fuzzer reach the stages, which are no part of the stable interface.
+mod aarch64;
 #[doc(hidden)]
 pub mod backend;
 mod bindings;
@@ -64,6 +65,7 @@ pub mod object;
 pub mod opt;
 #[doc(hidden)]
 pub mod profile;
+mod riscv64;
 #[doc(hidden)]
 pub mod scalar;
 #[doc(hidden)]

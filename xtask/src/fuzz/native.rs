@@ -97,7 +97,7 @@ impl<'a> Image<'a> {
                 let at = symbols[&(core, symbol)] + offset as usize;
                 let direct = || symbols.get(&(core, target)).unwrap_or_else(|| &symbols[&(None, target)]);
                 let target = if field.is_indirect() { table[&target] } else { *direct() };
-                field.resolve(&mut bytes[at..], target as i64 + addend - at as i64);
+                field.resolve(&mut bytes[at..], at as u64, (target as i64 + addend) as u64);
             }
         }
         pages.bytes()[..bytes.len()].copy_from_slice(&bytes);

@@ -44,17 +44,6 @@ impl Selector<'_> {
         self.ty(value).is_mask()
     }
 
-    pub(super) fn default_mask_width(&self, ty: Type) -> u32 {
-        (self.out.cpu.vector_size() / u32::from(ty.lanes)).clamp(4, 8)
-    }
-
-    pub(in crate::x64::select) fn mask_width(&self, mask: Value) -> u32 {
-        match self.usage.values[mask].mask_width {
-            width @ 4.. => width.into(),
-            _ => self.default_mask_width(self.ty(mask)),
-        }
-    }
-
     /// Asks for a mask that suits lanes of that many bytes.
     pub(in crate::x64::select) fn mask(&mut self, mask: Value, width: u32) -> VReg {
         let (ty, register) = (self.ty(mask), self.register(mask));
