@@ -38,7 +38,10 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
                 let is_movable =
                     !data.has_effect() && !data.has_precondition() && (data.op.address().is_none() || is_unchanged());
                 let home = if is_movable && data.args.iter().all(is_outside) { before } else { block };
-                changed |= home != block;
+                if home != block {
+                    // On its own line, a debugger would show variables that have no value yet.
+                    (function[inst].origin, changed) = (function[home].origin, true);
+                }
                 homes[inst] = Some(home);
                 function[home].insts.push(inst);
             }

@@ -30,7 +30,7 @@ const RARE: f32 = 0.1;
 /// A slow operation goes to any block that can be passed by.
 const NOT_ALWAYS: f32 = 0.999;
 
-/// A function with its instructions in their new places. One that has moved is a copy, with the origin of its user.
+/// A function with its instructions in their new places. One that has moved is a copy, with the origin of its new place.
 pub struct Sunk {
     pub function: Function,
     /// What each of the function's last values is a copy of.
@@ -205,7 +205,7 @@ impl Sinker<'_> {
                     known.value
                 }
                 None => {
-                    let instance = if block == home { value } else { self.copy(value, block, used, is_condition) };
+                    let instance = if block == home { value } else { self.copy(value, block, is_condition) };
                     instances.push(Instance { value: instance, block, last_used: used.block });
                     instance
                 }
@@ -282,9 +282,10 @@ impl Sinker<'_> {
         !is_slow(inst) && inst.args.iter().filter(is_held).count() <= usize::from(!inst.ty.scalar.is_float())
     }
 
-    fn copy(&mut self, value: Value, block: Block, used: Use, is_condition: bool) -> Value {
+    fn copy(&mut self, value: Value, block: Block, is_condition: bool) -> Value {
         let function = &mut self.out.function;
-        let origin = used.user.map_or(function[used.block].origin, |user| function[user].origin);
+        // It will head the block, whose list is backwards for now. No later line's variables have their values there.
+        let origin = function[block].insts.last().map_or(function[block].origin, |&first| function[first].origin);
         let copy = function.values.push(Inst { origin, ..function[value].clone() });
         self.out.originals.push(value);
         self.arrivals[block].push(copy);

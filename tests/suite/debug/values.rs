@@ -111,6 +111,12 @@ fn optimised_code_shows_no_wrong_value_at_any_instruction() {
 }
 
 #[test]
+fn work_that_moves_ahead_of_a_loop_does_not_take_its_line_along() {
+    let how = Walk { level: O2, command: "stepi", options: &["--no-vectorise"], most_stops: 100 };
+    assert!(step_through(generated(11..13), &how).shown > 0);
+}
+
+#[test]
 fn recoverable_code_shows_no_wrong_value() {
     let how = Walk { level: O2, command: "stepi 3", options: &["--recoverable"], most_stops: 100 };
     assert!(step_through(generated(14..17), &how).shown > 1000);
