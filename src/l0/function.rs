@@ -78,7 +78,7 @@ pub struct Function {
     constants: FxHashMap<(Type, Bits), Value>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct Inst {
     pub op: Op,
     pub ty: Type,
@@ -97,7 +97,7 @@ pub struct BlockData {
     pub origin: Origin,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug, PartialEq)]
 pub struct Edge {
     pub target: Block,
     pub args: Args,
@@ -157,6 +157,26 @@ pub struct FaultExit {
 pub struct FaultWrite {
     pub address: Address,
     pub addend: i32,
+}
+
+/// `SmallVec` copies element by element, or by a call, and either costs more than the rest of making an instruction.
+#[inline]
+fn copy_args(args: &[Value]) -> Args {
+    let inline: [Value; 4] = std::array::from_fn(|position| args.get(position).copied().unwrap_or(Value::from_raw(0)));
+    if args.len() <= inline.len() { Args::from_buf_and_len(inline, args.len()) } else { Args::from_slice(args) }
+}
+
+impl Clone for Inst {
+    #[inline]
+    fn clone(&self) -> Inst {
+        Inst { args: copy_args(&self.args), ..*self }
+    }
+}
+
+impl Clone for Edge {
+    fn clone(&self) -> Edge {
+        Edge { target: self.target, args: copy_args(&self.args) }
+    }
 }
 
 impl Inst {
@@ -291,10 +311,7 @@ impl Function {
 
     /// A new instruction that no block holds yet.
     pub fn create(&mut self, op: Op, ty: Type, args: &[Value], origin: Origin) -> Value {
-        // A copy of unknown length is a call, which costs more than the rest of making an instruction.
-        let inline: [Value; 4] =
-            std::array::from_fn(|position| args.get(position).copied().unwrap_or(Value::from_raw(0)));
-        let args = if args.len() <= inline.len() { Args::from_buf_and_len(inline, args.len()) } else { args.into() };
+        let args = copy_args(args);
         self.values.push(Inst { op, ty, args, origin })
     }
 
