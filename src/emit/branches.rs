@@ -6,7 +6,7 @@ use super::effects::Code;
 use super::graph::Label;
 use super::location::Location;
 use super::post::Times;
-use crate::l0::{Op, Value};
+use crate::l0::Value;
 use crate::l1::{Block, Case, ExprId, ExprKind, LocalId, Pattern, Site, Type, TypeId};
 
 pub struct Branch<'a> {
@@ -40,9 +40,7 @@ impl Emitter<'_> {
         if let Type::Text(_) = program[ty] {
             subject = self.cleaned_text(&subject, ty);
         }
-        if self.graph.appended() == before {
-            self.perform(Op::Nop, &[]);
-        }
+        self.ensure_stop(before);
         let cases = cases.iter().filter(|case| !program[case.patterns].is_empty());
         let branch = |case: &Case<T>| Branch {
             test: Test::Patterns(&program[case.patterns], &subject, ty),

@@ -65,9 +65,7 @@ impl Emitter<'_> {
             self.bind(parameter, data, Some(first_temporary), &stays);
             parameters.extend(self.local_variable(parameter, VariableKind::Parameter));
         }
-        if self.graph.appended() == before {
-            self.perform(Op::Nop, &[]);
-        }
+        self.ensure_stop(before);
         let result = with_stack(|| self.expand(callee, receiver, parameters));
         if !result.as_ref().is_some_and(Data::is_in_memory_at_all) {
             self.memory.cut_back(stacks);
@@ -170,9 +168,7 @@ impl Emitter<'_> {
                 }
             }
         }
-        if self.graph.appended() == before {
-            self.perform(Op::Nop, &[]);
-        }
+        self.ensure_stop(before);
         self.graph.jump(&mut self.activation.returns, scalar, self.origins.current());
     }
 

@@ -16,17 +16,17 @@ use super::Emitter;
 use super::data::Data;
 use super::graph::Label;
 use super::location::Location;
-use super::post::{Send, Spot, Times};
+use super::post::{Posting, Spot, Times};
 use crate::l0::{Address, Op, RegionId, Type, Value, VariableKind};
 use crate::l1::{ActorId, Argument, Delivery, Local, RoutineId, Site};
 use crate::scalar::{BinaryOp, Bits, Comparison, Scalar};
 use crate::source::Span;
 
-fn share_slot(a: &Send, b: &Send) -> bool {
+fn share_slot(a: &Posting, b: &Posting) -> bool {
     a.slot == b.slot
 }
 
-fn share_copy(a: &Send, b: &Send) -> bool {
+fn share_copy(a: &Posting, b: &Posting) -> bool {
     (a.slot, a.handler) == (b.slot, b.handler)
 }
 
@@ -35,7 +35,7 @@ impl Emitter<'_> {
         let actor = self.program.actor_of(handler).expect("only handlers get messages");
         let words = self.pack(handler, arguments, site);
         self.origins.near(site);
-        let send = Send {
+        let send = Posting {
             handler,
             times: self.times_here(),
             words,
@@ -62,7 +62,7 @@ impl Emitter<'_> {
         }
         for slot in sends.chunk_by(share_slot) {
             match slot {
-                [send @ Send { times: Times::Once, .. }] => {
+                [send @ Posting { times: Times::Once, .. }] => {
                     self.push(send);
                     self.pop_and_handle(send.handler, site);
                 }
@@ -72,7 +72,7 @@ impl Emitter<'_> {
     }
 
     /// Whether each send can have a copy of its handler. If so, the copies are paid for.
-    fn can_copy(&mut self, sends: &[Send], inbox: &[Delivery], most: u32) -> bool {
+    fn can_copy(&mut self, sends: &[Posting], inbox: &[Delivery], most: u32) -> bool {
         match sends {
             _ if sends.iter().any(|send| send.times == Times::Many) => return false,
             [_] => return true,
@@ -101,7 +101,7 @@ impl Emitter<'_> {
         self.insert(spot, Op::QueuePush(queue), &[constant]);
     }
 
-    fn push(&mut self, send: &Send) {
+    fn push(&mut self, send: &Posting) {
         let queue = self.memory.queue(send.handler);
         for &(value, point) in &send.words {
             self.insert(Spot { point, ..send.end }, Op::QueuePush(queue), &[value]);
@@ -138,7 +138,7 @@ impl Emitter<'_> {
     }
 
     /// The sends of one slot. At most one has run, so their copies are an `else if` chain.
-    fn guarded_copies(&mut self, slot: &[Send], stage: Site) {
+    fn guarded_copies(&mut self, slot: &[Posting], stage: Site) {
         let times = mem::replace(&mut self.times, Times::Maybe);
         let (mut fork, mut join) = (self.post.fork(), Label::default());
         let mut copies = slot.chunk_by(share_copy).peekable();
@@ -162,7 +162,7 @@ impl Emitter<'_> {
         self.times = times;
     }
 
-    fn handle_from_cells(&mut self, sends: &[Send]) {
+    fn handle_from_cells(&mut self, sends: &[Posting]) {
         let (program, handler) = (self.program, sends[0].handler);
         if program.is_closed() {
             // The report counts the words that the message would have taken in its queue.
@@ -192,7 +192,7 @@ impl Emitter<'_> {
     }
 
     /// Real queues: one for each handler and, if there are several, one that says whose message is next.
-    fn drain(&mut self, actor: ActorId, sends: &[Send], most: u32, first_stage: Spot, stage: Site) {
+    fn drain(&mut self, actor: ActorId, sends: &[Posting], most: u32, first_stage: Spot, stage: Site) {
         let name = &self.program[actor].declaration.name;
         let mut handlers: Vec<RoutineId> = sends.iter().map(|send| send.handler).collect();
         handlers.sort_unstable();

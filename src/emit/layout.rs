@@ -2,45 +2,14 @@
 
 use rustc_hash::FxHashSet;
 
+use super::allocator::{Allocator, PART_ALIGNMENT};
 use super::shapes::{element, shape};
-use crate::diagnostic::{Check, Diagnostic};
+use crate::diagnostic::Diagnostic;
 use crate::interface::{self, Clock, Field, Footprint, Interface, Member, Merged, Order, QUEUE_HEADER, SourceFile};
 use crate::interface::{StreamKind, TimeUnit, offset};
 use crate::l0;
 use crate::l1::{self, Declaration, GenericArgument, Program, TypeId};
 use crate::source::SourceMap;
-
-/// The most memory that one core may have.
-const MEMORY_LIMIT: u64 = 1 << 30;
-
-/// Each part of a state begins at a multiple of this.
-pub const PART_ALIGNMENT: u32 = 8;
-
-/// Hands out the bytes of a struct. Offsets mean nothing once the size is past the limit.
-#[derive(Clone, Copy, Default)]
-pub struct Extent {
-    pub size: u64,
-}
-
-impl Extent {
-    pub fn claim(&mut self, size: u64, alignment: u32) -> u32 {
-        let offset = self.size.checked_next_multiple_of(alignment.into()).unwrap_or(u64::MAX);
-        self.size = offset.saturating_add(size);
-        offset.min(MEMORY_LIMIT) as u32
-    }
-
-    /// The size of a state, or the error that it is too large. `cause` is the last part that it was given.
-    pub fn within_limit(mut self, core: &l1::Core, cause: &str) -> Result<u32, Diagnostic> {
-        let rounded = self.claim(0, PART_ALIGNMENT);
-        if self.size <= MEMORY_LIMIT {
-            return Ok(rounded);
-        }
-        let Declaration { name, span, .. } = &core.declaration;
-        Err(Diagnostic::error(Check::Limit, *span, format!("the core `{name}` needs more than 1 GiB of memory"))
-            .label(format!("with {cause} it needs at least {} bytes", self.size))
-            .note("a core's memory holds its actors' state, its queues, its local arrays and its built-in `output`"))
-    }
-}
 
 /// A name in ASCII, though it may have been cut short.
 pub fn plain(name: &str) -> String {
@@ -52,7 +21,7 @@ fn fields<'a>(
     program: &Program,
     members: impl Iterator<Item = (&'a Declaration, TypeId)>,
 ) -> Vec<Field> {
-    let mut extent = Extent::default();
+    let mut extent = Allocator::default();
     let field = |(declaration, ty): (&Declaration, TypeId)| {
         let Footprint { size, alignment } = program.types.layout(ty);
         let (shape, offset) = (shape(&program.types, ty), extent.claim(size, alignment));
@@ -130,7 +99,7 @@ pub fn core(
     core: &l1::Core,
     interface: &Interface,
 ) -> Result<interface::Core, Diagnostic> {
-    let mut state = Extent { size: offset::END.into() };
+    let mut state = Allocator { size: offset::END.into() };
     let params = state
         .claim(interface.footprint_of_fields(interface.params.iter().map(|param| &param.field)).size, PART_ALIGNMENT);
 

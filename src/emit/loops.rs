@@ -9,8 +9,8 @@ use crate::l0::{Address, Op, Variable, VariableKind};
 use crate::l1::{Block, LocalId, Program, Site, StatementKind};
 use crate::scalar::{BinaryOp, Bits, Comparison, Scalar};
 
-/// A loop that sends messages is written out if it has no more turns than this.
-const FEW_TURNS: u64 = 16;
+/// A loop that sends messages is written out if it has no more iterations than this.
+const FEW_ITERATIONS: u64 = 16;
 
 /// Where `continue` and `break` go.
 pub struct Loop {
@@ -18,11 +18,11 @@ pub struct Loop {
     pub done: Label,
 }
 
-/// Whether a `forward` stands in the block, outside any loop of many turns.
+/// Whether a `forward` stands in the block, outside any loop of many iterations.
 fn forwards(program: &Program, block: Block) -> bool {
     program[block].iter().any(|statement| {
         let mut sends = matches!(statement.kind, StatementKind::Forward(..));
-        if !matches!(statement.kind, StatementKind::For { turns, .. } if turns > FEW_TURNS) {
+        if !matches!(statement.kind, StatementKind::For { turns: iterations, .. } if iterations > FEW_ITERATIONS) {
             program.each_block(&statement.kind, &mut |inner| sends |= forwards(program, inner));
         }
         sends
@@ -30,12 +30,12 @@ fn forwards(program: &Program, block: Block) -> bool {
 }
 
 impl Emitter<'_> {
-    pub(super) fn for_loop(&mut self, variable: LocalId, bounds: [Bits; 2], turns: u64, body: Block, site: Site) {
+    pub(super) fn for_loop(&mut self, variable: LocalId, bounds: [Bits; 2], iterations: u64, body: Block, site: Site) {
         let (stacks, counter) = (self.memory.stacks(), self.allocate(variable).address);
         let ty = self.program.scalar(self.program[variable].ty);
         let variable = self.local_variable(variable, VariableKind::Local);
-        if self.is_worth_writing_out(turns, body) {
-            let values = (0..turns).map(|turn| bounds[0].wrapping_add(turn));
+        if self.is_worth_writing_out(iterations, body) {
+            let values = (0..iterations).map(|iteration| bounds[0].wrapping_add(iteration));
             self.write_out(counter, ty, values, site, variable, body);
         } else {
             self.count(counter, ty, bounds, Some(site), variable, |this| this.block(body));
@@ -44,11 +44,11 @@ impl Emitter<'_> {
     }
 
     /// The optimiser unrolls loops too, but by then their sends would have become real queues.
-    fn is_worth_writing_out(&mut self, turns: u64, body: Block) -> bool {
+    fn is_worth_writing_out(&mut self, iterations: u64, body: Block) -> bool {
         self.times != Times::Many
-            && turns <= FEW_TURNS
+            && iterations <= FEW_ITERATIONS
             && forwards(self.program, body)
-            && self.post.afford((turns - 1) * self.activation.size)
+            && self.post.afford((iterations - 1) * self.activation.size)
     }
 
     fn write_out(
@@ -71,7 +71,7 @@ impl Emitter<'_> {
             if let Some(variable) = variable.take() {
                 self.origins.declare(variable);
             }
-            done = self.turn(done, |this| this.block(body));
+            done = self.iteration(done, |this| this.block(body));
         }
         self.join(done, None, "done");
         self.origins.return_to(scopes);
@@ -100,7 +100,7 @@ impl Emitter<'_> {
         let goes_on = self.compare_with(Comparison::Lt, count, end);
         let done = self.only_if(goes_on, "turn");
 
-        let done = self.turn(done, body);
+        let done = self.iteration(done, body);
         if self.graph.is_reachable() {
             site.into_iter().for_each(|site| self.origins.near(site));
             self.add_to(counter, ty, 1);
@@ -111,8 +111,8 @@ impl Emitter<'_> {
         self.times = times;
     }
 
-    /// One turn. It adds its `break`s to `done`.
-    fn turn(&mut self, done: Label, body: impl FnOnce(&mut Self)) -> Label {
+    /// One iteration. It adds its `break`s to `done`.
+    fn iteration(&mut self, done: Label, body: impl FnOnce(&mut Self)) -> Label {
         self.loops.push(Loop { next: Label::default(), done });
         body(self);
         let Loop { next, done } = self.loops.pop().expect("it was just pushed");
@@ -126,7 +126,7 @@ impl Emitter<'_> {
         self.perform(Op::Store(cell), &[sum]);
     }
 
-    pub(super) fn leave_turn(&mut self, target: fn(&mut Loop) -> &mut Label) {
+    pub(super) fn leave_iteration(&mut self, target: fn(&mut Loop) -> &mut Label) {
         // The jump may become no instruction at all, and a debugger needs one to stop at.
         self.perform(Op::Nop, &[]);
         let innermost = self.loops.last_mut().expect("`break` and `continue` are in loops");

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use index_vec::IndexVec;
 use rustc_hash::FxHashMap;
 
-use super::layout::{Extent, PART_ALIGNMENT};
+use super::allocator::{Allocator, PART_ALIGNMENT};
 use super::location::{Location, Writer};
 use super::payload::word_count;
 use super::shapes::Inventory;
@@ -19,12 +19,12 @@ use crate::l1::{self, ActorId, ConstantId, FieldId, LocalId, Program, RoutineId,
 use crate::scalar::Scalar;
 
 /// Bytes of the frame that locals may have. Spills and calls get the rest of the promised stack.
-const FRAME_LIMIT: u64 = 16 << 10;
+const MAX_FRAME: u64 = 16 << 10;
 /// And of a routine's frame, many of which can be on the stack at once.
-const ROUTINE_FRAME_LIMIT: u64 = 1 << 10;
+const MAX_ROUTINE_FRAME: u64 = 1 << 10;
 
 /// The messages that a queue holds at the least in a closed program. Elsewhere it holds just its bound.
-const SHORTEST_QUEUE: u32 = 16;
+const MIN_QUEUE_LENGTH: u32 = 16;
 
 pub struct Memory<'a> {
     program: &'a Program,
@@ -33,7 +33,7 @@ pub struct Memory<'a> {
     inventory: &'a Inventory,
     regions: Regions,
     /// All of the state but the locals.
-    state: Extent,
+    state: Allocator,
     stacks: Stacks,
     frame_limit: u64,
     /// The most that `stacks.state` has held, and the locals that are there.
@@ -70,8 +70,8 @@ pub struct Parcels {
 /// The locals in scope.
 #[derive(Clone, Copy, Default)]
 pub struct Stacks {
-    frame: Extent,
-    state: Extent,
+    frame: Allocator,
+    state: Allocator,
 }
 
 impl<'a> Memory<'a> {
@@ -90,9 +90,9 @@ impl<'a> Memory<'a> {
             interface,
             inventory,
             regions: Regions::new(),
-            state: Extent { size: outside.size.into() },
+            state: Allocator { size: outside.size.into() },
             stacks: Stacks::default(),
-            frame_limit: FRAME_LIMIT,
+            frame_limit: MAX_FRAME,
             deepest: 0,
             locals_in_state: Vec::new(),
             actors: FxHashMap::default(),
@@ -234,7 +234,7 @@ impl<'a> Memory<'a> {
     }
 
     pub fn add_queue(&mut self, name: String, messages: u32, words: u64) -> RegionId {
-        let least = if self.program.is_closed() { SHORTEST_QUEUE } else { 1 };
+        let least = if self.program.is_closed() { MIN_QUEUE_LENGTH } else { 1 };
         let size = u64::from(QUEUE_HEADER) + u64::from(messages.max(least)) * words * u64::from(QUEUE_WORD);
         self.add_private(name, size, RegionKind::Queue)
     }
@@ -251,8 +251,8 @@ impl<'a> Memory<'a> {
 
     /// From here on locals are another function's, and share no bytes with those so far.
     pub fn begin_routine(&mut self) {
-        self.stacks = Stacks { frame: Extent::default(), state: Extent { size: self.deepest } };
-        self.frame_limit = ROUTINE_FRAME_LIMIT;
+        self.stacks = Stacks { frame: Allocator::default(), state: Allocator { size: self.deepest } };
+        self.frame_limit = MAX_ROUTINE_FRAME;
     }
 
     /// A variable that lives until the stacks are cut back.

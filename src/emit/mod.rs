@@ -6,6 +6,7 @@
 //!
 //! L0 knows only scalars, so structs, arrays, optionals and texts end here too. `data` says how.
 
+mod allocator;
 mod arithmetic;
 mod branches;
 mod calls;
@@ -19,6 +20,7 @@ mod fault_sites;
 mod graph;
 mod initial;
 mod layout;
+mod locals;
 mod location;
 mod loops;
 mod memory;
@@ -178,6 +180,13 @@ impl Emitter<'_> {
     /// Appends an instruction that has no result.
     fn perform(&mut self, op: Op, args: &[Value]) {
         self.append(op, Type::NONE, args);
+    }
+
+    /// A debugger needs an instruction to stop at, if none has been appended since there were that many.
+    fn ensure_stop(&mut self, appended: usize) {
+        if self.graph.appended() == appended {
+            self.perform(Op::Nop, &[]);
+        }
     }
 
     fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Value {

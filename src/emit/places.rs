@@ -11,7 +11,7 @@ use crate::scalar::Scalar;
 
 /// An index within its bounds.
 #[derive(Clone, Copy)]
-pub enum Position {
+pub enum ElementIndex {
     Fixed(u32),
     Checked(Value),
 }
@@ -33,17 +33,17 @@ impl Emitter<'_> {
                 data = self.keep(data, ty, Code::Expr(value));
             }
             let position = match program[value].kind {
-                ExprKind::Const(index, None) if index < length.into() => Position::Fixed(index as u32),
+                ExprKind::Const(index, None) if index < length.into() => ElementIndex::Fixed(index as u32),
                 _ => {
                     let index = self.expression(value);
                     self.origins.at(site);
-                    Position::Checked(self.compute(Op::Index(length), Scalar::U64, &[index]))
+                    ElementIndex::Checked(self.compute(Op::Index(length), Scalar::U64, &[index]))
                 }
             };
             data = match (types[ty], position) {
                 (Type::Text(_), _) => Data::Scalar(self.byte(&data, ty, position)),
-                (_, Position::Fixed(index)) => self.part(&data, ty, index),
-                (_, Position::Checked(index)) => self.element(&data, ty, index),
+                (_, ElementIndex::Fixed(index)) => self.part(&data, ty, index),
+                (_, ElementIndex::Checked(index)) => self.element(&data, ty, index),
             };
             ty = types.part(ty, 0).0;
         }

@@ -33,7 +33,7 @@ pub struct Spot {
 }
 
 /// One expansion of a `forward`.
-pub struct Send {
+pub struct Posting {
     pub handler: RoutineId,
     pub times: Times,
     /// Each with a point after its evaluation.
@@ -60,7 +60,7 @@ pub struct Post {
 
 #[derive(Default)]
 struct Mailbox {
-    sends: Vec<Send>,
+    sends: Vec<Posting>,
     /// Past the slots of all sends that can come before the current code.
     next_slot: u32,
 }
@@ -111,12 +111,12 @@ impl Post {
         }
     }
 
-    pub fn add(&mut self, actor: ActorId, send: Send) {
+    pub fn add(&mut self, actor: ActorId, send: Posting) {
         self.mailboxes.entry(actor).or_default().sends.push(send);
     }
 
     /// The sends to the actor, in the order of their code.
-    pub fn collect(&mut self, actor: ActorId) -> Vec<Send> {
+    pub fn collect(&mut self, actor: ActorId) -> Vec<Posting> {
         let sends = self.mailboxes.remove(&actor).unwrap_or_default().sends;
         sends.iter().for_each(|send| _ = self.latest.remove(&send.handler));
         sends

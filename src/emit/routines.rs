@@ -11,12 +11,12 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Emitter;
+use super::allocator::Allocator;
 use super::calls::Handover;
 use super::data::Data;
 use super::expression::Operands;
 use super::fault_sites::Callers;
 use super::graph::Graph;
-use super::layout::Extent;
 use super::location::Location;
 use super::sharing::Shared;
 use crate::l0::{Args, Callee, Function, FunctionId, MAX_FLOAT_OPERANDS, MAX_INTEGER_OPERANDS, Op, Role, Type};
@@ -96,7 +96,7 @@ impl Emitter<'_> {
             return known.clone();
         }
         let (program, routine) = (self.program, &self.program[routine]);
-        let (region, mut extent) = (self.memory.next_region(), Extent::default());
+        let (region, mut extent) = (self.memory.next_region(), Allocator::default());
         let mut place = |ty| Location::of(region).member(extent.claim(program.types.layout(ty).size, 8));
         let mut free = [MAX_INTEGER_OPERANDS - usize::from(reads_step), MAX_FLOAT_OPERANDS];
         let mut takes_operand = |scalar: Scalar| {
@@ -144,6 +144,7 @@ impl Emitter<'_> {
         let Routine { shared: Shared { routine, reads_step }, ref mut callers, .. } = self.routines.all[id];
         let scope = self.origins.enter_routine(routine, mem::take(callers));
         self.memory.begin_routine();
+        self.cleaned_roots.clear();
         // Inlined, this is where a debugger stops for the call.
         self.perform(Op::Nop, &[]);
         self.step_operand = reads_step.then(|| self.graph.add_parameter(Scalar::U64));

@@ -28,6 +28,6 @@ pub fn tag(core: &l0::Core, index: usize, layout: Layout) -> u64 {
             block.terminator.edges().iter().for_each(|edge| edge.target.hash(hasher));
         }
     }
-    // One bit is always set, so that zeroed memory never has the tag.
+    // The low bits are left for the `Lifecycle`, and a high one is set so that zeroed memory never has the tag.
     hasher.finish() & 0x7FFF_FFF0 | 0x4000_0000
 }

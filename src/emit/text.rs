@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::Emitter;
 use super::data::Data;
 use super::location::{Location, Subscript};
-use super::places::Position;
+use super::places::ElementIndex;
 use super::shapes::MAX_STRAIGHT;
 use crate::l0::{Args, Op, Value};
 use crate::l1::TypeId;
@@ -229,19 +229,19 @@ impl Emitter<'_> {
     }
 
     /// `t[i]`
-    pub(super) fn byte(&mut self, data: &Data, ty: TypeId, position: Position) -> Value {
+    pub(super) fn byte(&mut self, data: &Data, ty: TypeId, position: ElementIndex) -> Value {
         let data = self.cleaned_text(data, ty);
         let Words { start, word, capacity } = Words::new(self.in_memory(&data, ty), self.program.types.part_count(ty));
         let (size, count) = (word.size(), capacity / word.size());
         match position {
-            Position::Fixed(index) => {
+            ElementIndex::Fixed(index) => {
                 let value = self.load(&start.member(index - index % size), word);
                 self.extract(value, u64::from(index % size) * 8, Scalar::U8)
             }
-            Position::Checked(index) if size == 1 => {
+            ElementIndex::Checked(index) if size == 1 => {
                 self.load(&start.element(Subscript { index, count, stride: 1 }), word)
             }
-            Position::Checked(index) => {
+            ElementIndex::Checked(index) => {
                 let location = if count == 1 {
                     start
                 } else {
@@ -264,7 +264,7 @@ impl Emitter<'_> {
         }
         let (data, capacity) = (self.cleaned_text(&data, from), self.program.types.part_count(to));
         if capacity < self.program.types.part_count(from) {
-            let next = self.byte(&data, from, Position::Fixed(capacity));
+            let next = self.byte(&data, from, ElementIndex::Fixed(capacity));
             let has_ended = self.compare_with(Comparison::Eq, next, 0);
             self.perform(Op::Guard(Fault::Cast), &[has_ended]);
         }

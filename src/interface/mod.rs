@@ -51,6 +51,9 @@ pub mod offset {
     pub const END: u32 = 40;
 }
 
+/// The most bytes in a value, a record, or a core's state before the options of a build add to it.
+pub const MAX_SIZE: u64 = 1 << 30;
+
 /// Bytes before the contents of a queue or of a built-in output. The first eight are its count.
 pub const QUEUE_HEADER: u32 = 16;
 
@@ -317,4 +320,14 @@ impl Core {
         let merged = if let Clock::Merge(_) = self.clock { index.min(self.inputs().count() as u32) } else { 0 };
         merged * MERGED_CURSOR_SIZE + (index - merged) * CURSOR_SIZE
     }
+}
+
+/// How far a state has come. It holds the core's tag plus this.
+#[derive(Clone, Copy)]
+pub enum Lifecycle {
+    Running,
+    Finished,
+    Faulted,
+    /// Called out of turn, or never set up: nothing but `init` helps.
+    Misused,
 }

@@ -122,6 +122,14 @@ impl Op {
         if let Op::Bind(cell) = self { Some(cell) } else { self.address() }
     }
 
+    /// The region that the operation names.
+    pub fn region(self) -> Option<RegionId> {
+        match self {
+            Op::HasRecord(region) | Op::QueuePush(region) | Op::QueuePop(region) | Op::Emit(region) => Some(region),
+            _ => self.cell_or_address().map(|address| address.region),
+        }
+    }
+
     pub fn callee(self) -> Option<Callee> {
         if let Op::Call(callee) = self { Some(callee) } else { None }
     }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::edit::Builder;
 use super::manager::Context;
+pub use crate::interface::Lifecycle;
 use crate::interface::{CURSOR_SIZE, Interface, Slot, Status, Stream, StreamId, offset};
 use crate::l0::{
     Address, Args, Bias, Block, Edge, FaultExit, FaultWrite, Function, FunctionId, Home, Op, RegionId, Role,
@@ -11,16 +12,6 @@ use crate::l0::{
 };
 use crate::scalar::{BinaryOp, Comparison, Scalar};
 use crate::target::Cpu;
-
-/// How far a state has come. It holds the core's tag plus this.
-#[derive(Clone, Copy)]
-pub enum Lifecycle {
-    Running,
-    Finished,
-    Faulted,
-    /// Called out of turn, or never set up: nothing but `init` helps.
-    Misused,
-}
 
 /// One stream of `io`.
 #[derive(Clone, Copy)]

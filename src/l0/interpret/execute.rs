@@ -2,39 +2,14 @@
 
 use super::lanes::Registers;
 use super::memory::JUNK;
-use super::{Defect, Host, Machine, Moment};
+use super::stop::{Defect, Raised, Stop};
+use super::{Host, Machine, Moment};
 use crate::interface::Status;
 use crate::l0::analysis::{Cfg, Dominators};
 use crate::l0::text::Printer;
 use crate::l0::verify::operations;
 use crate::l0::{Block, Checkpoint, Function, FunctionId, Home, Inst, Op, Origin, Regions, Role, Terminator, Value};
 use crate::scalar::{Bits, Fault, Scalar};
-
-/// Why a function did not return.
-pub enum Stop {
-    Fault(Raised),
-    Defect(Defect),
-}
-
-#[derive(Clone, Copy)]
-pub struct Raised {
-    pub kind: Fault,
-    pub origin: Origin,
-    /// What the calls that it has come back through add to its site.
-    pub addend: u32,
-}
-
-impl Stop {
-    pub fn fault(kind: Fault, origin: Origin) -> Stop {
-        Stop::Fault(Raised { kind, origin, addend: 0 })
-    }
-}
-
-impl From<Defect> for Stop {
-    fn from(defect: Defect) -> Stop {
-        Stop::Defect(defect)
-    }
-}
 
 /// The values and frame of a function. Nothing is recursive, so each function has one.
 pub struct Activation {

@@ -4,8 +4,8 @@ use index_vec::IndexVec;
 use smallvec::SmallVec;
 
 use super::Defect;
-use super::execute::Stop;
 use super::memory::JUNK;
+use super::stop::Stop;
 use crate::l0::{Function, Inst, Op, Value};
 use crate::scalar::{self, Bits, Fault};
 

@@ -8,14 +8,18 @@ mod execute;
 mod lanes;
 mod memory;
 mod merge;
+mod stand_in;
+mod stop;
 
-use execute::{Activation, Raised, Stop};
+use execute::Activation;
 use index_vec::IndexVec;
 pub use memory::{Feed, Io, Sink, read_scalar, write_scalar};
 use memory::{IO_POINTER, Memory};
+pub use stop::Defect;
+use stop::{Raised, Stop};
 
-use super::{Address, Block, Checkpoint, Core, FunctionId, Inst, Origin, Role, Value};
-use crate::interface::{self, Clock, ExternId, FaultSiteId, Interface, Merged, Order, Status, StreamId, offset};
+use super::{Address, Checkpoint, Core, FunctionId, Inst, Role, Value};
+use crate::interface::{self, ExternId, FaultSiteId, Interface, Lifecycle, Status, offset};
 use crate::scalar::{Bits, Fault, Scalar};
 use crate::source::Position;
 use crate::target::Cpu;
@@ -49,18 +53,6 @@ impl Moment<'_> {
     }
 }
 
-/// The code did something that well-formed L0 never does.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Defect(pub String);
-
-impl std::fmt::Display for Defect {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Defect {}
-
 /// The `fault` member of a state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FaultReport {
@@ -82,15 +74,6 @@ impl FaultReport {
             step: read_scalar(&state[offset::FAULT_STEP as usize..], Scalar::U64),
         })
     }
-}
-
-/// What the state's phase word holds beside the core's tag.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Phase {
-    Running,
-    Finished,
-    Faulted,
-    Misused,
 }
 
 /// One instance of a core.
@@ -152,7 +135,7 @@ impl<'a, H: Host> Machine<'a, H> {
         }
         self.memory.state.fill(0);
         match self.run_part(Role::Setup) {
-            Ok(()) => self.set_phase(Phase::Running),
+            Ok(()) => self.set_phase(Lifecycle::Running),
             Err(Stop::Fault(..)) => {}
             Err(Stop::Defect(defect)) => return Err(defect),
         }
@@ -172,9 +155,9 @@ impl<'a, H: Host> Machine<'a, H> {
         if self.core.checkpoint == Checkpoint::Canonical {
             return self.call_role(Role::Recover, &[]).map(drop);
         }
-        if self.is_in(Phase::Faulted) {
+        if self.is_in(Lifecycle::Faulted) {
             self.memory.state[..offset::PHASE as usize].fill(0);
-            self.set_phase(Phase::Running);
+            self.set_phase(Lifecycle::Running);
         }
         Ok(())
     }
@@ -206,128 +189,6 @@ impl<'a, H: Host> Machine<'a, H> {
         })
     }
 
-    fn run_steps(&mut self) -> Result<Status, Defect> {
-        if !self.is_in(Phase::Running) {
-            return Ok(self.refuse());
-        }
-        loop {
-            let outside = self.outside;
-            let status = match (&outside.clock, &outside.order) {
-                (&Clock::Steps(steps), _) if self.memory.word(offset::STEP_COUNTER) < steps => self.step(None)?,
-                (&Clock::Per(input), _) if self.memory.record(input).is_some() => self.step(Some(input))?,
-                (Clock::Merge(streams), Some(order))
-                    if let Some(next) = merge::next(streams, order, self.interface, &self.memory) =>
-                {
-                    self.merged_step(next, streams[next.source], order)?
-                }
-                _ => return Ok(Status::Done),
-            };
-            if status != Status::Done {
-                return Ok(status);
-            }
-        }
-    }
-
-    /// Runs a step, and takes its record if it has one from the host.
-    fn step(&mut self, input: Option<StreamId>) -> Result<Status, Defect> {
-        let status = self.attempt(Role::Step, |written| written.per_step)?;
-        if let (Status::Done, Some(input)) = (status, input) {
-            self.memory.pass_record(input);
-        }
-        Ok(status)
-    }
-
-    fn merged_step(
-        &mut self,
-        next: merge::Next,
-        Merged { stream, .. }: Merged,
-        order: &Order,
-    ) -> Result<Status, Defect> {
-        if !self.memory.reserve(self.outside.writes.iter().map(|written| written.per_step)) {
-            return Ok(Status::Full);
-        }
-        self.memory.clock = Some(stream);
-        self.memory.set(order.offset + Order::SOURCE, Scalar::U32, next.source as Bits);
-        if next.is_record {
-            return self.step(Some(stream));
-        }
-        // This is not taken back, so a tick that faults does not come again.
-        self.memory.set(order.offset + Order::LATEST, order.key.scalar(), next.key as Bits);
-        let pauses = read_scalar(&self.state()[(order.offset + Order::PAUSES) as usize..], Scalar::U32) != 0;
-        self.step(None).map(|status| if pauses && status == Status::Done { Status::Full } else { status })
-    }
-
-    fn run_finally(&mut self) -> Result<Status, Defect> {
-        if !self.is_in(Phase::Running) {
-            return Ok(if self.is_in(Phase::Finished) { Status::Done } else { self.refuse() });
-        }
-        let status = self.attempt(Role::Finally, |written| written.in_finish)?;
-        if status == Status::Done {
-            self.set_phase(Phase::Finished);
-        }
-        Ok(status)
-    }
-
-    /// Runs a step or `finally` if the outputs have the room that it `needs`. A fault takes its records back.
-    fn attempt(&mut self, part: Role, needs: fn(&interface::Written) -> u32) -> Result<Status, Defect> {
-        if !self.memory.reserve(self.outside.writes.iter().map(needs)) {
-            return Ok(Status::Full);
-        }
-        let (state, operations) = (self.recoverable.then(|| self.memory.state.clone()), self.operations);
-        let outcome = self.run_part(part);
-        let most = &mut self.most_operations[usize::from(part == Role::Finally)];
-        *most = (self.operations - operations).max(*most);
-        match outcome {
-            Ok(()) => Ok(Status::Done),
-            Err(Stop::Defect(defect)) => Err(defect),
-            Err(Stop::Fault(raised)) => {
-                self.memory.take_back(state);
-                self.report(raised);
-                self.set_phase(Phase::Faulted);
-                Ok(Status::Fault)
-            }
-        }
-    }
-
-    /// Runs one of the three bodies, or the part of the graph that will become it.
-    fn run_part(&mut self, part: Role) -> Result<(), Stop> {
-        let core = self.core;
-        let Some(id) = core.function(part) else {
-            let id = FunctionId::GRAPH;
-            let edges = core.functions[id][Block::LOOP_CHECK].terminator.edges();
-            let start =
-                if part == Role::Setup { Block::ENTRY } else { edges[usize::from(part == Role::Finally)].target };
-            return self.run_from(id, start, &[]).map(drop);
-        };
-        if part != Role::Step {
-            return self.call(id, &[]).map(drop);
-        }
-        let (step, number) = (&core.functions[id], self.memory.word(offset::STEP_COUNTER));
-        let cells = step
-            .carried
-            .iter()
-            .zip(&step[Block::ENTRY].params[1..])
-            .map(|(&cell, &param)| (cell, step[param].ty.scalar));
-        let mut arguments = vec![number];
-        for (cell, scalar) in cells.clone() {
-            arguments.push(self.memory.load(cell, 0, scalar, &[])?);
-        }
-        for ((cell, scalar), value) in cells.zip(self.call(id, &arguments)?) {
-            self.memory.store(cell, 0, scalar, value, &mut [])?;
-        }
-        self.memory.set(offset::STEP_COUNTER, Scalar::U64, number + 1);
-        Ok(())
-    }
-
-    /// An earlier fault stands, and any other call out of turn is a `state` fault.
-    fn refuse(&mut self) -> Status {
-        if !self.is_in(Phase::Faulted) && !self.is_in(Phase::Misused) {
-            self.report(Raised { kind: Fault::State, origin: Origin::CORE, addend: 0 });
-            self.set_phase(Phase::Misused);
-        }
-        Status::Fault
-    }
-
     fn report(&mut self, Raised { kind, origin, addend }: Raised) {
         let (Position { line, column, .. }, site) = self.core.origins.fault(origin);
         for (offset, value) in [
@@ -339,13 +200,5 @@ impl<'a, H: Host> Machine<'a, H> {
             self.memory.set(offset, Scalar::U32, value.into());
         }
         self.memory.set(offset::FAULT_STEP, Scalar::U64, self.memory.word(offset::STEP_COUNTER));
-    }
-
-    fn is_in(&self, phase: Phase) -> bool {
-        self.memory.word(offset::PHASE) == self.outside.tag + phase as u64
-    }
-
-    fn set_phase(&mut self, phase: Phase) {
-        self.memory.set(offset::PHASE, Scalar::U64, self.outside.tag + phase as u64);
     }
 }

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use super::context::{Context, address, intern};
 use super::cursor::{Cursor, Names, Result, excerpt, take_until};
-use super::read::{Context, address, intern};
 use super::spelling::{self, BRANCHES, is_word_byte};
 use crate::l0::{Address, Args, Block, Edge, FaultExit, FaultWrite, Function, Inst, Op, Origin, OriginData, Origins};
 use crate::l0::{Callee, Terminator, Type, Value};

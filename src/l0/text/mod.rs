@@ -5,6 +5,7 @@
 //! everything, down to the numbering of values. Reading checks only spelling; the rest is the verifier's job.
 
 mod body;
+mod context;
 mod cursor;
 mod migrate;
 mod origins;

@@ -2,12 +2,11 @@
 
 use std::fmt::{self, Formatter};
 
-use super::Printer;
+use super::context::address;
 use super::cursor::{Cursor, Names, Result};
-use super::read::address;
 use super::spelling::{Words, json};
 use crate::interface::FaultSiteId;
-use crate::l0::{OriginData, Origins, RegionId, Routine, RoutineKind, ScopeKind};
+use crate::l0::{Address, OriginData, Origins, RegionId, Routine, RoutineKind, ScopeKind};
 use crate::l0::{Storage, Variable, VariableKind};
 use crate::source::Position;
 
@@ -27,7 +26,7 @@ fn position(position: Position) -> impl fmt::Display {
     })
 }
 
-pub fn write(f: &mut Formatter, origins: &Origins, printer: &Printer) -> fmt::Result {
+pub fn write<A: fmt::Display>(f: &mut Formatter, origins: &Origins, spelled: impl Fn(Address) -> A) -> fmt::Result {
     writeln!(f, "{HEADING}")?;
     for (id, routine) in origins.routines.iter_enumerated() {
         let (kind, name, at) = (ROUTINE_KINDS.word(routine.kind), json(&routine.name), position(routine.position));
@@ -50,18 +49,12 @@ pub fn write(f: &mut Formatter, origins: &Origins, printer: &Printer) -> fmt::Re
         for Variable { name, kind, line, storage } in &scope.variables {
             write!(f, "    {} {} line {line} ", VARIABLE_KINDS.word(*kind), json(name))?;
             match storage {
-                Storage::Memory(ty, at) => writeln!(f, "memory {} {}", printer.address(*at), json(ty))?,
+                Storage::Memory(ty, at) => writeln!(f, "memory {} {}", spelled(*at), json(ty))?,
                 Storage::Displaced { shape, base, distance } => {
-                    writeln!(
-                        f,
-                        "displaced {} by {} {}",
-                        printer.address(*base),
-                        printer.address(*distance),
-                        json(shape)
-                    )?;
+                    writeln!(f, "displaced {} by {} {}", spelled(*base), spelled(*distance), json(shape))?;
                 }
                 Storage::Constant(ty, bits) => writeln!(f, "constant {bits} {}", json(ty))?,
-                Storage::Actor(actor, at) => writeln!(f, "actor {actor} {}", printer.address(*at))?,
+                Storage::Actor(actor, at) => writeln!(f, "actor {actor} {}", spelled(*at))?,
                 Storage::Record(stream) => writeln!(f, "record {}", stream.index())?,
             }
         }
@@ -74,7 +67,7 @@ pub fn write(f: &mut Formatter, origins: &Origins, printer: &Printer) -> fmt::Re
         }
         writeln!(f)?;
     }
-    origins.record.map_or(Ok(()), |cell| writeln!(f, "  record {}", printer.address(cell)))
+    origins.record.map_or(Ok(()), |cell| writeln!(f, "  record {}", spelled(cell)))
 }
 
 pub fn read(lines: &[Cursor], regions: &Names<RegionId>) -> Result<Origins> {

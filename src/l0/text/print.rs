@@ -135,7 +135,7 @@ impl Display for Printer<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         self.write_regions(f)?;
         if self.form == Form::Full {
-            super::origins::write(f, &self.core.origins, self)?;
+            super::origins::write(f, &self.core.origins, |address| self.address(address))?;
         }
         self.core.functions.indices().try_for_each(|id| self.function(id).fmt(f))
     }

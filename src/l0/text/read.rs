@@ -1,15 +1,15 @@
 //! Reads the sections of one core.
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::Arc;
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::FxHashSet;
 
+use super::context::{Context, intern};
 use super::cursor::{Cursor, Names, Result, take_until};
 use super::spelling::{self, REGION_KINDS, ROLES};
 use super::{body, origins};
-use crate::interface::{ExternId, Interface};
-use crate::l0::{Address, Checkpoint, Core, Function, FunctionId, Home, OriginData, Origins, Region, RegionId};
+use crate::interface::Interface;
+use crate::l0::{Checkpoint, Core, Function, FunctionId, Home, OriginData, Origins, Region, RegionId};
 use crate::l0::{RegionKind, Role, Routine, RoutineKind, ScopeId, ScopeKind};
 use crate::scalar::Scalar;
 use crate::source::Position;
@@ -25,13 +25,6 @@ pub struct RegionLine {
     /// The types in a stream's record, which only the plain form gives.
     pub fields: Vec<Scalar>,
     pub home: Option<Home>,
-}
-
-/// The names that a function's body may use.
-pub struct Context<'a> {
-    pub regions: Names<'a, RegionId>,
-    pub functions: Names<'a, FunctionId>,
-    pub externs: Names<'a, ExternId>,
 }
 
 /// Reads a core from its first heading on. `housing` gives the home of each region.
@@ -139,14 +132,6 @@ fn home(line: &mut Cursor) -> Result<Home> {
     })
 }
 
-pub fn address(line: &mut Cursor, regions: &Names<RegionId>) -> Result<Address> {
-    let region = regions.read(line)?;
-    line.expect("[")?;
-    let offset = line.number()?;
-    line.expect("]")?;
-    Ok(region.at(offset))
-}
-
 fn function_heading<'a>(
     line: &mut Cursor<'a>,
     names: &mut Names<'a, FunctionId>,
@@ -175,15 +160,4 @@ fn function_heading<'a>(
     line.expect("===")?;
     line.finish()?;
     Ok(function)
-}
-
-/// Labels are static strings, since the compiler makes them from a few words. Each distinct one is kept once.
-pub fn intern(label: &str) -> &'static str {
-    static LABELS: LazyLock<Mutex<FxHashSet<&'static str>>> = LazyLock::new(Mutex::default);
-    let mut labels = LABELS.lock().unwrap_or_else(PoisonError::into_inner);
-    labels.get(label).copied().unwrap_or_else(|| {
-        let kept = &*String::from(label).leak();
-        labels.insert(kept);
-        kept
-    })
 }

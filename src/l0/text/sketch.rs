@@ -2,13 +2,10 @@
 
 use super::cursor::{self, Cursor, Result, take_until};
 use super::read::{self, RegionLine};
-use crate::interface::{self, Clock, Declaration, Element, Extern, Field, Interface, Output, QUEUE_HEADER};
+use crate::interface::{self, Clock, Declaration, Element, Extern, Field, Interface, MAX_SIZE, Output, QUEUE_HEADER};
 use crate::interface::{FaultSite, SourceFile, Stream, StreamKind, Written, offset};
 use crate::l0::{Core, Home, Op, RegionKind, Unit};
 use crate::scalar::Scalar;
-
-/// The largest region that is given a home, so that offsets cannot overflow.
-const LARGEST_STATE: u32 = 1 << 30;
 
 /// Reads one core in the plain form, at the checkpoint that its functions' roles show.
 ///
@@ -106,7 +103,7 @@ impl Sketch {
             _ => return Ok(home),
         };
         match start.checked_add(region.size) {
-            Some(end @ ..=LARGEST_STATE) => *used = end.next_multiple_of(8).max(*used),
+            Some(end) if u64::from(end) <= MAX_SIZE => *used = end.next_multiple_of(8).max(*used),
             _ => return line.error("the regions take more than 1 GiB"),
         }
         match region.kind {

@@ -42,7 +42,7 @@ fn greatest_index(index: &Inst) -> Option<u64> {
 pub fn check(subject: Subject, block: Block, value: Value, report: &mut Report) {
     let Subject { function, core, .. } = subject;
     let (inst, site) = (&function[value], Site::Inst(block, value));
-    let Some(region) = super::flow::region_of(inst.op).map(|id| &core.regions[id]) else { return };
+    let Some(region) = inst.op.region().map(|id| &core.regions[id]) else { return };
     if let Some((invariant, flaw)) = use_flaw(subject, inst, region) {
         report.add(invariant, site, flaw);
     }

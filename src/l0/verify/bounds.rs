@@ -1,6 +1,6 @@
 //! Bounds the work of a step, and proves that it overfills no queue or output.
 //!
-//! A bound is the longest path through the step, on which a counted loop weighs as all its turns. What follows a pop
+//! A bound is the longest path through the step, on which a counted loop weighs as all its iterations. What follows a pop
 //! in a draining loop runs at most once for each message pushed before the loop, since popping an empty queue faults.
 
 use index_vec::{IndexVec, index_vec};
@@ -11,7 +11,7 @@ use super::flow::Flow;
 use super::graph::{Part, parts};
 use super::loops::{Nest, pops};
 use super::report::{Invariant, Report, Site};
-use crate::interface::{Clock, QUEUE_HEADER};
+use crate::interface::{Clock, QUEUE_HEADER, QUEUE_WORD};
 use crate::l0::analysis::{Cfg, Dominators, LoopId};
 use crate::l0::{Block, Core, FunctionId, Home, Op, RegionId, RegionKind, Role, Terminator};
 
@@ -52,8 +52,9 @@ pub fn most_runs(core: &Core) -> IndexVec<Block, u64> {
     let nest = &bounds.nest;
     let runs = |block: Block| {
         let tests = |id: LoopId| u64::from(nest.loops.all[id].header == block);
-        let turns = nest.around(block).filter_map(|id| Some(nest.counted[id]?.turns.saturating_add(tests(id))));
-        turns.fold(bounds.runs(nest.leader[block]), u64::saturating_mul)
+        let iterations =
+            nest.around(block).filter_map(|id| Some(nest.counted[id]?.iterations.saturating_add(tests(id))));
+        iterations.fold(bounds.runs(nest.leader[block]), u64::saturating_mul)
     };
     nest.function.blocks.indices().map(runs).collect()
 }
@@ -78,7 +79,7 @@ pub(super) fn check(Subject { core, outside, function, .. }: Subject, flow: &Flo
             }
         };
         match (region.kind, &region.home, &outside.clock, outside.output) {
-            (RegionKind::Queue, ..) => require("a step", step.max(finally), (region.size - QUEUE_HEADER) / 8),
+            (RegionKind::Queue, ..) => require("a step", step.max(finally), (region.size - QUEUE_HEADER) / QUEUE_WORD),
             (RegionKind::Output, Home::Stream(stream), ..) => {
                 require("a step", step, written[stream].per_step);
                 require("`finally`", finally, written[stream].in_finish);
@@ -106,7 +107,7 @@ struct Bounds<'a> {
 #[derive(Default)]
 struct Weights {
     blocks: FxHashMap<Block, u64>,
-    /// By a counted loop's header: its longest turn, and the number of turns.
+    /// By a counted loop's header: its longest iteration, and the number of iterations.
     loops: FxHashMap<Block, (u64, u64)>,
 }
 
@@ -158,8 +159,8 @@ impl<'a> Bounds<'a> {
         let last = nest.cfg.rank(costs[costs.len() - 1].0);
         for (data, counted) in loops.iter().filter_map(|&id| Some((&nest.loops.all[id], nest.counted[id]?))) {
             weights.sweep(nest, &data.blocks, &mut self.longest);
-            let turn = nest.latches(data.header).map(|latch| self.longest[latch]).max().unwrap_or(0);
-            weights.loops.insert(data.header, (turn, counted.turns));
+            let iteration = nest.latches(data.header).map(|latch| self.longest[latch]).max().unwrap_or(0);
+            weights.loops.insert(data.header, (iteration, counted.iterations));
         }
         let by_leader = weights.sweep(nest, &nest.cfg.order[first..=last], &mut self.longest);
         by_leader.into_iter().map(|(leader, most)| most.saturating_mul(self.runs(leader))).fold(0, u64::saturating_add)
@@ -212,11 +213,11 @@ fn alternatives(nest: &Nest) -> IndexVec<Block, Option<Block>> {
 }
 
 impl Weights {
-    /// A path pays for all the turns of a counted loop as it leaves the header, but for the one that it is on.
+    /// A path pays for all the iterations of a counted loop as it leaves the header, but for the one that it is on.
     fn edge(&self, nest: &Nest, from: Block, to: Block) -> u64 {
-        let Some(&(turn, turns)) = self.loops.get(&from) else { return 0 };
+        let Some(&(iteration, iterations)) = self.loops.get(&from) else { return 0 };
         let leaves = nest.function[from].terminator.edges()[1].target == to;
-        turn.saturating_mul(if leaves { turns } else { turns.saturating_sub(1) })
+        iteration.saturating_mul(if leaves { iterations } else { iterations.saturating_sub(1) })
     }
 
     /// Finds the longest path to each of the blocks, and gives the longest of all under each leader.

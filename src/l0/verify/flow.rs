@@ -5,7 +5,7 @@ use index_vec::{IndexVec, index_vec};
 use super::Subject;
 use super::report::{Invariant, Report, Site};
 use crate::l0::analysis::{Cfg, Dominators};
-use crate::l0::{Block, Checkpoint, Function, Inst, Op, RegionId, Terminator, Type, Value};
+use crate::l0::{Block, Checkpoint, Function, Inst, Op, Terminator, Type, Value};
 
 /// A function's control flow, once that is known to be sound.
 pub struct Flow {
@@ -18,7 +18,6 @@ pub struct Flow {
 /// Checks that every id names something, so that the other layers can index freely.
 pub fn check_ids(subject: Subject, report: &mut Report) {
     let Subject { function, core, .. } = subject;
-    let exists = |value: &Value| *value < function.values.len();
     if function.blocks.is_empty() {
         report.add(Invariant::Targets, Site::Whole, "there is no entry block");
     }
@@ -32,7 +31,7 @@ pub fn check_ids(subject: Subject, report: &mut Report) {
             }
         }
         let (terminator, site) = (&data.terminator, Site::Terminator(block));
-        if !values_used(terminator).all(exists) {
+        if !terminator.values().all(|value| value < function.values.len()) {
             report.add(Invariant::Declared, site, "there is no such value");
         }
         if data.origin >= core.origins.places.len() {
@@ -51,18 +50,6 @@ pub fn check_ids(subject: Subject, report: &mut Report) {
     }
 }
 
-pub fn values_used(terminator: &Terminator) -> impl Iterator<Item = &Value> {
-    terminator.operands().iter().chain(terminator.edges().iter().flat_map(|edge| &edge.args))
-}
-
-/// The region that an operation names.
-pub fn region_of(op: Op) -> Option<RegionId> {
-    match op {
-        Op::HasRecord(region) | Op::QueuePush(region) | Op::QueuePop(region) | Op::Emit(region) => Some(region),
-        _ => op.cell_or_address().map(|address| address.region),
-    }
-}
-
 /// The kind of thing that an instruction names in vain.
 fn missing(Subject { interface, core, function, .. }: Subject, inst: &Inst) -> Option<&'static str> {
     match inst.op {
@@ -78,7 +65,7 @@ fn missing(Subject { interface, core, function, .. }: Subject, inst: &Inst) -> O
                 exit.writes.iter().any(|write| write.address.region >= core.regions.len()).then_some("region")
             }
         },
-        op => region_of(op).is_some_and(|region| region >= core.regions.len()).then_some("region"),
+        op => op.region().is_some_and(|region| region >= core.regions.len()).then_some("region"),
     }
 }
 
@@ -106,8 +93,8 @@ pub fn check(subject: Subject, report: &mut Report) -> Option<Flow> {
         let is_passed_undefined =
             |arg: &Value| function[*arg].op == Op::Undefined && !data.terminator.operands().contains(arg);
         let is_emitted = subject.core.checkpoint == Checkpoint::Emitted;
-        let mut used = values_used(&data.terminator).filter(|arg| is_emitted || !is_passed_undefined(arg));
-        if let Some(flaw) = used.find_map(|&arg| flow.flaw(subject, arg, block, u32::MAX)) {
+        let mut used = data.terminator.values().filter(|arg| is_emitted || !is_passed_undefined(arg));
+        if let Some(flaw) = used.find_map(|arg| flow.flaw(subject, arg, block, u32::MAX)) {
             report.add(Invariant::Definitions, Site::Terminator(block), flaw);
         }
     }

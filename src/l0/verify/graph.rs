@@ -4,13 +4,12 @@ use index_vec::{IndexVec, index_vec};
 
 use super::Subject;
 use super::access::extent;
-use super::flow::{Flow, region_of, values_used};
-use super::loops::adds_one;
+use super::flow::Flow;
 use super::report::{Invariant, Report, Site};
 use crate::interface::{Clock, offset};
 use crate::l0::analysis::Cfg;
 use crate::l0::{Address, Block, Function, Home, Inst, Op, RegionKind, Role, Terminator, Type, Value};
-use crate::scalar::{Bits, Comparison};
+use crate::scalar::{BinaryOp, Bits, Comparison};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Part {
@@ -25,6 +24,12 @@ type Parts = IndexVec<Block, Part>;
 /// The bits of a constant, or of an `Imm` of it.
 pub fn known(function: &Function, value: Value) -> Option<Bits> {
     function.as_constant(if function[value].op == Op::Imm { function[value].args[0] } else { value })
+}
+
+/// Whether `sum` is `value` plus one.
+pub fn adds_one(function: &Function, sum: Value, value: Value) -> bool {
+    matches!(function[sum].op, Op::Binary(BinaryOp::Add | BinaryOp::AddWrap))
+        && matches!(function[sum].args[..], [a, one] if a == value && known(function, one) == Some(1))
 }
 
 /// Returns whether the graph has the right shape.
@@ -53,7 +58,7 @@ pub fn check(subject: Subject, flow: &Flow, report: &mut Report) -> bool {
                 report.add(invariant, site, flaw);
             }
         }
-        if values_used(&data.terminator).any(is_foreign) {
+        if data.terminator.values().any(|value| is_foreign(&value)) {
             report.add(Invariant::Graph, Site::Terminator(block), "an operand comes from another part of the graph");
         }
     }
@@ -152,7 +157,7 @@ fn advance(subject: Subject, latch: Block) -> Option<Value> {
 /// Why an instruction cannot stand in this part.
 fn misplaced(subject: Subject, inst: &Inst, part: Part) -> Option<(Invariant, &'static str)> {
     let Subject { function, core, .. } = subject;
-    let kind = region_of(inst.op).map(|region| core.regions[region].kind);
+    let kind = inst.op.region().map(|region| core.regions[region].kind);
     let in_setup = part == Part::Setup;
     let is_first_word = extent(function, inst).is_some_and(|extent| extent.ty == Type::U64 && extent.end == 8);
     Some(match (inst.op, kind) {

@@ -5,11 +5,12 @@ use rustc_hash::FxHashSet;
 
 use super::report::{Invariant, Report, Site};
 use super::shapes::Shapes;
-use crate::interface::{Clock, Core, Declaration, Element, Enum, FaultSite, Field, Footprint, Interface, Order, Shape};
+use crate::interface::{
+    Clock, Core, Declaration, Element, Enum, FaultSite, Field, Footprint, Interface, MAX_SIZE, Order, Shape,
+};
 use crate::interface::{StreamId, StreamKind, offset};
 use crate::source::Position;
 
-const GIBIBYTE: u64 = 1 << 30;
 const MAX_RECORDS_IN_A_STEP: u32 = 1 << 20;
 const MAX_MEMBERS: usize = 1 << 16;
 
@@ -146,7 +147,7 @@ impl<'a> Checker<'a> {
         self.declarations(cores.iter().map(|core| &core.declaration));
         for stream in streams {
             let size = self.fields(stream.fields.iter(), true);
-            let fits = (1..=GIBIBYTE).contains(&size) && size == u64::from(stream.size);
+            let fits = (1..=MAX_SIZE).contains(&size) && size == u64::from(stream.size);
             self.require(fits, &stream.declaration.name, "is not the size of its fields");
         }
         self.fields(params.iter().map(|param| &param.field), true);
@@ -191,7 +192,7 @@ impl<'a> Checker<'a> {
             );
             end = size.saturating_add(start.into());
         }
-        let size_fits = (end..2 * GIBIBYTE).contains(&core.size.into()) && core.size.is_multiple_of(8);
+        let size_fits = (end..2 * MAX_SIZE).contains(&core.size.into()) && core.size.is_multiple_of(8);
         self.require(size_fits, name, "must have a size in whole words that holds its members, below 2 GiB");
         self.require((1..1 << 31).contains(&core.tag) && core.tag.is_multiple_of(16), name, "has a tag out of range");
         let mut streams = core.io().chain(core.clock.streams().map(|merged| merged.stream));

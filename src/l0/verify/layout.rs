@@ -4,11 +4,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::interface::{end_of, is_printable};
 use super::report::{Invariant, Report, Site};
-use crate::interface::{self, Interface, Order, QUEUE_HEADER, offset};
+use crate::interface::{self, Interface, Order, QUEUE_HEADER, QUEUE_WORD, offset};
 use crate::l0::{Checkpoint, Core, Home, Region, RegionKind};
 
 /// The C API promises to use no more stack than this.
-const LARGEST_FRAME: u64 = 64 << 10;
+const MAX_FRAME: u64 = 64 << 10;
 
 pub fn check(core: &Core, interface: &Interface, outside: &interface::Core, report: &mut Report) {
     let mut streams: FxHashSet<_> = outside.io().chain(outside.clock.streams().map(|merged| merged.stream)).collect();
@@ -50,15 +50,13 @@ fn home_flaw(region: &Region, checkpoint: Checkpoint, outside: &interface::Core)
     let is_emitted = checkpoint == Checkpoint::Emitted;
     Some(match (&region.home, region.kind) {
         _ if is_emitted && !is_printable(&region.name) => "has no printable name",
-        (_, Queue) if region.size < QUEUE_HEADER + 8 => "is too small for a queue",
+        (_, Queue) if region.size < QUEUE_HEADER + QUEUE_WORD => "is too small for a queue",
         (&Home::State(start), _) if end(start) > outside.size.into() => "ends outside the state",
         (Home::State(offset::STEP_COUNTER), Control) if region.size == 8 => return None,
         (Home::State(..offset::END), kind) if is_emitted || kind != Control => "lies over the state's fixed members",
         (Home::State(start), Queue | Output) if !start.is_multiple_of(8) => "does not begin at a multiple of 8",
         (Home::State(_), State | Params | Queue | Control | Output | Local | Arguments) => return None,
-        (&Home::Frame(start), Local) if is_emitted && end(start) > LARGEST_FRAME => {
-            "makes the frame larger than 64 KiB"
-        }
+        (&Home::Frame(start), Local) if is_emitted && end(start) > MAX_FRAME => "makes the frame larger than 64 KiB",
         (Home::Data(bytes), Constant) if bytes.len() != region.size as usize => "is not the size of its contents",
         (Home::Frame(_), Local) | (Home::Data(_), Constant) | (Home::Stream(_), Input | Output) => return None,
         (Home::Io, _) if !is_emitted => return None,

@@ -6,17 +6,17 @@ use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
 use super::access::extent;
-use super::graph::known;
+use super::graph::{adds_one, known};
 use super::routines::locals_in_state;
 use crate::l0::analysis::{Cfg, Dominators, LoopId, Loops};
 use crate::l0::{Block, Core, Function, Home, Inst, Op, RegionId, RegionKind, Role, Terminator, Value};
-use crate::scalar::{BinaryOp, Comparison};
+use crate::scalar::Comparison;
 
 /// A loop that counts in a local. The block before it stores a constant there, the header compares the local with a
 /// constant, and the one latch ends by adding one to it.
 #[derive(Clone, Copy)]
 pub struct Counted {
-    pub turns: u64,
+    pub iterations: u64,
     start: Value,
     increment: Value,
 }
@@ -90,8 +90,8 @@ impl<'a> Nest<'a> {
             && adds_one(function, add, load)
             && stored(increment) == Some(add);
         let number = |value| known(function, value).map(|bits| ty.scalar.to_integer(bits));
-        let turns = (number(end)? - number(stored(start)?)?).max(0) as u64;
-        is_counted.then_some(Counted { turns, start, increment })
+        let iterations = (number(end)? - number(stored(start)?)?).max(0) as u64;
+        is_counted.then_some(Counted { iterations, start, increment })
     }
 
     /// A loop does not count if anything else in it writes the counter's bytes, which other locals may share.
@@ -130,7 +130,7 @@ impl<'a> Nest<'a> {
         disturbed.into_iter().for_each(|id| self.counted[id] = None);
     }
 
-    /// A loop drains a queue if it is in no other, and each turn pops a queue that only earlier code pushes to.
+    /// A loop drains a queue if it is in no other, and each iteration pops a queue that only earlier code pushes to.
     fn find_draining(&mut self, dominators: &Dominators) {
         let (function, cfg) = (self.function, self.cfg);
         let in_finally = |block| dominators.dominates(function[Block::LOOP_CHECK].terminator.edges()[1].target, block);
@@ -160,10 +160,4 @@ impl<'a> Nest<'a> {
             }
         }
     }
-}
-
-/// Whether `sum` is `value` plus one.
-pub fn adds_one(function: &Function, sum: Value, value: Value) -> bool {
-    matches!(function[sum].op, Op::Binary(BinaryOp::Add | BinaryOp::AddWrap))
-        && matches!(function[sum].args[..], [a, one] if a == value && known(function, one) == Some(1))
 }

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use index_vec::{IndexVec, index_vec};
 
-use super::flow::region_of;
 use super::report::{Invariant, Report, Site};
 use crate::interface::offset;
 use crate::l0::{Core, Function, FunctionId, Home, Op, Region, RegionKind, Role};
@@ -22,7 +21,7 @@ pub fn check(core: &Core, report: &mut Report) {
                     Op::Call(callee) if !is_routine(&core.functions[callee.id]) => "only a routine can be called",
                     Op::Call(callee) if is_routine(function) && callee.id <= id => "a routine calls only later ones",
                     Op::Call(callee) if can_fault[callee.id] && !callee.can_fault => "the routine can fault",
-                    op if is_routine(function) && region_of(op).is_some_and(|id| is_barred(&core.regions[id])) => {
+                    op if is_routine(function) && op.region().is_some_and(|id| is_barred(&core.regions[id])) => {
                         "a routine reaches only locals, arguments, constants and params"
                     }
                     _ => continue,
@@ -48,7 +47,7 @@ pub fn locals_in_state(core: &Core) -> IndexVec<FunctionId, Option<Range<u64>>> 
     for (id, function) in core.functions.iter_enumerated().rev() {
         let reached = function.insts().filter_map(|value| match function[value].op {
             Op::Call(callee) => spans[callee.id].clone(),
-            op => match core.regions[region_of(op)?] {
+            op => match core.regions[op.region()?] {
                 Region { kind: RegionKind::Local, home: Home::State(start), size, .. } => {
                     Some(start.into()..u64::from(start) + u64::from(size))
                 }

@@ -3,10 +3,8 @@
 
 use index_vec::IndexVec;
 
-use crate::interface::{Element, Field, Interface, Shape, StructId};
+use crate::interface::{Element, Field, Interface, MAX_SIZE, Shape, StructId};
 use crate::scalar::Scalar;
-
-const MAX_SIZE: u64 = 1 << 30;
 
 /// How much there is to walk in a type, in which an array counts as one element.
 #[derive(Clone, Copy)]

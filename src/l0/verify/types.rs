@@ -158,8 +158,7 @@ fn is_allowed(checkpoint: Checkpoint, inst: &Inst, operands: &[Type]) -> bool {
     let is_float = inst.ty.scalar.is_float();
     let (is_emitted, is_canonical) = (checkpoint == Checkpoint::Emitted, checkpoint == Checkpoint::Canonical);
     match inst.op {
-        Op::Binary(MulHigh) => true,
-        Op::Binary(op) if op >= Quotient => !is_emitted,
+        Op::Binary(Quotient | Remainder | ShiftLeft | ShiftRight | MulHalves | Lesser | Greater) => !is_emitted,
         Op::Unary(Trunc) | Op::Bitcast => !is_emitted,
         Op::Convert => !is_emitted || is_float || !operands[0].scalar.is_float(),
         Op::Binary(Div | Rem | Shl | Shr) | Op::Unary(Neg | Abs) => is_float || !is_canonical,
