@@ -1,5 +1,6 @@
 //! For any processor: the bytes of a 64-bit word serve as the lanes of a vector (SWAR).
 
+use super::find_mark;
 use crate::memory::chunk;
 
 /// 1 in each byte.
@@ -45,15 +46,11 @@ pub fn digits(bytes: &[u8; 16], count: usize) -> Option<u64> {
 /// It rounds only once: with a mark there are fifteen digits at most, and without one the divisor is 1.
 #[inline(always)]
 pub fn decimal(bytes: &[u8; 17], count: usize, mark: u8, negative: bool) -> Option<f64> {
-    const DIVISORS: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-    let after_mark = equal(chunk(bytes, 1), &[mark; 16]).leading_zeros() as usize;
-    let has_mark = after_mark < count;
+    let (after_mark, count, divisor) = find_mark(chunk(bytes, 1), count, mark, negative);
     let [early, late] = [0, 1].map(|start| u128::from_le_bytes(*chunk(bytes, start)));
     // The digits before the mark move one place on, over it.
     let joined = early & !last(after_mark) | late & last(after_mark);
-    let number = digits(&joined.to_le_bytes(), count - usize::from(has_mark))? as f64;
-    let magnitude = number / DIVISORS[if has_mark { after_mark % 16 } else { 0 }];
-    Some(if negative { -magnitude } else { magnitude })
+    Some(digits(&joined.to_le_bytes(), count)? as f64 / divisor)
 }
 
 /// Picks sixteen digits from the two texts, and reads them two by two. A pick of 128 or more leaves a place alone.

@@ -5,6 +5,7 @@
 use core::arch::x86_64::*;
 use core::mem::transmute;
 
+use super::find_mark;
 use crate::memory::chunk;
 
 #[inline(always)]
@@ -47,23 +48,13 @@ pub fn digits(bytes: &[u8; 16], count: usize) -> Option<u64> {
 
 #[inline(always)]
 pub fn decimal(bytes: &[u8; 17], count: usize, mark: u8, negative: bool) -> Option<f64> {
-    const DIVISORS: [[f64; 2]; 16] = {
-        let (mut divisors, mut scale) = ([[1.0, -1.0]; 16], 1);
-        while scale < 16 {
-            divisors[scale] = [divisors[scale - 1][0] * 10.0, divisors[scale - 1][1] * 10.0];
-            scale += 1;
-        }
-        divisors
-    };
     let (early, late) = (chunk(bytes, 0), chunk(bytes, 1));
-    let after_mark = equal(late, &[mark; 16]).leading_zeros() as usize;
-    let has_mark = after_mark < count;
-    let divisor = DIVISORS[if has_mark { after_mark % 16 } else { 0 }][usize::from(negative)];
+    let (after_mark, count, divisor) = find_mark(late, count, mark, negative);
     // SAFETY: see above.
     unsafe {
         // The digits before the mark move one place on, over it.
         let joined = _mm_blendv_epi8(vector(early), vector(late), last(after_mark));
-        let halves = _mm_cvtepi32_pd(eights(joined, count - usize::from(has_mark))?);
+        let halves = _mm_cvtepi32_pd(eights(joined, count)?);
         Some((_mm_cvtsd_f64(halves) * 1e8 + _mm_cvtsd_f64(_mm_unpackhi_pd(halves, halves))) / divisor)
     }
 }
