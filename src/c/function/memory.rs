@@ -165,7 +165,13 @@ impl Translator<'_, '_, '_> {
             Home::State(_) if matches!(region.kind, RegionKind::Local | RegionKind::Arguments) => (None, 0),
             Home::State(base) => (Some(self.context.state.clone()), base),
             Home::Io => (Some(self.context.io.clone()), 0),
-            Home::Stream(stream) => (Some(self.context.records[&stream].clone()), 0),
+            Home::Stream(stream) => {
+                // A step that writes several records may reach them all from the first.
+                let (record, size) =
+                    (self.context.records[&stream].clone(), self.context.interface.streams[stream].size);
+                let before = access.address.offset / size;
+                (Some(if before == 0 { record } else { Tree::array(record, size, before + 1) }), 0)
+            }
             Home::Data(_) => (self.context.table_types[&id].map(array), 0),
             Home::Frame(_) => match self.prepared.frame.locals[self.prepared.frame.homes[&id].0].storage {
                 Storage::Variable(ty) => (Some(Tree::Leaf(ty)), 0),
