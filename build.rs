@@ -1,8 +1,11 @@
-//! Builds `rt/` into the one object that the compiler embeds, and gives this build of the compiler an identity.
+//! Builds `rt/` into one object for each target, which the compiler embeds, and gives this build an identity.
 //!
 //! `rt/` has no manifest, because packaging drops folders that have one. This script writes one, with the crates
-//! that `Cargo.toml` lists for the runtime, and runs a nested cargo. The object is kept under a hash of its inputs, in
+//! that `Cargo.toml` lists for the runtime, and runs a nested cargo. An object is kept under a hash of its inputs, in
 //! `OUT_DIR` or in the folder that `L1C_RUNTIME_CACHE` names, which any number of checkouts can share.
+//!
+//! The compiler's own processor always gets a runtime. Another gets one if Rust's library for it is in the toolchain,
+//! or in the sysroot that `L1C_SYSROOT` names, and otherwise an empty file.
 
 use std::error::Error;
 use std::fs::{self, File};
@@ -16,9 +19,25 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 /// Paths from the package's root, with their contents.
 type Files = Vec<(PathBuf, Vec<u8>)>;
 
-const TARGET: &str = "x86_64-unknown-linux-gnu";
-/// Every program needs that processor anyway, and the tables let a debugger's backtrace reach `main`.
-const RUSTFLAGS: &[&str] = &["-Ctarget-cpu=x86-64-v2", "-Cforce-unwind-tables=yes"];
+/// A processor, as `target_arch` names it, its triple, and the least that every program for it needs anyway.
+const TARGETS: [(&str, &str, &str); 3] = [
+    ("x86_64", "x86_64-unknown-linux-gnu", "x86-64-v2"),
+    ("aarch64", "aarch64-unknown-linux-gnu", "generic"),
+    ("riscv64", "riscv64gc-unknown-linux-gnu", "generic-rv64"),
+];
+
+/// What makes one small object of the compiled runtime, in the words of `ld`.
+const MERGE: &str = "-S,-X,--gc-sections,-u,main,-u,l1_on_fault,-u,l1_test_request";
+
+/// How to build for one target.
+struct Tools {
+    triple: &'static str,
+    cpu: &'static str,
+    /// Where Rust's library for it is.
+    sysroot: PathBuf,
+    /// A linker that makes a relocatable object.
+    merge: Command,
+}
 
 /// The profile has a name of its own, so that no setting meant for the compiler reaches it.
 const MANIFEST: &str = r#"
@@ -59,16 +78,59 @@ fn main() -> Result<()> {
     let mut runtime = files_under(Path::new("rt"))?;
     runtime.push(("Cargo.toml".into(), manifest()?.into_bytes()));
     runtime.push(("Cargo.lock".into(), fs::read("Cargo.lock")?));
-    let rustc = output_of(Command::new(env::var("RUSTC")?).arg("--version"))?;
-    let key = hash((&runtime, rustc, include_str!("build.rs")));
-    let object = cache.join(format!("{key:016x}.o"));
-    if !object.exists() {
-        build(&runtime, &cache.join("package"), &object)?;
+    let version = rustc(&["--version"])?;
+    let key = hash((&runtime, &version, include_str!("build.rs")));
+    for (processor, triple, cpu) in TARGETS {
+        let (object, embedded) = (cache.join(format!("{key:016x}-{processor}.o")), out.join(format!("{processor}.o")));
+        let Some(tools) = tools(processor, triple, cpu, &version)? else {
+            fs::write(embedded, [])?;
+            continue;
+        };
+        if !object.exists() {
+            build(&runtime, tools, &cache.join("package"), &object)?;
+        }
+        fs::copy(&object, embedded)?;
     }
-    fs::copy(&object, out.join("runtime.o"))?;
 
+    // Objects record it, so it does not depend on the host or on which runtimes there are.
     println!("cargo::rustc-env=L1C_BUILD_ID={:016x}", hash((key, files_under(Path::new("src"))?)));
     Ok(())
+}
+
+/// `None` if this machine cannot build for a target that is not the compiler's own.
+fn tools(processor: &str, triple: &'static str, cpu: &'static str, version: &str) -> Result<Option<Tools>> {
+    let toolchain = PathBuf::from(rustc(&["--print", "sysroot"])?);
+    let rustlib = toolchain.join("lib/rustlib");
+    watch(&rustlib.join("components"));
+    let is_installed = rustlib.join(triple).join("lib").is_dir();
+    let sysroot = if is_installed { Some(toolchain.clone()) } else { other_sysroot(triple, version) };
+
+    if env::var("CARGO_CFG_TARGET_ARCH")? == processor {
+        let mut merge = Command::new(env::var_os("RUSTC_LINKER").unwrap_or("cc".into()));
+        merge.args(["-r", "-nostdlib", &format!("-Wl,{MERGE}")]);
+        return Ok(Some(Tools { triple, cpu, sysroot: sysroot.unwrap_or(toolchain), merge }));
+    }
+    // The toolchain's own linker knows every processor, so no C compiler for the target is needed yet.
+    let lld = rustlib.join(env::var("HOST")?).join("bin/rust-lld");
+    let mut merge = Command::new(&lld);
+    merge.args(["-flavor", "gnu", "-r"]).args(MERGE.split(','));
+    Ok(sysroot.filter(|_| lld.exists()).map(|sysroot| Tools { triple, cpu, sysroot, merge }))
+}
+
+/// The one that `cargo xtask sysroot` fills, if this very `rustc` has compiled the target's library there.
+fn other_sysroot(triple: &str, version: &str) -> Option<PathBuf> {
+    println!("cargo::rerun-if-env-changed=L1C_SYSROOT");
+    let sysroot = PathBuf::from(env::var_os("L1C_SYSROOT")?);
+    watch(&sysroot);
+    let receipt = fs::read_to_string(sysroot.join("lib/rustlib").join(triple).join("version")).ok()?;
+    (receipt == version).then_some(sysroot)
+}
+
+/// To cargo, a path that is not there has always changed.
+fn watch(path: &Path) {
+    if path.exists() {
+        println!("cargo::rerun-if-changed={}", path.display());
+    }
 }
 
 /// The runtime's manifest, with the versions and features that the package's own asks for.
@@ -80,7 +142,7 @@ fn manifest() -> Result<String> {
     Ok(format!("{MANIFEST}{}\n", dependencies.join("\n")))
 }
 
-fn build(files: &Files, package: &Path, object: &Path) -> Result<()> {
+fn build(files: &Files, mut tools: Tools, package: &Path, object: &Path) -> Result<()> {
     fs::create_dir_all(package)?;
     let turn = File::create(package.join("turn"))?;
     turn.lock()?;
@@ -96,37 +158,35 @@ fn build(files: &Files, package: &Path, object: &Path) -> Result<()> {
     }
 
     // An install without `--locked` may have fetched other versions than the lock file names.
-    if output_of(&mut cargo("fetch", package)?).is_err() {
+    if output_of(&mut cargo("fetch", &tools, package)?).is_err() {
         fs::remove_file(package.join("Cargo.lock"))?;
     }
 
     let (compiled, merged) = (package.join("compiled.o"), package.join("merged.o"));
-    let mut compile = cargo("rustc", package)?;
+    let mut compile = cargo("rustc", &tools, package)?;
     compile.args(["--profile", "runtime", "--target-dir"]).arg(package.join("target"));
     output_of(compile.arg("--").arg(format!("--emit=obj={}", compiled.display())))?;
 
-    let mut merge = Command::new(env::var_os("RUSTC_LINKER").unwrap_or("cc".into()));
-    merge.args([
-        "-r",
-        "-nostdlib",
-        "-Wl,-S,-X,--gc-sections,-u,main,-u,l1_on_fault,-u,l1_test_request",
-        "-T",
-        "rt/sections.ld",
-    ]);
-    output_of(merge.arg(compiled).arg("-o").arg(&merged))?;
+    output_of(tools.merge.args(["-T", "rt/sections.ld"]).arg(compiled).arg("-o").arg(&merged))?;
     Ok(fs::rename(merged, object)?)
 }
 
 /// A nested cargo, free of the flags and the clippy wrapper of the outer one.
-fn cargo(subcommand: &str, package: &Path) -> Result<Command> {
+fn cargo(subcommand: &str, tools: &Tools, package: &Path) -> Result<Command> {
     let mut cargo = Command::new(env::var("CARGO")?);
-    cargo.args([subcommand, "--offline", "--target", TARGET, "--manifest-path"]).arg(package.join("Cargo.toml"));
-    let mut flags = RUSTFLAGS.join("\x1f");
+    cargo.args([subcommand, "--offline", "--target", tools.triple, "--manifest-path"]).arg(package.join("Cargo.toml"));
+    // The tables let a debugger's backtrace reach `main`.
+    let mut flags =
+        format!("-Ctarget-cpu={}\x1f-Cforce-unwind-tables=yes\x1f--sysroot={}", tools.cpu, tools.sysroot.display());
     // The builder's home folder has no place in users' executables.
     flags.extend(env::var("CARGO_HOME").map(|home| format!("\x1f--remap-path-prefix={home}=cargo")));
     cargo.env("CARGO_ENCODED_RUSTFLAGS", flags).env("CARGO_BUILD_BUILD_DIR", package.join("target"));
     cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CARGO_INCREMENTAL");
     Ok(cargo)
+}
+
+fn rustc(arguments: &[&str]) -> Result<String> {
+    Ok(String::from_utf8(output_of(Command::new(env::var("RUSTC")?).args(arguments))?)?.trim_end().to_owned())
 }
 
 fn output_of(command: &mut Command) -> Result<Vec<u8>> {

@@ -199,7 +199,7 @@ impl Invocation {
         if let Command::Build(BuildArgs { emit: Emit::Header, output: output @ None, header, .. }) = &mut **command {
             *output = header.take().map(Destination::File);
         }
-        match command.misplaced_file() {
+        match command.misplaced_file().or_else(|| command.codegen()?.foreign_cpu()) {
             Some(text) => Err(grammar.error(ErrorKind::InvalidValue, text)),
             None => Ok(invocation),
         }
@@ -216,6 +216,16 @@ impl Command {
             | Command::Explain(Explain { common, .. })
             | Command::Profile(Profile { common, .. })
             | Command::Inspect(common) => common,
+        }
+    }
+
+    fn codegen(&self) -> Option<&Codegen> {
+        match self {
+            Command::Run(Run { codegen, .. })
+            | Command::Build(BuildArgs { codegen, .. })
+            | Command::Check(Check { codegen, .. })
+            | Command::Explain(Explain { codegen, .. }) => Some(codegen),
+            Command::Test(_) | Command::Profile(_) | Command::Inspect(_) => None,
         }
     }
 

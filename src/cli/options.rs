@@ -8,7 +8,7 @@ use clap::{Args, ColorChoice, ValueEnum, ValueHint};
 use super::values;
 use crate::driver::{Build, Denial, Tracing};
 use crate::link;
-use crate::target::{Cpu, OptLevel};
+use crate::target::{Architecture, Cpu, OptLevel};
 
 const CODE: &str = "Code generation";
 const INSIGHT: &str = "The compiler at work";
@@ -19,13 +19,12 @@ pub struct Codegen {
     #[arg(short = 'O', default_value = "2", value_parser = values::level())]
     #[arg(hide_possible_values = true, help_heading = CODE)]
     level: OptLevel,
-    /// The least processor that the code must run on
-    #[arg(long, value_name = "CPU", default_value = Cpu::default().name(), value_parser = values::cpu())]
-    #[arg(help_heading = CODE)]
-    target_cpu: Cpu,
-    /// The system to build for
+    /// The least processor that the code must run on [default: the target's least]
+    #[arg(long, value_name = "CPU", value_parser = values::cpu(), help_heading = CODE)]
+    target_cpu: Option<Cpu>,
+    /// The system to build for: x86_64-, aarch64- or riscv64gc-unknown-linux-gnu [default: this one]
     #[arg(long, value_name = "TRIPLE", value_parser = values::target, help_heading = CODE)]
-    target: Option<target_lexicon::Triple>,
+    target: Option<Architecture>,
     /// Make a faulting step leave the state as it was, so that a run can go on
     #[arg(long, help_heading = CODE)]
     recoverable: bool,
@@ -67,11 +66,18 @@ pub struct Codegen {
 }
 
 impl Codegen {
+    /// Says what is wrong if the processor is not one of the target's.
+    pub fn foreign_cpu(&self) -> Option<String> {
+        let (target, cpu) = self.target.zip(self.target_cpu).filter(|(target, cpu)| !target.cpus().contains(cpu))?;
+        let own = Vec::from_iter(target.cpus().iter().map(|cpu| cpu.name())).join(", ");
+        Some(format!("`{}` is no processor of `{}`, which has {own}", cpu.name(), target.triple()))
+    }
+
     pub fn to_build(&self, program: &Path) -> Build {
         let Codegen { remarks, time_passes, verify_each, .. } = *self;
         Build {
             level: self.level,
-            cpu: self.target_cpu,
+            cpu: self.target_cpu.or(self.target.map(Architecture::baseline)),
             recoverable: self.recoverable,
             scalar_only: self.no_vectorise,
             strip: self.strip,

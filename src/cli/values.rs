@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
-use target_lexicon::Triple;
 
-use crate::driver::Destination;
+use crate::driver::{Destination, architecture_named, known_targets, native_cpu};
 use crate::interface::{InvalidPrefix, Prefix};
-use crate::target::{Cpu, OptLevel};
-use crate::{link, opt};
+use crate::opt;
+use crate::target::{Architecture, Cpu, OptLevel};
 
 pub fn destination() -> impl TypedValueParser<Value = Destination> {
     PathBufValueParser::new()
@@ -46,22 +45,6 @@ pub fn remap(text: &str) -> Result<(PathBuf, PathBuf), &'static str> {
     text.rsplit_once('=').map(|(from, to)| (from.into(), to.into())).ok_or("it must hold a `=` between FROM and TO")
 }
 
-/// Accepts any spelling of the target, whatever its vendor.
-pub fn target(text: &str) -> Result<Triple, String> {
-    let essentials = |triple: &Triple| (triple.architecture, triple.operating_system, triple.environment);
-    let supported = link::TARGET.parse().ok().as_ref().map(essentials);
-    let triple = text.parse().ok().filter(|triple| Some(essentials(triple)) == supported);
-    triple.ok_or_else(|| format!("l1c cannot build for it; the targets that it can build for are: {}", link::TARGET))
-}
-
-fn native_cpu() -> Cpu {
-    macro_rules! has {
-        ($($feature:tt)*) => { $(std::arch::is_x86_feature_detected!($feature))&&* };
-    }
-    let is_v3 = has!("avx2" "bmi1" "bmi2" "f16c" "fma" "lzcnt" "movbe");
-    match (is_v3, has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl")) {
-        (true, true) => Cpu::V4,
-        (true, false) => Cpu::V3,
-        (false, _) => Cpu::V2,
-    }
+pub fn target(text: &str) -> Result<Architecture, String> {
+    architecture_named(text).ok_or_else(|| format!("l1c cannot build for it: {}", known_targets()))
 }

@@ -13,6 +13,7 @@ use crate::l0::{self, Unit};
 use crate::l1::libm;
 use crate::scalar::{Fault, Scalar};
 use crate::tables::Schema;
+use crate::target::Architecture;
 
 /// The symbol of the bytes that [`encode`] gives. Its dot keeps it apart from every C name.
 pub const BYTES_SYMBOL: &str = "l1.descriptor";
@@ -20,11 +21,18 @@ pub const BYTES_SYMBOL: &str = "l1.descriptor";
 /// The symbol of a table with four addresses for each core: `init`, `run`, `finish`, and `recover` or zero.
 pub const CORES_SYMBOL: &str = "l1.cores";
 
-/// The runtime, as one relocatable object. It defines `main` and `l1_on_fault`, and needs only the C library and the
-/// two symbols above.
-pub const RUNTIME_OBJECT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.o"));
+/// The runtime, as one relocatable object, if this compiler was built with it, as it always is for its own machine. It
+/// defines `main` and `l1_on_fault`, and needs only the C library and the two symbols above.
+pub fn runtime(architecture: Architecture) -> Option<&'static [u8]> {
+    let object: &[u8] = match architecture {
+        Architecture::X86_64 => include_bytes!(concat!(env!("OUT_DIR"), "/x86_64.o")),
+        Architecture::Aarch64 => include_bytes!(concat!(env!("OUT_DIR"), "/aarch64.o")),
+        Architecture::Riscv64 => include_bytes!(concat!(env!("OUT_DIR"), "/riscv64.o")),
+    };
+    (!object.is_empty()).then_some(object)
+}
 
-/// What the linker driver needs for [`RUNTIME_OBJECT`].
+/// What the linker driver needs for the [`runtime`].
 pub const RUNTIME_LINK_FLAGS: &[&str] = &["-pthread"];
 
 /// How a program is built, as far as the runtime cares.

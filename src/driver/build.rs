@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Denial, Destination, Error, Message, Session, guarded};
+use super::{Denial, Destination, Error, Message, Session, architecture_named, guarded, known_targets};
 use crate::link;
 use crate::target::{Cpu, OptLevel};
 
@@ -46,7 +46,8 @@ impl Emit {
 pub struct Build {
     pub(crate) program: PathBuf,
     pub(crate) level: OptLevel,
-    pub(crate) cpu: Cpu,
+    /// `None` for the baseline of this machine's architecture.
+    pub(crate) cpu: Option<Cpu>,
     pub(crate) prefix: Option<String>,
     pub(crate) header: Option<PathBuf>,
     pub(crate) rust_module: Option<PathBuf>,
@@ -89,9 +90,24 @@ impl Build {
         self
     }
 
-    /// The least processor that the code must run on. The default is [`Cpu::V2`].
+    /// The system to build for, as in cargo's `TARGET`. The default is the one that the compiler runs on.
+    ///
+    /// # Errors
+    ///
+    /// If there is no back end for it.
+    pub fn target(&mut self, triple: &str) -> Result<&mut Build, Error> {
+        let unknown = || Error::usage(format!("l1c cannot build for `{triple}`"), &known_targets());
+        let architecture = architecture_named(triple).ok_or_else(unknown)?;
+        if architecture != self.architecture() {
+            self.cpu = Some(architecture.baseline());
+        }
+        Ok(self)
+    }
+
+    /// The least processor that the code must run on, which also decides the target. The default is the least that
+    /// the target has.
     pub fn target_cpu(&mut self, cpu: Cpu) -> &mut Build {
-        self.cpu = cpu;
+        self.cpu = Some(cpu);
         self
     }
 

@@ -1,7 +1,7 @@
 //! The chain of stages and gates, from top to bottom.
 //!
 //! ```text
-//! source ─ syntax ─▶ AST ─ l1 ═▶ L1 IR ─ emit ═▶ L0 ─ opt ═▶ L0 ─ x64 ─▶ code ─ object ═▶ ELF ─ link ─▶ executable
+//! source ─ syntax ─▶ AST ─ l1 ═▶ L1 IR ─ emit ═▶ L0 ─ opt ═▶ L0 ─ backend ─▶ code ─ object ═▶ ELF ─ link ─▶ executable
 //!                                  unit file ═▶ ╯
 //! ```
 //!
@@ -196,9 +196,9 @@ impl<'a> Session<'a> {
     }
 
     fn generate_at(&mut self, level: OptLevel, program: &mut Program) -> Result<Code, Error> {
-        self.optimise(level, self.build.cpu, &mut program.unit)?;
+        self.optimise(level, self.build.cpu(), &mut program.unit)?;
         let code = codegen::compile(&program.unit, level, self.build.tracing.verifies_each());
-        self.finished("x64");
+        self.finished("backend");
         code.map_err(|defect| Error::defect("the back end failed", [defect]))
     }
 
@@ -283,11 +283,13 @@ impl<'a> Session<'a> {
     /// From portable L0 to an executable or a shared library.
     pub(super) fn link(&mut self, program: &mut Program, product: Product) -> Result<Vec<u8>, Error> {
         let emit = match product {
-            Product::Executable => Emit::Exe,
+            Product::Executable { .. } => Emit::Exe,
             Product::Library { .. } => Emit::Shared,
         };
         let (object, _) = self.object(program, emit)?;
+        let architecture = self.build.architecture();
         let options = link::Options {
+            architecture,
             product,
             inputs: &self.build.link,
             has_externs: !program.unit.interface.externs.is_empty(),
@@ -295,7 +297,7 @@ impl<'a> Session<'a> {
             strip: self.build.strip,
             remaps: &self.build.remaps,
         };
-        let linked = link::link(&object, &options).map_err(|error| program.link_error(error))?;
+        let linked = link::link(&object, &options).map_err(|error| program.link_error(error, architecture))?;
         self.finished("link");
         if !linked.warnings.is_empty() {
             self.say(Message::verbatim(linked.warnings));

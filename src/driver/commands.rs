@@ -13,7 +13,6 @@ use super::program::{Front, Program};
 use super::provenance::{Derivation, hash_parts};
 use super::{Build, Destination, Emit, Error, ErrorKind, Session, about, cache};
 use crate::l0::text;
-use crate::link::Product;
 use crate::profile::Coverage;
 use crate::source::FileId;
 use crate::{codegen, explain, link};
@@ -35,13 +34,14 @@ impl Session<'_> {
         if program.front("`l1c test`")?.harness.as_ref().is_none_or(|harness| harness.cases.is_empty()) {
             return Ok(None);
         }
-        let executable = self.link(&mut program, Product::Executable)?;
+        let executable = self.link(&mut program, self.build.executable()?)?;
         output.map(|path| Staged::new(path, &executable, true)?.commit()).transpose()?;
         Ok(Some(executable))
     }
 
     /// The executable for `l1c run`, from the cache if it may be.
     pub fn executable(&mut self, use_cache: bool) -> Result<Vec<u8>, Error> {
+        self.build.check_runs_here()?;
         // The program is checked every time, so that its warnings are always shown.
         let mut program = self.load()?;
         self.adapt(&mut program.unit)?;
@@ -57,7 +57,7 @@ impl Session<'_> {
         if let Some(executable) = entry.as_ref().and_then(cache::Entry::load) {
             return Ok(executable);
         }
-        let executable = self.link(&mut program, Product::Executable)?;
+        let executable = self.link(&mut program, self.build.executable()?)?;
         entry.inspect(|entry| entry.store(&executable));
         Ok(executable)
     }

@@ -27,7 +27,7 @@ impl Session<'_> {
             return Ok(());
         }
         let mut optimised = program.unit.clone();
-        self.optimise(self.build.level, self.build.cpu, &mut optimised)?;
+        self.optimise(self.build.level, self.build.cpu(), &mut optimised)?;
         let cores = program.unit.cores.iter().zip(&optimised.cores);
         let remaining: BTreeMap<_, _> =
             cores.flat_map(|(emitted, core)| explain::remaining_checks(emitted, core)).collect();

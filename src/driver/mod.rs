@@ -12,6 +12,7 @@ mod dependencies;
 mod files;
 mod formatting;
 mod launch;
+mod machine;
 mod message;
 mod outputs;
 mod program;
@@ -29,6 +30,7 @@ pub use denial::Denial;
 pub use files::Destination;
 pub use formatting::format_files;
 pub use launch::launch;
+pub use machine::{architecture_named, known_targets, native_cpu};
 pub use message::{Error, ErrorKind, Message};
 pub use tally::Tally;
 

@@ -36,7 +36,7 @@ impl Session<'_> {
 
         let mut extras = Vec::new();
         let bytes = match emit {
-            Emit::Exe => self.link(&mut program, Product::Executable)?,
+            Emit::Exe => self.link(&mut program, self.build.executable()?)?,
             Emit::Shared => {
                 let unnamed = OsString::from(format!("lib{}.so", program.prefix));
                 let soname = output.path().and_then(Path::file_name).unwrap_or(&unnamed);

@@ -13,6 +13,7 @@ use crate::l0::Unit;
 use crate::l0::text::Provenance;
 use crate::scalar::Fault;
 use crate::source::{Position, SourceMap};
+use crate::target::Architecture;
 use crate::{l1, link};
 
 /// A verified unit, with what is known of its source.
@@ -70,7 +71,8 @@ impl Program {
     }
 
     /// Says why a link failed in the program's own terms, where it can.
-    pub fn link_error(&self, error: link::Error) -> Error {
+    pub fn link_error(&self, error: link::Error, architecture: Architecture) -> Error {
+        let cross_prefix = link::cross_prefix(architecture);
         match error {
             link::Error::Io(error) => Error::system(format!("cannot link: {error}")),
             link::Error::Unquotable(link::Unquotable(variable)) => {
@@ -79,9 +81,14 @@ impl Program {
             }
             link::Error::Missing(compiler) => {
                 let text = format!("cannot link: the C compiler `{}` was not found", compiler.display());
-                let help = "install gcc or clang (on Debian or Ubuntu, `sudo apt install build-essential`), or name \
-                            one in `CC`; `--emit obj` needs no linker";
-                Error::new(ErrorKind::System, text, Some(help))
+                let package =
+                    cross_prefix.map_or("build-essential".into(), |it| format!("gcc-{}", it.replace('_', "-")));
+                let help = format!(
+                    "install gcc or clang for {} (on Debian or Ubuntu, `sudo apt install {package}`), or name one in \
+                     `CC`; `--emit obj` needs no linker",
+                    architecture.name()
+                );
+                Error::new(ErrorKind::System, text, Some(&help))
             }
             link::Error::Failed(failure) => {
                 let externs = self.unit.interface.externs.iter();
@@ -89,8 +96,11 @@ impl Program {
                 let mut messages: Vec<Message> = undefined.map(|function| self.unresolved(function)).collect();
                 if messages.is_empty() {
                     let text = format!("linking with `{}` failed", failure.compiler.display());
+                    let help = failure.is_for_other_machine().then(|| {
+                        format!("the compiler in `CC`, and every link input, must be for {}", architecture.name())
+                    });
                     messages.extend((!failure.output.is_empty()).then(|| Message::verbatim(failure.output)));
-                    messages.push(Message::plain(Severity::Error, text, None));
+                    messages.push(Message::plain(Severity::Error, text, help.as_deref()));
                 }
                 Error::rejected(messages)
             }

@@ -70,7 +70,7 @@ impl Build {
             (!self.profiles.is_empty(), " --profile-use"),
         ];
         let switches: String = switches.into_iter().filter_map(|(is_on, name)| is_on.then_some(name)).collect();
-        format!("-{:?} --target-cpu {}{switches}", self.level, self.cpu.name())
+        format!("-{:?} --target-cpu {}{switches}", self.level, self.cpu().name())
     }
 
     /// A source and the unit made from it have the same derivation.

@@ -7,12 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::{fs, io};
 
-pub use toolchain::{Unquotable, settings};
+pub use toolchain::{Unquotable, cross_prefix, settings};
 
-use crate::descriptor::{RUNTIME_LINK_FLAGS, RUNTIME_OBJECT};
-
-/// The one triple that there is a back end and a runtime for.
-pub const TARGET: &str = "x86_64-unknown-linux-gnu";
+use crate::descriptor::RUNTIME_LINK_FLAGS;
+use crate::target::Architecture;
 
 /// The kinds of file that can be linked with a program.
 pub const EXTENSIONS: [&str; 4] = ["c", "o", "a", "so"];
@@ -33,13 +31,18 @@ impl Inputs {
 
 #[derive(Clone, Copy)]
 pub enum Product<'a> {
-    /// With the runtime.
-    Executable,
+    Executable {
+        runtime: &'a [u8],
+    },
     /// Hosts that link with it ask the loader for its `soname`. `helpers` is C source of ours to go into it.
-    Library { soname: &'a OsStr, helpers: Option<&'a str> },
+    Library {
+        soname: &'a OsStr,
+        helpers: Option<&'a str>,
+    },
 }
 
 pub struct Options<'a> {
+    pub architecture: Architecture,
     pub product: Product<'a>,
     pub inputs: &'a Inputs,
     pub has_externs: bool,
@@ -77,6 +80,13 @@ impl Failure {
             named.is_some_and(|(_, name)| name.trim_matches(['`', '\'']) == symbol)
         })
     }
+
+    /// Whether one of them says that an object is for another processor than its own.
+    pub fn is_for_other_machine(&self) -> bool {
+        ["in wrong format", "is incompatible with", "incompatible target", "incompatible file type"]
+            .iter()
+            .any(|words| self.output.contains(words))
+    }
 }
 
 impl From<io::Error> for Error {
@@ -96,10 +106,10 @@ pub fn link(object: &[u8], options: &Options) -> Result<Linked, Error> {
 
     let defaults =
         [if options.strip { "-Wl,--strip-debug" } else { "-g" }, if options.optimise { "-O2" } else { "-O0" }];
-    let mut command = toolchain::command(&defaults).map_err(Error::Unquotable)?;
+    let mut command = toolchain::command(options.architecture, &defaults).map_err(Error::Unquotable)?;
     command.arg("-o").arg(&output).arg(save("program.o", object)?);
     match options.product {
-        Product::Executable => command.arg(save("runtime.o", RUNTIME_OBJECT)?).args(RUNTIME_LINK_FLAGS),
+        Product::Executable { runtime } => command.arg(save("runtime.o", runtime)?).args(RUNTIME_LINK_FLAGS),
         // Lazy binding would run the loader inside a step, past the step's bounds on stack and time.
         Product::Library { soname, helpers } => {
             command.args(helpers.map(|source| save("helpers.c", source.as_bytes())).transpose()?);

@@ -5,6 +5,8 @@ use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::process::Command;
 
+use crate::target::Architecture;
+
 /// The only variables that affect a link, in the order in which Make's built-in rules join them.
 const VARIABLES: [&str; 3] = ["CC", "CFLAGS", "LDFLAGS"];
 
@@ -16,11 +18,21 @@ pub fn settings() -> [OsString; 3] {
     VARIABLES.map(|name| env::var_os(name).unwrap_or_default())
 }
 
+/// What the names of GNU's tools for an architecture begin with, unless it is this machine's.
+pub fn cross_prefix(architecture: Architecture) -> Option<&'static str> {
+    (architecture != Architecture::HOST).then_some(match architecture {
+        Architecture::X86_64 => "x86_64-linux-gnu",
+        Architecture::Aarch64 => "aarch64-linux-gnu",
+        Architecture::Riscv64 => "riscv64-linux-gnu",
+    })
+}
+
 /// `$CC`, our `defaults`, and then `$CFLAGS $LDFLAGS`, which can therefore override them.
-pub fn command(defaults: &[&str]) -> Result<Command, Unquotable> {
+pub fn command(architecture: Architecture, defaults: &[&str]) -> Result<Command, Unquotable> {
     let [compiler, c_flags, link_flags] = VARIABLES.map(words);
     let mut compiler = compiler?.into_iter();
-    let mut command = Command::new(compiler.next().unwrap_or_else(|| "cc".into()));
+    let usual = || cross_prefix(architecture).map_or("cc".into(), |prefix| format!("{prefix}-gcc").into());
+    let mut command = Command::new(compiler.next().unwrap_or_else(usual));
     command.args(compiler).args(defaults).args(c_flags?).args(link_flags?);
     Ok(command)
 }
