@@ -1,9 +1,10 @@
 //! Running cargo and other programs.
 
-use std::env;
+use std::ffi::OsStr;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, io};
 
 use crate::{Outcome, root};
 
@@ -19,9 +20,34 @@ pub fn cargo(subcommand: &str) -> Command {
     cargo
 }
 
+/// A command that runs in `folder`, with the words of `arguments`.
+pub fn command(folder: &Path, program: impl AsRef<OsStr>, arguments: &str) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(folder).args(arguments.split_whitespace());
+    command
+}
+
+pub fn is_on_path(tool: &str) -> bool {
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(tool).exists())
+}
+
+pub fn cannot_run(command: &Command, error: io::Error) -> String {
+    format!("cannot run `{}`: {error}", command.get_program().display())
+}
+
+/// What a command prints, if it succeeds.
+pub fn printed(command: &mut Command) -> Outcome<String> {
+    let output = command.output().map_err(|error| cannot_run(command, error))?;
+    if !output.status.success() {
+        let (program, errors) = (command.get_program().display(), String::from_utf8_lossy(&output.stderr));
+        return Err(format!("`{program}` ended with {}: {:.1200}", output.status, errors.trim()).into());
+    }
+    Ok(String::from_utf8(output.stdout)?)
+}
+
 pub fn run_to_success(command: &mut Command) -> Outcome {
-    let program = command.get_program().display().to_string();
-    let status = command.status().map_err(|error| format!("cannot run `{program}`: {error}"))?;
+    let status = command.status().map_err(|error| cannot_run(command, error))?;
+    let program = command.get_program().display();
     if status.success() { Ok(()) } else { Err(format!("`{program}` ended with {status}").into()) }
 }
 

@@ -2,13 +2,14 @@
 //!
 //! The harness first checks that every contestant gives the same records, and then times them in turns.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::thread;
 
+use super::choice::{self, Choice};
 use super::contest::{CHECKED, Contest, OURS, PROFILED, UNCHECKED, VARIANT};
+use super::geometric_mean;
 use super::measure::printed;
-use super::{Set, geometric_mean, kernels_in};
 use crate::Outcome;
 
 /// In the order of the harness's columns.
@@ -16,14 +17,8 @@ const MODES: [&str; 3] = ["in batches", "one record a call", "in batches from ma
 
 #[derive(clap::Parser)]
 pub struct Options {
-    /// Only the kernels with these names
-    names: Vec<String>,
-    /// The set of kernels
-    #[arg(long, default_value = "programs")]
-    set: Set,
-    /// The kernels in this folder
-    #[arg(long, conflicts_with = "set")]
-    folder: Option<PathBuf>,
+    #[command(flatten)]
+    choice: Choice,
     /// Flags for l1c
     #[arg(long, default_value = "--target-cpu native", allow_hyphen_values = true)]
     flags: String,
@@ -45,7 +40,7 @@ pub struct Options {
 type Times = [[f64; 4]; MODES.len()];
 
 pub fn run(l1c: &Path, options: &Options) -> Outcome {
-    let kernels = chosen_kernels(options)?;
+    let kernels = options.choice.kernels()?;
     let mut builds = vec![(OURS, options.flags.clone())];
     let variants = [(options.recoverable, "--recoverable", " recov/L1"), (options.profile_use, PROFILED, "  prof/L1")];
     let variant = variants.into_iter().find(|&(is_chosen, ..)| is_chosen);
@@ -60,7 +55,7 @@ pub fn run(l1c: &Path, options: &Options) -> Outcome {
     println!("{:12}{}", "", [columns.as_str(); MODES.len()].join(" |"));
     let mut results = Vec::new();
     for (kernel, program) in kernels.iter().zip(programs) {
-        let name = kernel.file_stem().unwrap_or_default().to_string_lossy();
+        let name = choice::name(kernel);
         match program.and_then(|program| time(&program, options.seconds)) {
             Ok(times) => {
                 print_row(&name, &times);
@@ -75,19 +70,6 @@ pub fn run(l1c: &Path, options: &Options) -> Outcome {
     let mean = |mode: usize, who: usize| geometric_mean(results.iter().map(|times| times[mode][who]));
     print_row("geomean", &std::array::from_fn(|mode| std::array::from_fn(|who| mean(mode, who))));
     Ok(())
-}
-
-fn chosen_kernels(options: &Options) -> Outcome<Vec<PathBuf>> {
-    let folder = match &options.folder {
-        Some(folder) => std::path::absolute(folder)?,
-        None => options.set.folder(),
-    };
-    let named: Vec<_> = options.names.iter().map(|name| folder.join(format!("{name}.l1"))).collect();
-    let kernels = if named.is_empty() { kernels_in(&folder)? } else { named };
-    if kernels.is_empty() || !kernels.iter().all(|kernel| kernel.exists()) {
-        return Err(format!("no such kernel in {}", folder.display()).into());
-    }
-    Ok(kernels)
 }
 
 fn in_parallel<T: Sync, U: Send>(inputs: &[T], job: impl Fn(&T) -> U + Sync) -> Vec<U> {

@@ -1,15 +1,16 @@
 //! `--emit c` against each kernel's handwritten peer with its checks, under the same compiler: the time on this
 //! machine, and the size on a Cortex-M4.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use tempfile::TempDir;
 
+use super::choice::{Choice, name};
 use super::contest::{C_COMPILERS, C_FLAGS, Contest};
 use super::glue::Entrant;
 use super::measure::{command, printed};
-use super::{Set, asset, geometric_mean, kernels_in};
+use super::{asset, geometric_mean};
 use crate::Outcome;
 
 const CORTEX_M4: &str = "-Os -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16";
@@ -17,11 +18,8 @@ const MODES: [&str; 2] = ["batch", "single"];
 
 #[derive(clap::Parser)]
 pub struct Options {
-    /// Only the kernels with these names
-    names: Vec<String>,
-    /// The set of kernels
-    #[arg(long, default_value = "programs")]
-    set: Set,
+    #[command(flatten)]
+    choice: Choice,
     /// Flags for the C compilers on this machine
     #[arg(long, default_value = "-O2 -march=native", allow_hyphen_values = true)]
     c_flags: String,
@@ -31,12 +29,7 @@ pub struct Options {
 }
 
 pub fn run(l1c: &Path, options: &Options) -> Outcome {
-    let name = |kernel: &PathBuf| kernel.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let mut kernels = kernels_in(&options.set.folder())?;
-    kernels.retain(|kernel| options.names.is_empty() || options.names.contains(&name(kernel)));
-    if kernels.len() < options.names.len() {
-        return Err(format!("no such kernel in {}", options.set.folder().display()).into());
-    }
+    let kernels = options.choice.kernels()?;
     let contest = Contest::new(l1c, Vec::new(), &options.c_flags)?;
 
     println!("\nThe peer's time over that of emitted C, and the size of emitted C over the peer's on a Cortex-M4");

@@ -53,13 +53,15 @@ pub fn write(kernel: &Path, entrants: &[Entrant]) -> Outcome<String> {
         }
         writeln!(c, "_Static_assert({}, \"the header and the C peer disagree on a layout\");", same.join(" && "))?;
     }
-    for Entrant { prefix, .. } in entrants {
+    let is_declared = |it: &Entrant| it.header.as_ref().is_some_and(|header| it.prefix == format!("{header}_main"));
+    for Entrant { prefix, .. } in entrants.iter().filter(|entrant| !is_declared(entrant)) {
         writeln!(c, "void {prefix}_init(void *); int {prefix}_run(void *, Io *), {prefix}_finish(void *, Io *);")?;
     }
     writeln!(c, "static const Contestant contestants[] = {{")?;
     for Entrant { contestant, prefix, header } in entrants {
         let state = header.as_ref().map_or("Instance".into(), |header| format!("{header}_main_state"));
-        writeln!(c, "{{\"{contestant}\", sizeof({state}), {prefix}_init, {prefix}_run, {prefix}_finish}},")?;
+        let functions = ["init", "run", "finish"].map(|entry| format!("(void *){prefix}_{entry}")).join(", ");
+        writeln!(c, "{{\"{contestant}\", sizeof({state}), {functions}}},")?;
     }
     writeln!(c, "{{0}}}};\nstatic const Field fields[] = {{")?;
     for field in &output.fields {

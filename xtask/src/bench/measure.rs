@@ -1,33 +1,12 @@
 //! Running programs, and what that costs.
 
-use std::ffi::OsStr;
-use std::path::Path;
+use std::mem;
 use std::process::{Command, Stdio};
 use std::time::Instant;
-use std::{io, mem};
 
 use crate::Outcome;
-
-/// A command that runs in `folder`, with the words of `arguments`.
-pub fn command(folder: &Path, program: impl AsRef<OsStr>, arguments: &str) -> Command {
-    let mut command = Command::new(program);
-    command.current_dir(folder).args(arguments.split_whitespace());
-    command
-}
-
-fn cannot_run(command: &Command, error: io::Error) -> String {
-    format!("cannot run `{}`: {error}", command.get_program().display())
-}
-
-/// What a command prints, if it succeeds.
-pub fn printed(command: &mut Command) -> Outcome<String> {
-    let output = command.output().map_err(|error| cannot_run(command, error))?;
-    if !output.status.success() {
-        let (program, errors) = (command.get_program().display(), String::from_utf8_lossy(&output.stderr));
-        return Err(format!("`{program}` ended with {}: {:.600}", output.status, errors.trim()).into());
-    }
-    Ok(String::from_utf8(output.stdout)?)
-}
+use crate::process::cannot_run;
+pub use crate::process::{command, printed};
 
 /// What a whole process used, with its children. Times are in milliseconds.
 #[derive(Clone, Copy)]

@@ -8,6 +8,7 @@ use std::process::Command;
 
 use clap_complete::Shell;
 
+use crate::cross::sysroot;
 use crate::process::{release_compiler, run_to_success};
 use crate::{Outcome, root};
 
@@ -30,10 +31,11 @@ const COMPLETIONS: [(Shell, &str); 3] = [
 pub fn run(options: Options) -> Outcome {
     let grammar = l1c::cli::grammar();
     let version = grammar.get_version().and_then(|version| version.split(' ').next()).ok_or("l1c has no version")?;
-    let name = format!("l1c-{version}-x86_64-linux");
+    let name = format!("l1c-{version}-{}-linux", std::env::consts::ARCH);
     let scratch = tempfile::tempdir()?;
     let prefix = scratch.path().join(&name);
 
+    sysroot::provide_for_runtimes(true)?;
     fs::copy(release_compiler()?, folder(&prefix, "bin")?.join("l1c"))?;
     install::try_out(&prefix)?;
     write_help(&prefix)?;

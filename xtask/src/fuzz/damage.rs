@@ -4,14 +4,15 @@ use fastrand::Rng;
 use l1c::l0::interpret::Machine;
 use l1c::l0::text::{self, Provenance};
 use l1c::l0::{Unit, verify};
-use l1c::target::{Cpu, OptLevel};
+use l1c::target::{Architecture, OptLevel};
 use l1c::{header, interface, object, opt};
 
 use super::chain::{accepted, adapted, compile, emitted, lines};
 use super::generate::{self, Family};
+use super::image::Image;
 use super::isolate::{Board, Finding};
 use super::model::Model;
-use super::native::Image;
+use super::native::Loaded;
 use super::session::{Foreign, Session};
 use super::trace::Calls;
 
@@ -112,8 +113,9 @@ pub fn check(language: Language, text: &str, seed: u64, board: &mut Board) -> Re
     };
     let Some(unit) = unit else { return Ok(false) };
     let level = if seed.is_multiple_of(3) { OptLevel::O0 } else { OptLevel::O2 };
+    let cpu = Architecture::HOST.baseline();
     let options =
-        opt::Options { level, recoverable: seed.is_multiple_of(5), verify_each: true, ..opt::Options::default() };
+        opt::Options { level, cpu, recoverable: seed.is_multiple_of(5), verify_each: true, ..opt::Options::default() };
     let Ok(mut built) = adapted(&unit, options) else { return Ok(true) };
     board.post("compiling");
     let code = compile(&mut built, options, &mut |_, _, _| {})?;
@@ -122,7 +124,7 @@ pub fn check(language: Language, text: &str, seed: u64, board: &mut Board) -> Re
         return Ok(true);
     }
     board.post("running");
-    let mut image = Image::new(&built, &code);
+    let mut image = Loaded::new(&built, Image::new(&built, &code));
     for (index, core) in built.interface.cores.iter().enumerate().filter(|&(index, _)| is_quick(&unit, index)) {
         let interface = &built.interface;
         let inputs = generate::inputs(seed, core, interface, 40);
@@ -133,7 +135,7 @@ pub fn check(language: Language, text: &str, seed: u64, board: &mut Board) -> Re
         // setup may fault, so that no call does anything.
         let expected = session.run(&mut machine);
         if machine.fuel > 0 {
-            let found = session.run(&mut image.instance(index, Cpu::V2, &mut Vec::new()))?;
+            let found = session.run(&mut image.instance(&built, index, cpu, &mut Vec::new()))?;
             expected.and_then(|expected| {
                 if language == Language::L1 { expected.compare(&found, interface, core) } else { Ok(()) }
             })?;

@@ -3,21 +3,23 @@
 use std::hash::{DefaultHasher, Hasher};
 
 use fastrand::Rng;
-use l1c::code::Code;
+use l1c::driver::native_cpu;
 use l1c::l0::interpret::Machine;
 use l1c::l0::{self, Bias, Checkpoint, Terminator, Unit, verify};
 use l1c::opt;
-use l1c::target::{Cpu, OptLevel};
+use l1c::target::{Architecture, Cpu, OptLevel};
 
 use super::chain::{accepted, adapted, check_formatting, compile};
 use super::expectation::Expectation;
-use super::generate;
+use super::image::Image;
 use super::isolate::{Board, Finding};
 use super::model::Model;
-use super::native::{Image, processor};
+use super::native::Loaded;
 use super::pages::Guarded;
+use super::rig::{Reference, Rig};
 use super::session::{Foreign, Session};
 use super::trace::{Calls, Trace};
+use super::{emulated, generate};
 
 /// Blocks that the interpreter may run before the code counts as endless.
 const FUEL: u64 = 50_000_000;
@@ -73,21 +75,23 @@ impl Case {
         Case { cuts: Some(cuts), ..Case::new(source, seed) }
     }
 
-    /// The reference, which is a recoverable `-O0`; a plain `-O2`; and one of the other kinds. One of the last two
-    /// is eager, so that cost models hide no transformation.
-    pub fn builds(&self) -> [opt::Options; 3] {
+    /// The reference, which is a recoverable `-O0` for this machine; and for the target a plain `-O2`, and one of the
+    /// other kinds. One of the last two is eager, so that cost models hide no transformation.
+    pub fn builds(&self, target: Architecture) -> [opt::Options; 3] {
         let mut rng = Rng::with_seed(self.seed.rotate_left(32));
         let common = opt::Options { verify_each: self.seed.is_multiple_of(16), ..opt::Options::default() };
-        let cpus: Vec<_> = Cpu::ALL.into_iter().filter(|&cpu| cpu <= processor()).collect();
-        let [own, named, other] = [(); 3].map(|()| cpus[rng.usize(..cpus.len())]);
+        let [own, named, other] = [Architecture::HOST, target, target].map(|architecture| {
+            let cpus: Vec<_> = architecture.cpus().iter().copied().filter(|&cpu| can_run(cpu)).collect();
+            cpus[rng.usize(..cpus.len())]
+        });
         let reference = opt::Options { level: OptLevel::O0, cpu: own, recoverable: true, ..common };
-        let another_level = Cpu::ALL.into_iter().filter(|&cpu| cpu != named).nth(rng.usize(..4) / 3);
+        let another_level = target.cpus().iter().copied().filter(|&cpu| cpu != named).nth(rng.usize(..4) / 3);
         let last = match rng.u32(..16) {
             0 | 1 => opt::Options { level: OptLevel::O0, cpu: other, ..common },
             2 => opt::Options { level: OptLevel::Os, cpu: other, recoverable: rng.bool(), ..common },
             3..5 => opt::Options { cpu: other, scalar_only: true, ..common },
             5..11 => opt::Options { cpu: other, recoverable: true, ..common },
-            _ => opt::Options { cpu: another_level.unwrap_or(other), ..common },
+            _ => another_level.map_or(opt::Options { cpu: other, ..reference }, |cpu| opt::Options { cpu, ..common }),
         };
         let eager = rng.bool();
         [
@@ -97,7 +101,7 @@ impl Case {
         ]
     }
 
-    pub fn check(&self, board: &mut Board, buffers: &mut Vec<Guarded>) -> Result<Tally, Finding> {
+    pub fn check(&self, board: &mut Board, rig: &mut Rig) -> Result<Tally, Finding> {
         board.post("emission");
         let unit = self.unit()?;
         if self.seed % 16 == 5 {
@@ -111,37 +115,38 @@ impl Case {
             expectations.iter().try_for_each(|expectation| model.check(&unit.interface, expectation))?;
         }
         let mut tally = Tally { programs: 1, ..Tally::default() };
-        for (number, options) in self.builds().into_iter().enumerate() {
-            if self.build.is_some_and(|only| only != number) {
-                continue;
-            }
-            board.post("compiling");
-            let mut built = adapted(&unit, options)?;
-            let code = compile(&mut built, options, &mut |_, _, _| {})?;
-            board.post("running");
-            let mut image = Image::new(&built, &code);
-            if number == 0 {
-                let run = |index, session: Session| session.run(&mut image.instance(index, options.cpu, buffers));
-                expectations.extend(self.expect(&unit, interpreted..INPUTS.len(), run)?);
-            }
+        let (builds, Rig { buffers, emulator, .. }) = (self.builds(rig.architecture), rig);
+        let is_wanted = |number: usize| self.build.is_none_or(|only| only == number);
+
+        let mut reference = None;
+        if is_wanted(0) || emulator.is_some() {
+            let (built, image) = build(&unit, builds[0], board)?;
+            tally.code = digest(&image.bytes);
+            let reference = reference.insert(Reference::new(built, image, builds[0].cpu));
+            expectations.extend(self.expect_of(reference, &unit, interpreted, buffers)?);
             // The reference need not be compared with what it has just said itself, unless records were skipped.
-            let is_due = |&(position, expectation): &(usize, &Expectation)| {
-                number > 0 || position < interpreted * unit.cores.len() || !expectation.recovered.1.faults.is_empty()
-            };
-            for (position, expectation) in expectations.iter().enumerate().filter(is_due) {
-                let (index, is_short) = (expectation.index, position < unit.cores.len());
-                for cpu in levels(&built.cores[index], options) {
-                    if cpu <= processor() {
-                        let mut native = image.instance(index, cpu, buffers);
-                        expectation.check(&built, options, cpu, |session| session.run(&mut native))?;
-                    } else if is_short {
-                        let run = |session: Session| interpret(&built.cores[index], index, session, cpu);
-                        expectation.check(&built, options, cpu, run)?;
-                    }
+            for (position, expectation) in expectations.iter().enumerate() {
+                if position < interpreted * unit.cores.len() || !expectation.recovered.1.faults.is_empty() {
+                    let Reference { unit, code, cpu } = reference;
+                    let mut native = code.instance(unit, expectation.index, *cpu, buffers);
+                    expectation.check(unit, builds[0], *cpu, |session| session.run(&mut native))?;
                 }
             }
-            tally.code = tally.code.wrapping_add(digest(&code));
+        }
+        for options in (1..builds.len()).filter(|&number| is_wanted(number)).map(|number| builds[number]) {
+            let (built, image) = build(&unit, options, board)?;
+            tally.code = tally.code.wrapping_add(digest(&image.bytes));
             tally.with_vectors |= u64::from(has_vectors(&built));
+            let Some((emulator, reference)) = emulator.as_mut().zip(reference.as_mut()) else {
+                check_natively(&built, image, options, &expectations, buffers)?;
+                continue;
+            };
+            for expectation in &expectations {
+                let choose = |commands: &mut _| emulated::choose(&built, &image, expectation.index, commands);
+                let run =
+                    |session: Session| emulator.run(session, &choose, reference.instance(expectation.index, buffers));
+                expectation.check(&built, options, options.cpu, run)?;
+            }
         }
         for expectation in &expectations {
             tally.faults += expectation.recovered.1.faults.len() as u64;
@@ -182,6 +187,17 @@ impl Case {
         Ok(unit)
     }
 
+    /// The [`INPUTS`] from that one on, with what the reference makes of them.
+    pub fn expect_of(
+        &self,
+        reference: &mut Reference,
+        unit: &Unit,
+        first: usize,
+        buffers: &mut Vec<Guarded>,
+    ) -> Result<Vec<Expectation>, Finding> {
+        self.expect(unit, first..INPUTS.len(), |index, session| session.run(&mut reference.instance(index, buffers)))
+    }
+
     /// Some of the [`INPUTS`] for each core, with what an oracle makes of them.
     pub fn expect(
         &self,
@@ -203,16 +219,55 @@ impl Case {
     }
 }
 
-/// The processor levels for which a core has code of its own.
-fn levels(core: &l0::Core, options: opt::Options) -> impl Iterator<Item = Cpu> {
-    let has_own = move |cpu: Cpu| cpu > options.cpu && core.functions.iter().any(|function| function.cpu == cpu);
-    Cpu::ALL.into_iter().filter(move |&cpu| cpu == options.cpu || has_own(cpu))
+/// Takes a copy of an emitted unit to machine code.
+pub fn build(unit: &Unit, options: opt::Options, board: &mut Board) -> Result<(Unit, Image), Finding> {
+    board.post("compiling");
+    let mut built = adapted(unit, options)?;
+    let code = compile(&mut built, options, &mut |_, _, _| {})?;
+    let image = Image::new(&built, &code);
+    board.post("running");
+    Ok((built, image))
 }
 
-fn digest(code: &Code) -> u64 {
+/// Runs a build for this machine as each level that it has code for.
+fn check_natively(
+    built: &Unit,
+    image: Image,
+    options: opt::Options,
+    expectations: &[Expectation],
+    buffers: &mut Vec<Guarded>,
+) -> Result<(), Finding> {
+    let mut code = Loaded::new(built, image);
+    for (position, expectation) in expectations.iter().enumerate() {
+        let (index, is_short) = (expectation.index, position < built.cores.len());
+        for cpu in levels(&built.cores[index], options) {
+            if can_run(cpu) {
+                let mut native = code.instance(built, index, cpu, buffers);
+                expectation.check(built, options, cpu, |session| session.run(&mut native))?;
+            } else if is_short {
+                expectation
+                    .check(built, options, cpu, |session| interpret(&built.cores[index], index, session, cpu))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Whether this machine has that level. The emulator has only another target's baseline.
+fn can_run(cpu: Cpu) -> bool {
+    Architecture::of(cpu)
+        .is_some_and(|own| cpu <= if own == Architecture::HOST { native_cpu() } else { own.baseline() })
+}
+
+/// The processor levels for which a core has code of its own.
+fn levels(core: &l0::Core, options: opt::Options) -> impl Iterator<Item = Cpu> {
+    let upgrades = options.cpu.upgrades().iter().rev().copied();
+    [options.cpu].into_iter().chain(upgrades.filter(|&cpu| core.functions.iter().any(|function| function.cpu == cpu)))
+}
+
+fn digest(image: &[u8]) -> u64 {
     let mut hasher = DefaultHasher::new();
-    code.cores.iter().flatten().for_each(|function| hasher.write(&function.bytes));
-    hasher.write(&code.pool);
+    hasher.write(image);
     hasher.finish()
 }
 
@@ -237,7 +292,7 @@ fn writes_control(core: &l0::Core) -> bool {
 }
 
 pub fn interpret_emitted(unit: &Unit, index: usize, session: Session) -> Result<Trace, Finding> {
-    interpret(&unit.cores[index], index, session, Cpu::V2)
+    interpret(&unit.cores[index], index, session, Cpu::default())
 }
 
 fn interpret(core: &l0::Core, index: usize, session: Session, cpu: Cpu) -> Result<Trace, Finding> {

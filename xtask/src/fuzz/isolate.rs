@@ -31,8 +31,13 @@ impl Finding {
 pub struct Board<'a>(&'a mut [u8]);
 
 impl Board<'_> {
+    /// For work that is not isolated.
+    pub fn unread() -> Board<'static> {
+        Board(&mut [])
+    }
+
     pub fn post(&mut self, text: &str) {
-        let length = text.len().min(BOARD_SIZE - 1);
+        let Some(length) = self.0.len().checked_sub(1).map(|room| room.min(text.len())) else { return };
         self.0[..length].copy_from_slice(&text.as_bytes()[..length]);
         self.0[length] = 0;
     }

@@ -4,12 +4,17 @@
 mod chain;
 mod damage;
 mod differential;
+mod emulated;
 mod expectation;
 mod generate;
+mod image;
 mod isolate;
 mod model;
 mod native;
 mod pages;
+mod registers;
+mod remote;
+mod rig;
 mod session;
 mod shrink;
 pub mod special_build;
@@ -23,13 +28,15 @@ use std::time::Instant;
 
 use damage::Language;
 use differential::{Case, Tally};
+use emulated::Loader;
 use generate::Family;
 use isolate::{Board, Finding, isolate};
+use l1c::target::Architecture;
 use model::Model;
-use pages::Guarded;
+use rig::Rig;
 
-use crate::Outcome;
 use crate::portable::{PLATFORMS, Platform};
+use crate::{Outcome, cross};
 
 /// The C library's allocator would take a tenth of a run. The tests keep it, as they fork while other threads allocate.
 #[cfg(not(test))]
@@ -38,6 +45,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Seeds that share a process.
 const BATCH: u64 = 50;
+/// Seeds that share a link, when they go through C.
+const C_BATCH: u64 = 100;
 /// The processor time that one process may take, in seconds.
 const MAX_SECONDS: u64 = if cfg!(debug_assertions) { 60 } else { 10 };
 /// The most cuts to try on one finding.
@@ -66,7 +75,10 @@ pub struct Options {
     /// Stop at the first finding, and do not shrink it
     #[arg(long, conflicts_with = "seconds")]
     fail_fast: bool,
-    /// Build through `--emit c`, with each batch on the next of these platforms [default: all]. Nothing is shrunk
+    /// Build for this target, and run under qemu if it is not this machine
+    #[arg(long, value_name = "TRIPLE", value_parser = cross::named, conflicts_with_all = ["damaged", "through_c"])]
+    target: Option<Architecture>,
+    /// Build through `--emit c`, with each batch on one of these platforms [default: all]. Nothing is shrunk
     #[arg(long, value_name = "PLATFORM", num_args = 0.., value_delimiter = ',', value_parser = Platform::named)]
     #[arg(conflicts_with_all = ["damaged", "fail_fast"])]
     through_c: Option<Vec<&'static Platform>>,
@@ -107,36 +119,44 @@ impl Kind {
 }
 
 /// What a seed stands for.
-enum Target {
+enum Subject {
     Generated(Option<Kind>),
     Given(String),
     Damaged(Language),
 }
 
+struct Fuzzer {
+    subject: Subject,
+    /// For a target that is not this machine.
+    loader: Option<Loader>,
+}
+
 pub fn run(options: Options) -> Outcome {
-    let target = match (options.damaged, &options.file) {
-        (Some(language), _) => Target::Damaged(language),
+    let subject = match (options.damaged, &options.file) {
+        (Some(language), _) => Subject::Damaged(language),
         (_, Some(path)) => {
-            Target::Given(std::fs::read_to_string(path).map_err(|why| format!("{}: {why}", path.display()))?)
+            Subject::Given(std::fs::read_to_string(path).map_err(|why| format!("{}: {why}", path.display()))?)
         }
-        (None, None) => Target::Generated(options.family),
+        (None, None) => Subject::Generated(options.family),
     };
     if options.print {
-        print!("{}", target.text(options.seed).map_err(|finding| finding.detail)?);
+        print!("{}", subject.case(options.seed).map_err(|finding| finding.detail)?.source);
         return Ok(());
     }
+    let fuzzer = Fuzzer::new(subject, options.target.unwrap_or(Architecture::HOST))?;
+    let batch = if options.through_c.is_some() { C_BATCH } else { BATCH };
     let (start, end) = (Instant::now(), options.seed.saturating_add(options.count));
     let (mut tally, mut kinds) = (Tally::default(), BTreeMap::<String, usize>::new());
-    for first in (options.seed..end).step_by(BATCH as usize) {
-        let seeds = first..end.min(first.saturating_add(BATCH));
+    for first in (options.seed..end).step_by(batch as usize) {
+        let seeds = first..end.min(first.saturating_add(batch));
         if options.fail_fast {
-            let more = isolate(MAX_SECONDS, |board| target.until_finding(seeds, board));
+            let more = isolate(MAX_SECONDS, |board| fuzzer.until_finding(seeds, board));
             tally += more.map_err(|finding| format!("{}: {}", finding.kind, finding.detail))?;
             continue;
         }
         let findings = match &options.through_c {
-            Some(platforms) => target.try_through_c(seeds, platforms, &mut tally)?,
-            None => target.try_seeds(seeds, &mut tally),
+            Some(platforms) => fuzzer.subject.try_through_c(seeds, platforms, &mut tally)?,
+            None => fuzzer.try_seeds(seeds, &mut tally),
         };
         for (seed, finding) in findings {
             let seen = kinds.entry(finding.kind.clone()).or_default();
@@ -144,7 +164,7 @@ pub fn run(options: Options) -> Outcome {
             if *seen <= options.show && options.through_c.is_some() {
                 println!("=== seed {seed}: {}\n{}", finding.kind, finding.detail);
             } else if *seen <= options.show {
-                println!("{}", target.explain(seed, finding));
+                println!("{}", fuzzer.explain(seed, finding));
             } else if *seen <= options.show + 5 {
                 println!("seed {seed}: {}: {}", finding.kind, finding.detail.lines().next().unwrap_or_default());
             }
@@ -164,29 +184,47 @@ pub fn run(options: Options) -> Outcome {
     if kinds.is_empty() { Ok(()) } else { Err("the fuzzer has findings".into()) }
 }
 
-impl Target {
+impl Subject {
     fn case(&self, seed: u64) -> Result<Case, Finding> {
         Ok(match self {
-            Target::Generated(kind) => kind.unwrap_or_else(|| Kind::of(seed)).case(seed),
-            Target::Given(source) => Case::new(source.clone(), seed),
-            Target::Damaged(language) => Case::new(damage::damaged(*language, seed)?, seed),
+            Subject::Generated(kind) => kind.unwrap_or_else(|| Kind::of(seed)).case(seed),
+            Subject::Given(source) => Case::new(source.clone(), seed),
+            Subject::Damaged(language) => Case::new(damage::damaged(*language, seed)?, seed),
         })
     }
 
-    fn text(&self, seed: u64) -> Result<String, Finding> {
-        self.case(seed).map(|case| case.source)
+    fn try_through_c(
+        &self,
+        seeds: Range<u64>,
+        platforms: &[&'static Platform],
+        tally: &mut Tally,
+    ) -> Outcome<Vec<(u64, Finding)>> {
+        let platforms = if platforms.is_empty() { &PLATFORMS.each_ref()[..] } else { platforms };
+        let platform = Platform::for_turn(platforms, (seeds.start / C_BATCH) as usize);
+        let cases = seeds.map(|seed| Ok(self.case(seed).map_err(|finding| finding.detail)?));
+        through_c::check(&cases.collect::<Outcome<Vec<_>>>()?, platform, tally)
+    }
+}
+
+impl Fuzzer {
+    fn new(subject: Subject, target: Architecture) -> Outcome<Fuzzer> {
+        Ok(Fuzzer { subject, loader: (target != Architecture::HOST).then(|| Loader::build(target)).transpose()? })
     }
 
-    fn check(&self, case: &Case, board: &mut Board, buffers: &mut Vec<Guarded>) -> Result<Tally, Finding> {
-        let Target::Damaged(language) = *self else { return case.check(board, buffers) };
+    fn rig(&self) -> Rig {
+        Rig::new(self.loader.as_ref())
+    }
+
+    fn check(&self, case: &Case, board: &mut Board, rig: &mut Rig) -> Result<Tally, Finding> {
+        let Subject::Damaged(language) = self.subject else { return case.check(board, rig) };
         let accepted = damage::check(language, &case.source, case.seed, board)?.into();
         Ok(Tally { programs: 1, accepted, ..Tally::default() })
     }
 
     fn until_finding(&self, seeds: Range<u64>, board: &mut Board) -> Result<Tally, Finding> {
-        let (mut tally, mut buffers) = (Tally::default(), Vec::new());
+        let (mut tally, mut rig) = (Tally::default(), self.rig());
         for seed in seeds {
-            let outcome = self.case(seed).and_then(|case| self.check(&case, board, &mut buffers));
+            let outcome = self.subject.case(seed).and_then(|case| self.check(&case, board, &mut rig));
             tally +=
                 outcome.map_err(|finding| Finding { kind: format!("seed {seed}: {}", finding.kind), ..finding })?;
         }
@@ -196,9 +234,9 @@ impl Target {
     /// Tries the seeds in one process, and if that dies, each half in its own.
     fn try_seeds(&self, seeds: Range<u64>, tally: &mut Tally) -> Vec<(u64, Finding)> {
         let outcome = isolate(MAX_SECONDS, |board| {
-            let (mut tally, mut findings, mut buffers) = (Tally::default(), Vec::new(), Vec::new());
+            let (mut tally, mut findings, mut rig) = (Tally::default(), Vec::new(), self.rig());
             for seed in seeds.clone() {
-                match self.case(seed).and_then(|case| self.check(&case, board, &mut buffers)) {
+                match self.subject.case(seed).and_then(|case| self.check(&case, board, &mut rig)) {
                     Ok(more) => tally += more,
                     Err(finding) => findings.push((seed, finding)),
                 }
@@ -216,19 +254,6 @@ impl Target {
         }
     }
 
-    fn try_through_c(
-        &self,
-        seeds: Range<u64>,
-        platforms: &[&'static Platform],
-        tally: &mut Tally,
-    ) -> Outcome<Vec<(u64, Finding)>> {
-        let batch = (seeds.start / BATCH) as usize;
-        let platform =
-            platforms.get(batch % platforms.len().max(1)).copied().unwrap_or(&PLATFORMS[batch % PLATFORMS.len()]);
-        let cases = seeds.map(|seed| Ok(self.case(seed).map_err(|finding| finding.detail)?));
-        through_c::check(&cases.collect::<Outcome<Vec<_>>>()?, platform, tally)
-    }
-
     /// Shrinks a finding, and puts it into words.
     fn explain(&self, seed: u64, mut finding: Finding) -> String {
         let (kind, mut attempts) = (finding.kind.clone(), 0..MAX_CUTS);
@@ -236,29 +261,36 @@ impl Target {
             let again = attempts.next().and_then(|_| isolate(MAX_SECONDS, check).err());
             again.filter(|again| again.kind == kind).map(|again| finding = again).is_some()
         };
-        let case = isolate(MAX_SECONDS, |_| self.case(seed)).unwrap_or_else(|_| Case::new(String::new(), seed));
-        let (text, circumstances) = match self {
+        let case = isolate(MAX_SECONDS, |_| self.subject.case(seed)).unwrap_or_else(|_| Case::new(String::new(), seed));
+        let (text, circumstances) = match self.subject {
             _ if kind == chain::REJECTED => (case.source, String::new()),
             // A unit's numbered tables do not survive cuts.
-            Target::Damaged(Language::L0) => (String::new(), "`--print` shows the unit\n".into()),
-            Target::Damaged(Language::L1) => {
+            Subject::Damaged(Language::L0) => (String::new(), "`--print` shows the unit\n".into()),
+            Subject::Damaged(Language::L1) => {
                 let fails =
-                    |text: &str| fails(&|board| self.check(&Case::new(text.into(), seed), board, &mut Vec::new()));
+                    |text: &str| fails(&|board| self.check(&Case::new(text.into(), seed), board, &mut self.rig()));
                 (shrink::shrink(case.source, fails), String::new())
             }
-            _ => shrink_case(case, &kind, |case| fails(&|board| case.check(board, &mut Vec::new()))),
+            _ => shrink_case(case, self.rig().architecture, &kind, |case| {
+                fails(&|board| case.check(board, &mut self.rig()))
+            }),
         };
         format!("=== seed {seed}: {kind}\n{}\n{circumstances}{text}", finding.detail)
     }
 }
 
 /// The least source that fails, and the build, input and pass that it fails with.
-fn shrink_case(mut case: Case, kind: &str, mut fails: impl FnMut(&Case) -> bool) -> (String, String) {
+fn shrink_case(
+    mut case: Case,
+    target: Architecture,
+    kind: &str,
+    mut fails: impl FnMut(&Case) -> bool,
+) -> (String, String) {
     if kind == model::DISAGREES {
         return (shrink_model(case, fails), "blame the checker or the emitter\n".into());
     }
     case.cuts = None;
-    let builds = case.builds();
+    let builds = case.builds(target);
     case.build = (0..builds.len()).find(|&build| fails(&Case { build: Some(build), ..case.clone() }));
     // A short input makes each cut quick to try, and a small program may do with a shorter one still.
     for _ in 0..2 {
@@ -297,10 +329,14 @@ fn shrink_model(mut case: Case, mut fails: impl FnMut(&Case) -> bool) -> String 
 mod tests {
     use super::*;
 
-    fn quick_run(target: &Target, count: u64) -> Tally {
-        let mut tally = Tally::default();
+    fn quick_run(subject: Subject, count: u64) -> Tally {
+        quick_run_for(Architecture::HOST, subject, count)
+    }
+
+    fn quick_run_for(target: Architecture, subject: Subject, count: u64) -> Tally {
+        let (fuzzer, mut tally) = (Fuzzer::new(subject, target).unwrap(), Tally::default());
         for first in (0..count).step_by(BATCH as usize) {
-            if let Some((seed, finding)) = target.try_seeds(first..count.min(first + BATCH), &mut tally).pop() {
+            if let Some((seed, finding)) = fuzzer.try_seeds(first..count.min(first + BATCH), &mut tally).pop() {
                 panic!("seed {seed}: {}: {}\n`cargo xtask fuzz` shrinks it", finding.kind, finding.detail);
             }
         }
@@ -312,7 +348,7 @@ mod tests {
         for (kind, count) in
             [(Kind::Mixed, 70), (Kind::Kernel, 130), (Kind::Loops, 100), (Kind::Monitor, 25), (Kind::Values, 80)]
         {
-            let tally = quick_run(&Target::Generated(Some(kind)), count);
+            let tally = quick_run(Subject::Generated(Some(kind)), count);
             assert!(tally.faults > 0 && tally.steps > tally.faults && tally.with_vectors > count / 8, "{tally:?}");
         }
     }
@@ -322,7 +358,7 @@ mod tests {
         let mut tally = Tally::default();
         for (first, name) in [(0, "clang-O0"), (10, "powerpc")] {
             let platforms = [Platform::named(name).unwrap()];
-            let findings = Target::Generated(None).try_through_c(first..first + 10, &platforms, &mut tally).unwrap();
+            let findings = Subject::Generated(None).try_through_c(first..first + 10, &platforms, &mut tally).unwrap();
             if let Some((seed, Finding { kind, detail })) = findings.into_iter().next() {
                 panic!("seed {seed}: {kind}: {detail}");
             }
@@ -335,14 +371,14 @@ mod tests {
         for entry in std::fs::read_dir(crate::root().join("xtask/src/fuzz/found")).unwrap() {
             let path = entry.unwrap().path();
             println!("{}", path.display());
-            assert_eq!(quick_run(&Target::Given(std::fs::read_to_string(path).unwrap()), 6).programs, 6);
+            assert_eq!(quick_run(Subject::Given(std::fs::read_to_string(path).unwrap()), 6).programs, 6);
         }
     }
 
     #[test]
     fn damaged_text_does_no_harm() {
         for language in [Language::L1, Language::L0] {
-            let tally = quick_run(&Target::Damaged(language), 200);
+            let tally = quick_run(Subject::Damaged(language), 200);
             assert!((5..195).contains(&tally.accepted), "{tally:?}");
         }
     }

@@ -1,123 +1,114 @@
 //! Machine code, loaded into this process and called through the C API with buffers that end at guard pages.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 
-use l1c::code::{Code, Relocation, Support, Symbol};
+use l1c::driver::native_cpu;
 use l1c::interface::{self, Extern, ExternId, Interface, Status, StreamId};
 use l1c::l0::interpret::Io;
-use l1c::l0::{Home, Role, Unit};
-use l1c::target::Cpu;
+use l1c::l0::{Role, Unit};
+use l1c::scalar::Bits;
+use l1c::target::{Architecture, Cpu};
 
 use super::generate::MAX_EXTERNS;
+use super::image::{Image, slot};
 use super::pages::{Guarded, PAGE, Pages};
-use super::session::{Instance, answer, feeds};
+use super::registers;
+use super::session::{Instance, answer, feeds, status_of};
 use super::trace::Calls;
 
-/// The best level that this processor has.
-pub fn processor() -> Cpu {
-    use std::arch::is_x86_feature_detected as has;
-    let has_v3 = has!("avx2") && has!("bmi2") && has!("lzcnt") && has!("movbe") && has!("fma");
-    let has_v4 = has!("avx512f") && has!("avx512bw") && has!("avx512cd") && has!("avx512dq") && has!("avx512vl");
-    Cpu::ALL[usize::from(has_v3) + usize::from(has_v3 && has_v4)]
+/// The `extern fn`s of the running code.
+#[derive(Default)]
+struct Foreign {
+    functions: Vec<Extern>,
+    calls: Calls,
+    /// What they have returned within the last call of the API.
+    results: Vec<(ExternId, Bits)>,
 }
 
 thread_local! {
-    /// The `extern fn`s of the running code, and the calls that it has made.
-    static FOREIGN: RefCell<(Vec<Extern>, Calls)> = RefCell::default();
+    static FOREIGN: RefCell<Foreign> = RefCell::default();
 }
 
-/// C returns this in both result registers, so it serves for any result.
-#[repr(C)]
-struct AnyResult(u64, f64);
-
-/// Stands for any `extern fn` with at most six parameters of each class, since those all come in registers.
+/// Stands for any `extern fn` whose result comes in the register of an `R`.
 #[rustfmt::skip]
-extern "C" fn foreign<const ID: usize>(
+extern "C" fn foreign<const ID: usize, R: Register>(
     a: u64, b: u64, c: u64, d: u64, e: u64, f: u64, g: f64, h: f64, i: f64, j: f64, k: f64, l: f64,
-) -> AnyResult {
-    let (mut integers, mut floats) = ([a, b, c, d, e, f].into_iter(), [g, h, i, j, k, l].map(f64::to_bits).into_iter());
-    FOREIGN.with_borrow_mut(|(externs, calls)| {
-        let next = |scalar: &l1c::scalar::Scalar| {
-            scalar.wrap(if scalar.is_float() { floats.next() } else { integers.next() }.unwrap_or_default())
-        };
-        let result = answer(calls, &externs[ID], &externs[ID].parameters.iter().map(next).collect::<Vec<_>>());
-        // C leaves the bits above a narrow result to chance.
-        let width = externs[ID].result.map_or(0, |scalar| scalar.bits());
-        let result = result ^ 0x5A5A_5A5A_5A5A_5A5A_u64.unbounded_shl(width);
-        AnyResult(result, f64::from_bits(result))
+) -> R {
+    let registers = [[a, b, c, d, e, f], [g, h, i, j, k, l].map(f64::to_bits)];
+    FOREIGN.with_borrow_mut(|Foreign { functions, calls, results }| {
+        let function = &functions[ID];
+        let arguments = registers::arguments(Architecture::HOST, function, registers.as_flattened());
+        let result = answer(calls, function, &arguments);
+        results.push((ExternId::new(ID), result));
+        R::with_bits(function.result.map_or(0, |scalar| registers::holding(Architecture::HOST, scalar, result)))
     })
 }
 
-/// A unit's code, linked and executable. Its first page holds the word with the processor's level.
-pub struct Image<'a> {
-    unit: &'a Unit,
-    pages: Pages,
-    /// Each symbol's offset, under its core if it belongs to one.
-    symbols: HashMap<(Option<usize>, Symbol), usize>,
+trait Register {
+    fn with_bits(bits: u64) -> Self;
 }
 
-impl<'a> Image<'a> {
-    pub fn new(unit: &'a Unit, code: &Code) -> Image<'a> {
-        assert!(unit.interface.externs.len() <= MAX_EXTERNS, "the fuzzer links at most {MAX_EXTERNS} extern fns");
-        let (mut bytes, mut symbols) = (vec![0; PAGE], HashMap::from([((None, Symbol::CpuLevel), 0)]));
-        let mut place = |core, symbol, contents: &[u8]| {
-            bytes.resize(bytes.len().next_multiple_of(64), 0xCC);
-            symbols.insert((core, symbol), bytes.len());
-            bytes.extend_from_slice(contents);
-        };
-        let support = code.support.iter().map(|(support, function)| (None, Symbol::Support(*support), function));
-        let own = code.cores.iter().enumerate().flat_map(|(core, functions)| {
-            functions.iter_enumerated().map(move |(id, function)| (Some(core), Symbol::Function(id), function))
-        });
-        let functions: Vec<_> = support.chain(own).collect();
-        functions.iter().for_each(|&(core, symbol, function)| place(core, symbol, &function.bytes));
-        place(None, Symbol::Pool, &code.pool);
-        for (index, core) in unit.cores.iter().enumerate() {
-            for (id, region) in core.regions.iter_enumerated() {
-                if let Home::Data(contents) = &region.home {
-                    place(Some(index), Symbol::Region(id), contents);
-                }
-            }
+impl Register for u64 {
+    fn with_bits(bits: u64) -> u64 {
+        bits
+    }
+}
+
+impl Register for f64 {
+    fn with_bits(bits: u64) -> f64 {
+        f64::from_bits(bits)
+    }
+}
+
+/// An image in executable memory.
+pub struct Loaded {
+    image: Image,
+    pages: Pages,
+}
+
+impl Loaded {
+    pub fn new(unit: &Unit, image: Image) -> Loaded {
+        let mut pages = Pages::new(image.bytes.len(), libc::MAP_PRIVATE);
+        let (start, bytes) = (pages.address(0).addr(), pages.bytes());
+        bytes[..image.bytes.len()].copy_from_slice(&image.bytes);
+        let stand_ins: [[*const (); 2]; MAX_EXTERNS] =
+            [[foreign::<0, u64> as _, foreign::<0, f64> as _], [foreign::<1, u64> as _, foreign::<1, f64> as _]];
+        let externs = stand_ins.iter().zip(returns_floats(&unit.interface));
+        let addresses = externs.map(|(both, is_float)| both[usize::from(is_float)].addr()).chain([start]);
+        for (entry, address) in bytes[slot(0)..].as_chunks_mut().0.iter_mut().zip(addresses) {
+            *entry = (usize::from_le_bytes(*entry) + address).to_le_bytes();
         }
-        let mut pages = Pages::new(bytes.len(), libc::MAP_PRIVATE);
-        let targets: [_; MAX_EXTERNS] = [foreign::<0> as *const (), foreign::<1> as *const ()];
-        let on_fault = pages.bytes().as_ptr().addr() + symbols[&(None, Symbol::Support(Support::OnFault))];
-        // The global offset table follows the processor's level.
-        let externs = targets.iter().enumerate().map(|(id, target)| (Symbol::Extern(ExternId::new(id)), target.addr()));
-        let mut table = HashMap::new();
-        for (at, (symbol, address)) in
-            (8..).step_by(8).zip(externs.chain([(Symbol::Support(Support::OnFault), on_fault)]))
-        {
-            bytes[at..at + 8].copy_from_slice(&address.to_le_bytes());
-            table.insert(symbol, at);
-        }
-        for (core, symbol, function) in functions {
-            for &Relocation { offset, field, symbol: target, addend } in &function.relocations {
-                let at = symbols[&(core, symbol)] + offset as usize;
-                let direct = || symbols.get(&(core, target)).unwrap_or_else(|| &symbols[&(None, target)]);
-                let target = if field.is_indirect() { table[&target] } else { *direct() };
-                field.resolve(&mut bytes[at..], at as u64, (target as i64 + addend) as u64);
-            }
-        }
-        pages.bytes()[..bytes.len()].copy_from_slice(&bytes);
-        pages.protect(PAGE..bytes.len(), libc::PROT_READ | libc::PROT_EXEC);
-        Image { unit, pages, symbols }
+        pages.protect(PAGE..image.bytes.len(), libc::PROT_READ | libc::PROT_EXEC);
+        Loaded { image, pages }
     }
 
-    /// An instance of a core that takes the processor to be of that level.
-    pub fn instance<'i>(&'i mut self, index: usize, cpu: Cpu, buffers: &'i mut Vec<Guarded>) -> Native<'i> {
-        self.pages.bytes()[0] = if cpu == processor() { 0 } else { cpu as u8 };
-        let (interface, core) = (&self.unit.interface, &self.unit.interface.cores[index]);
-        FOREIGN.set((interface.externs.raw.clone(), Calls::default()));
+    /// An instance of a core of its unit that takes the processor to be of that level.
+    pub fn instance<'a>(
+        &'a mut self,
+        unit: &'a Unit,
+        index: usize,
+        cpu: Cpu,
+        buffers: &'a mut Vec<Guarded>,
+    ) -> Native<'a> {
+        self.pages.bytes()[0] = if cpu == native_cpu() { 0 } else { cpu as u8 };
+        let (interface, core) = (&unit.interface, &unit.interface.cores[index]);
+        FOREIGN.set(Foreign { functions: interface.externs.raw.clone(), ..Foreign::default() });
         buffers.resize_with(buffers.len().max(core.io().count() + 1), Guarded::default);
         let (state, buffers) = buffers.split_first_mut().expect("there is at least one");
-        Native { image: self, index, interface, core, state: state.at_end(core.size as usize), buffers, calls: 0 }
+        let state = state.at_end(core.size as usize);
+        Native { code: self, unit, index, interface, core, state, buffers, calls: 0 }
     }
+}
+
+/// For each entry of the global offset table that can be an `extern fn`'s.
+pub fn returns_floats(interface: &Interface) -> [bool; MAX_EXTERNS] {
+    let result = |id: usize| interface.externs.raw.get(id)?.result;
+    std::array::from_fn(|id| result(id).is_some_and(|scalar| scalar.is_float()))
 }
 
 pub struct Native<'a> {
-    image: &'a Image<'a>,
+    code: &'a Loaded,
+    unit: &'a Unit,
     index: usize,
     interface: &'a Interface,
     core: &'a interface::Core,
@@ -127,9 +118,15 @@ pub struct Native<'a> {
 }
 
 impl Native<'_> {
+    /// What the `extern fn`s returned during the last call, in order.
+    pub fn extern_results(&self) -> Vec<(ExternId, Bits)> {
+        FOREIGN.with_borrow(|foreign| foreign.results.clone())
+    }
+
     fn call(&mut self, role: Role, io: *mut *mut u8) -> u32 {
-        let function = self.image.unit.cores[self.index].function(role).expect("the verifier has seen the role");
-        let entry = self.image.pages.address(self.image.symbols[&(Some(self.index), Symbol::Function(function))]);
+        let offset = self.code.image.entry(self.unit, self.index, role).expect("the verifier has seen the role");
+        let entry = self.code.pages.address(offset);
+        FOREIGN.with_borrow_mut(|foreign| foreign.results.clear());
         // SAFETY: every function of the API can be called so; those without `io` or a status leave a register
         // alone. The code itself is what is on trial, in a process that exists for that.
         unsafe {
@@ -183,8 +180,7 @@ impl Instance for Native<'_> {
                 }
             }
         }
-        let status = [Status::Done, Status::Full, Status::Fault].get(code as usize).copied();
-        status.ok_or_else(|| "it returned no status".into())
+        status_of(code.into())
     }
 
     fn state(&mut self) -> &mut [u8] {
@@ -192,6 +188,6 @@ impl Instance for Native<'_> {
     }
 
     fn calls(&self) -> Calls {
-        FOREIGN.with_borrow(|(_, calls)| *calls)
+        FOREIGN.with_borrow(|foreign| foreign.calls)
     }
 }

@@ -25,6 +25,12 @@ pub trait Instance {
     fn calls(&self) -> Calls;
 }
 
+/// What a function of the API means by the number that it returns.
+pub fn status_of(number: u64) -> Result<Status, String> {
+    let status = [Status::Done, Status::Full, Status::Fault].get(number as usize).copied();
+    status.ok_or_else(|| "it returned no status".into())
+}
+
 /// Notes a call of an `extern fn`, and makes up a small result from its arguments.
 pub fn answer(calls: &mut Calls, function: &Extern, arguments: &[Bits]) -> Bits {
     let mut hasher = DefaultHasher::new();

@@ -1,42 +1,45 @@
-//! Programs as C: a batch of them is compiled for one platform into one server, and compared with the interpreter.
+//! Programs as C: a batch of them is compiled for one platform into one server, and compared with the reference.
 
 use fastrand::Rng;
 use l1c::driver::guarded;
-use l1c::interface::{Entry, Extern, Interface, Status};
-use l1c::l0::interpret::Io;
-use l1c::l0::{Role, Unit};
-use l1c::target::{Cpu, OptLevel};
+use l1c::interface::Prefix;
+use l1c::l0::Unit;
+use l1c::target::{Architecture, Cpu, OptLevel};
 use l1c::{c, header, opt};
 
 use super::chain::{adapted, flags, optimise};
-use super::differential::{Case, Tally, interpret_emitted};
-use super::isolate::Finding;
-use super::session::{Instance, answer, feeds};
-use super::trace::Calls;
+use super::differential::{Case, Tally, build, interpret_emitted};
+use super::isolate::{Board, Finding};
+use super::pages::Guarded;
+use super::remote::Server;
+use super::rig::Reference;
+use super::session::Session;
 use crate::Outcome;
-use crate::portable::{Client, Cursor, Platform, Server};
-
-/// How many of a case's inputs to try. Each is interpreted.
-const INPUTS: usize = 2;
-
-struct Served {
-    emitted: Unit,
-    built: Unit,
-    options: opt::Options,
-    number: usize,
-}
+use crate::portable::{Batch, Platform, Program};
+use crate::remote::Commands;
 
 /// Gives the findings, each with its seed.
 pub fn check(cases: &[Case], platform: &'static Platform, tally: &mut Tally) -> Outcome<Vec<(u64, Finding)>> {
-    let mut server = Server::new(platform)?;
-    let programs: Vec<_> = cases.iter().map(|case| add(case, &mut server)).collect();
-    server.link()?;
-    let findings = cases.iter().zip(programs).filter_map(|(case, program)| {
-        let Finding { kind, detail } = program.and_then(|program| compare(case, &program, &server, tally)).err()?;
-        let detail = format!("{detail}\non {} with {}", platform.name, flags(options(case.seed)));
-        Some((case.seed, Finding { kind, detail }))
-    });
-    Ok(findings.collect())
+    let (mut programs, mut units) = (Vec::new(), Vec::new());
+    for (number, case) in cases.iter().enumerate() {
+        let (emitted, built, program) = translate(case, Batch::prefix(number))
+            .map_err(|it| format!("seed {}: {}: {}", case.seed, it.kind, it.detail))?;
+        units.push((emitted, built));
+        programs.push(program);
+    }
+    let batch = Batch::compile(platform, &programs)?;
+    let (mut server, mut buffers, mut findings) = (Server::new(batch.command(), None), Vec::new(), Vec::new());
+    for (number, (case, (emitted, built))) in cases.iter().zip(&units).enumerate() {
+        let outcome = match batch.rejection(number) {
+            Some(why) => Err(Finding::new("the C does not compile", why)),
+            None => compare(case, [emitted, built], number, &mut server, &mut buffers).map(|more| *tally += more),
+        };
+        if let Err(Finding { kind, detail }) = outcome {
+            let detail = format!("{detail}\non {} with {}", platform.name, flags(options(case.seed)));
+            findings.push((case.seed, Finding { kind, detail }));
+        }
+    }
+    Ok(findings)
 }
 
 fn options(seed: u64) -> opt::Options {
@@ -45,80 +48,38 @@ fn options(seed: u64) -> opt::Options {
     opt::Options { level, cpu: Cpu::Portable, recoverable: rng.u32(..3) == 0, ..opt::Options::default() }
 }
 
-fn add(case: &Case, server: &mut Server) -> Result<Served, Finding> {
+/// A case's unit as emitted and as optimised, and its C.
+fn translate(case: &Case, prefix: Prefix) -> Result<(Unit, Unit, Program), Finding> {
     let (emitted, options) = (case.unit()?, options(case.seed));
     let mut built = adapted(&emitted, options)?;
     optimise(&mut built, options, &mut |_, _, _| {})?;
-    let number = server.add(&built.interface, options.recoverable, |prefix| {
-        let header = header::Options { prefix, source_name: "fuzz.l1", recoverable: options.recoverable };
-        let options = c::Options { header, source_path: None, has_tables: false };
-        Ok(guarded(|| Ok(c::write(&built, &options)))??)
-    });
-    Ok(Served { number: number.map_err(|why| Finding::new("the C does not compile", why))?, emitted, built, options })
+    let header = header::Options { prefix: &prefix, source_name: "fuzz.l1", recoverable: options.recoverable };
+    let c = guarded(|| Ok(c::write(&built, &c::Options { header, source_path: None, has_tables: false })));
+    let c = c.map_err(|why| Finding::new("no C", why))?.map_err(|why| Finding::new("no C", why))?;
+    let program = Program::new(&c, &built.interface, &prefix, options.recoverable);
+    Ok((emitted, built, program))
 }
 
-fn compare(case: &Case, program: &Served, server: &Server, tally: &mut Tally) -> Result<(), Finding> {
-    let Served { emitted, built, options, number } = program;
-    let client = &mut Client::start(&server.command(*number)).map_err(|why| Finding::new("no server", why))?;
-    for expectation in case.expect(emitted, 0..INPUTS, |index, session| interpret_emitted(emitted, index, session))? {
-        let (interface, index) = (&built.interface, expectation.index);
-        let state = vec![0xA5; interface.cores[index].size as usize];
-        let mut remote = Remote { client, interface, index, state, calls: Calls::default() };
-        expectation.check(built, *options, Cpu::Portable, |session| session.run(&mut remote))?;
+fn compare(
+    case: &Case,
+    [emitted, built]: [&Unit; 2],
+    number: usize,
+    server: &mut Server,
+    buffers: &mut Vec<Guarded>,
+) -> Result<Tally, Finding> {
+    let [native, ..] = case.builds(Architecture::HOST);
+    let (unit, image) = build(emitted, native, &mut Board::unread())?;
+    let mut reference = Reference::new(unit, image, native.cpu);
+    let mut expectations = case.expect(emitted, 0..1, |index, session| interpret_emitted(emitted, index, session))?;
+    expectations.extend(case.expect_of(&mut reference, emitted, 1, buffers)?);
+
+    let mut tally = Tally { programs: 1, ..Tally::default() };
+    for expectation in &expectations {
+        let choose = |commands: &mut Commands| commands.choose(&[number as u64, expectation.index as u64], &[]);
+        let run = |session: Session| server.run(session, &choose, reference.instance(expectation.index, buffers));
+        expectation.check(built, options(case.seed), Cpu::Portable, run)?;
         tally.faults += expectation.recovered.1.faults.len() as u64;
         tally.steps += expectation.steps;
     }
-    tally.programs += 1;
-    Ok(())
-}
-
-struct Remote<'a> {
-    client: &'a mut Client,
-    interface: &'a Interface,
-    index: usize,
-    state: Vec<u8>,
-    calls: Calls,
-}
-
-impl Instance for Remote<'_> {
-    fn perform(&mut self, role: Role) -> Result<(), String> {
-        let mut io = Io::new(&self.interface.cores[self.index], &[]);
-        io.outputs.iter_mut().for_each(|sink| sink.room = 0);
-        self.advance(role, &mut io).map(drop)
-    }
-
-    fn advance(&mut self, role: Role, io: &mut Io) -> Result<Status, String> {
-        let entry = match role {
-            Role::Init => Entry::Init,
-            Role::Run => Entry::Run,
-            Role::Finish => Entry::Finish,
-            _ => Entry::Recover,
-        };
-        let (interface, core) = (self.interface, &self.interface.cores[self.index]);
-        let sizes: Vec<_> = core.writes.iter().map(|written| interface.streams[written.stream].size as usize).collect();
-        let mut written = vec![Vec::new(); sizes.len()];
-        let rooms: Vec<_> = io.outputs.iter().zip(&sizes).map(|(sink, size)| sink.room as usize * size).collect();
-        let inputs =
-            feeds(core, io).into_iter().map(|(records, ended)| Cursor::Input { records, ended: ended == Some(true) });
-        let outputs = written.iter_mut().zip(rooms).map(|(records, room)| Cursor::Output { records, room });
-        let mut cursors: Vec<_> = inputs.chain(outputs).collect();
-        let status = self.client.call((self.index, entry), &mut self.state, &mut cursors, |id, arguments| {
-            let function: &Extern = &interface.externs[id];
-            answer(&mut self.calls, function, arguments)
-        });
-        for ((sink, records), size) in io.outputs.iter_mut().zip(written).zip(sizes) {
-            sink.room -= (records.len() / size) as u32;
-            sink.records.extend(records);
-        }
-        let status = status.map_err(|why| why.to_string())?;
-        [Status::Done, Status::Full, Status::Fault].get(status as usize).copied().ok_or("it returned no status".into())
-    }
-
-    fn state(&mut self) -> &mut [u8] {
-        &mut self.state
-    }
-
-    fn calls(&self) -> Calls {
-        self.calls
-    }
+    Ok(tally)
 }

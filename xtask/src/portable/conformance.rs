@@ -1,21 +1,22 @@
 //! Conformance cases through C. Each runs in the real runtime of executables, whose calls of the C API go to a server,
 //! and must print just what its native executable prints. The suite holds that to the case's expected result.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
-use l1c::descriptor::{RUNTIME_LINK_FLAGS, RUNTIME_OBJECT};
+use l1c::descriptor::RUNTIME_LINK_FLAGS;
 use l1c::driver::{Destination, Session, guarded};
 use l1c::l0::{Unit, text};
-use l1c::target::OptLevel;
+use l1c::target::{Architecture, OptLevel};
 use l1c::{Build, Emit, descriptor};
 use tempfile::TempDir;
 
-use super::glue;
 use super::platform::Platform;
-use super::server::{Server, assets, succeed};
-use crate::Outcome;
+use super::{Batch, Program, glue};
+use crate::process::{command, printed};
+use crate::{Outcome, remote, root};
 
 pub struct Case {
     source: PathBuf,
@@ -43,42 +44,63 @@ impl Case {
         lines.find_map(|line| Some(line.strip_prefix("// ")?.strip_prefix(name)?.strip_prefix(':')?.trim()))
     }
 
-    /// Runs `program` in a folder.
-    fn run(&self, folder: &Path, server: &str) -> Outcome<Output> {
+    /// Runs `program` in a folder. A proxy finds the case under that number in the server that the command starts.
+    fn run(&self, folder: &Path, (server, number): (&str, usize)) -> Outcome<Output> {
         let here = self.source.parent().expect("a case is a file");
         let input = self.note("input").map_or(self.source.with_extension("csv"), |path| here.join(path));
         let arguments = self.note("args").unwrap_or_default().replace("{here}", &here.to_string_lossy());
         // The shell takes the arguments apart as it would for a user.
         let mut shell = Command::new("sh");
-        shell.args(["-c", &format!("exec ./program {arguments}")]).current_dir(folder).env("REMOTE_SERVER", server);
+        shell.args(["-c", &format!("exec ./program {arguments}")]).current_dir(folder);
+        shell.env("REMOTE_SERVER", server).env("REMOTE_PROGRAM", number.to_string());
         Ok(shell.stdin(File::open(input).map_or(Stdio::null(), Stdio::from)).output()?)
     }
 
-    /// Gives what the native executable does, and leaves one with the proxy in its place.
-    fn prepare(&self, folder: &Path) -> Outcome<Output> {
-        fs::create_dir(folder)?;
+    /// Runs the native executable, and leaves one with the proxy in its place.
+    fn prepare(&self, folder: PathBuf) -> Outcome<Prepared<'_>> {
+        fs::create_dir(&folder)?;
         let mut build = Build::new(&self.source);
         build.opt_level(OptLevel::O0).strip(true).compile(Emit::Exe, folder.join("program"))?;
-        let native = self.run(folder, "")?;
+        let expected = self.run(&folder, ("", 0))?;
 
-        let unit = self.unit()?;
+        let (unit, _) = text::read_unit(&emitted(&Build::new(&self.source), Emit::Unit)?).map_err(|why| why.message)?;
         let descriptor = descriptor::encode(&unit, descriptor::Options::default());
         fs::write(folder.join("glue.c"), glue::proxied(&unit.interface, &descriptor)?)?;
-        let arguments = "-w -fno-builtin glue.c ../proxy.o ../runtime.o -lm -o program -I".split(' ');
-        succeed(Command::new("gcc").current_dir(folder).args(arguments).arg(assets()).args(RUNTIME_LINK_FLAGS))?;
-        Ok(native)
+        printed(
+            gcc(&folder, "-w -fno-builtin glue.c ../proxy.o ../runtime.o -lm -o program").args(RUNTIME_LINK_FLAGS),
+        )?;
+        Ok(Prepared { case: self, folder, unit, expected })
+    }
+}
+
+struct Prepared<'a> {
+    case: &'a Case,
+    folder: PathBuf,
+    unit: Unit,
+    expected: Output,
+}
+
+impl Prepared<'_> {
+    fn translate(&self, number: usize, level: OptLevel) -> Outcome<Program> {
+        let prefix = Batch::prefix(number);
+        let c = emitted(Build::new(&self.case.source).opt_level(level).prefix(prefix.as_str()), Emit::C)?;
+        Ok(Program::new(&c, &self.unit.interface, &prefix, false))
     }
 
-    fn unit(&self) -> Outcome<Unit> {
-        let (unit, _) = text::read_unit(&emitted(&Build::new(&self.source), Emit::Unit)?).map_err(|why| why.message)?;
-        Ok(unit)
+    fn failure(&self, batch: &Batch, number: usize) -> Option<String> {
+        let run = || match self.case.run(&self.folder, (&batch.command(), number)) {
+            Ok(found) => difference(&self.expected, &found),
+            Err(error) => Some(error.to_string()),
+        };
+        let why = batch.rejection(number).map(String::from).or_else(run)?;
+        Some(format!("{}: {why}", self.case.source.display()))
     }
+}
 
-    fn add_to(&self, server: &mut Server, level: OptLevel) -> Outcome<usize> {
-        server.add(&self.unit()?.interface, false, |prefix| {
-            emitted(Build::new(&self.source).opt_level(level).prefix(prefix.as_str()), Emit::C)
-        })
-    }
+fn gcc(folder: &Path, arguments: &str) -> Command {
+    let mut gcc = command(folder, "gcc", arguments);
+    gcc.arg("-I").arg(root().join("xtask/src/portable")).arg("-I").arg(remote::assets());
+    gcc
 }
 
 fn emitted(build: &Build, emit: Emit) -> Outcome<String> {
@@ -88,24 +110,24 @@ fn emitted(build: &Build, emit: Emit) -> Outcome<String> {
 /// Tries every case on every platform, and tells `report` each platform's failures.
 pub fn run(cases: &[Case], platforms: &[&'static Platform], mut report: impl FnMut(&Platform, Vec<String>)) -> Outcome {
     let top = TempDir::new()?;
-    fs::write(top.path().join("runtime.o"), RUNTIME_OBJECT)?;
-    succeed(Command::new("gcc").current_dir(top.path()).arg("-c").arg(assets().join("proxy.c")))?;
-    let folders: Vec<_> = (0..cases.len()).map(|number| top.path().join(number.to_string())).collect();
-    let expected: Vec<_> = cases.iter().zip(&folders).map(|(case, folder)| case.prepare(folder)).collect();
+    fs::write(top.path().join("runtime.o"), descriptor::runtime(Architecture::HOST).ok_or("there is no runtime")?)?;
+    printed(gcc(top.path(), "-c").arg(root().join("xtask/src/portable/proxy.c")))?;
+    let named = |case: &Case, error| format!("{}: {error}", case.source.display());
+    let prepare = |(number, case): (usize, _)| {
+        Case::prepare(case, top.path().join(number.to_string())).map_err(|error| named(case, error))
+    };
+    let cases = cases.iter().enumerate().map(prepare).collect::<Result<Vec<_>, _>>()?;
 
+    let mut programs = HashMap::<OptLevel, Vec<Program>>::new();
     for &platform in platforms {
-        let mut server = Server::new(platform)?;
-        let programs: Vec<_> = cases.iter().map(|case| case.add_to(&mut server, platform.level)).collect();
-        server.link()?;
-        let failures = programs.into_iter().enumerate().filter_map(|(number, program)| {
-            let found = program.and_then(|program| cases[number].run(&folders[number], &server.command(program)));
-            let why = match (&expected[number], &found) {
-                (Ok(expected), Ok(found)) => difference(expected, found)?,
-                (Err(error), _) | (_, Err(error)) => error.to_string(),
+        if let Entry::Vacant(vacant) = programs.entry(platform.level) {
+            let translate = |(number, it): (_, &Prepared)| {
+                it.translate(number, platform.level).map_err(|error| named(it.case, error))
             };
-            Some(format!("{}: {why}", cases[number].source.display()))
-        });
-        report(platform, failures.collect());
+            vacant.insert(cases.iter().enumerate().map(translate).collect::<Result<_, _>>()?);
+        }
+        let batch = Batch::compile(platform, &programs[&platform.level])?;
+        report(platform, cases.iter().enumerate().filter_map(|(number, case)| case.failure(&batch, number)).collect());
     }
     Ok(())
 }

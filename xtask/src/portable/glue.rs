@@ -88,7 +88,7 @@ pub fn served(
     prefix: &Prefix,
     is_recoverable: bool,
 ) -> Result<String, std::fmt::Error> {
-    let (names, mut text) = (CNames::new(interface, prefix), String::new());
+    let (names, mut text) = (CNames::new(interface, prefix), format!("#line 1 \"{prefix}.c\"\n"));
     for (id, function) in interface.externs.iter_enumerated() {
         writeln!(text, "#define {} {prefix}_extern_{}", function.declaration.name, id.index())?;
     }
@@ -104,7 +104,10 @@ pub fn served(
     let mut rows = String::new();
     for (number, (core, own)) in interface.cores.iter().zip(&names.cores).enumerate() {
         let [init, run, finish, recover] = Entry::ALL.map(|entry| prefix.symbol(core, entry));
-        writeln!(text, "static uint32_t remote_call_{number}(uint64_t entry, void *state, remote_cursor *cursors) {{")?;
+        writeln!(
+            text,
+            "static uint32_t {prefix}_call_{number}(uint64_t entry, void *state, remote_cursor *cursors) {{"
+        )?;
         writeln!(text, "{} io; l1_status status = L1_DONE; (void)cursors;", own.io)?;
         for (n, cursor) in own.cursors.iter().enumerate() {
             writeln!(text, "io.{cursor}.next = cursors[{n}].next, io.{cursor}.end = cursors[{n}].end;")?;
@@ -129,9 +132,10 @@ pub fn served(
         });
         let streams =
             format!("{}, (const remote_stream[]){{{}{{0, 0, 0}}}}", own.cursors.len(), String::from_iter(streams));
-        writeln!(rows, "{{remote_call_{number}, {}, {}, {streams}}},", core.size, list(state_runs(interface, core)))?;
+        writeln!(rows, "{{{prefix}_call_{number}, {}, {}, {streams}}},", core.size, list(state_runs(interface, core)))?;
     }
     writeln!(text, "const remote_core {prefix}_cores[] = {{\n{rows}}};")?;
+    interface.externs.iter().try_for_each(|function| writeln!(text, "#undef {}", function.declaration.name))?;
     Ok(text)
 }
 

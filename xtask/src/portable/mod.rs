@@ -1,20 +1,18 @@
 //! `cargo xtask portable`: emitted C under other compilers, under sanitizers and on other processors.
 //!
-//! For each platform, many programs are linked into one server, which takes calls of the C API through a pipe and
-//! changes the byte order of what passes. The conformance cases and the fuzzer are its clients.
+//! For each platform, many programs are linked into one [server](crate::remote). The conformance cases and the
+//! fuzzer are its clients.
 
-mod client;
+mod batch;
 mod conformance;
 mod glue;
 mod platform;
-mod server;
 
 use std::path::PathBuf;
 
-pub use client::{Client, Cursor};
+pub use batch::{Batch, Program};
 use conformance::Case;
 pub use platform::{PLATFORMS, Platform};
-pub use server::Server;
 
 use crate::{Outcome, root};
 

@@ -1,4 +1,5 @@
-/* Stands between the runtime of executables and a server, whose command is in $REMOTE_SERVER. */
+/* Stands between the runtime of executables and a server, whose command is in $REMOTE_SERVER. The program's number
+ * there is in $REMOTE_PROGRAM. Each call is on a new instance, which is given the whole state. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,7 +42,9 @@ uint32_t proxy_call(const proxy_core *core, uint64_t entry, void *state, char *i
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
     if (!to_server) start_server();
-    send_number(core->number), send_number(entry), send(state, core->state_size);
+    send_number(REMOTE_CHOOSE), send_number(atol(getenv("REMOTE_PROGRAM"))), send_number(core->number);
+    send_number(REMOTE_CALL), send_number(entry), send_number(true);
+    send_number(0), send_number(core->state_size), send(state, core->state_size);
     for (size_t i = 0; i < core->stream_count; i++) {
         const proxy_stream *stream = &core->streams[i];
         const remote_cursor *cursor = io ? (remote_cursor *)(io + stream->offset) : &(remote_cursor){0};
@@ -53,10 +56,9 @@ uint32_t proxy_call(const proxy_core *core, uint64_t entry, void *state, char *i
         const uint64_t number = receive_number(), count = receive_number();
         uint64_t arguments[count + 1];
         receive(arguments, count * sizeof *arguments);
-        send_number(proxy_extern(number, arguments));
+        send_number(REMOTE_ANSWER), send_number(proxy_extern(number, arguments));
     }
     const uint32_t status = (uint32_t)receive_number();
-    receive(state, core->state_size);
     for (size_t i = 0; i < core->stream_count; i++) {
         const size_t moved = receive_number();
         if (moved == 0) continue;
@@ -64,6 +66,7 @@ uint32_t proxy_call(const proxy_core *core, uint64_t entry, void *state, char *i
         if (!core->streams[i].is_input) receive(cursor->next, moved);
         cursor->next = (char *)cursor->next + moved;
     }
+    receive(state, receive_number());
     pthread_mutex_unlock(&lock);
     return status;
 }

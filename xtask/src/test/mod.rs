@@ -3,6 +3,7 @@
 mod tools;
 
 use crate::Outcome;
+use crate::cross::sysroot;
 use crate::process::{cargo, run_to_success};
 
 #[derive(clap::Args)]
@@ -22,5 +23,6 @@ pub fn run(options: Options) -> Outcome {
     let linters = if options.with_linters { tools::FOR_LINTS } else { &[] };
     tools::provide(&[tools::FOR_TESTS, linters].concat(), !options.no_install)?;
     tools::provide_python(!options.no_install)?;
+    sysroot::provide_for_runtimes(!options.no_install)?;
     run_to_success(cargo("test").args(["--workspace", "--no-fail-fast"]).args(options.arguments))
 }

@@ -1,9 +1,9 @@
 //! The programs that the tests drive, and the Debian packages that hold them.
 
+use std::fs;
 use std::process::{Command, Stdio};
-use std::{env, fs};
 
-use crate::process::run_to_success;
+use crate::process::{is_on_path, run_to_success};
 use crate::{Outcome, root};
 
 /// A program or the absolute path of a file, and a package that is installed where it is missing.
@@ -42,6 +42,11 @@ pub const FOR_TESTS: &[Tool] = &[
     ("arm-linux-gnueabihf-gcc", "libc6-dev-armhf-cross"),
     ("powerpc-linux-gnu-gcc", "gcc-powerpc-linux-gnu"),
     ("powerpc-linux-gnu-gcc", "libc6-dev-powerpc-cross"),
+    ("aarch64-linux-gnu-gcc", "gcc-aarch64-linux-gnu"),
+    ("/usr/aarch64-linux-gnu/lib/libc.a", "libc6-dev-arm64-cross"),
+    ("riscv64-linux-gnu-gcc", "gcc-riscv64-linux-gnu"),
+    ("/usr/riscv64-linux-gnu/lib/libc.a", "libc6-dev-riscv64-cross"),
+    ("llvm-mc-19", "llvm-19"),
     ("wasm-ld", "lld"),
     ("node", "nodejs"),
 ];
@@ -106,8 +111,4 @@ fn installer() -> Option<&'static [&'static str]> {
     } else {
         printed("sudo", &["-n", "true"]).is_ok_and(|sudo| sudo.status.success()).then_some(&["sudo", "-n", "env"])
     }
-}
-
-fn is_on_path(tool: &str) -> bool {
-    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(tool).exists())
 }
