@@ -2,6 +2,7 @@
 
 mod bench;
 mod coverage;
+mod cross;
 mod dist;
 mod fuzz;
 mod math;
@@ -9,6 +10,7 @@ mod mutants;
 mod portable;
 mod process;
 mod reference;
+mod remote;
 mod test;
 mod vscode;
 
@@ -29,6 +31,10 @@ enum Task {
     Fuzz(fuzz::Options),
     /// Run the conformance cases through `--emit c`, under sanitizers and on other processors.
     Portable(portable::Options),
+    /// Provide Rust's library for the other targets, so that the next build of l1c has their runtimes.
+    Sysroot,
+    /// Build l1c for another processor, and check under qemu that it does what this one does.
+    Hosted(cross::hosted::Options),
     /// Measure how much of the optimiser and the back end the fuzzer reaches.
     Coverage(coverage::Options),
     /// Plant mistakes in the passes, and list those that the fuzzer misses.
@@ -53,7 +59,9 @@ fn main() -> ExitCode {
         Task::Test(options) => test::run(options),
         Task::Bench(options) => process::ensure_optimised().and_then(|()| bench::run(options)),
         Task::Fuzz(options) => process::ensure_optimised().and_then(|()| fuzz::run(options)),
-        Task::Portable(options) => portable::run(options),
+        Task::Portable(options) => process::ensure_optimised().and_then(|()| portable::run(options)),
+        Task::Sysroot => cross::sysroot::provide_for_runtimes(true),
+        Task::Hosted(options) => cross::hosted::run(&options),
         Task::Coverage(options) => coverage::run(options),
         Task::Mutants(options) => mutants::run(options),
         Task::Math(options) => math::run(&options),

@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: every figure beside its peer's, from the same run.
 
+mod choice;
 mod code;
 mod compile;
 mod contest;
@@ -7,6 +8,7 @@ mod editor;
 mod emitted_c;
 mod filter;
 mod glue;
+mod instructions;
 mod measure;
 mod twins;
 
@@ -32,6 +34,8 @@ enum Subject {
     Code(code::Options),
     /// Emitted C, against handwritten C under the same compiler.
     EmittedC(emitted_c::Options),
+    /// The instructions that code for another target executes under qemu, against gcc's.
+    Instructions(instructions::Options),
     /// The compiler's time and memory, against gcc and tcc.
     Compile,
     /// The language server's answers after an edit.
@@ -45,6 +49,7 @@ pub fn run(options: Options) -> Outcome {
     match options.subject {
         Some(Subject::Code(options)) => code::run(&l1c, &options),
         Some(Subject::EmittedC(options)) => emitted_c::run(&l1c, &options),
+        Some(Subject::Instructions(options)) => instructions::run(&l1c, &options),
         Some(Subject::Compile) => compile::run(&l1c),
         Some(Subject::Editor) => editor::run(&l1c),
         Some(Subject::Filter) => filter::run(&l1c),
@@ -53,6 +58,7 @@ pub fn run(options: Options) -> Outcome {
                 code::run(&l1c, &clap::Parser::parse_from(["code", "--set", set]))?;
             }
             emitted_c::run(&l1c, &clap::Parser::parse_from(["emitted-c"]))?;
+            instructions::run(&l1c, &clap::Parser::parse_from(["instructions"]))?;
             compile::run(&l1c)?;
             editor::run(&l1c)?;
             filter::run(&l1c)
