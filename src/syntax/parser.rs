@@ -38,6 +38,8 @@ pub struct Parser<'a> {
     pub damage: Vec<Span>,
     /// Whether it has recovered since this was last cleared.
     pub has_recovered: bool,
+    /// How the current construct is written, for an error that has no better advice.
+    pub form: Option<&'static str>,
     /// Blocks, brackets and unary operators around the current token.
     nesting: u32,
     /// The braces that are open.
@@ -64,6 +66,7 @@ impl<'a> Parser<'a> {
             is_cut_short: false,
             damage: Vec::new(),
             has_recovered: false,
+            form: None,
             nesting: 0,
             braces: Vec::new(),
             loops: 0,

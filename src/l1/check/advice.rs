@@ -33,13 +33,22 @@ fn foreign_type(name: &str) -> Option<&'static str> {
 fn substitute(name: &str) -> Option<String> {
     Some(match name {
         "sin" | "cos" | "tan" | "asin" | "acos" | "atan" | "atan2" | "tanh" | "exp" | "log" | "log2" | "log10"
-        | "pow" | "hypot" => format!("write `import std.math`, and call `math.{name}`"),
+        | "pow" | "hypot" => format!("it is `math.{name}`, after `import std.math`"),
         "print" | "println" | "printf" => "a program shows its results with `emit`".into(),
+        "send" => "a message is sent with `forward(actor, Message(…))`".into(),
+        "feed" | "push" => "a record is written, or in a test given to an input, with `emit(stream(…))`".into(),
+        "assert_eq" => "write `assert(a == b)`".into(),
+        "now" => "a program has no clock of its own: give an input a field of type `time`".into(),
         "Some" | "some" => "a plain value stands wherever an optional is called for".into(),
         "expect" | "finish" | "pending" => format!("`{name}` can stand only in the body of a `test`"),
         _ if let Some([double, _]) = libm::forms(name) => format!("the C math library has it: declare `{double}`"),
         _ => format!("a cast is written `x as {}`", Scalar::from_name(name)?),
     })
+}
+
+/// Advice on a generic type that is used as a number.
+pub fn number_generic(name: &str) -> String {
+    format!("a generic that is a number is declared `const {name}`")
 }
 
 impl Checker<'_> {
@@ -132,6 +141,7 @@ impl Checker<'_> {
                 return Some(format!("to call it, write `{text}(…)`"));
             }
             "null" | "nil" | "NULL" | "nullptr" => return Some("a missing value is `none`".into()),
+            "default" => return Some("the arm of a `match` for all other values is `_ => …`".into()),
             "PI" | "pi" | "M_PI" if self.ast[self.here.around.file].imports.is_empty() => {
                 return Some("write `import std.math`, and then `math.PI`".into());
             }
@@ -182,7 +192,8 @@ impl Checker<'_> {
     pub(super) fn type_as_value(&self, ty: TypeId, name: Name) -> Diagnostic {
         let text = self.text(name.span);
         let Type::Enum(id) = self.program[ty] else {
-            return names::error(name.span, format!("`{text}` is a type, not a value"));
+            let help = self.here.around.generic(name.symbol).map(|_| number_generic(text));
+            return names::error(name.span, format!("`{text}` is a type, not a value")).maybe_help(help);
         };
         let error = names::error(name.span, format!("`{text}` is an enum, not a value"));
         let help = format!("name a member, as in `{text}.{}`", self.program[id].members[0].declaration.name);
@@ -266,7 +277,11 @@ impl Checker<'_> {
         }
         let function = if matches!(text, "length" | "size" | "count") { "len" } else { text };
         let is_function = built_in(function).is_some() || self.is_declared_function(name);
-        let help = is_function.then(|| format!("only a struct has methods: write `{function}(…)`"));
+        let help = match self.program[ty] {
+            _ if is_function => Some(format!("only a struct has methods: write `{function}(…)`")),
+            Type::Time | Type::Duration => Some("`std.calendar` takes it apart, as in `calendar.hour(t)`".into()),
+            _ => None,
+        };
         let error = names::error(name.span, format!("`{type_name}` has no {noun} `{text}`"));
         error.also(value, format!("this has type `{type_name}`")).maybe_help(help)
     }

@@ -18,6 +18,7 @@ use crate::syntax::ast::{self, ItemId, ItemKind};
 
 /// The operators and statements that all of a program's constants may run.
 pub const MAX_OPERATIONS: u64 = 100_000_000;
+pub const FIRST_VALUE: &str = "a state field's first value";
 pub const LOOP_BOUND: &str = "a loop's bound";
 pub const PATTERN: &str = "a pattern";
 const VALUE: &str = "a constant's value";
@@ -186,6 +187,7 @@ impl Checker<'_> {
         let Mode::Constant { purpose, .. } = self.here.mode else { return None };
         let help = match purpose {
             LOOP_BOUND => Some("loop up to a constant, and leave early with `break`".into()),
+            FIRST_VALUE => Some("assign it in the actor's `initially { … }`".into()),
             PATTERN => Some("a pattern binds no name: write `_` for any value, or compare with `if`".into()),
             _ => None,
         };

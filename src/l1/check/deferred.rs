@@ -45,6 +45,8 @@ pub struct Inference {
 pub struct Unknown {
     pub generic: ast::Generic,
     pub value: Option<(GenericArgument, Option<Span>)>,
+    /// Whether it is declared a type and stands where a number does, or the reverse.
+    pub has_met_other_kind: bool,
     /// What the untyped arguments share. For a number it is a text, whose length it takes.
     pub guess: Option<Operand>,
 }

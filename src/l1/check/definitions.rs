@@ -141,7 +141,7 @@ impl Checker<'_> {
     pub(super) fn state(&mut self, actor: ActorId, fields: &[ast::Field]) {
         for (index, field) in fields.iter().enumerate() {
             let (id, ty) = (self.program[actor].fields[index], self.resolve_type(field.ty));
-            let init = field.value.and_then(|value| self.constant_of_type(value, ty, "a state field's first value"));
+            let init = field.value.and_then(|value| self.constant_of_type(value, ty, constants::FIRST_VALUE));
             (self.program.fields[id].ty, self.program.fields[id].init) = (ty, init);
             self.describe(field.name.span, ty);
             if self.peek_item(field.name.symbol, |kind| matches!(kind, ItemKind::Const { .. })).is_none() {

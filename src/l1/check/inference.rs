@@ -7,7 +7,7 @@ use super::arguments::{Formals, Matched};
 use super::deferred::{Deferred, GenericCall, Inference, Target, Unknown};
 use super::instances::Callee;
 use super::operands::{OpenArray, Operand, Ty, Untyped};
-use super::{Checker, types};
+use super::{Checker, advice, types};
 use crate::diagnostic::Diagnostic;
 use crate::l1::{ExprId, ExprKind, GenericArgument, List, Type, TypeId};
 use crate::syntax::ast::{self, ItemId, ItemKind, Name, TypeKind};
@@ -31,8 +31,8 @@ impl<'a> Checker<'a> {
 
     pub(super) fn call_generic(&mut self, target: Target, name: Name, matched: Matched) -> Option<Operand> {
         let (item, generics, formals) = self.declaration_of(target);
-        let unknowns =
-            self.ast[generics].iter().map(|&generic| Unknown { generic, value: None, guess: None }).collect();
+        let unknown = |&generic| Unknown { generic, value: None, guess: None, has_met_other_kind: false };
+        let unknowns = self.ast[generics].iter().map(unknown).collect();
         let mut inference = Inference { file: self.items[item].file, unknowns, argument: None, is_spoilt: false };
         for &(position, operand) in &matched {
             inference.argument = Some(operand.span);
@@ -164,21 +164,23 @@ impl<'a> Checker<'a> {
             return None;
         }
         match inference.unknowns.iter().find(|unknown| unknown.value.is_none()) {
-            Some(open) => self.fail(self.left_open(call.name, open.generic)),
+            Some(open) => self.fail(self.left_open(call.name, open)),
             None => inference.unknowns.iter().map(|unknown| Some(unknown.value?.0)).collect(),
         }
     }
 
     #[cold]
-    fn left_open(&self, callee: Name, generic: ast::Generic) -> Diagnostic {
-        let message = format!(
-            "nothing tells what `{}` is in this call of `{}`",
-            self.text(generic.name.span),
-            self.text(callee.span)
-        );
+    fn left_open(&self, callee: Name, &Unknown { generic, has_met_other_kind, .. }: &Unknown) -> Diagnostic {
+        let name = self.text(generic.name.span);
+        let message = format!("nothing tells what `{name}` is in this call of `{}`", self.text(callee.span));
         let error = types::error(callee.span, message).also(generic.name.span, "declared here");
-        let error = error.note("a generic is inferred from the arguments, and from the type that the place calls for");
-        error.help("give the result a type, as in `let x: TYPE = …`")
+        match (has_met_other_kind, generic.is_const) {
+            (true, true) => error.help("a generic that is a type is declared without `const`"),
+            (true, false) => error.help(advice::number_generic(name)).fix(generic.name.span, format!("const {name}")),
+            (false, _) => error
+                .note("a generic is inferred from the arguments, and from the type that the place calls for")
+                .help("give the result a type, as in `let x: TYPE = …`"),
+        }
     }
 
     /// The generic that a type names, and nothing more.
@@ -223,10 +225,9 @@ impl<'a> Checker<'a> {
     fn learn(&mut self, inference: &mut Inference, pattern: ast::TypeId, found: Operand) {
         let (part, ty) = (|ty| Operand { ty, ..found }, found.ty.typed().map(|ty| self.program[ty]));
         inference.is_spoilt |= found.ty == Ty::ERROR;
-        if let Some(at) =
-            self.generic_in_type(inference, pattern).filter(|&at| !inference.unknowns[at].generic.is_const)
-        {
+        if let Some(at) = self.generic_in_type(inference, pattern) {
             return match found.ty {
+                _ if inference.unknowns[at].generic.is_const => inference.unknowns[at].has_met_other_kind = true,
                 Ty::Typed(ty) => self.bind(inference, at, GenericArgument::Type(ty)),
                 Ty::Call(_) => {}
                 _ => self.guess(inference, at, found),
@@ -276,12 +277,11 @@ impl<'a> Checker<'a> {
     /// A generic number takes the length, and a generic type the enum that indexes.
     fn learn_length(&mut self, inference: &mut Inference, written: ast::ExprId, (length, index): types::Extent) {
         let Some(at) = self.generic_in_expr(inference, written) else { return };
-        if inference.unknowns[at].generic.is_const {
-            self.bind(inference, at, GenericArgument::Number(length.into()));
-        } else if let Some(index) = index {
-            let ty = self.program.types.intern(Type::Enum(index));
-            self.bind(inference, at, GenericArgument::Type(ty));
-        }
+        let value = match index.filter(|_| !inference.unknowns[at].generic.is_const) {
+            Some(index) => GenericArgument::Type(self.program.types.intern(Type::Enum(index))),
+            None => GenericArgument::Number(length.into()),
+        };
+        self.bind(inference, at, value);
     }
 
     fn guess(&mut self, inference: &mut Inference, at: usize, found: Operand) {
@@ -293,8 +293,9 @@ impl<'a> Checker<'a> {
     }
 
     fn bind(&mut self, inference: &mut Inference, at: usize, value: GenericArgument) {
-        let Unknown { generic, value: known, .. } = &mut inference.unknowns[at];
+        let Unknown { generic, value: known, has_met_other_kind, .. } = &mut inference.unknowns[at];
         if generic.is_const != matches!(value, GenericArgument::Number(_)) {
+            *has_met_other_kind = true;
             return;
         }
         let (first, earlier) = *known.get_or_insert((value, inference.argument));

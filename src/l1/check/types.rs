@@ -1,7 +1,7 @@
 //! Types as the source writes them.
 
-use super::Checker;
 use super::names::{self, Definition};
+use super::{Checker, advice};
 use crate::diagnostic::{Check, Diagnostic, counted, grouped};
 use crate::interface::EnumId;
 use crate::l1::stack::with_room;
@@ -152,7 +152,8 @@ impl Checker<'_> {
             },
             ast::GenericArgument::Value(value) => (self.ast[value].span, "a type, found a number"),
         };
-        self.fail(error(span, format!("expected {wanted}")).also(generic.name.span, "declared here"))
+        let help = (!generic.is_const).then(|| advice::number_generic(self.text(generic.name.span)));
+        self.fail(error(span, format!("expected {wanted}")).also(generic.name.span, "declared here").maybe_help(help))
     }
 
     fn names_a_type(&self, path: &[Name]) -> bool {

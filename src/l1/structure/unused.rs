@@ -42,9 +42,10 @@ fn never_sent(program: &Program, actor: ActorId, handler: RoutineId) -> Diagnost
     let name = &declaration.name;
     let is_stream = program.streams.iter().any(|stream| stream.declaration.name == *name);
     let warning = Diagnostic::warning("unused", declaration.span, format!("nothing sends `{name}` to `{actor}`"));
-    warning.label("this handler never runs").help(if is_stream {
-        format!("to handle the records of the stream, write `on each {name}`")
-    } else {
-        format!("send it with `forward({actor}, {name}(…))`, or remove it")
+    warning.label("this handler never runs").help(match &*name.to_lowercase() {
+        _ if is_stream => format!("to handle the records of the stream, write `on each {name}`"),
+        "start" | "init" => "code that runs before the first step stands in `initially { … }`".into(),
+        "end" | "finish" => "code that runs after the last step stands in `finally { … }`".into(),
+        _ => format!("send it with `forward({actor}, {name}(…))`, or remove it"),
     })
 }

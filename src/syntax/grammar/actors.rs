@@ -6,7 +6,7 @@ use super::error;
 use crate::syntax::ast::*;
 use crate::syntax::list::List;
 use crate::syntax::parser::Parser;
-use crate::syntax::token::{Kind, Word};
+use crate::syntax::token::{Kind, Reserved, Word};
 
 impl Parser<'_> {
     /// `"actor" NAME "{" (state | window | handler | function)* "}"`
@@ -77,6 +77,9 @@ impl Parser<'_> {
         if trigger == Trigger::Each && self.at(Kind::OpenParen) {
             let help = format!("the record's fields are `{}.field`", self.source.slice(name.span));
             self.fail(error(self.token.span, "`on each` has no parameters").help(help));
+        } else if trigger == Trigger::Each && self.at(Kind::Reserved(Reserved::In)) {
+            let help = "write `on each STREAM`: the record goes by its stream's name";
+            self.fail(error(name.span, "`on each` declares no variable").help(help));
         }
         let has_parameters = trigger == Trigger::Message && self.at(Kind::OpenParen);
         let parameters = if has_parameters { self.parameters() } else { List::EMPTY };

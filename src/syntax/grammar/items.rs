@@ -12,6 +12,10 @@ use crate::syntax::parser::Parser;
 use crate::syntax::symbols::is_name;
 use crate::syntax::token::{Cast, Kind, Reserved, Symbol, TimeUnit, Word};
 
+const IMPORT: &str = "`import std.math` brings `math.sin`, and `import std.math (sin, cos)` the plain names";
+const STREAM: &str =
+    "a stream is written `input sale(price \"Unit Price\": f64, at: time in ms)`, where headers and units are optional";
+
 impl Parser<'_> {
     /// `((import | test | item) [";"])*`
     pub fn file(&mut self) -> File {
@@ -22,7 +26,7 @@ impl Parser<'_> {
             self.has_recovered = false;
             self.recovering(&mut last, 0, |parser| {
                 match parser.token.kind.word() {
-                    Some(Word::Import) => imports.extend(parser.import()),
+                    Some(Word::Import) => imports.extend(parser.in_form(IMPORT, Parser::import)),
                     Some(Word::Test) => tests.push(parser.test()),
                     _ => parser.item(),
                 }
@@ -56,6 +60,9 @@ impl Parser<'_> {
             let names = self.names(Kind::CloseParen);
             self.require(!names.is_empty(), "an import's list needs at least one name");
             Imported::Names(names)
+        } else if self.at(Kind::Dot) {
+            self.unexpected("`as`, `(` or the next item");
+            return None;
         } else {
             Imported::Module(self.default_name(library))
         };
@@ -202,9 +209,11 @@ impl Parser<'_> {
 
     /// `("input" | "output" | "channel") NAME "(" stream_field,+ ")" ["every" expr]`
     fn stream(&mut self, kind: StreamKind, keyword: Span) -> ItemKind {
-        self.expect(Kind::OpenParen, "`(`");
         let mut fields = Vec::new();
-        self.separated(Kind::CloseParen, |parser| fields.push(parser.stream_field()));
+        self.in_form(STREAM, |parser| {
+            parser.expect(Kind::OpenParen, "`(`");
+            parser.separated(Kind::CloseParen, |parser| fields.push(parser.stream_field()));
+        });
         fields.retain(|field| !field.name.is_missing());
         self.require(!fields.is_empty(), "a stream needs at least one field");
         if self.at_word(Word::Every) && kind != StreamKind::Input {

@@ -10,6 +10,9 @@ use crate::syntax::token::{Kind, Word};
 
 const LOOPS: &str = "every loop is a `for`, over constant bounds or an array, and `break` can leave it early";
 const SELF: &str = "a method names the fields directly, with no `self`; write `mut fn` if it assigns them";
+const FIELD: &str = "a field is written `name: type`, or `name: type = value`";
+const TIMER: &str = "a timer is an input with a period: `input tick(at: time) every 1s`";
+const TUPLES: &str = "there are no tuples: declare a `struct`, or use an array";
 
 /// Signs from other languages, with advice and, where only one thing can be meant, L1's sign.
 const FOREIGN_SIGNS: [(&str, &str, Option<&str>); 14] = [
@@ -40,6 +43,14 @@ impl Parser<'_> {
             return self.unclosed();
         }
         self.fail(self.expected(wanted));
+    }
+
+    /// Follows a rule whose errors show its `form`, unless they have better advice.
+    pub(super) fn in_form<T>(&mut self, form: &'static str, rule: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.form.replace(form);
+        let result = rule(self);
+        self.form = outer;
+        result
     }
 
     fn expected(&self, wanted: &str) -> Diagnostic {
@@ -89,7 +100,7 @@ impl Parser<'_> {
             (_, "else") if wanted == "a pattern" => ("the arm for all other values is `_ => …`", span, "_"),
             (_, "+") if wanted == "an expression" => ("there is no unary `+`: leave it out", span, ""),
             (_, ".") if self.at_bare_fraction() => ("a float has digits on both sides, as in `0.5`", span, "0."),
-            _ => return error.maybe_help(self.advice(wanted)),
+            _ => return error.maybe_help(self.advice(wanted).or(self.form.map(String::from))),
         };
         error.help(advice).fix(span, replacement)
     }
@@ -102,9 +113,22 @@ impl Parser<'_> {
     fn advice(&self, wanted: &str) -> Option<String> {
         let advice = match (self.source.slice(self.previous.span), self.text()) {
             ("for", "(") => LOOPS,
+            ("every", _) if wanted == "`{`" => TIMER,
             ("self", "," | ")") | ("(", "&") => SELF,
             ("mut", _) if wanted.starts_with("`:` and") => {
                 "an argument is a copy: return the new value, or use a `mut fn`"
+            }
+            ("mut", _) if wanted == "`(`" => "a method that assigns begins with `mut fn`",
+            ("case", _) if wanted == "`=>`" => "an arm is `pattern => { … }`, with no `case`",
+            (_, ",") if wanted == "`)`" => TUPLES,
+            (_, "(") if wanted == "a type" => TUPLES,
+            (_, "..") if wanted == "`]`" => "there are no slices: go through the indices with `for i in a..b`",
+            (_, "let" | "var") if wanted == "the name of a field" => FIELD,
+            (_, "=") if wanted == "`:` and the field's type" => FIELD,
+            ("emit" | "assert" | "forward" | "expect", _)
+                if wanted.starts_with("`(`") || wanted.starts_with("`=` or `(`") =>
+            {
+                return Some(format!("it takes brackets: `{}(…)`", self.source.slice(self.previous.span)));
             }
             ("Some", "(") => "write `if let x = a`, with no `Some`",
             ("[", "]") => "an array has at least one element",
@@ -122,7 +146,9 @@ impl Parser<'_> {
             (_, "..=") => "a loop stops before its end: write `a..b + 1`",
             (_, "?") if wanted == "a type" => "an optional type is written `T?`",
             (_, "?") => "to choose a value, write `if c { a } else { b }`; for an optional's default, `a ?? b`",
-            (_, "=") if wanted == "`,` or `)`" => "a named argument is written `name: value`, and a comparison `==`",
+            (_, "=") if wanted == "`,` or `)`" && self.form.is_none() => {
+                "a named argument is written `name: value`, and a comparison `==`"
+            }
             (_, "=") if wanted == "`)`" => "to compare, write `==`",
             (_, "let") if wanted == "an expression" && !self.begins_line() => {
                 "`if let` stands alone, and a branch with a value holds one expression"
@@ -161,6 +187,7 @@ impl Parser<'_> {
             "let" | "var" | "static" => "outside an actor's `state` there is only `const` and `param`".into(),
             "def" | "func" | "function" => "a function begins with `fn`".into(),
             "class" | "record" | "type" | "typedef" => "a type is declared with `struct` or `enum`".into(),
+            "timer" | "every" => TIMER.into(),
             "impl" => "methods stand inside their `struct`".into(),
             "pub" => "other files see every name that does not begin with `_`: leave out `pub`".into(),
             "use" | "include" | "from" => "write `import std.math` or `import \"file.l1\"`".into(),
@@ -191,10 +218,14 @@ impl Parser<'_> {
             return self.unclosed();
         }
         let (span, text, is_item, is_field) = (self.token.span, self.text(), self.at_item(), self.at_label());
+        let is_actor = members.contains(&"state");
         self.fail_with(&listed(members.iter().copied().chain(["}"])), |error| match text {
             "leafs" | "leaf" if members.contains(&"leaves") => error.help("did you mean `leaves`?").fix(span, "leaves"),
+            "for" | "each" if is_actor => error.help("a handler for a stream's records begins `on each STREAM`"),
+            "init" | "setup" | "start" if is_actor => error.help("did you mean `initially`?").fix(span, "initially"),
+            "per" if !is_actor => error.help("write `steps: per STREAM`, or for several `steps: per a, b by FIELD`"),
             _ if is_item => error.help(format!("`{text}` begins an item, which stands outside {owner}")),
-            _ if is_field && members.contains(&"state") => error.help("an actor's fields go in `state { … }`"),
+            _ if is_field && is_actor => error.help("an actor's fields go in `state { … }`"),
             _ => error.suggest(span, text, members.iter().copied()),
         });
     }
@@ -208,7 +239,7 @@ impl Parser<'_> {
             self.advance();
             return self.unexpected("`:` and the field's type");
         }
-        self.fail_with("a field, `fn`, `mut fn` or `}`", |error| error.help("a field is written `name: type`"));
+        self.fail_with("a field, `fn`, `mut fn` or `}`", |error| error.help(FIELD));
     }
 
     #[cold]
@@ -255,6 +286,8 @@ impl Parser<'_> {
             "int" | "float" | "double" => absent("a local is declared with `let x = …`"),
             "const" => absent("a `const` stands on its own, outside any actor, leaf or `fn`; here, use `let`"),
             "reads" => absent("`reads` stands in a leaf before its `process`"),
+            "and" => error(first, "L1 has no `and`").help("the operator is `&&`").fix(first, "&&"),
+            "or" => error(first, "L1 has no `or`").help("the operator is `||`").fix(first, "||"),
             _ => {
                 let error =
                     self.expected(&format!("`=` or `(` after {}", quoted(self.source.slice(self.since(first)))));

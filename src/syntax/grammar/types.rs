@@ -24,7 +24,10 @@ impl Parser<'_> {
             }
         }
         if self.at(Kind::OpenBracket) {
-            let help = format!("write `[{}; N]`", self.source.slice(self.since(start)));
+            let help = match self.source.slice(self.since(start)) {
+                "text" => "a text of up to `N` bytes is `text(N)`".into(),
+                element => format!("write `[{element}; N]`"),
+            };
             self.fail(error(self.token.span, "an array's length does not follow its type").help(help));
         }
         ty

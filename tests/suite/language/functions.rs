@@ -50,6 +50,8 @@ fn generics() {
     ];
     let declared = [
         "struct B<const N> { a: [u8; N] }\nconst A: B<u8> = B()",
+        "fn first<N>(a: [u8; N]) -> u8 { return a[0] }\nconst A = first([1])",
+        "fn same<const T>(x: T) -> T { return x }\nconst A = same(1)",
         "fn rest<T>(x: T) -> T { return x % 2 }\nfn twice<T>(x: T) -> T { return rest(x) * 2 }\nconst A = twice(1.5)",
     ];
     let names = [
