@@ -26,7 +26,7 @@ impl Parser<'_> {
             self.has_recovered = false;
             self.recovering(&mut last, 0, |parser| {
                 match parser.token.kind.word() {
-                    Some(Word::Import) => imports.extend(parser.in_form(IMPORT, Parser::import)),
+                    Some(Word::Import) => imports.extend(parser.import()),
                     Some(Word::Test) => tests.push(parser.test()),
                     _ => parser.item(),
                 }
@@ -47,7 +47,7 @@ impl Parser<'_> {
         let keyword = self.advance();
         let library = if self.eat_word(Word::Std) {
             self.expect(Kind::Dot, "`.` and a module, as in `std.math`");
-            Library::Standard(self.name("the name of a module"))
+            Library::Standard(self.in_form(IMPORT, |parser| parser.name("the name of a module")))
         } else if self.at(Kind::Text) {
             Library::Path(self.text_literal("a path"))
         } else {
@@ -61,7 +61,7 @@ impl Parser<'_> {
             self.require(!names.is_empty(), "an import's list needs at least one name");
             Imported::Names(names)
         } else if self.at(Kind::Dot) {
-            self.unexpected("`as`, `(` or the next item");
+            self.in_form(IMPORT, |parser| parser.unexpected("`as`, `(` or the next item"));
             return None;
         } else {
             Imported::Module(self.default_name(library))

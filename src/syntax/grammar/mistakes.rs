@@ -128,7 +128,7 @@ impl Parser<'_> {
             ("emit" | "assert" | "forward" | "expect", _)
                 if wanted.starts_with("`(`") || wanted.starts_with("`=` or `(`") =>
             {
-                return Some(format!("it takes brackets: `{}(…)`", self.source.slice(self.previous.span)));
+                return Some(format!("it takes parentheses: `{}(…)`", self.source.slice(self.previous.span)));
             }
             ("Some", "(") => "write `if let x = a`, with no `Some`",
             ("[", "]") => "an array has at least one element",
