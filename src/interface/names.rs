@@ -7,7 +7,7 @@ use index_vec::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::reserved::{is_implementations, is_reserved};
-use super::{Clock, Core, Entry, EnumId, Field, Interface, Prefix, Shape, StreamId};
+use super::{Clock, Core, Declaration, Entry, EnumId, Field, Interface, Prefix, Shape, StreamId};
 
 /// Each list is in the order of its counterpart in the [`Interface`].
 #[derive(Clone, Debug)]
@@ -187,7 +187,18 @@ fn type_name(interface: &Interface, shape: &Shape) -> String {
     }
     let spelling = interface.spell(shape).replace('?', " optional").replace('-', "minus ");
     let words = spelling.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+    if is_standard_private(interface, shape) {
+        // Its underscore would make a double one, which C++ reserves.
+        return words.fold("std".into(), |name, word| format!("{name}_{}", word.trim_start_matches('_')));
+    }
     words.collect::<Vec<_>>().join("_")
+}
+
+/// Whether it is a struct that only the standard library can name.
+fn is_standard_private(interface: &Interface, shape: &Shape) -> bool {
+    let &Shape::Struct(id) = shape else { return false };
+    let Declaration { name, position, .. } = &interface.structs[id].declaration;
+    name.starts_with('_') && interface.files[position.file].embedded_text.is_some()
 }
 
 impl CoreNames {

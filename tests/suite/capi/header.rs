@@ -108,6 +108,16 @@ fn names_give_way_to_those_of_c_and_of_the_header() {
 }
 
 #[test]
+fn private_types_of_the_standard_library_have_no_double_underscore() {
+    let source = "import std.temporal  import std.window  struct Clock { n: u8 }  input row(x: u8)
+        actor a { state { held: temporal.HeldFor  most: window.Max<u8, 20>  own: Clock }  on each row {} }";
+    let header = header_of("p", source).unwrap();
+    let mut words = header.split(|c: char| !c.is_alphanumeric() && c != '_');
+    assert_eq!(words.find(|word| word.starts_with("p_") && word.contains("__")), None);
+    compiles_everywhere(&(header + "L1_ASSERT_LAYOUT(sizeof(p_Clock) == 1);\n"));
+}
+
+#[test]
 fn the_prefix_comes_from_the_file_unless_it_is_given() {
     let folder = Folder::new();
     for (file, options, function) in [
