@@ -46,11 +46,6 @@ fn substitute(name: &str) -> Option<String> {
     })
 }
 
-/// Advice on a generic type that is used as a number.
-pub fn number_generic(name: &str) -> String {
-    format!("a generic that is a number is declared `const {name}`")
-}
-
 impl Checker<'_> {
     /// Points to a library that the file imports whole, if that has such an item.
     pub(super) fn with_whereabouts(&self, error: Diagnostic, name: Name, fits: fn(&ItemKind) -> bool) -> Diagnostic {
@@ -192,7 +187,7 @@ impl Checker<'_> {
     pub(super) fn type_as_value(&self, ty: TypeId, name: Name) -> Diagnostic {
         let text = self.text(name.span);
         let Type::Enum(id) = self.program[ty] else {
-            let help = self.here.around.generic(name.symbol).map(|_| number_generic(text));
+            let help = self.here.around.generic(name.symbol).map(|_| types::number_generic(text));
             return names::error(name.span, format!("`{text}` is a type, not a value")).maybe_help(help);
         };
         let error = names::error(name.span, format!("`{text}` is an enum, not a value"));

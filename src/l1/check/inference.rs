@@ -1,13 +1,11 @@
 //! Infers the generics of a call: from its typed arguments, then from its place, and last from the defaults of its
 //! untyped arguments.
-//!
-//! Types are matched against the syntax of the declaration, so nothing is instantiated until all is known.
 
 use super::arguments::{Formals, Matched};
 use super::deferred::{Deferred, GenericCall, Inference, Target, Unknown};
 use super::instances::Callee;
-use super::operands::{OpenArray, Operand, Ty, Untyped};
-use super::{Checker, advice, types};
+use super::operands::{Operand, Ty, Untyped};
+use super::{Checker, types};
 use crate::diagnostic::Diagnostic;
 use crate::l1::{ExprId, ExprKind, GenericArgument, List, Type, TypeId};
 use crate::syntax::ast::{self, ItemId, ItemKind, Name, TypeKind};
@@ -68,16 +66,11 @@ impl<'a> Checker<'a> {
             return inference.unknowns.iter().any(|unknown| unknown.value.is_none()).then_some(Ty::Call(call));
         };
         let result = self.ast[callee.function].result.filter(|&result| self.is_open(inference, result))?;
-        Some(
-            match self
-                .generic_in_type(inference, result)
-                .and_then(|at| inference.unknowns[at].guess)
-                .map(|guess| guess.ty)
-            {
-                Some(Ty::Number(number)) => Ty::Number(Untyped { has_call: true, ..number }),
-                _ => Ty::Call(call),
-            },
-        )
+        let guess = self.generic_in_type(inference, result).and_then(|at| inference.unknowns[at].guess);
+        Some(match guess.map(|guess| guess.ty) {
+            Some(Ty::Number(number)) => Ty::Number(Untyped { has_call: true, ..number }),
+            _ => Ty::Call(call),
+        })
     }
 
     /// The type of a generic call, which is settled now if it was open.
@@ -176,142 +169,11 @@ impl<'a> Checker<'a> {
         let error = types::error(callee.span, message).also(generic.name.span, "declared here");
         match (has_met_other_kind, generic.is_const) {
             (true, true) => error.help("a generic that is a type is declared without `const`"),
-            (true, false) => error.help(advice::number_generic(name)).fix(generic.name.span, format!("const {name}")),
+            (true, false) => error.help(types::number_generic(name)).fix(generic.name.span, format!("const {name}")),
             (false, _) => error
                 .note("a generic is inferred from the arguments, and from the type that the place calls for")
                 .help("give the result a type, as in `let x: TYPE = …`"),
         }
-    }
-
-    /// The generic that a type names, and nothing more.
-    fn generic_in_type(&self, inference: &Inference, pattern: ast::TypeId) -> Option<usize> {
-        let TypeKind::Named(path, arguments) = self.ast[pattern].kind else { return None };
-        if let ([name], true) = (&self.ast[path], arguments.is_empty()) {
-            inference.position(name.symbol)
-        } else {
-            None
-        }
-    }
-
-    /// The same for a length. Nothing is inferred from one that computes.
-    fn generic_in_expr(&self, inference: &Inference, pattern: ast::ExprId) -> Option<usize> {
-        match self.ast[pattern].kind {
-            ast::ExprKind::Name(symbol) => inference.position(symbol),
-            ast::ExprKind::Parenthesised(inner) => self.generic_in_expr(inference, inner),
-            _ => None,
-        }
-    }
-
-    /// Whether matching the type could tell the value of a generic that has none yet.
-    fn is_open(&self, inference: &Inference, pattern: ast::TypeId) -> bool {
-        let is_unknown = |at: Option<usize>| at.is_some_and(|at| inference.unknowns[at].value.is_none());
-        let in_expr = |expr| is_unknown(self.generic_in_expr(inference, expr));
-        match self.ast[pattern].kind {
-            TypeKind::Named(_, arguments) => {
-                is_unknown(self.generic_in_type(inference, pattern))
-                    || self.ast[arguments].iter().any(|&argument| match argument {
-                        ast::GenericArgument::Type(inner) => self.is_open(inference, inner),
-                        ast::GenericArgument::Value(value) => in_expr(value),
-                    })
-            }
-            TypeKind::Text(capacity) => in_expr(capacity),
-            TypeKind::Array(element, length) => in_expr(length) || self.is_open(inference, element),
-            TypeKind::Optional(content) => self.is_open(inference, content),
-            TypeKind::Error => false,
-        }
-    }
-
-    /// Learns what it can from an operand in a place of that declared type. A misfit is found when it gets its type.
-    fn learn(&mut self, inference: &mut Inference, pattern: ast::TypeId, found: Operand) {
-        let (part, ty) = (|ty| Operand { ty, ..found }, found.ty.typed().map(|ty| self.program[ty]));
-        inference.is_spoilt |= found.ty == Ty::ERROR;
-        if let Some(at) = self.generic_in_type(inference, pattern) {
-            return match found.ty {
-                _ if inference.unknowns[at].generic.is_const => inference.unknowns[at].has_met_other_kind = true,
-                Ty::Typed(ty) => self.bind(inference, at, GenericArgument::Type(ty)),
-                Ty::Call(_) => {}
-                _ => self.guess(inference, at, found),
-            };
-        }
-        match (self.ast[pattern].kind, found.ty, ty) {
-            (TypeKind::Optional(content), Ty::None(Some(ty)), _)
-            | (TypeKind::Optional(content), _, Some(Type::Optional(ty))) => {
-                self.learn(inference, content, part(Ty::Typed(ty)));
-            }
-            (TypeKind::Optional(_), Ty::None(None), _) => {}
-            (TypeKind::Optional(content), ..) => self.learn(inference, content, found),
-            (TypeKind::Text(capacity), _, Some(Type::Text(bytes))) => {
-                self.learn_length(inference, capacity, (bytes.into(), None))
-            }
-            (TypeKind::Text(capacity), Ty::Text(_), _) => {
-                self.generic_in_expr(inference, capacity).into_iter().for_each(|at| self.guess(inference, at, found));
-            }
-            (TypeKind::Array(inner, written), _, Some(Type::Array { element, length, index })) => {
-                self.learn_length(inference, written, (length.into(), index));
-                self.learn(inference, inner, part(Ty::Typed(element)));
-            }
-            (TypeKind::Array(inner, written), Ty::Array(id), _) => {
-                let OpenArray { element, extent } = self.open_arrays[id];
-                self.learn_length(inference, written, extent);
-                self.learn(inference, inner, part(element));
-            }
-            (TypeKind::Named(path, patterns), _, Some(Type::Struct(id)))
-                if self.peek_path(inference.file, &self.ast[path]) == Some(self.instances.templates[id].0) =>
-            {
-                for (&pattern, argument) in self.ast[patterns].iter().zip(self.program[id].arguments.clone()) {
-                    let at = match (pattern, argument) {
-                        (ast::GenericArgument::Type(inner), GenericArgument::Type(ty)) => {
-                            self.learn(inference, inner, part(Ty::Typed(ty)));
-                            None
-                        }
-                        (ast::GenericArgument::Type(name), _) => self.generic_in_type(inference, name),
-                        (ast::GenericArgument::Value(value), _) => self.generic_in_expr(inference, value),
-                    };
-                    at.into_iter().for_each(|at| self.bind(inference, at, argument));
-                }
-            }
-            _ => {}
-        }
-    }
-
-    /// A generic number takes the length, and a generic type the enum that indexes.
-    fn learn_length(&mut self, inference: &mut Inference, written: ast::ExprId, (length, index): types::Extent) {
-        let Some(at) = self.generic_in_expr(inference, written) else { return };
-        let value = match index.filter(|_| !inference.unknowns[at].generic.is_const) {
-            Some(index) => GenericArgument::Type(self.program.types.intern(Type::Enum(index))),
-            None => GenericArgument::Number(length.into()),
-        };
-        self.bind(inference, at, value);
-    }
-
-    fn guess(&mut self, inference: &mut Inference, at: usize, found: Operand) {
-        let Unknown { generic, guess, .. } = &mut inference.unknowns[at];
-        let subject = |checker: &Self| (found.span, format!("the arguments for `{}`", checker.text(generic.name.span)));
-        let ty = guess.map_or(found.ty, |earlier| self.common(earlier, found, subject));
-        inference.is_spoilt |= ty == Ty::ERROR;
-        *guess = Some(Operand { ty, ..found });
-    }
-
-    fn bind(&mut self, inference: &mut Inference, at: usize, value: GenericArgument) {
-        let Unknown { generic, value: known, has_met_other_kind, .. } = &mut inference.unknowns[at];
-        if generic.is_const != matches!(value, GenericArgument::Number(_)) {
-            *has_met_other_kind = true;
-            return;
-        }
-        let (first, earlier) = *known.get_or_insert((value, inference.argument));
-        let Some((span, earlier)) = inference.argument.zip(earlier).filter(|_| first != value && !inference.is_spoilt)
-        else {
-            return;
-        };
-        inference.is_spoilt = true;
-        let [first, second] = [first, value].map(|value| match value {
-            GenericArgument::Type(ty) => format!("`{}`", self.program.type_name(ty)),
-            GenericArgument::Number(number) => number.to_string(),
-        });
-        let name = self.text(generic.name.span);
-        let error = types::error(span, format!("the arguments disagree on `{name}`: {first} and {second}"));
-        let error = error.label(format!("this makes it {second}")).also(earlier, format!("this makes it {first}"));
-        self.report(error.also(generic.name.span, "declared here"));
     }
 
     /// Makes a `[T; E]` a plain array wherever it meets a generic length.

@@ -42,6 +42,7 @@ mod statements;
 mod streams;
 mod types;
 mod uncalled;
+mod unification;
 mod warnings;
 
 use index_vec::{IndexVec, index_vec};

@@ -52,11 +52,14 @@ fn temporal(operator: Operator, left: TypeId, right: TypeId) -> Option<(Operatio
 
 impl Checker<'_> {
     pub(super) fn prefixed(&mut self, prefix: Prefix, operand: ast::ExprId, operator: Span) -> Operand {
-        let operand = self.expr(operand);
+        let mut operand = self.expr(operand);
         match prefix {
             Prefix::Minus => self.unary(UnaryOp::Neg, Class::Signed, operand, operator),
             Prefix::Tilde => self.unary(UnaryOp::Not, Class::Integer, operand, operator),
-            Prefix::Bang => self.unary(UnaryOp::Not, Class::Bool, operand, operator),
+            Prefix::Bang => {
+                self.offer(&mut operand, Ty::Typed(TypeId::BOOL));
+                self.unary(UnaryOp::Not, Class::Bool, operand, operator)
+            }
         }
     }
 
@@ -123,7 +126,7 @@ impl Checker<'_> {
         let ty = match (operand.ty, other) {
             (Ty::Typed(_) | Ty::Number(_), _) => return operand,
             (Ty::Call(call), Some(place)) if call == operand.id => self.resolve_call(call, Some(place)),
-            (Ty::Call(call), None) if call == operand.id => {
+            (Ty::Call(call), _) => {
                 let number = Untyped { has_call: true, open_call: Some(call), ..Untyped::default() };
                 return Operand { ty: Ty::Number(number), ..operand };
             }

@@ -1,7 +1,7 @@
 //! Types as the source writes them.
 
+use super::Checker;
 use super::names::{self, Definition};
-use super::{Checker, advice};
 use crate::diagnostic::{Check, Diagnostic, counted, grouped};
 use crate::interface::EnumId;
 use crate::l1::stack::with_room;
@@ -21,6 +21,11 @@ pub fn error(span: Span, message: impl Into<String>) -> Diagnostic {
 
 pub fn is_type(kind: &ItemKind) -> bool {
     matches!(kind, ItemKind::Enum { .. } | ItemKind::Struct(_))
+}
+
+/// Advice on a generic type that is used as a number.
+pub fn number_generic(name: &str) -> String {
+    format!("a generic that is a number is declared `const {name}`")
 }
 
 /// The elements of an array, and the enum that indexes them.
@@ -152,7 +157,7 @@ impl Checker<'_> {
             },
             ast::GenericArgument::Value(value) => (self.ast[value].span, "a type, found a number"),
         };
-        let help = (!generic.is_const).then(|| advice::number_generic(self.text(generic.name.span)));
+        let help = (!generic.is_const).then(|| number_generic(self.text(generic.name.span)));
         self.fail(error(span, format!("expected {wanted}")).also(generic.name.span, "declared here").maybe_help(help))
     }
 

@@ -85,6 +85,10 @@ fn generics_come_from_typed_arguments_then_the_place_then_defaults() {
         fn copy<T, const N>(a: [T; N]) -> [T; N] { return a }
         fn zeros<T, const N>() -> [T; N] { return [0; N] }
         fn longer<const N>(a: text(N), _b: text(N)) -> text(N + 1) { return a as text(N + 1) }
+        fn none_of<T>() -> T { let x: T  return x }
+        fn flipped<T>(p: Pair<T>) -> Pair<T> { return Pair(p.b, p.a) }
+        fn scaled<T>(p: Pair<T>, k: T) -> T { return p.a * k }
+        fn joined<T, const N>(a: [T; N], _b: [T; N]) -> [T; N] { return a }
         fn left<T>(p: Pair<T>) -> T { return p.a }";
     let cases = [
         ("same(1)", "i64"),
@@ -116,6 +120,17 @@ fn generics_come_from_typed_arguments_then_the_place_then_defaults() {
         ("[Pair(1, 2), Pair(BYTE, 2)]", "[Pair<u8>; 2]"),
         ("left(Pair(1, 2.5))", "f64"),
         ("1s * same(2)", "duration"),
+        ("BYTE + if true { top() } else { top() } % 2", "u8"),
+        ("!none_of()", "bool"),
+        ("left(Pair(1.5, 2)) * 2", "f64"),
+        ("left(Pair(1, 2)) < 2.5", "bool"),
+        ("left(flipped(Pair(1, 2.5))) * 2", "f64"),
+        ("scaled(Pair(1.5, 2), 2)", "f64"),
+        ("scaled(Pair(1, 2), 2.5)", "f64"),
+        ("joined(copy([1.5]), [2])", "[f64; 1]"),
+        ("joined(copy([1, 2]), copy([BYTE, 2]))", "[u8; 2]"),
+        ("joined(copy([1, 2]), copy([2.5, 2]))", "[f64; 2]"),
+        ("or(some(1.5), 2)", "f64"),
     ];
     for (value, ty) in cases {
         let program = items(&format!("const A = {value}\n{functions}")).accepted();
