@@ -6,6 +6,7 @@ mod dominators;
 mod frequencies;
 mod interval;
 mod loops;
+mod post_dominators;
 
 pub use affine::Affine;
 pub use cfg::Cfg;
@@ -13,3 +14,4 @@ pub use dominators::Dominators;
 pub use frequencies::Frequencies;
 pub use interval::Interval;
 pub use loops::{Loop, LoopId, Loops};
+pub use post_dominators::PostDominators;

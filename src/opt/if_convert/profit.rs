@@ -38,8 +38,9 @@ pub struct Profit {
     predictions: IndexVec<Block, Prediction>,
     ties: IndexVec<Value, Ties>,
     path: CriticalPath,
-    /// The cycles by which recurrences can still grow before a step waits for them and not for its work.
-    slack: f32,
+    /// For each bit of a cell, the cycles by which its recurrence can still grow before a step waits for that and not for
+    /// its work.
+    slack: [f32; u64::BITS as usize],
     /// What the conversions within a block already waste.
     wasted: IndexVec<Block, f32>,
     is_eager: bool,
@@ -53,7 +54,7 @@ impl Profit {
         Profit {
             predictions: predictions(step, facts, context),
             ties: ties(step, &facts.cfg().order),
-            slack: (all_work / cost::weights(step).issue_width - path.recurrence).max(0.0),
+            slack: [(all_work / cost::weights(step).issue_width - path.recurrence).max(0.0); _],
             path,
             wasted: index_vec![0.0; step.blocks.len()],
             is_eager: context.options.eager,
@@ -68,11 +69,14 @@ impl Profit {
     pub fn accepts(&mut self, step: &Function, hammock: &Hammock) -> bool {
         let (useful, gain) = self.with_branches(step, hammock);
         let delay = self.added_delay(step, hammock);
-        let lost = (delay - self.slack).max(0.0) * cost::weights(step).issue_width;
+        let feeds = step[hammock.join].params.iter().fold(0, |cells, &param| cells | self.ties(param).feeds);
+        let cells = (0..self.slack.len()).filter(|cell| feeds >> cell & 1 == 1);
+        let slack = cells.clone().map(|cell| self.slack[cell]).fold(f32::INFINITY, f32::min);
+        let lost = (delay - slack).max(0.0) * cost::weights(step).issue_width;
         let waste = self.with_selects(step, hammock) - useful + lost;
         let accepts = waste <= if self.is_eager { EAGER_GAIN } else { gain };
         if accepts {
-            self.slack = (self.slack - delay).max(0.0);
+            cells.for_each(|cell| self.slack[cell] = (self.slack[cell] - delay).max(0.0));
             self.wasted[hammock.head] += waste;
             self.predictions[hammock.head].taken = 1.0;
         }
@@ -82,12 +86,16 @@ impl Profit {
     /// Whether computing both conditions of a pair costs less than the first one's branch.
     pub fn accepts_pair(&self, step: &Function, &Pair { outer, inner, sides }: &Pair) -> bool {
         let (weights, first) = (cost::weights(step), self.predictions[outer]);
-        let to_make_bool = |block: Block| {
+        let to_make_bool = |block: Block, side: usize| {
             let condition = step[block].terminator.operands()[0];
             let is_in_flags = step.as_comparison(condition).is_some() && !self.ties(condition).is_data;
-            if is_in_flags { weights.materialised_condition } else { 0.0 }
+            // A bool that leads on where it is false has to be negated.
+            if is_in_flags { weights.materialised_condition } else { side as f32 }
         };
-        let waste = work(step, inner) * first.of_edge(1 - sides[0]) + to_make_bool(outer) + to_make_bool(inner) + 1.0;
+        let waste = work(step, inner) * first.of_edge(1 - sides[0])
+            + to_make_bool(outer, sides[0])
+            + to_make_bool(inner, sides[1])
+            + 1.0;
         let is_open = !first.is_cold(0) && !first.is_cold(1);
         self.is_eager || is_open && self.predictions[inner].is_cold(sides[1]) && waste <= first.cost(weights)
     }
@@ -156,7 +164,9 @@ impl Profit {
         // A branch need not touch a cell that it leaves as it is.
         let rewrites = values.iter().any(|&value| self.ties(value).can_be_unchanged);
         // A checked sum is made to add nothing, and needs no select.
-        let selects = values.iter().filter(|&&value| !step[value].can_fault()).count().saturating_sub(1);
+        let is_neutralised =
+            |value: Value| step[value].can_fault() && step[value].args.iter().any(|arg| values.contains(arg));
+        let selects = values.iter().filter(|&&value| !is_neutralised(value)).count().saturating_sub(1);
         selects as f32 * select + if rewrites { weights.store } else { 0.0 }
     }
 

@@ -3,11 +3,14 @@
 use index_vec::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
+use super::counts::{Counts, counted_from};
 use super::volatility::{Volatilities, Volatility};
-use crate::l0::{Address, Block, Function, Op, RegionKind, Regions, Terminator, Value};
+use crate::l0::analysis::PostDominators;
+
+use crate::l0::{Address, Block, Function, Op, RegionKind, Regions, Terminator, Type, Value};
 use crate::opt::edit;
 use crate::opt::manager::Facts;
-use crate::scalar::BinaryOp::{Add, AddWrap, Greater, Lesser, Max, Min, Sub, SubWrap};
+use crate::scalar::BinaryOp::{Div, Greater, Lesser, Max, Min, Quotient, Remainder, Sub, SubWrap};
 use crate::scalar::Comparison::{Eq, Ge, Gt, Le, Lt, Ne};
 use crate::scalar::{BinaryOp, UnaryOp};
 
@@ -16,6 +19,8 @@ const EVEN: f32 = 0.5;
 const REPORTS: f32 = 0.12;
 /// Of one that sets a piece of state to a constant, which the other leaves alone: a new mode, a latch or a reset.
 const SWITCHES: f32 = 0.19;
+/// Of one that adds to a count which the other starts again: for how long something has been wrong.
+const PROLONGS: f32 = 0.19;
 /// Of one that counts towards the limit that the branch tests, and stops there. It soon has.
 const SATURATES: f32 = 0.08;
 /// That a count has reached a limit.
@@ -30,6 +35,8 @@ const CHANGES: f32 = 0.17;
 const VANISHES: f32 = 0.05;
 const TINY: f64 = 1e-3;
 const IS_NAN: f32 = 0.01;
+/// What is left of the other outcome where a flag is set outright.
+const DOUBT: f32 = 0.01;
 
 /// An arm that holds more than this share of the step is what the step is for, and not rare.
 const MAIN_SHARE: f32 = 0.4;
@@ -42,8 +49,12 @@ pub struct Directions<'a> {
     facts: &'a Facts,
     volatilities: &'a Volatilities,
     regions: &'a Regions,
-    /// The immediate post-dominators, with loops taken to run at most once.
-    meets_at: IndexVec<Block, Option<Block>>,
+    post_dominators: PostDominators,
+    counts: Counts,
+    /// The probability of each block's first edge, whatever the size of its arms.
+    leanings: IndexVec<Block, f32>,
+    /// The probability that each bool among the joins' parameters holds.
+    flags: IndexVec<Value, f32>,
     /// The size of all that each block dominates.
     dominated: IndexVec<Block, usize>,
 }
@@ -52,6 +63,10 @@ pub struct Directions<'a> {
 #[derive(Default)]
 struct Arm {
     emits: bool,
+
+    /// The cell of a streak that it makes longer.
+    prolongs: Option<Address>,
+
     /// Assignments to the state, each with its value.
     assigns: SmallVec<[(Address, Value); 4]>,
     /// Also the cells that it assigns only along some ways.
@@ -72,64 +87,115 @@ fn combine(a: f32, b: f32) -> f32 {
 impl<'a> Directions<'a> {
     pub fn new(step: &'a Function, facts: &'a Facts, volatilities: &'a Volatilities, regions: &'a Regions) -> Self {
         let (cfg, count) = (facts.cfg(), step.blocks.len());
-        let (mut meets_at, mut dominated): (IndexVec<Block, Option<Block>>, _) =
-            (index_vec![None; count], index_vec![0; count]);
+        let mut dominated = index_vec![0; count];
         for &block in cfg.order.iter().rev() {
-            let edges = step[block].terminator.edges().iter().filter(|edge| !cfg.is_back_edge(block, edge.target));
-            let meet = |a: Option<Block>, b: Option<Block>| {
-                let (mut a, mut b) = (a?, b?);
-                while a != b {
-                    if cfg.rank(a) < cfg.rank(b) { a = meets_at[a]? } else { b = meets_at[b]? }
-                }
-                Some(a)
-            };
-            meets_at[block] = edges.map(|edge| Some(edge.target)).reduce(meet).flatten();
             dominated[block] += edit::size(step, [block]);
             if let Some(parent) = facts.dominators().parent(block) {
                 dominated[parent] += dominated[block];
             }
         }
-        Directions { step, facts, volatilities, regions, meets_at, dominated }
+        let mut this = Directions {
+            step,
+            facts,
+            volatilities,
+            regions,
+            post_dominators: PostDominators::new(step, cfg),
+            counts: Counts::new(step, cfg, regions),
+            leanings: index_vec![1.0; count],
+            flags: index_vec![EVEN; step.values.len()],
+            dominated,
+        };
+        this.propagate();
+        this
+    }
+
+    /// Estimates the branches in order, so that a test of a flag can go by the ways on which that was set.
+    fn propagate(&mut self) {
+        let (step, cfg) = (self.step, self.facts.cfg());
+        let mut reached: IndexVec<Block, f32> = index_vec![0.0; step.blocks.len()];
+        reached[Block::ENTRY] = 1.0;
+        for &block in &cfg.order {
+            self.leanings[block] = self.estimate(block);
+            let taken = self.taken(block);
+            for (edge, share) in step[block].terminator.edges().iter().zip([taken, 1.0 - taken]) {
+                if cfg.is_back_edge(block, edge.target) {
+                    continue;
+                }
+                let share = (share * reached[block]).max(f32::MIN_POSITIVE);
+                reached[edge.target] += share;
+                for (&param, &arg) in step[edge.target].params.iter().zip(&edge.args) {
+                    if step[param].ty == Type::BOOL && !cfg.is_loop_header(edge.target) {
+                        let chance = self.by_condition(arg);
+                        self.flags[param] += (chance - self.flags[param]) * share / reached[edge.target];
+                    }
+                }
+            }
+        }
     }
 
     /// The probability that a block's branch takes its first edge.
     pub fn taken(&self, block: Block) -> f32 {
-        let (taken, edges) = (self.leaning(block), self.step[block].terminator.edges());
-        let Some(rarer) = edges.get(usize::from(taken > EVEN)).map(|edge| edge.target) else { return taken };
+        let (taken, terminator) = (self.leaning(block), &self.step[block].terminator);
+        let Terminator::Branch { condition, edges, .. } = terminator else { return taken };
+        let rarer = edges[usize::from(taken > EVEN)].target;
         let is_main = self.dominated[rarer] as f32 > MAIN_SHARE * self.dominated[Block::ENTRY] as f32;
         let is_own = self.facts.cfg().predecessors[rarer].len() == 1;
-        if is_main && is_own && self.dominated[rarer] > MAX_ARM_INSTRUCTIONS / 2 { EVEN } else { taken }
+        let is_change = || match self.step.as_comparison(*condition) {
+            Some((comparison @ (Eq | Ne), left, right)) => {
+                (comparison == Eq) == (taken > EVEN) && self.is_change(left, right)
+            }
+            _ => false,
+        };
+        if is_main && is_own && self.dominated[rarer] > MAX_ARM_INSTRUCTIONS / 2 && !is_change() { EVEN } else { taken }
     }
 
     /// The same, whatever the size of its arms.
     pub fn leaning(&self, block: Block) -> f32 {
+        self.leanings[block]
+    }
+
+    fn estimate(&self, block: Block) -> f32 {
         let Terminator::Branch { condition, ref edges, .. } = self.step[block].terminator else { return 1.0 };
         let loops = self.facts.loops();
         if loops.innermost[block].is_some_and(|id| edges.iter().any(|edge| !loops.contains(id, edge.target))) {
             return EVEN;
         }
         let [first, second] = [0, 1].map(|side| self.arm(block, edges[side].target));
-        let by_records = match (first.emits, second.emits) {
-            (true, false) => REPORTS,
-            (false, true) => 1.0 - REPORTS,
-            _ => EVEN,
-        };
-        let by_state = if self.saturates(condition, &first, &second) {
-            SATURATES
-        } else if self.saturates(condition, &second, &first) {
-            1.0 - SATURATES
+        let of_arms = |rule: &dyn Fn(&Arm, &Arm) -> f32| combine(rule(&first, &second), 1.0 - rule(&second, &first));
+        let by_records = of_arms(&|arm, other| if arm.emits && !other.emits { REPORTS } else { EVEN });
+        let by_saturation = of_arms(&|arm, other| if self.saturates(condition, arm, other) { SATURATES } else { EVEN });
+        let by_divisor =
+            |side: usize| if self.guards_division(condition, edges[side].target) { 1.0 - VANISHES } else { EVEN };
+        let by_division = combine(by_divisor(0), 1.0 - by_divisor(1));
+        let by_state = if by_saturation != EVEN {
+            by_saturation
         } else {
-            let by_arms = combine(self.by_switching(&first, &second), 1.0 - self.by_switching(&second, &first));
-            combine(by_arms, self.by_condition(condition))
+            combine(of_arms(&|arm, other| self.by_assignments(condition, arm, other)), self.by_condition(condition))
         };
-        combine(by_records, by_state)
+        combine(by_records, combine(by_state, by_division))
+    }
+
+    /// Whether a condition is there to keep an arm from dividing by zero.
+    fn guards_division(&self, condition: Value, arm: Block) -> bool {
+        let step = self.step;
+        let Some((_, left, right)) = step.as_comparison(condition) else { return false };
+        let is_tested = |divisor: Value| match (step[divisor].op, &step[divisor].args[..]) {
+            _ if divisor == left => step.as_constant(right) == Some(0),
+            (Op::Convert, &[number]) => number == left && step.as_constant(right) == Some(0),
+            (Op::Binary(Sub | SubWrap), &[a, b]) => [(a, b), (b, a)].contains(&(left, right)),
+            _ => false,
+        };
+        let divides = |&inst: &Value| {
+            matches!(step[inst].op, Op::Binary(Div | Quotient | Remainder)) && is_tested(step[inst].args[1])
+        };
+        self.facts.cfg().predecessors[arm].len() == 1 && step[arm].insts.iter().take(MAX_ARM_INSTRUCTIONS).any(divides)
     }
 
     fn arm(&self, branch: Block, first: Block) -> Arm {
-        let (mut arm, end) = (Arm::default(), self.meets_at[branch]);
+        let (mut arm, end) = (Arm::default(), self.post_dominators.parent(branch));
         // Each with whether the arm always gets there.
         let mut blocks = SmallVec::<[(Block, bool); MAX_ARM_BLOCKS]>::new();
-        let always = std::iter::successors(Some(first), |&block| self.meets_at[block]);
+        let always = self.post_dominators.from(first);
         blocks
             .extend(always.take_while(|&block| Some(block) != end).take(MAX_ARM_BLOCKS / 2).map(|block| (block, true)));
         let mut position = 0;
@@ -138,6 +204,7 @@ impl<'a> Directions<'a> {
             for &inst in self.step[block].insts.iter().take(MAX_ARM_INSTRUCTIONS) {
                 match (self.step[inst].op, self.step[inst].args.first()) {
                     (Op::Emit(_), _) => arm.emits |= is_certain,
+                    _ if is_certain && self.counts.is_streak(inst) => arm.prolongs = self.counts.cell(inst),
                     // A marker stands where the source assigns to a cell that is now a value.
                     (Op::Store(cell) | Op::Bind(cell), Some(&value))
                         if self.regions[cell.region].kind == RegionKind::State =>
@@ -145,6 +212,7 @@ impl<'a> Directions<'a> {
                         arm.may_assign.push(cell);
                         arm.assigns.extend(is_certain.then_some((cell, value)));
                     }
+
                     _ => {}
                 }
             }
@@ -156,24 +224,32 @@ impl<'a> Directions<'a> {
         arm
     }
 
-    /// How likely an arm is, by the constants that it assigns and the other does not.
-    fn by_switching(&self, arm: &Arm, other: &Arm) -> f32 {
-        let switches =
-            |&(cell, value): &(Address, Value)| self.step.as_constant(value).is_some() && !other.touches(cell);
-        if arm.assigns.iter().any(switches) { SWITCHES } else { EVEN }
+    /// How likely an arm is, by what it assigns and the other does not.
+    fn by_assignments(&self, condition: Value, arm: &Arm, other: &Arm) -> f32 {
+        let step = self.step;
+        let is_reset =
+            |cell: Address| other.assigns.iter().any(|&(to, value)| to == cell && step.as_constant(value) == Some(0));
+        let counted = arm
+            .assigns
+            .iter()
+            .find(|&&(cell, value)| self.counts.is_count(value) && step[value].op != Op::Param && is_reset(cell));
+        let streak = arm.prolongs.or(counted.map(|&(cell, _)| cell));
+        // A count that decides its own end goes round a cycle.
+        let tested = step.as_comparison(condition).and_then(|(_, left, _)| self.counts.cell(left));
+        if arm.assigns.iter().any(|&(cell, value)| step.as_constant(value).is_some() && !other.touches(cell)) {
+            SWITCHES
+        } else if streak.is_some() && streak != tested && other.prolongs != streak {
+            PROLONGS
+        } else {
+            EVEN
+        }
     }
 
     fn saturates(&self, condition: Value, arm: &Arm, other: &Arm) -> bool {
         let Some((_, count, limit)) = self.step.as_comparison(condition) else { return false };
-        let counts = |&(cell, value): &(Address, Value)| self.counted(value) == Some(count) && !other.touches(cell);
+        let counts =
+            |&(cell, value): &(Address, Value)| counted_from(self.step, value) == Some(count) && !other.touches(cell);
         self.volatilities.of(limit) == Volatility::Fixed && arm.assigns.iter().any(counts)
-    }
-
-    /// The integer that a value is a constant away from.
-    fn counted(&self, value: Value) -> Option<Value> {
-        let inst = &self.step[value];
-        let counts = matches!(inst.op, Op::Binary(Add | AddWrap | Sub | SubWrap));
-        (counts && self.step.as_integer(inst.args[1]).is_some()).then(|| inst.args[0])
     }
 
     /// How likely a condition is to hold, by what it asks.
@@ -181,6 +257,9 @@ impl<'a> Directions<'a> {
         let (step, inst) = (self.step, &self.step[condition]);
         let (comparison, left, right) = match (inst.op, &inst.args[..]) {
             (Op::Compare(comparison), &[left, right]) => (comparison, left, right),
+            (Op::Const(truth), _) => return if truth == 0 { DOUBT } else { 1.0 - DOUBT },
+            (Op::Param, _) => return self.flags[condition],
+            (Op::Unary(UnaryOp::Not), &[inverse]) => return 1.0 - self.by_condition(inverse),
             (Op::Binary(op @ (BinaryOp::And | BinaryOp::Or)), parts) => {
                 let is_comparison = |&&part: &&Value| step.as_comparison(part).is_some();
                 let parts = parts.iter().filter(is_comparison).map(|&part| self.by_condition(part));
@@ -198,11 +277,14 @@ impl<'a> Directions<'a> {
             // A byte is mostly an enum or a flag, of which any value may be the usual one.
             Eq | Ne if is_limit && step[left].ty.size() == 1 => return EVEN,
             Eq | Ne if is_limit && step[left].op == Op::Binary(BinaryOp::And) => return EVEN,
-            Eq | Ne if is_limit => (Eq, if self.is_count(left) { EXPIRES } else { HITS_CONSTANT }),
-            Eq | Ne if self.follows(left, right) || self.follows(right, left) => (Ne, CHANGES),
+            Eq | Ne if is_limit => (Eq, if self.counts.is_count(left) { EXPIRES } else { HITS_CONSTANT }),
+            Eq | Ne if self.is_change(left, right) => (Ne, CHANGES),
             Lt | Le | Gt | Ge if is_tiny => (Lt, VANISHES),
+            Lt | Le | Gt | Ge if is_limit && self.counts.only_rises(left) => (Lt, SATURATES),
             Lt | Le | Gt | Ge if is_limit && step[left].op == Op::Unary(UnaryOp::Abs) => (Gt, EXCEEDS),
-            Lt | Le | Gt | Ge if is_limit && self.is_count(left) && step.as_constant(right) != Some(0) => (Gt, EXPIRES),
+            Lt | Le | Gt | Ge if is_limit && self.counts.is_count(left) && step.as_constant(right) != Some(0) => {
+                (Gt, EXPIRES)
+            }
             _ => return EVEN,
         };
         if comparison == rare_way || matches!((comparison, rare_way), (Ge, Gt) | (Le, Lt)) {
@@ -212,14 +294,9 @@ impl<'a> Directions<'a> {
         }
     }
 
-    /// Whether a value has just been counted up from what was remembered, or is a choice of that and others.
-    fn is_count(&self, value: Value) -> bool {
-        let is_counted = |value: Value| self.counted(value).is_some_and(|old| self.is_remembered(old));
-        let inst = &self.step[value];
-        match inst.op {
-            Op::Select | Op::Binary(Min) => inst.args.iter().any(|&arg| is_counted(arg)),
-            _ => is_counted(value),
-        }
+    /// Whether a value is compared with what is remembered of it, or with itself once it is limited.
+    fn is_change(&self, left: Value, right: Value) -> bool {
+        self.volatilities.of(right) != Volatility::Fixed && (self.follows(left, right) || self.follows(right, left))
     }
 
     fn is_remembered(&self, value: Value) -> bool {

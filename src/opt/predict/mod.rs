@@ -4,6 +4,7 @@
 //! Analysis" (1994). Theirs describe systems code. Ours describe a program that watches or controls something, and in
 //! which little happens in most steps. A profile's word, which arrives as a [`Bias`], stands above all of them.
 
+mod counts;
 mod direction;
 mod volatility;
 
@@ -25,6 +26,8 @@ const BIASED_MISSES: f32 = 0.02;
 const ERRATIC_MISSES: f32 = 0.45;
 /// The least for a branch in a loop, where one instruction stands for the tests of many elements.
 const MISSES_IN_LOOP: f32 = 0.12;
+/// What is left of a branch's misses if it has a cold arm, in a step that mostly checks that all is well.
+const SHARE_OF_ALARM: f32 = 0.2;
 
 #[derive(Clone, Copy)]
 pub struct Prediction {
@@ -62,7 +65,11 @@ pub fn predictions(step: &Function, facts: &Facts, context: &Context) -> IndexVe
         let least = if facts.loops().innermost[block].is_some() { MISSES_IN_LOOP } else { 0.0 };
         let misses = volatilities.misses(step, condition).max(least);
         match bias {
-            Bias::Unknown => Prediction { taken: directions.taken(block), misses },
+            Bias::Unknown => {
+                let taken = directions.taken(block);
+                let is_alarm = taken.min(1.0 - taken) <= COLD && volatilities.mostly_checks();
+                Prediction { taken, misses: if is_alarm { misses * SHARE_OF_ALARM } else { misses } }
+            }
             Bias::Erratic => Prediction { taken: bias.probability(), misses: ERRATIC_MISSES },
             Bias::Likely | Bias::Unlikely => {
                 Prediction { taken: bias.probability(), misses: misses.min(BIASED_MISSES) }

@@ -42,6 +42,13 @@ pub enum Volatility {
     Noise,
 }
 
+/// What is known of the branches that lead to a block.
+#[derive(Clone, Copy)]
+struct Control {
+    follows: Volatility,
+    is_race: bool,
+}
+
 pub struct Volatilities {
     of_value: IndexVec<Value, Volatility>,
     /// What the misses of a question about the record are scaled by.
@@ -54,7 +61,7 @@ impl Volatilities {
         step[Block::ENTRY].params.iter().for_each(|&param| this.of_value[param] = Volatility::Pattern);
         // The second sweep starts from what the first found that a step leaves behind.
         for _ in 0..if step.carried.is_empty() { 1 } else { 2 } {
-            let mut control = index_vec![Volatility::Fixed; step.blocks.len()];
+            let mut control = index_vec![Control { follows: Volatility::Fixed, is_race: false }; step.blocks.len()];
             cfg.order.iter().for_each(|&block| this.follow(step, block, regions, &mut control));
         }
         let selects = step.insts().filter(|&inst| step[inst].op == Op::Select).map(|select| step[select].args[0]);
@@ -67,6 +74,11 @@ impl Volatilities {
         this
     }
 
+    /// Whether the step asks so many questions of its record that few of them can be open.
+    pub fn mostly_checks(&self) -> bool {
+        self.dilution < 1.0
+    }
+
     pub fn of(&self, value: Value) -> Volatility {
         self.of_value[value]
     }
@@ -75,8 +87,7 @@ impl Volatilities {
         self.of_value[value] = self.of_value[value].max(to);
     }
 
-    /// `control` holds what the branches that lead to each block follow.
-    fn follow(&mut self, step: &Function, block: Block, regions: &Regions, control: &mut IndexVec<Block, Volatility>) {
+    fn follow(&mut self, step: &Function, block: Block, regions: &Regions, control: &mut IndexVec<Block, Control>) {
         for &value in &step[block].insts {
             let inst = &step[value];
             let operands = inst.args.iter().map(|&arg| self.of(arg)).max().unwrap_or(Volatility::Fixed);
@@ -93,15 +104,24 @@ impl Volatilities {
             self.raise(value, own);
         }
         let terminator = &step[block].terminator;
-        let choice = match terminator {
-            Terminator::Branch { condition, .. } => self.of(*condition),
+        let Control { follows: choice, is_race } = match *terminator {
+            Terminator::Branch { condition, .. } => {
+                let ordering = step
+                    .as_comparison(condition)
+                    .filter(|(asked, ..)| !matches!(asked, Comparison::Eq | Comparison::Ne));
+                Control {
+                    follows: self.of(condition),
+                    is_race: ordering.is_some_and(|(_, left, right)| self.is_race(step, left, right)),
+                }
+            }
             _ => control[block],
         };
         for edge in terminator.edges() {
-            control[edge.target] = control[edge.target].max(choice);
+            let target = &mut control[edge.target];
+            *target = Control { follows: target.follows.max(choice), is_race: target.is_race || is_race };
             for (&param, &arg) in step[edge.target].params.iter().zip(&edge.args) {
-                // What was merely chosen by the record is no more restless than a mode is.
-                let chosen = if choice == Volatility::Record && step[param].ty.scalar.is_integer() {
+                // What was merely chosen by the record is no more restless than a mode is, unless a race chose it.
+                let chosen = if choice == Volatility::Record && !target.is_race && step[param].ty.scalar.is_integer() {
                     Volatility::History
                 } else {
                     choice
