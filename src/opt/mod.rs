@@ -16,9 +16,11 @@ mod divide;
 mod dse;
 mod edit;
 mod expand;
+mod gather_bits;
 mod gvn;
 mod if_convert;
 mod inline;
+mod interleave;
 mod jump_threading;
 mod licm;
 mod manager;
@@ -34,6 +36,7 @@ mod ranges;
 mod recover;
 mod reg2mem;
 mod residence;
+mod schedule;
 mod specialise;
 mod speculate;
 mod split;
@@ -69,15 +72,20 @@ const TABLE: &[Row] = &[
     Row::once(&gvn::PASS, OPTIMISED, &[&dce::PASS]),
     // Unrolling makes indices constant, which turns small arrays into cells to promote.
     Row::repeated(&unroll::PASS, FAST, &[&mem2reg::PASS, &gvn::PASS, &dce::PASS, &mem2reg::PASS]),
+    Row::repeated(&if_convert::CASES, TUNED, &[&dce::PASS]),
     Row::repeated(&jump_threading::PASS, OPTIMISED, &[&mem2reg::PASS, &gvn::PASS, &dce::PASS]),
     Row::once(&speculate::PASS, OPTIMISED, &[&gvn::PASS, &dce::PASS, &mem2reg::PASS]),
     // Before `if-convert`, while branches still tell what a value can be.
     Row::once(&ranges::PASS, OPTIMISED, &[&gvn::PASS, &dce::PASS, &mem2reg::PASS]),
     Row::once(&ranges::AGAIN, OPTIMISED, &[&gvn::PASS, &dce::PASS]),
+    // After `ranges`, since a statement can seldom pass a check.
+    Row::once(&schedule::PASS, OPTIMISED, &[]),
+    Row::repeated(&jump_threading::PASS, OPTIMISED, &[&mem2reg::PASS, &gvn::PASS, &dce::PASS]),
     Row::once(&merge_arms::PASS, OPTIMISED, &[]),
     Row::once(&if_convert::PASS, TUNED, &[&dce::PASS, &gvn::PASS, &dce::PASS]),
     // After `if-convert`, which leaves the rounds of a CRC without branches.
     Row::once(&tabulate::PASS, FAST, &[&gvn::PASS, &dce::PASS]),
+    Row::once(&gather_bits::PASS, TUNED, &[&dce::PASS]),
     Row::once(&dse::PASS, OPTIMISED, &[]),
     Row::once(&predict::PASS, OPTIMISED, &[]),
     // After `predict`, which reads the conditions best one by one.
@@ -94,6 +102,7 @@ const TABLE: &[Row] = &[
     Row::once(&mem2reg::PASS, TUNED, &[]),
     Row::once(&gvn::PASS, OPTIMISED, &[&dce::PASS]),
     Row::once(&licm::PASS, TUNED, &[]),
+    Row::once(&interleave::PASS, TUNED_FAST, &[]),
     // Last, as `gvn` would merge the loads that it repeats.
     Row::once(&unselect::PASS, TUNED_FAST, &[&dce::PASS]),
 ];

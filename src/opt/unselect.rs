@@ -14,8 +14,8 @@ use crate::scalar::Comparison;
 
 pub const PASS: Pass = Pass { name: "unselect", requires: &[Fact::Cfg], preserves: &[], run };
 
-/// A clamp to at least this on either side of zero guards against overflow, and seldom acts. A narrower one is part of
-/// the job.
+/// A clamp to at least this on either side of zero that ends where some number of bits do guards against overflow, and
+/// seldom acts. Any other is part of the job.
 const MIN_GUARD_BAND: i128 = 1000;
 /// A tree of fewer minima and maxima spends less on NaNs than the test would, and a larger one is cut.
 const MIN_EXTREMES: usize = 3;
@@ -133,34 +133,77 @@ fn as_extreme(function: &Function, result: Value) -> Option<Extreme> {
     is_whole.then_some(Extreme { result, op, left, right })
 }
 
-/// Computes a tree without regard to NaNs, and again with it if the sum of its operands shows that there may be one.
-/// Both ways repeat the `fresh` loads among the operands, so that no register has to hold those.
+/// Computes a tree without regard to NaNs, and again with it if a sum shows that there may be one. Both ways repeat the
+/// `fresh` loads among the operands, so that no register has to hold those.
 fn extremes(b: &mut Builder, tree: &[Extreme], fresh: &FxHashSet<Value>) -> Value {
-    let compute = |b: &mut Builder, minds_nan: bool| {
-        let mut known = FxHashMap::<Value, Value>::default();
-        // Two sums, so that neither is a longer chain than the extremes are.
-        let mut sums: [Option<Value>; 2] = [None; 2];
-        for &Extreme { result, op, left, right } in tree {
-            let [left, right] = [left, right].map(|operand| {
-                *known.entry(operand).or_insert_with(|| {
-                    let Inst { op, ty, args, .. } = b.function[operand].clone();
-                    let term = if fresh.contains(&operand) { b.push(op, ty, &args) } else { operand };
-                    if !minds_nan {
-                        sums = [sums[1], Some(sums[0].map_or(term, |sum| b.binary(Add, sum, term)))];
-                    }
-                    term
-                })
-            });
-            let chosen = b.binary(op, left, right);
-            let is_nan = minds_nan.then(|| b.compare(Comparison::Ne, right, right));
-            known.insert(result, is_nan.map_or(chosen, |is_nan| b.select(is_nan, right, chosen)));
-        }
-        (known[&tree[tree.len() - 1].result], sums.into_iter().flatten().reduce(|x, y| b.binary(Add, x, y)))
+    let mut evidence = NanEvidence::default();
+    let is_row = |pair: &[Extreme]| {
+        pair[1].left == pair[0].result && pair[1].right != pair[0].result && pair[1].op == pair[0].op
     };
-    let (plain, sum) = compute(b, false);
-    let sum = sum.expect("a tree has operands");
-    let is_suspect = b.compare(Comparison::Ne, sum, sum);
-    b.when(is_suspect, Bias::Unlikely, &[plain], |b| Args::from_slice(&[compute(b, true).0]))[0]
+    let plain = if tree.windows(2).all(is_row) {
+        row(b, tree, fresh, &mut evidence)
+    } else {
+        compute(b, tree, fresh, Some(&mut evidence))
+    };
+    let is_suspect = evidence.is_suspect(b);
+    b.when(is_suspect, Bias::Unlikely, &[plain], |b| Args::from_slice(&[compute(b, tree, fresh, None)]))[0]
+}
+
+/// Sums that are a NaN if any of their terms is. There are two, so that neither is a longer chain than the extremes are.
+#[derive(Default)]
+struct NanEvidence([Option<Value>; 2]);
+
+impl NanEvidence {
+    fn add(&mut self, b: &mut Builder, term: Value) {
+        self.0 = [self.0[1], Some(self.0[0].map_or(term, |sum| b.binary(Add, sum, term)))];
+    }
+
+    fn is_suspect(&self, b: &mut Builder) -> Value {
+        let sum = self.0.into_iter().flatten().reduce(|x, y| b.binary(Add, x, y)).expect("a tree has operands");
+        b.compare(Comparison::Ne, sum, sum)
+    }
+}
+
+fn read_again(b: &mut Builder, operand: Value, fresh: &FxHashSet<Value>) -> Value {
+    let Inst { op, ty, args, .. } = b.function[operand].clone();
+    if fresh.contains(&operand) { b.push(op, ty, &args) } else { operand }
+}
+
+/// Computes a tree as it stands. It minds NaNs itself, unless they can be left to some evidence.
+fn compute(
+    b: &mut Builder,
+    tree: &[Extreme],
+    fresh: &FxHashSet<Value>,
+    mut evidence: Option<&mut NanEvidence>,
+) -> Value {
+    let mut known = FxHashMap::<Value, Value>::default();
+    for &Extreme { result, op, left, right } in tree {
+        let [left, right] = [left, right].map(|operand| {
+            *known.entry(operand).or_insert_with(|| {
+                let term = read_again(b, operand, fresh);
+                evidence.iter_mut().for_each(|evidence| evidence.add(b, term));
+                term
+            })
+        });
+        let chosen = b.binary(op, left, right);
+        let is_nan = evidence.is_none().then(|| b.compare(Comparison::Ne, right, right));
+        known.insert(result, is_nan.map_or(chosen, |is_nan| b.select(is_nan, right, chosen)));
+    }
+    known[&tree[tree.len() - 1].result]
+}
+
+/// Computes a tree in which each extreme takes the one before and a new operand. It goes from the right, which gives the
+/// same, since the leftmost of equals wins either way. Each operand is then on the side that an instruction can read
+/// from memory, and on which a NaN reaches the result.
+fn row(b: &mut Builder, tree: &[Extreme], fresh: &FxHashSet<Value>, evidence: &mut NanEvidence) -> Value {
+    let operands = tree.iter().rev().map(|extreme| extreme.right).chain([tree[0].left]);
+    let chosen = operands.fold(None, |later, operand| {
+        let left = read_again(b, operand, fresh);
+        let chosen = later.map_or(left, |right| b.binary(tree[0].op, left, right));
+        evidence.add(b, chosen);
+        Some(chosen)
+    });
+    chosen.expect("a tree has operands")
 }
 
 fn as_clamp(function: &Function, outer: Value) -> Option<Group> {
@@ -175,7 +218,8 @@ fn as_clamp(function: &Function, outer: Value) -> Option<Group> {
         (Min, Max) => (last, first),
         _ => return None,
     };
-    (low.3 <= -MIN_GUARD_BAND && high.3 >= MIN_GUARD_BAND).then_some(Group::Clamp {
+    let fills_bits = high.3 & (high.3 + 1) == 0;
+    (low.3 <= -MIN_GUARD_BAND && high.3 >= MIN_GUARD_BAND && fills_bits).then_some(Group::Clamp {
         value: first.1,
         low: low.2,
         high: high.2,

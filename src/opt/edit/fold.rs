@@ -1,6 +1,7 @@
 //! Constant folding and algebra. Every rule holds lane by lane, and keeps any fault.
 
 use super::builder::Builder;
+use super::cases::Cases;
 use crate::l0::{Op, Type, Value};
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{self, Bits, Comparison, Scalar, UnaryOp};
@@ -136,6 +137,7 @@ fn integer_pair(b: &mut Builder, op: BinaryOp, ty: Type, x: Value, y: Value) -> 
         And | Or | Min | Max if has_operand(y, op, x) => Some(y),
         And | Or if are_opposite(b, x, y) => Some(b.integer(ty, if op == And { 0 } else { -1 })),
         And if let Some(between) = between(b, x, y).or_else(|| between(b, y, x)) => Some(between),
+        And | Or if let Some(cases) = Cases::joined(b.function, op, x, y) => Some(cases.build(b)),
         // Of two different constants, being equal to one is being unequal to the other.
         And if excludes_equality(b, x, y) => Some(x),
         And if excludes_equality(b, y, x) => Some(y),

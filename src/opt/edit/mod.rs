@@ -1,12 +1,14 @@
 //! The tools with which passes change functions.
 
 mod builder;
+mod cases;
 mod copy;
 mod evaluate;
 mod fold;
 mod fold_select;
 
 pub use builder::Builder;
+pub use cases::Cases;
 pub use copy::Copier;
 pub use evaluate::evaluate;
 pub use fold::identity;

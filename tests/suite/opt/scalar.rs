@@ -33,11 +33,30 @@ fn a_median_passes_on_a_nan_from_any_side_and_keeps_opposite_infinities() {
 }
 
 #[test]
+fn a_row_of_extremes_keeps_the_first_of_equal_zeros_and_any_nan() {
+    let body =
+        "let top = v  for k in 0..4 { top = max(top, past[k]) }  emit(out(top))  past[at] = v  at = (at + 1) % 4";
+    let mut rows = rows();
+    rows.splice(100..100, ["-0", "0", "-0", "-0", "-1", "0", "-0", "-0", "-0", "-0"].map(|v| format!("0,{v},0\n")));
+    agree(&program("top: f32", "past: [f32; 4]  at: u32", body), &rows);
+}
+
+#[test]
+fn sums_that_advance_together_keep_the_order_of_their_own_terms() {
+    let body = "let sums = [0.0 as f32; 2]
+        for row in 0..2 { for k: i32 in 0..9 { sums[row] += (x + k) as f32 / (3 + row) as f32 } }
+        emit(out(sums[0], sums[1]))";
+    let source = program("first: f32, second: f32", "", body);
+    assert_ne!(after("licm", &source).replace("licm", ""), after("interleave", &source).replace("interleave", ""));
+    agree(&source, &rows());
+}
+
+#[test]
 fn a_clamp_that_is_taken_for_rare_acts_at_both_ends() {
-    let source = program("y: i32", "", "emit(out(min(max(x * 3, -2001), 1500)))");
-    let rows: Vec<_> = [-1000, -668, -667, -666, 0, 499, 500, 501].map(|x| format!("{x},0,0\n")).into();
+    let source = program("y: i32", "", "emit(out(min(max(x * 3, -2001), 2047)))");
+    let rows: Vec<_> = [-1000, -668, -667, -666, 0, 681, 682, 683].map(|x| format!("{x},0,0\n")).into();
     let outcome = Folder::new().build(&source, &["--no-vectorise"]).input(rows.concat()).run().success();
-    assert_eq!(outcome.stdout, "y\n-2001\n-2001\n-2001\n-1998\n0\n1497\n1500\n1500\n");
+    assert_eq!(outcome.stdout, "y\n-2001\n-2001\n-2001\n-1998\n0\n2043\n2046\n2047\n");
 }
 
 /// Old values are used after their cells are assigned, cells change places, and one gets its old value back.
