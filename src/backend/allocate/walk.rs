@@ -112,7 +112,9 @@ impl<'a, I: Isa> Walk<'a, I> {
         }
         let hinted = self.hints.of(value).map_or(RegisterSet::NONE, RegisterSet::of);
         let (plain, cheap) = (free - I::CALLEE_SAVED - self.promised, (free - I::CALLEE_SAVED) | self.paid_for);
-        let choices = [hinted, near - self.promised, plain, cheap - self.promised, cheap, free];
+        // Saving a register once costs less than moving a value out of the way in every iteration.
+        let unpromised = if self.function.loops.is_empty() { cheap } else { free } - self.promised;
+        let choices = [hinted, near - self.promised, plain, cheap - self.promised, unpromised, cheap, free];
         let register = choices.into_iter().map(|choice| choice & free).find(|choice| !choice.is_empty())?.first()?;
         self.paid_for |= RegisterSet::of(register);
         Some(register)

@@ -8,6 +8,7 @@ mod lifecycle;
 mod long_records;
 mod merge;
 mod single;
+mod step_loop;
 mod unwind;
 
 use index_vec::IndexVec;

@@ -170,8 +170,12 @@ impl<'a> RangeWalk<'a> {
             _ => false,
         };
         let is_whole = self.function[a].op == Op::Binary(BinaryOp::Max) && self.function[a].args.contains(&b);
+        let is_spread = (self.function[a].op, self.function[b].op)
+            == (Op::Binary(BinaryOp::Max), Op::Binary(BinaryOp::Min))
+            && self.function[a].args.iter().any(|arg| self.function[b].args.contains(arg));
         is_part
             || is_whole
+            || is_spread
             || self.at_least.get(&(a, b)).is_some_and(|&from| self.facts.dominators().dominates(from, self.block))
     }
 

@@ -10,7 +10,7 @@ pub struct Webs {
     /// Each cell's value after the step.
     pub afters: Vec<Value>,
     /// The cell of which a value is a version that memory can stand for. That is the cell's value before the step, or a
-    /// join's parameter that is still that value along some way.
+    /// join's parameter that along some way is still that value, or a constant.
     pub version_of: IndexVec<Value, Option<u32>>,
     /// For each cell, the other values that can be its last, each with the block by whose end it is.
     pub assigned: Vec<Vec<(Value, Block)>>,
@@ -46,8 +46,12 @@ impl Webs {
             reached.sort_unstable_by_key(|&(_, (block, position))| (cfg.rank(block), position));
             let (mut assigned, mut last_join) = (vec![(after, exit)], None);
             for (param, join) in reached {
+                // A constant that is the cell's last value is stored in one instruction, and needs no register.
+                let is_free = |passed: Value| {
+                    version_of[passed] == Some(cell) || param == after && step.as_integer(passed).is_some()
+                };
                 // Memory can stand for only one parameter of a block.
-                if last_join != Some(join.0) && incoming(join).any(|(passed, _)| version_of[passed] == Some(cell)) {
+                if last_join != Some(join.0) && incoming(join).any(|(passed, _)| is_free(passed)) {
                     (version_of[param], last_join) = (Some(cell), Some(join.0));
                     assigned.extend(incoming(join));
                 }

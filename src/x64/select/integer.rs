@@ -270,10 +270,11 @@ impl Selector<'_> {
             if let Some(mask) = self.constant(b).filter(|&mask| mask <= u32::MAX.into()) {
                 let mut narrow = [Scalar::U8, Scalar::U16, Scalar::U32].into_iter();
                 if let Some(kept) = narrow.find(|kept| kept.greatest() == mask.into()) {
-                    let source = self.exact_source(a);
+                    let source = self.field_in_memory(a, kept.size()).or_else(|| self.rotated(a, mask).map(Into::into));
+                    let source = source.unwrap_or_else(|| self.exact_source(a));
                     return self.extend(source, kept, false);
                 }
-                let first = self.low_bits(a);
+                let first = self.rotated(a, mask).unwrap_or_else(|| self.low_bits(a));
                 return self.modify(alu.immediate().at(Size::Dword).imm(mask as i32), first);
             }
             let has_andn = self.has(Cpu::V3) && size.bytes() == self.ty(a).size();

@@ -4,6 +4,7 @@
 //! bool is 0 or 1. Most conversions are then free. Where no user cares about the bits above a value, they are left as
 //! they fall.
 
+mod bit_fields;
 mod condition;
 mod constants;
 mod flags;
