@@ -157,19 +157,25 @@ impl<'a> Abi<'a> {
         Progress { number: b.binary(BinaryOp::AddWrap, from.number, steps), record }
     }
 
-    /// The places in the state and `io` that say how far the core has come, with their values.
-    pub fn commitments(&self, b: &mut Builder, progress: Progress) -> Vec<(Address, Value)> {
-        let mut writes = vec![(self.step_counter, progress.number)];
-        writes.extend(self.input.map(|port| port.next).zip(progress.record));
+    /// The places in `io` that say how far the streams have come, with their values.
+    pub fn cursors(&self, b: &mut Builder, record: Option<Value>) -> Vec<(Address, Value)> {
         let written = self.outputs.iter().filter(|port| port.per_step > 0);
-        writes.extend(written.map(|port| (port.next, b.load(Type::U64, port.cursor, None))));
-        writes
+        let written = written.map(|port| (port.next, b.load(Type::U64, port.cursor, None)));
+        self.input.map(|port| port.next).zip(record).into_iter().chain(written).collect()
+    }
+
+    /// The same with the step counter.
+    pub fn commitments(&self, b: &mut Builder, progress: Progress) -> Vec<(Address, Value)> {
+        [(self.step_counter, progress.number)].into_iter().chain(self.cursors(b, progress.record)).collect()
+    }
+
+    pub fn commit_cursors(&self, b: &mut Builder, io: Value, record: Option<Value>) {
+        self.cursors(b, record).into_iter().for_each(|(address, value)| _ = b.store(address, Some(io), value));
     }
 
     pub fn commit(&self, b: &mut Builder, io: Value, progress: Progress) {
-        for (address, value) in self.commitments(b, progress) {
-            b.store(address, (address != self.step_counter).then_some(io), value);
-        }
+        b.store(self.step_counter, None, progress.number);
+        self.commit_cursors(b, io, progress.record);
     }
 
     /// From here on a fault makes these writes, is reported, and leaves the state in that phase. Logged writes are

@@ -4,19 +4,15 @@
 use super::back_off::BackOff;
 use super::inline::Inlinee;
 use super::lifecycle::require_running;
+use super::step_loop::StepLoop;
 use crate::interface::{Clock, Status, offset};
 use crate::l0::{Args, Bias, Edge, Function, FunctionId, Op, Role, Type, Value};
-use crate::opt::abi::{Abi, Lifecycle, Progress};
+use crate::opt::abi::{Abi, Lifecycle};
 use crate::opt::edit::Builder;
 use crate::opt::manager::Context;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, Scalar};
 use crate::target::Cpu;
-
-/// A larger step, or one with more outputs, writes back its progress every time: that is cheap beside its own work,
-/// and its checks then keep no value alive.
-const MAX_IN_REGISTERS_SIZE: usize = 400;
-const MAX_OUTPUTS_IN_REGISTERS: usize = 3;
 
 /// A vector loop: `status wide(io, steps)`. It runs whole vectors of steps, and returns `Done` unless it gave up.
 pub struct WideCallee {
@@ -134,109 +130,4 @@ fn call_widest(b: &mut Builder, wide: &[WideCallee], args: &[Value], none: Edge)
     b.jump(none.target, &none.args);
     b.block = called;
     status[0]
-}
-
-/// A loop's values are the step's number, the record if there is one, and the carried cells.
-fn pack(progress: Progress, carried: Args) -> Args {
-    [progress.number].into_iter().chain(progress.record).chain(carried).collect()
-}
-
-/// Runs one step after another.
-struct StepLoop<'a> {
-    step: &'a Inlinee,
-    abi: &'a Abi<'a>,
-    io: Value,
-    in_registers: bool,
-    is_recoverable: bool,
-}
-
-impl<'a> StepLoop<'a> {
-    fn new(step: &'a Inlinee, abi: &'a Abi<'a>, io: Value, context: &Context) -> Self {
-        let in_registers = context.options.level.may_grow_code()
-            && step.size <= MAX_IN_REGISTERS_SIZE
-            && abi.outputs.len() <= MAX_OUTPUTS_IN_REGISTERS;
-        StepLoop { step, abi, io, in_registers, is_recoverable: context.options.recoverable }
-    }
-
-    /// Runs that many steps, which is at least one.
-    fn build(&self, b: &mut Builder, steps: Value) {
-        let start = self.abi.resume(b, self.io);
-        let end = self.abi.advance(b, start, steps);
-        let mut values = pack(start, self.step.load_carried(b));
-        let unrolling = self.unrolling();
-        if unrolling > 1 {
-            let whole = b.binary_with(And, steps, -i64::from(unrolling));
-            let (any, until) = (b.compare_with(Comparison::Ne, whole, 0), self.abi.advance(b, start, whole));
-            values = b.when(any, Bias::Unknown, &values, |b| self.run_until(b, &values, until, unrolling));
-            let any = b.compare(Comparison::Ne, whole, steps);
-            values = b.when(any, Bias::Unknown, &values, |b| self.run_until(b, &values, end, 1));
-        } else {
-            values = self.run_until(b, &values, end, 1);
-        }
-        let (_, carried) = self.unpack(&values);
-        self.step.store_carried(b, carried);
-        if self.in_registers {
-            self.abi.commit(b, self.io, end);
-        }
-    }
-
-    fn unrolling(&self) -> u32 {
-        match self.step.size {
-            _ if !self.in_registers
-                || self.step.function.cpu.target().is_intermediate
-                || self.step.function.blocks.len() > 1 =>
-            {
-                1
-            }
-            ..=16 => 4,
-            17..=32 => 2,
-            _ => 1,
-        }
-    }
-
-    /// The reverse of [`pack`].
-    fn unpack<'v>(&self, values: &'v [Value]) -> (Progress, &'v [Value]) {
-        let record = self.abi.input.map(|_| values[1]);
-        (Progress { number: values[0], record }, &values[1 + usize::from(record.is_some())..])
-    }
-
-    fn run_until(&self, b: &mut Builder, first: &[Value], end: Progress, unrolling: u32) -> Args {
-        b.repeat(first, |b, values| {
-            let (mut progress, carried) = self.unpack(values);
-            let mut carried = Args::from_slice(carried);
-            for _ in 0..unrolling {
-                (progress, carried) = self.run_one(b, progress, &carried);
-            }
-            let [now, end] = [progress, end].map(|at| at.record.unwrap_or(at.number));
-            (b.compare(Comparison::Ne, now, end), pack(progress, carried))
-        })
-    }
-
-    fn run_one(&self, b: &mut Builder, progress: Progress, carried: &[Value]) -> (Progress, Args) {
-        let Self { step, abi, io, .. } = *self;
-        if let Some((port, record)) = abi.input.zip(progress.record) {
-            b.store(port.cursor, None, record);
-        }
-        if self.in_registers {
-            b.bind(abi.step_counter, Some(progress.number));
-        }
-        // The undo log starts again here, even if the checks that it was kept for have since been proved needless.
-        if step.can_fault || abi.undo.is_some() {
-            let mut writes = if self.in_registers { abi.commitments(b, progress) } else { Vec::new() };
-            for (&cell, &value) in step.function.carried.iter().zip(carried).filter(|_| self.is_recoverable) {
-                // A fault writes only scalars.
-                if b.ty(value).is_vector() { _ = b.store(cell, None, value) } else { writes.push((cell, value)) }
-            }
-            abi.report_faults(b, io, Lifecycle::Faulted, writes);
-        }
-        let carried = step.inline(b, abi, Some(progress.number), carried, progress.record);
-        let one = b.constant(Type::U64, 1);
-        let progress = abi.advance(b, progress, one);
-        if !self.in_registers {
-            abi.commit(b, io, progress);
-        } else if !b.function.promoted.contains(&abi.step_counter) {
-            b.function.promoted.push(abi.step_counter);
-        }
-        (progress, carried)
-    }
 }
