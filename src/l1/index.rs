@@ -17,7 +17,7 @@ pub struct Reference {
     pub declaration: Span,
 }
 
-/// The declaring name of a local, parameter, field, constant or param.
+/// The declaring name of a constant, or of a local in the main file.
 #[derive(Clone, Debug)]
 pub struct TypedName {
     pub name: Span,
@@ -30,7 +30,6 @@ pub struct TypedName {
 #[derive(Clone, Debug)]
 pub struct Receiver {
     pub name: Span,
-    pub ty: String,
     /// The struct or stream that declares its members.
     pub item: Option<ItemId>,
 }

@@ -58,6 +58,11 @@ impl TypeId {
         TypeId::from_raw_unchecked((Scalar::ALL.len() + index) as u32)
     }
 
+    /// The type of the distance between two values of this one, such as a timer's period.
+    pub fn distance(self) -> TypeId {
+        if self == TypeId::TIME { TypeId::DURATION } else { self }
+    }
+
     /// The scalar, if this is a number type or `bool`.
     pub fn primitive(self) -> Option<Scalar> {
         Scalar::ALL.get(self.index()).copied()

@@ -151,7 +151,10 @@ impl Checker<'_> {
     }
 
     pub(super) fn new_local(&mut self, name: Name, ty: TypeId) -> LocalId {
-        self.describe(name.span, ty);
+        let is_shown = ty != TypeId::ERROR && !name.span.is_empty() && self.here.around.file.is_main();
+        if let Some(index) = self.index.as_mut().filter(|_| is_shown) {
+            index.declarations.push(TypedName { name: name.span, ty: self.program.type_name(ty), value: None });
+        }
         self.program.locals.push(Local { name: self.ast[name.symbol].clone(), span: name.span, ty, is_assigned: false })
     }
 
@@ -163,13 +166,6 @@ impl Checker<'_> {
         let local = self.new_local(name, ty);
         self.declare(name, meaning(local));
         local
-    }
-
-    /// Tells an editor the type of a name that is declared.
-    pub(super) fn describe(&mut self, name: Span, ty: TypeId) {
-        if let Some(index) = self.index.as_mut().filter(|_| ty != TypeId::ERROR && !name.is_empty()) {
-            index.declarations.push(TypedName { name, ty: self.program.type_name(ty), value: None });
-        }
     }
 
     /// The namespace of the fields that the routine names directly.

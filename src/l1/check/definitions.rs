@@ -109,7 +109,6 @@ impl Checker<'_> {
 
     fn struct_field(&mut self, field: &ast::Field) -> StructField {
         let ty = self.resolve_type(field.ty);
-        self.describe(field.name.span, ty);
         let declared = field.value.map(|value| self.constant_of_type(value, ty, "a field's value").unwrap_or_default());
         StructField { declaration: self.declaration(field.name, field.span), ty, offset: 0, declared }
     }
@@ -123,7 +122,6 @@ impl Checker<'_> {
         self.demand_item(item, span, |checker| {
             let ty = checker.resolve_type(written);
             checker.require_cells(ty, checker.ast[written].span, "a param");
-            checker.describe(checker.ast[item].name.span, ty);
             checker.program.params[id].ty = ty;
             Some(Item::Param(id))
         })?;
@@ -143,7 +141,6 @@ impl Checker<'_> {
             let (id, ty) = (self.program[actor].fields[index], self.resolve_type(field.ty));
             let init = field.value.and_then(|value| self.constant_of_type(value, ty, constants::FIRST_VALUE));
             (self.program.fields[id].ty, self.program.fields[id].init) = (ty, init);
-            self.describe(field.name.span, ty);
             if self.peek_item(field.name.symbol, |kind| matches!(kind, ItemKind::Const { .. })).is_none() {
                 self.declare(field.name, Meaning::EarlierField(id));
             }

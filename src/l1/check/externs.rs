@@ -40,7 +40,6 @@ impl Checker<'_> {
         let parameters = syntax.iter().map(|parameter| {
             self.forbid_hiding(parameter.name);
             let (ty, extent) = (self.type_for_c(parameter.ty), parameter.name.span.to(self.ast[parameter.ty].span));
-            self.describe(parameter.name.span, ty);
             Field { declaration: self.declaration(parameter.name, extent), ty, header: None, unit: None }
         });
         let parameters: Vec<_> = parameters.collect();

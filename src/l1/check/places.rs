@@ -149,7 +149,7 @@ impl Checker<'_> {
         let item =
             if let Type::Struct(id) = self.program[place.ty] { Some(self.instances.templates[id].0) } else { None };
         if let Some(index) = &mut self.index {
-            index.receivers.push(Receiver { name: name.span, ty: self.program.type_name(place.ty), item });
+            index.receivers.push(Receiver { name: name.span, item });
         }
         if item.is_none() && !name.is_missing() {
             self.report(self.no_struct(place.ty, span, name, noun));

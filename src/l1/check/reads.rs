@@ -5,7 +5,7 @@ use super::context::Mode;
 use super::names::{self, Namespace};
 use super::places::{Named, ReadOnly};
 use crate::diagnostic::{Check, Diagnostic, quoted};
-use crate::l1::{ActorId, FieldId, Item, Reads, Receiver, Root, RoutineKind, WindowId};
+use crate::l1::{ActorId, FieldId, Reads, Receiver, Root, RoutineKind, WindowId};
 use crate::source::Span;
 use crate::syntax::ast::{ItemId, Name};
 
@@ -13,11 +13,7 @@ impl Checker<'_> {
     pub(super) fn record_field(&mut self, item: ItemId, name: Name, span: Span) -> Option<Named> {
         let (stream, _) = self.stream_item(item, span)?;
         if let Some(index) = &mut self.index {
-            index.receivers.push(Receiver {
-                name: name.span,
-                ty: self.program.name(Item::Stream(stream)).into(),
-                item: Some(item),
-            });
+            index.receivers.push(Receiver { name: name.span, item: Some(item) });
         }
         let field: usize = self.member(Namespace::Record(stream), name)?;
         self.require_reads(Reads::Stream(stream), span);

@@ -42,7 +42,6 @@ impl<'a> Checker<'a> {
 
     fn stream_field(&mut self, field: &ast::StreamField) -> Field {
         let (ty, type_span) = (self.resolve_type(field.ty), self.ast[field.ty].span);
-        self.describe(field.name.span, ty);
         self.require_cells(ty, type_span, "a stream");
         let cells = self.program.types.contents(ty).cells;
         if let Some(header) = field.header.filter(|_| cells > 1) {
@@ -92,8 +91,7 @@ impl<'a> Checker<'a> {
             self.report(error.also(self.ast[period].span, "this makes the input a timer"));
         }
         let key = self.program[id].fields[0].ty;
-        let key = self.require(Class::Key, key, self.ast[field.ty].span, || "a timer's field".into());
-        let ty = if key == TypeId::TIME { TypeId::DURATION } else { key };
+        let ty = self.require(Class::Key, key, self.ast[field.ty].span, || "a timer's field".into()).distance();
         let value = self.constant_of_type(period, ty, "a timer's period").map(|value| value.bits());
         if value.is_some_and(|bits| self.program.scalar(ty).to_integer(bits) < 1) {
             self.report(constants::error(self.ast[period].span, "a timer's period must be positive"));

@@ -105,8 +105,9 @@ impl<'a> Printer<'a> {
             Item::Param(id) => self.put(": ").ty(program[id].ty).put(" = ").value(&program[id].default, program[id].ty),
             Item::Stream(id) => {
                 let Stream { fields, period, .. } = &program[id];
-                let ty = |key| if key == TypeId::TIME { TypeId::DURATION } else { key };
-                period.iter().fold(self.fields(fields), |out, &bits| out.put(" every ").scalar(bits, ty(fields[0].ty)))
+                period
+                    .iter()
+                    .fold(self.fields(fields), |out, &bits| out.put(" every ").scalar(bits, fields[0].ty.distance()))
             }
             Item::Extern(id) => self.fields(&program[id].parameters).result(program[id].result.unwrap_or(TypeId::UNIT)),
             Item::Function(id) | Item::Leaf(id) | Item::Test(id) => self.routine(&program[id]),

@@ -74,6 +74,6 @@ fn every_name_leads_to_its_declaration() {
     assert_eq!(uses("math\n"), [15]);
     assert_eq!(uses("before ="), [17]);
     let typed = |name| index.declarations.iter().find(|it| sources.slice(it.name) == name).unwrap();
-    assert_eq!((typed("item").ty.as_str(), typed("ring").ty.as_str()), ("f64", "Ring<f64, 4>"));
+    assert_eq!((typed("item").ty.as_str(), typed("x").ty.as_str()), ("f64", "f64"));
     assert_eq!(typed("SIZE").value.as_deref(), Some("4"));
 }
