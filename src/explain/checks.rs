@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::line::SourceLine;
 use super::table::{Style, Table};
@@ -38,21 +38,27 @@ fn checks_for(function: &Function, inst: &Inst) -> Option<Fault> {
     })
 }
 
+/// The checks within a call of the standard library count as one. An `assert` there is what the caller can cause, so it
+/// stands for them.
+fn most_telling(earlier: Option<Fault>, fault: Fault) -> Fault {
+    earlier.filter(|_| fault != Fault::Assert).unwrap_or(fault)
+}
+
 /// Every check that the source asks for, once however often it is expanded.
 fn asked_for(core: &Core) -> BTreeMap<Position, Fault> {
     let mut checks = BTreeMap::new();
-    // The checks in a routine of the standard library count as one, at each of its calls.
     let mut in_library: IndexVec<FunctionId, Option<Fault>> = index_vec![None; core.functions.len()];
     for (id, function) in core.functions.iter_enumerated().rev() {
         let is_standard = core.origins.routine_of(function.role).is_some_and(|routine| routine.is_standard);
         for inst in function.insts().map(|value| &function[value]) {
             match checks_for(function, inst).or_else(|| in_library[inst.op.callee()?.id]) {
-                Some(fault) if is_standard => in_library[id] = Some(fault),
+                Some(fault) if is_standard => in_library[id] = Some(most_telling(in_library[id], fault)),
                 Some(fault)
                     if core.origins[inst.origin].scope != ScopeId::CORE
                         || matches!(fault, Fault::Input | Fault::Order) =>
                 {
-                    checks.insert(core.origins.fault(inst.origin).0, fault);
+                    let position = core.origins.fault(inst.origin).0;
+                    checks.insert(position, most_telling(checks.get(&position).copied(), fault));
                 }
                 _ => {}
             }
@@ -61,17 +67,33 @@ fn asked_for(core: &Core) -> BTreeMap<Position, Fault> {
     checks
 }
 
-/// A function that does not report its faults only guesses, and leaves the decision to one that does.
-fn remaining(core: &Core) -> FxHashSet<Position> {
-    let deciding = core.functions.iter().filter(|function| function.fault_exits.iter().any(|exit| exit.reports));
-    let insts = deciding.flat_map(|function| function.insts().map(move |value| &function[value]));
-    insts.filter(|inst| inst.can_fault()).map(|inst| core.origins.fault(inst.origin).0).collect()
+/// The places that can still fault. For a call of the standard library whose code is there, it also says how.
+fn remaining(core: &Core) -> FxHashMap<Position, Option<Fault>> {
+    let mut remaining: FxHashMap<Position, Option<Fault>> = FxHashMap::default();
+    // A function that does not report its faults only guesses, and leaves the decision to one that does.
+    for function in core.functions.iter().filter(|function| function.fault_exits.iter().any(|exit| exit.reports)) {
+        for inst in function.insts().map(|value| &function[value]).filter(|inst| inst.can_fault()) {
+            let position = core.origins.fault(inst.origin).0;
+            let in_library = checks_for(function, inst).filter(|_| position != core.origins[inst.origin].position);
+            let kind = remaining.entry(position).or_default();
+            *kind = in_library.map(|fault| most_telling(*kind, fault)).or(*kind);
+        }
+    }
+    remaining
+}
+
+/// In source order.
+fn all(emitted: &Core, optimised: &Core) -> impl Iterator<Item = Check> {
+    let remaining = remaining(optimised);
+    asked_for(emitted).into_iter().map(move |(position, asked)| {
+        let left = remaining.get(&position).copied();
+        Check { position, fault: left.flatten().unwrap_or(asked), remains: left.is_some() }
+    })
 }
 
 /// The checks that the optimiser has not proved away.
 pub fn remaining_checks(emitted: &Core, optimised: &Core) -> Vec<(Position, Fault)> {
-    let remaining = remaining(optimised);
-    asked_for(emitted).into_iter().filter(|(position, _)| remaining.contains(position)).collect()
+    all(emitted, optimised).filter(|check| check.remains).map(|check| (check.position, check.fault)).collect()
 }
 
 /// `2 overflow, 1 index`
@@ -83,9 +105,7 @@ fn tally(checks: impl Iterator<Item = Fault>) -> String {
 }
 
 pub fn table(sources: &SourceMap, emitted: &Core, optimised: &Core) -> Table {
-    let remaining = remaining(optimised);
-    let check = |(at, fault): (Position, Fault)| Check { position: at, fault, remains: remaining.contains(&at) };
-    let checks: Vec<Check> = asked_for(emitted).into_iter().map(check).collect();
+    let checks: Vec<Check> = all(emitted, optimised).collect();
     let left = checks.iter().filter(|check| check.remains).count();
     let mut table = Table::new(
         format!("Run-time checks: {} proved away, {left} remaining", checks.len() - left),

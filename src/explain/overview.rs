@@ -6,7 +6,8 @@ use super::table::Table;
 use crate::diagnostic::counted;
 use crate::l0::{Function, Op, Unit};
 use crate::l1::{
-    Actor, ActorId, Clock, ClockStream, Core, CoreId, Item, Phase, Program, Reads, RoutineId, RoutineKind, Stage, Work,
+    Actor, ActorId, Clock, ClockStream, Core, CoreId, Item, Phase, Program, Reads, RoutineId, RoutineKind, Stage,
+    Stream, Value, Work,
 };
 
 pub fn schedule(stages: &Stages, id: CoreId) -> Table {
@@ -45,10 +46,20 @@ fn title(program: &Program, core: &Core) -> String {
         &Clock::Steps(steps) => return format!("Schedule: {}", counted(steps as usize, "step")),
         Clock::Per(clocks) => clocks,
     };
-    let names = Vec::from_iter(clocks.iter().map(|clock| &*program[clock.stream].declaration.name));
+    let names = Vec::from_iter(clocks.iter().map(|clock| with_period(program, &program[clock.stream])));
     let key = clocks[0].by.map(|field| &program[clocks[0].stream].fields[field as usize].declaration.name);
     let order = key.map(|key| format!(", by {key}")).unwrap_or_default();
     format!("Schedule: a step for each record of {}{order}", names.join(", "))
+}
+
+/// A stream's name, and for a timer how often it ticks.
+fn with_period(program: &Program, stream: &Stream) -> String {
+    let Some(period) = stream.period else { return stream.declaration.name.to_string() };
+    format!(
+        "{} every {}",
+        stream.declaration.name,
+        program.value_text(&Value::Scalar(period), stream.fields[0].ty.distance())
+    )
 }
 
 /// A stage's name, and what it runs.

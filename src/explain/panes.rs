@@ -119,13 +119,16 @@ fn hanging_indent(line: &str) -> usize {
     (widths.sum::<usize>().next_multiple_of(LEVEL) + LEVEL).min(MAX_COLUMN)
 }
 
-/// A routine is printed on one row, so here it is the parts of a row that know their lines.
+/// A routine is printed on one row, so here it is the parts of a row that know their lines. The standard library comes
+/// last, out of a reader's way.
 fn l1(stages: &Stages) -> Pane {
     let (mut pane, mut row, (text, marks)) = (Pane::default(), String::new(), stages.l1.printed());
     let ends = marks.iter().skip(1).map(|&(offset, _)| offset).chain([text.len()]);
-    for (&(start, span), end) in marks.iter().zip(ends) {
+    let mut pieces = Vec::from_iter(marks.iter().zip(ends).map(|(&(start, span), end)| (&text[start..end], span)));
+    pieces.sort_by_key(|&(_, span)| stages.sources.file(span).is_standard());
+    for (piece, span) in pieces {
         let line = line_attribute(stages.line(span));
-        for part in text[start..end].split_inclusive('\n') {
+        for part in piece.split_inclusive('\n') {
             if part != "\n" {
                 _ = write!(row, "<span{line}>{}</span>", Escaped(part.trim_end_matches('\n')));
             }

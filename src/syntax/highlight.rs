@@ -28,7 +28,10 @@ pub fn highlights(source: &Source) -> Vec<(Span, Highlight)> {
             next => matches!(next, Some(Kind::Name(_) | Kind::Text | Kind::OpenBrace)),
         };
         let begins_line = || previous_end.is_none_or(|start| source.slice(Span { start, ..span }).contains('\n'));
-        let is_type = |text| Scalar::from_name(text).is_some();
+        let follows_colon_or_cast = || index > 0 && matches!(tokens[index - 1].kind, Kind::Colon | Kind::Cast(_));
+        let is_type = |text| {
+            Scalar::from_name(text).is_some() || matches!(text, "time" | "duration" | "text") && follows_colon_or_cast()
+        };
         match kind {
             Kind::Number | Kind::Duration => found.push((span, Highlight::Number)),
             Kind::Text => found.push((span, Highlight::Text)),

@@ -129,6 +129,18 @@ fn the_report_gives_memory_and_traffic() {
 }
 
 #[test]
+fn a_call_of_the_standard_library_is_one_check_of_the_kind_that_its_caller_can_cause() {
+    let source = "import std.table  input row(key: u64)  output out(number: u32)
+        actor a { state { keys: table.Keys<u64, 4> }
+            on each row { emit(out(keys.number(row.key))) } }";
+    for level in ["-O0", "-Os", "-O2"] {
+        let report = resources(&Folder::new(), source, &[level]);
+        let last = report.lines().last().unwrap().split_whitespace();
+        assert_eq!(Vec::from_iter(last.take(4)), ["3", "-", "1", "assert"], "{report}");
+    }
+}
+
+#[test]
 fn the_report_tells_proved_checks_from_remaining_ones() {
     let source = "input row(x: u8, n: i64)  output out(y: i64)
         const TABLE: [i64; 16] = [7; 16]

@@ -155,7 +155,7 @@ fn imports_and_several_inputs_are_shown_and_arrows_miss_boxes() {
     let sends: String = (0..14).map(|n| format!("forward({}, M(x))\n", name(n))).collect();
     let source = format!(
         "import \"scale.l1\"  import std.math
-        input row(at: i64, x: f64)  input idle(at: i64)  output out(x: f64)
+        input row(at: i64, x: f64)  input idle(at: i64) every 5  output out(x: f64)
         leaf feed {{ reads row  process {{ let x = scale.tripled(row.x)\n x = math.exp(x)\n{sends} }} }}
         {actors}core main {{ steps: per row, idle by at }}"
     );
@@ -177,9 +177,36 @@ fn imports_and_several_inputs_are_shown_and_arrows_miss_boxes() {
     let expected = json!({
         "crossing": 0, "hasLibraryCode": true, "address": "#L1:3", "source": ["return x * 3.0"],
         "multiplies": true, "hasIdle": true,
-        "schedule": ["Schedule: a step for each record of row, idle, by at", "feed", "process, for row"],
+        "schedule": ["Schedule: a step for each record of row, idle every 5, by at", "feed", "process, for row"],
     });
     assert_eq!(browse(&folder, &page, script), expected);
+}
+
+#[test]
+fn each_target_shows_its_own_code_and_a_function_that_stays_one_is_lit() {
+    let terms = Vec::from_iter((1..40).map(|n| format!("{n}.5 / (x + {n}.0)"))).join(" + ");
+    let source = format!(
+        "import std.math  input row(x: f64)  output out(y: f64)
+        fn series(x: f64) -> f64 {{ return {terms} }}
+        actor a {{ on each row {{ emit(out(math.exp(series(row.x)) - series(-row.x))) }} }}"
+    );
+    let script = r##"
+        click('#source [data-line="2"]');
+        const divisions = texts("#machine .lit").map((row) => row.split(/ +/)[1]).filter((word) => word.includes("div"));
+        report({
+            title: texts("#machine .fold")[0], division: divisions[0], count: divisions.length, shown: allInView(),
+            isNamed: texts("#machine .label").includes("=== main: series ==="), first: texts("#l1 .run > div")[0],
+        });
+    "##;
+    for (cpu, division) in [("x86-64-v2", "divsd"), ("armv8-a", "fdiv"), ("rv64gc", "fdiv.d")] {
+        let folder = Folder::new();
+        let page = explain(&folder, "series.l1", &source, &["-Os", "--target-cpu", cpu]);
+        let expected = json!({
+            "title": cpu, "division": division, "count": 39, "shown": true, "isNamed": true,
+            "first": "input row(x: f64)",
+        });
+        assert_eq!(browse(&folder, &page, script), expected);
+    }
 }
 
 #[test]
