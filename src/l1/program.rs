@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use index_vec::IndexVec;
+use rustc_hash::FxHashSet;
 
 use super::code::*;
 use super::ids::*;
@@ -360,6 +361,11 @@ impl Program {
     /// A core's leaves, and the [routines](Actor::routines) of its actors.
     pub fn routines_of<'a>(&'a self, core: &'a Core) -> impl Iterator<Item = RoutineId> + 'a {
         core.leaves.iter().copied().chain(core.actors.iter().flat_map(|&actor| self[actor].routines()))
+    }
+
+    /// Whatever stands in one of these pipelines.
+    pub fn staged(&self, pipelines: impl Iterator<Item = PipelineId>) -> FxHashSet<Node> {
+        pipelines.flat_map(|pipeline| &self[pipeline].stages).map(|&(node, _)| node).collect()
     }
 
     pub fn tests(&self) -> impl Iterator<Item = RoutineId> + '_ {

@@ -104,6 +104,6 @@ pub enum Work {
 #[derive(Clone, Copy, Debug)]
 pub struct Delivery {
     pub handler: RoutineId,
-    /// The most messages. It is 0 if they are sent only from loops that have no turns.
+    /// The most messages. It is 0 if they are sent only from loops that have no iterations.
     pub most: u32,
 }

@@ -63,7 +63,7 @@ fn check_sizes(program: &Program, errors: &mut Errors) {
             let error = Diagnostic::error(Check::Limit, core.declaration.span, message)
                 .label(format!("{}, and the limit is {}", grouped(size), grouped(MAX_OPERATIONS)))
                 .also(program[largest].declaration.span, "the largest part")
-                .note("every call of a `fn` is expanded in place, while a loop counts once");
+                .note("a `fn` counts in full at every call, while a loop counts once");
             errors.push(error);
         }
     }

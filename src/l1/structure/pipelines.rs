@@ -1,13 +1,12 @@
 //! The check `pipeline`, and the part of `conservation` that needs no schedule.
 
-use index_vec::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
 use super::sends::Sends;
 use super::{Owners, Wiring};
 use crate::diagnostic::{Check, Diagnostic};
 use crate::l1::errors::Errors;
-use crate::l1::{ActorId, Block, ExprKind, Item, Node, Program, RoutineId, StatementKind};
+use crate::l1::{Block, ExprKind, Item, Node, Program, StatementKind};
 
 pub fn check(program: &Program, owners: &Owners, errors: &mut Errors) {
     let error = |span, message: String| Diagnostic::error(Check::Pipeline, span, message);
@@ -35,18 +34,13 @@ pub fn check(program: &Program, owners: &Owners, errors: &mut Errors) {
 
 /// Every leaf runs, and does something.
 pub fn check_leaves(program: &Program, wiring: &Wiring, sends: &Sends, errors: &mut Errors) {
-    let mut is_staged: IndexVec<RoutineId, bool> = index_vec![false; program.routines.len()];
-    for &(node, _) in program.pipelines.iter().flat_map(|pipeline| &pipeline.stages) {
-        if let Node::Leaf(leaf) = node {
-            is_staged[leaf] = true;
-        }
-    }
+    let staged = program.staged(program.pipelines.indices());
     for &leaf in program.cores.iter().flat_map(|core| &core.leaves) {
         let error = |what| {
             let message = format!("{} {what}", program.the(Item::Leaf(leaf)));
             Diagnostic::error(Check::Conservation, program[leaf].declaration.span, message)
         };
-        if !is_staged[leaf] {
+        if !staged.contains(&Node::Leaf(leaf)) {
             errors.push(
                 error("is in no pipeline").label("it would never run").help("add it to a pipeline, or remove it"),
             );
@@ -75,16 +69,9 @@ fn asserts(program: &Program, block: Block) -> bool {
 
 /// Every actor with an `on each` gets its turn in the step.
 pub fn check_actors(program: &Program, errors: &mut Errors) {
-    let mut is_staged: IndexVec<ActorId, bool> = index_vec![false; program.actors.len()];
-    for &pipeline in program.cores.iter().flat_map(|core| &core.step.pipelines) {
-        for &(node, _) in &program[pipeline].stages {
-            if let Node::Actor(actor) = node {
-                is_staged[actor] = true;
-            }
-        }
-    }
+    let staged = program.staged(program.cores.iter().flat_map(|core| &core.step.pipelines).copied());
     for (id, actor) in program.actors.iter_enumerated() {
-        if let Some(&(_, each)) = actor.each.first().filter(|_| !is_staged[id]) {
+        if let Some(&(_, each)) = actor.each.first().filter(|_| !staged.contains(&Node::Actor(id))) {
             let message = format!("{} is in no pipeline of the step", program.the(Item::Actor(id)));
             let error = Diagnostic::error(Check::Conservation, actor.declaration.span, message)
                 .also(program[each].declaration.span, "so this would never run");

@@ -8,7 +8,7 @@ use index_vec::{IndexVec, index_vec};
 
 use super::Owners;
 use super::order::Order;
-use super::sends::{Send, Sends, Target};
+use super::sends::{Sends, Sent, Target};
 use crate::diagnostic::{Check, Diagnostic, grouped};
 use crate::interface::{StreamId, Written};
 use crate::l1::errors::Errors;
@@ -180,7 +180,7 @@ impl Traffic<'_> {
     }
 
     /// `target` is where the actor stands among the stages, if it does.
-    fn left_over(&mut self, send: &Send, actor: ActorId, sender: Span, target: Option<Span>) {
+    fn left_over(&mut self, send: &Sent, actor: ActorId, sender: Span, target: Option<Span>) {
         let (name, period) = (self.program.name(Item::Actor(actor)), self.period);
         let error = Diagnostic::error(
             Check::Conservation,

@@ -18,8 +18,9 @@ pub enum Target {
     Output,
 }
 
+/// What one run of a routine sends to one target.
 #[derive(Clone, Copy)]
-pub struct Send {
+pub struct Sent {
     pub target: Target,
     /// It saturates.
     pub most: u64,
@@ -28,8 +29,8 @@ pub struct Send {
 }
 
 pub struct Sends {
-    lists: IndexVec<RoutineId, List<Send>>,
-    arena: Arena<Send>,
+    lists: IndexVec<RoutineId, List<Sent>>,
+    arena: Arena<Sent>,
 }
 
 impl Sends {
@@ -51,7 +52,7 @@ impl Sends {
     }
 
     /// One for each target, in order.
-    pub fn from(&self, routine: RoutineId) -> &[Send] {
+    pub fn from(&self, routine: RoutineId) -> &[Sent] {
         &self.arena[self.lists[routine]]
     }
 
@@ -94,7 +95,7 @@ struct Counter<'a> {
     sends: &'a Sends,
     /// Whether the routine's actor has functions. If not, no expression sends.
     may_call: bool,
-    found: &'a mut Vec<Send>,
+    found: &'a mut Vec<Sent>,
 }
 
 impl Counter<'_> {
@@ -105,7 +106,7 @@ impl Counter<'_> {
             if self.may_call {
                 program.each_expr(&statement.kind, &mut |expr| self.expr(expr, times));
             }
-            let send = |target| Send { target, most: times, span: statement.site.span };
+            let send = |target| Sent { target, most: times, span: statement.site.span };
             match statement.kind {
                 StatementKind::Forward(handler, _) => {
                     self.found.push(send(Target::Handler(handler)));
@@ -139,7 +140,7 @@ impl Counter<'_> {
             kind => {
                 program.each_operand(expr, &mut |operand| self.expr(operand, times));
                 if let ExprKind::Call(callee, _) = kind {
-                    let repeated = |send: &Send| Send { most: send.most.saturating_mul(times), ..*send };
+                    let repeated = |send: &Sent| Sent { most: send.most.saturating_mul(times), ..*send };
                     self.found.extend(self.sends.from(callee).iter().map(repeated));
                 }
             }
@@ -158,7 +159,7 @@ impl Counter<'_> {
 }
 
 /// Sorts the sends from `start` on, and combines those that have one target.
-fn merge(found: &mut Vec<Send>, start: usize, combine: fn(u64, u64) -> u64) {
+fn merge(found: &mut Vec<Sent>, start: usize, combine: fn(u64, u64) -> u64) {
     found[start..].sort_by_key(|send| send.target);
     let mut end = start;
     for index in start..found.len() {

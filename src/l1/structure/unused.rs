@@ -8,12 +8,7 @@ use crate::l1::{ActorId, Item, Node, Program, RoutineId, StatementKind};
 
 /// For a program that has passed the checks.
 pub fn warnings(program: &Program) -> Vec<Diagnostic> {
-    let mut is_staged: IndexVec<ActorId, bool> = index_vec![false; program.actors.len()];
-    for &(node, _) in program.pipelines.iter().flat_map(|pipeline| &pipeline.stages) {
-        if let Node::Actor(actor) = node {
-            is_staged[actor] = true;
-        }
-    }
+    let staged = program.staged(program.pipelines.indices());
     let mut is_sent: IndexVec<RoutineId, bool> = index_vec![false; program.routines.len()];
     for statement in program.statements.all() {
         if let StatementKind::Forward(handler, _) = statement.kind {
@@ -22,7 +17,7 @@ pub fn warnings(program: &Program) -> Vec<Diagnostic> {
     }
     let mut warnings = Vec::new();
     for (id, actor) in program.actors.iter_enumerated() {
-        if !is_staged[id] && actor.initially.is_none() && actor.finally.is_none() {
+        if !staged.contains(&Node::Actor(id)) && actor.initially.is_none() && actor.finally.is_none() {
             let message = format!("{} never runs", program.the(Item::Actor(id)));
             warnings.push(Diagnostic::warning("unused", actor.declaration.span, message).label("it is in no pipeline"));
         } else {
