@@ -105,8 +105,8 @@ fn write(text: &str) {
 pub fn printable(bytes: &[u8]) -> String {
     let mut text = String::new();
     for character in String::from_utf8_lossy(bytes).chars() {
-        let is_invisible =
-            matches!(character, '\u{A0}' | '\u{200B}'..='\u{200F}' | '\u{2028}'..='\u{202F}' | '\u{FEFF}');
+        let is_invisible = matches!(character, '\u{A0}' | '\u{200B}'..='\u{200F}' | '\u{2028}'..='\u{202F}')
+            || matches!(character, '\u{2066}'..='\u{2069}' | '\u{FEFF}');
         if character.is_control() || is_invisible {
             text.extend(character.escape_default());
         } else {

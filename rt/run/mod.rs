@@ -32,14 +32,19 @@ use crate::sys::{self, Queue, Thread, Waker};
 
 /// Batches on their way through a channel. Several let either side go on while the other is held up.
 const CHANNEL_DEPTH: usize = 8;
+const THREADS_A_PROCESSOR: usize = 4;
 
 /// Runs every core to its end, and gives them in source order.
 pub fn all(instances: Vec<Instance>, mut streams: Streams, waker: &'static Waker) -> (Vec<Finished>, &'static Tally) {
     let Setting { program, options, .. } = *streams.setting;
     let is_lockstep = program.cores.iter().filter(|core| core.calls_c).count() > 1;
     let merges = program.cores.iter().any(|core| matches!(core.clock, Clock::Merge { .. }));
-    // With more threads than processors, the system evens out cores of unequal weight.
-    let threads = if is_lockstep { 1 } else { options.threads.unwrap_or_else(|| 4 * sys::processors() - 3) };
+    // With more threads than processors, the system evens out cores of unequal weight. One processor gains nothing.
+    let threads = if is_lockstep {
+        1
+    } else {
+        options.threads.unwrap_or_else(|| 1 + THREADS_A_PROCESSOR * (sys::processors() - 1))
+    };
     let context = &*Box::leak(Box::new(Context {
         program,
         options,
