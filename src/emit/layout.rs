@@ -41,7 +41,10 @@ pub fn shared(sources: &SourceMap, program: &Program) -> Interface {
     for declared in &types.structs {
         let fields = fields(sources, program, declared.fields.iter().map(|field| (&field.declaration, field.ty)));
         let arguments = declared.arguments.iter().map(|&argument| match argument {
-            GenericArgument::Type(ty) => plain(&types.name(ty)),
+            // A library's type is named after its file, which may be called anything.
+            GenericArgument::Type(ty) => {
+                plain(&types.name(ty)).replace(|c| !interface::Struct::is_argument_character(c), "_")
+            }
             GenericArgument::Number(number) => number.to_string(),
         });
         let (declaration, footprint) = (declared.declaration.describe(sources), interface.footprint_of_fields(&fields));

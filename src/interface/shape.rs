@@ -106,6 +106,11 @@ pub struct Struct {
 }
 
 impl Struct {
+    /// Whether the text of a generic argument may hold this character.
+    pub fn is_argument_character(c: char) -> bool {
+        c.is_ascii_alphanumeric() || " _-,;?.<>[]()".contains(c)
+    }
+
     /// `Ring<f64, 16>`
     pub fn full_name(&self) -> String {
         match &self.arguments[..] {

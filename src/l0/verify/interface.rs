@@ -8,7 +8,7 @@ use super::shapes::Shapes;
 use crate::interface::{
     Clock, Core, Declaration, Element, Enum, FaultSite, Field, Footprint, Interface, MAX_SIZE, Order, Shape,
 };
-use crate::interface::{StreamId, StreamKind, offset};
+use crate::interface::{StreamId, StreamKind, Struct, offset};
 use crate::source::Position;
 
 const MAX_RECORDS_IN_A_STEP: u32 = 1 << 20;
@@ -133,8 +133,7 @@ impl<'a> Checker<'a> {
             let name = &declared.declaration.name;
             self.declarations([&declared.declaration].into_iter());
             self.fields(declared.fields.iter(), false);
-            let is_spelled =
-                |text: &String| text.chars().all(|c| c.is_ascii_alphanumeric() || " _-,;?.<>[]()".contains(c));
+            let is_spelled = |text: &String| text.chars().all(Struct::is_argument_character);
             self.require(declared.arguments.iter().all(is_spelled), name, "has an argument that is no type or number");
             self.require(self.shapes.is_sound(&Shape::Struct(id)), name, "is not a struct within the limits");
         }
