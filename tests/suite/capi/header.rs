@@ -118,6 +118,20 @@ fn private_types_of_the_standard_library_have_no_double_underscore() {
 }
 
 #[test]
+fn a_library_may_have_any_file_name() {
+    for name in ["größe.l1", "a+b.l1"] {
+        let folder = Folder::new();
+        folder.write(name, "struct Point { x: u8 }");
+        let source = format!(
+            "import \"{name}\" as geo  struct Boxed<T> {{ inner: T }}  input row(x: u8)
+            actor a {{ state {{ last: Boxed<geo.Point> }}  on each row {{ last.inner.x = row.x }} }}"
+        );
+        object(&folder, "program", &source, &[]);
+        compiles_everywhere(&folder.read("program.h"));
+    }
+}
+
+#[test]
 fn the_prefix_comes_from_the_file_unless_it_is_given() {
     let folder = Folder::new();
     for (file, options, function) in [
