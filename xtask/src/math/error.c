@@ -1,4 +1,5 @@
 /* `error CASES [exhaustive]` prints each function's greatest error, and fails if one is an ulp or more. */
+#include <complex.h>
 #include <float.h>
 #include <stdbool.h>
 
@@ -6,7 +7,7 @@
 
 #include <mpfr.h>
 
-enum { BATCH = 1000, SWEEP = 4096 };
+enum { BATCH = 1000, SWEEP = 256 };
 
 typedef struct {
     const char *name;
@@ -34,9 +35,9 @@ static const Function functions[] = {
 
 /* Special values, the ends of the ranges, and the points at which a method changes. */
 static const double edges[] = {
-    0, 1, 2, 3, 0.5, 0.35, 0.4142, 10, 20, 110, 750, 5e5, 1e-9, 1e-10, 1e20, 1e100, 1e-100, 1e150, 1e-150, INFINITY, NAN,
-    M_SQRT2, M_SQRT1_2, M_PI_4, M_PI_2, M_PI, M_LN2 / 2, 88.72284, 103.972, 709.782712893384, 745.1332191019411, 0x1p53,
-    DBL_MAX, DBL_MIN, DBL_TRUE_MIN, FLT_MAX, FLT_MIN, FLT_TRUE_MIN,
+    0, 1, 2, 3, 0.5, 0.35, 0.4142, 0.6, 1 / 0.6, 10, 20, 750, 5e5, 1e-9, 1e-10, 1e-37, 1e100, 1e-100, 1e150, 1e-150,
+    INFINITY, NAN, M_SQRT2, M_SQRT1_2, M_PI_4, M_PI_2, M_PI, M_LN2 / 2, 88.72284, 103.972,
+    709.782712893384, 745.1332191019411, 0x1p53, DBL_MAX, DBL_MIN, DBL_TRUE_MIN, FLT_MAX, FLT_MIN, FLT_TRUE_MIN,
     /* The double and the float that are nearest to a multiple of pi/2. */
     0x1.6ac5b262ca1ffp849, 0x1.f37c8ap95,
 };
@@ -62,6 +63,9 @@ static void make_case(const Function *f, long number, double *x, double *y) {
         *y = edges[number / 4 / EDGES] * (number & 2 ? -1 : 1);
     } else {
         *x = argument(f->is_f32), *y = argument(f->is_f32);
+        /* Just off a base of 1, and a point near a diagonal. */
+        if (f->arity == 2 && number % 8 == 1) *x = 1 + between(-0.05, 0.05);
+        if (f->arity == 2 && number % 8 == 2) *y = *x * between(-2, 2);
         /* A power near the ends of the range, where the logarithm's error counts most. */
         if (!strncmp(f->name, "pow", 3) && number % 2) *x = fabs(*x), *y = between(-1, 1) * (f->is_f32 ? 104 : 745) / log(*x);
     }
@@ -114,18 +118,37 @@ static void try_cases(const Function *f, long count, Worst *worst) {
     mpfr_clears(x, y, z, (mpfr_ptr)0);
 }
 
-/* The C library's double is exact enough to judge a float. A result that it rounds to needs no closer look. */
+/* Quick guesses at a function's values for a sweep of floats, which have one exponent and so are evenly spaced. */
+static void estimate(const Function *f, const float x[SWEEP], double guess[SWEEP]) {
+    double first = f->wide(x[0], 0), middle = f->wide(x[SWEEP / 2], 0), last = f->wide(x[SWEEP - 1], 0);
+    double slope = first == last ? 0 : (last - first) / (SWEEP - 1);
+    bool is_sine = !strcmp(f->name, "sin_f32"), is_cosine = !strcmp(f->name, "cos_f32");
+    if (fabs(x[0]) > 1 && isfinite(x[0]) && (is_sine || is_cosine || !strcmp(f->name, "tan_f32"))) {
+        double complex point = cexp(I * (double)x[0]), turn = cexp(I * ((double)x[1] - x[0]));
+        for (int i = 0; i < SWEEP; i++, point *= turn)
+            guess[i] = is_sine ? cimag(point) : is_cosine ? creal(point) : cimag(point) / creal(point);
+    } else if (fabs(first + slope * (SWEEP / 2) - middle) > fabs(middle) * 0x1p-32 || isnan(first) != isnan(last)) {
+        for (int i = 0; i < SWEEP; i++) guess[i] = f->wide(x[i], 0);
+    } else {
+        for (int i = 0; i < SWEEP; i++) guess[i] = first + slope * i;
+    }
+}
+
+/* The C library's double is exact enough to judge a float. A result that a guess rounds to needs no closer look. */
 static void try_every_float(const Function *f, Worst *worst) {
     for (uint64_t first = 0; first < 1ull << 32; first += SWEEP) {
-        union { uint32_t bits; float value; } in[SWEEP];
-        float out[SWEEP];
-        for (int i = 0; i < SWEEP; i++) in[i].bits = first + i;
+        uint32_t bits[SWEEP];
+        float in[SWEEP], out[SWEEP], rounded[SWEEP];
+        double guess[SWEEP];
+        for (int i = 0; i < SWEEP; i++) bits[i] = first + i;
+        memcpy(in, bits, sizeof in);
         f->run(in, out, SWEEP, SWEEP);
-        for (int i = 0; i < SWEEP; i++) {
-            double wanted = f->wide(in[i].value, 0);
-            float rounded = wanted;
-            if (memcmp(&rounded, &out[i], sizeof rounded)) note(worst, ulps(true, out[i], wanted, 0, 0), in[i].value, 0);
-        }
+        estimate(f, in, guess);
+        for (int i = 0; i < SWEEP; i++) rounded[i] = guess[i];
+        if (!memcmp(rounded, out, sizeof out)) continue;
+        for (int i = 0; i < SWEEP; i++)
+            if (memcmp(&rounded[i], &out[i], sizeof *out) && !(isnan(rounded[i]) && isnan(out[i])))
+                note(worst, ulps(true, out[i], f->wide(in[i], 0), 0, 0), in[i], 0);
     }
 }
 

@@ -30,7 +30,7 @@ const FUNCTIONS: [(&str, bool); 14] = [
 pub struct Options {
     /// Only the functions with these names
     names: Vec<String>,
-    /// Try every `f32` too, which takes most of a minute for each function of one argument
+    /// Try every `f32` too, which takes some minutes for all the functions of one argument
     #[arg(long)]
     exhaustive: bool,
     /// How many hard and random cases to give to each function
