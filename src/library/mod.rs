@@ -1,4 +1,6 @@
 //! The standard library: L1 source that the compiler carries.
+//!
+//! A saved state holds the private fields of these structs too, so their names, types and meanings never change.
 
 macro_rules! modules {
     ($($name:literal)*) => { [$(($name, include_str!(concat!($name, ".l1")))),*] };
