@@ -7,7 +7,8 @@ use alloc::vec::Vec;
 use crate::console::quoted;
 use crate::descriptor::Unit;
 use crate::memory::Bits;
-use crate::value::{Content, Element, Flaw, Moment, Part, hexadecimal};
+use crate::moment::Moment;
+use crate::value::{Content, Element, Flaw, Part, hexadecimal};
 
 /// A part of a record, and what the command line says of its cells.
 pub struct Column {

@@ -8,8 +8,9 @@ use super::column::Column;
 use crate::buffer::Window;
 use crate::descriptor::{Scalar, Unit};
 use crate::memory::{self, Bits, chunk, chunk_mut};
+use crate::moment::Moment;
 use crate::simd;
-use crate::value::{Content, Element, Moment};
+use crate::value::{Content, Element};
 
 /// A use of the shortcut for one column's cells. It is compiled anew for each type, so a loop in it has no tests of that.
 pub trait Specialised {

@@ -7,7 +7,8 @@ use super::quick::Cell;
 use crate::buffer::{MARGIN, Window};
 use crate::descriptor::{Scalar, Unit};
 use crate::memory::Bits;
-use crate::value::{Element, Moment};
+use crate::moment::Moment;
+use crate::value::Element;
 
 const INTEGERS: [Scalar; 8] =
     [Scalar::U8, Scalar::U16, Scalar::U32, Scalar::U64, Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64];
@@ -91,11 +92,26 @@ proptest! {
     }
 
     #[test]
+    fn floats_of_any_length_print_whole(bits: u64, digits in 0..17usize) {
+        let number: f64 = format!("{:.digits$e}", f64::from_bits(bits)).parse().unwrap();
+        let single = (number % 1e9) as f32;
+        prop_assert_eq!(Element::Scalar(Scalar::F64).show(number.to_bits()), zmij::Buffer::new().format(number).to_string());
+        prop_assert_eq!(Element::Scalar(Scalar::F32).show(single.to_bits().into()), zmij::Buffer::new().format(single).to_string());
+    }
+
+    #[test]
     fn floats_with_few_places_print_as_any_other(text in "-?[0-9]{1,9}\\.0{0,6}[0-9]{1,10}") {
         let number = text.parse::<f64>().unwrap();
         let shown = Element::Scalar(Scalar::F64).show(number.to_bits());
         prop_assert_eq!(shown, zmij::Buffer::new().format(number).to_string());
     }
+}
+
+#[test]
+fn a_duration_has_separators_where_a_literal_may() {
+    let read = |text: &str| Element::Duration(None).parse(text.as_bytes()).ok();
+    assert_eq!(["1_000ms", "0.000_5s", "2_us"].map(read), [1_000_000_000, 500_000, 2000].map(Some));
+    assert_eq!(["_1s", "1._5s", "1__0s"].map(read), [None; 3]);
 }
 
 #[test]

@@ -8,7 +8,9 @@ use core::ops::Range;
 use super::decimals::Decimals;
 use super::header::may_name;
 use super::row::{self, Delimiter};
+use super::separators::{BLOCK, scan, whole_rows};
 use super::table::Table;
+use super::wrapping::Wrapping;
 use crate::buffer::{Buffer, MARGIN, Window};
 use crate::cell::{Cell, Specialised};
 use crate::decoder::{Scratch, Shortcut};
@@ -17,8 +19,6 @@ use crate::simd;
 
 /// Bytes of text in a batch. The text, its index and its records fit the fastest cache together.
 const SPAN: Range<usize> = 128..8 << 10;
-
-const BLOCK: usize = 64;
 
 impl Shortcut for Table {
     fn read_rows(&self, buffer: &mut Buffer, scratch: &mut Scratch, records: &mut [u8]) -> usize {
@@ -44,78 +44,6 @@ impl Shortcut for Table {
         buffer.consume(used);
         rows
     }
-}
-
-/// Fills in the starts, and gives the numbers of cells and of lines that end within the length.
-#[inline(never)]
-fn scan(starts: &mut [u16], text: &Window, length: usize, delimiter: u8) -> (usize, usize) {
-    starts[0] = MARGIN as u16;
-    let (mut cells, mut lines, mut quoting) = (0, 0, Quoting { inside: 0, may_open: 1 });
-    for at in (MARGIN..MARGIN + length).step_by(BLOCK) {
-        let block = chunk(text, at);
-        let line_ends = simd::positions(block, b'\n');
-        let (ends, unusual) = quoting.cell_ends(block, simd::positions(block, delimiter), line_ends);
-        let valid = (MARGIN + length - at).min(unusual.trailing_zeros() as usize);
-        let mask = u64::MAX.unbounded_shr((BLOCK - valid) as u32);
-        cells += list_bits(ends & mask, at + 1, &mut starts[1 + cells..]);
-        lines += (line_ends & mask).count_ones() as usize;
-        if valid < BLOCK {
-            break;
-        }
-    }
-    (cells, lines)
-}
-
-/// What one block's quotes leave to the next.
-struct Quoting {
-    /// All ones inside quotes.
-    inside: u64,
-    /// 1 after the end of a cell or a closing quote.
-    may_open: u64,
-}
-
-impl Quoting {
-    /// Gives the bits at which cells end, and those from which only the general reader knows.
-    #[inline(always)]
-    fn cell_ends(&mut self, block: &[u8; BLOCK], delimiters: u64, line_ends: u64) -> (u64, u64) {
-        let (quotes, ends) = (simd::positions(block, b'"'), delimiters | line_ends);
-        let may_open = (ends | quotes) << 1 | core::mem::replace(&mut self.may_open, (ends | quotes) >> 63);
-        if quotes | self.inside == 0 {
-            return (ends, 0);
-        }
-        let inside = [1, 2, 4, 8, 16, 32].iter().fold(quotes, |parity, shift| parity ^ parity << shift) ^ self.inside;
-        self.inside = (inside as i64 >> 63) as u64;
-        (ends & !inside, inside & (line_ends | quotes & !may_open))
-    }
-}
-
-/// Writes `base` plus the position of each set bit, and gives their number. It goes by eights and writes past the
-/// last, because a branch for each bit would be mispredicted.
-#[inline(always)]
-fn list_bits(mut bits: u64, base: usize, out: &mut [u16]) -> usize {
-    let count = bits.count_ones() as usize;
-    for eight in out[..BLOCK].as_chunks_mut::<8>().0 {
-        for slot in eight {
-            *slot = (base + bits.trailing_zeros() as usize) as u16;
-            bits &= bits.wrapping_sub(1);
-        }
-        if bits == 0 {
-            break;
-        }
-    }
-    count
-}
-
-/// How many of the first rows have the width.
-fn whole_rows(text: &Window, starts: &[u16], width: usize, lines: usize) -> usize {
-    let follows_line = |start: &u16| text[usize::from(start.wrapping_sub(1))] == b'\n';
-    let rows = || starts[1..].chunks_exact(width);
-    let count = rows().take_while(|row| follows_line(&row[width - 1])).count();
-    // If that accounts for every line feed, none stands within a row.
-    if count == lines {
-        return count;
-    }
-    rows().take(count).take_while(|row| !row[..width - 1].iter().any(follows_line)).count()
 }
 
 /// The first rows of a text, whose cells have been found.
@@ -240,39 +168,4 @@ fn read_generally(grid: &Grid, column: usize, row: usize, record: &mut [u8]) -> 
         && decimals.observe(row::content(cell(position.cell))).is_ok()
         && table.read_content(column, &content, &mut decimals, record).is_ok()
         && decimals == table.decimals
-}
-
-/// The quotes, space or carriage return around a column's first cell, which the others are likely to have too.
-#[derive(Clone, Copy)]
-struct Wrapping {
-    lengths: [u16; 2],
-    /// Of a cell's first two and last two bytes, those that belong to it and what they are.
-    mask: u32,
-    bytes: u32,
-}
-
-impl Wrapping {
-    fn of(cell: Cell) -> Option<Wrapping> {
-        // Spaces within quotes belong to a text.
-        let ([b'"', content @ .., b'"'] | content) = cell.bytes().trim_ascii();
-        let before = cell.bytes().element_offset(content.first()?)?;
-        let after = cell.bytes().len() - before - content.len();
-        if before + after == 0 || before > 2 || after > 2 {
-            return None;
-        }
-        let mask = u32::from_le_bytes([before > 0, before > 1, after > 1, after > 0].map(|is| 0xFF * u8::from(is)));
-        Some(Wrapping { lengths: [before as u16, after as u16], mask, bytes: Wrapping::ends(cell) & mask })
-    }
-
-    #[inline(always)]
-    fn ends(cell: Cell) -> u32 {
-        u32::from(u16::from_le_bytes(*cell.head())) | u32::from(u16::from_le_bytes(*cell.tail())) << 16
-    }
-
-    #[inline(always)]
-    fn remove(self, cell: Cell) -> Option<Cell> {
-        let [before, after] = self.lengths;
-        let is_wrapped = cell.length() > before + after && Wrapping::ends(cell) & self.mask == self.bytes;
-        is_wrapped.then(|| cell.without(before, after))
-    }
 }

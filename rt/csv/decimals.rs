@@ -88,7 +88,8 @@ impl Mark {
         let ([b'-' | b'+', before @ ..] | before) = &*before;
         let (places, exponent) =
             cell[at + 1..].split_at(cell[at + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count());
-        let mut groups = before.split(|&other| other == b'.' ^ b',' ^ byte);
+        let thousands = if byte == b'.' { b',' } else { b'.' };
+        let mut groups = before.split(|&other| other == thousands);
         let lead = groups.next()?;
         let is_number = lead.iter().all(u8::is_ascii_digit)
             && groups.all(|group| group.len() == 3 && group.iter().all(u8::is_ascii_digit))

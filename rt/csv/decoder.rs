@@ -8,9 +8,10 @@ use alloc::vec::Vec;
 use super::header::{Found, Labels, Position};
 use super::line_ends::LineEnds;
 use super::message;
-use super::preamble::{Opening, Preamble, Split, pattern};
-use super::row::{Delimiter, Row, Scanner};
-use super::table::{Dialect, Misfit, Schema, Table};
+use super::preamble::{Opening, Preamble, pattern};
+use super::row::{Delimiter, Row, RowScanner};
+use super::split::Split;
+use super::table::{Dialect, RowMisfit, Schema, Table};
 use crate::cell::{Column, spells_none};
 use crate::console::{Problem, quoted};
 use crate::decoder::{BYTE_ORDER_MARK, Decoded, Decoder, Shortcut, Text};
@@ -23,7 +24,7 @@ pub struct CsvDecoder {
     line_ends: LineEnds,
     /// Lines that `--skip` has yet to pass over.
     skip: u64,
-    scanner: Scanner,
+    scanner: RowScanner,
     section: Section,
 }
 
@@ -47,7 +48,7 @@ impl CsvDecoder {
             labels: Labels::new(columns),
             line_ends: LineEnds::START,
             skip: dialect.skip,
-            scanner: Scanner::default(),
+            scanner: RowScanner::default(),
             section: Section::Preamble(Preamble::new(Schema { columns, size, dialect })),
         }
     }
@@ -182,7 +183,7 @@ impl Body {
             Err(misfit) => {
                 let problem = message::misfit(text, table, row, misfit);
                 // Then it was the first record that was odd, and `--keep-going` should not lose all the others.
-                if matches!(misfit, Misfit::Width) && Some(row.width()) == table.named_width {
+                if matches!(misfit, RowMisfit::Width) && Some(row.width()) == table.named_width {
                     self.table = Arc::new(Table { width: table.named_width, ..table.clone() });
                 }
                 Ok(Decoded::BadRow(problem))

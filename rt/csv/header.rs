@@ -65,9 +65,8 @@ impl Labels {
         for column in columns {
             let label = column.choice.unwrap_or(column.part.title().as_bytes());
             let whole = this.add(label);
-            if column.choice.is_none() && column.part.header.is_none() && column.part.path.contains(['.', '[']) {
-                let with_underscores = column.part.path.replace(['.', '['], "_").replace(']', "");
-                this.keys.push((key(with_underscores.as_bytes()), whole));
+            if column.choice.is_none() && column.part.header.is_none() {
+                this.keys.extend(with_underscores(&column.part.path).map(|path| (key(path.as_bytes()), whole)));
             }
             let plus =
                 label.iter().position(|&byte| byte == b'+').filter(|_| column.choice.is_some() && column.is_moment());
@@ -75,6 +74,7 @@ impl Labels {
             this.wanted.push(Wanted { whole, halves, is_chosen: column.choice.is_some() });
         }
         this.keys.sort_unstable();
+        this.keys.dedup();
         this
     }
 
@@ -144,6 +144,12 @@ impl Labels {
     }
 }
 
+/// A path with `_` for its dots, for its brackets, and for both.
+fn with_underscores(path: &str) -> impl Iterator<Item = String> {
+    let without_brackets = path.replace('[', "_").replace(']', "");
+    [path.replace('.', "_"), without_brackets.replace('.', "_"), without_brackets].into_iter()
+}
+
 /// A header in lower case, with `_` for a space, and without quotes, which a file doubles.
 fn key(header: &[u8]) -> String {
     let header = String::from_utf8_lossy(header);
@@ -156,4 +162,9 @@ pub fn may_name(cell: &[u8], label: &[u8]) -> bool {
     let [own, wanted] =
         [cell, label].map(|text| text.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(u8::to_ascii_lowercase));
     own.eq(wanted)
+}
+
+#[test]
+fn dots_and_brackets_may_each_be_underscores() {
+    assert!(with_underscores("p[0].z[1]").eq(["p[0]_z[1]", "p_0_z_1", "p_0.z_1"]));
 }

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use super::header::Found;
 use super::row::{Delimiter, Row, Runaway};
-use super::table::{Misfit, Table};
+use super::table::{RowMisfit, Table};
 use crate::cell::Column;
 use crate::console::{Problem, abridged, counted, printable, quoted};
 use crate::decoder::{Text, line_feeds};
@@ -94,15 +94,15 @@ pub fn runaway(text: &Text, runaway: Runaway, cells: usize) -> Problem {
 }
 
 /// For the row with which the unread text begins.
-pub fn misfit(text: &Text, table: &Table, row: Row, misfit: Misfit) -> Problem {
+pub fn misfit(text: &Text, table: &Table, row: Row, misfit: RowMisfit) -> Problem {
     let (cell, (cause, help)) = match misfit {
-        Misfit::Width => return wrong_width(table, row).at(text, text.line),
-        Misfit::Refused(index, refusal) => {
+        RowMisfit::Width => return wrong_width(table, row).at(text, text.line),
+        RowMisfit::Refused(index, refusal) => {
             let position = table.positions[index];
             let content = table.content(index, row.raw(position.cell), position.clock.map(|clock| row.raw(clock)));
             (position.cell, table.schema.columns[index].explain(&content, refusal))
         }
-        Misfit::Doubtful(cell) => {
+        RowMisfit::Doubtful(cell) => {
             let cause = "is doubtful: in this file a point or comma could mark decimals or separate thousands";
             let help = "save numbers without thousands separators, or name the decimal mark with --decimal";
             (cell, (format!("{} {cause}", quoted(row.cell(cell))), Some(help.into())))

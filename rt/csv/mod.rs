@@ -12,7 +12,10 @@ mod line_ends;
 mod message;
 mod preamble;
 mod row;
+mod separators;
+mod split;
 mod table;
+mod wrapping;
 
 pub use decoder::CsvDecoder;
 pub use row::Delimiter;

@@ -7,11 +7,11 @@
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::header::{Found, Labels, Naming};
+use super::header::Labels;
 use super::message;
-use super::row::{Delimiter, Row, Scanner, is_number};
+use super::row::{Delimiter, Row, RowScanner, is_number};
+use super::split::Split;
 use super::table::{Schema, Table};
-use crate::cell::spells_none;
 use crate::console::Problem;
 use crate::decoder::{MAX_ROW, Text, line_feeds};
 
@@ -39,13 +39,6 @@ pub struct Opening {
     pub table: Table,
     /// The titles that would be records of it: the line of each, and its [`pattern`].
     pub suspects: Vec<(u64, u64)>,
-}
-
-/// One way to split a row.
-pub struct Split<'a> {
-    text: &'a [u8],
-    pub delimiter: Delimiter,
-    scanner: Scanner,
 }
 
 impl Preamble {
@@ -161,7 +154,7 @@ impl Preamble {
         for (index, range) in self.titles[..titles].iter().enumerate() {
             text.pass(range.start - core::mem::replace(&mut at, range.start));
             let bytes = &text.buffer.unread()[..range.len()];
-            if let Some(scanner) = Scanner::of(bytes, table.delimiter)
+            if let Some(scanner) = RowScanner::of(bytes, table.delimiter)
                 && let row = scanner.row(bytes)
                 && table.is_record(row)
                 && table
@@ -236,78 +229,6 @@ impl Preamble {
             .min_by_key(doubts)
             .map_or(Delimiter::COMMA, |split| split.delimiter);
         Ok(Opening { table: Table::new(self.schema, delimiter, None, positions), suspects: Vec::new() })
-    }
-}
-
-impl<'a> Split<'a> {
-    /// With the delimiter if it is known. Otherwise with each usual one that occurs, or else none, and last with blanks.
-    pub fn all(text: &'a [u8], known: Option<Delimiter>) -> Vec<Split<'a>> {
-        let split = |delimiter| Some(Split { text, delimiter, scanner: Scanner::of(text, delimiter)? });
-        if let Some(delimiter) = known {
-            return split(delimiter).into_iter().collect();
-        }
-        let occurs = |split: &Split| split.scanner.width() > 1;
-        let mut splits: Vec<Split> = Delimiter::USUAL.into_iter().filter_map(split).filter(occurs).collect();
-        if splits.is_empty() {
-            splits.extend(split(Delimiter::COMMA));
-        }
-        splits.extend(split(Delimiter::Blanks).filter(occurs));
-        splits
-    }
-
-    /// The one that comes nearest to being a header, and of equals the widest.
-    pub fn best_header<'b>(splits: &'b [Split<'a>], labels: &Labels) -> Option<(&'b Split<'a>, Naming)> {
-        let namings = splits.iter().rev().map(|split| (split, split.naming(labels)));
-        namings.max_by_key(|(split, naming)| {
-            (naming.is_complete(), naming.names, split.is_firm(None), split.row().width())
-        })
-    }
-
-    pub fn row(&self) -> Row<'_> {
-        self.scanner.row(self.text)
-    }
-
-    /// Any sentence splits at blanks, so that alone shows little.
-    fn is_firm(&self, known: Option<Delimiter>) -> bool {
-        known.is_some() || self.delimiter != Delimiter::Blanks
-    }
-
-    /// The cells as a header's. The `#` of `# t x y` stands over no column.
-    fn names(&self) -> Vec<&[u8]> {
-        let mut names: Vec<_> = self.row().cells().collect();
-        if self.delimiter == Delimiter::Blanks {
-            match names[0] {
-                b"#" if names.len() > 1 => _ = names.remove(0),
-                [b'#', name @ ..] => names[0] = name,
-                _ => {}
-            }
-        }
-        names
-    }
-
-    fn naming(&self, labels: &Labels) -> Naming {
-        let names = self.names();
-        labels.find(names.iter().copied(), names.len())
-    }
-
-    /// Whether it is the header of columns that are all chosen by number: it has that number as a name, or only words.
-    fn heads_positions(&self, schema: Schema, naming: &Naming) -> bool {
-        let (names, has_numbers) = (self.names(), self.row().numbers() > 0);
-        let is_headed = |(found, column): (&Found, &crate::cell::Column)| match found {
-            Found::At(at) if has_numbers => column.choice == Some(names[at.cell]),
-            Found::At(at) => !spells_none(names[at.cell]),
-            _ => false,
-        };
-        !is_number(names[0]) && naming.found.iter().zip(schema.columns).all(is_headed)
-    }
-
-    /// The table under this header.
-    pub fn table(&self, schema: Schema, naming: Naming) -> Result<Table, message::Complaint> {
-        let names = self.names();
-        let position = |found: &Found| if let Found::At(position) = *found { Some(position) } else { None };
-        let positions = naming.found.iter().map(position).collect::<Option<_>>();
-        let positions = positions.ok_or_else(|| message::bad_header(schema.columns, &names, &naming.found))?;
-        Ok(Table::new(schema, self.delimiter, Some(names.into_iter().map(Vec::from).collect()), positions))
     }
 }
 

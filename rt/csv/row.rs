@@ -59,7 +59,7 @@ pub enum Runaway {
 
 /// A row as far as it has been scanned. The scan goes on from there when more text comes, so it stays linear.
 #[derive(Default)]
-pub struct Scanner {
+pub struct RowScanner {
     /// Where the delimiter or line feed after each cell is.
     ends: Vec<u32>,
     scanned: usize,
@@ -75,16 +75,16 @@ pub struct Row<'a> {
     ends: &'a [u32],
 }
 
-impl Scanner {
+impl RowScanner {
     /// Splits a row whose line feed is the last byte of `text`.
-    pub fn of(text: &[u8], delimiter: Delimiter) -> Option<Scanner> {
-        let mut scanner = Scanner::default();
+    pub fn of(text: &[u8], delimiter: Delimiter) -> Option<RowScanner> {
+        let mut scanner = RowScanner::default();
         (scanner.scan(text, delimiter, true).ok()? && scanner.scanned == text.len()).then_some(scanner)
     }
 
     pub fn clear(&mut self) {
         self.ends.clear();
-        *self = Scanner { ends: core::mem::take(&mut self.ends), ..Scanner::default() };
+        *self = RowScanner { ends: core::mem::take(&mut self.ends), ..RowScanner::default() };
     }
 
     /// Scans on in the text that begins with the row, and tells whether that is complete.

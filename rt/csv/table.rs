@@ -45,7 +45,7 @@ pub struct Table {
 
 /// Why a row is no record.
 #[derive(Clone, Copy)]
-pub enum Misfit {
+pub enum RowMisfit {
     Width,
     /// With the index of the column.
     Refused(usize, Refusal),
@@ -53,9 +53,9 @@ pub enum Misfit {
     Doubtful(usize),
 }
 
-impl Misfit {
+impl RowMisfit {
     pub fn column(self) -> Option<usize> {
-        if let Misfit::Refused(index, _) = self { Some(index) } else { None }
+        if let RowMisfit::Refused(index, _) = self { Some(index) } else { None }
     }
 }
 
@@ -106,13 +106,13 @@ impl Table {
     }
 
     /// Fills in a record, and gives what is then known of decimal marks.
-    pub fn read(&self, row: Row, record: &mut [u8]) -> Result<Decimals, Misfit> {
+    pub fn read(&self, row: Row, record: &mut [u8]) -> Result<Decimals, RowMisfit> {
         if !self.fits(row) {
-            return Err(Misfit::Width);
+            return Err(RowMisfit::Width);
         }
         let mut decimals = self.decimals;
         for (index, cell) in row.cells().enumerate() {
-            decimals.observe(cell).map_err(|Doubtful| Misfit::Doubtful(index))?;
+            decimals.observe(cell).map_err(|Doubtful| RowMisfit::Doubtful(index))?;
         }
         for (index, position) in self.positions.iter().enumerate() {
             let content = self.content(index, row.raw(position.cell), position.clock.map(|clock| row.raw(clock)));
@@ -140,10 +140,10 @@ impl Table {
         text: &[u8],
         decimals: &mut Decimals,
         record: &mut [u8],
-    ) -> Result<(), Misfit> {
+    ) -> Result<(), RowMisfit> {
         let column = &self.schema.columns[index];
         let is_integer = column.part.content.element().is_some_and(Element::is_integer);
-        let doubt = |Doubtful| Misfit::Doubtful(self.positions[index].cell);
+        let doubt = |Doubtful| RowMisfit::Doubtful(self.positions[index].cell);
         let read = if column.is_decimal()
             && !column.means_none(text)
             && decimals.has_comma(text, is_integer).map_err(doubt)?
@@ -153,6 +153,6 @@ impl Table {
         } else {
             column.read(text, record)
         };
-        read.map_err(|refusal| Misfit::Refused(index, refusal))
+        read.map_err(|refusal| RowMisfit::Refused(index, refusal))
     }
 }

@@ -101,7 +101,8 @@ pub fn json_element(element: Element, bits: Bits, out: &mut [u8]) -> usize {
         Element::Time(unit) | Element::Duration(unit) => unit.is_none(),
     };
     out[0] = b'"';
-    let end = usize::from(is_string) + element.print(bits, &mut out[is_string.into()..]);
+    let quotes = usize::from(is_string);
+    let end = quotes + element.print(bits, &mut out[quotes..]);
     out[end] = b'"';
-    end + usize::from(is_string)
+    end + quotes
 }

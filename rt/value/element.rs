@@ -94,14 +94,14 @@ impl Enum {
 
 impl Unit {
     pub const SECOND: Unit = Unit(1_000_000_000);
-    const NAMED: [(&str, Unit); 4] =
+    const SYMBOLS: [(&str, Unit); 4] =
         [("s", Unit::SECOND), ("ms", Unit(1_000_000)), ("us", Unit(1000)), ("ns", Unit(1))];
 
     pub fn from_name(name: &[u8]) -> Option<Unit> {
-        Unit::NAMED.iter().find(|(own, _)| own.as_bytes() == name).map(|&(_, unit)| unit)
+        Unit::SYMBOLS.iter().find(|(own, _)| own.as_bytes() == name).map(|&(_, unit)| unit)
     }
 
     pub fn name(self) -> &'static str {
-        Unit::NAMED.iter().find(|&&(_, unit)| unit == self).map_or("", |(name, _)| name)
+        Unit::SYMBOLS.iter().find(|&&(_, unit)| unit == self).map_or("", |(name, _)| name)
     }
 }

@@ -12,4 +12,3 @@ pub use parse::{Flaw, hexadecimal, is_decimal, with_ascii_minus};
 pub use part::{Content, Part, text_of};
 pub use print::TimePrinter;
 pub use show::{show, show_items};
-pub use time::Moment;

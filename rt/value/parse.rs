@@ -3,11 +3,12 @@
 use alloc::borrow::Cow;
 use alloc::format;
 use alloc::string::String;
+use alloc::vec::Vec;
 
 use super::element::Element;
-use super::time::Moment;
 use crate::descriptor::{Enum, Scalar, Unit};
 use crate::memory::Bits;
+use crate::moment::Moment;
 
 /// Why a text is not a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -135,7 +136,13 @@ fn duration(text: &[u8]) -> Result<Bits, Flaw> {
         b"d" => 24 * 60 * MINUTE,
         name => Unit::from_name(name).ok_or(Flaw::Malformed)?.0.into(),
     };
-    scaled(number.trim_ascii_end(), unit, Scalar::I64)
+    scaled(&without_separators(number.trim_ascii_end()), unit, Scalar::I64)
+}
+
+/// Drops the `_` that may follow any digit of a literal.
+fn without_separators(number: &[u8]) -> Vec<u8> {
+    let is_separator = |at: usize| number[at] == b'_' && number[..at].last().is_some_and(u8::is_ascii_digit);
+    (0..number.len()).filter(|&at| !is_separator(at)).map(|at| number[at]).collect()
 }
 
 fn float<F: fast_float2::FastFloat>(text: &[u8], is_infinite: fn(F) -> bool) -> Result<F, Flaw> {

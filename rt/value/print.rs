@@ -8,7 +8,7 @@ use jiff::tz::Offset;
 
 use super::element::Element;
 use crate::descriptor::{Scalar, Unit};
-use crate::memory::{Bits, chunk_mut, copy};
+use crate::memory::{Bits, chunk, chunk_mut, copy};
 use crate::simd;
 
 /// Bytes that printing a number, a time or a duration may touch.
@@ -31,7 +31,7 @@ impl Element {
                 5 - usize::from(bits != 0)
             }
             Element::Scalar(Scalar::F32) => {
-                copy(zmij::Buffer::new().format(f32::from_bits(bits as u32)).as_bytes(), out)
+                copy_in_thirds::<4>(zmij::Buffer::new().format(f32::from_bits(bits as u32)), out)
             }
             Element::Scalar(Scalar::F64) => double(f64::from_bits(bits), chunk_mut(out, 0)),
             Element::Scalar(_) | Element::Enum(_) => {
@@ -121,7 +121,7 @@ fn double(number: f64, out: &mut [u8; NUMBER_ROOM]) -> usize {
     const SHIFT: f64 = (1u64 << 52) as f64;
     let shifted = number.abs() * 1e8 + SHIFT;
     if !(1e-4..1e7).contains(&number.abs()) || (shifted - SHIFT) / 1e8 != number.abs() {
-        return copy(zmij::Buffer::new().format(number).as_bytes(), out);
+        return copy_in_thirds::<8>(zmij::Buffer::new().format(number), out);
     }
     let [(whole, before), (fraction, after)] = simd::spell_with_places(shifted.to_bits() - SHIFT.to_bits());
     let sign = usize::from(number < 0.0);
@@ -130,6 +130,20 @@ fn double(number: f64, out: &mut [u8; NUMBER_ROOM]) -> usize {
     out[sign + before] = b'.';
     *chunk_mut(out, sign + before + 1) = fraction;
     sign + before + 1 + after
+}
+
+/// As [`copy`]. Three moves that overlap cover the usual lengths of a float, where `memcpy` would branch on them.
+#[inline(always)]
+fn copy_in_thirds<const THIRD: usize>(text: &str, out: &mut [u8]) -> usize {
+    let text = text.as_bytes();
+    if !(THIRD..=3 * THIRD).contains(&text.len()) {
+        return copy(text, out);
+    }
+    let last = text.len() - THIRD;
+    for at in [0, last.min(THIRD), last] {
+        *chunk_mut::<THIRD>(out, at) = *chunk(text, at);
+    }
+    text.len()
 }
 
 #[inline(always)]

@@ -5,7 +5,7 @@ use alloc::string::String;
 
 use crate::descriptor::{Scalar, Unit};
 use crate::memory::Bits;
-pub use crate::moment::Moment;
+use crate::moment::Moment;
 
 impl Moment {
     /// As a `time`, if it is within that range.
