@@ -3,6 +3,9 @@
 use std::path::PathBuf;
 
 use l1c::library;
+use l1c::source::Span;
+use l1c::syntax::ast::{FunctionId, Item, ItemKind, Name};
+use l1c::syntax::{self, Parsed, comment_text};
 
 use crate::{Outcome, root};
 
@@ -14,6 +17,9 @@ costs nothing unless it is used. A struct holds only state and starts from its d
 
 `cargo xtask reference` writes this page from the comments in [`src/library`](../src/library).
 ";
+
+/// It sets a struct's members off from items.
+const INDENT: &str = "&emsp;";
 
 fn path() -> PathBuf {
     root().join("docs/library.md")
@@ -28,45 +34,42 @@ fn page() -> String {
     INTRODUCTION.to_owned() + &modules.collect::<String>()
 }
 
-/// The source is formatted, so each declaration begins a line, and its indentation says whether it is a member.
 fn section(name: &str, source: &str) -> String {
-    let (mut rows, mut comment, mut is_public) = (String::new(), Vec::new(), false);
-    let summary = Vec::from_iter(source.lines().map_while(|line| line.strip_prefix("// "))).join("\n");
-    for line in source.lines() {
-        if let Some(words) = line.trim_start().strip_prefix("// ") {
-            comment.push(words);
-            continue;
-        }
-        let description = std::mem::take(&mut comment).join(" ");
-        let Some((declaration, is_member)) = declaration(line) else { continue };
-        let is_hidden = declaration
-            .split(['(', '<', ':'])
-            .next()
-            .is_some_and(|head| head.split(' ').any(|word| word.starts_with('_')));
-        if !is_member {
-            is_public = !is_hidden;
-        }
-        if is_public && !is_hidden {
-            let indent = if is_member { "&emsp;" } else { "" };
-            rows += &format!("| {indent}`{declaration}` | {description} |\n");
-        }
-    }
+    let module = syntax::parse_alone(name, source.into());
+    let summary = comment_text(module.sources.slice(module.ast.opening_comment(module.sources.main())));
+    let rows: String = module.ast.items.iter().map(|item| item_rows(&module, item)).collect();
     format!("\n## `std.{name}`\n\n{summary}\n\n| Item | What it is |\n|---|---|\n{rows}")
 }
 
-/// What a line declares, without a body or a constant's value, and whether it is a struct's member.
-fn declaration(line: &str) -> Option<(&str, bool)> {
-    let member = line.strip_prefix("    ");
-    let text = member.unwrap_or(line);
-    let is_field = member.is_some() && text.split_once(": ").is_some_and(|(name, _)| !name.contains([' ', '(']));
-    let shown = match text.split(' ').next()? {
-        "const" => text.split(" = ").next()?,
-        "fn" | "mut" => text.split(" {").next()?,
-        "struct" => text.trim_end_matches(" {"),
-        _ if is_field => text,
-        _ => return None,
+/// The rows of an item and of its members, for those that other files can see.
+fn item_rows(module: &Parsed, item: &Item) -> String {
+    let Parsed { sources, ast, .. } = module;
+    let is_public = |name: Name| !sources.slice(name.span).starts_with('_');
+    let before = |whole: Span, mark: char| sources.slice(whole).split(mark).next().unwrap_or_default();
+    let row = |indent: &str, declaration: &str, whole: Span| {
+        let comment = comment_text(sources.slice(ast.comment(sources, whole)));
+        format!("| {indent}`{}` | {} |\n", on_one_line(declaration), on_one_line(&comment))
     };
-    Some((shown, member.is_some()))
+    let method_row = |&id: &FunctionId| {
+        let method = &ast.functions[id];
+        is_public(method.name).then(|| row(INDENT, before(method.span, '{'), method.span))
+    };
+    match &item.kind {
+        _ if !is_public(item.name) => String::new(),
+        ItemKind::Const { .. } => row("", before(item.span, '='), item.span),
+        ItemKind::Struct(members) if sources.slice(item.span).contains('\n') => {
+            let fields = members.fields.iter().filter(|field| is_public(field.name));
+            let fields = fields.map(|field| row(INDENT, sources.slice(field.span), field.span));
+            let members: String = fields.chain(members.methods.iter().filter_map(method_row)).collect();
+            row("", before(item.span, '{'), item.span) + &members
+        }
+        ItemKind::Function(_) => row("", before(item.span, '{'), item.span),
+        _ => row("", sources.slice(item.span), item.span),
+    }
+}
+
+fn on_one_line(text: &str) -> String {
+    Vec::from_iter(text.lines().map(str::trim)).join(" ").replace("( ", "(").replace(", )", ")")
 }
 
 #[test]
