@@ -13,7 +13,7 @@ use crate::{Outcome, root};
 
 const SECONDS: f64 = 0.5;
 /// Past this, `gcc -O2` takes most of a minute.
-const MOST_LINES_FOR_GCC: usize = 10_000;
+const MAX_LINES_FOR_GCC: usize = 10_000;
 
 /// Milliseconds and MB, each at `-O0` and at `-O2`. NaN is not measured.
 struct Row {
@@ -35,7 +35,7 @@ pub fn run(l1c: &Path) -> Outcome {
     for lines in [1_000, 10_000, 100_000] {
         let source = folder.join(format!("lines{lines}.l1"));
         twins::write(&source, lines)?;
-        let row = row(l1c, folder, &source, lines <= MOST_LINES_FOR_GCC)?;
+        let row = row(l1c, folder, &source, lines <= MAX_LINES_FOR_GCC)?;
         print_row(&format!("{lines} lines"), &Row { tcc: peer_time(folder, &source, "tcc", "")?, ..row });
     }
     to_running_executable(l1c, folder)

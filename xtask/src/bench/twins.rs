@@ -8,7 +8,7 @@ const LINES_AN_ACTOR: usize = 20;
 
 /// A statement that differs between monitors. `@` stands before each state field.
 const VARIATIONS: [&str; 4] =
-    ["@hash = @hash ^ (d >> 3)", "@peak = @peak - (@peak >> 4)", "@sum = @sum / 2", "@count = @count & 1023"];
+    ["@hash = @hash ^ (d >> 3)", "@peak = @peak - (@peak >> 4)", "@sum = @sum / 2", "@_count = @_count & 1023"];
 
 /// Writes about that many lines of L1 to `path`, and the same job in C beside it.
 pub fn write(path: &Path, lines: usize) -> io::Result<()> {
@@ -20,7 +20,7 @@ pub fn write(path: &Path, lines: usize) -> io::Result<()> {
         c,
         "typedef long i64; typedef struct {{ i64 x, y; }} Row; typedef struct {{ unsigned id; i64 value; }} Alert;"
     )?;
-    writeln!(c, "typedef struct {{ i64 sum, peak, hash, count; }} Actor;")?;
+    writeln!(c, "typedef struct {{ i64 sum, peak, hash, _count; }} Actor;")?;
     for i in actors.clone() {
         let (gain, limit, mix) = (random.u32(2..99), random.u32(1000..99_999), random.u32(1..1 << 30) | 1);
         let variation = VARIATIONS[random.usize(..VARIATIONS.len())];
@@ -28,7 +28,7 @@ pub fn write(path: &Path, lines: usize) -> io::Result<()> {
         writeln!(
             l1,
             "actor a{i} {{
-    state {{ sum: i64  peak: i64  hash: i64  count: i64 }}
+    state {{ sum: i64  peak: i64  hash: i64  _count: i64 }}
     on Sample(x: i64, y: i64) {{
         let d = x * {gain} - y
         sum += d
@@ -38,7 +38,7 @@ pub fn write(path: &Path, lines: usize) -> io::Result<()> {
             emit(alert({i}, sum ^ hash))
             {in_l1}
         }} else {{
-            count += 1
+            _count += 1
         }}
     }}
 }}
@@ -59,7 +59,7 @@ pipeline p{i} {{ feed{i} -> a{i} }}"
         *out++ = (Alert){{{i}, a->sum ^ a->hash}};
         {in_c};
     }} else {{
-        a->count += 1;
+        a->_count += 1;
     }}
     return out;
 }}"
