@@ -162,3 +162,31 @@ fn a_state_of_version_1_loads() {
     assert_eq!(rest.lines().count(), 22);
     assert!(run(&filter, 0..300, &[]).success().stdout.ends_with(&rest));
 }
+
+/// The private fields of the library's structs are saved too, so their names and meanings must last. The file is what
+/// release 0.2.0 saved after 45 records.
+#[test]
+fn a_state_of_the_standard_library_loads() {
+    const PROGRAM: &str = "
+        import std.table
+        import std.window
+        input sample(at: time in s, x: i64)
+        output seen(number: u32, old: i64?, least: i64, sum: i64, median: i64, greatest: i64)
+        actor watch {
+            state {
+                keys: table.Keys<i64, 40>   delay: window.Delay<i64, 5>     least: window.Min<i64, 7>
+                sum: window.Sum<i64, 8>     median: window.Median<i64, 5>   greatest: window.MaxWithin<i64, 6>
+            }
+            on each sample {
+                let x = sample.x
+                emit(seen(keys.number(x), delay.next(x), least.next(x), sum.next(x), median.next(x), greatest.next(sample.at, x, 3s)))
+            }
+        }";
+    let filter = Filter::with_options(PROGRAM, &["-O2"]);
+    let state = filter.0.join("state").display().to_string();
+    fs::write(&state, include_bytes!("library.state")).unwrap();
+    let rows_from = |first: u32| String::from_iter((first..90).map(|at| format!("{at},{}\n", at * at * 7 % 61)));
+    let rest = filter.on(rows_from(45), &["--load-state", &state]).success().stdout;
+    let whole = filter.on(rows_from(0), &[]).success().stdout;
+    assert_eq!(Vec::from_iter(rest.lines().skip(1)), Vec::from_iter(whole.lines().skip(46)));
+}

@@ -10,6 +10,7 @@ mod filter;
 mod glue;
 mod instructions;
 mod measure;
+mod samples;
 mod twins;
 
 use std::path::{Path, PathBuf};

@@ -2,6 +2,8 @@
 
 mod tools;
 
+pub use tools::provide_python;
+
 use crate::Outcome;
 use crate::cross::sysroot;
 use crate::process::{cargo, run_to_success};
@@ -22,7 +24,7 @@ pub struct Options {
 pub fn run(options: Options) -> Outcome {
     let linters = if options.with_linters { tools::FOR_LINTS } else { &[] };
     tools::provide(&[tools::FOR_TESTS, linters].concat(), !options.no_install)?;
-    tools::provide_python(!options.no_install)?;
+    provide_python(!options.no_install)?;
     sysroot::provide_for_runtimes(!options.no_install)?;
     run_to_success(cargo("test").args(["--workspace", "--no-fail-fast"]).args(options.arguments))
 }

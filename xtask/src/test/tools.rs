@@ -1,6 +1,7 @@
 //! The programs that the tests drive, and the Debian packages that hold them.
 
 use std::fs;
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use crate::process::{is_on_path, run_to_success};
@@ -76,12 +77,12 @@ pub fn provide(tools: &[Tool], may_install: bool) -> Outcome {
     Err(format!("the tests need tools that are missing; on Debian, run `sudo apt-get install {wanted}`").into())
 }
 
-/// Makes sure that `target/python` is an environment with [`PYTHON_PACKAGES`].
-pub fn provide_python(may_install: bool) -> Outcome {
+/// Makes sure that `target/python` is an environment with [`PYTHON_PACKAGES`], and gives its interpreter.
+pub fn provide_python(may_install: bool) -> Outcome<PathBuf> {
     let folder = root().join("target/python");
-    let receipt = folder.join("packages");
+    let (python, receipt) = (folder.join("bin/python"), folder.join("packages"));
     if fs::read_to_string(&receipt).is_ok_and(|installed| installed == PYTHON_PACKAGES) {
-        return Ok(());
+        return Ok(python);
     }
     if !may_install {
         return Err(
@@ -91,7 +92,8 @@ pub fn provide_python(may_install: bool) -> Outcome {
     run_to_success(Command::new("python3").args(["-m", "venv"]).arg(&folder))?;
     let install = ["install", "--quiet", "--disable-pip-version-check"];
     run_to_success(Command::new(folder.join("bin/pip")).args(install).args(PYTHON_PACKAGES.split(' ')))?;
-    Ok(fs::write(receipt, PYTHON_PACKAGES)?)
+    fs::write(receipt, PYTHON_PACKAGES)?;
+    Ok(python)
 }
 
 fn missing_packages(tools: &[Tool]) -> Vec<&'static str> {
