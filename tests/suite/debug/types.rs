@@ -35,7 +35,7 @@ fn methods_are_frames_and_the_standard_library_has_its_source() {
         ...
         (gdb) run
         Breakpoint 1, [..]Keys<text(6), 4>.number (key=[..]) at [..]/table.l1:13
-        13 let slot = _slot_for(key)
+        13 if let known = find(key) { return known }
         (gdb) print _count
         $1 = 0
         (gdb) up
