@@ -119,6 +119,10 @@ impl Selector<'_> {
                     let masking = Masking::Own(self.register(second));
                     return self.compare_lanes(comparison, x, y, masking);
                 }
+                _ if let Some(opposite) = self.opposite_mask(first, width) => {
+                    let second = self.mask(second, width);
+                    return self.combine(PANDN.of(4).at(size), opposite, second);
+                }
                 (Op::Unary(UnaryOp::Not), &[inverted]) => (a, b, opcodes) = (inverted, second, (KANDN, PANDN)),
                 _ => {}
             }
@@ -127,6 +131,19 @@ impl Selector<'_> {
         let (on_masks, on_vectors) = opcodes;
         let operation = if self.has(Cpu::V4) { on_masks.at(Size::Dword) } else { on_vectors.of(4).at(size) };
         self.combine(operation, first, second)
+    }
+
+    /// The opposite of a comparison that has no other use, where that saves inverting it.
+    fn opposite_mask(&mut self, mask: Value, width: u32) -> Option<VReg> {
+        let (comparison, a, b) = self.function.as_comparison(mask)?;
+        let (scalar, is_constant) = (self.scalar(a), self.constant(a).or(self.constant(b)).is_some());
+        let is_inverted = match comparison {
+            Comparison::Le | Comparison::Ge => !is_constant && scalar != Scalar::U32,
+            _ => comparison == Comparison::Ne,
+        };
+        let is_simple = scalar.is_integer() && scalar.size() == width && !self.has(Cpu::V4);
+        (is_inverted && is_simple && self.is_foldable(mask))
+            .then(|| self.compare_lanes(comparison.negated(), a, b, Masking::None))
     }
 
     fn compare_lanes(&mut self, comparison: Comparison, a: Value, b: Value, masking: Masking) -> VReg {
@@ -219,6 +236,9 @@ impl Selector<'_> {
         let (a, b) = if negated { (b, a) } else { (a, b) };
         if self.scalar(a).size() < 4 || !self.is_mask(mask) {
             return self.unsupported();
+        }
+        if let Some(opposite) = self.opposite_mask(mask, self.scalar(a).size()) {
+            return self.choose(opposite, b, a);
         }
         let mask = self.mask(mask, self.scalar(a).size());
         if self.has(Cpu::V4) && self.is_foldable(a) && self.is_maskable(a) {
