@@ -1,20 +1,25 @@
-//! Decides when a vector loop that has given up gets another try. After each failure in a row the scalar loop
-//! first runs four times as many steps, so that data which always fails costs almost nothing.
-//! No result depends on this.
+//! Decides when a vector loop gets another try, by keeping account of what it has lost against scalar code.
+//!
+//! Each step in vectors pays off one unit of a debt, and each stop, correction and dropped chunk adds its price. After a
+//! try that lost, the scalar loop runs a number of steps that grows with the square of the debt, so data that always
+//! defeats the loop costs almost nothing. No result depends on this.
 
-use crate::interface::{Clock, offset};
+use crate::interface::{Clock, Status, offset};
 use crate::l0::{Address, Type, Value};
 use crate::opt::abi::Abi;
 use crate::opt::edit::Builder;
 use crate::opt::manager::Context;
+use crate::opt::vector::STATUS_BITS;
 use crate::scalar::BinaryOp::*;
-use crate::scalar::Scalar;
+use crate::scalar::{Comparison, Scalar};
 
-/// The first wait is of two to this power steps, and as many steps in vectors make up for one failure.
-const FIRST_WAIT: u32 = 10;
-const MAX_FAILURES: u32 = 5;
-/// The steps still to wait lie below this bit, and the failures in a row above.
-const FAILURES_BIT: u32 = 24;
+/// The steps still to wait lie below this bit, and the debt above.
+const DEBT_BIT: u32 = 20;
+const MAX_DEBT: u32 = (1 << (u32::BITS - DEBT_BIT)) - 1;
+/// The price of a dropped chunk.
+const DROPPED: u32 = 512;
+/// The square of the debt is divided by two to this power, which makes the first wait after a dropped chunk 1,024 steps.
+const WAIT_SCALE: u32 = 8;
 
 /// A `u32` in memory.
 pub struct BackOff(Address);
@@ -43,26 +48,33 @@ impl BackOff {
     /// How many of these steps the scalar loop is to run before the next try. They count as run.
     pub fn wait(&self, b: &mut Builder, steps: Value) -> Value {
         let word = self.read(b);
-        let left = b.binary_with(And, word, (1 << FAILURES_BIT) - 1);
+        let left = b.binary_with(And, word, (1 << DEBT_BIT) - 1);
         let waited = b.binary(Min, left, steps);
         let word = b.binary(SubWrap, word, waited);
         self.write(b, word);
         waited
     }
 
-    /// Notes a try in which that many steps ran.
-    pub fn learn(&self, b: &mut Builder, steps: Value, gave_up: Value) {
-        let word = self.read(b);
-        let failures = b.binary_with(ShiftRight, word, FAILURES_BIT);
-        let rounded_up = b.binary_with(AddWrap, steps, (1 << FIRST_WAIT) - 1);
-        let earned = b.binary_with(ShiftRight, rounded_up, FIRST_WAIT);
-        let forgiven = b.binary(Min, failures, earned);
-        let failures = b.binary(SubWrap, failures, forgiven);
-        let (failures, failed) = (b.binary_with(Min, failures, MAX_FAILURES - 1), b.convert(gave_up, Scalar::U64));
-        let doublings = b.binary_with(MulWrap, failures, 2);
-        let exponent = b.binary_with(AddWrap, doublings, FIRST_WAIT);
-        let (wait, failures) = (b.binary(ShiftLeft, failed, exponent), b.binary(AddWrap, failures, failed));
-        let placed = b.binary_with(ShiftLeft, failures, FAILURES_BIT);
+    /// Notes a try in which that many steps ran, and which ended with that report.
+    pub fn learn(&self, b: &mut Builder, steps: Value, report: Value) {
+        let (word, report) = (self.read(b), b.convert(report, Scalar::U64));
+        let (status, price) =
+            (b.binary_with(And, report, (1 << STATUS_BITS) - 1), b.binary_with(ShiftRight, report, STATUS_BITS));
+        let debt = b.binary_with(ShiftRight, word, DEBT_BIT);
+        let debt = b.binary(AddWrap, debt, price);
+        let repaid = b.binary(Min, debt, steps);
+        let debt = b.binary(SubWrap, debt, repaid);
+        let has_dropped = b.compare_with(Comparison::Eq, status, Status::Fault as u32);
+        let higher = b.binary_with(AddWrap, debt, DROPPED);
+        let debt = b.select(has_dropped, higher, debt);
+        let debt = b.binary_with(Min, debt, MAX_DEBT);
+
+        let (is_short, square) = (b.compare(Comparison::Lt, steps, price), b.binary(MulWrap, debt, debt));
+        let (has_lost, penalty) = (b.binary(Or, is_short, has_dropped), b.binary_with(ShiftRight, square, WAIT_SCALE));
+        // The step at which the loop ended is for scalar code in any case.
+        let least = b.binary_with(Min, status, 1);
+        let longer = b.binary(AddWrap, least, penalty);
+        let (wait, placed) = (b.select(has_lost, longer, least), b.binary_with(ShiftLeft, debt, DEBT_BIT));
         let word = b.binary(Or, placed, wait);
         self.write(b, word);
     }

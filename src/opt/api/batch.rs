@@ -14,7 +14,7 @@ use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, Scalar};
 use crate::target::Cpu;
 
-/// A vector loop: `status wide(io, steps)`. It runs whole vectors of steps, and returns `Done` unless it gave up.
+/// A [`WideLoop`](crate::opt::vector::WideLoop), or a scalar loop that reports as one does.
 pub struct WideCallee {
     pub cpu: Cpu,
     pub min_steps: u32,
@@ -46,13 +46,12 @@ pub fn build(role: Role, step: &Inlinee, wide: &[WideCallee], abi: &Abi, context
         b.leave_if(is_waiting, in_scalar(waited), Bias::Unknown);
 
         let before = b.load(Type::U64, abi.step_counter, None);
-        let status = call_widest(b, wide, &[io, steps], in_scalar(steps));
+        let report = call_widest(b, wide, &[io, steps], in_scalar(steps));
         let has_faulted = abi.compare_phase(b, Comparison::Ne, Lifecycle::Running);
         b.return_if(has_faulted, Status::Fault, Bias::Unlikely);
         let after = b.load(Type::U64, abi.step_counter, None);
-        let (done, gave_up) =
-            (b.binary(SubWrap, after, before), b.compare_with(Comparison::Ne, status, Status::Done as u32));
-        back_off.learn(b, done, gave_up);
+        let done = b.binary(SubWrap, after, before);
+        back_off.learn(b, done, report);
         b.jump(again, &[]);
         (b.block, steps) = (scalar, count[0]);
     }

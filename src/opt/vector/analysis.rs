@@ -4,15 +4,21 @@ use index_vec::{IndexVec, index_vec};
 
 use super::classify::Recurrence;
 use super::flat::{CarriedCell, FlatStep};
-use super::flow::{Dependences, members};
+use super::flow::Dependences;
 use super::ring::{Ring, RingAccess};
 use crate::l0::{Args, Home, Op, Value};
 use crate::opt::manager::Context;
 
-const MAX_GUESSES: usize = 3;
-/// The comparisons among which those are looked for.
-const MAX_CANDIDATES: usize = 3 * MAX_GUESSES;
 const MAX_RING_BYTES: u32 = 6144;
+
+/// What a loop does when a step fails a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnFailure {
+    /// It drops the whole chunk, which costs nothing while no check fails.
+    Drop,
+    /// It keeps the steps before that one.
+    Stop,
+}
 
 /// Where a value comes from.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,14 +43,13 @@ pub struct StepAnalysis<'a> {
     pub rings: Vec<Ring>,
     pub producers: IndexVec<Value, Producer>,
     pub flow: Dependences,
-    /// The comparisons whose answers are guessed. The recurrences take those answers as given.
-    pub guessed: Vec<Value>,
+    pub on_failure: OnFailure,
 }
 
 impl<'a> StepAnalysis<'a> {
-    pub fn new(flat: &'a FlatStep, context: &Context) -> Self {
+    pub fn new(flat: &'a FlatStep, on_failure: OnFailure, context: &Context) -> Self {
         let closed_forms: Vec<_> =
-            flat.cells.iter().map(|&cell| Recurrence::closed_form(flat, cell, context)).collect();
+            flat.cells.iter().map(|&cell| Recurrence::closed_form(flat, cell, on_failure, context)).collect();
         let mut room = MAX_RING_BYTES;
         let mut rings: Vec<Ring> =
             flat.objects.all.indices().filter_map(|id| Ring::new(flat, id, &closed_forms)).collect();
@@ -61,44 +66,13 @@ impl<'a> StepAnalysis<'a> {
                 Some(looped) => drop(rings.remove(looped)),
                 None => {
                     let classify = |(&cell, known): (&CarriedCell, &Option<_>)| {
-                        known.clone().unwrap_or_else(|| Recurrence::new(flat, &flow, cell))
+                        known.clone().unwrap_or_else(|| Recurrence::new(flat, &flow, &producers, cell, on_failure))
                     };
                     let recurrences = flat.cells.iter().zip(&closed_forms).map(classify).collect();
-                    return StepAnalysis { flat, recurrences, rings, producers, flow, guessed: Vec::new() };
+                    return StepAnalysis { flat, recurrences, rings, producers, flow, on_failure };
                 }
             }
         }
-    }
-
-    /// Finds a few comparisons that leave no recurrence serial if their answers are guessed.
-    pub fn with_guesses(mut self, context: &Context) -> Option<Self> {
-        let (flat, cells) = (self.flat, &self.flat.cells);
-        let serial: Vec<usize> =
-            (0..cells.len()).filter(|&cell| matches!(self.recurrences[cell], Recurrence::Serial)).collect();
-        let mut guessed: Vec<Value> =
-            serial.iter().flat_map(|&cell| members(&self.flow.cycle(cells[cell].before)).collect::<Vec<_>>()).collect();
-        guessed.retain(|&value| matches!(flat.function[value].op, Op::Compare(_)));
-        guessed.sort_unstable();
-        guessed.dedup();
-        let classify = |guessed: &[Value]| {
-            let needs = |value| if guessed.contains(&value) { Args::new() } else { self.flow.needs(value).into() };
-            let flow = Dependences::new(flat, needs);
-            let recurrences = serial.iter().map(|&cell| Recurrence::new(flat, &flow, cells[cell]));
-            recurrences.map(|found| (!matches!(found, Recurrence::Serial)).then_some(found)).collect::<Option<Vec<_>>>()
-        };
-        if guessed.is_empty() || guessed.len() > MAX_CANDIDATES {
-            return None;
-        }
-        let mut found = classify(&guessed)?;
-        for needless in guessed.clone() {
-            let fewer: Vec<Value> = guessed.iter().copied().filter(|&value| value != needless).collect();
-            if let Some(simpler) = classify(&fewer) {
-                (guessed, found) = (fewer, simpler);
-            }
-        }
-        serial.into_iter().zip(found).for_each(|(cell, recurrence)| self.recurrences[cell] = recurrence);
-        let is_hopeless = guessed.iter().any(|&value| context.erratic.contains(&flat.function[value].origin));
-        (guessed.len() <= MAX_GUESSES && !is_hopeless).then_some(StepAnalysis { guessed, ..self })
     }
 }
 

@@ -1,5 +1,8 @@
 //! How a piece of state gets from one step to the next.
 
+use index_vec::{IndexVec, index_vec};
+
+use super::analysis::{OnFailure, Producer};
 use super::flat::{CarriedCell, FlatStep};
 use super::flow::{Dependences, ValueSet, members};
 use super::orbit::{Orbit, orbit};
@@ -13,6 +16,8 @@ use crate::scalar::{Bits, Scalar};
 /// A lane has a byte for each state.
 const MAX_STATES: i128 = 8;
 const MAX_FLAGS: usize = 3;
+/// Twice this still fits a lane.
+const MAX_STRIDE: i128 = 1 << 29;
 /// More than any chunk has. One check covers a counter for a chunk, if its type holds this many strides.
 const STEPS_AT_ONCE: i128 = 4096;
 
@@ -31,10 +36,11 @@ pub enum Recurrence {
         modulus: u32,
         stride: u32,
     },
-    /// It soon stops changing, as a count of the first samples does. Vectors wait for that.
+    /// It soon stops changing, as a count of the first samples does, or never changes. Vectors wait for that.
     Steady,
     Scan(Scan),
     Automaton(Automaton),
+    Relaxed(Relaxation),
     /// None of these: one step after another.
     Serial,
 }
@@ -60,6 +66,18 @@ pub struct Automaton {
     pub cycle: ValueSet,
 }
 
+/// Timers, streaks and flags: cells that only count by fixed amounts and are set to fixed values, so that they mostly go
+/// on as they did.
+#[derive(Clone, Debug)]
+pub struct Relaxation {
+    pub cells: Vec<usize>,
+    /// The most that one step counts by.
+    pub longest_stride: i128,
+    /// It puts all lanes right at once, if there is one.
+    pub scan: Option<Scan>,
+    pub cycle: ValueSet,
+}
+
 /// One cell's part in the number of a state.
 #[derive(Clone, Debug)]
 pub struct Digit {
@@ -78,16 +96,23 @@ impl Digit {
 
 impl Recurrence {
     /// The recurrence of a cell that depends on nothing else, if it has a closed form.
-    pub fn closed_form(flat: &FlatStep, cell: CarriedCell, context: &Context) -> Option<Recurrence> {
+    pub fn closed_form(
+        flat: &FlatStep,
+        cell: CarriedCell,
+        on_failure: OnFailure,
+        context: &Context,
+    ) -> Option<Recurrence> {
+        if cell.after == cell.before {
+            return Some(Recurrence::Steady);
+        }
         let (after, ty) = (&flat.function[cell.after], flat.function[cell.before].ty.scalar);
-        let object = Object::cell(cell.address, ty);
-        let initial = context.initial.values(&object, ty).filter(|_| ty.is_integer() && !context.sees_part_of_step)?;
-        let &[initial] = &initial[..] else { return None };
+        let initial = context.initial.values(&Object::cell(cell.address, ty), ty).filter(|_| ty.is_integer())?;
+        let (&[initial], stops) = (&initial[..], on_failure == OnFailure::Stop) else { return None };
         if let (Op::Binary(Add | AddWrap), &[operand, stride]) = (after.op, &after.args[..])
             && let Some(stride) = flat.function.as_constant(stride).filter(|_| operand == cell.before)
             && (!after.can_fault() || ty.holds(ty.to_integer(stride) * STEPS_AT_ONCE))
         {
-            let starts_low = flat.is_whole_step && stride == 1 && initial < 1 << 32;
+            let starts_low = (flat.is_whole_step || stops) && stride == 1 && initial < 1 << 32;
             return Some(Recurrence::Induction { stride, starts_low });
         }
         Some(match orbit(flat, cell, initial)? {
@@ -96,18 +121,84 @@ impl Recurrence {
                 return None;
             }
             Orbit::Round { modulus, stride } => Recurrence::Round { modulus, stride },
+            // Scalar code may start it again and again.
+            Orbit::Steady if stops && !flat.is_whole_step => return None,
             Orbit::Steady => Recurrence::Steady,
         })
     }
 
-    pub fn new(flat: &FlatStep, flow: &Dependences, cell: CarriedCell) -> Recurrence {
+    pub fn new(
+        flat: &FlatStep,
+        flow: &Dependences,
+        producers: &IndexVec<Value, Producer>,
+        cell: CarriedCell,
+        on_failure: OnFailure,
+    ) -> Recurrence {
         let cycle = flow.cycle(cell.before);
         if !cycle[cell.before] {
             return Recurrence::Delay;
         }
-        let scan = Scan::new(flat, cell, &cycle).map(Recurrence::Scan);
-        scan.or_else(|| Automaton::new(flat, cycle).map(Recurrence::Automaton)).unwrap_or(Recurrence::Serial)
+        let scan = Scan::new(flat, cell, &cycle);
+        // Only a loop that stops keeps account of its guesses.
+        let relaxation = (on_failure == OnFailure::Stop).then(|| Relaxation::new(flat, producers, &cycle)).flatten();
+        match (scan, relaxation) {
+            (None, Some(relaxation)) => Recurrence::Relaxed(relaxation),
+            (Some(scan), Some(relaxation)) if scan.op == Some(AddWrap) && !scan.scales && scan.mask.is_none() => {
+                Recurrence::Relaxed(Relaxation { scan: Some(scan), ..relaxation })
+            }
+            (Some(scan), _) => Recurrence::Scan(scan),
+            (None, None) => Automaton::new(flat, cycle).map_or(Recurrence::Serial, Recurrence::Automaton),
+        }
     }
+}
+
+impl Relaxation {
+    fn new(flat: &FlatStep, producers: &IndexVec<Value, Producer>, cycle: &ValueSet) -> Option<Relaxation> {
+        let function = &flat.function;
+        let cells: Vec<usize> = (0..flat.cells.len()).filter(|&cell| cycle[flat.cells[cell].before]).collect();
+        // Whether a value owes nothing to the record but choices.
+        let mut is_calm = index_vec![false; function.values.len()];
+        for value in function.values.indices() {
+            is_calm[value] = producers[value] == Producer::Invariant || function[value].ty.scalar == Scalar::Bool;
+        }
+        // Whether it is a cell's count, give or take.
+        let mut is_count = index_vec![false; function.values.len()];
+        for before in cells.iter().map(|&cell| flat.cells[cell].before) {
+            (is_calm[before], is_count[before]) = (true, function[before].ty.scalar != Scalar::Bool);
+        }
+        let mut longest_stride = 0;
+        for &value in flat.insts() {
+            let inst = &function[value];
+            let counts = matches!(inst.op, Op::Binary(Add | AddWrap | Sub | SubWrap));
+            let only_chooses = matches!(inst.op, Op::Select | Op::Convert | Op::Binary(Min | Max | And | Or));
+            let strides = inst.args.iter().copied().filter(|&arg| !is_count[arg]);
+            let is_plain = only_chooses || counts && strides.clone().next().is_some();
+            is_calm[value] |= is_plain && inst.args.iter().all(|&arg| is_calm[arg]);
+            let follows_count = inst.ty.scalar != Scalar::Bool && inst.args.iter().any(|&arg| is_count[arg]);
+            if counts && follows_count && cycle[value] && is_calm[value] {
+                longest_stride = strides.map(|stride| length(flat, stride)).fold(longest_stride, i128::max);
+            }
+            is_count[value] = follows_count;
+        }
+        let is_counter = |&cell: &usize| {
+            let after = flat.cells[cell].after;
+            is_calm[after] && !function[after].ty.scalar.is_float()
+        };
+        let is_closed = members(cycle).all(|value| producers[value] != Producer::Memory);
+        (is_closed && cells.iter().all(is_counter)).then(|| Relaxation {
+            cells,
+            longest_stride,
+            scan: None,
+            cycle: cycle.clone(),
+        })
+    }
+}
+
+/// How far adding a value can move a counter, up or down.
+fn length(flat: &FlatStep, stride: Value) -> i128 {
+    let (ty, magnitude) = (flat.function[stride].ty.scalar, flat.range(stride).magnitude());
+    let downwards = flat.function.as_constant(stride).map(|_| (1 << ty.bits()) - magnitude);
+    downwards.unwrap_or(MAX_STRIDE).min(magnitude).min(MAX_STRIDE)
 }
 
 impl Scan {

@@ -1,5 +1,8 @@
 //! Estimates cycles a step, to choose between plans and to keep scalar code where that is faster.
 
+use index_vec::{IndexVec, index_vec};
+
+use super::STATUS_BITS;
 use super::analysis::{Producer, StepAnalysis};
 use super::classify::Recurrence;
 use super::flow::members;
@@ -9,7 +12,7 @@ use super::phases::{ChunkPhase, SerialForm};
 use super::plan::VectorPlan;
 use super::ring::RingAccess;
 use crate::l0::analysis::{Cfg, Frequencies};
-use crate::l0::{Block, Function, Op, Value};
+use crate::l0::{Block, Function, Op, Type, Value};
 use crate::opt::abi::Abi;
 use crate::opt::cost::{self, CriticalPath};
 use crate::opt::manager::{CONTROL_FLOW, Context, Facts};
@@ -28,49 +31,60 @@ const SELDOM: f32 = 0.1;
 /// Estimates are rough, so a plan must promise to take no more than this share of the time.
 const MARGIN: f32 = 0.88;
 const MARGIN_FOR_SEGMENTS: f32 = 0.75;
-const MARGIN_FOR_GUESSES: f32 = 0.6;
+/// The cycles of a stop: a wrongly guessed branch, and the way to the scalar loop and back. More come for each cell.
+const STOP: f32 = 110.0;
+const STOP_FOR_CELL: f32 = 3.0;
+/// The cycles of one correction of relaxed cells.
+const CORRECTION: f32 = 40.0;
+/// The steps between stops that a plan is judged by.
+const QUIET_RUN: f32 = 200.0;
+/// The share of its runs in which a branch on a mode leads to a given arm.
+const ARM_SHARE: f32 = 0.4;
 /// What scalar code is taken to be slower by in an eager build.
 const EAGER_HANDICAP: f32 = 8.0;
 
-struct Estimate {
-    cycles: f32,
-    spare_repeats: f32,
-}
-
-/// The fastest way to run the steps in vectors, if it is clearly faster than the scalar `step`.
+/// The fastest way to run the steps in vectors, if it is clearly faster than the cycles `without` them.
 pub fn cheapest_plan<'a>(
-    analysis: &'a StepAnalysis,
-    step: &Function,
+    analyses: &'a [StepAnalysis],
+    without: f32,
     cpu: Cpu,
     abi: &Abi,
     context: &Context,
 ) -> Result<VectorPlan<'a>, Obstacle> {
-    let (plans, obstacle) = VectorPlan::candidates(analysis, cpu, abi, context)?;
-    let without = of_scalar_loop(step, context) * if context.options.eager { EAGER_HANDICAP } else { 1.0 };
-    let paying = plans.into_iter().filter_map(|plan| Some((estimate(&plan, without)?, plan)));
-    let (estimate, plan) = paying.min_by(|(a, _), (b, _)| a.cycles.total_cmp(&b.cycles)).ok_or(obstacle)?;
-    Ok(VectorPlan { spare_repeats: estimate.spare_repeats, cycles: estimate.cycles, ..plan })
+    let (mut paying, mut obstacles) = (Vec::new(), Vec::new());
+    for analysis in analyses {
+        let (plans, obstacle) =
+            VectorPlan::candidates(analysis, cpu, abi, context).unwrap_or_else(|obstacle| (Vec::new(), obstacle));
+        paying.extend(plans.into_iter().filter_map(|plan| priced(plan, without)));
+        obstacles.push(obstacle);
+    }
+    paying.into_iter().min_by(|a, b| a.cycles.total_cmp(&b.cycles)).ok_or_else(|| obstacles.swap_remove(0))
 }
 
-/// What a plan costs, if that is clearly less than `without` it.
-fn estimate(plan: &VectorPlan, without: f32) -> Option<Estimate> {
+/// A plan with its costs, if those are clearly less than `without` it.
+fn priced(mut plan: VectorPlan, without: f32) -> Option<VectorPlan> {
     let weights = &plan.cpu.target().weights;
     let (analysis, function, lanes) = (plan.analysis, &plan.analysis.flat.function, plan.lanes as f32);
-    let vectors =
-        plan.values(ChunkPhase::Before).chain(plan.values(ChunkPhase::After)).map(|value| vector_work(plan, value));
+    let shares = shares(&plan);
+    let in_vectors = |phase| plan.values(phase).map(|value| shares[value] * vector_work(&plan, value)).sum::<f32>();
+    let repeated: f32 = plan
+        .values(ChunkPhase::Serial)
+        .filter(|&value| plan.is_repeated(value))
+        .map(|value| vector_work(&plan, value))
+        .sum();
+    let (early, late) = (in_vectors(ChunkPhase::Before), in_vectors(ChunkPhase::After) + repeated);
     let fields =
         analysis.flat.insts().iter().filter(|&&inst| matches!(analysis.producers[inst], Producer::Field(_))).count();
     let sparse: f32 = plan.values(ChunkPhase::Sparse).map(|emit| cost::work(function, emit)).sum();
-    let around =
-        (vectors.sum::<f32>() + 3.0 * fields as f32 + plan.buffered.len() as f32) / weights.vector_issue_width / lanes
-            + sparse / weights.issue_width / 8.0;
+    let around = (early + late + 3.0 * fields as f32 + plan.buffered.len() as f32) / weights.vector_issue_width / lanes
+        + sparse / weights.issue_width / 8.0;
 
     let is_serial = |value: Value| plan.phases[value] == Some(ChunkPhase::Serial);
     let crosses = |&&value: &&Value| is_serial(value) || analysis.flow.users(value).iter().any(|&user| is_serial(user));
     let crossings = plan.buffered.iter().filter(crosses).count() as f32;
     let (cycles, spare_repeats, margin) = if plan.shape == SerialForm::Segments {
         let instructions = plan.values(ChunkPhase::Serial).filter(|&value| function[value].op != Op::Param);
-        let work = instructions.map(|value| vector_work(plan, value)).sum::<f32>() + crossings;
+        let work = instructions.map(|value| vector_work(&plan, value)).sum::<f32>() + crossings;
         let pass = (work / weights.vector_issue_width).max(recurrence(function, is_serial, vector_latency)) / lanes;
         let around = around + crossings * TRANSPOSITION / lanes;
         // A filter takes a few hundred steps to forget.
@@ -78,16 +92,48 @@ fn estimate(plan: &VectorPlan, without: f32) -> Option<Estimate> {
         (around + passes * pass, (MARGIN * without - around) / pass, MARGIN_FOR_SEGMENTS)
     } else {
         let work = plan.values(ChunkPhase::Serial).map(|value| cost::work(function, value)).sum::<f32>() + crossings;
-        let cycles = around + (work / weights.issue_width).max(recurrence(function, is_serial, cost::latency));
-        // A repeated iteration overlaps with nothing, and follows a wrongly guessed branch.
-        let spare_repeats = (without - cycles) * lanes / (1.5 * cycles * lanes + 45.0);
-        (cycles, spare_repeats, if analysis.guessed.is_empty() { MARGIN } else { MARGIN_FOR_GUESSES })
+        let serial = (work / weights.issue_width).max(recurrence(function, is_serial, cost::latency));
+        (around + serial, 0.0, MARGIN)
     };
-    (cycles <= without * margin).then_some(Estimate { cycles, spare_repeats })
+    (plan.cycles, plan.spare_repeats) = (cycles, spare_repeats);
+    if plan.stops() {
+        let copied: u32 = analysis.rings.iter().map(|ring| 4 * ring.length.div_ceil(plan.lanes) + 8).sum();
+        let of_chunk = STOP_FOR_CELL * analysis.flat.cells.len() as f32 + copied as f32;
+        let ahead = cycles - late / weights.vector_issue_width / lanes;
+        let wasted = if plan.has(ChunkPhase::Serial) { ahead * plan.chunk as f32 / 2.0 } else { 0.0 };
+        let stop = STOP + of_chunk + wasted + cycles * lanes;
+        plan.cycles += of_chunk / plan.chunk as f32;
+        let price = |cycles: f32| ((1 << STATUS_BITS) as f32 * cycles / (without - plan.cycles).max(1.0)).ceil() as u32;
+        (plan.stop_price, plan.correction_price) = (price(stop), price(CORRECTION));
+        plan.cycles += stop / QUIET_RUN;
+    }
+    (plan.cycles <= without * margin).then_some(plan)
+}
+
+/// The share of the iterations that compute each value, where branches on invariants skip some.
+fn shares(plan: &VectorPlan) -> IndexVec<Value, f32> {
+    let (flat, producers) = (plan.analysis.flat, &plan.analysis.producers);
+    let mut shares = index_vec![0.0f32; flat.function.values.len()];
+    flat.cells.iter().for_each(|cell| (shares[cell.before], shares[cell.after]) = (1.0, 1.0));
+    for &value in flat.insts().iter().rev() {
+        let inst = &flat.function[value];
+        if inst.has_effect() {
+            shares[value] = 1.0;
+        }
+        let is_uniform = |arg: &Value| producers[*arg] == Producer::Invariant;
+        let is_skipping = match inst.op {
+            Op::Select => is_uniform(&inst.args[0]),
+            Op::Binary(And | Or) => inst.ty == Type::BOOL && inst.args.iter().any(is_uniform),
+            _ => false,
+        };
+        let share = shares[value] * if is_skipping { ARM_SHARE } else { 1.0 };
+        inst.args.iter().for_each(|&arg| shares[arg] = shares[arg].max(share));
+    }
+    shares
 }
 
 /// The cycles that a step takes without vectors.
-fn of_scalar_loop(step: &Function, context: &Context) -> f32 {
+pub fn of_scalar_loop(step: &Function, context: &Context) -> f32 {
     let mut facts = Facts::default();
     facts.provide(step, CONTROL_FLOW);
     let (weights, predictions) = (cost::weights(step), predictions(step, &facts, context));
@@ -101,15 +147,18 @@ fn of_scalar_loop(step: &Function, context: &Context) -> f32 {
     let work = work + branches - mispredicted;
     let runs = |block| frequencies[block] > SELDOM;
     let waiting = CriticalPath::new(step, facts.cfg(), runs, |value| Some(cost::latency(step, value))).recurrence;
-    ((work + LOOP_WORK) / weights.issue_width).max(waiting) + mispredicted / weights.issue_width
+    let cycles = ((work + LOOP_WORK) / weights.issue_width).max(waiting) + mispredicted / weights.issue_width;
+    cycles * if context.options.eager { EAGER_HANDICAP } else { 1.0 }
 }
 
 fn vector_work(plan: &VectorPlan, value: Value) -> f32 {
     let (analysis, rounds) = (plan.analysis, plan.lanes.ilog2() as f32);
     let inst = &analysis.flat.function[value];
     match (analysis.producers[value], inst.op) {
+        _ if plan.scalarised.contains(&value) => plan.lanes as f32 * (2.5 + cost::work(&analysis.flat.function, value)),
         (Producer::Cell(index), _) => match &analysis.recurrences[index] {
             Recurrence::Delay => 1.5,
+            Recurrence::Relaxed(_) => 7.0,
             Recurrence::Automaton(automaton) => {
                 let each_state = members(&automaton.cycle).count() as f32 / 2.0 + 3.0;
                 let table = if automaton.flags.is_empty() {
@@ -128,14 +177,11 @@ fn vector_work(plan: &VectorPlan, value: Value) -> f32 {
             4.0 + (index_length(&analysis.flat.function, inst.args[0]) * inst.ty.size() / 24) as f32
         }
         (_, Op::Binary(Quotient | Remainder)) => {
-            if inst.ty.size() == 8 {
-                16.0
-            } else {
-                10.0
-            }
+            if inst.ty.size() == 8 || analysis.flat.function.as_constant(inst.args[1]).is_none() { 16.0 } else { 10.0 }
         }
         (_, Op::Unary(UnaryOp::Popcount | UnaryOp::TrailingZeros)) => 14.0,
         (_, Op::Emit(_)) => 3.0 * inst.args.len() as f32,
+        (_, Op::Guard(_)) => 1.0,
         _ if inst.can_fault() => 3.0,
         _ => cost::work(&analysis.flat.function, value),
     }

@@ -1,7 +1,7 @@
 //! A step as one block without branches.
 
 use super::obstacle::Obstacle;
-use crate::l0::analysis::Interval;
+use crate::l0::analysis::{Cfg, Interval};
 use crate::l0::{Address, Block, Function, Op, Origin, Terminator, Value};
 use crate::opt::manager::{CONTROL_FLOW, Context, Facts};
 use crate::opt::memory::Objects;
@@ -17,7 +17,7 @@ pub struct FlatStep {
     /// The step's number.
     pub number: Value,
     pub cells: Vec<CarriedCell>,
-    /// If not, it is the step for one input or without its first time, and other code changes the state too.
+    /// If not, it is the step for one input, without its first time or quiet, and other code changes the state too.
     pub is_whole_step: bool,
     ranges: Ranges,
 }
@@ -30,6 +30,25 @@ pub struct CarriedCell {
     pub after: Value,
 }
 
+/// What in a block of a step cannot be part of a flat one.
+pub fn obstacle_in(step: &Function, block: Block, cfg: &Cfg, context: &Context) -> Option<Obstacle> {
+    if cfg.is_loop_header(block) {
+        return Some(Obstacle(step[block].origin, "this loop is too long to unroll"));
+    }
+    step[block].insts.iter().map(|&inst| &step[inst]).find_map(|inst| {
+        let cause = match inst.op {
+            Op::CallExtern(_) => "calls of an `extern fn` must happen one by one",
+            Op::Call(_) => "this function is too large to inline",
+            Op::Load(address) if inst.place().is_some() && context.regions[address.region].home.is_hosts() => {
+                "this index into the record is not a constant"
+            }
+            Op::Fill(..) => "this array is too large for registers",
+            _ => return None,
+        };
+        Some(Obstacle(inst.origin, cause))
+    })
+}
+
 impl FlatStep {
     pub fn new(step: &Function, is_whole_step: bool, context: &mut Context) -> Result<FlatStep, Obstacle> {
         if step.blocks.len() > MAX_STEP_SIZE || edit::size(step, step.blocks.indices()) > MAX_STEP_SIZE {
@@ -37,26 +56,15 @@ impl FlatStep {
         }
         let mut facts = Facts::default();
         facts.provide(step, CONTROL_FLOW);
-        if let Some(found) = facts.loops().all.first() {
-            return Err(Obstacle(step[found.header].origin, "this loop is too long to unroll"));
-        }
-        for inst in step.insts().map(|inst| &step[inst]) {
-            match inst.op {
-                Op::Call(_) => return Err(Obstacle(inst.origin, "this function is too large to inline")),
-                Op::CallExtern(_) => {
-                    return Err(Obstacle(inst.origin, "calls of an `extern fn` must happen one by one"));
-                }
-                Op::Load(address) if inst.place().is_some() && context.regions[address.region].home.is_hosts() => {
-                    return Err(Obstacle(inst.origin, "this index into the record is not a constant"));
-                }
-                Op::Fill(..) => return Err(Obstacle(inst.origin, "this array is too large for registers")),
-                _ => {}
-            }
+        if let Some(obstacle) =
+            facts.cfg().order.iter().find_map(|&block| obstacle_in(step, block, facts.cfg(), context))
+        {
+            return Err(obstacle);
         }
         let mut function = step.clone();
         let Function { blocks, values, .. } = &mut function;
         blocks.iter_mut().for_each(|block| block.insts.retain(|&inst| !values[inst].is_marker()));
-        if if_convert::ALL.apply(&mut function, &mut facts, context) || context.sees_part_of_step {
+        if if_convert::ALL.apply(&mut function, &mut facts, context) || !is_whole_step {
             for pass in [&dce::PASS, &gvn::PASS, &dce::PASS] {
                 pass.apply(&mut function, &mut facts, context);
             }

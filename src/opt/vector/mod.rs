@@ -1,9 +1,11 @@
 //! Vectorises across steps: the lanes are consecutive steps.
 //!
 //! The step is flattened to one block, and each piece of its state is classed by its recurrence. Whatever has no
-//! vector form runs in a scalar loop between two vector ones, a chunk of steps at a time. Checks only raise a flag;
-//! a chunk that raises it is dropped before it has changed the state, and the ordinary loop replays it, so that a
-//! fault keeps its exact place and step.
+//! vector form runs in a scalar loop between two vector ones, a chunk of steps at a time. Checks only raise a flag, and
+//! the ordinary loop runs the step that raised it, so that a fault keeps its exact place and step.
+//!
+//! Where the flag is only for faults, it is tested once for a chunk, which is dropped before it has changed the state.
+//! A [quiet] step expects to fail now and then, so its loop stops at the very step, and keeps those before it.
 
 mod analysis;
 mod classify;
@@ -20,23 +22,33 @@ mod quiet;
 mod remarks;
 mod ring;
 
-use analysis::StepAnalysis;
+use analysis::{OnFailure, StepAnalysis};
 use flat::FlatStep;
 use obstacle::Obstacle;
+use plan::VectorPlan;
 
 use super::abi::Abi;
+use super::edit;
 use super::manager::Context;
 use super::memory::Object;
 use super::options::Remark;
 use crate::interface::Clock;
 use crate::l0::analysis::Interval;
 use crate::l0::{Function, Origin};
+use crate::target::Cpu;
 
 /// No count of steps gets this far, or from here to the end of 64 bits.
 const FAR_FROM_WRAPPING: i128 = 1 << 62;
 pub const MIN_STEPS: u64 = 64;
 
-/// `status wide(io, steps)`: runs whole vectors of steps, and returns `Done` unless it gave up or a step faulted.
+/// The low bits of a report, which are its status.
+pub const STATUS_BITS: u32 = 2;
+/// In a smaller step than this, the conditional records are its very work and no exceptions.
+const MIN_QUIET_SIZE: usize = 64;
+
+/// `report wide(io, steps)`, which runs some of the steps. The report's status is `Done` if the loop can go on, `Full`
+/// if it has stopped at a step that needs scalar code, and `Fault` if it has dropped a chunk or a step has faulted. The
+/// bits above are the price of its wrong guesses, as the number of steps whose gain those have used up.
 pub struct WideLoop {
     pub function: Function,
     /// With fewer steps than this, calling it does not pay.
@@ -47,75 +59,83 @@ pub struct WideLoop {
 
 /// The loops worth having, widest first. `is_whole` says that nothing else changes the state.
 pub fn loops(step: &Function, is_whole: bool, abi: &Abi, context: &mut Context) -> Vec<WideLoop> {
-    let mut remarks = Vec::new();
-    let quiet = quiet::quiet_step(step, context).and_then(|quiet| {
-        context.sees_part_of_step = true;
-        let loops = build(&quiet, step, false, abi, context, &mut remarks);
-        context.sees_part_of_step = false;
-        loops.ok()
-    });
-    let loops = quiet.map_or_else(|| build(step, step, is_whole, abi, context, &mut remarks), Ok);
-    let loops = loops.unwrap_or_else(|Obstacle(origin, cause)| {
-        remarks.push(Remark { origin, message: format!("steps are not vectorised: {cause}") });
+    let found = if matches!(context.core.clock, Clock::Steps(..MIN_STEPS)) {
+        Err(Obstacle(Origin::CORE, "there are too few"))
+    } else {
+        best_loops(step, is_whole, abi, context)
+    };
+    found.unwrap_or_else(|Obstacle(origin, cause)| {
+        context.remarks.push(Remark { origin, message: format!("steps are not vectorised: {cause}") });
         Vec::new()
-    });
-    context.remarks.append(&mut remarks);
-    loops
-}
-
-/// Loops that run `part`, which is the scalar `step` or its quiet form.
-fn build(
-    part: &Function,
-    step: &Function,
-    is_whole: bool,
-    abi: &Abi,
-    context: &mut Context,
-    remarks: &mut Vec<Remark>,
-) -> Result<Vec<WideLoop>, Obstacle> {
-    if matches!(context.core.clock, Clock::Steps(..MIN_STEPS)) {
-        return Err(Obstacle(Origin::CORE, "there are too few"));
-    }
-    let flat = FlatStep::new(part, is_whole, context)?;
-    let analysis = StepAnalysis::new(&flat, context);
-    for root in analysis.rings.iter().map(|ring| ring.root).filter(|&root| flat.function[root].ty.size() == 8) {
-        let (cell, ty) =
-            (flat.cell_of(root).map_or(abi.step_counter, |cell| flat.cells[cell].address), flat.function[root].ty);
-        context.assumptions.note(&Object::cell(cell, ty.scalar), Interval::new(0, FAR_FROM_WRAPPING), &context.regions);
-    }
-    let loops = plan_and_generate(&analysis, step, abi, context, remarks);
-    // Guesses can fail for every chunk, so they are the last resort.
-    loops.or_else(|obstacle| {
-        let guessing = analysis.with_guesses(context);
-        guessing.and_then(|analysis| plan_and_generate(&analysis, step, abi, context, remarks).ok()).ok_or(obstacle)
     })
 }
 
-fn plan_and_generate(
-    analysis: &StepAnalysis,
-    step: &Function,
+/// Flattening is much of the time that this takes, so it tries the likelier form of the step first.
+fn best_loops(step: &Function, is_whole: bool, abi: &Abi, context: &mut Context) -> Result<Vec<WideLoop>, Obstacle> {
+    let whole = |context: &mut Context| {
+        let flat = FlatStep::new(step, is_whole, context)?;
+        let analyses = [OnFailure::Drop, OnFailure::Stop].map(|way| StepAnalysis::new(&flat, way, context));
+        generate_cheapest(&analyses, cost::of_scalar_loop(step, context), abi, context)
+    };
+    let is_small = edit::size(step, step.blocks.indices()) < MIN_QUIET_SIZE;
+    // An eager build has to reach both forms, at any size.
+    let is_whole_first = if context.options.eager { step.values.len().is_multiple_of(3) } else { is_small };
+    let refusal = match is_whole_first.then(|| whole(context)) {
+        Some(Ok(loops)) => return Ok(loops),
+        tried => tried.and_then(Result::err),
+    };
+    let Ok(Some(mut quiet)) = quiet::quiet_step(step, context) else {
+        return refusal.map_or_else(|| whole(context), Err);
+    };
+    let flat = FlatStep::new(&quiet.function, false, context)?;
+    let analysis = StepAnalysis::new(&flat, OnFailure::Stop, context);
+    let loops = generate_cheapest(&[analysis], quiet.scalar_cycles, abi, context)?;
+    context.remarks.append(&mut quiet.remarks);
+    Ok(loops)
+}
+
+/// The loops of whichever analysis has the cheapest plan, if that beats the cycles that a step takes `without` vectors.
+fn generate_cheapest(
+    analyses: &[StepAnalysis],
+    without: f32,
     abi: &Abi,
     context: &mut Context,
-    remarks: &mut Vec<Remark>,
 ) -> Result<Vec<WideLoop>, Obstacle> {
-    let mut loops = Vec::new();
-    for cpu in
-        context.options.candidates().filter(|cpu| cpu.target().vectors.as_ref().is_some_and(|unit| unit.permutes))
-    {
-        match cost::cheapest_plan(analysis, step, cpu, abi, context) {
+    let permutes = |cpu: &Cpu| cpu.target().vectors.as_ref().is_some_and(|unit| unit.permutes);
+    let cpus: Vec<Cpu> = context.options.candidates().filter(permutes).collect();
+    let mut plans = Vec::<VectorPlan>::new();
+    for &cpu in &cpus {
+        match cost::cheapest_plan(analyses, without, cpu, abi, context) {
             Ok(plan) => {
-                remarks.push(plan.headline());
-                if context.sees_part_of_step && loops.is_empty() {
-                    let message = "steps that take a rare, heavy branch are left to scalar code".into();
-                    remarks.push(Remark { origin: Origin::CORE, message });
-                }
-                remarks.extend(plan.details().into_iter().filter(|_| loops.is_empty()));
-                let function = context.with_own_frame(|context| generate::function(&plan, abi, context));
-                loops.push(WideLoop { function, min_steps: plan.min_steps(), cycles: plan.cycles });
+                // Runs between stops are too short for more lanes to be worth another copy.
+                plans.pop_if(|wider| wider.stops() && plan.stops() && !context.options.eager);
+                plans.push(plan);
             }
             // What does not pay on one processor does not on a lesser.
-            Err(obstacle) if loops.is_empty() => return Err(obstacle),
+            Err(obstacle) if plans.is_empty() => return Err(obstacle),
             Err(_) => break,
         }
     }
-    Ok(loops)
+    context.remarks.extend(plans.iter().map(VectorPlan::headline));
+    context.remarks.extend(plans.iter().take(1).flat_map(VectorPlan::details));
+    let generate = |plan: &VectorPlan| {
+        assume_low_roots(plan.analysis, abi, context);
+        let function = context.with_own_frame(|context| generate::function(plan, abi, context));
+        WideLoop { function, min_steps: plan.min_steps(), cycles: plan.cycles }
+    };
+    Ok(plans.iter().map(generate).collect())
+}
+
+/// The index of a ring may follow a counter of 64 bits only because that never wraps. A loop that stops tests its cells.
+fn assume_low_roots(analysis: &StepAnalysis, abi: &Abi, context: &mut Context) {
+    let flat = analysis.flat;
+    for root in analysis.rings.iter().map(|ring| ring.root).filter(|&root| flat.function[root].ty.size() == 8) {
+        let cell = match flat.cell_of(root) {
+            Some(_) if analysis.on_failure == OnFailure::Stop => continue,
+            Some(cell) => flat.cells[cell].address,
+            None => abi.step_counter,
+        };
+        let object = Object::cell(cell, flat.function[root].ty.scalar);
+        context.assumptions.note(&object, Interval::new(0, FAR_FROM_WRAPPING), &context.regions);
+    }
 }

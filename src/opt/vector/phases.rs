@@ -2,12 +2,12 @@
 
 use index_vec::IndexVec;
 
-use super::analysis::{Producer, StepAnalysis};
+use super::analysis::{OnFailure, Producer, StepAnalysis};
 use super::classify::Recurrence;
 use super::flow::{ValueSet, members};
 use crate::interface::Stream;
 use crate::l0::{Home, Op, Value};
-use crate::opt::abi::Abi;
+use crate::opt::abi::{Abi, Port};
 use crate::opt::cost;
 use crate::opt::manager::Context;
 use crate::opt::memory::index_length;
@@ -57,8 +57,9 @@ pub fn assign(
     // An access or a division may be safe only because of a check, which must then not wait for a later loop.
     let between = flow.upstream(scalar.iter().copied());
     let is_guarded = |value: Value| function[value].place().is_some() || function[value].has_precondition();
-    let rests_on_checks =
-        shape != SerialForm::Segments && members(&follows).any(|value| between[value] && is_guarded(value));
+    let rests_on_checks = shape != SerialForm::Segments
+        && analysis.on_failure == OnFailure::Drop
+        && members(&follows).any(|value| between[value] && is_guarded(value));
     let checks = members(needed).filter(|&value| rests_on_checks && function[value].can_fault());
     let precedes = flow.upstream(scalar.iter().copied().chain(checks));
     let phase = |value: Value| {
@@ -86,7 +87,8 @@ pub fn has_vector_form(analysis: &StepAnalysis, value: Value, cpu: Cpu, abi: &Ab
     match (analysis.producers[value], inst.op) {
         (Producer::Cell(index), _) => !matches!(analysis.recurrences[index], Recurrence::Serial),
         (Producer::Field(_), _) => {
-            abi.input.is_some_and(|port| port.stream.size / word(port.stream, 8).size() <= MAX_WORDS)
+            let word = |port: Port| word(port.stream, 8).size();
+            abi.input.is_some_and(|port| word(port) >= 4 || port.stream.size / word(port) <= MAX_WORDS)
         }
         (Producer::Memory, _) => false,
         (Producer::Table, Op::Load(address)) => {
@@ -95,8 +97,11 @@ pub fn has_vector_form(analysis: &StepAnalysis, value: Value, cpu: Cpu, abi: &Ab
         }
         (Producer::Computed, op) => {
             let right = inst.args.get(1).and_then(|&arg| function.as_constant(arg));
-            let divides_by_zero = matches!(op, Op::Binary(Quotient | Remainder)) && right == Some(0);
-            !divides_by_zero && cost::vector_support(function, value, cpu, right.is_some()) != Support::Missing
+            match op {
+                // By a variable, they are divisions of floats.
+                Op::Binary(Quotient | Remainder) => right != Some(0),
+                _ => cost::vector_support(function, value, cpu, right.is_some()) != Support::Missing,
+            }
         }
         _ => true,
     }

@@ -2,7 +2,7 @@
 
 use index_vec::IndexVec;
 
-use super::analysis::{Producer, StepAnalysis};
+use super::analysis::{OnFailure, Producer, StepAnalysis};
 use super::classify::Recurrence;
 use super::flow::members;
 use super::forgetting::{Forgets, forgets};
@@ -23,6 +23,8 @@ const BUFFER_BYTES: u32 = 12 * 1024;
 const SEGMENT_BYTES: u32 = 26 * 1024;
 const MAX_CHUNK_LENGTH: u32 = 1024;
 const MIN_CHUNK_LENGTH: u32 = 32;
+/// A stop wastes what the earlier loops have done of the rest of its chunk.
+const STOPPING_CHUNK_LENGTH: u32 = 32;
 const MIN_SEGMENT_LENGTH: u32 = 32;
 /// A conditional record of more words than this is cheaper to write from a list of the steps that emit.
 const MAX_COMPRESSED_WORDS: u32 = 3;
@@ -37,11 +39,16 @@ pub struct VectorPlan<'a> {
     pub phases: IndexVec<Value, Option<ChunkPhase>>,
     /// The values that a later loop than their own uses.
     pub buffered: Vec<Value>,
+    /// The instructions that a vector loop does one lane after another.
+    pub scalarised: Vec<Value>,
     /// Whether the scalar loop changes the state in memory. It is then the last, and reports its faults itself.
     pub writes_memory: bool,
     pub forgets: Forgets,
-    /// How often an iteration or a pass may be repeated after a wrong guess, on average, before scalar code is faster.
+    /// How often a pass over segments may be repeated before scalar code is faster.
     pub spare_repeats: f32,
+    /// What one stop costs, and one correction of relaxed cells, as in a loop's report.
+    pub stop_price: u32,
+    pub correction_price: u32,
     pub cycles: f32,
 }
 
@@ -60,19 +67,18 @@ impl<'a> VectorPlan<'a> {
         };
         let roots = flat.insts().iter().copied().filter(is_root).chain(flat.cells.iter().map(|cell| cell.before));
         let needed = analysis.flow.upstream(roots);
-        let scalar: Vec<Value> =
-            members(&needed).filter(|&value| !has_vector_form(analysis, value, cpu, abi, context)).collect();
+        let stops = analysis.on_failure == OnFailure::Stop;
+        let (scalarised, scalar): (Vec<Value>, Vec<Value>) = members(&needed)
+            .filter(|&value| !has_vector_form(analysis, value, cpu, abi, context))
+            .partition(|&value| stops && matches!(producers[value], Producer::Table | Producer::Computed));
         let writes_memory = scalar.iter().any(|&value| producers[value] == Producer::Memory);
         let has_other_state = !flat.cells.is_empty() || !analysis.rings.is_empty();
         let can_fault = flat.insts().iter().any(|&inst| function[inst].can_fault());
         if context.options.recoverable && writes_memory && (context.logs_writes || has_other_state && can_fault) {
             return Err(Obstacle(Origin::CORE, "writes to arrays must be taken back one step at a time"));
         }
-        // Such a loop reports its faults, and the checks of a quiet step are none.
-        if writes_memory && context.sees_part_of_step {
-            return Err(analysis.blame(&scalar));
-        }
-        if !analysis.guessed.is_empty() && !scalar.is_empty() {
+        // Steps past a stop must leave no trace, and the last loop takes the record apart again.
+        if stops && scalar.iter().any(|&value| !matches!(producers[value], Producer::Cell(_))) {
             return Err(analysis.blame(&scalar));
         }
 
@@ -83,8 +89,8 @@ impl<'a> VectorPlan<'a> {
         let forgets = forgetting.min().unwrap_or(Forgets::Never);
         let shapes = [
             (SerialForm::Scalar, !writes_memory),
-            (SerialForm::ScalarToTheEnd, !scalar.is_empty()),
-            (SerialForm::Segments, forgets != Forgets::Never),
+            (SerialForm::ScalarToTheEnd, !scalar.is_empty() && !stops),
+            (SerialForm::Segments, forgets != Forgets::Never && !stops),
         ];
         let plans = shapes.into_iter().filter(|&(_, is_possible)| is_possible).filter_map(|(shape, _)| {
             let (phases, buffered) = (assign(analysis, &needed, &scalar, shape), Vec::new());
@@ -96,9 +102,12 @@ impl<'a> VectorPlan<'a> {
                 chunk: 0,
                 phases,
                 buffered,
+                scalarised: scalarised.clone(),
                 writes_memory,
                 forgets,
                 spare_repeats: 0.0,
+                stop_price: 0,
+                correction_price: 0,
                 cycles: 0.0,
             }
             .complete(abi)
@@ -109,7 +118,8 @@ impl<'a> VectorPlan<'a> {
     /// Settles the lanes, the emits and the buffers.
     fn complete(mut self, abi: &Abi) -> Option<Self> {
         let (analysis, function) = (self.analysis, &self.analysis.flat.function);
-        let in_vectors = |value: &Value| self.phases[*value].is_some_and(|phase| self.is_vector_loop(phase));
+        let in_vectors =
+            |value: &Value| self.phases[*value].is_some_and(|phase| self.is_vector_loop(phase) || self.stops());
         let vectorised = self.phases.indices().filter(in_vectors);
         let operands = vectorised
             .clone()
@@ -141,8 +151,14 @@ impl<'a> VectorPlan<'a> {
         let has_segments = self.shape == SerialForm::Segments;
         let crosses = |&value: &Value| {
             let mut users = analysis.flow.users(value).iter().filter_map(|&user| self.phases[user]);
-            !matches!(analysis.producers[value], Producer::Ring(_, RingAccess::Store))
-                && users.any(|phase| self.is_fetched(value, phase))
+            match analysis.producers[value] {
+                Producer::Ring(_, RingAccess::Store) => false,
+                // Any step may be the one to stop at.
+                Producer::Cell(_) if self.stops() && self.phases[value].is_some_and(|own| own < ChunkPhase::After) => {
+                    true
+                }
+                _ => users.any(|phase| self.is_fetched(value, phase)),
+            }
         };
         self.buffered = self.phases.indices().filter(crosses).collect();
         self.chunk = self.longest_chunk();
@@ -162,6 +178,10 @@ impl<'a> VectorPlan<'a> {
         let (room, bytes_a_step, longest) = if self.shape == SerialForm::Segments {
             let histories: u32 = rings.iter().map(|ring| 3 * ring.length * ring.element.size()).sum();
             (SEGMENT_BYTES - histories, (self.buffered.len() as u32 + 1) * self.lane_size(), 2 * MAX_CHUNK_LENGTH)
+        } else if self.stops() && self.has(ChunkPhase::Serial) {
+            let histories: u32 = rings.iter().map(|ring| ring.length).sum();
+            let longest = histories.next_power_of_two().clamp(STOPPING_CHUNK_LENGTH, MAX_CHUNK_LENGTH);
+            (BUFFER_BYTES, self.buffered.len() as u32 * 8, longest)
         } else {
             (BUFFER_BYTES, self.buffered.len() as u32 * 8, MAX_CHUNK_LENGTH)
         };
@@ -175,7 +195,32 @@ impl<'a> VectorPlan<'a> {
                 && self.shape == SerialForm::Segments
                 && self.analysis.producers[value] != Producer::Invariant
         };
-        self.phases[value].map_or_else(is_out_of_reach, |own| own != phase)
+        let is_repeated = phase == ChunkPhase::After && self.is_repeated(value);
+        self.phases[value].map_or_else(is_out_of_reach, |own| own != phase && !is_repeated)
+    }
+
+    /// Whether the last vector loop computes a value of the serial loop again, from the cells. That is cheaper than
+    /// storing it step by step, and leaves the serial loop without checks.
+    pub fn is_repeated(&self, value: Value) -> bool {
+        self.stops()
+            && self.phases[value] == Some(ChunkPhase::Serial)
+            && self.analysis.flat.function[value].op != Op::Param
+    }
+
+    pub fn stops(&self) -> bool {
+        self.analysis.on_failure == OnFailure::Stop
+    }
+
+    pub fn has(&self, phase: ChunkPhase) -> bool {
+        self.values(phase).next().is_some()
+    }
+
+    /// The cells whose lanes are guessed.
+    pub fn relaxed_cells(&self) -> impl Iterator<Item = usize> {
+        (0..self.analysis.flat.cells.len()).filter(|&cell| {
+            matches!(self.analysis.recurrences[cell], Recurrence::Relaxed(_))
+                && self.phases[self.analysis.flat.cells[cell].before] != Some(ChunkPhase::Serial)
+        })
     }
 
     /// The values that a loop computes: cells first, then instructions in order.
@@ -235,6 +280,13 @@ impl StepAnalysis<'_> {
         cells.any(|(cell, recurrence)| cell.after == inst && matches!(recurrence, Recurrence::Induction { .. }))
     }
 
+    /// Whether computing a value can raise the flag: it has a check, or is a division that guesses.
+    pub fn can_flag(&self, value: Value) -> bool {
+        let inst = &self.flat.function[value];
+        let divides = matches!(inst.op, Op::Binary(Quotient | Remainder)) && inst.ty.size() == 8;
+        inst.can_fault() || divides && self.flat.function.as_constant(inst.args[1]).is_none()
+    }
+
     /// Whether 32 bits cannot hold a value, or not compute it.
     pub fn needs_wide_lanes(&self, value: Value) -> bool {
         let has_many_states =
@@ -246,10 +298,6 @@ impl StepAnalysis<'_> {
             _ => {}
         }
         let inst = &self.flat.function[value];
-        if matches!(inst.op, Op::Binary(Quotient | Remainder)) && self.flat.function.as_constant(inst.args[1]).is_none()
-        {
-            return true;
-        }
         let is_plain = match inst.op {
             Op::Binary(op) => matches!(op, AddWrap | SubWrap | MulWrap | And | Or | Xor | Min | Max),
             op => !matches!(op, Op::Unary(_) | Op::Bitcast | Op::Load(_)),

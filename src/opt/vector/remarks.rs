@@ -22,8 +22,7 @@ impl VectorPlan<'_> {
         let cells = cells
             .filter_map(|(cell, recurrence)| Some((cell.after, self.describe(recurrence, self.phases[cell.before])?)));
         let rings = analysis.rings.iter().map(|ring| (ring.store, "this ring buffer is read as delayed lanes"));
-        let guessed = "this comparison is guessed to go as it last did; where it often changes, scalar code runs";
-        let guesses = analysis.guessed.iter().map(|&comparison| (comparison, guessed));
+        let lanewise = self.scalarised.iter().map(|&value| (value, "this is done for one lane after another"));
         let is_access = |&value: &Value| {
             matches!(analysis.producers[value], Producer::Memory | Producer::Table)
                 && self.shape != SerialForm::Segments
@@ -34,7 +33,7 @@ impl VectorPlan<'_> {
             .map(|access| (access, "this array is accessed one step at a time"));
         let mut remarks: Vec<_> = cells
             .chain(rings)
-            .chain(guesses)
+            .chain(lanewise)
             .chain(accesses)
             .map(|(value, text)| (function[value].origin, text))
             .collect();
@@ -59,6 +58,9 @@ impl VectorPlan<'_> {
             Recurrence::Scan(Scan { op: Some(AddWrap), .. }) => "this running sum is a prefix scan",
             Recurrence::Scan(Scan { op: Some(And | Or | Xor), .. }) => "this bitwise fold is a prefix scan",
             Recurrence::Scan(_) => "this running minimum or maximum is a prefix scan",
+            Recurrence::Relaxed(_) => {
+                "this count or flag is guessed to go on as it did, and corrected where it does not"
+            }
             Recurrence::Automaton(_) => "this state machine's transitions are composed in a prefix scan",
         })
     }

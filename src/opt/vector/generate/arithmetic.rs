@@ -2,7 +2,7 @@
 
 use super::vector_loop::VectorLoop;
 use crate::l0::analysis::Interval;
-use crate::l0::{Op, Value};
+use crate::l0::{Op, Type, Value};
 use crate::opt::memory::index_length;
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{Scalar, UnaryOp};
@@ -15,6 +15,7 @@ impl VectorLoop<'_, '_, '_> {
         let inst = &flat.function[value];
         let (scalar, ty) = (inst.ty.scalar, self.plan.holder(inst.ty.scalar));
         match (inst.op, operands) {
+            _ if self.plan.scalarised.contains(&value) => self.lane_by_lane(value, operands),
             (Op::Binary(op), &[x, y]) if scalar.is_integer() => self.integer_binary(value, op, x, y),
             (Op::Unary(op), &[x]) if scalar.is_integer() => self.integer_unary(op, x, scalar),
             (Op::Convert, &[x]) => self.convert(x, inst.args[0], scalar),
@@ -30,7 +31,6 @@ impl VectorLoop<'_, '_, '_> {
             (Op::Load(address), &[index]) => {
                 self.look_up(address, scalar, index, index_length(&flat.function, inst.args[0]))
             }
-            (Op::Guard(_), &[holds]) => holds,
             (op, _) => self.b.build(op, ty, operands),
         }
     }
@@ -80,22 +80,56 @@ impl VectorLoop<'_, '_, '_> {
         if can_wrap { self.wrap(result, scalar) } else { result }
     }
 
-    /// Divides as floats, which is exact for operands of up to 53 bits. That they are is a guess.
+    /// Divides as `f64`s, which is exact for operands of up to 52 bits. That wide ones have no more is a guess.
     fn divide(&mut self, op: BinaryOp, operands: [Value; 2], ranges: [Interval; 2]) -> Value {
-        let exact = Interval::new(-(1i64 << 52), (1i64 << 52) - 1);
-        let [dividend, divisor] = [0, 1].map(|position| {
-            if !ranges[position].is_within(exact) {
-                self.require(operands[position], exact);
-            }
-            self.b.convert(operands[position], Scalar::F64)
-        });
-        let ratio = self.b.binary(Div, dividend, divisor);
-        let quotient = self.b.convert(ratio, self.b.ty(operands[0]).scalar);
+        let ty = self.b.ty(operands[0]);
+        let quotient = if ty.scalar.size() == 8 {
+            let exact = Interval::new(-(1i64 << 51), (1i64 << 51) - 1);
+            let wide = [0, 1].map(|position| {
+                if !ranges[position].is_within(exact) {
+                    self.require(operands[position], exact);
+                }
+                self.b.convert(operands[position], Scalar::U64)
+            });
+            let quotient = self.divide_wide(wide, 0);
+            self.b.convert(quotient, ty.scalar)
+        } else {
+            // The even lanes and the odd ones are each a vector of wide lanes, with their signs as a bias.
+            let (pair, bias) = (Type { scalar: Scalar::U64, lanes: ty.lanes / 2 }, -ty.scalar.least());
+            let pairs = operands.map(|operand| {
+                let biased = self.b.binary_with(Xor, operand, bias);
+                self.b.build(Op::Bitcast, pair, &[biased])
+            });
+            let [even, odd] = [(And, u32::MAX), (ShiftRight, u32::BITS)].map(|(op, by)| {
+                let halves = pairs.map(|pairs| self.b.binary_with(op, pairs, by));
+                let quotient = self.divide_wide(halves, bias);
+                self.b.build(Op::Bitcast, ty, &[quotient])
+            });
+            self.b.shuffle(even, odd, |lane| if lane % 2 == 0 { lane } else { u32::from(ty.lanes) + lane - 1 })
+        };
         if op == Quotient {
             return quotient;
         }
         let multiple = self.b.binary(MulWrap, quotient, operands[1]);
         self.b.binary(SubWrap, operands[0], multiple)
+    }
+
+    /// The quotient of two numbers that are each `bias` too large. Adding an integer to the bits of a float whose last
+    /// place is worth one converts it, and the same goes the other way.
+    fn divide_wide(&mut self, operands: [Value; 2], bias: i128) -> Value {
+        const BASE: f64 = (3u64 << 51) as f64;
+        let ty = self.b.ty(operands[0]).with(Scalar::F64);
+        let [base, excess] = [BASE, BASE + bias as f64].map(|number| self.b.float(ty, number));
+        let [dividend, divisor] = operands.map(|operand| {
+            let laid = self.b.binary_with(AddWrap, operand, BASE.to_bits());
+            let float = self.b.bitcast(laid, Scalar::F64);
+            self.b.binary(Sub, float, excess)
+        });
+        let ratio = self.b.binary(Div, dividend, divisor);
+        let whole = self.b.unary(UnaryOp::Trunc, ratio);
+        let laid = self.b.binary(Add, whole, base);
+        let bits = self.b.bitcast(laid, Scalar::U64);
+        self.b.binary_with(SubWrap, bits, BASE.to_bits())
     }
 
     /// The bits of integers that are narrower than their lanes, with zeros above.

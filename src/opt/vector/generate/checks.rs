@@ -27,14 +27,11 @@ impl VectorLoop<'_, '_, '_> {
             (Op::Binary(Mul), &[x, y]) => self.check_product(value, x, y),
             (Op::Binary(op), &[x, y]) => self.check_sum(op, x, y, result),
             (Op::Index(length), &[index]) => self.require(index, Interval::new(0, length - 1)),
-            _ => {
-                let fails = self.b.not(operands[0]);
-                self.flag(fails, 1);
-            }
+            (op, _) => unreachable!("{op:?} has no check in a flat step"),
         }
     }
 
-    fn flag(&mut self, vector: Value, forbidden: Bits) {
+    pub fn flag(&mut self, vector: Value, forbidden: Bits) {
         let ty = self.b.ty(vector);
         let vector = if ty.scalar == Scalar::Bool { vector } else { self.b.convert(vector, ty.scalar.unsigned()) };
         let ty = self.b.ty(vector);

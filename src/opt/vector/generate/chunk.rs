@@ -3,9 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::line::DelayLine;
-use crate::l0::{Address, Args, Function, Origin, RegionId, Regions, Value};
+use crate::interface::Status;
+use crate::l0::{Address, Args, Bias, Edge, Function, Op, Origin, RegionId, Regions, Terminator, Type, Value};
 use crate::opt::abi::{Abi, Progress};
 use crate::opt::edit::Builder;
+use crate::opt::vector::STATUS_BITS;
 use crate::opt::vector::analysis::Producer;
 use crate::opt::vector::classify::Recurrence;
 use crate::opt::vector::plan::VectorPlan;
@@ -36,6 +38,12 @@ pub struct Shared<'a> {
     pub list: Option<RegionId>,
     /// What buffers are transposed through.
     pub spare: Option<RegionId>,
+    /// For each cell of a loop that stops, what it holds before each lane's step.
+    pub trails: FxHashMap<usize, RegionId>,
+    /// The steps that have failed a check in the first of two vector loops, where the second is to stop.
+    pub flags: Option<RegionId>,
+    /// The price of the corrections so far, and after it two vectors for each relaxed cell.
+    pub guesses: Option<RegionId>,
     pub invariants: FxHashMap<Value, Value>,
 }
 
@@ -61,13 +69,55 @@ impl Shared<'_> {
             let inst = &flat.function[value];
             let args: Args = inst.args.iter().map(|&arg| self.invariant(b, arg)).collect();
             b.origin = inst.origin;
-            self.invariants.insert(value, b.build(inst.op, inst.ty, &args));
+            if matches!(inst.op, Op::Guard(_)) && self.plan.stops() {
+                let fails = b.not(args[0]);
+                self.stop_if(b, fails);
+            } else {
+                self.invariants.insert(value, b.build(inst.op, inst.ty, &args));
+            }
         }
         b.origin = Origin::CORE;
-        for cell in steady() {
+        for cell in steady().filter(|cell| cell.after != cell.before) {
             let (before, after) = (self.invariant(b, cell.before), self.invariant(b, cell.after));
             let still_changes = b.compare(Comparison::Ne, before, after);
             b.give_up_if(still_changes);
+        }
+    }
+
+    /// Where a relaxed cell's two vectors are.
+    pub fn strides(&self, cell: usize) -> [Address; 2] {
+        let earlier = self.plan.relaxed_cells().take_while(|&other| other != cell).count() as u32;
+        let guesses = self.guesses.expect("the plan has relaxed cells");
+        [1, 2].map(|own| guesses.at((2 * earlier + own) * self.plan.cpu.vector_size()))
+    }
+
+    /// Adds to the price of the corrections.
+    pub fn charge(&self, b: &mut Builder, price: u32) {
+        let account = self.guesses.expect("the plan has relaxed cells").at(0);
+        let spent = b.load(Type::U32, account, None);
+        let spent = b.binary_with(AddWrap, spent, price);
+        b.store(account, None, spent);
+    }
+
+    /// Returns a status, with the price of the guesses that have gone wrong.
+    pub fn report(&self, b: &mut Builder, status: Status) {
+        let none = b.constant(Type::U32, 0);
+        let spent = self.guesses.map_or(none, |guesses| b.load(Type::U32, guesses.at(0), None));
+        let price =
+            b.binary_with(AddWrap, spent, if matches!(status, Status::Done) { 0 } else { self.plan.stop_price });
+        let whole_steps = b.binary_with(And, price, -1 << STATUS_BITS);
+        let report = b.binary_with(Or, whole_steps, status as u32);
+        b.terminate(Terminator::Return(Args::from_slice(&[report])));
+    }
+
+    /// Leaves the next step to scalar code if the condition holds.
+    pub fn stop_if(&self, b: &mut Builder, condition: Value) {
+        if b.function.as_constant(condition) != Some(0) {
+            let stopped = b.add_block("stopped");
+            b.leave_if(condition, Edge::to(stopped), Bias::Unlikely);
+            let onward = std::mem::replace(&mut b.block, stopped);
+            self.report(b, Status::Full);
+            b.block = onward;
         }
     }
 }
@@ -80,7 +130,7 @@ pub struct Chunk<'a> {
     /// For each ring, the slot that the first step stores to.
     pub heads: Vec<Value>,
     /// What the cells hold after the chunk, to be stored once nothing can fail.
-    pub results: Vec<(Address, Value)>,
+    pub results: Vec<(usize, Value)>,
 }
 
 impl Chunk<'_> {
@@ -121,10 +171,9 @@ impl Chunk<'_> {
         })
     }
 
-    pub fn finish_counters(&mut self, b: &mut Builder) {
-        for (index, cell) in self.shared.plan.analysis.flat.cells.iter().enumerate() {
-            let last = self.counter(b, index, self.steps, true);
-            self.results.extend(last.map(|last| (cell.address, last)));
-        }
+    /// What the cells that only count hold after the chunk, with their checks.
+    pub fn finish_counters(&self, b: &mut Builder) -> Vec<(usize, Value)> {
+        let cells = 0..self.shared.plan.analysis.flat.cells.len();
+        cells.filter_map(|cell| Some((cell, self.counter(b, cell, self.steps, true)?))).collect()
     }
 }

@@ -1,10 +1,10 @@
-//! What a vector loop gathers of its checks, to be tested once for the chunk.
+//! What a vector loop gathers of its checks, to be tested once for the chunk or for each iteration.
 
-use crate::l0::Value;
+use crate::l0::{Type, Value};
 use crate::opt::edit::Builder;
 use crate::scalar::BinaryOp::{And, Or};
-use crate::scalar::Bits;
 use crate::scalar::Comparison::Ne;
+use crate::scalar::{Bits, Scalar};
 
 /// Signs of failure, gathered with `Or`.
 pub struct Evidence {
@@ -23,15 +23,26 @@ pub struct Checks {
 }
 
 impl Checks {
-    pub fn give_up_if_flagged(self, b: &mut Builder) {
-        let failing = |b: &mut Builder, Evidence { vector, forbidden }| {
+    /// The mask that has been gathered so far, which is then forgotten.
+    pub fn take_mask(&mut self, b: &Builder) -> Option<Value> {
+        let position = self.evidence.iter().position(|evidence| b.ty(evidence.vector).is_mask())?;
+        Some(self.evidence.swap_remove(position).vector)
+    }
+
+    /// The lanes that have failed, as a mask of that type. Their evidence is forgotten.
+    pub fn take_flagged(&mut self, b: &mut Builder, mask: Type) -> Value {
+        self.evidence.drain(..).fold(b.constant(mask, 0), |flagged, Evidence { vector, forbidden }| {
             let set = b.binary_with(And, vector, forbidden);
-            b.compare_with(Ne, set, 0)
-        };
-        let masks: Vec<Value> = self.evidence.into_iter().map(|evidence| failing(b, evidence)).collect();
-        let in_lanes = masks.into_iter().reduce(|x, y| b.binary(Or, x, y)).map(|failed| b.any(failed));
-        for condition in self.ahead.into_iter().chain(in_lanes) {
-            b.give_up_if(condition);
+            let failed = b.compare_with(Ne, set, 0);
+            b.binary(Or, flagged, failed)
+        })
+    }
+
+    pub fn give_up_if_flagged(mut self, b: &mut Builder) {
+        if let Some(mask) = self.evidence.first().map(|evidence| b.ty(evidence.vector).with(Scalar::Bool)) {
+            let flagged = self.take_flagged(b, mask);
+            self.ahead.push(b.any(flagged));
         }
+        self.ahead.into_iter().for_each(|condition| b.give_up_if(condition));
     }
 }

@@ -7,14 +7,17 @@ mod chunk;
 mod delays;
 mod evidence;
 mod fieldwise;
-mod guesses;
+mod harmless;
 mod lanes;
 mod line;
 mod records;
+mod relax;
 mod scalar_loop;
 mod scan;
 mod segments;
+mod stop;
 mod table;
+mod uniform;
 mod update;
 mod vector_loop;
 
@@ -23,15 +26,19 @@ use line::DelayLine;
 use rustc_hash::FxHashMap;
 use vector_loop::VectorLoop;
 
+use super::FAR_FROM_WRAPPING;
 use super::phases::{ChunkPhase, SerialForm};
 use super::plan::VectorPlan;
 use crate::interface::Status;
-use crate::l0::{Args, Function, Value};
+use crate::l0::{Args, Function, Op, Type, Value};
 use crate::opt::abi::Abi;
 use crate::opt::edit::Builder;
 use crate::opt::manager::Context;
 use crate::scalar::BinaryOp::*;
-use crate::scalar::Comparison;
+use crate::scalar::{Comparison, Scalar};
+
+/// A loop that corrects its guesses reports their price after no more steps than this.
+const MAX_UNREPORTED: u32 = 1024;
 
 pub fn function(plan: &VectorPlan, abi: &Abi, context: &mut Context) -> Function {
     let flat = plan.analysis.flat;
@@ -42,15 +49,30 @@ pub fn function(plan: &VectorPlan, abi: &Abi, context: &mut Context) -> Function
     for ring in &plan.analysis.rings {
         function.promoted.extend((0..ring.length).map(|index| ring.address.plus(index * ring.element.size())));
     }
-    let buffer = |&value: &Value| (value, context.add_local("buffer", plan.chunk * stored(plan, value).size()));
-    let buffers = plan.buffered.iter().map(buffer).collect();
+    // A trail ends with the value after the last step, in a vector of its own to keep the next one aligned.
+    let mut buffer = |name, value: Value, steps: u32| {
+        let extra = if plan.stops() { plan.lanes } else { 0 };
+        context.add_local(name, (steps + extra) * stored(plan, value).size())
+    };
+    let buffers = plan.buffered.iter().map(|&value| (value, buffer("buffer", value, plan.chunk))).collect();
+    let trailed = plan.values(ChunkPhase::After).filter(|_| plan.stops()).filter_map(|value| flat.cell_of(value));
+    let trails = trailed.map(|cell| (cell, buffer("trail", flat.cells[cell].before, plan.lanes))).collect();
+    let has_flags = plan.stops() && plan.values(ChunkPhase::Before).any(|value| plan.analysis.can_flag(value));
+    let flags = has_flags.then(|| context.add_local("flags", plan.chunk * plan.lane_size()));
+    let guesses_size = (2 * plan.relaxed_cells().count() as u32 + 1) * plan.cpu.vector_size();
+    let guesses = plan.relaxed_cells().next().map(|_| context.add_local("guesses", guesses_size));
     let lines = plan.analysis.rings.iter().map(|ring| DelayLine::new(ring, plan, context)).collect();
     let list =
         plan.values(ChunkPhase::Sparse).next().map(|_| context.add_local("emitting", (plan.chunk + plan.lanes) * 4));
     let spare = (plan.shape == SerialForm::Segments).then(|| context.add_local("spare", plan.chunk * plan.lane_size()));
 
     let mut b = Builder::new(&mut function);
-    let steps = b.binary_with(And, steps, -i64::from(plan.granule()));
+    let mut steps = b.binary_with(And, steps, -i64::from(plan.granule()));
+    if let Some(guesses) = guesses {
+        let zero = b.constant(Type::U32, 0);
+        b.push(Op::Fill(guesses.at(0), guesses_size / Type::U32.size()), Type::NONE, &[zero]);
+        steps = b.binary_with(Min, steps, MAX_UNREPORTED);
+    }
     let mut shared = Shared {
         plan,
         abi,
@@ -61,6 +83,9 @@ pub fn function(plan: &VectorPlan, abi: &Abi, context: &mut Context) -> Function
         lines,
         list,
         spare,
+        trails,
+        flags,
+        guesses,
         invariants: FxHashMap::default(),
     };
     shared.compute_invariants(&mut b);
@@ -71,7 +96,7 @@ pub fn function(plan: &VectorPlan, abi: &Abi, context: &mut Context) -> Function
         let left = b.binary(SubWrap, left[0], steps);
         (b.compare_with(Comparison::Ge, left, plan.min_steps()), Args::from_slice(&[left]))
     });
-    b.return_status(Status::Done);
+    shared.report(&mut b, Status::Done);
     function
 }
 
@@ -79,31 +104,43 @@ pub fn function(plan: &VectorPlan, abi: &Abi, context: &mut Context) -> Function
 fn build_chunk(b: &mut Builder, mut chunk: Chunk) {
     let Shared { plan, abi, io, .. } = *chunk.shared;
     b.return_on_faults(io);
-    chunk.finish_counters(b);
-    chunk.heads = chunk
-        .shared
-        .lines
-        .iter()
-        .map(|line| {
-            let root = chunk.ring_root(b, line.ring);
-            line.fill(b, root)
-        })
-        .collect();
-    let has = |phase| plan.values(phase).next().is_some();
-    if has(ChunkPhase::Before) || plan.shape == SerialForm::Segments && !plan.buffered.is_empty() {
+    let counters = chunk.finish_counters(b);
+    let fill = |line: &DelayLine| {
+        let root = chunk.ring_root(b, line.ring);
+        if plan.stops() && b.ty(root).size() == 8 {
+            let root = b.convert(root, Scalar::U64);
+            let may_wrap = b.compare_with(Comparison::Gt, root, FAR_FROM_WRAPPING);
+            b.give_up_if(may_wrap);
+        }
+        line.fill(b, root)
+    };
+    chunk.heads = chunk.shared.lines.iter().map(fill).collect();
+    if plan.has(ChunkPhase::Before) || plan.shape == SerialForm::Segments && !plan.buffered.is_empty() {
         VectorLoop::build(b, &mut chunk, ChunkPhase::Before);
     }
     if plan.shape == SerialForm::Segments {
         segments::run(b, &mut chunk);
-    } else if has(ChunkPhase::Serial) {
+    } else if plan.has(ChunkPhase::Serial) {
         scalar_loop::every_step(b, &mut chunk);
     }
-    if has(ChunkPhase::After) || has(ChunkPhase::Sparse) {
-        let listed = VectorLoop::build(b, &mut chunk, ChunkPhase::After);
-        listed.into_iter().for_each(|count| scalar_loop::listed_steps(b, &chunk, count));
-    }
-    chunk.shared.lines.iter().zip(&chunk.heads).for_each(|(line, &head)| line.empty(b, head, chunk.steps));
-    chunk.results.iter().for_each(|&(address, value)| _ = b.store(address, None, value));
-    let end = abi.advance(b, chunk.start, chunk.steps);
+    let reach = plan.stops().then(|| VectorLoop::build_stopping(b, &chunk));
+    let listed = match reach {
+        Some(reach) => chunk.shared.list.map(|_| reach.listed),
+        None if plan.has(ChunkPhase::After) || plan.has(ChunkPhase::Sparse) => {
+            VectorLoop::build(b, &mut chunk, ChunkPhase::After)
+        }
+        None => None,
+    };
+    listed.into_iter().for_each(|count| scalar_loop::listed_steps(b, &chunk, count));
+
+    let (steps, results) = match reach {
+        Some(reach) => (reach.steps, chunk.state_at(b, reach)),
+        None => (chunk.steps, [counters, std::mem::take(&mut chunk.results)].concat()),
+    };
+    chunk.shared.lines.iter().zip(&chunk.heads).for_each(|(line, &head)| line.empty(b, head, steps));
+    results.into_iter().for_each(|(cell, value)| _ = b.store(plan.analysis.flat.cells[cell].address, None, value));
+    let end = abi.advance(b, chunk.start, steps);
     abi.commit(b, io, end);
+    let has_stopped = b.compare(Comparison::Ne, steps, chunk.steps);
+    chunk.shared.stop_if(b, has_stopped);
 }

@@ -1,11 +1,13 @@
 //! Takes a vector of records apart into columns of words, and puts columns together into records.
 
+use super::lanes::SQUARE_BYTES;
+use super::stop::Advance;
 use super::vector_loop::VectorLoop;
 use crate::interface::Slot;
 use crate::l0::{Op, Type, Value};
 use crate::opt::abi::Port;
 use crate::opt::vector::analysis::Producer;
-use crate::opt::vector::phases::ChunkPhase;
+use crate::opt::vector::phases::{ChunkPhase, MAX_WORDS};
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Scalar, UnaryOp};
 
@@ -34,12 +36,42 @@ impl VectorLoop<'_, '_, '_> {
             let words = self.b.load(word, port.region.at(row * word.size()), self.record);
             self.b.convert(words, wide)
         };
-        let rows: Vec<Value> = (0..count).map(row).collect();
-        let column = self.b.column(&rows, offset / size);
+        let is_narrow = word.size() <= 2 * SQUARE_BYTES;
+        let column = if size >= 4 && port.stream.size >= SQUARE_BYTES && (is_narrow || count > MAX_WORDS) {
+            self.word_from_squares(port, word, offset / size)
+        } else {
+            let rows: Vec<Value> = (0..count).map(row).collect();
+            self.b.column(&rows, offset / size)
+        };
         if is_whole && scalar.is_signed() == word.scalar.is_signed() {
             return self.b.convert(column, self.plan.holder(scalar).scalar);
         }
         self.unpack(column, offset % size * 8, scalar)
+    }
+
+    /// The words with that index in each record, and with them their neighbours within 16 bytes. Loads at the right
+    /// distances bring those bytes to their part of a vector, so that no shuffle has to cross between parts.
+    fn word_from_squares(&mut self, port: Port, ty: Type, index: u32) -> Value {
+        if let Some(&known) = self.words.get(&index) {
+            return known;
+        }
+        let (size, lanes) = (ty.scalar.size(), u32::from(ty.lanes));
+        let side = SQUARE_BYTES / size;
+        let first = (index / side * side).min(port.stream.size / size - side);
+        let row = |row: u32| {
+            let parts = (0..lanes / side).map(|part| {
+                let offset = (part * side + row) * port.stream.size + first * size - part * SQUARE_BYTES;
+                self.b.load(ty, port.region.at(offset), self.record)
+            });
+            let parts: Vec<Value> = parts.collect();
+            self.b.blend(&parts, |lane| Some(lane / side))
+        };
+        let rows: Vec<Value> = (0..side).map(row).collect();
+        for word in 0..side {
+            let column = self.b.column_of_squares(&rows, word);
+            self.words.entry(first + word).or_insert(column);
+        }
+        self.words[&index]
     }
 
     /// The value that lies that many bits up in each of these unsigned words.
@@ -86,6 +118,7 @@ impl VectorLoop<'_, '_, '_> {
         let added = self.count(emits);
         let longer = self.b.binary(AddWrap, length, added);
         self.pass_on(length, longer);
+        self.advances.push(Advance { from: length, mask: emits, stride: 1, cursor: None });
         Some(longer)
     }
 
@@ -142,6 +175,8 @@ impl VectorLoop<'_, '_, '_> {
         let records = self.b.binary_with(MulWrap, steps, records_a_step);
         let next = port.skip(self.b, cursor, records);
         self.b.store(port.cursor, None, next);
+        let stride = records_a_step * port.stream.size;
+        self.advances.push(Advance { from: cursor, mask, stride, cursor: Some(port.cursor) });
     }
 
     fn compress(&mut self, mask: Value, vector: Value) -> Value {

@@ -34,7 +34,7 @@ pub fn every_step(b: &mut Builder, chunk: &mut Chunk) {
         let next = b.binary_with(AddWrap, values[0], unrolling);
         (b.compare(Comparison::Ne, next, chunk.steps), [next].into_iter().chain(carried).collect())
     });
-    chunk.results.extend(cells.iter().map(|&cell| flat.cells[cell].address).zip(last[1..].iter().copied()));
+    chunk.results.extend(cells.iter().copied().zip(last[1..].iter().copied()));
 }
 
 /// Emits the records of the first `count` steps of the list.
@@ -122,7 +122,7 @@ impl<'s, 'f> Step<'s, 'f> {
             }
             (_, op) => {
                 let args = self.operands(value);
-                self.b.build(op, inst.ty, &args)
+                if plan.stops() { self.b.build_harmless(op, inst.ty, &args) } else { self.b.build(op, inst.ty, &args) }
             }
         }
     }
@@ -152,10 +152,10 @@ impl<'s, 'f> Step<'s, 'f> {
                 let index = self.index();
                 let loaded = self.b.load(stored(plan, value), shared.buffers[&value].at(0), index);
                 let scalar = self.b.convert_or_test(loaded, inst.ty.scalar);
-                if let Op::Index(length) | Op::Within(length) = inst.op {
-                    self.b.within(scalar, length)
-                } else {
-                    scalar
+                match inst.op {
+                    Op::Index(_) | Op::Within(_) if plan.stops() => self.b.build_harmless(inst.op, inst.ty, &[scalar]),
+                    Op::Index(length) | Op::Within(length) => self.b.within(scalar, length),
+                    _ => scalar,
                 }
             }
         }

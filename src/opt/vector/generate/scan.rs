@@ -28,6 +28,7 @@ impl VectorLoop<'_, '_, '_> {
         // Floats would change places, and the first of two zeros must win.
         if let Some(op) = scan.op
             && is_safe
+            && !self.plan.stops()
             && is_plain
             && !scalar.is_float()
             && self.only_combines(update)
@@ -87,7 +88,7 @@ impl VectorLoop<'_, '_, '_> {
     }
 
     /// Like `run_updates`, from a cell that is `carried` at first.
-    fn scan(&mut self, op: Option<BinaryOp>, carried: Value, update: Update) -> [Value; 3] {
+    pub fn scan(&mut self, op: Option<BinaryOp>, carried: Value, update: Update) -> [Value; 3] {
         let composed = self.compose(op, update);
         let after = self.apply(op, carried, composed);
         let before = match op {
@@ -105,7 +106,7 @@ impl VectorLoop<'_, '_, '_> {
     }
 
     /// Replaces the checks of a sum whose terms are small by one that it starts the chunk far from its type's ends.
-    fn require_headroom(&mut self, index: usize, cycle: &ValueSet) -> bool {
+    pub fn require_headroom(&mut self, index: usize, cycle: &ValueSet) -> bool {
         let flat = self.plan.analysis.flat;
         let scalar = flat.function[flat.cells[index].before].ty.scalar;
         let (mut drift, mut restarts) = (Interval::exactly(0), Interval::exactly(0));

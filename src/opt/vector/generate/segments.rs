@@ -59,8 +59,8 @@ pub fn run(b: &mut Builder, chunk: &mut Chunk) {
     });
     let (ends, checks) = last_pass.expect("`repeat` builds its body");
     checks.give_up_if_flagged(b);
-    for (cell, end) in cells.iter().zip(ends) {
-        chunk.results.push((cell.address, b.last_scalar(end, flat.function[cell.before].ty.scalar)));
+    for ((&index, cell), end) in indices.iter().zip(&cells).zip(ends) {
+        chunk.results.push((index, b.scalar_at(end, plan.lanes - 1, flat.function[cell.before].ty.scalar)));
     }
 
     let is_output = |value: &Value| {

@@ -3,6 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::harmless::wrapping;
 use super::vector_loop::VectorLoop;
 use crate::l0::{Op, Value};
 use crate::opt::edit::identity;
@@ -108,14 +109,5 @@ impl VectorLoop<'_, '_, '_> {
             };
         }
         update
-    }
-}
-
-fn wrapping(op: BinaryOp) -> BinaryOp {
-    match op {
-        Add => AddWrap,
-        Sub => SubWrap,
-        Mul => MulWrap,
-        _ => op,
     }
 }

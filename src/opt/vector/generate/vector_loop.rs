@@ -1,10 +1,12 @@
 //! A loop over the vectors of a chunk. It builds each value when something first asks for it.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chunk::{Chunk, stored};
 use super::evidence::Checks;
-use crate::l0::{Address, Args, Bias, Block, Edge, Op, Origin, Type, Value};
+use super::stop::Advance;
+use super::uniform::GuardGroup;
+use crate::l0::{Args, Bias, Block, Edge, Op, Origin, Type, Value};
 use crate::opt::edit::Builder;
 use crate::opt::vector::analysis::Producer;
 use crate::opt::vector::classify::Recurrence;
@@ -26,6 +28,13 @@ pub struct VectorLoop<'l, 'f, 'c> {
     pub record: Option<Value>,
     /// For each cell, how its last value is had after the loop.
     pub results: Vec<(usize, LastValue)>,
+    /// The columns of the records' words that have been built, by their index.
+    pub words: FxHashMap<u32, Value>,
+    /// What a stop has to take back, and the cells whose trails it has.
+    pub advances: Vec<Advance>,
+    pub trailed: FxHashSet<usize>,
+    /// The guards that wait for others with the same uniform part.
+    pub waiting: Vec<GuardGroup>,
     entry: Block,
     header: Block,
     /// For each parameter of the header, its first value and its next.
@@ -37,6 +46,8 @@ pub struct VectorLoop<'l, 'f, 'c> {
 pub enum LastValue {
     /// It is the last lane of this.
     Lane(Value),
+    /// It is the first lane of this.
+    Next(Value),
     /// It is the cell's first value and all these lanes, combined.
     Reduced(BinaryOp, Value),
 }
@@ -46,11 +57,10 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
     pub fn build(b: &mut Builder, chunk: &mut Chunk, phase: ChunkPhase) -> Option<Value> {
         let zero = b.constant(Type::U64, 0);
         let mut this = VectorLoop::open(b, chunk, phase, zero);
-        let repeat = this.settle_guesses();
         this.compute_all();
         let listed = (phase == ChunkPhase::After).then(|| this.emit_records()).flatten();
+        this.pass_flags_on();
         this.close();
-        repeat.into_iter().for_each(|repeat| this.go_back(repeat, this.header));
         let results = this.last_values();
         this.checks.give_up_if_flagged(b);
         chunk.results.extend(results);
@@ -62,7 +72,7 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
         let (plan, abi) = (chunk.shared.plan, chunk.shared.abi);
         let (entry, header) = (b.block, b.add_block("vector"));
         b.block = header;
-        let (vectors, checks, results, carried, inductions) = Default::default();
+        let (vectors, checks, results, carried, inductions, words, advances, trailed, waiting) = Default::default();
         let (position, record) = (from, None);
         let mut this = VectorLoop {
             b,
@@ -74,6 +84,10 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
             position,
             record,
             results,
+            words,
+            advances,
+            trailed,
+            waiting,
             entry,
             header,
             carried,
@@ -91,12 +105,23 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
     /// Builds what the loop is for, but for its records: cells, checks, rings and buffers.
     pub fn compute_all(&mut self) {
         let (plan, function) = (self.plan, &self.plan.analysis.flat.function);
-        let is_root = |&value: &Value| match function[value].op {
-            Op::Emit(_) => false,
-            _ => function[value].has_effect() && !plan.analysis.is_stride(value) || function[value].op == Op::Param,
-        };
-        plan.values(self.phase).filter(is_root).for_each(|root| _ = self.vector(root));
-        let phase = self.phase;
+        let (flat, phase) = (plan.analysis.flat, self.phase);
+        for &value in flat.insts().iter().filter(|&&value| !plan.analysis.is_stride(value)) {
+            let inst = &function[value];
+            let is_own = plan.phases[value] == Some(phase);
+            let is_checked_here = phase == ChunkPhase::After && plan.is_repeated(value) && inst.can_fault();
+            match inst.op {
+                Op::Emit(_) => {}
+                Op::Guard(_) if is_own => self.check_guard(inst.args[0], inst.origin),
+                _ if is_own && inst.has_effect() || is_checked_here => _ = self.vector(value),
+                _ => {}
+            }
+        }
+        self.check_uniform_guards();
+        for cell in plan.values(phase).filter_map(|value| flat.cell_of(value)) {
+            let vector = self.vector(flat.cells[cell].before);
+            self.keep_trail(cell, vector);
+        }
         for &value in plan.buffered.iter().filter(|&&value| plan.phases[value].unwrap_or(ChunkPhase::Before) == phase) {
             let vector = self.vector(value);
             let (vector, index) = (self.b.convert(vector, stored(plan, value)), self.index());
@@ -161,9 +186,14 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
     }
 
     pub fn constants(&mut self, ty: Type, lane: impl Fn(u32) -> Bits) -> Value {
+        self.ahead(|this| this.constants_here(ty, lane))
+    }
+
+    /// For code that runs too seldom to deserve a register.
+    pub fn constants_here(&mut self, ty: Type, lane: impl Fn(u32) -> Bits) -> Value {
         let lanes: Vec<Value> =
             (0..ty.lanes.into()).map(|index| self.b.constant(ty.scalar, ty.scalar.wrap(lane(index)))).collect();
-        self.ahead(|this| this.b.push(Op::Pack, ty, &lanes))
+        self.b.push(Op::Pack, ty, &lanes)
     }
 
     /// `first`, `first + stride`, and so on, from turn to turn.
@@ -181,6 +211,12 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
     pub fn initial(&mut self, cell: usize) -> Value {
         let scalar = self.chunk.initial(self.b, cell);
         self.splat(scalar)
+    }
+
+    /// The same, in a form that can move between lanes.
+    pub fn initial_lanes(&mut self, cell: usize) -> Value {
+        let first = self.initial(cell);
+        self.as_lanes(first)
     }
 
     pub fn vector(&mut self, value: Value) -> Value {
@@ -216,6 +252,7 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
                 let elements = self.access_line(ring, access);
                 if inst.ty == Type::BOOL { self.b.convert_or_test(elements, Scalar::Bool) } else { elements }
             }
+            Producer::Computed if let Some(chosen) = self.branch_to_arm(value) => chosen,
             Producer::Table | Producer::Computed | Producer::Memory => {
                 let operands: Args = inst.args.iter().map(|&arg| self.vector(arg)).collect();
                 // Asking for an operand may have run the scan that gives this value.
@@ -224,6 +261,9 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
         };
         self.b.origin = origin;
         self.vectors.insert(value, vector);
+        if let Producer::Cell(cell) = self.plan.analysis.producers[value] {
+            self.keep_trail(cell, vector);
+        }
         vector
     }
 
@@ -240,18 +280,20 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
             Recurrence::Delay => {
                 let next = self.vector(cell.after);
                 let next = self.as_lanes(next);
-                let earlier = self.carry(|this| {
-                    let first = this.initial(index);
-                    this.as_lanes(first)
-                });
+                let earlier = self.carry(|this| this.initial_lanes(index));
                 self.pass_on(earlier, next);
                 self.results.push((index, LastValue::Lane(next)));
                 let moved = self.shift_in(earlier, next, 1);
+                self.keep_trail(index, moved);
                 self.b.convert_or_test(moved, ty.scalar)
             }
             Recurrence::Scan(ref scan) => self.scan_cell(index, scan),
             Recurrence::Automaton(ref automaton) => {
                 self.run_automaton(automaton);
+                self.vectors[&cell.before]
+            }
+            Recurrence::Relaxed(ref relaxation) => {
+                self.relax(relaxation);
                 self.vectors[&cell.before]
             }
             Recurrence::Steady | Recurrence::Serial => unreachable!("the plan puts it in no vector loop"),
@@ -296,18 +338,19 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
         self.b.shuffle(vector, vector, |_| last)
     }
 
-    fn last_values(&mut self) -> Vec<(Address, Value)> {
+    pub fn last_values(&mut self) -> Vec<(usize, Value)> {
         let (flat, results) = (self.plan.analysis.flat, std::mem::take(&mut self.results));
         let last_value = |(index, last): (usize, LastValue)| {
+            let lane = if matches!(last, LastValue::Next(_)) { 0 } else { self.plan.lanes - 1 };
             let vector = match last {
-                LastValue::Lane(vector) => vector,
+                LastValue::Lane(vector) | LastValue::Next(vector) => vector,
                 LastValue::Reduced(op, lanes) => {
                     let (update, first) = (self.combining(lanes), self.initial(index));
                     let all = self.compose(Some(op), update);
                     self.apply(Some(op), first, all)
                 }
             };
-            (flat.cells[index].address, self.b.last_scalar(vector, flat.function[flat.cells[index].before].ty.scalar))
+            (index, self.b.scalar_at(vector, lane, flat.function[flat.cells[index].before].ty.scalar))
         };
         results.into_iter().map(last_value).collect()
     }
