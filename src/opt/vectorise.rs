@@ -2,13 +2,26 @@
 //! they made for `api`. The step itself stays scalar, since vectors exist only in canonical code.
 
 use super::abi::Abi;
-use super::manager::{Context, Vectorised, Wide};
+use super::manager::{CONTROL_FLOW, Context, Pass, Vectorised, Wide};
 use super::{edit, pack, specialise, vector};
 use crate::interface::Clock;
 use crate::l0::{self, Function, Role};
 
 /// A smaller step that is vectorised across steps is not worth the time that trying to pack it takes.
 const MIN_PACKED_WITH_RIVAL: usize = 32;
+
+/// Keeps a copy of the step to make the quiet one from.
+pub const KEEP_STEP: Pass = Pass {
+    name: "keep-step",
+    requires: &[],
+    preserves: CONTROL_FLOW,
+    run: |function, _, context| {
+        if function.role == Role::Step && !matches!(context.core.clock, Clock::Merge(_)) {
+            context.plain_step = Some(function.clone());
+        }
+        false
+    },
+};
 
 pub fn run(core: &mut l0::Core, context: &mut Context) {
     // Each input of a merge has its own step, which `api` makes.
@@ -22,6 +35,7 @@ pub fn choose(step: &Function, abi: &Abi, context: &mut Context) -> Vectorised {
     match abi.input.and_then(|_| specialise::after_first(step, context)) {
         None => choose_for(step, !matches!(context.core.clock, Clock::Merge(_)), abi, context),
         Some(later) => {
+            context.plain_step = context.plain_step.take().and_then(|plain| specialise::after_first(&plain, context));
             let chosen = choose_for(&later, false, abi, context);
             Vectorised { step: chosen.step.or(Some(later)), skips_first: true, ..chosen }
         }

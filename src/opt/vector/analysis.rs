@@ -2,40 +2,17 @@
 
 use index_vec::{IndexVec, index_vec};
 
-use super::classify::Recurrence;
+use super::classify::{OnFailure, Recurrence};
+use super::fission::{self, SerialGroup};
 use super::flat::{CarriedCell, FlatStep};
-use super::flow::Dependences;
-use super::ring::{Ring, RingAccess};
+use super::flow::{Dependences, members};
+use super::habit::Habit;
+use super::producer::{Producer, RingAccess};
+use super::ring::Ring;
 use crate::l0::{Args, Home, Op, Value};
 use crate::opt::manager::Context;
 
 const MAX_RING_BYTES: u32 = 6144;
-
-/// What a loop does when a step fails a check.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum OnFailure {
-    /// It drops the whole chunk, which costs nothing while no check fails.
-    Drop,
-    /// It keeps the steps before that one.
-    Stop,
-}
-
-/// Where a value comes from.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Producer {
-    /// It is the same in every step.
-    Invariant,
-    Number,
-    /// The field of the record at this offset.
-    Field(u32),
-    Cell(usize),
-    Ring(usize, RingAccess),
-    /// A load from an array that no step writes.
-    Table,
-    /// Any other access to memory.
-    Memory,
-    Computed,
-}
 
 pub struct StepAnalysis<'a> {
     pub flat: &'a FlatStep,
@@ -44,6 +21,9 @@ pub struct StepAnalysis<'a> {
     pub producers: IndexVec<Value, Producer>,
     pub flow: Dependences,
     pub on_failure: OnFailure,
+    /// Only a loop that stops has any.
+    pub groups: Vec<SerialGroup>,
+    pub group_of: IndexVec<Value, Option<usize>>,
 }
 
 impl<'a> StepAnalysis<'a> {
@@ -66,13 +46,46 @@ impl<'a> StepAnalysis<'a> {
                 Some(looped) => drop(rings.remove(looped)),
                 None => {
                     let classify = |(&cell, known): (&CarriedCell, &Option<_>)| {
-                        known.clone().unwrap_or_else(|| Recurrence::new(flat, &flow, &producers, cell, on_failure))
+                        known.clone().unwrap_or_else(|| Recurrence::new(flat, &flow, cell, on_failure))
                     };
                     let recurrences = flat.cells.iter().zip(&closed_forms).map(classify).collect();
-                    return StepAnalysis { flat, recurrences, rings, producers, flow, on_failure };
+                    let (groups, group_of) = (Vec::new(), index_vec![None; producers.len()]);
+                    let mut this =
+                        StepAnalysis { flat, recurrences, rings, producers, flow, on_failure, groups, group_of };
+                    if on_failure == OnFailure::Stop {
+                        this.form_groups();
+                    }
+                    return this;
                 }
             }
         }
+    }
+
+    /// Puts each cycle that has no better form in a group.
+    fn form_groups(&mut self) {
+        let (flat, mut cycles) = (self.flat, Vec::<SerialGroup>::new());
+        for (cell, recurrence) in flat.cells.iter().zip(&self.recurrences) {
+            match recurrence {
+                Recurrence::Serial if !cycles.iter().any(|cycle| cycle.members[cell.before]) => {
+                    cycles.push(SerialGroup::new(flat, &self.producers, self.flow.cycle(cell.before)));
+                }
+                // Guessing a timer is cheaper than its scan.
+                Recurrence::Scan(scan) if scan.is_sum() => {
+                    let cycle = SerialGroup::new(flat, &self.producers, scan.cycle.clone());
+                    let is_timer = scan.restarts || cycle.inputs(&self.flow, &self.producers).is_empty();
+                    cycles.extend((is_timer && cycle.habit == Habit::Calm).then_some(cycle));
+                }
+                _ => {}
+            }
+        }
+        self.groups = fission::join(cycles, flat, &self.flow, &self.producers);
+        for (index, group) in self.groups.iter().enumerate() {
+            members(&group.members).for_each(|member| self.group_of[member] = Some(index));
+        }
+    }
+
+    pub fn group(&self, value: Value) -> Option<&SerialGroup> {
+        self.group_of[value].map(|index| &self.groups[index])
     }
 }
 

@@ -1,8 +1,5 @@
 //! How a piece of state gets from one step to the next.
 
-use index_vec::{IndexVec, index_vec};
-
-use super::analysis::{OnFailure, Producer};
 use super::flat::{CarriedCell, FlatStep};
 use super::flow::{Dependences, ValueSet, members};
 use super::orbit::{Orbit, orbit};
@@ -16,10 +13,17 @@ use crate::scalar::{Bits, Scalar};
 /// A lane has a byte for each state.
 const MAX_STATES: i128 = 8;
 const MAX_FLAGS: usize = 3;
-/// Twice this still fits a lane.
-const MAX_STRIDE: i128 = 1 << 29;
 /// More than any chunk has. One check covers a counter for a chunk, if its type holds this many strides.
 const STEPS_AT_ONCE: i128 = 4096;
+
+/// What a loop does when a step fails a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnFailure {
+    /// It drops the whole chunk, which costs nothing while no check fails.
+    Drop,
+    /// It keeps the steps before that one.
+    Stop,
+}
 
 #[derive(Clone, Debug)]
 pub enum Recurrence {
@@ -40,7 +44,6 @@ pub enum Recurrence {
     Steady,
     Scan(Scan),
     Automaton(Automaton),
-    Relaxed(Relaxation),
     /// None of these: one step after another.
     Serial,
 }
@@ -54,6 +57,10 @@ pub struct Scan {
     pub scales: bool,
     /// The low bits that are all it ever has.
     pub mask: Option<Bits>,
+    /// Whether some steps replace it.
+    pub restarts: bool,
+    /// Whether the rest of the step needs it.
+    pub is_read: bool,
     pub cycle: ValueSet,
 }
 
@@ -63,18 +70,6 @@ pub struct Automaton {
     pub digits: Vec<Digit>,
     /// All that it gets from outside, if that is a few bools.
     pub flags: Vec<Value>,
-    pub cycle: ValueSet,
-}
-
-/// Timers, streaks and flags: cells that only count by fixed amounts and are set to fixed values, so that they mostly go
-/// on as they did.
-#[derive(Clone, Debug)]
-pub struct Relaxation {
-    pub cells: Vec<usize>,
-    /// The most that one step counts by.
-    pub longest_stride: i128,
-    /// It puts all lanes right at once, if there is one.
-    pub scan: Option<Scan>,
     pub cycle: ValueSet,
 }
 
@@ -121,93 +116,49 @@ impl Recurrence {
                 return None;
             }
             Orbit::Round { modulus, stride } => Recurrence::Round { modulus, stride },
-            // Scalar code may start it again and again.
-            Orbit::Steady if stops && !flat.is_whole_step => return None,
+            Orbit::Steady
+                if flat.restarted.contains(&cell.address) && flat.function.as_constant(cell.after).is_none() =>
+            {
+                return None;
+            }
             Orbit::Steady => Recurrence::Steady,
         })
     }
 
-    pub fn new(
-        flat: &FlatStep,
-        flow: &Dependences,
-        producers: &IndexVec<Value, Producer>,
-        cell: CarriedCell,
-        on_failure: OnFailure,
-    ) -> Recurrence {
+    pub fn new(flat: &FlatStep, flow: &Dependences, cell: CarriedCell, on_failure: OnFailure) -> Recurrence {
         let cycle = flow.cycle(cell.before);
         if !cycle[cell.before] {
             return Recurrence::Delay;
         }
-        let scan = Scan::new(flat, cell, &cycle);
-        // Only a loop that stops keeps account of its guesses.
-        let relaxation = (on_failure == OnFailure::Stop).then(|| Relaxation::new(flat, producers, &cycle)).flatten();
-        match (scan, relaxation) {
-            (None, Some(relaxation)) => Recurrence::Relaxed(relaxation),
-            (Some(scan), Some(relaxation)) if scan.op == Some(AddWrap) && !scan.scales && scan.mask.is_none() => {
-                Recurrence::Relaxed(Relaxation { scan: Some(scan), ..relaxation })
-            }
-            (Some(scan), _) => Recurrence::Scan(scan),
-            (None, None) => Automaton::new(flat, cycle).map_or(Recurrence::Serial, Recurrence::Automaton),
+        match Scan::new(flat, flow, cell, &cycle) {
+            Some(scan) => Recurrence::Scan(scan),
+            // Such a loop guesses what a machine does.
+            None if on_failure == OnFailure::Stop => Recurrence::Serial,
+            None => Automaton::new(flat, cycle).map_or(Recurrence::Serial, Recurrence::Automaton),
         }
     }
-}
-
-impl Relaxation {
-    fn new(flat: &FlatStep, producers: &IndexVec<Value, Producer>, cycle: &ValueSet) -> Option<Relaxation> {
-        let function = &flat.function;
-        let cells: Vec<usize> = (0..flat.cells.len()).filter(|&cell| cycle[flat.cells[cell].before]).collect();
-        // Whether a value owes nothing to the record but choices.
-        let mut is_calm = index_vec![false; function.values.len()];
-        for value in function.values.indices() {
-            is_calm[value] = producers[value] == Producer::Invariant || function[value].ty.scalar == Scalar::Bool;
-        }
-        // Whether it is a cell's count, give or take.
-        let mut is_count = index_vec![false; function.values.len()];
-        for before in cells.iter().map(|&cell| flat.cells[cell].before) {
-            (is_calm[before], is_count[before]) = (true, function[before].ty.scalar != Scalar::Bool);
-        }
-        let mut longest_stride = 0;
-        for &value in flat.insts() {
-            let inst = &function[value];
-            let counts = matches!(inst.op, Op::Binary(Add | AddWrap | Sub | SubWrap));
-            let only_chooses = matches!(inst.op, Op::Select | Op::Convert | Op::Binary(Min | Max | And | Or));
-            let strides = inst.args.iter().copied().filter(|&arg| !is_count[arg]);
-            let is_plain = only_chooses || counts && strides.clone().next().is_some();
-            is_calm[value] |= is_plain && inst.args.iter().all(|&arg| is_calm[arg]);
-            let follows_count = inst.ty.scalar != Scalar::Bool && inst.args.iter().any(|&arg| is_count[arg]);
-            if counts && follows_count && cycle[value] && is_calm[value] {
-                longest_stride = strides.map(|stride| length(flat, stride)).fold(longest_stride, i128::max);
-            }
-            is_count[value] = follows_count;
-        }
-        let is_counter = |&cell: &usize| {
-            let after = flat.cells[cell].after;
-            is_calm[after] && !function[after].ty.scalar.is_float()
-        };
-        let is_closed = members(cycle).all(|value| producers[value] != Producer::Memory);
-        (is_closed && cells.iter().all(is_counter)).then(|| Relaxation {
-            cells,
-            longest_stride,
-            scan: None,
-            cycle: cycle.clone(),
-        })
-    }
-}
-
-/// How far adding a value can move a counter, up or down.
-fn length(flat: &FlatStep, stride: Value) -> i128 {
-    let (ty, magnitude) = (flat.function[stride].ty.scalar, flat.range(stride).magnitude());
-    let downwards = flat.function.as_constant(stride).map(|_| (1 << ty.bits()) - magnitude);
-    downwards.unwrap_or(MAX_STRIDE).min(magnitude).min(MAX_STRIDE)
 }
 
 impl Scan {
-    fn new(flat: &FlatStep, cell: CarriedCell, cycle: &ValueSet) -> Option<Scan> {
+    pub fn is_sum(&self) -> bool {
+        self.op == Some(AddWrap) && self.is_plain()
+    }
+
+    /// Whether it is a fold by one operation, of which only the end is needed.
+    pub fn is_reduction(&self) -> bool {
+        self.op.is_some() && self.is_plain() && !self.restarts && !self.is_read
+    }
+
+    pub fn is_plain(&self) -> bool {
+        !self.scales && self.mask.is_none()
+    }
+
+    fn new(flat: &FlatStep, flow: &Dependences, cell: CarriedCell, cycle: &ValueSet) -> Option<Scan> {
         let (function, ty) = (&flat.function, flat.function[cell.before].ty.scalar);
-        let (mut ops, mut masks) = (Vec::new(), Vec::new());
+        let (mut ops, mut masks, mut restarts) = (Vec::new(), Vec::new(), false);
         for inst in members(cycle).filter(|&value| value != cell.before).map(|value| &function[value]) {
             match (inst.op, &inst.args[..]) {
-                (Op::Select, &[condition, ..]) if !cycle[condition] => {}
+                (Op::Select, &[condition, x, y]) if !cycle[condition] => restarts |= !cycle[x] || !cycle[y],
                 (Op::Binary(op), &[x, y]) if !cycle[y] || !cycle[x] && op.is_commutative(ty) => {
                     ops.push(match op {
                         Add | Sub | SubWrap if ty.is_integer() => AddWrap,
@@ -238,7 +189,8 @@ impl Scan {
             Some(_) => false,
         };
         let is_scan = is_associative && ty != Scalar::Bool && ops.iter().all(|&other| Some(other) == op);
-        is_scan.then(|| Scan { op, scales, mask, cycle: cycle.clone() })
+        let is_read = members(cycle).any(|value| flow.users(value).iter().any(|&user| !cycle[user]));
+        is_scan.then(|| Scan { op, scales, mask, restarts, is_read, cycle: cycle.clone() })
     }
 }
 

@@ -3,15 +3,17 @@
 use index_vec::{IndexVec, index_vec};
 
 use super::STATUS_BITS;
-use super::analysis::{Producer, StepAnalysis};
+use super::analysis::StepAnalysis;
 use super::classify::Recurrence;
+use super::fission::SerialGroup;
 use super::flow::members;
 use super::forgetting::Forgets;
+use super::habit::Habit;
 use super::obstacle::Obstacle;
 use super::phases::{ChunkPhase, SerialForm};
 use super::plan::VectorPlan;
-use super::ring::RingAccess;
-use crate::l0::analysis::{Cfg, Frequencies};
+use super::producer::{Producer, RingAccess};
+use crate::l0::analysis::Frequencies;
 use crate::l0::{Block, Function, Op, Type, Value};
 use crate::opt::abi::Abi;
 use crate::opt::cost::{self, CriticalPath};
@@ -31,11 +33,18 @@ const SELDOM: f32 = 0.1;
 /// Estimates are rough, so a plan must promise to take no more than this share of the time.
 const MARGIN: f32 = 0.88;
 const MARGIN_FOR_SEGMENTS: f32 = 0.75;
-/// The cycles of a stop: a wrongly guessed branch, and the way to the scalar loop and back. More come for each cell.
-const STOP: f32 = 110.0;
-const STOP_FOR_CELL: f32 = 3.0;
-/// The cycles of one correction of relaxed cells.
-const CORRECTION: f32 = 40.0;
+/// One long loop waits for the chains within an iteration, which its estimate leaves out.
+const MARGIN_FOR_STOPS: f32 = 0.72;
+/// The cycles of a stop: wrongly guessed branches, and the way to the scalar loop and back. More come for each cell, and
+/// for each value that is worked out ahead of the loop.
+const STOP: f32 = 120.0;
+const STOP_FOR_CELL: f32 = 5.0;
+const STOP_FOR_INVARIANT: f32 = 1.0;
+/// The cycles that a group's lanes take to get from vectors to scalars and back.
+const HAND_OVER: f32 = 14.0;
+/// The shares of the iterations in which a group is expected to defeat its guess.
+const CALM_MISSES: f32 = 0.03;
+const RESTING_MISSES: f32 = 0.35;
 /// The steps between stops that a plan is judged by.
 const QUIET_RUN: f32 = 200.0;
 /// The share of its runs in which a branch on a mode leads to a given arm.
@@ -67,12 +76,7 @@ fn priced(mut plan: VectorPlan, without: f32) -> Option<VectorPlan> {
     let (analysis, function, lanes) = (plan.analysis, &plan.analysis.flat.function, plan.lanes as f32);
     let shares = shares(&plan);
     let in_vectors = |phase| plan.values(phase).map(|value| shares[value] * vector_work(&plan, value)).sum::<f32>();
-    let repeated: f32 = plan
-        .values(ChunkPhase::Serial)
-        .filter(|&value| plan.is_repeated(value))
-        .map(|value| vector_work(&plan, value))
-        .sum();
-    let (early, late) = (in_vectors(ChunkPhase::Before), in_vectors(ChunkPhase::After) + repeated);
+    let (early, late) = (in_vectors(ChunkPhase::Before), in_vectors(ChunkPhase::After));
     let fields =
         analysis.flat.insts().iter().filter(|&&inst| matches!(analysis.producers[inst], Producer::Field(_))).count();
     let sparse: f32 = plan.values(ChunkPhase::Sparse).map(|emit| cost::work(function, emit)).sum();
@@ -85,36 +89,60 @@ fn priced(mut plan: VectorPlan, without: f32) -> Option<VectorPlan> {
     let (cycles, spare_repeats, margin) = if plan.shape == SerialForm::Segments {
         let instructions = plan.values(ChunkPhase::Serial).filter(|&value| function[value].op != Op::Param);
         let work = instructions.map(|value| vector_work(&plan, value)).sum::<f32>() + crossings;
-        let pass = (work / weights.vector_issue_width).max(recurrence(function, is_serial, vector_latency)) / lanes;
+        let pass = (work / weights.vector_issue_width).max(analysis.flat.recurrence(is_serial, vector_latency)) / lanes;
         let around = around + crossings * TRANSPOSITION / lanes;
         // A filter takes a few hundred steps to forget.
         let passes = if plan.forgets == Forgets::AtOnce { 2.0 } else { 4096.0 / plan.chunk.min(1024) as f32 };
         (around + passes * pass, (MARGIN * without - around) / pass, MARGIN_FOR_SEGMENTS)
     } else {
         let work = plan.values(ChunkPhase::Serial).map(|value| cost::work(function, value)).sum::<f32>() + crossings;
-        let serial = (work / weights.issue_width).max(recurrence(function, is_serial, cost::latency));
-        (around + serial, 0.0, MARGIN)
+        let serial = (work / weights.issue_width).max(analysis.flat.recurrence(is_serial, cost::latency));
+        (around + serial, 0.0, if plan.stops() { MARGIN_FOR_STOPS } else { MARGIN })
     };
     (plan.cycles, plan.spare_repeats) = (cycles, spare_repeats);
     if plan.stops() {
-        let copied: u32 = analysis.rings.iter().map(|ring| 4 * ring.length.div_ceil(plan.lanes) + 8).sum();
-        let of_chunk = STOP_FOR_CELL * analysis.flat.cells.len() as f32 + copied as f32;
-        let ahead = cycles - late / weights.vector_issue_width / lanes;
-        let wasted = if plan.has(ChunkPhase::Serial) { ahead * plan.chunk as f32 / 2.0 } else { 0.0 };
-        let stop = STOP + of_chunk + wasted + cycles * lanes;
-        plan.cycles += of_chunk / plan.chunk as f32;
-        let price = |cycles: f32| ((1 << STATUS_BITS) as f32 * cycles / (without - plan.cycles).max(1.0)).ceil() as u32;
-        (plan.stop_price, plan.correction_price) = (price(stop), price(CORRECTION));
-        plan.cycles += stop / QUIET_RUN;
+        price_guesses(&mut plan, without);
     }
     (plan.cycles <= without * margin).then_some(plan)
+}
+
+/// Adds what the groups and the stops of a loop are expected to cost, and sets the price of each wrong guess.
+fn price_guesses(plan: &mut VectorPlan, without: f32) {
+    let (analysis, lanes, weights) = (plan.analysis, plan.lanes as f32, &plan.cpu.target().weights);
+    let of_group = |group: &SerialGroup| {
+        let work: f32 = members(&group.members).map(|member| cost::work(&analysis.flat.function, member)).sum();
+        let moves =
+            weights.store * group.cells.len() as f32 + group.inputs(&analysis.flow, &analysis.producers).len() as f32;
+        let chain = if group.habit == Habit::Calm { work / 2.0 } else { group.chain(analysis.flat) };
+        let missed = if group.is_guessed() { weights.misprediction / weights.issue_width } else { 0.0 };
+        chain.max((work + moves + LOOP_WORK) / weights.issue_width) * lanes + HAND_OVER + missed
+    };
+    let groups: Vec<(Habit, f32)> = analysis.groups.iter().map(|group| (group.habit, of_group(group))).collect();
+    let of_habit = |habit| groups.iter().filter(|group| group.0 == habit).map(|group| group.1).sum::<f32>() / lanes;
+    let is_invariant = |&&inst: &&Value| analysis.producers[inst] == Producer::Invariant;
+    let copied: u32 = analysis.rings.iter().map(|ring| 4 * ring.length.div_ceil(plan.lanes) + 8).sum();
+    let of_chunk = STOP_FOR_CELL * analysis.flat.cells.len() as f32 + copied as f32;
+    let ahead = STOP_FOR_INVARIANT * analysis.flat.insts().iter().filter(is_invariant).count() as f32;
+    let quiet = plan.cycles + of_habit(Habit::Moves) + of_chunk / plan.chunk as f32;
+    let stop = STOP + of_chunk + ahead + quiet * lanes;
+    let gain = (without - quiet).max(1.0);
+    let price = |cycles: f32| ((1 << STATUS_BITS) as f32 * cycles / gain).ceil() as u32;
+    plan.stop_price = price(stop);
+    plan.correction_prices = groups.iter().map(|group| price(group.1)).collect();
+    plan.cycles =
+        quiet + CALM_MISSES * of_habit(Habit::Calm) + RESTING_MISSES * of_habit(Habit::Rests) + stop / QUIET_RUN;
 }
 
 /// The share of the iterations that compute each value, where branches on invariants skip some.
 fn shares(plan: &VectorPlan) -> IndexVec<Value, f32> {
     let (flat, producers) = (plan.analysis.flat, &plan.analysis.producers);
     let mut shares = index_vec![0.0f32; flat.function.values.len()];
-    flat.cells.iter().for_each(|cell| (shares[cell.before], shares[cell.after]) = (1.0, 1.0));
+    for cell in &flat.cells {
+        // Vectors repeat the work of a scalar loop only where they need its results.
+        let is_scalar = plan.analysis.group(cell.before).is_some_and(|group| !group.is_guessed());
+        shares[cell.before] = 1.0;
+        shares[cell.after] = shares[cell.after].max(if is_scalar { 0.0 } else { 1.0 });
+    }
     for &value in flat.insts().iter().rev() {
         let inst = &flat.function[value];
         if inst.has_effect() {
@@ -156,9 +184,16 @@ fn vector_work(plan: &VectorPlan, value: Value) -> f32 {
     let inst = &analysis.flat.function[value];
     match (analysis.producers[value], inst.op) {
         _ if plan.scalarised.contains(&value) => plan.lanes as f32 * (2.5 + cost::work(&analysis.flat.function, value)),
+        (Producer::Cell(_), _) if let Some(group) = analysis.group(value) => {
+            if group.is_guessed() {
+                6.0
+            } else {
+                1.0
+            }
+        }
         (Producer::Cell(index), _) => match &analysis.recurrences[index] {
             Recurrence::Delay => 1.5,
-            Recurrence::Relaxed(_) => 7.0,
+            Recurrence::Scan(scan) if scan.is_reduction() => 1.0,
             Recurrence::Automaton(automaton) => {
                 let each_state = members(&automaton.cycle).count() as f32 / 2.0 + 3.0;
                 let table = if automaton.flags.is_empty() {
@@ -168,6 +203,7 @@ fn vector_work(plan: &VectorPlan, value: Value) -> f32 {
                 };
                 (3.0 * rounds + 5.0 + table) / automaton.digits.len() as f32
             }
+            Recurrence::Scan(scan) if scan.op.is_none() && plan.stops() => 7.0,
             Recurrence::Scan(scan) if scan.scales => 6.0 * rounds + 4.0,
             Recurrence::Scan(scan) if matches!(scan.op, Some(Min | Max | Lesser | Greater)) => 4.0,
             _ => 2.5 * rounds + 3.0,
@@ -185,12 +221,6 @@ fn vector_work(plan: &VectorPlan, value: Value) -> f32 {
         _ if inst.can_fault() => 3.0,
         _ => cost::work(&analysis.flat.function, value),
     }
-}
-
-/// The cycles that a step waits for the one before, in a loop that computes the values that `is_counted` picks.
-fn recurrence(step: &Function, is_counted: impl Fn(Value) -> bool, latency: fn(&Function, Value) -> f32) -> f32 {
-    CriticalPath::new(step, &Cfg::new(step), |_| true, |value| is_counted(value).then(|| latency(step, value)))
-        .recurrence
 }
 
 fn vector_latency(step: &Function, value: Value) -> f32 {

@@ -3,13 +3,14 @@
 use super::obstacle::Obstacle;
 use crate::l0::analysis::{Cfg, Interval};
 use crate::l0::{Address, Block, Function, Op, Origin, Terminator, Value};
+use crate::opt::cost::CriticalPath;
 use crate::opt::manager::{CONTROL_FLOW, Context, Facts};
 use crate::opt::memory::Objects;
 use crate::opt::ranges::Ranges;
 use crate::opt::{dce, edit, gvn, if_convert};
 
 /// A larger step has no room for its values in registers, and would take long to compile three times.
-const MAX_STEP_SIZE: usize = 1200;
+pub const MAX_STEP_SIZE: usize = 1200;
 
 pub struct FlatStep {
     pub function: Function,
@@ -19,6 +20,8 @@ pub struct FlatStep {
     pub cells: Vec<CarriedCell>,
     /// If not, it is the step for one input, without its first time or quiet, and other code changes the state too.
     pub is_whole_step: bool,
+    /// The cells that such other code may start again and again.
+    pub restarted: Vec<Address>,
     ranges: Ranges,
 }
 
@@ -83,6 +86,7 @@ impl FlatStep {
             objects: Objects::new(&function, &context.regions),
             number: params[0],
             is_whole_step,
+            restarted: Vec::new(),
             cells: function.carried.iter().enumerate().map(cell).collect(),
             ranges: Ranges::new(&function, &facts, context),
             function,
@@ -95,6 +99,12 @@ impl FlatStep {
 
     pub fn range(&self, value: Value) -> Interval {
         self.ranges.of(&self.function, value)
+    }
+
+    /// The cycles that a step waits for the one before, in a loop that computes the values that `is_counted` picks.
+    pub fn recurrence(&self, is_counted: impl Fn(Value) -> bool, latency: fn(&Function, Value) -> f32) -> f32 {
+        let (step, latency) = (&self.function, |value| is_counted(value).then(|| latency(&self.function, value)));
+        CriticalPath::new(step, &Cfg::new(step), |_| true, latency).recurrence
     }
 
     /// The cell whose value before the step this is.

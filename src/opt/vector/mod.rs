@@ -10,31 +10,39 @@
 mod analysis;
 mod classify;
 mod cost;
+mod fission;
 mod flat;
 mod flow;
 mod forgetting;
 mod generate;
+mod habit;
 mod obstacle;
 mod orbit;
 mod phases;
 mod plan;
+mod producer;
 mod quiet;
 mod remarks;
 mod ring;
+mod sources;
+mod taps;
 
-use analysis::{OnFailure, StepAnalysis};
-use flat::FlatStep;
+use analysis::StepAnalysis;
+use classify::OnFailure;
+use flat::{FlatStep, MAX_STEP_SIZE};
 use obstacle::Obstacle;
 use plan::VectorPlan;
+use quiet::QuietStep;
+use sources::{ARRAY, Sources};
 
 use super::abi::Abi;
 use super::edit;
-use super::manager::Context;
+use super::manager::{CONTROL_FLOW, Context, Facts};
 use super::memory::Object;
 use super::options::Remark;
 use crate::interface::Clock;
 use crate::l0::analysis::Interval;
-use crate::l0::{Function, Origin};
+use crate::l0::{Function, Origin, Type, Value};
 use crate::target::Cpu;
 
 /// No count of steps gets this far, or from here to the end of 64 bits.
@@ -45,6 +53,7 @@ pub const MIN_STEPS: u64 = 64;
 pub const STATUS_BITS: u32 = 2;
 /// In a smaller step than this, the conditional records are its very work and no exceptions.
 const MIN_QUIET_SIZE: usize = 64;
+const MIN_EARLY_SHARE: f32 = 0.5;
 
 /// `report wide(io, steps)`, which runs some of the steps. The report's status is `Done` if the loop can go on, `Full`
 /// if it has stopped at a step that needs scalar code, and `Fault` if it has dropped a chunk or a step has faulted. The
@@ -84,14 +93,42 @@ fn best_loops(step: &Function, is_whole: bool, abi: &Abi, context: &mut Context)
         Some(Ok(loops)) => return Ok(loops),
         tried => tried.and_then(Result::err),
     };
-    let Ok(Some(mut quiet)) = quiet::quiet_step(step, context) else {
-        return refusal.map_or_else(|| whole(context), Err);
+    let plain = context.plain_step.take();
+    let in_quiet_runs = |mut quiet: QuietStep, context: &mut Context| {
+        let mut flat = FlatStep::new(&quiet.function, false, context)?;
+        flat.restarted = quiet.restarted;
+        let analysis = StepAnalysis::new(&flat, OnFailure::Stop, context);
+        let loops =
+            generate_cheapest(&[analysis], quiet.scalar_cycles.min(cost::of_scalar_loop(step, context)), abi, context)?;
+        context.remarks.append(&mut quiet.remarks);
+        Ok(loops)
     };
-    let flat = FlatStep::new(&quiet.function, false, context)?;
-    let analysis = StepAnalysis::new(&flat, OnFailure::Stop, context);
-    let loops = generate_cheapest(&[analysis], quiet.scalar_cycles, abi, context)?;
-    context.remarks.append(&mut quiet.remarks);
-    Ok(loops)
+    match (
+        quiet::quiet_step(plain.as_ref().unwrap_or(step), context)
+            .transpose()
+            .map(|quiet| in_quiet_runs(quiet?, context)),
+        refusal,
+    ) {
+        (Some(Ok(loops)), _) => Ok(loops),
+        (_, Some(obstacle)) => Err(obstacle),
+        (Some(Err(obstacle)), None) if !context.options.eager && !mostly_precedes_arrays(step, context) => {
+            Err(obstacle)
+        }
+        (_, None) => whole(context),
+    }
+}
+
+/// Whether a step writes arrays, and does enough before it reads them to be worth a vector loop ahead of a scalar one.
+fn mostly_precedes_arrays(step: &Function, context: &Context) -> bool {
+    if step.blocks.len() > MAX_STEP_SIZE || !step.insts().any(|inst| step[inst].is_store()) {
+        return false;
+    }
+    let mut facts = Facts::default();
+    facts.provide(step, CONTROL_FLOW);
+    let sources = Sources::new(step, &facts, &context.regions);
+    let work = |inst: Value| super::cost::work(step, inst);
+    let is_early = |&inst: &Value| sources.of(inst) & ARRAY == 0 && step[inst].ty != Type::NONE;
+    step.insts().filter(is_early).map(work).sum::<f32>() > MIN_EARLY_SHARE * step.insts().map(work).sum::<f32>()
 }
 
 /// The loops of whichever analysis has the cheapest plan, if that beats the cycles that a step takes `without` vectors.

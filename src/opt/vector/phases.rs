@@ -2,9 +2,10 @@
 
 use index_vec::IndexVec;
 
-use super::analysis::{OnFailure, Producer, StepAnalysis};
+use super::analysis::StepAnalysis;
 use super::classify::Recurrence;
 use super::flow::{ValueSet, members};
+use super::producer::Producer;
 use crate::interface::Stream;
 use crate::l0::{Home, Op, Value};
 use crate::opt::abi::{Abi, Port};
@@ -57,9 +58,8 @@ pub fn assign(
     // An access or a division may be safe only because of a check, which must then not wait for a later loop.
     let between = flow.upstream(scalar.iter().copied());
     let is_guarded = |value: Value| function[value].place().is_some() || function[value].has_precondition();
-    let rests_on_checks = shape != SerialForm::Segments
-        && analysis.on_failure == OnFailure::Drop
-        && members(&follows).any(|value| between[value] && is_guarded(value));
+    let rests_on_checks =
+        shape != SerialForm::Segments && members(&follows).any(|value| between[value] && is_guarded(value));
     let checks = members(needed).filter(|&value| rests_on_checks && function[value].can_fault());
     let precedes = flow.upstream(scalar.iter().copied().chain(checks));
     let phase = |value: Value| {
@@ -85,7 +85,9 @@ pub fn has_vector_form(analysis: &StepAnalysis, value: Value, cpu: Cpu, abi: &Ab
     let function = &analysis.flat.function;
     let (inst, ty) = (&function[value], function[value].ty.scalar);
     match (analysis.producers[value], inst.op) {
-        (Producer::Cell(index), _) => !matches!(analysis.recurrences[index], Recurrence::Serial),
+        (Producer::Cell(index), _) => {
+            !matches!(analysis.recurrences[index], Recurrence::Serial) || analysis.group(value).is_some()
+        }
         (Producer::Field(_), _) => {
             let word = |port: Port| word(port.stream, 8).size();
             abi.input.is_some_and(|port| word(port) >= 4 || port.stream.size / word(port) <= MAX_WORDS)
@@ -100,11 +102,17 @@ pub fn has_vector_form(analysis: &StepAnalysis, value: Value, cpu: Cpu, abi: &Ab
             match op {
                 // By a variable, they are divisions of floats.
                 Op::Binary(Quotient | Remainder) => right != Some(0),
+                Op::Convert if is_unsigned_conversion(function[inst.args[0]].ty.scalar, ty) => true,
                 _ => cost::vector_support(function, value, cpu, right.is_some()) != Support::Missing,
             }
         }
         _ => true,
     }
+}
+
+/// Whether it is between a float and a `u32`, which any vectors can do by way of `i32`.
+pub fn is_unsigned_conversion(from: Scalar, to: Scalar) -> bool {
+    matches!((from, to), (Scalar::U32, Scalar::F32) | (Scalar::F32 | Scalar::F64, Scalar::U32))
 }
 
 /// The unit in which records are taken apart and put together.

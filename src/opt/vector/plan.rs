@@ -2,13 +2,14 @@
 
 use index_vec::IndexVec;
 
-use super::analysis::{OnFailure, Producer, StepAnalysis};
-use super::classify::Recurrence;
+use super::analysis::StepAnalysis;
+use super::classify::{OnFailure, Recurrence};
 use super::flow::members;
 use super::forgetting::{Forgets, forgets};
 use super::obstacle::Obstacle;
 use super::phases::{ChunkPhase, MAX_WORDS, SerialForm, assign, has_vector_form, word};
-use super::ring::RingAccess;
+use super::producer::{Producer, RingAccess};
+use super::taps::{Tap, taps};
 use crate::interface::Stream;
 use crate::l0::{Op, Origin, RegionId, Type, Value};
 use crate::opt::abi::Abi;
@@ -23,8 +24,6 @@ const BUFFER_BYTES: u32 = 12 * 1024;
 const SEGMENT_BYTES: u32 = 26 * 1024;
 const MAX_CHUNK_LENGTH: u32 = 1024;
 const MIN_CHUNK_LENGTH: u32 = 32;
-/// A stop wastes what the earlier loops have done of the rest of its chunk.
-const STOPPING_CHUNK_LENGTH: u32 = 32;
 const MIN_SEGMENT_LENGTH: u32 = 32;
 /// A conditional record of more words than this is cheaper to write from a list of the steps that emit.
 const MAX_COMPRESSED_WORDS: u32 = 3;
@@ -39,6 +38,7 @@ pub struct VectorPlan<'a> {
     pub phases: IndexVec<Value, Option<ChunkPhase>>,
     /// The values that a later loop than their own uses.
     pub buffered: Vec<Value>,
+    pub taps: Vec<Option<Tap>>,
     /// The instructions that a vector loop does one lane after another.
     pub scalarised: Vec<Value>,
     /// Whether the scalar loop changes the state in memory. It is then the last, and reports its faults itself.
@@ -46,9 +46,9 @@ pub struct VectorPlan<'a> {
     pub forgets: Forgets,
     /// How often a pass over segments may be repeated before scalar code is faster.
     pub spare_repeats: f32,
-    /// What one stop costs, and one correction of relaxed cells, as in a loop's report.
+    /// What one stop costs, and a wrong guess about each group, as in a loop's report.
     pub stop_price: u32,
-    pub correction_price: u32,
+    pub correction_prices: Vec<u32>,
     pub cycles: f32,
 }
 
@@ -77,8 +77,8 @@ impl<'a> VectorPlan<'a> {
         if context.options.recoverable && writes_memory && (context.logs_writes || has_other_state && can_fault) {
             return Err(Obstacle(Origin::CORE, "writes to arrays must be taken back one step at a time"));
         }
-        // Steps past a stop must leave no trace, and the last loop takes the record apart again.
-        if stops && scalar.iter().any(|&value| !matches!(producers[value], Producer::Cell(_))) {
+        // Steps past a stop must leave no trace.
+        if stops && !scalar.is_empty() {
             return Err(analysis.blame(&scalar));
         }
 
@@ -89,8 +89,8 @@ impl<'a> VectorPlan<'a> {
         let forgets = forgetting.min().unwrap_or(Forgets::Never);
         let shapes = [
             (SerialForm::Scalar, !writes_memory),
-            (SerialForm::ScalarToTheEnd, !scalar.is_empty() && !stops),
-            (SerialForm::Segments, forgets != Forgets::Never && !stops),
+            (SerialForm::ScalarToTheEnd, !scalar.is_empty()),
+            (SerialForm::Segments, forgets != Forgets::Never),
         ];
         let plans = shapes.into_iter().filter(|&(_, is_possible)| is_possible).filter_map(|(shape, _)| {
             let (phases, buffered) = (assign(analysis, &needed, &scalar, shape), Vec::new());
@@ -102,12 +102,13 @@ impl<'a> VectorPlan<'a> {
                 chunk: 0,
                 phases,
                 buffered,
+                taps: Vec::new(),
                 scalarised: scalarised.clone(),
                 writes_memory,
                 forgets,
                 spare_repeats: 0.0,
                 stop_price: 0,
-                correction_price: 0,
+                correction_prices: Vec::new(),
                 cycles: 0.0,
             }
             .complete(abi)
@@ -118,8 +119,7 @@ impl<'a> VectorPlan<'a> {
     /// Settles the lanes, the emits and the buffers.
     fn complete(mut self, abi: &Abi) -> Option<Self> {
         let (analysis, function) = (self.analysis, &self.analysis.flat.function);
-        let in_vectors =
-            |value: &Value| self.phases[*value].is_some_and(|phase| self.is_vector_loop(phase) || self.stops());
+        let in_vectors = |value: &Value| self.phases[*value].is_some_and(|phase| self.is_vector_loop(phase));
         let vectorised = self.phases.indices().filter(in_vectors);
         let operands = vectorised
             .clone()
@@ -153,15 +153,11 @@ impl<'a> VectorPlan<'a> {
             let mut users = analysis.flow.users(value).iter().filter_map(|&user| self.phases[user]);
             match analysis.producers[value] {
                 Producer::Ring(_, RingAccess::Store) => false,
-                // Any step may be the one to stop at.
-                Producer::Cell(_) if self.stops() && self.phases[value].is_some_and(|own| own < ChunkPhase::After) => {
-                    true
-                }
                 _ => users.any(|phase| self.is_fetched(value, phase)),
             }
         };
         self.buffered = self.phases.indices().filter(crosses).collect();
-        self.chunk = self.longest_chunk();
+        (self.chunk, self.taps) = (self.longest_chunk(), taps(analysis, &self.phases, self.lanes));
         let needs_consecutive_lanes = |value: Value| match analysis.producers[value] {
             Producer::Ring(_, access) => has_segments || matches!(access, RingAccess::Slot { .. }),
             _ => false,
@@ -178,10 +174,6 @@ impl<'a> VectorPlan<'a> {
         let (room, bytes_a_step, longest) = if self.shape == SerialForm::Segments {
             let histories: u32 = rings.iter().map(|ring| 3 * ring.length * ring.element.size()).sum();
             (SEGMENT_BYTES - histories, (self.buffered.len() as u32 + 1) * self.lane_size(), 2 * MAX_CHUNK_LENGTH)
-        } else if self.stops() && self.has(ChunkPhase::Serial) {
-            let histories: u32 = rings.iter().map(|ring| ring.length).sum();
-            let longest = histories.next_power_of_two().clamp(STOPPING_CHUNK_LENGTH, MAX_CHUNK_LENGTH);
-            (BUFFER_BYTES, self.buffered.len() as u32 * 8, longest)
         } else {
             (BUFFER_BYTES, self.buffered.len() as u32 * 8, MAX_CHUNK_LENGTH)
         };
@@ -195,16 +187,7 @@ impl<'a> VectorPlan<'a> {
                 && self.shape == SerialForm::Segments
                 && self.analysis.producers[value] != Producer::Invariant
         };
-        let is_repeated = phase == ChunkPhase::After && self.is_repeated(value);
-        self.phases[value].map_or_else(is_out_of_reach, |own| own != phase && !is_repeated)
-    }
-
-    /// Whether the last vector loop computes a value of the serial loop again, from the cells. That is cheaper than
-    /// storing it step by step, and leaves the serial loop without checks.
-    pub fn is_repeated(&self, value: Value) -> bool {
-        self.stops()
-            && self.phases[value] == Some(ChunkPhase::Serial)
-            && self.analysis.flat.function[value].op != Op::Param
+        self.phases[value].map_or_else(is_out_of_reach, |own| own != phase)
     }
 
     pub fn stops(&self) -> bool {
@@ -213,14 +196,6 @@ impl<'a> VectorPlan<'a> {
 
     pub fn has(&self, phase: ChunkPhase) -> bool {
         self.values(phase).next().is_some()
-    }
-
-    /// The cells whose lanes are guessed.
-    pub fn relaxed_cells(&self) -> impl Iterator<Item = usize> {
-        (0..self.analysis.flat.cells.len()).filter(|&cell| {
-            matches!(self.analysis.recurrences[cell], Recurrence::Relaxed(_))
-                && self.phases[self.analysis.flat.cells[cell].before] != Some(ChunkPhase::Serial)
-        })
     }
 
     /// The values that a loop computes: cells first, then instructions in order.

@@ -1,10 +1,12 @@
 //! What `--remarks` says of a step.
 
-use super::analysis::{Producer, StepAnalysis};
+use super::analysis::StepAnalysis;
 use super::classify::{Recurrence, Scan};
+use super::habit::Habit;
 use super::obstacle::Obstacle;
 use super::phases::{ChunkPhase, SerialForm};
 use super::plan::VectorPlan;
+use super::producer::Producer;
 use crate::l0::{Origin, Value};
 use crate::opt::options::Remark;
 use crate::scalar::BinaryOp::*;
@@ -19,8 +21,7 @@ impl VectorPlan<'_> {
     pub fn details(&self) -> Vec<Remark> {
         let (analysis, function) = (self.analysis, &self.analysis.flat.function);
         let cells = analysis.flat.cells.iter().zip(&analysis.recurrences);
-        let cells = cells
-            .filter_map(|(cell, recurrence)| Some((cell.after, self.describe(recurrence, self.phases[cell.before])?)));
+        let cells = cells.filter_map(|(cell, recurrence)| Some((cell.after, self.describe(recurrence, cell.before)?)));
         let rings = analysis.rings.iter().map(|ring| (ring.store, "this ring buffer is read as delayed lanes"));
         let lanewise = self.scalarised.iter().map(|&value| (value, "this is done for one lane after another"));
         let is_access = |&value: &Value| {
@@ -42,7 +43,8 @@ impl VectorPlan<'_> {
         remarks.into_iter().map(|(origin, text)| Remark { origin, message: text.into() }).collect()
     }
 
-    fn describe(&self, recurrence: &Recurrence, phase: Option<ChunkPhase>) -> Option<&'static str> {
+    fn describe(&self, recurrence: &Recurrence, before: Value) -> Option<&'static str> {
+        let (phase, habit) = (self.phases[before], self.analysis.group(before).map(|group| group.habit));
         Some(match recurrence {
             Recurrence::Delay | Recurrence::Induction { .. } | Recurrence::Round { .. } | Recurrence::Steady => {
                 return None;
@@ -51,16 +53,18 @@ impl VectorPlan<'_> {
                 "this value is taken to forget its past, so each lane runs a segment of the steps; where it does \
                  not, scalar code runs"
             }
+            _ if habit.is_some_and(|habit| habit != Habit::Moves) => {
+                "this value is guessed to go on as it did; where it does not, it is computed one step at a time"
+            }
             Recurrence::Serial => "this value needs its own from the step before, so it is computed one step at a time",
-            _ if phase == Some(ChunkPhase::Serial) => "this value follows from what is computed one step at a time",
+            _ if phase == Some(ChunkPhase::Serial) || habit.is_some() => {
+                "this value follows from what is computed one step at a time"
+            }
             Recurrence::Scan(Scan { scales: true, .. }) => "this linear recurrence is a prefix scan",
             Recurrence::Scan(Scan { op: None, .. }) => "this held value is carried along the lanes",
             Recurrence::Scan(Scan { op: Some(AddWrap), .. }) => "this running sum is a prefix scan",
             Recurrence::Scan(Scan { op: Some(And | Or | Xor), .. }) => "this bitwise fold is a prefix scan",
             Recurrence::Scan(_) => "this running minimum or maximum is a prefix scan",
-            Recurrence::Relaxed(_) => {
-                "this count or flag is guessed to go on as it did, and corrected where it does not"
-            }
             Recurrence::Automaton(_) => "this state machine's transitions are composed in a prefix scan",
         })
     }
@@ -70,7 +74,9 @@ impl StepAnalysis<'_> {
     /// Why vectors gain nothing.
     pub fn blame(&self, scalar: &[Value]) -> Obstacle {
         let function = &self.flat.function;
-        scalar.first().map_or(Obstacle(Origin::CORE, "scalar code is as fast"), |&value| match self.producers[value] {
+        let busy = self.groups.iter().filter(|group| group.habit != Habit::Calm);
+        let first = scalar.iter().copied().chain(busy.map(|group| self.flat.cells[group.cells[0]].before)).next();
+        first.map_or(Obstacle(Origin::CORE, "scalar code is as fast"), |value| match self.producers[value] {
             Producer::Cell(index) => Obstacle(
                 function[self.flat.cells[index].after].origin,
                 "most of the time goes to this value, which needs its own from the step before",

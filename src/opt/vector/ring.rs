@@ -3,6 +3,7 @@
 use super::classify::Recurrence;
 use super::flat::FlatStep;
 use super::orbit::Formula;
+use super::producer::RingAccess;
 use crate::l0::analysis::Affine;
 use crate::l0::{Address, Function, Op, Value};
 use crate::opt::memory::{ObjectId, index_length};
@@ -10,18 +11,6 @@ use crate::scalar::{BinaryOp, Scalar};
 
 /// A ring is copied to the stack and back for each chunk.
 const MAX_RING_SIZE: u32 = 4096;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum RingAccess {
-    Store,
-    /// A load of what was stored that many steps ago.
-    Delayed(u32),
-    /// A load of one fixed slot, counted the way the ring goes, as a loop over the whole array makes.
-    Slot {
-        slot: u32,
-        follows_store: bool,
-    },
-}
 
 pub struct Ring {
     pub address: Address,

@@ -95,7 +95,7 @@ steps! {
     history_of_bits: "linear recurrence", "h: u16", "h: u16", "h = (h << 1 | (x > 0) as u16) & 0x3ff  emit(out(h))";
     hysteresis: "state machine", "on: bool", "on: bool",
         "if on && v < 0.0 { on = false } else if !on && v > 2.0 { on = true }  emit(out(on))";
-    debounce: "guessed to go on as it did", "stable: bool", "stable: bool  n: u8",
+    debounce: "vectorised", "stable: bool", "stable: bool  n: u8",
         "if (x > 0) == stable { n = 0 } else { n += 1  if n >= 3 { stable = !stable  n = 0 } }  emit(out(stable))";
     moving_sum: "ring buffer", "sum: i32", "sum: i32  ring: [i32; 50]",
         "sum += x - ring[step() % 50]  ring[step() % 50] = x  emit(out(sum))";

@@ -6,7 +6,6 @@ use crate::l0::{Op, Type, Value};
 use crate::opt::memory::index_length;
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{Scalar, UnaryOp};
-use crate::target::{LaneOp, Support};
 
 impl VectorLoop<'_, '_, '_> {
     /// The result of an instruction where it does not fault.
@@ -18,6 +17,13 @@ impl VectorLoop<'_, '_, '_> {
             _ if self.plan.scalarised.contains(&value) => self.lane_by_lane(value, operands),
             (Op::Binary(op), &[x, y]) if scalar.is_integer() => self.integer_binary(value, op, x, y),
             (Op::Unary(op), &[x]) if scalar.is_integer() => self.integer_unary(op, x, scalar),
+            // Vectors order signed integers more cheaply.
+            (Op::Compare(comparison), &[x, y]) if self.b.ty(x).scalar.is_integer() => {
+                let (own, range) = (self.b.ty(x).scalar, flat.range(inst.args[0]).hull(flat.range(inst.args[1])));
+                let signed = Scalar::integer(own.size(), true);
+                let [x, y] = [x, y].map(|side| self.b.convert(side, if range.fits(signed) { signed } else { own }));
+                self.b.compare(comparison, x, y)
+            }
             (Op::Convert, &[x]) => self.convert(x, inst.args[0], scalar),
             (Op::Bitcast, &[x]) if scalar.is_float() => {
                 let bits = self.b.convert(x, scalar.unsigned());
@@ -179,40 +185,5 @@ impl VectorLoop<'_, '_, '_> {
             sums = self.b.binary(AddWrap, upper, lower);
         }
         self.b.convert(sums, self.b.ty(x).scalar)
-    }
-
-    fn convert(&mut self, x: Value, source: Value, to: Scalar) -> Value {
-        let flat = self.plan.analysis.flat;
-        let (from, ty) = (flat.function[source].ty.scalar, self.plan.holder(to));
-        let integer = if from.is_float() { to } else { from };
-        let converted = match (from.is_float() != to.is_float(), integer) {
-            (false, _) => self.b.convert(x, ty.scalar),
-            (true, _) if self.plan.cpu.target().supports(LaneOp::Convert { from, to }) == Support::Composed => {
-                self.wide_to_f64(x, from)
-            }
-            (true, integer) => {
-                let between = self.b.convert(
-                    x,
-                    if (4..=self.plan.lane_size()).contains(&integer.size()) { integer } else { Scalar::I32 },
-                );
-                self.b.convert(between, ty.scalar)
-            }
-        };
-        if !from.is_float() && flat.range(source).fits(to) { converted } else { self.wrap(converted, to) }
-    }
-
-    /// Converts each half exactly by laying it into a float's fraction, so that only their sum rounds.
-    fn wide_to_f64(&mut self, x: Value, from: Scalar) -> Value {
-        let bits = self.b.convert(x, Scalar::U64);
-        let bias = if from.is_signed() { 1u64 << 31 } else { 0 };
-        let (high, low) = (self.b.binary_with(ShiftRight, bits, 32), self.b.binary_with(And, bits, u32::MAX));
-        let (high_base, low_base) = (2f64.powi(84).to_bits() | bias, 2f64.powi(52));
-        let [high, low] = [(high, high_base), (low, low_base.to_bits())].map(|(half, base)| {
-            let laid = self.b.binary_with(Xor, half, base);
-            self.b.bitcast(laid, Scalar::F64)
-        });
-        let excess = self.b.float(self.b.ty(high), f64::from_bits(high_base) + low_base);
-        let high = self.b.binary(Sub, high, excess);
-        self.b.binary(Add, high, low)
     }
 }

@@ -37,7 +37,7 @@ impl VectorLoop<'_, '_, '_> {
                 self.vectors.insert(cell.after, after);
             }
             let last = self.as_lanes(after);
-            self.results.push((digit.cell, LastValue::Lane(last)));
+            self.results.push((digit.cell, LastValue::Lane(last, self.plan.lanes - 1)));
         }
     }
 

@@ -8,9 +8,9 @@ use crate::l0::{Address, Args, Bias, Edge, Function, Op, Origin, RegionId, Regio
 use crate::opt::abi::{Abi, Progress};
 use crate::opt::edit::Builder;
 use crate::opt::vector::STATUS_BITS;
-use crate::opt::vector::analysis::Producer;
 use crate::opt::vector::classify::Recurrence;
 use crate::opt::vector::plan::VectorPlan;
+use crate::opt::vector::producer::Producer;
 use crate::opt::vector::ring::Ring;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, Scalar};
@@ -38,12 +38,11 @@ pub struct Shared<'a> {
     pub list: Option<RegionId>,
     /// What buffers are transposed through.
     pub spare: Option<RegionId>,
-    /// For each cell of a loop that stops, what it holds before each lane's step.
+    /// In a loop that stops: each cell's [trail](super::trail), the lanes of each input of a group, and the price of the
+    /// wrong guesses so far.
     pub trails: FxHashMap<usize, RegionId>,
-    /// The steps that have failed a check in the first of two vector loops, where the second is to stop.
-    pub flags: Option<RegionId>,
-    /// The price of the corrections so far, and after it two vectors for each relaxed cell.
-    pub guesses: Option<RegionId>,
+    pub operands: FxHashMap<Value, RegionId>,
+    pub account: Option<Address>,
     pub invariants: FxHashMap<Value, Value>,
 }
 
@@ -80,20 +79,13 @@ impl Shared<'_> {
         for cell in steady().filter(|cell| cell.after != cell.before) {
             let (before, after) = (self.invariant(b, cell.before), self.invariant(b, cell.after));
             let still_changes = b.compare(Comparison::Ne, before, after);
-            b.give_up_if(still_changes);
+            if self.plan.stops() { self.stop_if(b, still_changes) } else { b.give_up_if(still_changes) }
         }
-    }
-
-    /// Where a relaxed cell's two vectors are.
-    pub fn strides(&self, cell: usize) -> [Address; 2] {
-        let earlier = self.plan.relaxed_cells().take_while(|&other| other != cell).count() as u32;
-        let guesses = self.guesses.expect("the plan has relaxed cells");
-        [1, 2].map(|own| guesses.at((2 * earlier + own) * self.plan.cpu.vector_size()))
     }
 
     /// Adds to the price of the corrections.
     pub fn charge(&self, b: &mut Builder, price: u32) {
-        let account = self.guesses.expect("the plan has relaxed cells").at(0);
+        let account = self.account.expect("a plan with guesses has an account");
         let spent = b.load(Type::U32, account, None);
         let spent = b.binary_with(AddWrap, spent, price);
         b.store(account, None, spent);
@@ -102,7 +94,7 @@ impl Shared<'_> {
     /// Returns a status, with the price of the guesses that have gone wrong.
     pub fn report(&self, b: &mut Builder, status: Status) {
         let none = b.constant(Type::U32, 0);
-        let spent = self.guesses.map_or(none, |guesses| b.load(Type::U32, guesses.at(0), None));
+        let spent = self.account.map_or(none, |account| b.load(Type::U32, account, None));
         let price =
             b.binary_with(AddWrap, spent, if matches!(status, Status::Done) { 0 } else { self.plan.stop_price });
         let whole_steps = b.binary_with(And, price, -1 << STATUS_BITS);

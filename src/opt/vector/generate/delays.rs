@@ -1,12 +1,61 @@
-//! Reads and writes the delay lines of ring buffers in a vector loop.
+//! Values of earlier steps: the taps of shift registers, and the delay lines of ring buffers.
 
-use super::vector_loop::VectorLoop;
-use crate::l0::{Type, Value};
-use crate::opt::vector::ring::RingAccess;
+use super::chunk::stored;
+use super::vector_loop::{LastValue, VectorLoop};
+use crate::l0::{Op, Type, Value};
+use crate::opt::vector::producer::RingAccess;
+use crate::opt::vector::taps::Tap;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, Scalar};
 
 impl VectorLoop<'_, '_, '_> {
+    /// A delayed cell before each step.
+    pub fn tap(&mut self, cell: usize) -> Value {
+        let Tap { head, distance } = self.plan.taps[cell].expect("a delayed cell is a tap");
+        let given = self.vector(self.plan.analysis.flat.cells[head].after);
+        let given = self.as_lanes(given);
+        let earlier = self.registers.get(&head).copied().unwrap_or_else(|| self.given_earlier(head, given));
+        self.registers.insert(head, earlier);
+        if !self.plan.stops() {
+            self.results.push((cell, LastValue::Lane(given, self.plan.lanes - distance)));
+        }
+        let moved = self.shift_in(earlier, given, distance);
+        self.as_cell(cell, moved)
+    }
+
+    /// What a register was given in the iteration before. In a loop that stops, that and `given` are its trail.
+    fn given_earlier(&mut self, head: usize, given: Value) -> Value {
+        if !self.plan.stops() {
+            let earlier = self.carry(|this| this.initial_taps(head));
+            self.pass_on(earlier, given);
+            return earlier;
+        }
+        self.ahead(|this| {
+            let first = this.initial_taps(head);
+            this.store_trail(head, 1, first);
+        });
+        let earlier = self.load_trail(head, 1);
+        self.store_trail(head, 0, earlier);
+        self.store_trail(head, 1, given);
+        earlier
+    }
+
+    /// What a register's cells hold before the chunk, with its head in the last lane.
+    fn initial_taps(&mut self, head: usize) -> Value {
+        let plan = self.plan;
+        let at = |distance: u32| plan.taps.iter().position(|tap| *tap == Some(Tap { head, distance }));
+        if at(2).is_none() {
+            return self.initial_lanes(head);
+        }
+        let scalar = stored(plan, plan.analysis.flat.cells[head].before);
+        let lane = |distance: u32| {
+            let first = at(distance).map(|cell| self.chunk.initial(self.b, cell));
+            first.map_or(self.b.constant(scalar, 0), |first| self.b.convert(first, scalar))
+        };
+        let lanes: Vec<Value> = (1..=plan.lanes).rev().map(lane).collect();
+        self.b.push(Op::Pack, plan.vector(scalar), &lanes)
+    }
+
     /// What an access to a ring stores or loads.
     pub fn access_line(&mut self, ring: usize, access: RingAccess) -> Value {
         match access {

@@ -5,7 +5,7 @@ use super::vector_loop::VectorLoop;
 use crate::l0::{Op, Value};
 use crate::opt::abi::Port;
 use crate::opt::edit::identity;
-use crate::opt::vector::analysis::Producer;
+use crate::opt::vector::producer::Producer;
 use crate::scalar::BinaryOp;
 
 /// The operations that make a field, the last first, each with its invariant operand.

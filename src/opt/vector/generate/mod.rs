@@ -4,19 +4,22 @@ mod arithmetic;
 mod automaton;
 mod checks;
 mod chunk;
+mod convert;
 mod delays;
 mod evidence;
 mod fieldwise;
+mod guess;
 mod harmless;
 mod lanes;
 mod line;
 mod records;
-mod relax;
 mod scalar_loop;
 mod scan;
 mod segments;
+mod serial;
 mod stop;
 mod table;
+mod trail;
 mod uniform;
 mod update;
 mod vector_loop;
@@ -24,13 +27,14 @@ mod vector_loop;
 use chunk::{Chunk, Shared, stored};
 use line::DelayLine;
 use rustc_hash::FxHashMap;
+use trail::trail_length;
 use vector_loop::VectorLoop;
 
 use super::FAR_FROM_WRAPPING;
 use super::phases::{ChunkPhase, SerialForm};
 use super::plan::VectorPlan;
 use crate::interface::Status;
-use crate::l0::{Args, Function, Op, Type, Value};
+use crate::l0::{Args, Function, Type, Value};
 use crate::opt::abi::Abi;
 use crate::opt::edit::Builder;
 use crate::opt::manager::Context;
@@ -49,18 +53,20 @@ pub fn function(plan: &VectorPlan, abi: &Abi, context: &mut Context) -> Function
     for ring in &plan.analysis.rings {
         function.promoted.extend((0..ring.length).map(|index| ring.address.plus(index * ring.element.size())));
     }
-    // A trail ends with the value after the last step, in a vector of its own to keep the next one aligned.
-    let mut buffer = |name, value: Value, steps: u32| {
-        let extra = if plan.stops() { plan.lanes } else { 0 };
-        context.add_local(name, (steps + extra) * stored(plan, value).size())
-    };
+    let mut buffer = |name, value: Value, length: u32| context.add_local(name, length * stored(plan, value).size());
     let buffers = plan.buffered.iter().map(|&value| (value, buffer("buffer", value, plan.chunk))).collect();
     let trailed = plan.values(ChunkPhase::After).filter(|_| plan.stops()).filter_map(|value| flat.cell_of(value));
-    let trails = trailed.map(|cell| (cell, buffer("trail", flat.cells[cell].before, plan.lanes))).collect();
-    let has_flags = plan.stops() && plan.values(ChunkPhase::Before).any(|value| plan.analysis.can_flag(value));
-    let flags = has_flags.then(|| context.add_local("flags", plan.chunk * plan.lane_size()));
-    let guesses_size = (2 * plan.relaxed_cells().count() as u32 + 1) * plan.cpu.vector_size();
-    let guesses = plan.relaxed_cells().next().map(|_| context.add_local("guesses", guesses_size));
+    let (mut trails, head) = (FxHashMap::default(), |cell: usize| plan.taps[cell].map_or(cell, |tap| tap.head));
+    for cell in trailed {
+        let new = || buffer("trail", flat.cells[cell].before, trail_length(plan, cell));
+        let trail = *trails.entry(head(cell)).or_insert_with(new);
+        trails.insert(cell, trail);
+    }
+    let (groups, mut operands) = (&plan.analysis.groups, FxHashMap::default());
+    for input in groups.iter().flat_map(|group| group.inputs(&plan.analysis.flow, &plan.analysis.producers)) {
+        operands.entry(input).or_insert_with(|| buffer("operand", input, plan.lanes));
+    }
+    let account = groups.iter().any(|group| group.is_guessed()).then(|| context.add_local("account", 4).at(0));
     let lines = plan.analysis.rings.iter().map(|ring| DelayLine::new(ring, plan, context)).collect();
     let list =
         plan.values(ChunkPhase::Sparse).next().map(|_| context.add_local("emitting", (plan.chunk + plan.lanes) * 4));
@@ -68,9 +74,9 @@ pub fn function(plan: &VectorPlan, abi: &Abi, context: &mut Context) -> Function
 
     let mut b = Builder::new(&mut function);
     let mut steps = b.binary_with(And, steps, -i64::from(plan.granule()));
-    if let Some(guesses) = guesses {
+    if let Some(account) = account {
         let zero = b.constant(Type::U32, 0);
-        b.push(Op::Fill(guesses.at(0), guesses_size / Type::U32.size()), Type::NONE, &[zero]);
+        b.store(account, None, zero);
         steps = b.binary_with(Min, steps, MAX_UNREPORTED);
     }
     let mut shared = Shared {
@@ -84,8 +90,8 @@ pub fn function(plan: &VectorPlan, abi: &Abi, context: &mut Context) -> Function
         list,
         spare,
         trails,
-        flags,
-        guesses,
+        operands,
+        account,
         invariants: FxHashMap::default(),
     };
     shared.compute_invariants(&mut b);

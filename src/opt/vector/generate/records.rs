@@ -6,8 +6,8 @@ use super::vector_loop::VectorLoop;
 use crate::interface::Slot;
 use crate::l0::{Op, Type, Value};
 use crate::opt::abi::Port;
-use crate::opt::vector::analysis::Producer;
 use crate::opt::vector::phases::{ChunkPhase, MAX_WORDS};
+use crate::opt::vector::producer::Producer;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Scalar, UnaryOp};
 

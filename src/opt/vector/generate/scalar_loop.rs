@@ -6,9 +6,9 @@ use super::chunk::{Chunk, stored};
 use crate::l0::{Args, Bias, Op, Origin, Type, Value};
 use crate::opt::abi;
 use crate::opt::edit::Builder;
-use crate::opt::vector::analysis::Producer;
 use crate::opt::vector::phases::ChunkPhase;
-use crate::opt::vector::ring::RingAccess;
+use crate::opt::vector::producer::Producer;
+use crate::opt::vector::producer::RingAccess;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, Scalar};
 
@@ -122,7 +122,7 @@ impl<'s, 'f> Step<'s, 'f> {
             }
             (_, op) => {
                 let args = self.operands(value);
-                if plan.stops() { self.b.build_harmless(op, inst.ty, &args) } else { self.b.build(op, inst.ty, &args) }
+                self.b.build(op, inst.ty, &args)
             }
         }
     }
@@ -153,7 +153,6 @@ impl<'s, 'f> Step<'s, 'f> {
                 let loaded = self.b.load(stored(plan, value), shared.buffers[&value].at(0), index);
                 let scalar = self.b.convert_or_test(loaded, inst.ty.scalar);
                 match inst.op {
-                    Op::Index(_) | Op::Within(_) if plan.stops() => self.b.build_harmless(inst.op, inst.ty, &[scalar]),
                     Op::Index(length) | Op::Within(length) => self.b.within(scalar, length),
                     _ => scalar,
                 }

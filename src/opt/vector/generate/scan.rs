@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::stop::Reduction;
 use super::update::Update;
 use super::vector_loop::{LastValue, VectorLoop};
 use crate::l0::analysis::Interval;
-use crate::l0::{Args, Bias, Op, Value};
+use crate::l0::{Args, Bias, Op, Type, Value};
 use crate::opt::vector::classify::Scan;
 use crate::opt::vector::flow::{ValueSet, members};
 use crate::scalar::BinaryOp::{self, *};
@@ -14,30 +15,30 @@ use crate::scalar::Comparison;
 impl VectorLoop<'_, '_, '_> {
     /// A scanned cell before each step.
     pub fn scan_cell(&mut self, index: usize, scan: &Scan) -> Value {
-        let (flat, flow, cycle) = (self.plan.analysis.flat, &self.plan.analysis.flow, &scan.cycle);
+        let (flat, cycle) = (self.plan.analysis.flat, &scan.cycle);
         let (cell, function) = (flat.cells[index], &flat.function);
         let scalar = function[cell.before].ty.scalar;
         self.b.origin = function[cell.after].origin;
         let update = self.update(cell.after, scan, &mut FxHashMap::default());
-        let is_plain = !scan.scales && scan.mask.is_none();
+        let is_plain = scan.is_plain();
         let is_safe =
             !members(cycle).any(|value| function[value].can_fault()) || is_plain && self.require_headroom(index, cycle);
-        let is_read =
-            |value: Value| flow.users(value).iter().any(|&user| !cycle[user] && self.plan.phases[user].is_some());
 
         // Floats would change places, and the first of two zeros must win.
         if let Some(op) = scan.op
             && is_safe
-            && !self.plan.stops()
-            && is_plain
+            && scan.is_reduction()
             && !scalar.is_float()
             && self.only_combines(update)
-            && !members(cycle).any(is_read)
         {
             let partial = self.carry(|this| this.neutral(Some(op), this.b.ty(update.operand).scalar));
             let next = self.b.binary(op, partial, update.operand);
             self.pass_on(partial, next);
-            self.results.push((index, LastValue::Reduced(op, next)));
+            if self.plan.stops() {
+                self.reductions.push(Reduction { cell: index, op, earlier: partial, total: next });
+            } else {
+                self.results.push((index, LastValue::Reduced(op, next)));
+            }
             members(cycle).for_each(|unread| _ = self.vectors.insert(unread, next));
             return next;
         }
@@ -45,13 +46,17 @@ impl VectorLoop<'_, '_, '_> {
         let mut selects = members(cycle).map(|value| &function[value].args).filter(|args| args.len() == 3);
         let is_erratic = self.chunk.shared.erratic.contains(&function[cell.after].origin);
         let seldom_moves = !is_erratic && selects.all(|args| cycle[args[1]] && cycle[args[2]] || is_nan_test(args[0]));
-        let [before, after, last] =
-            self.run_updates(index, scan.op, update, seldom_moves).map(|vector| match scan.mask {
+        let [before, after, last] = self
+            .run_updates(index, scan.op, update, seldom_moves || scan.op.is_none() && !is_erratic)
+            .map(|vector| match scan.mask {
                 Some(mask) => self.b.binary_with(And, vector, mask),
                 None => self.wrap(vector, scalar),
             });
-        self.results.push((index, LastValue::Lane(last)));
+        self.results.push((index, LastValue::Lane(last, self.plan.lanes - 1)));
         self.vectors.insert(cell.before, before);
+        if self.plan.stops() {
+            self.store_trail(index, 0, before);
+        }
         // The scan has the last operation's result, so that at most its check is left to do.
         let is_checked = function[cell.after].can_fault() && !is_safe;
         let shows_overflow = is_plain && scalar.size() == self.plan.lane_size();
@@ -66,11 +71,11 @@ impl VectorLoop<'_, '_, '_> {
     }
 
     /// The cell before and after each step, and after the last one in every lane.
-    fn run_updates(&mut self, index: usize, op: Option<BinaryOp>, update: Update, seldom_moves: bool) -> [Value; 3] {
+    fn run_updates(&mut self, index: usize, op: Option<BinaryOp>, update: Update, is_regular: bool) -> [Value; 3] {
         let carried = self.carry(|this| this.initial(index));
         let results = match op {
             // A running extreme seldom moves, and while it does not there is nothing to scan.
-            Some(op @ (Min | Max | Lesser | Greater)) if seldom_moves => {
+            Some(op @ (Min | Max | Lesser | Greater)) if is_regular => {
                 let comparison = if matches!(op, Min | Lesser) { Comparison::Lt } else { Comparison::Gt };
                 let (beyond, resets) = (self.b.compare(comparison, update.operand, carried), self.b.not(update.keeps));
                 let moves = self.b.binary(Or, beyond, resets);
@@ -81,6 +86,19 @@ impl VectorLoop<'_, '_, '_> {
                 self.b.block = join;
                 [self.shift_in(carried, results[0], 1), results[0], results[1]]
             }
+            // In a large step, a value is mostly held in all lanes or in none.
+            None if is_regular && self.plan.stops() => {
+                let bits = self.b.build(Op::MaskBits, Type::U32, &[update.keeps]);
+                let carried_over = self.b.binary_with(AddWrap, bits, 1);
+                let middle_bits = self.b.binary_with(And, carried_over, (1 << self.plan.lanes) - 2);
+                let (is_mixed, alike) =
+                    (self.b.compare_with(Comparison::Ne, middle_bits, 0), self.apply(op, carried, update));
+                let (join, after) = self.b.open_if(is_mixed, Bias::Unlikely, &[alike]);
+                let [_, scanned, _] = self.scan(op, carried, update);
+                self.b.jump(join, &[scanned]);
+                self.b.block = join;
+                [self.shift_in(carried, after[0], 1), after[0], self.last_lane(after[0])]
+            }
             _ => self.scan(op, carried, update),
         };
         self.pass_on(carried, results[2]);
@@ -88,7 +106,7 @@ impl VectorLoop<'_, '_, '_> {
     }
 
     /// Like `run_updates`, from a cell that is `carried` at first.
-    pub fn scan(&mut self, op: Option<BinaryOp>, carried: Value, update: Update) -> [Value; 3] {
+    fn scan(&mut self, op: Option<BinaryOp>, carried: Value, update: Update) -> [Value; 3] {
         let composed = self.compose(op, update);
         let after = self.apply(op, carried, composed);
         let before = match op {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::vector_loop::VectorLoop;
 use crate::l0::{Args, Bias, Edge, Op, Origin, Value};
-use crate::opt::vector::analysis::Producer;
+use crate::opt::vector::producer::Producer;
 use crate::scalar::BinaryOp::{And, Or};
 use crate::scalar::{Scalar, UnaryOp};
 

@@ -4,14 +4,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chunk::{Chunk, stored};
 use super::evidence::Checks;
-use super::stop::Advance;
+use super::lanes::SQUARE_BYTES;
+use super::stop::{Advance, Reduction};
 use super::uniform::GuardGroup;
 use crate::l0::{Args, Bias, Block, Edge, Op, Origin, Type, Value};
 use crate::opt::edit::Builder;
-use crate::opt::vector::analysis::Producer;
 use crate::opt::vector::classify::Recurrence;
 use crate::opt::vector::phases::ChunkPhase;
 use crate::opt::vector::plan::VectorPlan;
+use crate::opt::vector::producer::Producer;
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{Bits, Comparison, Scalar};
 
@@ -30,9 +31,13 @@ pub struct VectorLoop<'l, 'f, 'c> {
     pub results: Vec<(usize, LastValue)>,
     /// The columns of the records' words that have been built, by their index.
     pub words: FxHashMap<u32, Value>,
-    /// What a stop has to take back, and the cells whose trails it has.
+    /// What each shift register was given in the iteration before, by its head.
+    pub registers: FxHashMap<usize, Value>,
+    /// What a stop has to take back.
     pub advances: Vec<Advance>,
-    pub trailed: FxHashSet<usize>,
+    pub reductions: Vec<Reduction>,
+    /// The groups that have been begun.
+    begun: FxHashSet<usize>,
     /// The guards that wait for others with the same uniform part.
     pub waiting: Vec<GuardGroup>,
     entry: Block,
@@ -44,10 +49,9 @@ pub struct VectorLoop<'l, 'f, 'c> {
 }
 
 pub enum LastValue {
-    /// It is the last lane of this.
-    Lane(Value),
-    /// It is the first lane of this.
-    Next(Value),
+    /// It is that lane of this.
+    Lane(Value, u32),
+    Scalar(Value),
     /// It is the cell's first value and all these lanes, combined.
     Reduced(BinaryOp, Value),
 }
@@ -59,7 +63,6 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
         let mut this = VectorLoop::open(b, chunk, phase, zero);
         this.compute_all();
         let listed = (phase == ChunkPhase::After).then(|| this.emit_records()).flatten();
-        this.pass_flags_on();
         this.close();
         let results = this.last_values();
         this.checks.give_up_if_flagged(b);
@@ -72,7 +75,8 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
         let (plan, abi) = (chunk.shared.plan, chunk.shared.abi);
         let (entry, header) = (b.block, b.add_block("vector"));
         b.block = header;
-        let (vectors, checks, results, carried, inductions, words, advances, trailed, waiting) = Default::default();
+        let (vectors, checks, results, carried, inductions, words, registers, advances, reductions, begun, waiting) =
+            Default::default();
         let (position, record) = (from, None);
         let mut this = VectorLoop {
             b,
@@ -85,8 +89,10 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
             record,
             results,
             words,
+            registers,
             advances,
-            trailed,
+            reductions,
+            begun,
             waiting,
             entry,
             header,
@@ -108,20 +114,17 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
         let (flat, phase) = (plan.analysis.flat, self.phase);
         for &value in flat.insts().iter().filter(|&&value| !plan.analysis.is_stride(value)) {
             let inst = &function[value];
-            let is_own = plan.phases[value] == Some(phase);
-            let is_checked_here = phase == ChunkPhase::After && plan.is_repeated(value) && inst.can_fault();
+            let is_guessed = plan.analysis.group(value).is_some_and(|group| group.is_guessed());
+            let is_own = plan.phases[value] == Some(phase) && !is_guessed;
             match inst.op {
                 Op::Emit(_) => {}
                 Op::Guard(_) if is_own => self.check_guard(inst.args[0], inst.origin),
-                _ if is_own && inst.has_effect() || is_checked_here => _ = self.vector(value),
+                _ if is_own && inst.has_effect() => _ = self.vector(value),
                 _ => {}
             }
         }
         self.check_uniform_guards();
-        for cell in plan.values(phase).filter_map(|value| flat.cell_of(value)) {
-            let vector = self.vector(flat.cells[cell].before);
-            self.keep_trail(cell, vector);
-        }
+        plan.values(phase).filter(|&value| flat.cell_of(value).is_some()).for_each(|cell| _ = self.vector(cell));
         for &value in plan.buffered.iter().filter(|&&value| plan.phases[value].unwrap_or(ChunkPhase::Before) == phase) {
             let vector = self.vector(value);
             let (vector, index) = (self.b.convert(vector, stored(plan, value)), self.index());
@@ -220,6 +223,11 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
     }
 
     pub fn vector(&mut self, value: Value) -> Value {
+        if let Some(group) = self.plan.analysis.group_of[value].filter(|&group| self.begun.insert(group)) {
+            let origin = self.b.origin;
+            self.run_group(&self.plan.analysis.groups[group]);
+            self.b.origin = origin;
+        }
         if let Some(&vector) = self.vectors.get(&value) {
             return vector;
         }
@@ -261,9 +269,6 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
         };
         self.b.origin = origin;
         self.vectors.insert(value, vector);
-        if let Producer::Cell(cell) = self.plan.analysis.producers[value] {
-            self.keep_trail(cell, vector);
-        }
         vector
     }
 
@@ -277,23 +282,10 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
                 self.wrap(sequence, scalar)
             }
             Recurrence::Round { modulus, stride } => self.round(index, modulus, stride),
-            Recurrence::Delay => {
-                let next = self.vector(cell.after);
-                let next = self.as_lanes(next);
-                let earlier = self.carry(|this| this.initial_lanes(index));
-                self.pass_on(earlier, next);
-                self.results.push((index, LastValue::Lane(next)));
-                let moved = self.shift_in(earlier, next, 1);
-                self.keep_trail(index, moved);
-                self.b.convert_or_test(moved, ty.scalar)
-            }
+            Recurrence::Delay => self.tap(index),
             Recurrence::Scan(ref scan) => self.scan_cell(index, scan),
             Recurrence::Automaton(ref automaton) => {
                 self.run_automaton(automaton);
-                self.vectors[&cell.before]
-            }
-            Recurrence::Relaxed(ref relaxation) => {
-                self.relax(relaxation);
                 self.vectors[&cell.before]
             }
             Recurrence::Steady | Recurrence::Serial => unreachable!("the plan puts it in no vector loop"),
@@ -329,7 +321,18 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
     /// `later` moved up by some lanes, with the last of `earlier` coming in.
     pub fn shift_in(&mut self, earlier: Value, later: Value, by: u32) -> Value {
         let lanes = self.plan.lanes;
-        self.b.shuffle(earlier, later, |lane| lanes - by + lane)
+        let (side, half) = (SQUARE_BYTES / self.b.ty(later).scalar.size(), lanes / 2);
+        if by == lanes {
+            return earlier;
+        }
+        if side != half || by == half || self.plan.cpu.vector_size() > 2 * SQUARE_BYTES {
+            return self.b.shuffle(earlier, later, |lane| lanes - by + lane);
+        }
+        // All distances share the one shuffle that crosses between the halves.
+        let middle = self.shift_in(earlier, later, half);
+        let (low, high) = if by < half { (middle, later) } else { (earlier, middle) };
+        let source = |lane: u32| if lane % half < by % half { lane + half } else { lanes + lane } - by % half;
+        self.b.shuffle(low, high, source)
     }
 
     /// The last lane in every lane.
@@ -341,13 +344,13 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
     pub fn last_values(&mut self) -> Vec<(usize, Value)> {
         let (flat, results) = (self.plan.analysis.flat, std::mem::take(&mut self.results));
         let last_value = |(index, last): (usize, LastValue)| {
-            let lane = if matches!(last, LastValue::Next(_)) { 0 } else { self.plan.lanes - 1 };
-            let vector = match last {
-                LastValue::Lane(vector) | LastValue::Next(vector) => vector,
+            let (vector, lane) = match last {
+                LastValue::Scalar(scalar) => return (index, scalar),
+                LastValue::Lane(vector, lane) => (vector, lane),
                 LastValue::Reduced(op, lanes) => {
                     let (update, first) = (self.combining(lanes), self.initial(index));
                     let all = self.compose(Some(op), update);
-                    self.apply(Some(op), first, all)
+                    (self.apply(Some(op), first, all), self.plan.lanes - 1)
                 }
             };
             (index, self.b.scalar_at(vector, lane, flat.function[flat.cells[index].before].ty.scalar))

@@ -6,10 +6,11 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::sources::{CellSet, Sources, only};
+use super::ways_into;
 use crate::l0::{Args, Block, Edge, Function, Op, Origin, Terminator, Value};
 use crate::opt::edit::{Builder, Replacements};
 use crate::opt::manager::Facts;
+use crate::opt::vector::sources::{CellSet, Sources, only};
 use crate::scalar::BinaryOp::{And, Or, Xor};
 use crate::scalar::{self, Bits, Comparison, Fault, Scalar, UnaryOp};
 
@@ -162,12 +163,7 @@ fn equals(b: &mut Builder, before: Value, value: Value, depth: u32) -> Value {
 
 /// Whether the branches on the way to an edge show that the cell does not hold these bits.
 fn is_ruled_out(step: &Function, facts: &Facts, edge: (Block, usize), cell: Value, bits: Bits) -> bool {
-    let above = std::iter::successors(Some(edge.0), |&block| facts.dominators().parent(block));
-    let entries = above.filter_map(|block| {
-        let &[from] = &facts.cfg().predecessors[block][..] else { return None };
-        Some((from, usize::from(step[from].terminator.edges()[0].target != block)))
-    });
-    entries.chain([edge]).any(|(block, side)| match step[block].terminator {
+    ways_into(step, facts, edge.0).chain([edge]).any(|(block, side)| match step[block].terminator {
         Terminator::Branch { condition, .. } => truth_if(step, condition, cell, bits, MAX_DEPTH) == Some(side == 1),
         _ => false,
     })

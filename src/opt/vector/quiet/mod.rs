@@ -5,19 +5,20 @@
 //! just what the real step does, and one that fails a check must be run by the real step. Scalar code then changes the
 //! state in ways that the quiet step does not show, so nothing may be inferred about the state from it.
 
+mod arrays;
 mod held;
 mod rare;
-mod sources;
 
 use index_vec::{IndexVec, index_vec};
-use sources::Sources;
+use rare::Guesses;
 
 use super::cost;
 use super::obstacle::Obstacle;
-use crate::l0::{Block, Function, Op, Origin, Terminator, Type};
+use super::sources::Sources;
+use crate::l0::{Address, Block, Function, Op, Origin, Terminator, Type, Value};
 use crate::opt::edit::{self, Builder};
 use crate::opt::manager::{CONTROL_FLOW, Context, Facts};
-use crate::opt::{Remark, dce, mem2reg};
+use crate::opt::{Remark, booleans, dce, mem2reg, merge_arms};
 use crate::scalar::Fault;
 
 /// Even what is left of a larger step would be too long for vectors.
@@ -25,6 +26,8 @@ const MAX_STEP_SIZE: usize = 5000;
 
 const CUT: &str = "this is guessed to be rare; a step that gets here runs in scalar code";
 const HELD: &str = "this value is guessed to stay as it is; a step that changes it runs in scalar code";
+const REGULAR: &str = "this is guessed to happen in every step; one that skips it runs in scalar code";
+const TAKEN_APART: &str = "each element of this small array is a value of its own";
 
 pub struct QuietStep {
     pub function: Function,
@@ -32,6 +35,8 @@ pub struct QuietStep {
     pub remarks: Vec<Remark>,
     /// What such a step takes without vectors.
     pub scalar_cycles: f32,
+    /// The cells that the whole step sets to a constant somewhere.
+    pub restarted: Vec<Address>,
 }
 
 /// A set of a step's blocks.
@@ -44,12 +49,24 @@ pub fn quiet_step(step: &Function, context: &mut Context) -> Result<Option<Quiet
     }
     let mut facts = Facts::default();
     facts.provide(step, CONTROL_FLOW);
-    let rare = rare::blocks(step, &facts, &Sources::new(step, &facts, &context.regions), context)?;
+    let sources = Sources::new(step, &facts, &context.regions);
+    let small = arrays::accesses(step, &sources, &context.regions);
+    let Guesses { rare, regular } = rare::guesses(step, &facts, &sources, &small, context)?;
     let remark = |origin: Origin, message: &str| Remark { origin, message: message.into() };
     let mut remarks: Vec<Remark> = rare.iter().map(|&(_, origin)| remark(origin, CUT)).collect();
     let mut function = step.clone();
+    for (block, origin) in regular {
+        for (branch, side) in ways_into(step, &facts, block) {
+            keep_only(&mut function, branch, side);
+            remarks.push(remark(origin, REGULAR));
+        }
+    }
     let mut facts = cut(&mut function, rare.iter().map(|&(block, _)| block), context)?;
     let scalar_cycles = cost::of_scalar_loop(&function, context);
+    remarks.extend(arrays::take_apart(&mut function, &small).into_iter().map(|origin| remark(origin, TAKEN_APART)));
+    for pass in [&booleans::PASS, &merge_arms::PASS] {
+        pass.apply(&mut function, &mut facts, context);
+    }
     // A rare arm may have been all that kept an array in memory.
     if function.insts().any(|inst| function[inst].is_store() && function[inst].place().is_none()) {
         mem2reg::FOR_VECTORS.apply(&mut function, &mut facts, context);
@@ -64,7 +81,22 @@ pub fn quiet_step(step: &Function, context: &mut Context) -> Result<Option<Quiet
     }
     remarks.sort_by_key(|remark| remark.origin);
     remarks.dedup();
-    Ok((!remarks.is_empty()).then_some(QuietStep { function, remarks, scalar_cycles }))
+    let restart = |inst: Value| match (step[inst].op, &step[inst].args[..]) {
+        (Op::Bind(cell), &[value]) if step.as_constant(value).is_some() => Some(cell),
+        _ => None,
+    };
+    let restarted = step.insts().filter_map(restart).collect();
+    Ok((!remarks.is_empty()).then_some(QuietStep { function, remarks, scalar_cycles, restarted }))
+}
+
+/// The edges of branches that every way to a block takes, each as the branch's block and an index.
+fn ways_into(step: &Function, facts: &Facts, block: Block) -> impl Iterator<Item = (Block, usize)> {
+    let above = std::iter::successors(Some(block), |&block| facts.dominators().parent(block));
+    above.filter_map(|block| {
+        let &[from] = &facts.cfg().predecessors[block][..] else { return None };
+        let [first, _] = step[from].terminator.edges() else { return None };
+        Some((from, usize::from(first.target != block)))
+    })
 }
 
 /// Removes these blocks and all that can only lead to them. Each branch that led there becomes a check.

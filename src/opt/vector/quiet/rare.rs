@@ -2,15 +2,16 @@
 //! vector form.
 
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashSet;
 
 use super::BlockSet;
-use super::sources::{CellSet, RECORD, Sources, only};
 use crate::l0::{Bias, Block, Function, Op, Origin, Terminator, Value};
 use crate::opt::edit;
 use crate::opt::manager::{Context, Facts};
 use crate::opt::predict::{predictions, suspected_cold_edges};
 use crate::opt::vector::flat::obstacle_in;
 use crate::opt::vector::obstacle::Obstacle;
+use crate::opt::vector::sources::{CellSet, RECORD, Sources, only};
 use crate::scalar::BinaryOp::{Add, AddWrap, And, Remainder};
 
 /// What comes round in fewer steps than this is not rare.
@@ -18,13 +19,21 @@ const MIN_PERIOD: u64 = 48;
 /// A smaller arm costs less in every step than a stop does now and then.
 const MIN_HEAVY_SIZE: usize = 64;
 
-/// Each with the place that is the reason. It fails if something stands in the way of vectors and is not rare.
-pub fn blocks(
+/// Blocks, each with the place that is the reason.
+pub struct Guesses {
+    pub rare: Vec<(Block, Origin)>,
+    /// Those that may fill a ring, which has a vector form only if every step does that.
+    pub regular: Vec<(Block, Origin)>,
+}
+
+/// It fails if something stands in the way of vectors and is not rare. The `spared` accesses do not.
+pub fn guesses(
     step: &Function,
     facts: &Facts,
     sources: &Sources,
+    spared: &FxHashSet<Value>,
     context: &Context,
-) -> Result<Vec<(Block, Origin)>, Obstacle> {
+) -> Result<Guesses, Obstacle> {
     let (predictions, suspects) = (predictions(step, facts, context), suspected_cold_edges(step, facts, context));
     let is_suspect = |block: Block, side: usize| match step[block].terminator {
         Terminator::Branch { bias: Bias::Unknown, .. } => suspects[block] == Some(side),
@@ -41,15 +50,18 @@ pub fn blocks(
     let (may_be_common, is_common) = (reached(step, facts, is_cold), reached(step, facts, is_suspect));
     let is_unavoidable = on_quietest_ways(step, facts);
 
-    let mut rare = Vec::new();
+    let (mut rare, mut regular) = (Vec::new(), Vec::new());
     for &block in &facts.cfg().order {
         let insts = || step[block].insts.iter().map(|&inst| &step[inst]);
-        let mut stores = insts().filter(|inst| inst.is_store() && inst.place().is_some());
+        let is_awkward =
+            |inst: &&Value| step[**inst].is_store() && step[**inst].place().is_some() && !spared.contains(inst);
+        let mut stores = step[block].insts.iter().filter(is_awkward).map(|&store| &step[store]);
         let is_keyed = |index: Value| sources.of(index) & RECORD != 0;
         match obstacle_in(step, block, facts.cfg(), context) {
             Some(obstacle) if is_common[block] => return Err(obstacle),
             Some(Obstacle(origin, _)) => rare.push((block, origin)),
             None if is_common[block] => {
+                regular.extend(stores.clone().next().map(|store| (block, store.origin)));
                 if let Some(store) = stores.find(|store| store.place().is_some_and(is_keyed)) {
                     return Err(Obstacle(store.origin, "this array is written one step at a time"));
                 }
@@ -64,7 +76,7 @@ pub fn blocks(
             }
         }
     }
-    Ok(rare)
+    Ok(Guesses { rare, regular })
 }
 
 /// The blocks that can be reached without an edge that `is_barred` picks.

@@ -145,7 +145,10 @@ impl Generator {
             0..12 => self.modes(state, outputs),
             12..32 => self.latch(state),
             32..48 => self.timer(state),
-            48..70 => self.signal(state),
+            48..60 => self.signal(state),
+            60..63 => self.slots(state),
+            63..65 => self.sampled_ring(state),
+            65..70 => self.recurrence(state),
             70..78 => self.when(|this| {
                 let count = this.shown_field(state, Type::Scalar(Scalar::U32));
                 say!(this, "{count} += 1");
@@ -291,6 +294,32 @@ impl Generator {
             say!(this, "{latches}[k] = {}", this.event());
             this.line("}");
             this.block(&format!("if {latches}[k]"), &[], |this| say!(this, "{active} |= (1 << k)"));
+        });
+    }
+
+    /// A small array, of which the record picks the element to read and to write.
+    fn slots(&mut self, state: &mut State) {
+        let (scalar, count) = (self.scalar_that(is_number), self.pick(&[2, 3, 5, 8]));
+        let (slots, plus) = (self.add_field(state, scalar, &[count], None), self.plus(scalar));
+        let element = format!("{slots}[{}]", self.index(count, 1));
+        let (old, value) = (self.share(scalar, &element), self.expression(Type::Scalar(scalar), 1));
+        self.perhaps(50, |this| match this.rng.u32(..3) {
+            0 => say!(this, "{element} = ({old} {plus} 1)"),
+            1 => say!(this, "{slots}[{}] = {value}", this.index(count, 0)),
+            _ => say!(this, "{element} = max({old}, {value})"),
+        });
+    }
+
+    /// A ring that only some steps fill.
+    fn sampled_ring(&mut self, state: &mut State) {
+        let (scalar, count) = (self.scalar_that(is_number), self.pick(&[4, 12, 32]));
+        let (ring, head) =
+            (self.add_field(state, scalar, &[count], None), self.shown_field(state, Type::Scalar(Scalar::U32)));
+        let (oldest, value) = (self.shown_field(state, Type::Scalar(scalar)), self.expression(Type::Scalar(scalar), 1));
+        self.when(|this| {
+            say!(this, "{oldest} = {ring}[({head} % {count})]");
+            say!(this, "{ring}[({head} % {count})] = {value}");
+            say!(this, "{head} = (({head} +% 1) % {count})");
         });
     }
 

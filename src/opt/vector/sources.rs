@@ -4,16 +4,17 @@
 
 use index_vec::{IndexVec, index_vec};
 
-use crate::l0::{Block, Function, Op, RegionKind, Regions, Terminator, Value};
+use crate::l0::{Block, Function, RegionKind, Regions, Terminator, Value};
 use crate::opt::manager::Facts;
 
-/// A bit for each of the first cells, one for all the others, and one for the record.
+/// A bit for each of the first cells, one for all the others, one for the record, and one for the state's arrays.
 pub type CellSet = u128;
 
 pub const RECORD: CellSet = 1 << (CellSet::BITS - 1);
+pub const ARRAY: CellSet = RECORD >> 1;
 
 pub fn only(cell: usize) -> CellSet {
-    1 << cell.min(CellSet::BITS as usize - 2)
+    1 << cell.min(CellSet::BITS as usize - 3)
 }
 
 pub struct Sources(IndexVec<Value, CellSet>);
@@ -26,9 +27,11 @@ impl Sources {
             let steering = if step[block].params.is_empty() { 0 } else { this.steering(step, facts, block) };
             step[block].params.iter().for_each(|&param| this.0[param] |= steering);
             for &inst in &step[block].insts {
-                let is_field =
-                    matches!(step[inst].op, Op::Load(address) if regions[address.region].kind == RegionKind::Input);
-                let own = if is_field { RECORD } else { 0 };
+                let own = match step[inst].op.address().map(|address| regions[address.region].kind) {
+                    Some(RegionKind::Input) => RECORD,
+                    Some(RegionKind::State) if step[inst].place().is_some() => ARRAY,
+                    _ => 0,
+                };
                 this.0[inst] = step[inst].args.iter().fold(own, |set, &arg| set | this.0[arg]);
             }
             for edge in step[block].terminator.edges() {
