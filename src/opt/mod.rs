@@ -73,11 +73,13 @@ const TABLE: &[Row] = &[
     // Unrolling makes indices constant, which turns small arrays into cells to promote.
     Row::repeated(&unroll::PASS, FAST, &[&mem2reg::PASS, &gvn::PASS, &dce::PASS, &mem2reg::PASS]),
     Row::repeated(&if_convert::CASES, TUNED, &[&dce::PASS]),
-    Row::repeated(&jump_threading::PASS, OPTIMISED, &[&mem2reg::PASS, &gvn::PASS, &dce::PASS]),
+    Row::repeated(&jump_threading::SPARING_ARRAYS, OPTIMISED, &[&mem2reg::PASS, &gvn::PASS, &dce::PASS]),
     Row::once(&speculate::PASS, OPTIMISED, &[&gvn::PASS, &dce::PASS, &mem2reg::PASS]),
     // Before `if-convert`, while branches still tell what a value can be.
     Row::once(&ranges::PASS, OPTIMISED, &[&gvn::PASS, &dce::PASS, &mem2reg::PASS]),
     Row::once(&ranges::AGAIN, OPTIMISED, &[&gvn::PASS, &dce::PASS]),
+    // Before the passes that copy arms, which would tie cells together that have nothing in common.
+    Row::once(&vectorise::KEEP_STEP, TUNED_FAST, &[]),
     // After `ranges`, since a statement can seldom pass a check.
     Row::once(&schedule::PASS, OPTIMISED, &[]),
     Row::repeated(&jump_threading::PASS, OPTIMISED, &[&mem2reg::PASS, &gvn::PASS, &dce::PASS]),

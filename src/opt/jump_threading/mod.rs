@@ -15,7 +15,11 @@ use super::manager::{Context, Fact, Facts, Pass};
 use super::reg2mem::demote_escaping;
 use crate::l0::{Block, Function, Op, Role, Terminator};
 
-pub const PASS: Pass = Pass { name: "jump-threading", requires: &[Fact::Cfg, Fact::Dominators], preserves: &[], run };
+pub const PASS: Pass =
+    Pass { name: "jump-threading", requires: &[Fact::Cfg, Fact::Dominators], preserves: &[], run: run::<true> };
+
+/// Leaves each store to an array in one place, since only then can a ring be recognised.
+pub const SPARING_ARRAYS: Pass = Pass { run: run::<false>, ..PASS };
 
 /// The instructions that may be copied for each branch that is saved, and for one path in all.
 const COPIES_A_BRANCH: usize = 6;
@@ -39,7 +43,7 @@ struct Way {
 /// Edges of which each leads to the block of the next.
 type Path = SmallVec<[Way; 4]>;
 
-fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
+fn run<const COPIES_STORES: bool>(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     if function.role != Role::Step {
         return false;
     }
@@ -52,6 +56,7 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
         for (side, edge) in function[from].terminator.edges().iter().enumerate() {
             if facts.cfg().predecessors[edge.target].len() > 1
                 && let Some(path) = decided_path(function, facts, &mut knowledge, Way { from, side }, allowance)
+                && (COPIES_STORES || !path.iter().any(|way| stores_by_index(function, way.from)))
             {
                 if !paths.contains_key(&path) {
                     let length = |way: &Way| 1 + function[way.from].params.len() + function[way.from].insts.len();
@@ -75,6 +80,10 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     }
     drop_unreachable(function);
     true
+}
+
+fn stores_by_index(function: &Function, block: Block) -> bool {
+    function[block].insts.iter().any(|&inst| function[inst].is_store() && function[inst].place().is_some())
 }
 
 /// The longest path on from an edge that ends in a branch, on which the edge decides every branch, and that is worth

@@ -52,13 +52,13 @@ pub struct Context<'a> {
     /// The cell that points to the current record, once there is one.
     pub record: Option<Address>,
     pub initial: InitialState,
-    /// Whether the step at hand lacks arms that other code runs, so that it shows nothing of what the state can hold.
-    pub sees_part_of_step: bool,
     /// The origins of the branches that a profile saw change direction often, and of their conditions.
     pub erratic: FxHashSet<Origin>,
     /// The step's stores that `if-convert` has made to run always. Where the source skips one, it changes nothing.
     pub speculated: FxHashSet<Value>,
     pub assumptions: Assumptions,
+    /// The step as it was before its branches were arranged for scalar code.
+    pub plain_step: Option<Function>,
     pub vectorised: Vectorised,
     pub remarks: Vec<Remark>,
     /// Whether some write goes to the undo log.
@@ -79,9 +79,9 @@ impl<'a> Context<'a> {
             visible: FxHashSet::default(),
             record: None,
             initial: InitialState::default(),
-            sees_part_of_step: false,
             erratic: FxHashSet::default(),
             speculated: FxHashSet::default(),
+            plain_step: None,
             vectorised: Vectorised::default(),
             api_regions: None,
             assumptions: Assumptions::default(),
