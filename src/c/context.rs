@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::constants;
+use super::constants::{self, Elements};
 use super::expression::CType;
 use super::faults::Faults;
 use super::helpers::Helpers;
@@ -19,6 +19,7 @@ pub struct File<'a> {
     pub header: CNames,
     pub names: Names,
     pub helpers: Helpers,
+    pub favours_size: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,7 +48,7 @@ pub struct Context<'a, 'f> {
     pub state: Tree,
     pub io: Tree,
     pub records: FxHashMap<StreamId, Tree>,
-    pub table_types: FxHashMap<RegionId, Option<Scalar>>,
+    pub table_types: FxHashMap<RegionId, Option<Elements>>,
     /// The tables and functions that the code has named so far.
     pub tables: Vec<(RegionId, String)>,
     pub functions: Vec<Signature>,
@@ -121,10 +122,11 @@ impl<'a, 'f> Context<'a, 'f> {
     }
 
     pub fn head(&self, signature: &Signature, parameter_names: &[String]) -> String {
-        let storage = if matches!(self.core.functions[signature.id].role, Role::Helper(_) | Role::Routine(_)) {
-            "static "
-        } else {
-            ""
+        // Inlined into a host, code would take on the host's way with floats; and `run` would pay for its helper's frame.
+        let storage = match self.core.functions[signature.id].role {
+            Role::Routine(_) => "static ",
+            Role::Helper(_) => "L1_APART static ",
+            _ => "L1_APART ",
         };
         let result = match signature.returns {
             Returns::Nothing => "void",

@@ -9,9 +9,6 @@ use crate::interface::FaultSiteId;
 use crate::scalar::{Fault, Scalar};
 use crate::source::Position;
 
-/// The members of `l1_fault` that the table fills in, besides the kind.
-const MEMBERS: [&str; 3] = ["line", "column", "site"];
-
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Site {
     pub kind: Fault,
@@ -19,14 +16,15 @@ pub struct Site {
     pub id: FaultSiteId,
 }
 
-impl Site {
-    fn members(self) -> [u32; MEMBERS.len()] {
-        [self.position.line, self.position.column, self.id.raw()]
-    }
-}
+/// A member of `l1_fault`, and the number that a site gives it.
+type Member = (&'static str, fn(&Site) -> u32);
+
+/// Those besides the kind.
+const MEMBERS: [Member; 3] =
+    [("line", |site| site.position.line), ("column", |site| site.position.column), ("site", |site| site.id.raw())];
 
 /// The part of a fault's exit that needs no value of the faulting function.
-#[derive(PartialEq)]
+#[derive(Default, PartialEq)]
 pub struct Handler {
     pub writes: Vec<String>,
     pub reports: bool,
@@ -53,10 +51,12 @@ impl Faults {
         &self.sites[number].1
     }
 
-    /// The function that takes the state and a site, and returns `L1_FAULT`.
+    /// The function that takes the state, and the site if it reports. It has no result, or compilers would make a tail call of it, and
+    /// give that an epilogue of its own.
     pub fn handler(&mut self, handler: Handler, stem: &str, names: &mut Names) -> &str {
         let number = self.handlers.iter().position(|(known, _)| *known == handler).unwrap_or_else(|| {
-            self.handlers.push((handler, names.global(&format!("{stem}_fault"))));
+            let name = names.global(&format!("{stem}_{}", if handler.reports { "fault" } else { "unwind" }));
+            self.handlers.push((handler, name));
             self.handlers.len() - 1
         });
         &self.handlers[number].1
@@ -69,40 +69,38 @@ impl Faults {
         listing.line("};");
         self.define_report(listing, &report, state_type);
         for (Handler { writes, reports, then }, name) in &self.handlers {
-            listing.line(format!("\nL1_COLD static l1_status {name}({state_type} *state, unsigned site) {{"));
+            let site = if *reports { ", unsigned site" } else { "" };
+            listing.line(format!("\nL1_COLD static void {name}({state_type} *state{site}) {{"));
             writes.iter().for_each(|write| listing.line(write));
-            match (reports, then) {
-                (true, None) => listing.line(format!("return {report}(state, site);")),
-                _ => {
-                    listing.line(if *reports { format!("{report}(state, site);") } else { "(void)site;".to_owned() });
-                    then.iter().for_each(|then| listing.line(format!("{then}(state);")));
-                    listing.line("return L1_FAULT;");
-                }
+            if *reports {
+                listing.line(format!("{report}(state, site);"));
             }
+            then.iter().for_each(|then| listing.line(format!("{then}(state);")));
             listing.line("}");
         }
     }
 
     fn define_report(&self, listing: &mut Listing, name: &str, state_type: &str) {
-        let member = |(index, member): (usize, &&str)| {
-            let greatest = self.sites.iter().map(|(site, _)| site.members()[index]).max().unwrap_or(0);
-            let narrowest = [Scalar::U8, Scalar::U16].into_iter().find(|scalar| scalar.holds(greatest.into()));
-            format!(" {} {member};", c_type(narrowest.unwrap_or(Scalar::U32)))
+        let greatest = |&(_, number): &Member| self.sites.iter().map(|(site, _)| number(site)).max().unwrap_or(0);
+        let (listed, zeros): (Vec<Member>, Vec<Member>) = MEMBERS.iter().partition(|member| greatest(member) > 0);
+        let declaration = |member: &Member| {
+            let narrowest = [Scalar::U8, Scalar::U16].into_iter().find(|scalar| scalar.holds(greatest(member).into()));
+            format!("{} {}; ", c_type(narrowest.unwrap_or(Scalar::U32)), member.0)
         };
-        let members: String = MEMBERS.iter().enumerate().map(member).collect();
-        listing.line(format!("\nL1_COLD static l1_status {name}({state_type} *state, unsigned site) {{"));
-        listing.line(format!("static const struct {{{members} uint8_t kind; }} sites[] = {{"));
+        let members: String = listed.iter().map(declaration).collect();
+        listing.line(format!("\nL1_COLD static void {name}({state_type} *state, unsigned site) {{"));
+        listing.line(format!("static const struct {{ {members}uint8_t kind; }} sites[] = {{"));
         for (site, name) in &self.sites {
-            let members = site.members().map(|number| number.to_string()).join(", ");
-            listing.line(format!("[{name}] = {{{members}, L1_FAULT_{}}},", site.kind.name().to_uppercase()));
+            let numbers: String = listed.iter().map(|(_, number)| format!("{}, ", number(site))).collect();
+            listing.line(format!("[{name}] = {{{numbers}L1_FAULT_{}}},", site.kind.name().to_uppercase()));
         }
         listing.line("};");
-        for member in ["kind"].iter().chain(&MEMBERS) {
+        for member in ["kind"].into_iter().chain(listed.iter().map(|&(member, _)| member)) {
             listing.line(format!("state->fault.{member} = sites[site].{member};"));
         }
+        zeros.iter().for_each(|(member, _)| listing.line(format!("state->fault.{member} = 0;")));
         listing.line("state->fault.step = state->step_counter;");
         listing.line("l1_on_fault();");
-        listing.line("return L1_FAULT;");
         listing.line("}");
     }
 }

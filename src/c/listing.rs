@@ -34,6 +34,13 @@ impl Listing {
         self.depth += usize::from(opens);
     }
 
+    /// Whether its code holds that name.
+    pub fn mentions(&self, name: &str) -> bool {
+        let mut code = self.lines.iter().filter(|line| !line.text.starts_with("/*"));
+        let is_separator = |c: char| !c.is_ascii_alphanumeric() && c != '_';
+        code.any(|line| line.text.split(is_separator).any(|word| word == name))
+    }
+
     pub fn append(&mut self, other: Listing) {
         self.lines.extend(other.lines.into_iter().map(|line| Line { depth: self.depth + line.depth, ..line }));
     }

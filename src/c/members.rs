@@ -156,7 +156,15 @@ impl<'a> Members<'a> {
     /// Its public members and its phase.
     pub fn state(&self, core: &interface::Core, names: &CoreNames) -> Tree {
         let params = self.interface.params.iter().map(|param| &param.field);
+        let fault = [
+            member("kind", offset::FAULT_KIND, leaf(Scalar::U32)),
+            member("line", offset::FAULT_LINE, leaf(Scalar::U32)),
+            member("column", offset::FAULT_COLUMN, leaf(Scalar::U32)),
+            member("site", offset::FAULT_SITE, leaf(Scalar::U32)),
+            member("step", offset::FAULT_STEP, leaf(Scalar::U64)),
+        ];
         let mut members = vec![
+            member("fault", 0, Tree::Struct(fault.into())),
             member(&names.private[0], offset::PHASE, Tree::array(leaf(Scalar::U32), 4, 2)),
             member("step_counter", offset::STEP_COUNTER, leaf(Scalar::U64)),
             member("params", core.params, self.fields(params, &self.names.params)),

@@ -34,6 +34,7 @@ pub struct Options<'a> {
     pub source_path: Option<&'a str>,
     /// Whether the tables that the header's helpers read are defined unless the C compiler is told otherwise.
     pub has_tables: bool,
+    pub favours_size: bool,
 }
 
 /// An `extern fn` has a name that C keeps for itself.
@@ -53,7 +54,13 @@ pub fn write(unit: &Unit, options: &Options) -> Result<String, ReservedExtern> {
     let (interface, prefix) = (&unit.interface, options.header.prefix);
     let header = header::write(interface, &options.header);
     let names = Names::new(&header, prefix, interface);
-    let mut file = File { prefix, header: CNames::new(interface, prefix), names, helpers: Helpers::default() };
+    let mut file = File {
+        prefix,
+        header: CNames::new(interface, prefix),
+        names,
+        helpers: Helpers::default(),
+        favours_size: options.favours_size,
+    };
     let [mut declarations, mut definitions] = [Listing::default(), Listing::default()];
     declare_externs(unit, &mut declarations)?;
     for index in 0..unit.cores.len() {
@@ -62,7 +69,8 @@ pub fn write(unit: &Unit, options: &Options) -> Result<String, ReservedExtern> {
 
     let mut text = format!(include_str!("text/opening.c.in"), header = header);
     text += include_str!("text/prelude.c");
-    if uses_floats(unit) {
+    let uses_floats = uses_floats(unit);
+    if uses_floats {
         text.extend(["\n", include_str!("text/floats.c")]);
     }
     file.helpers.definitions().for_each(|definition| _ = writeln!(text, "\n{definition}"));
@@ -73,6 +81,9 @@ pub fn write(unit: &Unit, options: &Options) -> Result<String, ReservedExtern> {
     let imported = interface.files.iter().skip(1).map(|file| file.path.as_str());
     let paths: Option<IndexVec<_, _>> = options.source_path.map(|main| [main].into_iter().chain(imported).collect());
     definitions.write(&mut text, paths.as_ref());
+    if uses_floats {
+        text += "\n#if L1_FORGOES_FMA\n#pragma clang attribute pop\n#endif\n";
+    }
     Ok(text)
 }
 

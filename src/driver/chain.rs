@@ -208,8 +208,9 @@ impl<'a> Session<'a> {
         let (source_name, recoverable) = (&program.source_name(), self.build.recoverable);
         let header = header::Options { prefix: &program.prefix, source_name, recoverable };
         let source_path = (!self.build.strip).then_some(&*program.provenance.path);
-        let has_tables = self.build.level != OptLevel::Os;
-        let source = c::write(&program.unit, &c::Options { header, source_path, has_tables });
+        let favours_size = self.build.level == OptLevel::Os;
+        let source =
+            c::write(&program.unit, &c::Options { header, source_path, has_tables: !favours_size, favours_size });
         self.finished("c");
         source.map_err(|why| Error::new(ErrorKind::Rejected, why.to_string(), None))
     }

@@ -172,7 +172,7 @@ impl Translator<'_, '_, '_> {
                 let before = access.address.offset / size;
                 (Some(if before == 0 { record } else { Tree::array(record, size, before + 1) }), 0)
             }
-            Home::Data(_) => (self.context.table_types[&id].map(array), 0),
+            Home::Data(_) => (self.context.table_types[&id].map(|elements| array(elements.loaded)), 0),
             Home::Frame(_) => match self.prepared.frame.locals[self.prepared.frame.homes[&id].0].storage {
                 Storage::Variable(ty) => (Some(Tree::Leaf(ty)), 0),
                 Storage::Array(element) => (Some(array(element)), 0),
@@ -183,6 +183,9 @@ impl Translator<'_, '_, '_> {
         let is_text = tree.as_ref().is_some_and(|tree| tree.is_text(base + access.address.offset));
         let path = tree.and_then(|tree| self.path(&tree, base + access.address.offset, access.index));
         match path.filter(|&(_, ty)| !matches!(ty, CType::Scalar(own) if own.size() != scalar.size())) {
+            Some((steps, ty)) if let Some(Some(elements)) = self.context.table_types.get(&id).copied() => {
+                Place::Object(Expression::atom(self.spell(access, steps), elements.stored).cast(ty))
+            }
             Some((steps, ty)) if is_own || ty.is_pointer() || ty == scalar.into() => {
                 Place::Object(Expression::atom(self.spell(access, steps), ty))
             }

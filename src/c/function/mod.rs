@@ -42,7 +42,7 @@ pub fn translate(signature: &Signature, context: &mut Context, listing: &mut Lis
     let mut translator = Translator::new(context, signature, &prepared);
     let usage = survey(&mut translator);
     let numbering = Numbering::new(function, graph, translator.regions);
-    let mut schedule = Schedule::new(function, &numbering, &usage);
+    let mut schedule = Schedule::new(function, &numbering, &usage, translator.context.file.favours_size);
     translator.cells = coalesce::coalesce(&prepared, &numbering, &usage, &mut schedule);
     translator.schedule = Some(&schedule);
     let (nodes, is_labelled) = structure::structure(function, graph, &|edge| translator.copies(edge).next().is_some());
@@ -65,8 +65,8 @@ pub fn translate(signature: &Signature, context: &mut Context, listing: &mut Lis
     }
     for (on_fault, label) in translator.exits.clone() {
         body.line(format!("{label}:"));
-        let site = translator.site.clone().expect("a check has set it");
-        let lines = translator.exit_writes(on_fault).into_iter().chain([translator.call_handler(on_fault, &site)]);
+        let site = translator.site.clone();
+        let lines = translator.exit_writes(on_fault).into_iter().chain([translator.call_handler(on_fault, site)]);
         lines.for_each(|line| body.line_at(position, line));
     }
 
@@ -74,6 +74,9 @@ pub fn translate(signature: &Signature, context: &mut Context, listing: &mut Lis
     listing.line("");
     listing.line_at(position, format!("{head} {{"));
     declare_variables(&mut translator, listing);
+    if translator.views.is_empty() && !body.mentions("state") {
+        listing.line("(void)state;");
+    }
     listing.append(body);
     listing.line_at(position, "}");
     head

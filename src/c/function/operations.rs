@@ -87,6 +87,9 @@ impl Translator<'_, '_, '_> {
             (Op::Compare(_) | Op::Select | Op::Binary(_) | Op::Unary(_), _) if scalar == Scalar::Bool => {
                 self.logic(value, true)
             }
+            (Op::Select, &[is_nan, b, other]) if let Some((name, a)) = self.extreme(is_nan, b, other) => {
+                self.helper(name, scalar, &[a, b], scalar)
+            }
             (Op::Select, &[condition, yes, no]) => {
                 let (condition, ty) = (self.condition(condition, true), self.ty(value));
                 Expression::conditional(&condition, &balanced(self.operands([yes, no]), ty), ty)
@@ -108,6 +111,17 @@ impl Translator<'_, '_, '_> {
             (Op::Convert | Op::Bitcast, &[a]) => self.convert(inst.op, a, scalar),
             (op, _) => unreachable!("{op:?} is no scalar operation of canonical code"),
         }
+    }
+
+    /// If a select has the form that `expand` gives L1's `min(a, b)` or `max(a, b)` of floats, that name and `a`.
+    fn extreme(&self, is_nan: Value, b: Value, other: Value) -> Option<(&'static str, Value)> {
+        let (Op::Binary(op @ (Lesser | Greater)), &[a, right]) =
+            (self.function[other].op, &self.function[other].args[..])
+        else {
+            return None;
+        };
+        let is_whole = right == b && self.function.as_comparison(is_nan) == Some((Comparison::Ne, b, b));
+        is_whole.then_some((if op == Lesser { "min" } else { "max" }, a))
     }
 
     fn constant(&mut self, scalar: Scalar, bits: Bits) -> Expression {
@@ -151,8 +165,6 @@ impl Translator<'_, '_, '_> {
             Sub => "-",
             Mul if !may_fuse => "*",
             Div if !may_fuse || !self.may_be_power_of_two(b) => "/",
-            Lesser => return self.helper("min", scalar, &[a, b], scalar),
-            Greater => return self.helper("max", scalar, &[a, b], scalar),
             _ => return self.helper(op.name(), scalar, &[a, b], scalar),
         };
         let [left, right] = self.operands([a, b]);

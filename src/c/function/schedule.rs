@@ -1,11 +1,11 @@
 //! Where each value is computed: within the expression that uses it, or else into a variable. A load waits until it is
-//! needed or its memory is about to change.
+//! needed or its memory is about to change, and other work goes into the arm that needs it.
 
 use index_vec::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
 use super::numbering::{Extent, Numbering, Point};
-use crate::l0::{Block, Function, Origin, Value};
+use crate::l0::{Block, Function, Origin, Type, Value};
 
 /// The most operations that are written one inside another.
 const MAX_DEPTH: u8 = 5;
@@ -51,11 +51,13 @@ pub struct Schedule {
     pub points: IndexVec<Value, Point>,
     /// The instructions that are statements, each with the origin to show for it.
     pub statements: IndexVec<Block, Vec<(Value, Origin)>>,
+    favours_size: bool,
 }
 
 impl Schedule {
-    pub fn new(function: &Function, numbering: &Numbering, usage: &Usage) -> Schedule {
+    pub fn new(function: &Function, numbering: &Numbering, usage: &Usage, favours_size: bool) -> Schedule {
         let mut schedule = Schedule {
+            favours_size,
             placements: index_vec![Placement::Unused; function.values.len()],
             points: index_vec![numbering.end_of(Block::ENTRY); function.values.len()],
             statements: index_vec![Vec::new(); function.blocks.len()],
@@ -101,7 +103,11 @@ impl Schedule {
             (self.placements[inst], self.points[inst], depths[inst]) = (Placement::Inline, uses[0], depth);
             return;
         }
-        let point = movable.filter(|_| !memory.is_empty()).map_or(own, |uses| numbering.latest(own, memory, uses));
+        let latest = movable.map(|uses| numbering.latest(own, memory, uses));
+        // Once a bool is among its tests, C compilers copy the arms between those.
+        let sinks =
+            |latest: &Point| latest.block != own.block && !(self.favours_size && function[inst].ty == Type::BOOL);
+        let point = latest.filter(|latest| !memory.is_empty() || sinks(latest)).unwrap_or(own);
         (self.placements[inst], self.points[inst]) = (variable(numbering, point.block, uses.as_deref()), point);
         let there = function[point.block].insts.get(point.number - numbering.spans[point.block][0]);
         self.statements[point.block]

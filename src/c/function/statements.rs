@@ -82,6 +82,10 @@ impl<'t> Translator<'t, '_, '_> {
     }
 
     fn checked(&mut self, value: Value, op: BinaryOp, operands: &[Value]) -> Vec<String> {
+        // Where a sum has a flag for overflow, a product often has none.
+        let doubled = [operands[0]; 2];
+        let is_double = op == BinaryOp::Mul && self.function.as_integer(operands[1]) == Some(2);
+        let (op, operands) = if is_double { (BinaryOp::Add, &doubled[..]) } else { (op, operands) };
         let name = match op {
             BinaryOp::Add => "add_overflows",
             BinaryOp::Sub => "sub_overflows",
@@ -102,22 +106,19 @@ impl<'t> Translator<'t, '_, '_> {
             return None;
         }
         let on_fault = self.prepared.governors[inst].expect("the verifier has seen an exit");
-        let FaultExit { writes, reports, then } = self.exit(on_fault);
-        let action = if writes.is_empty() && !reports && then.is_none() {
-            self.leave("L1_FAULT")
+        let (position, id) = self.context.core.origins.fault(self.function[inst].origin);
+        let (reports, context) = (self.exit(on_fault).reports, &mut *self.context);
+        let site =
+            reports.then(|| context.faults.site(Site { kind, position, id }, &mut context.file.names).to_owned());
+        let action = if self.own_writes(on_fault).next().is_none() {
+            self.call_handler(on_fault, site)
         } else {
-            let (position, id) = self.context.core.origins.fault(self.function[inst].origin);
-            let site = Site { kind, position, id };
-            let site = self.context.faults.site(site, &mut self.context.file.names).to_owned();
-            if self.own_writes(on_fault).next().is_none() {
-                self.call_handler(on_fault, &site)
-            } else {
-                let names = &mut self.context.file.names;
-                let label = self.exits.entry(on_fault).or_insert_with(|| names.local("faulted"));
-                format!("{{ {} = {site}; goto {label}; }}", self.site.get_or_insert_with(|| names.local("site")))
-            }
+            let names = &mut self.context.file.names;
+            let label = self.exits.entry(on_fault).or_insert_with(|| names.local("faulted"));
+            let note = |site| format!("{} = {site}; ", self.site.get_or_insert_with(|| names.local("site")));
+            format!("{}goto {label};", site.map(note).unwrap_or_default())
         };
-        Some(if fails.as_integer().is_some() { action } else { format!("if ({fails}) {action}") })
+        Some(if fails.as_integer().is_some() { action } else { format!("if ({fails}) {{ {action} }}") })
     }
 
     fn exit(&self, on_fault: Value) -> &'t FaultExit {
@@ -160,27 +161,28 @@ impl<'t> Translator<'t, '_, '_> {
         self.own_writes(on_fault).map(|(write, value, _)| self.fault_write(on_fault, write, value)).collect()
     }
 
-    /// Does the rest of an exit, and returns.
-    pub fn call_handler(&mut self, on_fault: Value, site: &str) -> String {
+    /// Does the rest of an exit, and returns. One that reports its fault needs the site.
+    pub fn call_handler(&mut self, on_fault: Value, site: Option<String>) -> String {
         let (shared, exit) = (self.writes(on_fault).filter(|&(.., is_shared)| is_shared), self.exit(on_fault));
         let writes = shared.map(|(write, value, _)| self.fault_write(on_fault, write, value)).collect();
         let then = exit.then.map(|then| self.context.callee(then, Vec::new(), None).name);
         let (handler, context) = (Handler { writes, reports: exit.reports, then }, &mut *self.context);
-        let call =
-            format!("{}(state, {site})", context.faults.handler(handler, &context.stem, &mut context.file.names));
-        if self.has_status() { self.leave(&call) } else { format!("{{ {call}; {} }}", self.leave("")) }
-    }
-
-    /// A routine's caller looks for a fault in the state, and not in the result.
-    fn has_status(&self) -> bool {
-        self.signature.returns != Returns::Nothing && !matches!(self.function.role, Role::Routine(_))
-    }
-
-    fn leave(&self, status: &str) -> String {
-        match self.signature.returns {
-            Returns::Nothing => "return;".to_owned(),
-            _ => format!("return {};", if self.has_status() { status } else { "0" }),
+        if handler == Handler::default() {
+            return self.leave();
         }
+        let site = site.filter(|_| exit.reports).map(|site| format!(", {site}")).unwrap_or_default();
+        let handler = context.faults.handler(handler, &context.stem, &mut context.file.names).to_owned();
+        format!("{handler}(state{site}); {}", self.leave())
+    }
+
+    /// The return after a fault. A routine's caller looks for that in the state, and not in the result.
+    fn leave(&self) -> String {
+        let statement = match (self.signature.returns, self.function.role) {
+            (Returns::Nothing, _) => "return;",
+            (_, Role::Routine(_)) => "return 0;",
+            _ => "return L1_FAULT;",
+        };
+        statement.to_owned()
     }
 
     /// A block's return or tail call.

@@ -22,11 +22,18 @@ L1_ASSUME(constants_are_double, sizeof 0.1 == 8);
 #pragma STDC FP_CONTRACT OFF
 #endif
 
-/* Under -ffp-contract=fast clang ignores those pragmas, and no macro tells of it. Where the processor can fuse, each
- * product is therefore given a sum of its own to fuse with: that of a negative zero which the compiler cannot see. */
+/* Under -ffp-contract=fast clang ignores those pragmas, and no macro tells of it. On x86 the functions can do without
+ * the instructions that fuse. Where others can fuse, each product is given a sum of its own to fuse with: that of a
+ * negative zero which the compiler cannot see. */
 #if !defined __clang__ || defined __wasm__ || (defined __arm__ && !defined __ARM_FEATURE_FMA) \
     || (defined __SSE2__ && !defined __FMA__ && !defined __FMA4__)
 #define L1_MAY_FUSE 0
+#define L1_FORGOES_FMA 0
+#elif defined __SSE2__ && L1_HAS_BUILTINS
+#define L1_MAY_FUSE 0
+#define L1_FORGOES_FMA 1
+#pragma clang attribute push(__attribute__((target("no-fma,no-fma4"))), apply_to = function)
 #else
 #define L1_MAY_FUSE 1
+#define L1_FORGOES_FMA 0
 #endif

@@ -9,7 +9,12 @@ L1_ASSUME(right_shifts_keep_the_sign, (-8 >> 1) == -4 && (INT64_MIN >> 63) == -1
 #if (defined __clang__ || (defined __GNUC__ && __GNUC__ >= 5)) && !defined L1_PLAIN_C
 #define L1_HAS_BUILTINS 1
 #define L1_INLINE static inline __attribute__((always_inline, artificial))
+#define L1_APART __attribute__((noinline))
+#ifdef __OPTIMIZE_SIZE__
+#define L1_COLD L1_APART /* In a section of its own, it would take longer jumps to reach. */
+#else
 #define L1_COLD __attribute__((cold, noinline))
+#endif
 #define L1_LIKELY(condition) __builtin_expect((condition), 1)
 #define L1_UNLIKELY(condition) __builtin_expect((condition), 0)
 #define L1_ALIGNED(pointer, size) __builtin_assume_aligned((pointer), (size) < 4 ? (size) : 4)
@@ -18,6 +23,7 @@ L1_ASSUME(right_shifts_keep_the_sign, (-8 >> 1) == -4 && (INT64_MIN >> 63) == -1
 #else
 #define L1_HAS_BUILTINS 0
 #define L1_INLINE static inline
+#define L1_APART
 #define L1_COLD
 #define L1_LIKELY(condition) (condition)
 #define L1_UNLIKELY(condition) (condition)

@@ -45,6 +45,64 @@ fn it_has_the_names_and_the_shape_of_the_source() {
     assert!(!text.contains("goto") && !text.contains("#line"), "{text}");
 }
 
+const BANK: &str = "\
+const GAINS: [i32; 3] = [3, 200, 7]
+input  frame(a: i16, b: i16, c: i16)
+output levels(all: [i32; 3])
+fn soften(x: i32, limit: i32) -> i32 {
+    let over = abs(x) - limit
+    if over <= 0 { return x }
+    let soft = limit + over / 4 + over / 16 + over / 64 + over / 256
+    return if x < 0 { -soft } else { soft }
+}
+actor bank {
+    state { level: [i32; 3] }
+    on Sample(channel: u8, x: i16) {
+        let wanted = soften(x as i32 * GAINS[channel], 9000)
+        level[channel] += soften(wanted - level[channel], 100) / 4
+    }
+    on Report { emit(levels(level)) }
+}
+leaf feed {
+    reads frame
+    process {
+        forward(bank, Sample(0, frame.a))
+        forward(bank, Sample(1, frame.b))
+        forward(bank, Sample(2, frame.c))
+        forward(bank, Report)
+    }
+}
+pipeline main { feed -> bank }
+core main { actors: [bank]  leaves: [feed]  pipelines: [main]  steps: per frame }
+";
+
+#[test]
+fn for_size_a_function_and_a_handler_are_written_once() {
+    let folder = Folder::new();
+    let text = translate(&folder, BANK, &["-Os", "--strip"]);
+    for (piece, count) in [
+        ("program_main_soften(state, ", 2),
+        ("state->fault.kind != 0", 2),
+        ("program_GAINS[", 2),
+        ("uint8_t program_GAINS[3]", 1),
+    ] {
+        assert_eq!(text.matches(piece).count(), count, "{piece} in:\n{text}");
+    }
+    compiles(&folder);
+    let outcome = |level| folder.build(BANK, &[level]).input("1,2,3\n-4000,500,6\n").run().success().stdout;
+    assert_eq!(outcome("-Os"), outcome("-O0"));
+}
+
+#[test]
+fn a_function_that_needs_no_state_draws_no_warning() {
+    let source = "input a(x: f64)  output b(x: f64)
+        fn f(x: f64) -> f64 { return ((((((x + 1) * x + 2) * x + 3) * x + 4) * x + 5) * x + 6) * x + 7 }
+        actor c { on each a { emit(b(f(f(a.x)))) } }";
+    let folder = Folder::new();
+    assert!(translate(&folder, source, &["-Os"]).contains("program_main_f(state, "));
+    compiles(&folder);
+}
+
 #[test]
 fn a_unit_gives_the_same_c_as_its_source() {
     let folder = Folder::new();

@@ -45,7 +45,14 @@ pub fn check(cases: &[Case], platform: &'static Platform, tally: &mut Tally) -> 
 fn options(seed: u64) -> opt::Options {
     let mut rng = Rng::with_seed(seed.rotate_left(16));
     let level = [OptLevel::O0, OptLevel::Os, OptLevel::O2, OptLevel::O2][rng.usize(..4)];
-    opt::Options { level, cpu: Cpu::Portable, recoverable: rng.u32(..3) == 0, ..opt::Options::default() }
+    opt::Options {
+        level,
+        cpu: Cpu::Portable,
+        recoverable: rng.u32(..3) == 0,
+        eager: rng.u32(..4) == 0,
+        keeps_calls: rng.u32(..4) == 0,
+        ..opt::Options::default()
+    }
 }
 
 /// A case's unit as emitted and as optimised, and its C.
@@ -54,7 +61,9 @@ fn translate(case: &Case, prefix: Prefix) -> Result<(Unit, Unit, Program), Findi
     let mut built = adapted(&emitted, options)?;
     optimise(&mut built, options, &mut |_, _, _| {})?;
     let header = header::Options { prefix: &prefix, source_name: "fuzz.l1", recoverable: options.recoverable };
-    let c = guarded(|| Ok(c::write(&built, &c::Options { header, source_path: None, has_tables: false })));
+    let favours_size = options.level == OptLevel::Os;
+    let c =
+        guarded(|| Ok(c::write(&built, &c::Options { header, source_path: None, has_tables: false, favours_size })));
     let c = c.map_err(|why| Finding::new("no C", why))?.map_err(|why| Finding::new("no C", why))?;
     let program = Program::new(&c, &built.interface, &prefix, options.recoverable);
     Ok((emitted, built, program))

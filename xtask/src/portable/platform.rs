@@ -43,7 +43,12 @@ pub const PLATFORMS: [Platform; 9] = [
     emulated("i686", ["i686-linux-gnu-gcc", "qemu-i386"], "-O1 -static -msse2 -mfpmath=sse", O0),
     emulated("arm", ["arm-linux-gnueabihf-gcc", "qemu-arm"], "-Os -static -mfpu=vfpv4 -ffp-contract=fast", Os),
     emulated("powerpc", ["powerpc-linux-gnu-gcc", "qemu-ppc"], "-O2 -static -ffp-contract=fast", O2),
-    emulated("clang-fused", ["clang-19", "qemu-x86_64"], "-O2 -mfma -ffp-contract=fast", O2),
+    emulated(
+        "clang-fused",
+        ["clang-19", "qemu-aarch64"],
+        "--target=aarch64-linux-gnu -O2 -static -ffp-contract=fast",
+        O2,
+    ),
 ];
 
 impl Platform {
