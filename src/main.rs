@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::ColorChoice;
 use l1c::cli::{Command, ErrorFormat, Fmt, Invocation, Run, Style, Test};
-use l1c::driver::{self, Session, Tally};
+use l1c::driver::{self, Session, TestCounts};
 use l1c::{Error, ErrorKind, Message};
 
 /// A large program spends a third of its time in the C library's allocator, and in faults on its small pages.
@@ -20,7 +20,10 @@ fn main() -> ExitCode {
             let outcome = driver::guarded(|| driver::format_files(&files, check));
             outcome.map_or_else(|error| fail(&error, &style), |bytes| print(&bytes))
         }
-        Invocation::Lsp(style) => l1c::lsp::serve().map_or_else(|error| fail(&error, &style), |()| ExitCode::SUCCESS),
+        Invocation::Lsp { .. } => {
+            let plain = Style { error_format: ErrorFormat::Human, color: ColorChoice::Never };
+            l1c::lsp::serve().map_or_else(|error| fail(&error, &plain), |()| ExitCode::SUCCESS)
+        }
     }
 }
 
@@ -58,17 +61,17 @@ fn run_tests(test: &Test, style: &Style) -> ExitCode {
             Err(error) => return fail(&error, style),
         }
     }
-    let mut tally = Tally::default();
+    let mut counts = TestCounts::default();
     for (file, executable) in executables {
         if builds.len() > 1 {
             print(format!("{}:\n", file.display()).as_bytes());
         }
-        if let Err(error) = tally.run(&executable, file.as_os_str(), |line| _ = print(line)) {
+        if let Err(error) = counts.run(&executable, file.as_os_str(), |line| _ = print(line)) {
             return fail(&error, style);
         }
     }
-    let printed = print(format!("{} passed, {} failed\n", tally.passed, tally.failed).as_bytes());
-    if tally.failed > 0 { ExitCode::FAILURE } else { printed }
+    let printed = print(format!("{} passed, {} failed\n", counts.passed, counts.failed).as_bytes());
+    if counts.failed > 0 { ExitCode::FAILURE } else { printed }
 }
 
 /// Gives the bytes to print, or those of the executable to run.

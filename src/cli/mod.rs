@@ -32,7 +32,11 @@ pub enum Invocation {
     /// Lay out source in the standard style
     Fmt(Fmt),
     /// Serve an editor, by the Language Server Protocol on standard input and output
-    Lsp(Style),
+    Lsp {
+        /// Many editors pass this. There is no other way to be served
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
 }
 
 // What works on one program. Clap would show a doc comment as the help of `l1c` itself.

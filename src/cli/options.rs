@@ -15,7 +15,7 @@ const INSIGHT: &str = "The compiler at work";
 
 #[derive(Args)]
 pub struct Codegen {
-    /// 0 keeps every statement and variable; 1 and 3 mean 2
+    /// 0 keeps every statement and variable; s builds for size; 1 and 3 mean 2
     #[arg(short = 'O', default_value = "2", value_parser = values::level())]
     #[arg(hide_possible_values = true, help_heading = CODE)]
     level: OptLevel,

@@ -7,7 +7,7 @@ use ::object::{Object, ObjectSection};
 
 use super::program::Program;
 use super::provenance::Derivation;
-use crate::interface::{Clock, Field, Interface, Shape, StreamKind};
+use crate::interface::{Clock, Field, Interface, Member, Shape, StreamKind, TimeUnit};
 use crate::l0::{self, Home};
 use crate::object::ABOUT_SECTION;
 
@@ -73,12 +73,25 @@ fn write(text: &mut String, program: &Program, derivation: &Derivation) -> fmt::
     Ok(())
 }
 
+/// A timer's period, in the largest unit that is exact.
+fn every(nanoseconds: u64) -> String {
+    let size = |unit: TimeUnit| unit.nanoseconds().unsigned_abs();
+    let exact = TimeUnit::ALL.into_iter().find(|&unit| nanoseconds.is_multiple_of(size(unit)));
+    let unit = exact.unwrap_or(TimeUnit::Nanoseconds);
+    format!(" every {}{}", nanoseconds / size(unit), unit.name())
+}
+
 fn write_interface(text: &mut String, interface: &Interface) -> fmt::Result {
-    let field = |field: &Field| format!("{}: {}", field.declaration.name, interface.spell(&field.shape));
+    let field = |field: &Field| {
+        let header = field.header.as_ref().map(|header| format!(" {header:?}")).unwrap_or_default();
+        let unit = field.unit.map(|unit| format!(" in {}", unit.name())).unwrap_or_default();
+        format!("{}{header}: {}{unit}", field.declaration.name, interface.spell(&field.shape))
+    };
     let fields = |fields: &[Field]| Vec::from_iter(fields.iter().map(field)).join(", ");
     for of in &interface.enums {
-        let members = Vec::from_iter(of.members.iter().map(|member| &*member.name));
-        writeln!(text, "enum {} {{ {} }}", of.declaration.name, members.join(", "))?;
+        let member = |member: &Member| format!("{} = {}", member.name, of.scalar.to_integer(member.number));
+        let members = Vec::from_iter(of.members.iter().map(member)).join(", ");
+        writeln!(text, "enum {}: {} {{ {members} }}", of.declaration.name, of.scalar)?;
     }
     for shape in interface.shown_types() {
         if let &Shape::Struct(id) = shape {
@@ -88,14 +101,16 @@ fn write_interface(text: &mut String, interface: &Interface) -> fmt::Result {
     for param in &interface.params {
         writeln!(text, "param {}", field(&param.field))?;
     }
-    for stream in &interface.streams {
+    let clocks = || interface.cores.iter().flat_map(|core| core.clock.streams());
+    for (id, stream) in interface.streams.iter_enumerated() {
         let keyword = match stream.kind {
             StreamKind::Input | StreamKind::Timer => "input",
             StreamKind::Output => "output",
             StreamKind::Channel => "channel",
         };
-        let fields = fields(&stream.fields);
-        writeln!(text, "{keyword} {}({fields}), of size {}", stream.declaration.name, stream.size)?;
+        let period = clocks().find_map(|merged| merged.period.filter(|_| merged.stream == id));
+        let (fields, every) = (fields(&stream.fields), period.map(every).unwrap_or_default());
+        writeln!(text, "{keyword} {}({fields}){every}, of size {}", stream.declaration.name, stream.size)?;
     }
     for function in &interface.externs {
         let parameters = function.parameters.iter().map(|scalar| scalar.name()).collect::<Vec<_>>().join(", ");

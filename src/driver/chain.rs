@@ -27,7 +27,7 @@ use crate::target::{Cpu, OptLevel};
 use crate::{c, codegen, descriptor, emit, harness, header, l1, link, object, opt, syntax, tables};
 
 /// The largest unit or profile, in bytes.
-pub(super) const FILE_LIMIT: usize = 1 << 30;
+pub(super) const MAX_FILE_SIZE: usize = 1 << 30;
 
 /// What a file is loaded for. Only a build needs it to be a program, and not a library.
 #[derive(Clone, Copy)]
@@ -125,7 +125,7 @@ impl<'a> Session<'a> {
         let damaged = |place: String, cause: &dyn Display| {
             Message::plain(Severity::Error, format!("cannot use the unit `{}{place}`: {cause}", path.display()), None)
         };
-        let text = files::read_text(path, FILE_LIMIT)?;
+        let text = files::read_text(path, MAX_FILE_SIZE)?;
         let (unit, provenance) = text::read_unit(&text)
             .map_err(|error| Error::rejected([damaged(format!(":{}", error.line), &error.message)]))?;
         self.finished("read");
@@ -166,7 +166,7 @@ impl<'a> Session<'a> {
             if !path.exists() {
                 return Err(Error::new(ErrorKind::System, format!("there is no profile `{}`", path.display()), help));
             }
-            profile.add_runs(&files::read_text(path, FILE_LIMIT)?).map_err(|error| {
+            profile.add_runs(&files::read_text(path, MAX_FILE_SIZE)?).map_err(|error| {
                 let text = format!("cannot use the profile `{}:{}`: {}", path.display(), error.line, error.cause);
                 Error::new(ErrorKind::Rejected, text, help)
             })?;

@@ -44,7 +44,8 @@ fn formatted(path: &Path, bytes: &[u8], must_be_unchanged: bool) -> Result<Vec<u
     let text = outcome.map_err(|errors| Error::rejected(errors.into_iter().map(show)))?;
     if must_be_unchanged && text.as_bytes() != bytes {
         let source = sources.main();
-        let same = source.text().bytes().zip(text.bytes()).take_while(|(old, new)| old == new).count();
+        // Not the source's text, which has lost any byte order mark.
+        let same = bytes.iter().zip(text.as_bytes()).take_while(|(old, new)| old == new).count();
         let position = source.position(Span::at(source.text().floor_char_boundary(same) as u32));
         let words = "`l1c fmt` would change the layout from here on".to_owned();
         return Err(Error::rejected([Message::at(Severity::Error, source.name(), position, words)]));

@@ -17,7 +17,7 @@ mod message;
 mod outputs;
 mod program;
 mod provenance;
-mod tally;
+mod test_counts;
 
 use std::panic::{self, AssertUnwindSafe};
 
@@ -32,7 +32,7 @@ pub use formatting::format_files;
 pub use launch::launch;
 pub use machine::{architecture_named, known_targets, native_cpu};
 pub use message::{Error, ErrorKind, Message};
-pub use tally::Tally;
+pub use test_counts::TestCounts;
 
 /// The version, and a hash of the compiler's own source.
 pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), " (", env!("L1C_BUILD_ID"), ")");

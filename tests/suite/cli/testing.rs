@@ -147,6 +147,7 @@ fn c_code_that_ends_the_process_fails_the_run() {
     folder.write("quit.c", "#include <stdlib.h>\nvoid quit(void) { exit(0); }");
     let ran = folder.l1c(&["test", "quits.l1", "quit.c"]).run().exits(1);
     assert!(ran.stdout.starts_with("test first ... ok\nFAILED: the tests of quits.l1 stopped here"), "{}", ran.stdout);
+    assert_eq!(ran.stdout.lines().last(), Some("1 passed, 1 failed"));
 }
 
 #[test]

@@ -6,19 +6,21 @@ use std::io::{BufRead, BufReader};
 use super::{Error, launch};
 
 #[derive(Default)]
-pub struct Tally {
+pub struct TestCounts {
     pub passed: u64,
     pub failed: u64,
 }
 
-impl Tally {
+impl TestCounts {
     /// Passes on each of its lines but the last. If C code ends it early, that counts as one more failure.
     pub fn run(&mut self, executable: &[u8], name: &OsStr, mut pass_on: impl FnMut(&[u8])) -> Result<(), Error> {
         let lost = |error| Error::system(format!("cannot follow the tests: {error}"));
         let mut child = launch::spawn(executable, name)?;
-        let mut counts = None;
+        let (mut counts, mut so_far) = (None, (0, 0));
         for line in child.stdout.take().into_iter().flat_map(|output| BufReader::new(output).split(b'\n')) {
             let line = line.map_err(lost)?;
+            let has_verdict = |verdict: &[u8]| u64::from(line.starts_with(b"test ") && line.ends_with(verdict));
+            so_far = (so_far.0 + has_verdict(b" ... ok"), so_far.1 + has_verdict(b" ... FAILED"));
             counts = parse_counts(&line);
             if counts.is_none() {
                 pass_on(&[&line[..], b"\n"].concat());
@@ -27,9 +29,9 @@ impl Tally {
         let status = child.wait().map_err(lost)?;
         let (passed, failed) = counts.unwrap_or_else(|| {
             pass_on(format!("FAILED: the tests of {} stopped here, with {status}\n", name.display()).as_bytes());
-            (0, 1)
+            (so_far.0, so_far.1 + 1)
         });
-        *self = Tally { passed: self.passed + passed, failed: self.failed + failed };
+        *self = TestCounts { passed: self.passed + passed, failed: self.failed + failed };
         Ok(())
     }
 }
