@@ -8,7 +8,7 @@ use l1c::{Build, Emit};
 use tempfile::TempDir;
 
 use super::sysroot::{self, Library};
-use super::{named, qemu, tool};
+use super::{cargo_linker, named, qemu, tool};
 use crate::process::{cargo, command, printed, run_to_success};
 use crate::{Outcome, root};
 
@@ -60,13 +60,12 @@ fn build(host: Architecture) -> Outcome<PathBuf> {
     let (triple, folder) = (host.triple(), root().join("target/hosted"));
     let sysroot = folder.join("sysroot");
     if !sysroot::missing([host], &sysroot)?.is_empty() {
-        sysroot::provide(&[triple], Library::Std, &sysroot)?;
+        sysroot::provide(&[host], Library::Std, &sysroot)?;
     }
     let mut cargo = cargo("build");
     cargo.args(["--bin", "l1c", "--target", triple, "--target-dir"]).arg(&folder).env("L1C_SYSROOT", &sysroot);
-    let linker = format!("target.{triple}.linker='{}'", tool(host, "gcc"));
     let quick = ["profile.dev.package.'*'.opt-level=0", "profile.dev.debug=false", "profile.dev.incremental=false"];
-    cargo.args(quick.into_iter().chain([&*linker]).flat_map(|setting| ["--config", setting]));
+    cargo.args(quick.map(|setting| format!("--config={setting}"))).arg(cargo_linker(host));
     if sysroot.exists() {
         cargo.env("CARGO_ENCODED_RUSTFLAGS", format!("--sysroot={}", sysroot.display()));
     }

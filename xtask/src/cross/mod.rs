@@ -29,6 +29,11 @@ pub fn tool(architecture: Architecture, name: &str) -> String {
     format!("{}-linux-gnu-{name}", machine(architecture).0)
 }
 
+/// The argument that tells cargo how to link for it.
+fn cargo_linker(architecture: Architecture) -> String {
+    format!("--config=target.{}.linker='{}'", architecture.triple(), tool(architecture, "gcc"))
+}
+
 /// The emulator, and its first arguments.
 pub fn qemu(architecture: Architecture) -> (String, String) {
     let (name, model) = machine(architecture);

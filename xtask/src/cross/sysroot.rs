@@ -30,25 +30,27 @@ pub fn provide_for_runtimes(may_install: bool) -> Outcome {
         return Ok(());
     }
     if !may_install {
-        return Err(format!("the tests need `rustup target add {}`", wanted.join(" ")).into());
+        let triples = Vec::from_iter(wanted.iter().map(|architecture| architecture.triple())).join(" ");
+        return Err(format!("the tests need `rustup target add {triples}`").into());
     }
     provide(&wanted, Library::Alloc, &sysroot)?;
     // The script could not watch a sysroot that was not there.
     Ok(File::open(root().join("build.rs"))?.set_modified(SystemTime::now())?)
 }
 
-/// The triples whose library is neither in the toolchain nor in that sysroot.
-pub fn missing(architectures: impl IntoIterator<Item = Architecture>, sysroot: &Path) -> Outcome<Vec<&'static str>> {
+/// The architectures whose library is neither in the toolchain nor in that sysroot.
+pub fn missing(architectures: impl IntoIterator<Item = Architecture>, sysroot: &Path) -> Outcome<Vec<Architecture>> {
     let (toolchain, version) = (PathBuf::from(rustc("--print sysroot")?), rustc("--version")?);
     let is_there = |triple: &str| {
         folder_of(triple, &toolchain).join("lib").is_dir()
             || fs::read_to_string(folder_of(triple, sysroot).join("version")).is_ok_and(|own| own == version)
     };
-    Ok(architectures.into_iter().map(Architecture::triple).filter(|triple| !is_there(triple)).collect())
+    Ok(architectures.into_iter().filter(|architecture| !is_there(architecture.triple())).collect())
 }
 
 /// Compiles the library where its source can be had, which leaves the toolchain as it is, and otherwise asks rustup.
-pub fn provide(triples: &[&str], library: Library, sysroot: &Path) -> Outcome {
+pub fn provide(architectures: &[Architecture], library: Library, sysroot: &Path) -> Outcome {
+    let triples = Vec::from_iter(architectures.iter().map(|architecture| architecture.triple()));
     let scratch = TempDir::new()?;
     let Some(source) = source(scratch.path())? else {
         return run_to_success(Command::new("rustup").args(["target", "add"]).args(triples));
@@ -60,6 +62,7 @@ pub fn provide(triples: &[&str], library: Library, sysroot: &Path) -> Outcome {
         Library::Std => &["--package", "std", "--features", "panic-unwind"],
     });
     cargo.args(triples.iter().map(|triple| format!("--target={triple}"))).arg("--target-dir").arg(scratch.path());
+    cargo.args(architectures.iter().map(|&architecture| super::cargo_linker(architecture)));
     cargo.env("RUSTC_BOOTSTRAP", "1").env("RUSTFLAGS", "-Zforce-unstable-if-unmarked -Cembed-bitcode=yes");
     run_to_success(&mut cargo)?;
 

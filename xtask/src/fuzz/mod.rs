@@ -354,6 +354,14 @@ mod tests {
     }
 
     #[test]
+    fn generated_programs_agree_on_the_other_targets() {
+        for target in cross::others() {
+            let tally = quick_run_for(target, Subject::Generated(None), 40);
+            assert!(tally.faults > 0 && (tally.with_vectors > 0) == (target != Architecture::Riscv64), "{tally:?}");
+        }
+    }
+
+    #[test]
     fn generated_programs_agree_through_c() {
         let mut tally = Tally::default();
         for (first, name) in [(0, "clang-O0"), (10, "powerpc")] {
