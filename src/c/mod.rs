@@ -82,7 +82,7 @@ pub fn write(unit: &Unit, options: &Options) -> Result<String, ReservedExtern> {
     let paths: Option<IndexVec<_, _>> = options.source_path.map(|main| [main].into_iter().chain(imported).collect());
     definitions.write(&mut text, paths.as_ref());
     if uses_floats {
-        text += "\n#if L1_FORGOES_FMA\n#pragma clang attribute pop\n#endif\n";
+        text.extend(["\n", include_str!("text/after_floats.c")]);
     }
     Ok(text)
 }

@@ -15,6 +15,7 @@ L1_ASSUME(constants_are_double, sizeof 0.1 == 8);
 #pragma float_control(precise, on)
 #pragma clang fp reassociate(off) contract(off)
 #elif defined __GNUC__
+#pragma GCC push_options
 #pragma GCC optimize("fp-contract=off")
 #elif defined _MSC_VER
 #pragma fp_contract(off)

@@ -34,7 +34,8 @@ const fn emulated(name: &'static str, tools: [&'static str; 2], flags: &'static 
 }
 
 /// The last three can fuse a product and a sum, and are told to.
-pub const PLATFORMS: [Platform; 9] = [
+pub const PLATFORMS: [Platform; 10] = [
+    Platform { sanitizes: false, ..sanitized("quick", "clang-19", "-O0", O2, 12) },
     sanitized("gcc-O0", "gcc", "-O0", O2, 1),
     sanitized("gcc-O2", "gcc", "-O2", O2, 1),
     sanitized("clang-O0", "clang-19", "-O0", O0, 6),
