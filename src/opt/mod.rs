@@ -35,6 +35,7 @@ mod queues;
 mod ranges;
 mod recover;
 mod reg2mem;
+mod reroll;
 mod residence;
 mod schedule;
 mod specialise;
@@ -52,13 +53,17 @@ pub use recover::{TooLarge, reserve_undo_log};
 
 use crate::interface::Interface;
 use crate::l0;
+use crate::target::OptLevel;
 
 const ALWAYS: Condition = |_| true;
 const DEBUG: Condition = |options| !options.level.is_optimised();
 const OPTIMISED: Condition = |options| options.level.is_optimised();
+const SMALL: Condition = |options| options.level == OptLevel::Os;
 const FAST: Condition = |options| options.level.may_grow_code();
 const TUNED: Condition = Options::tunes;
 const TUNED_FAST: Condition = Options::tunes_for_speed;
+const TUNED_OR_FAST: Condition = |options| TUNED(options) || FAST(options);
+const FAST_C: Condition = |options| FAST(options) && !TUNED(options);
 
 /// The passes in order. Those in brackets clean up after their row's, in the functions that it changed.
 const TABLE: &[Row] = &[
@@ -67,12 +72,16 @@ const TABLE: &[Row] = &[
     // Before `queues`, which would make a parameter's value the sender's too.
     Row::once(&pin::PASS, DEBUG, &[]),
     Row::once(&queues::PASS, ALWAYS, &[]),
+    // Before `expand`, which folds each copy's own constants into it.
+    Row::core("reroll", SMALL, reroll::run),
     Row::once(&expand::PASS, ALWAYS, &[]),
     Row::once(&mem2reg::PASS, OPTIMISED, &[]),
     Row::once(&gvn::PASS, OPTIMISED, &[&dce::PASS]),
     // Unrolling makes indices constant, which turns small arrays into cells to promote.
-    Row::repeated(&unroll::PASS, FAST, &[&mem2reg::PASS, &gvn::PASS, &dce::PASS, &mem2reg::PASS]),
-    Row::repeated(&if_convert::CASES, TUNED, &[&dce::PASS]),
+    Row::repeated(&unroll::PASS, TUNED_FAST, &[&mem2reg::PASS, &gvn::PASS, &dce::PASS, &mem2reg::PASS]),
+    // A C compiler needs the loops around the innermost, to vectorise them.
+    Row::once(&unroll::PASS, FAST_C, &[&mem2reg::PASS, &gvn::PASS, &dce::PASS, &mem2reg::PASS]),
+    Row::repeated(&if_convert::CASES, OPTIMISED, &[&dce::PASS]),
     Row::repeated(&jump_threading::SPARING_ARRAYS, OPTIMISED, &[&mem2reg::PASS, &gvn::PASS, &dce::PASS]),
     Row::once(&speculate::PASS, OPTIMISED, &[&gvn::PASS, &dce::PASS, &mem2reg::PASS]),
     // Before `if-convert`, while branches still tell what a value can be.
@@ -84,10 +93,10 @@ const TABLE: &[Row] = &[
     Row::once(&schedule::PASS, OPTIMISED, &[]),
     Row::repeated(&jump_threading::PASS, OPTIMISED, &[&mem2reg::PASS, &gvn::PASS, &dce::PASS]),
     Row::once(&merge_arms::PASS, OPTIMISED, &[]),
-    Row::once(&if_convert::PASS, TUNED, &[&dce::PASS, &gvn::PASS, &dce::PASS]),
+    Row::once(&if_convert::PASS, TUNED_OR_FAST, &[&dce::PASS, &gvn::PASS, &dce::PASS]),
     // After `if-convert`, which leaves the rounds of a CRC without branches.
     Row::once(&tabulate::PASS, FAST, &[&gvn::PASS, &dce::PASS]),
-    Row::once(&gather_bits::PASS, TUNED, &[&dce::PASS]),
+    Row::once(&gather_bits::PASS, OPTIMISED, &[&dce::PASS]),
     Row::once(&dse::PASS, OPTIMISED, &[]),
     Row::once(&predict::PASS, OPTIMISED, &[]),
     // After `predict`, which reads the conditions best one by one.
@@ -106,7 +115,7 @@ const TABLE: &[Row] = &[
     Row::once(&licm::PASS, TUNED, &[]),
     Row::once(&interleave::PASS, TUNED_FAST, &[]),
     // Last, as `gvn` would merge the loads that it repeats.
-    Row::once(&unselect::PASS, TUNED_FAST, &[&dce::PASS]),
+    Row::once(&unselect::PASS, FAST, &[&dce::PASS]),
 ];
 
 /// The names of the passes, in the order of their first runs.

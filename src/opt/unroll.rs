@@ -128,6 +128,7 @@ fn is_better_as_loop(function: &Function, found: &Loop, count: Count, context: &
     }
     let writes = function.insts_in(&found.blocks).any(|inst| matches!(function[inst].op, Op::Store(_) | Op::Emit(_)));
     count.iterations > MAX_BRANCHING_ITERATIONS
+        && context.options.tunes()
         && (can_end_early || found.blocks.len() > 2 && !writes)
         && indexed().any(|(_, address)| context.regions[address.region].kind == RegionKind::State)
 }

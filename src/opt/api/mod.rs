@@ -87,7 +87,7 @@ fn run_function(
     let place = |step: &Function, choose| Inlinee::new(with_residence(step, choose, options), abi);
     let body = packed.unwrap_or(step);
     let step = place(&body, if options.tunes_for_speed() { residence::for_loop } else { residence::all_in_memory });
-    let may_copy = options.tunes_for_speed() && step.size <= MAX_COPIED_SIZE;
+    let may_copy = options.level.may_grow_code() && step.size <= MAX_COPIED_SIZE;
     if may_copy
         && wide.is_empty()
         && step.size <= MAX_UPGRADED_SIZE

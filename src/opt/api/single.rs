@@ -22,7 +22,13 @@ pub fn build(role: Role, step: &Inlinee, batch: FunctionId, abi: &Abi) -> Functi
     let one = b.constant(Type::U64, 1);
     let record = b.load(Type::U64, input.next, Some(io));
     let (next, end) = (input.skip(b, record, one), b.load(Type::U64, input.end, Some(io)));
-    let is_batch = b.compare(Comparison::Ne, next, end);
+    // In C there is no pointer to beyond the end of an empty buffer.
+    let is_batch = if b.function.cpu.target().is_intermediate {
+        let bytes = input.remaining(b, io);
+        b.compare_with(Comparison::Ne, bytes, input.stream.size)
+    } else {
+        b.compare(Comparison::Ne, next, end)
+    };
     b.leave_if(is_batch, Edge::to(other), Bias::Unlikely);
     let is_stopped = abi.compare_phase(b, Comparison::Ne, Lifecycle::Running);
     b.leave_if(is_stopped, Edge::to(other), Bias::Unlikely);
