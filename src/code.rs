@@ -15,6 +15,9 @@ pub type Register = u16;
 /// The most bytes of stack that a call of the C API may take, besides what `extern fn`s take.
 pub const MAX_STACK: u32 = 64 << 10;
 
+/// That of the pool and of large tables: a cache line, and the widest vector.
+pub const POOL_ALIGNMENT: u32 = 64;
+
 /// What a canonical unit has been optimised for, unless that is another compiler.
 pub fn architecture(unit: &Unit) -> Option<Architecture> {
     Architecture::of(unit.cores.first()?.functions.first()?.cpu)
@@ -28,11 +31,17 @@ pub struct Code {
     pub cores: Vec<IndexVec<FunctionId, Function>>,
     /// The target's own routines, such as `l1_on_fault`. They have no origins.
     pub support: Vec<(Support, Function)>,
-    /// Constants that instructions read. It is aligned to 64 bytes.
+    /// Constants that instructions read.
     pub pool: Vec<u8>,
 }
 
 impl Code {
+    /// The most bytes that all functions take together, with the padding that aligns them.
+    pub fn size(&self) -> u64 {
+        let functions = self.cores.iter().flatten().chain(self.support.iter().map(|(_, function)| function));
+        functions.map(|function| function.bytes.len() as u64 + u64::from(function.alignment)).sum()
+    }
+
     /// The most bytes of stack that a call of a core's API takes, besides what `extern fn`s take.
     pub fn stack_bound(&self, core: usize) -> u32 {
         let functions = &self.cores[core];

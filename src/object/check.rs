@@ -149,9 +149,6 @@ impl<'a> Gate<'a> {
     }
 
     fn check_relocation(&self, section: &SectionHeader, relocation: &Reloc) -> Result<(), &'static str> {
-        /// An instruction's displacement counts from its end, which is at most this far past the field's start.
-        const REACH: i64 = 8;
-
         if self.machine.second_half.is_some_and(|number| number.0 == relocation.r_type) {
             let label = self.symbols.get(relocation.r_sym).filter(|label| label.st_value + 4 == relocation.r_offset);
             return label.map(|_| ()).ok_or("does not refer to the instruction before it");
@@ -173,7 +170,7 @@ impl<'a> Gate<'a> {
             return is_indirect.then_some(()).ok_or("bypasses the global offset table");
         }
         let target_size = self.elf.section_headers.get(symbol.st_shndx).map_or(0, |target| target.sh_size);
-        let least = if is_absolute { 0 } else { -REACH };
+        let least = if is_absolute { 0 } else { -self.machine.max_field_tail };
         let is_inside = (least..target_size as i64).contains(&relocation.r_addend.unwrap_or(0));
         is_inside.then_some(()).ok_or("points outside its target")
     }

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use index_vec::{IndexVec, index_vec};
 use object::write::{self, Object, SectionId, SymbolId, SymbolSection};
-use object::{BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionKind, elf};
+use object::{BinaryFormat, Endianness, FileFlags, RelocationFlags, SectionFlags, SectionKind, elf};
 use object::{SymbolFlags, SymbolKind, SymbolScope};
 
-use super::Options;
 use super::image::{Linkage, Symbol};
 use super::machine::Machine;
 use super::section::{Reference, Referent, Section, SectionName};
+use super::{ON_FAULT, Options};
 use crate::interface::{ExternId, Interface};
 use crate::source::FileId;
 
@@ -24,6 +24,7 @@ pub fn write(
     if !options.about.is_empty() {
         sections.push(Section { bytes: options.about.to_vec(), ..Section::new(SectionName::About) });
     }
+    sections.extend(machine.extensions.map(riscv_attributes));
     sections.push(Section::new(SectionName::Stack));
     sections.sort_by_key(|section| section.name);
 
@@ -50,6 +51,17 @@ pub fn write(
     file.object.write()
 }
 
+/// Tells linkers and disassemblers which extensions the code uses.
+fn riscv_attributes(extensions: &str) -> Section {
+    const FILE: u8 = 1;
+    const ARCH: u8 = 5;
+    // A length counts itself, and what stands before it in its part.
+    let part = |head: &[u8], body: &[u8]| [head, &((head.len() + 4 + body.len()) as u32).to_le_bytes(), body].concat();
+    let of_file = part(&[FILE], &[&[ARCH], extensions.as_bytes(), b"\0"].concat());
+    let of_vendor = part(&[], &[b"riscv\0", &of_file[..]].concat());
+    Section { bytes: [b"A", &of_vendor[..]].concat(), ..Section::new(SectionName::RiscvAttributes) }
+}
+
 struct File<'a> {
     object: Object<'a>,
     sections: [Option<SectionId>; SectionName::COUNT],
@@ -72,6 +84,10 @@ impl<'a> File<'a> {
             _ => SectionKind::Other,
         };
         let id = self.object.add_section(Vec::new(), section.name.as_str().into(), kind);
+        if section.name == SectionName::RiscvAttributes {
+            let (sh_type, sh_flags) = (elf::SHT_RISCV_ATTRIBUTES, elf::SectionFlags(0));
+            self.object.section_mut(id).flags = SectionFlags::Elf { sh_type, sh_flags };
+        }
         if kind.is_bss() {
             self.object.append_section_bss(id, section.end().into(), section.alignment.into());
         } else {
@@ -81,6 +97,7 @@ impl<'a> File<'a> {
     }
 
     fn define(&mut self, symbol: Symbol) {
+        let is_on_fault = symbol.name == ON_FAULT;
         let id = self.object.add_symbol(write::Symbol {
             name: symbol.name.into_bytes(),
             value: symbol.range.start.into(),
@@ -95,7 +112,7 @@ impl<'a> File<'a> {
             section: SymbolSection::Section(self.section(symbol.section)),
             flags: SymbolFlags::None,
         });
-        if symbol.linkage == Linkage::Weak {
+        if is_on_fault {
             self.on_fault = Some(id);
         }
     }

@@ -8,14 +8,11 @@ use rustc_hash::FxHashMap;
 
 use super::section::{Reference, Referent, Relocation, Section, SectionName};
 use super::{ON_FAULT, Options};
-use crate::code::{self, Code, Support};
+use crate::code::{self, Code, POOL_ALIGNMENT, Support};
 use crate::descriptor;
 use crate::interface::{self, Entry, Prefix};
 use crate::l0::{self, FunctionId, Home, Role, Unit};
 use crate::tables::Table;
-
-/// The alignment of the pool and of large tables: a cache line, and the widest vector.
-const DATA_ALIGNMENT: u32 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Linkage {
@@ -78,7 +75,7 @@ pub struct ReadOnly {
 impl ReadOnly {
     /// The offset of a constant array in the read-only data, where it is put when first asked for.
     pub fn table(&mut self, contents: &Arc<[u8]>) -> u32 {
-        let alignment = (contents.len() as u32).next_power_of_two().min(DATA_ALIGNMENT);
+        let alignment = (contents.len() as u32).next_power_of_two().min(POOL_ALIGNMENT);
         *self.tables.entry(contents.as_ptr()).or_insert_with(|| {
             let offset = self.section.place(contents, alignment);
             // A vector load of a short table may go on to the end of its line.
@@ -123,7 +120,7 @@ impl<'a> Image<'a> {
             cpu_level: Section::new(SectionName::CpuLevel),
         };
         if !code.pool.is_empty() {
-            image.read_only.section.place(&code.pool, DATA_ALIGNMENT);
+            image.read_only.section.place(&code.pool, POOL_ALIGNMENT);
         }
         image.place_cores(unit, code, options);
         image.place_support(code);
@@ -217,7 +214,10 @@ impl<'a> Image<'a> {
                     home => unreachable!("a region in {home:?} has no address"),
                 },
                 code::Symbol::Pool => in_section(SectionName::ReadOnly, 0),
-                code::Symbol::CpuLevel => in_section(SectionName::CpuLevel, self.cpu_level()),
+                code::Symbol::CpuLevel => {
+                    self.place_cpu_level();
+                    in_section(SectionName::CpuLevel, 0)
+                }
             };
             let (offset, reference) = (start + offset, Reference::Instruction(field));
             match target {
@@ -229,13 +229,12 @@ impl<'a> Image<'a> {
         }
     }
 
-    fn cpu_level(&mut self) -> u32 {
+    fn place_cpu_level(&mut self) {
         if self.cpu_level.bytes.is_empty() {
             self.cpu_level.place(&[0; 4], 4);
             let name = "l1.cpu_level".to_owned();
             self.symbols.push(Symbol { name, section: SectionName::CpuLevel, range: 0..4, linkage: Linkage::Local });
         }
-        0
     }
 
     fn place_descriptor(&mut self, unit: &Unit, bytes: &[u8]) {

@@ -18,6 +18,10 @@ pub struct Machine {
     pub relocations: &'static [(Reference, elf::RelocationType)],
     /// For a field of two instructions: the relocation of the second, which refers to a label on the first.
     pub second_half: Option<elf::RelocationType>,
+    /// How far before its target a field may point, since a distance counts from the end of its instruction.
+    pub max_field_tail: i64,
+    /// The extensions of RISC-V that code may use, with their versions.
+    pub extensions: Option<&'static str>,
     /// Whether a `$x` symbol tells linkers and disassemblers where code begins.
     pub has_mapping_symbols: bool,
     pub stack_pointer: Register,
@@ -44,6 +48,8 @@ const X86_64: Machine = Machine {
         (Reference::Instruction(Field::X86GotDistance), elf::R_X86_64_GOTPCRELX),
     ],
     second_half: None,
+    max_field_tail: 8,
+    extensions: None,
     has_mapping_symbols: false,
     stack_pointer: gimli::X86_64::RSP,
     return_address: gimli::X86_64::RA,
@@ -72,6 +78,8 @@ const AARCH64: Machine = Machine {
         (Reference::Instruction(Field::Aarch64GotLow), elf::R_AARCH64_LD64_GOT_LO12_NC),
     ],
     second_half: None,
+    max_field_tail: 0,
+    extensions: None,
     has_mapping_symbols: true,
     stack_pointer: gimli::AArch64::SP,
     return_address: gimli::AArch64::X30,
@@ -93,6 +101,8 @@ const RISCV64: Machine = Machine {
         (Reference::Instruction(Field::RiscvGotPair), elf::R_RISCV_GOT_HI20),
     ],
     second_half: Some(elf::R_RISCV_PCREL_LO12_I),
+    max_field_tail: 0,
+    extensions: Some("rv64i2p1_m2p0_a2p1_f2p2_d2p2_c2p0_zicsr2p0_zifencei2p0"),
     has_mapping_symbols: true,
     stack_pointer: gimli::RiscV::SP,
     return_address: gimli::RiscV::RA,

@@ -63,8 +63,12 @@ impl std::error::Error for Error {}
 pub fn write(unit: &Unit, code: &Code, options: &Options) -> Result<Vec<u8>, Error> {
     let machine = Machine::of(code.architecture);
     let mut image = Image::new(unit, code, options);
+    if code.size() > code.architecture.max_code_size() {
+        return Err(Error::of("the code is larger than its jumps reach"));
+    }
     let mut sections = vec![unwind::table(machine, &image).map_err(Error::of)?];
     if options.debug {
+        sections.extend(unwind::table_for_debuggers(machine, &image).map_err(Error::of)?);
         sections.extend(dwarf::sections(unit, &mut image, options).map_err(Error::of)?);
     }
     let (loaded, symbols) = image.into_parts();

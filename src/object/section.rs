@@ -20,9 +20,11 @@ pub enum SectionName {
     Ranges,
     Locations,
     Addresses,
+    DebugFrames,
     /// Python for gdb.
     Scripts,
     About,
+    RiscvAttributes,
     /// Empty. Without it linkers make the stack executable.
     Stack,
 }
@@ -43,8 +45,10 @@ impl SectionName {
             Self::Ranges => ".debug_rnglists",
             Self::Locations => ".debug_loclists",
             Self::Addresses => ".debug_aranges",
+            Self::DebugFrames => ".debug_frame",
             Self::Scripts => ".debug_gdb_scripts",
             Self::About => super::ABOUT_SECTION,
+            Self::RiscvAttributes => ".riscv.attributes",
             Self::Stack => ".note.GNU-stack",
         }
     }
@@ -150,6 +154,12 @@ impl Writer for Section {
 
     fn write_address(&mut self, address: Address, _size: u8) -> Result<()> {
         self.refer(Reference::Address, SectionName::Text, text_offset(address)?);
+        Ok(())
+    }
+
+    /// Their only offsets lead to other entries of the same table.
+    fn write_offset(&mut self, offset: usize, _section: gimli::SectionId, _size: u8) -> Result<()> {
+        self.refer(Reference::Offset, self.name, offset as u32);
         Ok(())
     }
 

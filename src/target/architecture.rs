@@ -53,6 +53,14 @@ impl Architecture {
         }
     }
 
+    /// How far its jumps and calls reach, and so the most bytes of code in one object.
+    pub fn max_code_size(self) -> u64 {
+        match self {
+            Architecture::X86_64 | Architecture::Riscv64 => 2 << 30,
+            Architecture::Aarch64 => 128 << 20,
+        }
+    }
+
     /// The processor that code is made for unless another is named.
     pub fn baseline(self) -> Cpu {
         self.cpus()[0]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use gimli::constants::*;
 use rustc_hash::FxHashMap;
 
-use super::{ADDRESS_SIZE, Leb128, VERSION, begin_table, end_table, file_number};
+use super::encoding::{ADDRESS_SIZE, Leb128, VERSION, begin_table, end_table, file_number};
 use crate::object::section::{Reference, Section, SectionName};
 use crate::source::Position;
 

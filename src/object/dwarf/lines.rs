@@ -4,7 +4,7 @@ use gimli::write::{DebugLine, LineProgram, LineString, LineStringTable, Result, 
 use gimli::{Encoding, Format, LineEncoding};
 use index_vec::IndexVec;
 
-use super::ADDRESS_SIZE;
+use super::encoding::ADDRESS_SIZE;
 use super::scopes::{Copies, runs};
 use crate::l0::{Origin, Origins, Unit};
 use crate::object::Options;
@@ -33,7 +33,7 @@ pub fn table(unit: &Unit, image: &Image, options: &Options) -> Result<Section> {
     Ok(section.0)
 }
 
-/// A fault's stub is no statement, so no breakpoint goes there, and it always has a row for its exact column.
+/// Adds a function's rows. A fault's stub is no statement, so no breakpoint goes there, but it has its exact column.
 fn add_sequence(program: &mut LineProgram, function: &Placed, files: &Files, origins: &Origins, copies: &Copies) {
     program.begin_sequence(Some(text_address(function.start)));
     let mut last = None;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gimli::constants::*;
 
-use super::{ADDRESS_SIZE, Leb128, VERSION, begin_table, end_table};
+use super::encoding::{ADDRESS_SIZE, Leb128, VERSION, begin_table, end_table};
 use crate::object::section::{Section, SectionName};
 
 const HEADER_SIZE: u32 = 12;

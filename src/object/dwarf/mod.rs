@@ -4,6 +4,7 @@
 //! leaf or `fn` is a subroutine inlined into it. Entries are written straight to bytes in one pass, as a tree of
 //! them would take longer to build than the program's code.
 
+mod encoding;
 mod entries;
 mod frames;
 mod lines;
@@ -22,13 +23,11 @@ use super::section::{Reference, Section, SectionName};
 use crate::interface::offset;
 use crate::l0::{Address, Core, Home, Unit};
 use crate::source::FileId;
+use encoding::{ADDRESS_SIZE, begin_table, end_table};
 use entries::Entries;
 use lists::Lists;
 use types::Types;
 use variables::Variables;
-
-const VERSION: u16 = 5;
-const ADDRESS_SIZE: u8 = 8;
 
 /// The debugging sections. Constant arrays that only a debugger reads are added to the image.
 pub fn sections(unit: &Unit, image: &mut Image, options: &Options) -> Result<Vec<Section>> {
@@ -84,24 +83,6 @@ fn step_counter(core: &Core) -> Option<Address> {
     core.regions.position(|region| region.home == Home::State(offset::STEP_COUNTER)).map(|region| region.at(0))
 }
 
-/// A source file's number in the line table.
-fn file_number(file: FileId) -> u32 {
-    file.raw() + 1
-}
-
-/// A section with the length and version that begin every table. [`end_table`] fills in the length.
-fn begin_table(name: SectionName, version: u16) -> Section {
-    let mut section = Section::new(name);
-    section.bytes.extend([0; 4]);
-    section.bytes.extend(version.to_le_bytes());
-    section
-}
-
-fn end_table(mut section: Section) -> Section {
-    section.patch(0, section.end() - 4);
-    section
-}
-
 /// The index from addresses to units, without which elfutils finds no line.
 fn addresses(text_size: u32) -> Section {
     let mut section = begin_table(SectionName::Addresses, 2);
@@ -111,30 +92,4 @@ fn addresses(text_size: u32) -> Section {
     section.refer(Reference::Address, SectionName::Text, 0);
     section.bytes.extend([u64::from(text_size), 0, 0].into_iter().flat_map(u64::to_le_bytes));
     end_table(section)
-}
-
-/// Numbers in DWARF's form of seven bits to a byte.
-trait Leb128 {
-    fn unsigned(&mut self, number: u32);
-    fn signed(&mut self, number: i64);
-}
-
-impl Leb128 for Vec<u8> {
-    #[inline]
-    fn unsigned(&mut self, mut number: u32) {
-        while number >= 0x80 {
-            self.push(number as u8 | 0x80);
-            number >>= 7;
-        }
-        self.push(number as u8);
-    }
-
-    #[inline]
-    fn signed(&mut self, mut number: i64) {
-        while !(-0x40..0x40).contains(&number) {
-            self.push(number as u8 | 0x80);
-            number >>= 7;
-        }
-        self.push(number as u8 & 0x7F);
-    }
 }

@@ -1,6 +1,7 @@
 """Shows L1's times, durations and texts in gdb as a program writes them."""
 
 import datetime
+import json
 
 import gdb
 
@@ -26,7 +27,7 @@ def _duration(value: gdb.Value) -> str:
 def _text(value: gdb.Value) -> str:
     array = value.cast(gdb.lookup_type("u8").array(value.type.sizeof - 1))
     text = bytes(int(array[i]) for i in range(value.type.sizeof)).split(b"\0")[0]
-    return '"' + repr(text.decode(errors="replace") + "'\"")[1:-4].replace("\\'", "'").replace('"', '\\"') + '"'
+    return json.dumps(text.decode(errors="replace"), ensure_ascii=False)
 
 
 class _L1Printer:
