@@ -271,8 +271,8 @@ pub fn lane_field(bytes: u32, lane: u32) -> u32 {
 }
 
 /// The fields of a register whose low `bytes` are extended, and then shifted left.
-pub fn extension(bytes: u32, is_signed: bool, shift: u32) -> u32 {
-    u32::from(is_signed) << 15 | bytes.ilog2() << 13 | shift << 10
+pub const fn extension(bytes: u32, is_signed: bool, shift: u32) -> u32 {
+    (is_signed as u32) << 15 | bytes.ilog2() << 13 | shift << 10
 }
 
 /// Takes `width` bits from `start` on, in a register of that many bytes, and extends them.

@@ -8,7 +8,7 @@ use crate::backend::emit::Assembler;
 use crate::backend::mir::Isa;
 use crate::backend::registers::{Convention, GENERAL, RegisterSet, Registers, VECTOR, numbered};
 use crate::backend::risc::{Branch, Extension, Instruction, Offset, Register, RiscEncode, Transfer, Word, Words};
-use crate::code::{self, Architecture, Field, Symbol};
+use crate::code::{self, Architecture, Field, POOL_ALIGNMENT, Symbol};
 use crate::target::Cpu;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,7 +34,7 @@ impl Isa for Aarch64 {
         // The first eight are C's.
         arguments: &numbered([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15], 16),
         results: &[x(0), x(1)],
-        floats: 0..16,
+        floats: 0..8,
         lasting_state: x(19),
         // A jump through either of these may land on a `bti c`.
         scratch: [x(17), x(16)],
@@ -63,6 +63,7 @@ impl RiscEncode for Aarch64 {
     const ZERO: PReg = x(63);
 
     const NOP: u32 = NOP;
+    const ADD: u32 = ADD_EXTENDED | WIDE | extension(8, false, 0);
     const RETURN: u32 = RET;
     const JUMP: u32 = B;
     const CALL: u32 = BL;
@@ -116,27 +117,19 @@ impl RiscEncode for Aarch64 {
         immediates::integer(bits).into_iter().map(|word| Self::with(word, &[to])).collect()
     }
 
-    fn put_copy(asm: &mut Assembler<Self>, to: PReg, from: PReg) {
-        asm.put_word(match to.class() {
+    fn copy_word(to: PReg, from: PReg, widest: u32) -> u32 {
+        match to.class() {
             GENERAL => Self::with(MOV | WIDE, &[to, Self::ZERO, from]),
-            _ if asm.widest > 8 => Self::with(V_ORR, &[to, from, from]),
+            _ if widest > 8 => Self::with(V_ORR, &[to, from, from]),
             _ => Self::with(FMOV | DOUBLE, &[to, from]),
-        });
+        }
     }
 
-    fn put_sum(asm: &mut Assembler<Self>, to: PReg, mut from: PReg, addend: i32) {
-        let (kind, mut rest) = (if addend < 0 { SUBTRACT } else { 0 } | WIDE, u64::from(addend.unsigned_abs()));
-        if immediates::addend(rest).is_none() && from != Self::TEMPORARY {
-            Self::integer(Self::TEMPORARY, rest).into_iter().for_each(|word| asm.put_word(word));
-            return asm
-                .put_word(Self::with(ADD_EXTENDED | kind | extension(8, false, 0), &[to, from, Self::TEMPORARY]));
-        }
-        while rest > 0 || from != to {
-            let part = if rest < 0x1000 { rest } else { rest.min(0xFF_F000) & !0xFFF };
-            let field = immediates::addend(part).expect("it has twelve bits");
-            asm.put_word(Self::with(ADD_IMMEDIATE | kind | field, &[to, from]));
-            (from, rest) = (to, rest - part);
-        }
+    fn add_part(to: PReg, from: PReg, addend: i32) -> (u32, i32) {
+        let (kind, size) = (if addend < 0 { SUBTRACT } else { 0 }, addend.unsigned_abs());
+        let part = if size < 0x1000 { size } else { size.min(0xFF_F000) & !0xFFF };
+        let field = immediates::addend(part.into()).expect("it has twelve bits");
+        (Self::with(ADD_IMMEDIATE | WIDE | kind | field, &[to, from]), part as i32 * addend.signum())
     }
 
     fn put_address(asm: &mut Assembler<Self>, to: PReg, symbol: Symbol, addend: i32) {
@@ -144,25 +137,27 @@ impl RiscEncode for Aarch64 {
         put_linked(asm, [Field::Aarch64Page, Field::Aarch64Low(1)], words, symbol, addend);
     }
 
+    /// Constants that share a line of the pool share a page, which may still be in the temporary.
     fn put_pooled(asm: &mut Assembler<Self>, to: PReg, offset: i32, size: u32) {
-        put_linked(
-            asm,
-            [Field::Aarch64Page, Field::Aarch64Low(size as u8)],
-            Self::load_from_page(ADRP, to, size),
-            Symbol::Pool,
-            offset,
-        );
+        let (field, words) = (Field::Aarch64Low(size as u8), Self::load_from_page(ADRP, to, size));
+        let line = |offset: i64| offset / i64::from(POOL_ALIGNMENT);
+        let follows_neighbour = asm.open_relocation().is_some_and(|last| {
+            last.symbol == Symbol::Pool
+                && last.field != Field::Aarch64Low(1)
+                && line(last.addend) == line(offset.into())
+        });
+        let may_change_page = |word: &[u8]| usize::from(word[0] % 32) == Self::TEMPORARY.hw_enc();
+        if follows_neighbour && !asm.open_end().chunks(4).any(may_change_page) {
+            put_linked(asm, [field], [words[1]], Symbol::Pool, offset);
+        } else {
+            put_linked(asm, [Field::Aarch64Page, field], words, Symbol::Pool, offset);
+        }
     }
 
     fn put_transfer(asm: &mut Assembler<Self>, callee: Symbol, is_call: bool) {
         if callee.may_be_elsewhere() {
-            put_linked(
-                asm,
-                [Field::Aarch64GotPage, Field::Aarch64GotLow],
-                Self::load_from_page(ADRP, Self::TEMPORARY, 8),
-                callee,
-                0,
-            );
+            let words = Self::load_from_page(ADRP, Self::TEMPORARY, 8);
+            put_linked(asm, [Field::Aarch64GotPage, Field::Aarch64GotLow], words, callee, 0);
             asm.put_word(Self::with(if is_call { BLR } else { BR }, &[x(0), Self::TEMPORARY]));
         } else {
             asm.refer(Field::Aarch64Jump, callee, 0);
@@ -171,7 +166,13 @@ impl RiscEncode for Aarch64 {
     }
 }
 
-fn put_linked(asm: &mut Assembler<Aarch64>, fields: [Field; 2], words: [u32; 2], symbol: Symbol, addend: i32) {
+fn put_linked<const N: usize>(
+    asm: &mut Assembler<Aarch64>,
+    fields: [Field; N],
+    words: [u32; N],
+    symbol: Symbol,
+    addend: i32,
+) {
     for (field, word) in fields.into_iter().zip(words) {
         asm.refer(field, symbol, addend.into());
         asm.put_word(word);

@@ -63,6 +63,7 @@ impl RiscEncode for Riscv64 {
     const ZERO: PReg = x(0);
 
     const NOP: u32 = NOP;
+    const ADD: u32 = ADD;
     const RETURN: u32 = RET;
     const JUMP: u32 = JAL;
     const CALL: u32 = JAL | 1 << 7;
@@ -117,26 +118,13 @@ impl RiscEncode for Riscv64 {
         words
     }
 
-    fn put_copy(asm: &mut Assembler<Self>, to: PReg, from: PReg) {
-        let is_float = to.class() == VECTOR;
-        asm.put_word(if is_float {
-            Self::with(FSGNJ | DOUBLE, &[to, from, from])
-        } else {
-            Self::with(ADDI, &[to, from])
-        });
+    fn copy_word(to: PReg, from: PReg, _: u32) -> u32 {
+        if to.class() == VECTOR { Self::with(FSGNJ | DOUBLE, &[to, from, from]) } else { Self::with(ADDI, &[to, from]) }
     }
 
-    fn put_sum(asm: &mut Assembler<Self>, to: PReg, mut from: PReg, addend: i32) {
-        let mut rest = i64::from(addend);
-        if high_part(rest) != 0 && from != Self::TEMPORARY {
-            Self::integer(Self::TEMPORARY, rest as u64).into_iter().for_each(|word| asm.put_word(word));
-            return asm.put_word(Self::with(ADD, &[to, from, Self::TEMPORARY]));
-        }
-        while rest != 0 || from != to {
-            let part = rest.clamp(-0x800, 0x7FF);
-            asm.put_word(Self::with(ADDI | low_part(part), &[to, from]));
-            (from, rest) = (to, rest - part);
-        }
+    fn add_part(to: PReg, from: PReg, addend: i32) -> (u32, i32) {
+        let part = addend.clamp(-0x800, 0x7FF);
+        (Self::with(ADDI | low_part(part.into()), &[to, from]), part)
     }
 
     fn put_address(asm: &mut Assembler<Self>, to: PReg, symbol: Symbol, addend: i32) {

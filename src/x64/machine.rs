@@ -13,14 +13,14 @@ use crate::target::Cpu;
 pub struct X64;
 
 /// An instruction whose registers are not yet allocated.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Template {
     pub form: Form,
     pub instruction: Instruction<OperandIndex>,
 }
 
 /// Unless a form says what it does with its `instruction`, it has none.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Form {
     /// Just the instruction.
     Plain,

@@ -6,7 +6,8 @@ use crate::aarch64::immediates;
 use crate::aarch64::isa::*;
 use crate::backend::mir::Kind;
 use crate::backend::registers::{GENERAL, VECTOR};
-use crate::backend::risc::{Branch, Effect, Instruction, Reg, Word};
+use crate::backend::risc::{Branch, Instruction, Reg, Word};
+use crate::backend::select::Effect;
 use crate::l0::{Op, Type, Value};
 use crate::scalar::{BinaryOp, Bits, Comparison, Scalar, UnaryOp};
 
@@ -53,11 +54,11 @@ impl Selector<'_> {
 
     /// An integer word that reads the flags.
     pub(super) fn conditional(&mut self, word: u32, condition: Condition, sources: [Reg; 2]) -> Reg {
-        self.defining(GENERAL, Effect::ReadsFlags, word | condition.field(), &sources)
+        self.defining(GENERAL, Effect::Other, word | condition.field(), &sources)
     }
 
     pub(super) fn choose_float(&mut self, size: u32, condition: Condition, sources: [Reg; 2]) -> Reg {
-        self.defining(VECTOR, Effect::ReadsFlags, FCSEL | precision(size) | condition.field(), &sources)
+        self.defining(VECTOR, Effect::Other, FCSEL | precision(size) | condition.field(), &sources)
     }
 
     pub(super) fn branch_if(condition: Condition) -> Branch {

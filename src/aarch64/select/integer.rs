@@ -5,7 +5,8 @@ use super::condition::signed;
 use super::operands::{Operation, Shifted};
 use crate::aarch64::isa::*;
 use crate::backend::registers::GENERAL;
-use crate::backend::risc::{Effect, Reg};
+use crate::backend::risc::Reg;
+use crate::backend::select::Effect;
 use crate::l0::{Op, Value};
 use crate::scalar::{BinaryOp, Fault, Scalar, UnaryOp};
 
@@ -49,6 +50,7 @@ impl Selector<'_> {
         }
         let raw = match op {
             Add | Sub => return self.checked_sum(op, a, b),
+            Mul if self.constant(b) == Some(2) => return self.checked_sum(Add, a, a),
             Mul => return self.checked_product(value, a, b),
             _ if let Some(shifted) = self.as_shift(value) => return self.shift_by_constant(value, shifted),
             And | Or | Xor => return self.logic(value, op, a, b),

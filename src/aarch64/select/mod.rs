@@ -1,6 +1,4 @@
 //! The choice of AArch64 instructions.
-//!
-//! An integer of up to 32 bits is extended to 32 by its own signedness, and the upper half of its register is zero.
 
 mod condition;
 mod float;
@@ -24,10 +22,6 @@ type Selector<'a> = select::Selector<'a, Aarch64>;
 impl RiscSelect for Aarch64 {
     const WORD: u32 = 4;
 
-    fn image(scalar: Scalar, bits: Bits) -> u64 {
-        if scalar.size() < 8 { (bits as u32).into() } else { bits }
-    }
-
     fn immediate(selector: &mut Selector, ty: Type, bits: Bits) -> Option<Reg> {
         let word = match ty.scalar {
             _ if bits == 0 => V_ZEROS,
@@ -50,12 +44,12 @@ impl RiscSelect for Aarch64 {
         }
     }
 
-    fn add_index(selector: &mut Selector, base: Reg, index: Value, shift: u8, _: bool) -> Reg {
+    fn add_index(selector: &mut Selector, base: Reg, index: Value, shift: u8) -> Reg {
         let (word, index) = match selector.widening(index).filter(|_| shift <= 4) {
             Some((narrow, fields)) => (ADD_EXTENDED | fields, narrow),
             None => (ADD, index),
         };
-        let sources = [base, selector.low(index)];
+        let sources = [base, if word == ADD { selector.extended(index) } else { selector.low(index) }];
         selector.general(word | WIDE | u32::from(shift) << 10, &sources)
     }
 
@@ -76,8 +70,8 @@ impl RiscSelect for Aarch64 {
         selector.branch_on(value)
     }
 
-    fn mask_argument(selector: &mut Selector, arg: Value, param: Value) -> Reg {
-        selector.mask(arg, selector.mask_width(param))
+    fn resized_mask(selector: &mut Selector, mask: Value, param: Value) -> Reg {
+        selector.mask(mask, selector.mask_width(param))
     }
 
     fn schedule(insts: &mut [Inst<Aarch64>], operands: &[Operand]) {

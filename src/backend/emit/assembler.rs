@@ -209,6 +209,11 @@ impl<I: Encode> Assembler<I> {
         &mut self.code.bytes[start as usize..]
     }
 
+    /// The last relocation, if control can only have come here straight from it.
+    pub fn open_relocation(&self) -> Option<Relocation> {
+        self.code.relocations.last().copied().filter(|last| last.offset >= self.boundary)
+    }
+
     /// Notes that the bytes that come next are a field for the linker.
     pub fn refer(&mut self, field: Field, symbol: Symbol, addend: i64) {
         self.code.relocations.push(Relocation { offset: self.offset(), field, symbol, addend });

@@ -113,8 +113,8 @@ impl Faults {
     }
 }
 
-/// What a way out keeps while it calls: the state's address if an exit's `then` needs it, and the return address if that
-/// is still in a register. Each comes with its offset from the stack pointer.
+/// What a way out keeps while it calls: the state's address if an exit's `then` needs it, and without a frame
+/// a return address that is in a register. Each comes with its offset from the stack pointer.
 #[derive(Clone, Copy, Default)]
 struct CallArea {
     /// How far the stack pointer moves for them, and to be aligned.
@@ -130,7 +130,7 @@ impl<I: Prologue> Writer<'_, I> {
         if !ending.has_calls {
             return CallArea::default();
         }
-        let link = I::CONVENTION.link.filter(|link| !self.is_framed || !self.frame.saved.contains(link));
+        let link = I::CONVENTION.link.filter(|_| !self.is_framed);
         let (spare, misalignment) =
             (self.frame.spare.filter(|_| self.is_framed), self.frame.misalignment(self.is_framed));
         let moves = spare.is_none() && (ending.then.is_some() || link.is_some() || misalignment > 0);

@@ -42,7 +42,7 @@ pub struct Frame {
     pub alignment: Option<i32>,
     /// Offset 0 of the local regions, from the stack pointer.
     pub(super) locals: i32,
-    /// Room for a fault's way out to keep two words, if anything lies at an offset from the stack pointer. Moving that
+    /// Room for a fault's way out to keep a word, if anything lies at an offset from the stack pointer. Moving that
     /// pointer instead would mislead a debugger.
     pub(super) spare: Option<i32>,
     /// The bytes that the call pushed.
@@ -112,8 +112,11 @@ impl Frame {
         let (convention, slots) = (I::CONVENTION, 8 * assignment.spill_words);
         let is_aligned = function.widest > STACK_ALIGNMENT && (function.has_wide_locals || slots >= function.widest);
         let unit = if is_aligned { function.widest } else { STACK_ALIGNMENT };
+        // An unwinder checks a signed return address against the caller's stack pointer, which a trap's stub has left.
+        let traps = |block: usize| function.insts_of(block).any(|(_, inst)| matches!(inst.kind, Kind::Trap(_)));
+        let needs_link = |_: &PReg| has_calls || (0..is_framed.len()).any(|block| is_framed[block] && traps(block));
         let saved: Vec<PReg> = (is_aligned.then_some(convention.frame_pointer).into_iter())
-            .chain(convention.link.filter(|_| has_calls))
+            .chain(convention.link.filter(needs_link))
             .chain(convention.callee_saved.iter().copied().filter(|&register| used.contains(register)))
             .collect();
         let (pushed, save_area) =

@@ -2,13 +2,12 @@
 
 use regalloc2::VReg;
 
-use super::build::Reg;
-use super::instruction::{Access, Base, Constant, Extension, Instruction, Offset, Register, Space, Transfer};
+use super::instruction::{Access, Base, Constant, Extension, Instruction, Offset, Reg, Register, Space, Transfer};
 use super::select::RiscSelect;
 use crate::backend::mir::Kind;
 use crate::backend::registers::{GENERAL, VECTOR};
-use crate::backend::select::{Addressing, Anchor, Selector};
-use crate::l0::{Address, RegionKind, Type, Value};
+use crate::backend::select::{Addressing, Anchor, Select, Selector};
+use crate::l0::{Address, Op, RegionKind, Type, Value};
 use crate::scalar::Scalar;
 
 /// Any shift of an index costs the same.
@@ -34,12 +33,13 @@ impl<I: RiscSelect> Selector<'_, I> {
         };
         let can_say = |offset| I::access(transfer, I::TEMPORARY, I::TEMPORARY, offset).is_some();
         let (is_scaled, is_core) = (shift > 0, matches!(anchor, Anchor::State | Anchor::Frame));
-        // An array's own address is worth a register unless the index also serves the neighbours of this element.
-        let is_alone = |place: Value| {
-            let mut addend = 0;
+        let mut addend = 0;
+        if let Some(place) = place.filter(|_| space == Space::Own) {
             self.peel(place, 0, MAX_SHIFT, &mut addend);
-            self.usage.values[place].uses <= 2 && addend == 0
-        };
+        }
+        let index = index.map(|index| if space == Space::Own { self.unextended(index, addend) } else { index });
+        // An array's own address is worth a register unless the index also serves the neighbours of this element.
+        let is_alone = |place: Value| self.usage.values[place].uses <= 2 && addend == 0;
         let has_index = index.is_some()
             && (!is_scaled || 1 << shift == u32::from(transfer.size))
             && (displacement == 0 || is_core && place.is_some_and(is_alone))
@@ -61,13 +61,20 @@ impl<I: RiscSelect> Selector<'_, I> {
         };
         let (base, offset) = match index {
             Some(index) if has_index => (base, Offset::Index { register: self.register(index), is_scaled }),
-            Some(index) => {
-                let is_small = space == Space::Own && displacement >= 0;
-                (I::add_index(self, base, index, shift, is_small), Offset::Fixed(displacement - far))
-            }
+            Some(index) => (I::add_index(self, base, index, shift), Offset::Fixed(displacement - far)),
             None => (base, Offset::Fixed(displacement - far)),
         };
         Memory { base: Base::Register(base), offset, space }
+    }
+
+    /// An index that is in range with `addend`, without its extension from 32 bits if its top bit must be clear.
+    fn unextended(&self, index: Value, addend: i32) -> Value {
+        let is_small = |&narrow: &Value| match self.scalar(narrow) {
+            Scalar::I32 => addend <= 0,
+            Scalar::U32 => addend >= 0,
+            _ => false,
+        };
+        self.operands_of(index, Op::Convert).map(|(narrow, _)| narrow).filter(is_small).unwrap_or(index)
     }
 
     fn access_of(&mut self, transfer: Transfer, data: Register, Memory { base, offset, space }: Memory) -> Access {

@@ -2,16 +2,13 @@
 
 use regalloc2::{RegClass, VReg};
 
-use super::instruction::{Branch, Constant, Effect, Instruction, Register, Word};
+use super::instruction::{Branch, Constant, Instruction, Reg, Register, Word};
 use super::select::RiscSelect;
 use crate::backend::mir::Kind;
 use crate::backend::registers::{GENERAL, VECTOR};
-use crate::backend::select::{Select, Selector};
+use crate::backend::select::{Effect, Select, Selector};
 use crate::l0::Type;
 use crate::scalar::{Bits, Fault};
-
-/// A register before allocation.
-pub type Reg = Register<VReg>;
 
 impl<I: RiscSelect> Selector<'_, I> {
     /// Adds a source to the instruction in hand.

@@ -6,11 +6,10 @@ use regalloc2::{OperandConstraint, OperandKind, RegClass, VReg};
 use rustc_hash::FxHashMap;
 
 use super::encode::RiscEncode;
-use super::instruction::{Base, Constant, Effect, Instruction};
-use super::reuse::result;
+use super::instruction::{Base, Constant, Instruction};
 use crate::backend::mir::{Function, Inst, Kind};
 use crate::backend::registers::{GENERAL, RegisterSet, VECTOR};
-use crate::backend::select::Aliases;
+use crate::backend::select::{Aliases, Effect};
 
 /// A loop may run far more often than it is taken to, so this share of the runs of its entry is enough.
 const MIN_SHARE: f32 = 0.1;
@@ -34,7 +33,7 @@ fn as_constant<I: RiscEncode>(inst: &Inst<I>) -> Option<(Instruction, usize)> {
     let Kind::Machine(instruction) = inst.kind else { return None };
     let cost = match instruction {
         Instruction::Constant(Constant::Integer(bits)) => I::integer(I::TEMPORARY, bits).len(),
-        Instruction::Constant(Constant::Address(..)) => 1,
+        Instruction::Constant(Constant::Address(_, offset)) => I::sum(I::TEMPORARY, I::ZERO, offset).len(),
         Instruction::Constant(_) => 2,
         Instruction::Word(_, Effect::None) if inst.operand_count == 1 => 1,
         _ => return None,
@@ -42,23 +41,21 @@ fn as_constant<I: RiscEncode>(inst: &Inst<I>) -> Option<(Instruction, usize)> {
     Some((instruction, cost))
 }
 
-pub fn constants<I: RiscEncode>(
-    function: &mut Function<I>,
-    dominators: &[usize],
-    blocks: &mut [Vec<Inst<I>>],
-    aliases: &mut Aliases,
-) {
+fn as_candidate<I: RiscEncode>(function: &Function<I>, inst: &Inst<I>) -> Option<(Instruction, Candidate<I>)> {
+    let ((constant, cost), register) = as_constant(inst).zip(function.result(inst))?;
+    Some((constant, Candidate { inst: *inst, register, cost: cost as f32, frequency: 0.0 }))
+}
+
+pub fn constants<I: RiscEncode>(function: &mut Function<I>, blocks: &mut [Vec<Inst<I>>], aliases: &mut Aliases) {
+    let dominators = function.dominators();
     for id in 0..function.loops.len() {
         let body = function.loops[id].blocks.clone();
         let preheader = dominators[body.start];
         let chosen = choose(function, body.clone(), blocks, function.blocks[preheader].frequency, aliases);
         for insts in &mut blocks[body] {
             insts.retain(|inst| {
-                let Some(hoisted) = as_constant(inst).and_then(|(constant, _)| chosen.get(&constant)) else {
-                    return true;
-                };
-                result(inst, &function.operands).into_iter().for_each(|own| aliases.set(own, hoisted.register));
-                false
+                let hoisted = as_candidate(function, inst).and_then(|(it, own)| Some((chosen.get(&it)?, own)));
+                hoisted.inspect(|(hoisted, own)| aliases.set(own.register, hoisted.register)).is_none()
             });
         }
         let mut hoisted: Vec<Inst<I>> = chosen.into_values().map(|candidate| candidate.inst).collect();
@@ -73,7 +70,6 @@ pub fn constants<I: RiscEncode>(
         let end = earlier.iter().rposition(|inst| !matches!(inst.kind, Kind::Argument(_))).map_or(0, |it| it + 1);
         insts.splice(end..end, hoisted.into_iter().map(|inst| Inst { site, ..inst }));
     }
-    aliases.resolve_all(&mut function.operands);
 }
 
 /// The constants to make before a loop that is entered that often.
@@ -87,11 +83,9 @@ fn choose<I: RiscEncode>(
     let mut found = FxHashMap::<Instruction, Candidate<I>>::default();
     for block in body.clone().filter(|&block| !function.blocks[block].is_cold) {
         for inst in &blocks[block] {
-            let Some(((constant, cost), register)) = as_constant(inst).zip(result(inst, &function.operands)) else {
-                continue;
-            };
-            let first = Candidate { inst: *inst, register, cost: cost as f32, frequency: 0.0 };
-            found.entry(constant).or_insert(first).frequency += function.blocks[block].frequency;
+            if let Some((constant, first)) = as_candidate(function, inst) {
+                found.entry(constant).or_insert(first).frequency += function.blocks[block].frequency;
+            }
         }
     }
     let mut ranked: Vec<_> = found.into_iter().filter(|(_, it)| it.frequency > entries * MIN_SHARE).collect();

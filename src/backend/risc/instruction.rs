@@ -2,9 +2,10 @@
 
 use std::ops::Not;
 
-use regalloc2::{PReg, RegClass};
+use regalloc2::{PReg, RegClass, VReg};
 
 use crate::backend::mir::OperandIndex;
+use crate::backend::select::Effect;
 use crate::code::Symbol;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +15,9 @@ pub enum Register<R = OperandIndex> {
     Zero,
     State,
 }
+
+/// A register before allocation.
+pub type Reg = Register<VReg>;
 
 /// One machine instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,18 +31,6 @@ impl Word {
     pub const fn bare(bits: u32) -> Word {
         Word { bits, registers: [None; 4] }
     }
-}
-
-/// What a word does besides computing its result from its sources.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Effect {
-    None,
-    ReadsFlags,
-    SetsFlags,
-    /// Both.
-    UpdatesFlags,
-    /// It is a place for a debugger to stop.
-    Marks,
 }
 
 /// A conditional jump without its distance.
@@ -76,6 +68,14 @@ pub enum Instruction {
 }
 
 impl Instruction {
+    pub fn effect(&self) -> Effect {
+        match *self {
+            Instruction::Word(_, effect) => effect,
+            Instruction::Constant(_) => Effect::None,
+            _ => Effect::Other,
+        }
+    }
+
     /// Whether it is surely one machine instruction, or leaves its result alone until its last.
     pub fn is_atomic(&self) -> bool {
         matches!(self, Instruction::Word(..) | Instruction::Unless(..) | Instruction::Access(_))

@@ -39,7 +39,8 @@ pub fn put<I: RiscEncode>(bytes: &mut Vec<u8>, jump: Jump<I>, size: u32, distanc
     let reach = |word, distance| I::reach(word, distance).expect("a jump was given a size that reaches");
     match (size, jump) {
         (2, _) => bytes.extend(I::compress(reach(near(jump), distance)).expect("it had a short form").to_le_bytes()),
-        (4, _) => bytes.extend(reach(near(jump), distance).to_le_bytes()),
+        // Without far jumps, one may fail to reach in code that is too large to be accepted. Zeros are no instruction.
+        (4, _) => bytes.extend(I::reach(near(jump), distance).unwrap_or(0).to_le_bytes()),
         (_, Jump::If(branch, tested)) => {
             bytes.extend(reach(near::<I>(Jump::If(!branch, tested)), size.into()).to_le_bytes());
             put::<I>(bytes, Jump::Always, size - 4, distance - 4);

@@ -6,17 +6,18 @@
 
 mod access;
 mod build;
+mod emit;
 mod encode;
 mod hoist;
 mod instruction;
 mod jumps;
+mod lower;
+mod operands;
 mod prologue;
-mod reuse;
 mod select;
 pub mod table;
 
-pub use build::Reg;
 pub use encode::{RiscEncode, Words};
-pub use instruction::{Access, Base, Branch, Constant, Effect, Extension, Instruction, Offset, Register, Space};
+pub use instruction::{Access, Base, Branch, Constant, Extension, Instruction, Offset, Reg, Register, Space};
 pub use instruction::{Transfer, Word};
 pub use select::RiscSelect;

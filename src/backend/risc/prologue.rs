@@ -12,7 +12,7 @@ impl<I: RiscEncode> Prologue for I {
         if frame.saved.is_empty() {
             return;
         }
-        I::put_sum(asm, stack, stack, -frame.save_area);
+        I::add_immediate(asm, stack, stack, -frame.save_area);
         asm.describe_stack_pointer(frame.save_area);
         for (index, &register) in frame.saved.iter().enumerate() {
             I::store(asm, register, (stack, frame.save_area + frame.saved_at(index)), 8);
@@ -30,7 +30,7 @@ impl<I: RiscEncode> Prologue for I {
         for (index, &register) in frame.saved.iter().enumerate() {
             I::load(asm, register, (stack, frame.save_area + frame.saved_at(index)), 8);
         }
-        I::put_sum(asm, stack, stack, frame.save_area);
+        I::add_immediate(asm, stack, stack, frame.save_area);
         asm.describe_stack_pointer(0);
         frame.saved.iter().for_each(|&register| asm.unwind(Unwind::Restored(I::dwarf_number(register))));
     }

@@ -6,12 +6,10 @@ use smallvec::{SmallVec, smallvec};
 use super::plan::{End, alternatives};
 use super::selector::{Select, Selector};
 use crate::backend::mir::{Kind, Site, Trap, exit_operands};
+use crate::backend::registers::GENERAL;
 use crate::code::Symbol;
 use crate::l0::{Block, Edge, Op, Terminator, Type, Value};
 use crate::scalar::Fault;
-
-/// The other arm pays for each of these.
-const MAX_EARLY_CONSTANTS: usize = 2;
 
 impl<I: Select> Selector<'_, I> {
     pub(super) fn end(&mut self, end: End) {
@@ -35,7 +33,7 @@ impl<I: Select> Selector<'_, I> {
                     Terminator::TailCall(callee, _) => (Kind::TailCall(callee), I::CONVENTION.own_arguments()),
                     _ => (Kind::Return, I::CONVENTION.results),
                 };
-                self.pass(terminator.operands(), registers);
+                self.pass(terminator.operands(), &[], registers);
                 self.append(kind);
             }
         }
@@ -46,7 +44,9 @@ impl<I: Select> Selector<'_, I> {
         let branch = self.branch_to_bare_edge(edge);
         let made_in_place = |arg: Value| match function[arg].op {
             Op::Undefined => Some(None),
-            Op::Const(bits) if branch.is_none() => I::register_image(function[arg].ty, bits).map(Some),
+            Op::Const(bits) if branch.is_none() && I::class(function.cpu, function[arg].ty) == GENERAL => {
+                Some(Some(I::image(function[arg].ty.scalar, bits)))
+            }
             _ => None,
         };
         let mut registers = smallvec![VReg::invalid(); edge.args.len()];
@@ -55,7 +55,7 @@ impl<I: Select> Selector<'_, I> {
                 *register = self.fresh(self.class(self.ty(arg)));
                 self.early_constants.entry(branch).or_default().push((arg, *register));
             } else if made_in_place(arg).is_none() {
-                *register = I::block_argument(self, arg, param);
+                *register = self.block_argument(arg, param);
             }
         }
         for (&arg, register) in edge.args.iter().zip(&mut registers) {
@@ -66,6 +66,17 @@ impl<I: Select> Selector<'_, I> {
             }
         }
         registers
+    }
+
+    /// Asks for a value in the form in which a block's parameter holds it. The users of a loop's may not have been seen.
+    fn block_argument(&mut self, arg: Value, param: Value) -> VReg {
+        if self.ty(arg).is_mask() {
+            I::mask_argument(self, arg, param)
+        } else if self.is_wanted_extended(param) || self.flow.cfg.is_loop_header(self.usage.values[param].block) {
+            self.register(arg)
+        } else {
+            self.low_bits(arg)
+        }
     }
 
     /// If this arm would do nothing but pass on a few constants: the block that branches to it. Making them there, before
@@ -81,7 +92,7 @@ impl<I: Select> Selector<'_, I> {
             && !data.is_cold
             && self.out.blocks[branch.index()].successors.len() == 2
             && !self.early_constants.contains_key(&branch.index())
-            && constants.clone().count() <= MAX_EARLY_CONSTANTS
+            && constants.clone().count() <= I::MAX_EARLY_CONSTANTS
             && constants.all(|&arg| !self.ty(arg).is_vector());
         pays.then_some(branch.index())
     }
@@ -110,8 +121,9 @@ impl<I: Select> Selector<'_, I> {
         self.append(Kind::Entry);
     }
 
-    fn pass(&mut self, values: &[Value], general: &'static [PReg]) {
-        let registers: SmallVec<[VReg; 8]> = values.iter().map(|&value| I::call_argument(self, value)).collect();
+    fn pass(&mut self, values: &[Value], copies: &[VReg], general: &'static [PReg]) {
+        let mut registers: SmallVec<[VReg; 8]> = values.iter().map(|&value| self.register(value)).collect();
+        registers.extend_from_slice(copies);
         self.constrain(&registers, general, Operand::reg_fixed_use);
     }
 
@@ -127,12 +139,12 @@ impl<I: Select> Selector<'_, I> {
 
     pub(super) fn call(&mut self, value: Value) -> Option<VReg> {
         let inst = self.inst(value);
-        let (callee, registers) = match inst.op {
-            Op::CallExtern(id) => (Symbol::Extern(id), I::CONVENTION.arguments),
-            Op::Call(callee) => (Symbol::Function(callee.id), I::CONVENTION.own_arguments()),
+        let (callee, copies, registers) = match inst.op {
+            Op::CallExtern(id) => (Symbol::Extern(id), I::variadic_copies(self, &inst.args), I::CONVENTION.arguments),
+            Op::Call(callee) => (Symbol::Function(callee.id), Vec::new(), I::CONVENTION.own_arguments()),
             _ => return None,
         };
-        self.pass(&inst.args, registers);
+        self.pass(&inst.args, &copies, registers);
         let fixed = I::CONVENTION.assign(I::CONVENTION.results)(self.class(inst.ty)).filter(|_| inst.ty != Type::NONE);
         let result = fixed.map(|fixed| self.write_fixed(fixed));
         self.append(Kind::Call(callee));

@@ -7,15 +7,19 @@
 mod addressing;
 mod aliases;
 mod bindings;
-mod bounds;
 mod constants;
 mod control;
 mod driver;
+mod narrow;
+mod patterns;
 mod plan;
+mod repeats;
 mod selector;
 mod usage;
 
 pub use addressing::{Addressing, Anchor};
 pub use aliases::Aliases;
 pub use driver::select;
+pub use narrow::Resizing;
+pub use repeats::{Effect, drop_repeats};
 pub use selector::{Select, Selector};

@@ -9,7 +9,7 @@ use crate::backend::flow::ControlFlow;
 use crate::backend::mir::{self, Isa, Kind, OperandIndex, Site};
 use crate::backend::pool::Pool;
 use crate::l0::{self, Address, Block, Inst, Op, Type, Value};
-use crate::scalar::{Bits, Comparison, Scalar, UnaryOp};
+use crate::scalar::{Bits, Scalar};
 use crate::target::{Cpu, OptLevel};
 
 /// A target's choice of instructions. Each function appends them in the order in which they run.
@@ -20,14 +20,17 @@ pub trait Select: Isa {
     /// Whether a compound condition is better as several jumps even if nothing is known of their directions.
     const SPLITS_CONDITIONS: bool = false;
 
+    /// The most constants that are made before a branch so that one arm is empty. The other arm pays for each.
+    const MAX_EARLY_CONSTANTS: usize = 0;
+
     fn class(cpu: Cpu, ty: Type) -> RegClass;
 
     fn constant(selector: &mut Selector<Self>, ty: Type, bits: Bits) -> VReg;
 
-    /// All 64 bits of the general register that holds a constant, if one would. A block's parameter then gets them by
-    /// [`Encode::set`](crate::backend::emit::Encode::set), without a register on the way.
-    fn register_image(_: Type, _: Bits) -> Option<u64> {
-        None
+    /// All 64 bits of the register that holds an integer or a bool. Unless a target says otherwise, one of up to 32
+    /// bits is extended to 32 by its own signedness, and the upper half is zero.
+    fn image(scalar: Scalar, bits: Bits) -> u64 {
+        if scalar.size() < 8 { (bits as u32).into() } else { bits }
     }
 
     fn follow_recipe(selector: &mut Selector<Self>, recipe: Self::Recipe, result: VReg);
@@ -45,14 +48,12 @@ pub trait Select: Isa {
     /// of the instruction in hand, and nothing may be appended before that instruction.
     fn condition(selector: &mut Selector<Self>, value: Value) -> Self::Condition;
 
-    /// Asks for a value in the form in which a block's parameter holds it.
-    fn block_argument(selector: &mut Selector<Self>, arg: Value, _param: Value) -> VReg {
-        selector.register(arg)
-    }
+    /// Asks for a mask in the form in which a block's parameter holds it.
+    fn mask_argument(selector: &mut Selector<Self>, mask: Value, param: Value) -> VReg;
 
-    /// Asks for a value in the form in which C takes it.
-    fn call_argument(selector: &mut Selector<Self>, arg: Value) -> VReg {
-        selector.register(arg)
+    /// What a C function gets after its arguments, since it may be variadic and look for them elsewhere.
+    fn variadic_copies(_: &mut Selector<Self>, _args: &[Value]) -> Vec<VReg> {
+        Vec::new()
     }
 
     /// A call's result in the form in which registers hold its type.
@@ -142,8 +143,12 @@ impl<'a, I: Select> Selector<'a, I> {
 
     /// Asks for a value in a register.
     pub fn register(&mut self, value: Value) -> VReg {
-        self.usage.values[value].is_wanted_extended = true;
+        self.want_extended(value);
         self.low_bits(value)
+    }
+
+    pub fn want_extended(&mut self, value: Value) {
+        self.usage.values[value].is_wanted_extended = true;
     }
 
     /// Asks for a value in a register whose other bits do not matter.
@@ -161,11 +166,6 @@ impl<'a, I: Select> Selector<'a, I> {
     /// Whether a user has asked for a value with [`register`](Self::register).
     pub fn is_wanted_extended(&self, value: Value) -> bool {
         self.usage.values[value].is_wanted_extended
-    }
-
-    /// Whether no user of a block's parameter needs it extended. Those of a loop's may not have been seen yet.
-    pub fn needs_only_low_bits(&self, param: Value) -> bool {
-        !self.is_wanted_extended(param) && !self.flow.cfg.is_loop_header(self.usage.values[param].block)
     }
 
     /// Whether the instruction in hand is a value's only user, and close enough to compute it itself.
@@ -213,20 +213,6 @@ impl<'a, I: Select> Selector<'a, I> {
             width @ 4.. => width.into(),
             _ => self.default_mask_width(self.ty(mask)),
         }
-    }
-
-    /// A bool without the negations around it, and whether they negate it.
-    pub fn strip_not(&self, mut value: Value) -> (Value, bool) {
-        let mut negated = false;
-        while let Some((operand, _)) = self.operands_of(value, Op::Unary(UnaryOp::Not)) {
-            (value, negated) = (operand, !negated);
-        }
-        (value, negated)
-    }
-
-    /// A comparison that is better done again here than kept as a value.
-    pub fn comparison(&self, value: Value) -> Option<(Comparison, Value, Value)> {
-        self.function.as_comparison(value).filter(|_| self.is_near(value))
     }
 
     /// Adds an operand to the instruction in hand.

@@ -5,7 +5,8 @@ use std::ops::Not;
 use super::Selector;
 use crate::backend::mir::Kind;
 use crate::backend::registers::GENERAL;
-use crate::backend::risc::{Branch, Instruction, Reg, RiscSelect};
+use crate::backend::risc::{Branch, Instruction, Reg};
+use crate::backend::select::Select;
 use crate::l0::{Op, Value};
 use crate::riscv64::isa::*;
 use crate::riscv64::machine::Riscv64;
@@ -155,16 +156,6 @@ impl Selector<'_> {
             (Some(field), _) => (ADDI | field, vec![Reg::Zero]),
             (_, Some((a, field))) => (ADDI | sized(ty.size()) | field, vec![self.low(a)]),
             _ => (ADDI, vec![self.low(value)]),
-        }
-    }
-
-    /// How good it is to overwrite a value: best if it goes round a loop, and worst if it must be copied first.
-    fn overwrite_fitness(&self, value: Value) -> u8 {
-        match self.inst(value).op {
-            Op::Const(_) => 1,
-            _ if !self.dies_here(value) => 0,
-            Op::Param => 3,
-            _ => 2,
         }
     }
 

@@ -3,6 +3,7 @@
 use super::Selector;
 use super::condition::Test;
 use crate::backend::risc::{Reg, RiscSelect};
+use crate::backend::select::Select;
 use crate::l0::{Op, Value};
 use crate::riscv64::isa::*;
 use crate::riscv64::machine::Riscv64;
@@ -44,6 +45,9 @@ impl Selector<'_> {
         let by_sign = |signed: u32, unsigned: u32| if scalar.is_signed() { signed } else { unsigned };
         self.avoid_wrapping(value, op, a, b);
         let raw = match op {
+            Add if matches!(scalar, Scalar::U32 | Scalar::U64) && self.constant(b) == Some(1) => {
+                return self.checked_increment(a, b);
+            }
             Add | Sub | Mul
                 if self.constant(b).is_some()
                     && let Some(result) = self.checked_by_constant(op, a, b) =>
@@ -51,6 +55,7 @@ impl Selector<'_> {
                 return result;
             }
             Add | Sub => return self.checked_sum(op, a, b),
+            Mul if self.constant(b) == Some(2) => return self.checked_sum(Add, a, a),
             Mul => return self.checked_product(value, a, b),
             And | Or | Xor => return self.logic(value, op, a, b),
             Min | Max => return self.min_or_max(op, a, b),
@@ -125,6 +130,16 @@ impl Selector<'_> {
         }
         let (whole, by_sign) = (self.long_product(a, b), scalar.is_signed() || scalar.size() == 4 && count == 0);
         self.shift_by(if by_sign { SRAI } else { SRLI }, whole, scalar.bits() + count)
+    }
+
+    /// A count that fills its register has overflowed if it comes to zero.
+    fn checked_increment(&mut self, count: Value, one: Value) -> Reg {
+        let (is_undone, add) = (self.overwrites_field(count, one), ADDI | sized(self.ty(count).size()));
+        let count = self.low(count);
+        let sum = [self.general(add | low_part(1), &[count])];
+        let branch = self.branch_if(!Test::nonzero(sum[0]));
+        self.overflow_if(branch, is_undone.then_some((add | low_part(-1), &sum)));
+        sum[0]
     }
 
     /// Where only one end of the type can be passed, one comparison of the other operand comes before the operation.

@@ -11,19 +11,19 @@ mod integer;
 use super::isa::*;
 use super::machine::Riscv64;
 use crate::backend::risc::{Branch, Reg, RiscSelect};
-use crate::backend::select;
-use crate::l0::{Op, Type, Value};
+use crate::backend::select::{self, Select};
+use crate::l0::{Type, Value};
 use crate::scalar::{Bits, Scalar};
 
 type Selector<'a> = select::Selector<'a, Riscv64>;
 
+/// The general registers in which C takes arguments.
+const C_ARGUMENTS: usize = 8;
+
 impl RiscSelect for Riscv64 {
     const WORD: u32 = 8;
     const BRANCHES_ARE_CHEAP: bool = true;
-
-    fn image(scalar: Scalar, bits: Bits) -> u64 {
-        if scalar.size() == 4 { Scalar::I32.wrap(bits) } else { bits }
-    }
+    const EXTENDS_WORDS: bool = true;
 
     fn immediate(selector: &mut Selector, ty: Type, bits: Bits) -> Option<Reg> {
         (bits == 0).then(|| selector.floating(FMV_IN | precision(ty.size()), &[Reg::Zero]))
@@ -40,11 +40,8 @@ impl RiscSelect for Riscv64 {
         }
     }
 
-    fn add_index(selector: &mut Selector, base: Reg, index: Value, shift: u8, is_small: bool) -> Reg {
-        // A small `u32` is its own extension.
-        let narrow =
-            selector.operands_of(index, Op::Convert).filter(|&(it, _)| is_small && selector.scalar(it) == Scalar::U32);
-        let index = selector.extended(narrow.map_or(index, |(narrow, _)| narrow));
+    fn add_index(selector: &mut Selector, base: Reg, index: Value, shift: u8) -> Reg {
+        let index = selector.extended(index);
         let offset = selector.shift_by(SLLI, index, shift.into());
         selector.general(ADD, &[offset, base])
     }
@@ -60,6 +57,20 @@ impl RiscSelect for Riscv64 {
     fn branch_on(selector: &mut Selector, value: Value) -> Branch {
         let test = selector.test(value);
         selector.branch_if(test)
+    }
+
+    /// A variadic function takes floats in general registers. Only those that follow all the integers can be in both.
+    fn copies_for_variadics(selector: &mut Selector, args: &[Value]) -> Vec<Reg> {
+        let integers = args.iter().take_while(|&&arg| !selector.scalar(arg).is_float()).count();
+        let floats = &args[integers..];
+        if integers == 0 || floats.iter().any(|&arg| selector.scalar(arg) != Scalar::F64) {
+            return Vec::new();
+        }
+        let copy = |&float: &Value| {
+            let float = selector.low(float);
+            selector.general(FMV_OUT | DOUBLE, &[float])
+        };
+        floats.iter().take(C_ARGUMENTS - integers).map(copy).collect()
     }
 }
 

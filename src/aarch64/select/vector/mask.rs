@@ -4,7 +4,7 @@ use super::{VECTOR_SIZE, signedness};
 use crate::aarch64::isa::*;
 use crate::aarch64::select::Selector;
 use crate::backend::risc::Reg;
-use crate::l0::{Op, Value};
+use crate::l0::{Edge, Op, Value};
 use crate::scalar::{BinaryOp, Comparison, Scalar, UnaryOp};
 
 impl Selector<'_> {
@@ -66,7 +66,7 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn select_lanes(&mut self, mask: Value, a: Value, b: Value) -> Reg {
+    pub(super) fn select_lanes(&mut self, select: Value, mask: Value, a: Value, b: Value) -> Reg {
         let (mask, mut negated) = self.strip_not(mask);
         let (size, is_last_use) = (self.scalar(a).size(), self.dies_here(mask));
         let steering = match self.function.as_comparison(mask).filter(|_| self.is_fusable(mask)) {
@@ -85,6 +85,7 @@ impl Selector<'_> {
         // Any of the three can be overwritten. What goes round a loop had best stay in its register.
         let fitness = |value: Value| match self.inst(value).op {
             Op::Const(_) => 0,
+            _ if self.takes_over(select, value) => 3,
             _ if !self.dies_here(value) => 0,
             Op::Param => 3,
             _ => 1,
@@ -98,6 +99,13 @@ impl Selector<'_> {
         } else {
             self.overwriting(V_BIF, chosen, &[otherwise, steering])
         }
+    }
+
+    /// Whether this block passes a value to a parameter, whose old value is then of no more use.
+    fn takes_over(&self, value: Value, param: Value) -> bool {
+        let passes =
+            |edge: &Edge| edge.args.iter().zip(&self.function[edge.target].params).any(|it| it == (&value, &param));
+        self.function[self.at.block].terminator.edges().iter().any(passes)
     }
 
     pub(super) fn bits_of_mask(&mut self, mask: Value) -> Reg {

@@ -9,7 +9,8 @@ mod shuffle;
 use super::Selector;
 use crate::aarch64::isa::*;
 use crate::backend::mir::Kind;
-use crate::backend::risc::{Effect, Instruction, Reg};
+use crate::backend::risc::{Instruction, Reg};
+use crate::backend::select::Effect;
 use crate::l0::{Op, Type, Value};
 use crate::scalar::{Bits, Scalar};
 
@@ -25,7 +26,7 @@ impl Selector<'_> {
         let inst = self.inst(value);
         match (inst.op, &inst.args[..]) {
             _ if inst.ty.is_mask() => self.make_mask(value),
-            (Op::Select, &[mask, a, b]) => self.select_lanes(mask, a, b),
+            (Op::Select, &[mask, a, b]) => self.select_lanes(value, mask, a, b),
             (Op::Convert, &[a]) => self.convert_lanes(inst.ty, a),
             (Op::Splat, &[a]) => self.splat(inst.ty, a),
             (Op::Pack, lanes) => self.pack(inst.ty, lanes),
