@@ -98,14 +98,22 @@ fn a_host_keeps_its_marks_for_protected_control_flow_and_the_code_obeys_them() {
 }
 
 /// Prints the bytes of stack that one call takes, on a stack that is filled with a pattern, and its result.
-const GAUGE: &str = r#"
+pub const GAUGE: &str = r#"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include "p.h"
 
 l1_status call_on(p_main_state *, p_main_io *, l1_status (*)(p_main_state *, p_main_io *), void *top);
+#if __aarch64__
+__asm__(".text; call_on: stp x29, x30, [sp, -16]!; mov x29, sp; mov sp, x3; blr x2;"
+        "mov sp, x29; ldp x29, x30, [sp], 16; ret");
+#elif __riscv
+__asm__(".text; call_on: addi sp, sp, -16; sd s0, (sp); sd ra, 8(sp); mv s0, sp; mv sp, a3; jalr a2;"
+        "mv sp, s0; ld s0, (sp); ld ra, 8(sp); addi sp, sp, 16; ret");
+#else
 __asm__(".text; call_on: push %rbp; mov %rsp, %rbp; mov %rcx, %rsp; call *%rdx; leave; ret");
+#endif
 
 int main(int count, char **arguments) {
     static _Alignas(64) unsigned char stack[1 << 20];
@@ -131,13 +139,18 @@ fn gauge(folder: &Folder, x: i64) -> (u32, String) {
     (bytes.parse().unwrap(), rest.to_owned())
 }
 
+/// What `--resources` says of the stack of `p.l1`.
+pub fn stated_stack(folder: &Folder, options: &[&str]) -> u32 {
+    let resources = folder.l1c(&["check", "p.l1", "--resources"]).args(options).run().success().stdout;
+    let stated = resources.lines().find_map(|line| line.trim().strip_prefix("stack")).unwrap();
+    stated.split_whitespace().next().unwrap().parse().unwrap()
+}
+
 #[test]
 fn the_first_fault_in_a_shared_library_keeps_to_the_stated_stack() {
     let folder = Folder::new();
     object(&folder, "p", &program("", "emit(b((a.x + 1) as f64))"), &[]);
-    let resources = folder.l1c(&["check", "p.l1", "--resources"]).run().success().stdout;
-    let stated = resources.lines().find_map(|line| line.trim().strip_prefix("stack")).unwrap();
-    let stated: u32 = stated.split_whitespace().next().unwrap().parse().unwrap();
+    let stated = stated_stack(&folder, &[]);
     let (taken, outcome) = gauge(&folder, i64::MAX);
     assert_eq!(outcome, "2 0");
     assert!(taken <= stated, "{taken} bytes were taken, and {stated} stated");

@@ -15,6 +15,16 @@ fn selected_instructions() {
 }
 
 #[test]
+fn selected_instructions_of_the_other_targets() {
+    for (case, cpu) in ["scalar", "frames"].into_iter().flat_map(|case| [(case, "armv8-a"), (case, "rv64gc")]) {
+        let text = std::fs::read_to_string(project(format!("tests/suite/backend/cases/{case}.l0"))).unwrap();
+        let unit = l0::text::parse(&text.replace("x86-64-v2", cpu).replace("x86-64-v3", cpu)).unwrap();
+        let code = codegen::compile(&unit, OptLevel::O2, true).unwrap();
+        insta::assert_snapshot!(format!("{case}_{cpu}"), codegen::listing(&unit, &code, None));
+    }
+}
+
+#[test]
 fn an_operation_that_is_not_canonical_is_a_defect_that_names_it() {
     let text = "=== Blocks: run, x86-64-v2 ===\nentry(r0):\n  r1 = div r0, r0\n  return r1\n";
     let defect = codegen::compile(&l0::text::parse(text).unwrap(), OptLevel::O2, true).unwrap_err();

@@ -2,9 +2,11 @@
 //! and listings of code that must stay tight.
 
 mod border;
+mod conventions;
 mod debugger;
 mod encodings;
 mod expressions;
 mod listings;
 mod native;
 mod program;
+mod reach;

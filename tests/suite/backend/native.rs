@@ -4,12 +4,12 @@ use std::io::Write;
 
 use l1c::l0::FunctionId;
 use l1c::l0::text::Printer;
-use l1c::target::{Architecture, Cpu, OptLevel};
+use l1c::target::{Cpu, OptLevel};
 use l1c::{codegen, object};
 
 use super::encodings::assert_spelled;
 use super::program::{Program, from_bytes};
-use crate::support::Folder;
+use crate::support::{Folder, OTHER_TARGETS};
 
 const HOST: &str = "
 #include <stdio.h>
@@ -41,16 +41,15 @@ fn check(seed: u64, cpu: Cpu, level: OptLevel, program: &Program, verify: bool) 
     let folder = Folder::new();
     folder.write("random.o", object::write(&program.unit, &code, &options).unwrap());
     folder.write("host.c", HOST);
-    let host = if code.architecture == Architecture::HOST {
-        folder.tool("cc", &["host.c", "random.o", "-o", "host"]).run().success();
-        folder.program("host")
-    } else {
-        let machine = code.architecture.triple().split('-').next().unwrap().trim_end_matches("gc");
-        folder
-            .tool(&format!("{machine}-linux-gnu-gcc"), &["-static", "host.c", "random.o", "-o", "host"])
-            .run()
-            .success();
-        folder.tool(&format!("qemu-{machine}"), &["host"])
+    let host = match OTHER_TARGETS.into_iter().find(|cross| cross.architecture == code.architecture) {
+        Some(cross) => {
+            folder.cross_tool(cross, "gcc", &["host.c", "random.o", "-o", "host"]).run().success();
+            folder.emulated(cross, "host")
+        }
+        None => {
+            folder.tool("cc", &["host.c", "random.o", "-o", "host"]).run().success();
+            folder.program("host")
+        }
     };
     let memory = host.input(program.before.clone()).run().success().raw;
     assert_spelled(&program.unit, &code);
