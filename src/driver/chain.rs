@@ -191,6 +191,7 @@ impl<'a> Session<'a> {
         }
         match too_deep(&code) {
             Some(core) => Err(program.stack_error(core, code.stack_bound(core))),
+            None if code.size() > code.architecture.max_code_size() => Err(program.size_error(&code)),
             None => Ok(code),
         }
     }

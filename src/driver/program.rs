@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::message::Severity;
 use super::{Error, ErrorKind, Message};
+use crate::code::Code;
 use crate::diagnostic::{Check, Diagnostic};
 use crate::harness::Harness;
 use crate::interface::{Extern, Prefix};
@@ -124,6 +125,14 @@ impl Program {
         let text = format!("the core `{}` needs {bytes} bytes of stack, which is more than 64 KiB", declaration.name);
         let help = "compute fewer values at once, or keep some in an array or in an actor's state";
         Error::rejected([self.error_at(Check::Limit, declaration.position, text, help)])
+    }
+
+    /// Refuses code that is larger than its target's jumps reach.
+    pub fn size_error(&self, code: &Code) -> Error {
+        let (size, most) = (code.size() >> 20, code.architecture.max_code_size() >> 20);
+        let text = format!("the code takes {size} MiB, and on {} it can take {most} MiB", code.architecture.name());
+        let position = self.unit.interface.cores[0].declaration.position;
+        Error::rejected([self.error_at(Check::Limit, position, text, "use loops, or build with `-Os`")])
     }
 
     fn unresolved(&self, Extern { declaration, .. }: &Extern) -> Message {

@@ -9,7 +9,7 @@ use gimli::constants::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Leb128;
+use super::encoding::Leb128;
 use super::lists::Lists;
 use super::scopes::{bodies, stages};
 use crate::code::{CellRange, Location, Register};

@@ -5,7 +5,7 @@ use crate::code::Symbol;
 use crate::scalar::Scalar;
 
 /// One instruction. `R` names its registers: by operand before allocation, and by number after it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Instruction<R> {
     pub operation: Operation,
     /// ModRM's `reg` field, unless the opcode has a digit there.
@@ -20,14 +20,14 @@ pub struct Instruction<R> {
 }
 
 /// ModRM's `r/m` field.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Rm<R> {
     None,
     Register(R),
     Memory(Memory<R>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Memory<R> {
     pub base: Base<R>,
     pub index: Option<R>,
@@ -40,7 +40,7 @@ pub struct Memory<R> {
     pub broadcast: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Base<R> {
     None,
     Register(R),

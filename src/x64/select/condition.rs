@@ -192,29 +192,12 @@ impl Selector<'_> {
         self.combine(cmov(condition).at(size), kept, moved)
     }
 
-    /// A conditional move overwrites a value that dies, or else a constant, rather than a copy.
-    fn overwrite_fitness(&self, value: Value) -> u8 {
-        match self.inst(value).op {
-            Op::Const(_) => 1,
-            _ if !self.dies_here(value) => 0,
-            Op::Param => 3,
-            _ => 2,
-        }
-    }
-
     fn cmov_source(&mut self, select: Value, value: Value) -> RegOrMem {
         self.constant_source(value).unwrap_or_else(|| self.operand_of(select, value).into())
     }
 
     pub(super) fn min_or_max(&mut self, op: BinaryOp, scalar: Scalar, a: Value, b: Value) -> VReg {
-        let negates = |a, b| {
-            self.fold(b, Op::Binary(BinaryOp::SubWrap))
-                .is_some_and(|(zero, x)| x == a && self.constant(zero) == Some(0))
-        };
-        if let Some((a, _)) = [(a, b), (b, a)].into_iter().find(|&(a, b)| negates(a, b))
-            && op == BinaryOp::Max
-            && matches!(scalar, Scalar::I32 | Scalar::I64)
-        {
+        if let Some(a) = self.as_magnitude(op, a, b) {
             let (size, operand) = (self.register_size(a), self.register(a));
             let negative = self.modify(NEG.at(size), operand);
             return self.combine(cmov(Condition::LESS).at(size), negative, operand);

@@ -4,6 +4,7 @@ use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos, VReg};
 
 use super::forms::{Masking, RegOrMem, Selector};
 use super::memory::MAX_SHIFT;
+use crate::backend::select::Resizing;
 use crate::l0::{Op, Value};
 use crate::scalar::{BinaryOp, Fault, Scalar, UnaryOp};
 use crate::target::Cpu;
@@ -46,11 +47,7 @@ impl Selector<'_> {
 
     /// An operand whose upper bits pass into those of `value`.
     pub(super) fn operand_of(&mut self, value: Value, operand: Value) -> VReg {
-        if self.ty(value).size() < 4 && self.is_wanted_extended(value) {
-            self.register(operand)
-        } else {
-            self.low_bits(operand)
-        }
+        if self.must_wrap(value) { self.register(operand) } else { self.low_bits(operand) }
     }
 
     /// An operand for an instruction of its register's size.
@@ -74,44 +71,30 @@ impl Selector<'_> {
 
     /// Puts right the bits above a result of 8 or 16 bits, if a user cares.
     pub(super) fn wrap(&mut self, value: Value, raw: VReg) -> VReg {
-        let scalar = self.scalar(value);
-        if scalar.size() < 4 && self.is_wanted_extended(value) { self.extend(raw.into(), scalar, false) } else { raw }
+        if self.must_wrap(value) { self.extend(raw.into(), self.scalar(value), false) } else { raw }
     }
 
     fn resize(&mut self, value: Value, operand: Value) -> VReg {
         let (from, to) = (self.scalar(operand), self.scalar(value));
-        if to.size() <= from.size() && !self.is_wanted_extended(value) || from.size() == 8 && to.size() == 8 {
-            return self.low_bits(operand);
-        }
-        let is_free = match to.size() {
-            8 => !from.is_signed(),
-            4 => from.size() <= 4,
-            _ => to.holds_all(from),
-        };
-        if is_free || self.is_at_most(operand, to.greatest()) {
-            self.register(operand)
-        } else if to.size() == 8 {
-            let source = self.exact_source(operand);
-            self.extend(source, from, true)
-        } else {
-            let source =
-                if to.size() > from.size() { self.register(operand).into() } else { self.exact_source(operand) };
-            self.extend(source, to, false)
+        match self.resizing(value, operand) {
+            Resizing::Nothing => self.low_bits(operand),
+            Resizing::ExtendedOperand => self.register(operand),
+            Resizing::Instruction if to.size() == 8 => {
+                let source = self.exact_source(operand);
+                self.extend(source, from, true)
+            }
+            Resizing::Instruction => {
+                let source =
+                    if to.size() > from.size() { self.register(operand).into() } else { self.exact_source(operand) };
+                self.extend(source, to, false)
+            }
         }
     }
 
     fn integer_binary(&mut self, value: Value, op: BinaryOp, a: Value, b: Value) -> VReg {
         use BinaryOp::*;
         let scalar = self.scalar(value);
-        if scalar.size() < 4
-            && matches!(op, AddWrap | MulWrap | ShiftLeft)
-            && self.is_wanted_extended(value)
-            && self.is_exact(op, a, b)
-        {
-            // Operands that are extended give a result that is.
-            [a, b].into_iter().for_each(|operand| self.usage.values[operand].is_wanted_extended = true);
-            self.usage.values[value].is_wanted_extended = false;
-        }
+        self.avoid_wrapping(value, op, a, b);
         let raw = match op {
             Add | Sub => return self.checked_sum(value, op, a, b),
             Mul => return self.checked_product(scalar, a, b),
@@ -169,7 +152,7 @@ impl Selector<'_> {
     fn checked_sum(&mut self, value: Value, op: BinaryOp, a: Value, b: Value) -> VReg {
         let scalar = self.scalar(value);
         let (alu, (a, b)) = if op == BinaryOp::Add { (Alu::Add, self.commuted(a, b)) } else { (Alu::Sub, (a, b)) };
-        let is_last_copy = self.usage.values[a].is_field && self.dies_here(a) && a != b;
+        let is_last_copy = self.overwrites_field(a, b);
         let first = if scalar.is_signed() { self.low_bits(a) } else { self.operand_of(value, a) };
         let size = Size::of(scalar.size());
         let raw = if let Some(comparison) = self.carry_comparison(b).filter(|_| alu == Alu::Add) {

@@ -1,8 +1,4 @@
 //! The choice of x86-64 instructions.
-//!
-//! An integer of up to 32 bits is extended to 32 by its own signedness, and the upper half of its register is zero; a
-//! bool is 0 or 1. Most conversions are then free. Where no user cares about the bits above a value, they are left as
-//! they fall.
 
 mod bit_fields;
 mod condition;
@@ -12,28 +8,35 @@ mod float;
 mod forms;
 mod integer;
 mod memory;
-mod repeats;
 mod vector;
 
 use regalloc2::{RegClass, VReg};
 
 use self::constants::Recipe;
 use self::forms::Selector;
-use super::isa::Condition;
 use super::isa::register::{GENERAL, MASK, VECTOR};
-use super::machine::{Form, X64};
+use super::isa::{Base, Condition, Memory, Rm};
+use super::machine::{Form, Template, X64};
 use crate::backend::mir;
-use crate::backend::select::{Aliases, Select};
+use crate::backend::select::{Aliases, Effect, Select, drop_repeats};
 use crate::l0::{Address, Op, Type, Value};
 use crate::scalar::{Bits, Scalar};
 use crate::target::Cpu;
 
-fn integer_image(ty: Type, bits: Bits) -> u64 {
-    if ty.size() < 8 { (bits as u32).into() } else { bits }
+/// How many instructions back the result of a vector instruction is looked for.
+const REUSE_WINDOW: u32 = 20;
+
+/// Only vector instructions are worth reusing, and `flags` sees to comparisons.
+fn effect(Template { form, instruction }: &Template) -> Effect {
+    let reads_constants = matches!(instruction.rm, Rm::Register(_) | Rm::Memory(Memory { base: Base::Symbol(_), .. }));
+    let is_pure = *form == Form::Plain && reads_constants && instruction.operation.opcode.is_simd();
+    if is_pure { Effect::None } else { Effect::Other }
 }
 
 impl Select for X64 {
     type Recipe = Recipe;
+
+    const MAX_EARLY_CONSTANTS: usize = 2;
 
     fn class(cpu: Cpu, ty: Type) -> RegClass {
         match (ty.is_vector(), ty.scalar) {
@@ -49,12 +52,8 @@ impl Select for X64 {
         } else if ty.scalar.is_float() {
             selector.float_constant(ty.scalar, bits)
         } else {
-            selector.integer_constant(integer_image(ty, bits))
+            selector.integer_constant(X64::image(ty.scalar, bits))
         }
-    }
-
-    fn register_image(ty: Type, bits: Bits) -> Option<u64> {
-        (!ty.is_vector() && !ty.scalar.is_float()).then(|| integer_image(ty, bits))
     }
 
     fn follow_recipe(selector: &mut Selector, recipe: Recipe, result: VReg) {
@@ -96,14 +95,8 @@ impl Select for X64 {
         selector.condition(value)
     }
 
-    fn block_argument(selector: &mut Selector, arg: Value, param: Value) -> VReg {
-        if selector.is_mask(arg) {
-            selector.mask(arg, selector.mask_width(param))
-        } else if selector.needs_only_low_bits(param) {
-            selector.low_bits(arg)
-        } else {
-            selector.register(arg)
-        }
+    fn mask_argument(selector: &mut Selector, mask: Value, param: Value) -> VReg {
+        selector.mask(mask, selector.mask_width(param))
     }
 
     /// C leaves the bits above a narrow result undefined.
@@ -116,7 +109,7 @@ impl Select for X64 {
 
     fn peephole(function: &mut mir::Function<X64>, mut aliases: Aliases) {
         if function.widest > 8 {
-            repeats::drop_repeats(function, &mut aliases);
+            drop_repeats(function, &mut aliases, REUSE_WINDOW, effect);
         }
         aliases.apply(function);
         flags::reuse(function);

@@ -25,8 +25,15 @@ int main(void) {
     FILE *file = fopen("records", "rb");
     if (!file || fread(records, 1, sizeof records, file) != sizeof records - 1) return 1;
     // A debugger must find these in this frame, wherever the program stops.
+#if __aarch64__
+    __asm__ volatile("mov x19, 3; mov x20, 12; mov x21, 13; mov x27, 14; mov x28, 15"
+                     ::: "x19", "x20", "x21", "x27", "x28");
+#elif __riscv
+    __asm__ volatile("li s1, 3; li s2, 12; li s3, 13; li s10, 14; li s11, 15" ::: "s1", "s2", "s3", "s10", "s11");
+#else
     __asm__ volatile("mov $3, %%ebx; mov $12, %%r12d; mov $13, %%r13d; mov $14, %%r14d; mov $15, %%r15d"
                      ::: "rbx", "r12", "r13", "r14", "r15");
+#endif
     API(CORE, _init)(state, NULL);
     int first = 0;
     for (; RECORD_SIZE > 0 && first < 2 && first < RECORDS; first++) call(API(CORE, _run), first, first + 1);

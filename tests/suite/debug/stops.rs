@@ -1,14 +1,24 @@
 //! Steps through one core in gdb, and reads back what `backtrace full` shows at each stop.
 
 use std::ops::Range;
+use std::path::Path;
 
 use l1c::OptLevel;
 use l1c::interface::{self, Interface};
+use l1c::target::Architecture;
 
-use crate::support::Folder;
+use crate::support::{Cross, Folder};
 
-/// What `stepper.c` leaves in `rbx` and `r12` to `r15`, and that its `rbp` is above its `rsp`.
+/// What `stepper.c` leaves in five registers, and that its frame pointer is just above its stack pointer.
 const SAVED: &str = "saved 3 12 13 14 15 1";
+
+fn saved_registers(architecture: Architecture) -> &'static str {
+    match architecture {
+        Architecture::X86_64 => "$rbx, $r12, $r13, $r14, $r15, $rbp > $sp",
+        Architecture::Aarch64 => "$x19, $x20, $x21, $x27, $x28, $x29 == (long)$sp",
+        Architecture::Riscv64 => "$s1, $s2, $s3, $s10, $s11, $fp > $sp",
+    }
+}
 
 /// A value as gdb prints it.
 #[derive(Debug)]
@@ -43,7 +53,7 @@ impl Stop {
     }
 
     pub fn is_in_vectors(&self) -> bool {
-        self.is_in_stage() && self.text.contains(".avx")
+        self.is_in_stage() && [".avx", ".neon"].iter().any(|name| self.text.contains(name))
     }
 }
 
@@ -55,6 +65,8 @@ pub struct Walk<'a> {
     pub options: &'a [&'a str],
     /// In each call of the API.
     pub most_stops: usize,
+    /// Without one, the code is for this machine.
+    pub cross: Option<Cross>,
 }
 
 /// Fails unless every stop unwinds to `main` with its registers.
@@ -64,7 +76,9 @@ pub fn walk(source: &str, interface: &Interface, core: &interface::Core, records
     folder.write("records", records);
     folder.copy("tests/suite/debug/stepper.c");
     let level = if how.level == OptLevel::O0 { "-O0" } else { "-O2" };
-    folder.l1c(&["build", "program.l1", level, "--emit", "obj", "-o", "program.o"]).args(how.options).run().success();
+    let architecture = how.cross.map_or(Architecture::HOST, |cross| cross.architecture);
+    let build = folder.l1c(&["build", "program.l1", level, "--emit", "obj", "-o", "program.o"]);
+    build.args(["--target", architecture.triple()]).args(how.options).run().success();
 
     let name = format!("program_{}", core.declaration.name);
     let (record_size, count) = match core.clock {
@@ -75,10 +89,17 @@ pub fn walk(source: &str, interface: &Interface, core: &interface::Core, records
         }
     };
     let sizes = [("RECORD_SIZE", record_size.into()), ("RECORDS", count)];
-    let cc = folder.tool("cc", &["-g", "stepper.c", "program.o", "-lm", "-Wl,-z,now", "-o", "stepper"]);
+    let link = ["-g", "stepper.c", "program.o", "-lm", "-Wl,-z,now", "-o", "stepper"];
+    let cc =
+        how.cross.map_or_else(|| folder.tool("cc", &link), |it| folder.cross_tool(it, "gcc", &link).arg("-static"));
     cc.arg(format!("-DCORE={name}")).args(sizes.map(|(name, size)| format!("-D{name}={size}"))).run().success();
 
     let Walk { command, most_stops, .. } = how;
+    let saved = saved_registers(architecture);
+    let (gdb, connect, start) = match how.cross {
+        Some(cross) => ("gdb-multiarch", emulate(cross, &folder.join("gdb.socket")), "continue"),
+        None => ("gdb", String::new(), "run"),
+    };
     let script = format!(
         r#"set print elements unlimited
         set print repeats unlimited
@@ -86,17 +107,20 @@ pub fn walk(source: &str, interface: &Interface, core: &interface::Core, records
         set print entry-values no
         set max-value-size unlimited
         set print address off
+        {connect}
         break *{name}_run
         break *{name}_finish
-        run
+        {start}
         while $_isvoid($_exitcode)
+            # A call that pushes nothing has returned once the code is the host's, which comes first.
+            frame apply -1 -q set $main = $pc
             set $top = $sp
             set $left = {most_stops}
-            while $left > 0 && $sp <= $top
+            while $left > 0 && ($sp < $top || $sp == $top && $pc > $main)
                 set $left = $left - 1
                 echo \n<stop>\n
                 backtrace full
-                frame apply -1 -q printf "saved %d %d %d %d %d %d\n", $rbx, $r12, $r13, $r14, $r15, $rbp > $sp
+                frame apply -1 -q printf "saved %d %d %d %d %d %d\n", {saved}
                 x/i $pc
                 echo </stop>\n
                 {command}
@@ -106,8 +130,18 @@ pub fn walk(source: &str, interface: &Interface, core: &interface::Core, records
     );
     folder.write("walk.gdb", script);
     let settings = ["-nx", "-batch", "-iex", "set debug-file-directory /nonexistent"];
-    let printed = folder.tool("gdb", &settings).args(["-x", "walk.gdb", "stepper"]).run().success().stdout;
+    let printed = folder.tool(gdb, &settings).args(["-x", "walk.gdb", "stepper"]).run().success().stdout;
     printed.split("<stop>\n").skip(1).map(|rest| parse_stop(rest.split("</stop>").next().unwrap(), &name)).collect()
+}
+
+/// The commands that start `stepper` under qemu, and attach to it once its socket has the flag of one that listens.
+fn emulate(cross: Cross, socket: &Path) -> String {
+    let (machine, socket) = (cross.triple.split('-').next().unwrap().trim_end_matches("gc"), socket.display());
+    format!(
+        "shell timeout -s KILL 300 qemu-{machine} -g {socket} stepper > /dev/null 2>&1 &
+        shell for n in $(seq 3000); do grep -q ' 00010000 .* {socket}' /proc/net/unix && break; sleep 0.02; done
+        target remote {socket}"
+    )
 }
 
 fn parse_stop(text: &str, core: &str) -> Stop {

@@ -11,7 +11,7 @@ use l1c::opt;
 
 use super::stops::{Shown, Walk, walk};
 use super::{emitted, generate, oracle};
-use crate::support::project;
+use crate::support::{OTHER_TARGETS, project};
 
 const RECORDS: usize = 80;
 
@@ -99,26 +99,27 @@ fn step_through(programs: impl Iterator<Item = (u64, String)>, how: &Walk) -> Ta
 
 #[test]
 fn unoptimised_code_shows_every_value_at_the_start_of_every_line() {
-    let tally = step_through(generated(0..8), &Walk { level: O0, command: "step", options: &[], most_stops: 50 });
+    let tally =
+        step_through(generated(0..8), &Walk { level: O0, command: "step", options: &[], most_stops: 50, cross: None });
     assert!(tally.shown > 1000 && tally.optimised_out == 0, "{tally:?}");
 }
 
 #[test]
 fn optimised_code_shows_no_wrong_value_at_any_instruction() {
-    let how = Walk { level: O2, command: "stepi", options: &["--no-vectorise"], most_stops: 200 };
+    let how = Walk { level: O2, command: "stepi", options: &["--no-vectorise"], most_stops: 200, cross: None };
     let tally = step_through(generated(0..6), &how);
     assert!(tally.shown > 2 * tally.optimised_out, "{tally:?}");
 }
 
 #[test]
 fn work_that_moves_ahead_of_a_loop_does_not_take_its_line_along() {
-    let how = Walk { level: O2, command: "stepi", options: &["--no-vectorise"], most_stops: 100 };
+    let how = Walk { level: O2, command: "stepi", options: &["--no-vectorise"], most_stops: 100, cross: None };
     assert!(step_through(generated(11..13), &how).shown > 0);
 }
 
 #[test]
 fn recoverable_code_shows_no_wrong_value() {
-    let how = Walk { level: O2, command: "stepi 3", options: &["--recoverable"], most_stops: 100 };
+    let how = Walk { level: O2, command: "stepi 3", options: &["--recoverable"], most_stops: 100, cross: None };
     assert!(step_through(generated(14..17), &how).shown > 1000);
 }
 
@@ -126,6 +127,18 @@ fn recoverable_code_shows_no_wrong_value() {
 fn vector_code_shows_right_frames_and_no_wrong_value() {
     let kernel = |name| fs::read_to_string(project(format!("xtask/kernels/tuned/small/{name}.l1"))).unwrap();
     let programs = (1000..).zip(["drawdown", "histogram", "movsum", "router"].map(kernel)).chain(generated(8..11));
-    let tally = step_through(programs, &Walk { level: O2, command: "stepi 7", options: &[], most_stops: 120 });
+    let tally =
+        step_through(programs, &Walk { level: O2, command: "stepi 7", options: &[], most_stops: 120, cross: None });
     assert!(tally.in_vectors > 50, "{tally:?}");
+}
+
+#[test]
+fn the_other_targets_show_right_frames_and_no_wrong_value() {
+    for cross in OTHER_TARGETS.map(Some) {
+        let how = Walk { level: O0, command: "step", options: &[], most_stops: 30, cross };
+        let tally = step_through(generated(0..2), &how);
+        assert!(tally.shown > 200 && tally.optimised_out == 0, "{tally:?}");
+        let tally = step_through(generated(2..4), &Walk { level: O2, command: "stepi", most_stops: 120, ..how });
+        assert!(tally.shown > 2 * tally.optimised_out, "{tally:?}");
+    }
 }

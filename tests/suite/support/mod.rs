@@ -7,6 +7,8 @@
 //! ```
 
 mod console;
+mod cross;
+pub use cross::*;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
