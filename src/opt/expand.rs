@@ -63,19 +63,10 @@ fn binary(b: &mut Builder, op: BinaryOp, x: Value, y: Value) -> Option<Value> {
 
 /// `Lesser` and `Greater` keep a NaN only on the left.
 fn extreme(b: &mut Builder, op: BinaryOp, x: Value, y: Value) -> Value {
-    let ty = b.ty(x).scalar;
-    match b.function.as_constant(x) {
-        // With the sides exchanged, -0 would win the tie with 0. Adding 0 turns it to 0, and changes nothing else.
-        Some(0) => {
-            let chosen = b.binary(op, y, x);
-            b.binary(Add, chosen, x)
-        }
-        Some(bits) if ty.to_float(bits).abs() > 0.0 => b.binary(op, y, x),
-        _ => {
-            let (chosen, is_nan) = (b.binary(op, x, y), b.compare(Ne, y, y));
-            b.select(is_nan, y, chosen)
-        }
-    }
+    b.extreme_of_constant(op, x, y).unwrap_or_else(|| {
+        let (chosen, is_nan) = (b.binary(op, x, y), b.compare(Ne, y, y));
+        b.select(is_nan, y, chosen)
+    })
 }
 
 fn divide(b: &mut Builder, op: BinaryOp, x: Value, mut y: Value) -> Value {

@@ -41,6 +41,7 @@ mod schedule;
 mod specialise;
 mod speculate;
 mod split;
+mod strides;
 mod tabulate;
 mod unroll;
 mod unselect;
@@ -111,6 +112,7 @@ const TABLE: &[Row] = &[
     // After `vectorise`, which may have made vector loops of them.
     Row::once(&unroll::IN_PART, TUNED_FAST, &[]),
     Row::once(&mem2reg::PASS, TUNED, &[]),
+    Row::once(&strides::PASS, TUNED, &[]),
     Row::once(&gvn::PASS, OPTIMISED, &[&dce::PASS]),
     Row::once(&licm::PASS, TUNED, &[]),
     Row::once(&interleave::PASS, TUNED_FAST, &[]),

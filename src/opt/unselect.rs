@@ -6,7 +6,7 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::edit::{Builder, Replacements};
+use super::edit::{Builder, Replacements, defining_blocks};
 use super::manager::{Context, Fact, Facts, Pass};
 use crate::l0::{Args, Bias, Function, Inst, Op, Role, Value};
 use crate::scalar::BinaryOp::{self, *};
@@ -18,8 +18,10 @@ pub const PASS: Pass = Pass { name: "unselect", requires: &[Fact::Cfg], preserve
 /// seldom acts. Any other is part of the job.
 const MIN_GUARD_BAND: i128 = 1000;
 /// A tree of fewer minima and maxima spends less on NaNs than the test would, and a larger one is cut.
-const MIN_EXTREMES: usize = 3;
+const MIN_EXTREMES: usize = 2;
 const MAX_EXTREMES: usize = 64;
+/// A shorter row does not come from an array, so its operands are in registers.
+const MIN_ROW: usize = 4;
 
 /// Instructions of which the last can mostly be had more cheaply.
 enum Group {
@@ -88,9 +90,12 @@ fn groups(function: &Function) -> FxHashMap<Value, Group> {
     let insts = function.insts().filter(|&inst| !function[inst].is_marker());
     let passed = function.blocks.iter().flat_map(|block| block.terminator.values());
     insts.flat_map(|inst| function[inst].args.iter().copied()).chain(passed).for_each(|used| other_uses[used] += 1);
+    // A tree stays within one block, since the cold way needs all its operands again.
+    let homes = defining_blocks(function);
     for extreme in &all {
-        other_uses[extreme.left] -= 1;
-        other_uses[extreme.right] -= 4;
+        for (operand, uses) in [(extreme.left, 1), (extreme.right, 4)] {
+            other_uses[operand] -= if homes[operand] == homes[extreme.result] { uses } else { 0 };
+        }
     }
     for root in all.iter().filter(|root| other_uses[root.result] > 0) {
         let mut tree = Vec::new();
@@ -140,12 +145,12 @@ fn extremes(b: &mut Builder, tree: &[Extreme], fresh: &FxHashSet<Value>) -> Valu
     let is_row = |pair: &[Extreme]| {
         pair[1].left == pair[0].result && pair[1].right != pair[0].result && pair[1].op == pair[0].op
     };
-    let plain = if tree.windows(2).all(is_row) {
+    let plain = if tree.len() >= MIN_ROW && tree.windows(2).all(is_row) {
         row(b, tree, fresh, &mut evidence)
     } else {
         compute(b, tree, fresh, Some(&mut evidence))
     };
-    let is_suspect = evidence.is_suspect(b);
+    let Some(is_suspect) = evidence.is_suspect(b) else { return plain };
     b.when(is_suspect, Bias::Unlikely, &[plain], |b| Args::from_slice(&[compute(b, tree, fresh, None)]))[0]
 }
 
@@ -158,9 +163,9 @@ impl NanEvidence {
         self.0 = [self.0[1], Some(self.0[0].map_or(term, |sum| b.binary(Add, sum, term)))];
     }
 
-    fn is_suspect(&self, b: &mut Builder) -> Value {
-        let sum = self.0.into_iter().flatten().reduce(|x, y| b.binary(Add, x, y)).expect("a tree has operands");
-        b.compare(Comparison::Ne, sum, sum)
+    fn is_suspect(&self, b: &mut Builder) -> Option<Value> {
+        let sum = self.0.into_iter().flatten().reduce(|x, y| b.binary(Add, x, y))?;
+        Some(b.compare(Comparison::Ne, sum, sum))
     }
 }
 
@@ -177,11 +182,15 @@ fn compute(
     mut evidence: Option<&mut NanEvidence>,
 ) -> Value {
     let mut known = FxHashMap::<Value, Value>::default();
+    // A NaN in the leftmost operand reaches the result by itself.
+    let leftmost = tree
+        .iter()
+        .rfold(tree[tree.len() - 1].result, |node, extreme| if extreme.result == node { extreme.left } else { node });
     for &Extreme { result, op, left, right } in tree {
         let [left, right] = [left, right].map(|operand| {
             *known.entry(operand).or_insert_with(|| {
                 let term = read_again(b, operand, fresh);
-                evidence.iter_mut().for_each(|evidence| evidence.add(b, term));
+                evidence.iter_mut().filter(|_| operand != leftmost).for_each(|evidence| evidence.add(b, term));
                 term
             })
         });

@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::cases::Cases;
-use crate::l0::{Op, Type, Value};
+use crate::l0::{Function, Op, Type, Value};
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{self, Bits, Comparison, Scalar, UnaryOp};
 
@@ -104,6 +104,7 @@ fn integer_with_constant(b: &mut Builder, op: BinaryOp, ty: Type, x: Value, k: B
         {
             b.binary_with(op, inner, j + k)
         }
+        ShiftRight if !ty.scalar.is_signed() => high_bits(b, x, k)?,
         And if k.wrapping_add(1).is_power_of_two() => low_bits_of_sum(b, x, k)?,
         MulWrap => b.binary_with(ShiftLeft, x, exponent?),
         Quotient => b.binary_with(ShiftRight, x, unsigned_exponent?),
@@ -111,6 +112,25 @@ fn integer_with_constant(b: &mut Builder, op: BinaryOp, ty: Type, x: Value, k: B
         Remainder => b.binary_with(And, x, unsigned_exponent.map(|_| k - 1)?),
         _ => return None,
     })
+}
+
+/// An unsigned shift to the right, where its operand was shifted already, as in taking a slot from a hash.
+fn high_bits(b: &mut Builder, x: Value, count: Bits) -> Option<Value> {
+    let width = Bits::from(b.ty(x).scalar.bits());
+    let shifted = |value: Value, op| {
+        let [operand, count] = b.operands(value, Op::Binary(op))?;
+        Some((operand, b.function.as_constant(count).filter(|&count| count < width)?))
+    };
+    let clear_bits = |value: Value| shifted(value, ShiftRight).map_or(0, |(_, count)| count);
+    let (operand, count) = match b.operands(x, Op::Binary(Xor)) {
+        _ if count >= width => return None,
+        Some([kept, lost] | [lost, kept]) if clear_bits(lost) + count >= width => (kept, count),
+        _ => {
+            let (operand, raised) = shifted(x, ShiftLeft).filter(|&(operand, raised)| raised <= clear_bits(operand))?;
+            (operand, count.checked_sub(raised)?)
+        }
+    };
+    Some(b.binary_with(ShiftRight, operand, count))
 }
 
 /// A mask of low bits hides whatever the terms of a sum have above them.
@@ -135,7 +155,9 @@ fn integer_pair(b: &mut Builder, op: BinaryOp, ty: Type, x: Value, y: Value) -> 
         Sub | SubWrap | Xor if x == y => Some(b.constant(ty, 0)),
         And | Or | Min | Max if x == y || has_operand(x, op, y) => Some(x),
         And | Or | Min | Max if has_operand(y, op, x) => Some(y),
-        And | Or if are_opposite(b, x, y) => Some(b.integer(ty, if op == And { 0 } else { -1 })),
+        And | Or if are_opposite(b.function, x, y) => Some(b.integer(ty, if op == And { 0 } else { -1 })),
+        And | Or if let Some(rest) = without_opposite(b, op, x, y) => Some(b.binary(op, x, rest)),
+        And | Or if let Some(rest) = without_opposite(b, op, y, x) => Some(b.binary(op, y, rest)),
         And if let Some(between) = between(b, x, y).or_else(|| between(b, y, x)) => Some(between),
         And | Or if let Some(cases) = Cases::joined(b.function, op, x, y) => Some(cases.build(b)),
         // Of two different constants, being equal to one is being unequal to the other.
@@ -148,14 +170,22 @@ fn integer_pair(b: &mut Builder, op: BinaryOp, ty: Type, x: Value, y: Value) -> 
     }
 }
 
+/// `x | (!x & rest)` needs only the rest, and so does `x & (!x | rest)`.
+fn without_opposite(b: &Builder, op: BinaryOp, x: Value, other: Value) -> Option<Value> {
+    let [first, second] = b.operands(other, Op::Binary(if op == Or { And } else { Or }))?;
+    [(first, second), (second, first)]
+        .into_iter()
+        .find_map(|(part, rest)| are_opposite(b.function, x, part).then_some(rest))
+}
+
 /// Whether one is the other's `Not`.
-pub fn are_opposite(b: &Builder, x: Value, y: Value) -> bool {
-    let not = Op::Unary(UnaryOp::Not);
-    match (b.function.as_comparison(x), b.function.as_comparison(y)) {
+pub fn are_opposite(function: &Function, x: Value, y: Value) -> bool {
+    let negates = |x: Value, y: Value| function[x].op == Op::Unary(UnaryOp::Not) && function[x].args[0] == y;
+    match (function.as_comparison(x), function.as_comparison(y)) {
         (Some((comparison, left, right)), Some(other)) => {
-            other == (comparison.negated(), left, right) && !b.ty(left).scalar.is_float()
+            other == (comparison.negated(), left, right) && !function[left].ty.scalar.is_float()
         }
-        _ => b.operands(x, not) == Some([y]) || b.operands(y, not) == Some([x]),
+        _ => negates(x, y) || negates(y, x),
     }
 }
 
@@ -165,6 +195,7 @@ fn between(b: &mut Builder, lower: Value, upper: Value) -> Option<Value> {
     let least = match comparison {
         Comparison::Ge => b.function.as_integer(limit)?,
         Comparison::Gt => b.function.as_integer(limit)? + 1,
+        Comparison::Ne if b.ty(value).scalar.is_unsigned() && b.function.as_constant(limit) == Some(0) => 1,
         _ => return None,
     };
     let (comparison, other, limit) = b.function.as_comparison(upper)?;

@@ -3,7 +3,7 @@
 use super::builder::Builder;
 use super::fold::{are_opposite, identity};
 use crate::l0::{Op, Value};
-use crate::scalar::BinaryOp::*;
+use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{Comparison, Scalar, UnaryOp};
 
 impl Builder<'_> {
@@ -35,7 +35,25 @@ impl Builder<'_> {
         if is_neutral_unless(b, y, x, condition, false) {
             return Some(y);
         }
+        if let (Op::Binary(op @ (Lesser | Greater)), &[left, right]) = (b.function[y].op, &b.function[y].args[..])
+            && right == x
+            && b.function.as_comparison(condition) == Some((Comparison::Ne, x, x))
+        {
+            return b.extreme_of_constant(op, left, right);
+        }
         extreme(b, condition, x, y).or_else(|| count(b, condition, x, y))
+    }
+
+    /// `Lesser` or `Greater` that keeps a NaN on the right too, if the left is a constant that lets the sides be exchanged.
+    pub fn extreme_of_constant(&mut self, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
+        match self.function.as_constant(left)? {
+            // With the sides exchanged, -0 would win the tie with 0. Adding 0 turns it to 0, and changes nothing else.
+            0 => {
+                let chosen = self.binary(op, right, left);
+                Some(self.binary(Add, chosen, left))
+            }
+            bits => (self.ty(left).scalar.to_float(bits).abs() > 0.0).then(|| self.binary(op, right, left)),
+        }
     }
 }
 
@@ -44,7 +62,7 @@ fn given(b: &Builder, value: Value, condition: Value, truth: bool) -> Value {
     let pick = |takes_first: bool, x, y| if takes_first { x } else { y };
     match b.operands(value, Op::Select) {
         Some([inner, x, y]) if inner == condition => pick(truth, x, y),
-        Some([inner, x, y]) if are_opposite(b, inner, condition) => pick(!truth, x, y),
+        Some([inner, x, y]) if are_opposite(b.function, inner, condition) => pick(!truth, x, y),
         _ => value,
     }
 }
@@ -68,7 +86,7 @@ fn logic(b: &mut Builder, condition: Value, x: Value, y: Value) -> Option<Value>
 fn is_neutral_unless(b: &Builder, updated: Value, old: Value, condition: Value, truth: bool) -> bool {
     let (Op::Binary(op), &[x, y]) = (b.function[updated].op, &b.function[updated].args[..]) else { return false };
     let scalar = b.ty(updated).scalar;
-    let is_false_otherwise = |flag| if truth { flag == condition } else { are_opposite(b, flag, condition) };
+    let is_false_otherwise = |flag| if truth { flag == condition } else { are_opposite(b.function, flag, condition) };
     let otherwise = |operand| match b.operands(operand, Op::Convert) {
         Some([flag]) if is_false_otherwise(flag) => Some(0),
         _ => b.function.as_constant(given(b, operand, condition, !truth)),

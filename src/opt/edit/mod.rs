@@ -11,7 +11,7 @@ pub use builder::Builder;
 pub use cases::Cases;
 pub use copy::Copier;
 pub use evaluate::evaluate;
-pub use fold::identity;
+pub use fold::{are_opposite, identity};
 use index_vec::{IndexVec, index_vec};
 
 use crate::l0::analysis::Cfg;
@@ -84,6 +84,11 @@ pub fn rewrite(
     }
     replacements.apply(function);
     !replacements.is_empty()
+}
+
+/// Whether a function is source code that may run in every step, and so deserves the passes for speed.
+pub fn is_hot(function: &Function) -> bool {
+    matches!(function.role, Role::Step | Role::Routine(_))
 }
 
 /// The instructions that become machine code.

@@ -4,7 +4,7 @@ use regalloc2::VReg;
 
 use super::forms::{Masking, RegOrMem, Selector};
 use crate::l0::{Op, Value};
-use crate::scalar::{BinaryOp, Comparison, Scalar};
+use crate::scalar::{BinaryOp, Comparison, Scalar, UnaryOp};
 use crate::x64::isa::integer::{Alu, NEG, Shift, TEST, TEST_IMMEDIATE, cmov, set};
 use crate::x64::isa::register::GENERAL;
 use crate::x64::isa::vector::UCOMIS;
@@ -31,8 +31,33 @@ impl Selector<'_> {
     /// may change the flags.
     pub(super) fn condition(&mut self, value: Value) -> Condition {
         let (value, negated) = self.strip_not(value);
-        let condition = if self.comparison(value).is_some() { self.compare(value) } else { self.test(value) };
+        let condition = if self.comparison(value).is_some() {
+            self.compare(value)
+        } else {
+            self.and_not(value).unwrap_or_else(|| self.test(value))
+        };
         condition.negated_if(negated)
+    }
+
+    /// Of bools, `a & !b` is `a > b`, and `!a & !b` leaves nothing in `a | b`.
+    fn and_not(&mut self, value: Value) -> Option<Condition> {
+        let (a, b) = self.fold(value, Op::Binary(BinaryOp::And))?;
+        // The negation of a comparison costs nothing.
+        let inverse = |value| {
+            Some(self.fold(value, Op::Unary(UnaryOp::Not))?.0)
+                .filter(|&flag| !self.is_foldable(flag) || self.comparison(flag).is_none())
+        };
+        Some(match (inverse(a), inverse(b)) {
+            (Some(a), Some(b)) => {
+                let (first, second) = (self.low_bits(a), self.exact_source(b));
+                let either = self.combine(Alu::Or.into_register().at(Size::Byte), first, second);
+                self.consume(Form::ZeroTest, TEST.at(Size::Byte), Some(either), either);
+                Condition::EQUAL
+            }
+            (None, Some(b)) => self.compare_integers(Comparison::Gt, a, b, true),
+            (Some(a), None) => self.compare_integers(Comparison::Gt, b, a, true),
+            (None, None) => return None,
+        })
     }
 
     fn compare(&mut self, value: Value) -> Condition {
@@ -170,6 +195,21 @@ impl Selector<'_> {
     pub(super) fn add_carry(&mut self, size: Size, sum: VReg, (low, high): (Value, Value)) -> VReg {
         self.compare_integers(Comparison::Lt, low, high, false);
         self.modify(Alu::Adc.immediate().at(size), sum)
+    }
+
+    /// Counts an unsigned integer up or down by one unless it is at the end, by the carry of a comparison with that end.
+    pub(super) fn saturating_count(&mut self, stopped: Value, step: Value) -> Option<VReg> {
+        let (scalar, step) = (self.scalar(stopped), self.constant(step)?);
+        let most = scalar.is_unsigned().then(|| scalar.greatest() as u64)?;
+        let (op, bound, compared, addend) = match step {
+            1 => (BinaryOp::Min, most - 1, most as i32, 0),
+            _ if step == most => (BinaryOp::Max, 1, 1, -1),
+            _ => return None,
+        };
+        let (count, _) = self.fold(stopped, Op::Binary(op)).filter(|&(_, own)| self.constant(own) == Some(bound))?;
+        let (size, register) = (self.register_size(count), self.register(count));
+        self.consume(Form::Compare, Alu::Cmp.immediate().at(size).imm(compared), None, register);
+        Some(self.modify(Alu::Adc.immediate().at(size).imm(addend), register))
     }
 
     pub(super) fn select_integer(&mut self, value: Value, condition: Value, a: Value, b: Value) -> VReg {

@@ -72,14 +72,18 @@ impl Selector<'_> {
         self.if_room(recipe).map_or_else(|| self.pooled(scalar, bits).into(), RegOrMem::from)
     }
 
-    /// A constant from before the loop, unless that would take too many of the loop's registers.
+    /// A constant from before the loop, unless that would take too many of the loop's registers. The scalars that it
+    /// carries come first.
     pub(super) fn if_room(&mut self, recipe: Recipe) -> Option<VReg> {
-        let room = match recipe.class {
-            GENERAL => 3,
-            _ if self.has(Cpu::V4) => 16,
-            _ => 8,
+        let (most, with_carried) = match recipe.class {
+            GENERAL => (3, 7),
+            _ if self.has(Cpu::V4) => (16, 26),
+            _ => (8, 10usize),
         };
-        self.hoist(recipe, recipe.class, room)
+        let header = self.flow.loops.all[self.flow.innermost_loop(self.at.block)?].header;
+        let is_rival = |&&param: &&Value| !self.ty(param).is_vector() && self.class(self.ty(param)) == recipe.class;
+        let carried = self.function[header].params.iter().filter(is_rival).count();
+        self.hoist(recipe, recipe.class, with_carried.saturating_sub(carried).min(most))
     }
 
     /// A constant that cannot be an operand in memory.

@@ -109,6 +109,7 @@ impl Selector<'_> {
             ShiftLeft => self.shift(Shift::Shl, a, b),
             Rotl => self.shift(Shift::Rol, a, b),
             Rotr => self.shift(Shift::Ror, a, b),
+            AddWrap if let Some(count) = self.saturating_count(a, b) => return count,
             AddWrap | SubWrap => self.sum(value, op, a, b),
             MulWrap => self.product(a, b),
             MulHigh => self.high_product(scalar, a, b),
@@ -260,9 +261,13 @@ impl Selector<'_> {
                 let first = self.rotated(a, mask).unwrap_or_else(|| self.low_bits(a));
                 return self.modify(alu.immediate().at(Size::Dword).imm(mask as i32), first);
             }
-            let has_andn = self.has(Cpu::V3) && size.bytes() == self.ty(a).size();
+            // A bool's other operand clears all that the negation sets above its bit.
+            let has_andn = self.has(Cpu::V3) && (size.bytes() == self.ty(a).size() || self.scalar(a) == Scalar::Bool);
             for (a, b) in [(a, b), (b, a)] {
                 if has_andn && let Some((inverted, _)) = self.fold(a, Op::Unary(UnaryOp::Not)) {
+                    if self.ty(b).size() < 4 {
+                        self.operand_of(value, b);
+                    }
                     let (first, second) = (self.low_bits(inverted), self.source(b));
                     return self.combine(ANDN.at(size), first, second);
                 }

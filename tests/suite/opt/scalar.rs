@@ -59,6 +59,15 @@ fn a_clamp_that_is_taken_for_rare_acts_at_both_ends() {
     assert_eq!(outcome.stdout, "y\n-2001\n-2001\n-2001\n-1998\n0\n2043\n2046\n2047\n");
 }
 
+#[test]
+fn counts_stop_at_both_ends_of_their_types() {
+    let body = "up +|= 1  small +|= 1  down -|= 1  emit(out(up, small, down))";
+    let source =
+        program("up: u32, small: u8, down: u64", "up: u32 = u32.MAX - 2  small: u8 = 254  down: u64 = 2", body);
+    let outcome = Folder::new().build(&source, &["--no-vectorise"]).input("0,0,0\n".repeat(3)).run().success();
+    assert_eq!(outcome.stdout, "up,small,down\n4294967294,255,1\n4294967295,255,0\n4294967295,255,0\n");
+}
+
 /// Old values are used after their cells are assigned, cells change places, and one gets its old value back.
 #[test]
 fn cells_in_memory_keep_their_old_values_for_as_long_as_they_are_needed() {
