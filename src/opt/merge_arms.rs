@@ -2,9 +2,9 @@
 //! Moves what both arms of a branch begin by computing to before it, and a store that both end in to after it. What is
 //! left is often small enough to convert.
 
-use super::edit::Replacements;
+use super::edit::{Replacements, is_hot};
 use super::manager::{CONTROL_FLOW, Context, Fact, Facts, Pass};
-use crate::l0::{Block, Function, Role, Terminator, Value};
+use crate::l0::{Block, Function, Terminator, Value};
 
 pub const PASS: Pass = Pass { name: "merge-arms", requires: &[Fact::Cfg], preserves: CONTROL_FLOW, run };
 
@@ -12,8 +12,11 @@ pub const PASS: Pass = Pass { name: "merge-arms", requires: &[Fact::Cfg], preser
 const MAX_ARM_LENGTH: usize = 24;
 
 fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
+    if !is_hot(function) {
+        return false;
+    }
     let (cfg, mut replacements, mut changed) = (facts.cfg(), Replacements::default(), false);
-    for &join in cfg.order.iter().filter(|_| function.role == Role::Step).collect::<Vec<_>>() {
+    for &join in &cfg.order {
         let &[first, second] = &cfg.predecessors[join][..] else { continue };
         let (&[head], &[other_head]) = (&cfg.predecessors[first][..], &cfg.predecessors[second][..]) else { continue };
         let is_arm = |arm: Block| {

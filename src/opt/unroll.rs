@@ -18,7 +18,7 @@ pub const PASS: Pass = Pass {
     name: "unroll",
     requires: &[Fact::Cfg, Fact::Loops],
     preserves: &[],
-    run: |function, facts, context| function.role == Role::Step && run(function, facts, context, WHOLE_LOOP, 0),
+    run: |function, facts, context| edit::is_hot(function) && run(function, facts, context, WHOLE_LOOP, 0),
 };
 
 /// Spares the loops that are left some of their counting. Code that runs once stays as it is.
@@ -68,17 +68,17 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context, whole: usi
     for (id, found) in loops.all.iter_enumerated().filter(|&(id, _)| loops.is_innermost(id)) {
         let size = edit::size(function, found.blocks.iter().copied());
         let fits = |factor: usize, most: usize| factor.saturating_mul(size) <= most.min(budget);
-        let is_step = function.role == Role::Step;
+        let is_early = part == 0;
         let (factor, extent) = match Count::of(function, cfg, found) {
-            Some(count) if is_step && is_better_as_loop(function, found, count, context) => continue,
-            Some(_) if !is_step && lets_mask_out.contains(&id) => continue,
+            Some(count) if is_early && is_better_as_loop(function, found, count, context) => continue,
+            Some(_) if !is_early && lets_mask_out.contains(&id) => continue,
             Some(Count { iterations, .. }) if fits(iterations, whole) => (iterations, Extent::Whole),
             Some(Count { iterations, .. }) => {
                 let divides = |&factor: &usize| iterations % factor == 0 && fits(factor, part);
                 let Some(factor) = [4, 2].into_iter().find(divides) else { continue };
                 (factor, Extent::InPart)
             }
-            None if is_step
+            None if is_early
                 && let Some(bound) = counted::bound(function, cfg, &homes, found)
                 && (1..=MAX_SPECULATIVE_ITERATIONS).contains(&bound)
                 && fits(bound - 1, SHORT_LOOP) =>

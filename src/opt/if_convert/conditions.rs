@@ -3,9 +3,9 @@
 
 use super::hammock::Pair;
 use super::profit::Profit;
-use crate::l0::{Block, Function, Terminator, Value};
-use crate::l0::{Op, Role};
-use crate::opt::edit::{Builder, drop_unreachable};
+use crate::l0::{Block, Function, Op, Terminator, Value};
+
+use crate::opt::edit::{Builder, drop_unreachable, is_hot};
 use crate::opt::manager::{CONTROL_FLOW, Context, Facts, Pass};
 use crate::scalar::BinaryOp;
 
@@ -13,7 +13,7 @@ use crate::scalar::BinaryOp;
 pub const PASS: Pass = Pass { name: "merge-conditions", requires: CONTROL_FLOW, preserves: &[], run };
 
 fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
-    if function.role != Role::Step || !facts.cfg().order.iter().any(|&block| pair(function, facts, block).is_some()) {
+    if !is_hot(function) || !facts.cfg().order.iter().any(|&block| pair(function, facts, block).is_some()) {
         return false;
     }
     let (profit, mut changed) = (Profit::new(function, facts, context), false);

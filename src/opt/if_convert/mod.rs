@@ -13,17 +13,17 @@ use flatten::Flattener;
 use hammock::Hammock;
 use profit::Profit;
 
-use super::edit::drop_unreachable;
+use super::edit::{drop_unreachable, is_hot};
 use super::manager::{CONTROL_FLOW, Context, Facts, Pass};
 use super::ranges::Ranges;
-use crate::l0::{Block, Function, Op, Role};
+use crate::l0::{Block, Function, Op};
 
 pub const PASS: Pass = Pass {
     name: "if-convert",
     requires: CONTROL_FLOW,
     preserves: &[],
     run: |function, facts, context| {
-        function.role == Role::Step && {
+        is_hot(function) && {
             let mut profit = Profit::new(function, facts, context);
             run(function, facts, context, profit::MAX_BLOCKS, |function, hammock| profit.accepts(function, hammock))
         }

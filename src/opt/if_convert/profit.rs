@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::hammock::{Hammock, Pair};
-use crate::l0::analysis::Frequencies;
+use crate::l0::analysis::{Cfg, Frequencies};
 use crate::l0::{Block, Function, Op, Terminator, Type, Value};
 use crate::opt::cost::{self, CriticalPath};
 use crate::opt::manager::{Context, Facts};
@@ -19,6 +19,8 @@ pub const MAX_BLOCKS: usize = 24;
 /// The most mispredictions that a store's arm is credited with. Converted stores chain one step to the next through
 /// memory, which even an erratic branch does not repay.
 const MAX_MISSES_WITH_STORES: f32 = 0.15;
+/// One by an index also dirties a line of a table that would only have been read.
+const MAX_MISSES_WITH_INDEXED_STORES: f32 = 0.03;
 /// What an eager build takes every branch to cost.
 const EAGER_GAIN: f32 = 50.0;
 
@@ -32,6 +34,8 @@ struct Ties {
     can_be_unchanged: bool,
     /// Whether anything but a branch uses it.
     is_data: bool,
+    /// Whether only cold code needs it.
+    is_for_cold_code: bool,
 }
 
 pub struct Profit {
@@ -51,9 +55,13 @@ impl Profit {
         let path = CriticalPath::new(step, facts.cfg(), |_| true, |value| Some(cost::latency(step, value)));
         let frequencies = Frequencies::new(step, facts.cfg(), facts.loops(), |_| None);
         let all_work: f32 = step.blocks.indices().map(|block| frequencies[block] * work(step, block)).sum();
+        let (predictions, mut ties) = (predictions(step, facts, context), ties(step, &facts.cfg().order));
+        ties.iter_mut()
+            .zip(needed_by_hot_code(step, facts.cfg(), &predictions))
+            .for_each(|(ties, is_needed)| ties.is_for_cold_code = !is_needed);
         Profit {
-            predictions: predictions(step, facts, context),
-            ties: ties(step, &facts.cfg().order),
+            predictions,
+            ties,
             slack: [(all_work / cost::weights(step).issue_width - path.recurrence).max(0.0); _],
             path,
             wasted: index_vec![0.0; step.blocks.len()],
@@ -67,6 +75,10 @@ impl Profit {
 
     /// Whether the hammock is worth converting. If so, it is taken to be converted.
     pub fn accepts(&mut self, step: &Function, hammock: &Hammock) -> bool {
+        if self.can_sink(step, hammock) {
+            self.predictions[hammock.head].taken = 1.0;
+            return true;
+        }
         let (useful, gain) = self.with_branches(step, hammock);
         let delay = self.added_delay(step, hammock);
         let feeds = step[hammock.join].params.iter().fold(0, |cells, &param| cells | self.ties(param).feeds);
@@ -81,6 +93,16 @@ impl Profit {
             self.predictions[hammock.head].taken = 1.0;
         }
         accepts
+    }
+
+    /// Whether a hammock in hot code only makes values for cold code. As selects they can move there.
+    fn can_sink(&self, step: &Function, hammock: &Hammock) -> bool {
+        let is_pure = |inst: Value| step[inst].is_marker() || !step[inst].has_effect();
+        let params = &step[hammock.join].params;
+        !params.is_empty()
+            && params.iter().all(|&param| self.ties(param).is_for_cold_code)
+            && !self.ties(step[hammock.head].terminator.operands()[0]).is_for_cold_code
+            && step.insts_in(&hammock.inside).all(is_pure)
     }
 
     /// Whether computing both conditions of a pair costs less than the first one's branch.
@@ -103,7 +125,12 @@ impl Profit {
     /// The work on the cheapest way that is not cold, and what the branches are expected to cost.
     fn with_branches(&self, step: &Function, hammock: &Hammock) -> (f32, f32) {
         let weights = cost::weights(step);
-        let stores = step.insts_in(&hammock.inside).any(|inst| step[inst].is_store());
+        let most_misses = |inst: Value| match step[inst].place() {
+            _ if !step[inst].is_store() => 1.0,
+            Some(_) => MAX_MISSES_WITH_INDEXED_STORES,
+            None => MAX_MISSES_WITH_STORES,
+        };
+        let most_misses = step.insts_in(&hammock.inside).map(most_misses).fold(1.0, f32::min);
         // For each block, the least work on a way there and how often it is reached.
         let mut reached = FxHashMap::<Block, (f32, f32)>::from_iter([(hammock.head, (0.0, 1.0))]);
         let mut branches = 0.0;
@@ -112,7 +139,7 @@ impl Profit {
             let own = if block == hammock.head { 0.0 } else { (work(step, block) - self.wasted[block]).max(0.0) };
             let edges = step[block].terminator.edges();
             if edges.len() > 1 {
-                let misses = if stores { prediction.misses.min(MAX_MISSES_WITH_STORES) } else { prediction.misses };
+                let misses = prediction.misses.min(most_misses);
                 branches += share * Prediction { misses, ..prediction }.cost(weights);
             }
             for (side, edge) in edges.iter().enumerate() {
@@ -128,15 +155,17 @@ impl Profit {
 
     /// The work of all ways through a hammock, and of the selects that choose among their results.
     fn with_selects(&self, step: &Function, hammock: &Hammock) -> f32 {
+        let inner_branches = hammock.inside.iter().filter(|&&block| step[block].terminator.edges().len() > 1).count();
+        let asked = step.as_comparison(step[hammock.head].terminator.operands()[0]);
+        let has_mask = inner_branches == 0 && asked.is_some_and(|(_, left, _)| step[left].ty.scalar.is_float());
         let mut choosing: f32 = step.insts_in(&hammock.inside).map(|inst| predication(step, inst)).sum();
         for &join in hammock.inside.iter().chain([&hammock.join]) {
             let edges = hammock.edges_to(step, join);
             for (position, &param) in step[join].params.iter().enumerate() {
-                choosing += self.choice(step, param, edges.clone().map(|edge| edge.args[position]).collect());
+                choosing += self.choice(step, param, edges.clone().map(|edge| edge.args[position]).collect(), has_mask);
             }
         }
         let arms: f32 = hammock.inside.iter().map(|&block| work(step, block)).sum();
-        let inner_branches = hammock.inside.iter().filter(|&&block| step[block].terminator.edges().len() > 1).count();
         if choosing == 0.0 {
             // Nothing is chosen, so the tests will be dead or go to the branches that use them.
             return (arms - inner_branches as f32).max(0.0);
@@ -146,8 +175,9 @@ impl Profit {
         arms + choosing + conditions as f32 * cost::weights(step).materialised_condition
     }
 
-    /// The work of choosing a parameter among the values that it gets.
-    fn choice(&self, step: &Function, param: Value, mut values: SmallVec<[Value; 8]>) -> f32 {
+    /// The work of choosing a parameter among the values that it gets. A comparison of floats gives the mask that a
+    /// choice of floats needs. Any other condition has to be made into one.
+    fn choice(&self, step: &Function, param: Value, mut values: SmallVec<[Value; 8]>, has_mask: bool) -> f32 {
         let weights = cost::weights(step);
         values.sort_unstable();
         values.dedup();
@@ -158,7 +188,10 @@ impl Profit {
             // It is the condition itself.
             Type::BOOL if are_constants => return if self.ties(param).is_data { 1.0 } else { 0.0 },
             Type::BOOL if self.ties(param).is_data => 1.0,
-            ty if ty.scalar.is_float() => weights.float_select,
+            ty if ty.scalar.is_float() && has_mask => weights.float_select,
+            ty if ty.scalar.is_float() => weights.float_select + weights.materialised_condition + weights.extension,
+            // One of them has to be put in a register first.
+            _ if are_constants => weights.select + 1.0,
             _ => weights.select,
         };
         // A branch need not touch a cell that it leaves as it is.
@@ -202,7 +235,7 @@ impl Profit {
 fn ties(step: &Function, order: &[Block]) -> IndexVec<Value, Ties> {
     let mut ties = index_vec![Ties::default(); step.values.len()];
     let bit = |cell: usize| 1 << (cell as u32 % u64::BITS);
-    for (cell, &param) in step.carried_params().iter().enumerate() {
+    for (cell, &param) in step.carried_params().iter().take(step.carried.len()).enumerate() {
         ties[param] = Ties { needs: bit(cell), can_be_unchanged: true, ..Ties::default() };
     }
     let passed = |block: Block| {
@@ -233,6 +266,32 @@ fn ties(step: &Function, order: &[Block]) -> IndexVec<Value, Ties> {
         }
     }
     ties
+}
+
+/// For each value, whether an effect or a branch in a block that is not cold needs it.
+fn needed_by_hot_code(step: &Function, cfg: &Cfg, predictions: &IndexVec<Block, Prediction>) -> IndexVec<Value, bool> {
+    let (mut is_hot, mut is_needed) = (index_vec![false; step.blocks.len()], index_vec![false; step.values.len()]);
+    is_hot[Block::ENTRY] = true;
+    for &block in &cfg.order {
+        for (side, edge) in step[block].terminator.edges().iter().enumerate() {
+            is_hot[edge.target] |= is_hot[block] && !predictions[block].is_cold(side);
+        }
+    }
+    for &block in cfg.order.iter().rev() {
+        let terminator = &step[block].terminator;
+        terminator.operands().iter().for_each(|&operand| is_needed[operand] |= is_hot[block]);
+        for edge in terminator.edges() {
+            for (&param, &arg) in step[edge.target].params.iter().zip(&edge.args) {
+                is_needed[arg] |= is_hot[block] && (is_needed[param] || cfg.is_back_edge(block, edge.target));
+            }
+        }
+        for &inst in step[block].insts.iter().rev().filter(|&&inst| is_hot[block] && !step[inst].is_marker()) {
+            if is_needed[inst] || step[inst].has_effect() {
+                step[inst].args.iter().for_each(|&arg| is_needed[arg] = true);
+            }
+        }
+    }
+    is_needed
 }
 
 fn work(step: &Function, block: Block) -> f32 {

@@ -10,10 +10,10 @@ use index_vec::index_vec;
 use knowledge::Knowledge;
 use smallvec::SmallVec;
 
-use super::edit::{Copier, drop_unreachable};
+use super::edit::{Copier, drop_unreachable, is_hot};
 use super::manager::{Context, Fact, Facts, Pass};
 use super::reg2mem::demote_escaping;
-use crate::l0::{Block, Function, Op, Role, Terminator};
+use crate::l0::{Block, Function, Op, Terminator};
 
 pub const PASS: Pass =
     Pass { name: "jump-threading", requires: &[Fact::Cfg, Fact::Dominators], preserves: &[], run: run::<true> };
@@ -44,7 +44,7 @@ struct Way {
 type Path = SmallVec<[Way; 4]>;
 
 fn run<const COPIES_STORES: bool>(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
-    if function.role != Role::Step {
+    if !is_hot(function) {
         return false;
     }
     let allowance = if context.options.level.may_grow_code() { COPIES_A_BRANCH } else { COPIES_A_BRANCH_FOR_SIZE };

@@ -1,7 +1,7 @@
 //! What a step counts: for how long something has been so, how often it has happened, or where in a cycle it is.
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::l0::analysis::Cfg;
 use crate::l0::{Address, Block, Function, Op, RegionKind, Regions, Value};
@@ -24,6 +24,8 @@ pub struct Counts {
     traits: IndexVec<Value, Traits>,
     /// The cells that are assigned anything but themselves counted up.
     falling: FxHashSet<Address>,
+    /// The last value that each cell is assigned.
+    assigned: FxHashMap<Address, Value>,
 }
 
 /// The integer that a value is a constant away from.
@@ -35,8 +37,11 @@ pub fn counted_from(step: &Function, value: Value) -> Option<Value> {
 
 impl Counts {
     pub fn new(step: &Function, cfg: &Cfg, regions: &Regions) -> Counts {
-        let mut this =
-            Counts { traits: index_vec![Traits::default(); step.values.len()], falling: FxHashSet::default() };
+        let mut this = Counts {
+            traits: index_vec![Traits::default(); step.values.len()],
+            falling: FxHashSet::default(),
+            assigned: FxHashMap::default(),
+        };
         step.carried_params()
             .iter()
             .zip(&step.carried)
@@ -68,6 +73,7 @@ impl Counts {
             (Op::Load(cell), _) if is_state(cell) => Traits { cell: Some(cell), ..Traits::default() },
             (Op::Store(cell) | Op::Bind(cell), &[assigned, ..]) if is_state(cell) => {
                 let traits = self.traits[assigned];
+                self.assigned.insert(cell, assigned);
                 self.falling.extend((traits.can_fall || traits.cell != Some(cell)).then_some(cell));
                 return;
             }
@@ -99,6 +105,11 @@ impl Counts {
     /// Whether it is a count that starts again from zero in every step that does not count it.
     pub fn is_streak(&self, value: Value) -> bool {
         self.traits[value].is_streak
+    }
+
+    /// What a step leaves in the cell that a value is from.
+    pub fn successor(&self, value: Value) -> Option<Value> {
+        self.assigned.get(&self.cell(value)?).copied().filter(|&next| next != value)
     }
 
     /// The cell that a value is, or is counted from.

@@ -1,82 +1,44 @@
 //! Which way a branch goes, from what its condition asks and what its arms do.
 
 use index_vec::{IndexVec, index_vec};
-use smallvec::SmallVec;
 
+use super::arms::{self, Arm, Arms};
+use super::conditions::{Conditions, EVEN, FLIPS, VANISHES, WARMS_UP};
 use super::counts::{Counts, counted_from};
 use super::volatility::{Volatilities, Volatility};
-use crate::l0::analysis::PostDominators;
-
-use crate::l0::{Address, Block, Function, Op, RegionKind, Regions, Terminator, Type, Value};
+use crate::l0::{Address, Block, Edge, Function, Op, Regions, Terminator, Type, Value};
 use crate::opt::edit;
 use crate::opt::manager::Facts;
-use crate::scalar::BinaryOp::{Div, Greater, Lesser, Max, Min, Quotient, Remainder, Sub, SubWrap};
-use crate::scalar::Comparison::{Eq, Ge, Gt, Le, Lt, Ne};
-use crate::scalar::{BinaryOp, UnaryOp};
+use crate::scalar::BinaryOp::{Div, Quotient, Remainder, Sub, SubWrap};
+use crate::scalar::Comparison::{Eq, Ne};
 
-const EVEN: f32 = 0.5;
 /// The probability of an arm that emits a record, where the other does not.
 const REPORTS: f32 = 0.12;
-/// Of one that sets a piece of state to a constant, which the other leaves alone: a new mode, a latch or a reset.
+/// Of one that mainly sets state to constants, which the other leaves alone: a new mode, a latch or a reset.
 const SWITCHES: f32 = 0.19;
 /// Of one that adds to a count which the other starts again: for how long something has been wrong.
 const PROLONGS: f32 = 0.19;
-/// Of one that counts towards the limit that the branch tests, and stops there. It soon has.
-const SATURATES: f32 = 0.08;
-/// That a count has reached a limit.
-const EXPIRES: f32 = 0.15;
-/// That a magnitude is beyond a limit.
-const EXCEEDS: f32 = 0.15;
-/// That a number is one particular constant.
-const HITS_CONSTANT: f32 = 0.3;
-/// That a value differs from what is remembered of it, or from itself once it is limited.
-const CHANGES: f32 = 0.17;
-/// That a float is below a tiny limit, which is how code keeps from dividing by zero.
-const VANISHES: f32 = 0.05;
-const TINY: f64 = 1e-3;
-const IS_NAN: f32 = 0.01;
-/// What is left of the other outcome where a flag is set outright.
-const DOUBT: f32 = 0.01;
+/// Of one that sets a bit of a status word because a check has failed.
+const FLAGS_FAULT: f32 = 0.06;
+/// Of one that is for when there is no earlier value yet.
+const IS_FIRST: f32 = 0.05;
 
 /// An arm that holds more than this share of the step is what the step is for, and not rare.
 const MAIN_SHARE: f32 = 0.4;
-/// How much of an arm is read.
-const MAX_ARM_BLOCKS: usize = 8;
-const MAX_ARM_INSTRUCTIONS: usize = 64;
+/// What happens once in this many steps is rare, however much it is.
+const MIN_CYCLE: i128 = 8;
+/// How many branches before or after one are read for it.
+const MAX_NEIGHBOURS: usize = 4;
 
 pub struct Directions<'a> {
     step: &'a Function,
     facts: &'a Facts,
-    volatilities: &'a Volatilities,
-    regions: &'a Regions,
-    post_dominators: PostDominators,
-    counts: Counts,
+    conditions: Conditions<'a>,
+    arms: Arms<'a>,
     /// The probability of each block's first edge, whatever the size of its arms.
     leanings: IndexVec<Block, f32>,
-    /// The probability that each bool among the joins' parameters holds.
-    flags: IndexVec<Value, f32>,
-    /// The size of all that each block dominates.
-    dominated: IndexVec<Block, usize>,
-}
-
-/// What always happens along one edge of a branch, before the edges meet again.
-#[derive(Default)]
-struct Arm {
-    emits: bool,
-
-    /// The cell of a streak that it makes longer.
-    prolongs: Option<Address>,
-
-    /// Assignments to the state, each with its value.
-    assigns: SmallVec<[(Address, Value); 4]>,
-    /// Also the cells that it assigns only along some ways.
-    may_assign: SmallVec<[Address; 8]>,
-}
-
-impl Arm {
-    fn touches(&self, cell: Address) -> bool {
-        self.may_assign.contains(&cell)
-    }
+    /// The same, but even where the rarer arm is what the step is for.
+    taken: IndexVec<Block, f32>,
 }
 
 /// The probability of something for which there are two independent estimates, by Dempster's rule.
@@ -85,68 +47,47 @@ fn combine(a: f32, b: f32) -> f32 {
 }
 
 impl<'a> Directions<'a> {
+    /// Estimates the branches in order, so that a test of a flag can go by the ways on which that was set.
     pub fn new(step: &'a Function, facts: &'a Facts, volatilities: &'a Volatilities, regions: &'a Regions) -> Self {
-        let (cfg, count) = (facts.cfg(), step.blocks.len());
-        let mut dominated = index_vec![0; count];
-        for &block in cfg.order.iter().rev() {
-            dominated[block] += edit::size(step, [block]);
-            if let Some(parent) = facts.dominators().parent(block) {
-                dominated[parent] += dominated[block];
-            }
-        }
+        let (cfg, count, sizes) = (facts.cfg(), step.blocks.len(), dominated_sizes(step, facts));
         let mut this = Directions {
             step,
             facts,
-            volatilities,
-            regions,
-            post_dominators: PostDominators::new(step, cfg),
-            counts: Counts::new(step, cfg, regions),
+            conditions: Conditions::new(step, regions, volatilities, Counts::new(step, cfg, regions)),
+            arms: Arms::new(step, cfg, regions),
             leanings: index_vec![1.0; count],
-            flags: index_vec![EVEN; step.values.len()],
-            dominated,
+            taken: index_vec![1.0; count],
         };
-        this.propagate();
-        this
-    }
-
-    /// Estimates the branches in order, so that a test of a flag can go by the ways on which that was set.
-    fn propagate(&mut self) {
-        let (step, cfg) = (self.step, self.facts.cfg());
-        let mut reached: IndexVec<Block, f32> = index_vec![0.0; step.blocks.len()];
+        let mut reached: IndexVec<Block, f32> = index_vec![0.0; count];
         reached[Block::ENTRY] = 1.0;
         for &block in &cfg.order {
-            self.leanings[block] = self.estimate(block);
-            let taken = self.taken(block);
-            for (edge, share) in step[block].terminator.edges().iter().zip([taken, 1.0 - taken]) {
-                if cfg.is_back_edge(block, edge.target) {
-                    continue;
-                }
+            if let Terminator::Branch { condition, ref edges, .. } = step[block].terminator {
+                let leaning = this.estimate(block, condition, edges);
+                let rarer = usize::from(leaning > EVEN);
+                let size = sizes[edges[rarer].target];
+                let is_main = size as f32 > MAIN_SHARE * sizes[Block::ENTRY] as f32
+                    && size > arms::MAX_INSTRUCTIONS / 2
+                    && cfg.predecessors[edges[rarer].target].len() == 1
+                    && !this.is_occasion(block, condition, rarer);
+                (this.leanings[block], this.taken[block]) = (leaning, if is_main { EVEN } else { leaning });
+            }
+            let edges = step[block].terminator.edges().iter().zip([this.taken[block], 1.0 - this.taken[block]]);
+            for (edge, share) in edges.filter(|(edge, _)| !cfg.is_back_edge(block, edge.target)) {
                 let share = (share * reached[block]).max(f32::MIN_POSITIVE);
                 reached[edge.target] += share;
                 for (&param, &arg) in step[edge.target].params.iter().zip(&edge.args) {
                     if step[param].ty == Type::BOOL && !cfg.is_loop_header(edge.target) {
-                        let chance = self.by_condition(arg);
-                        self.flags[param] += (chance - self.flags[param]) * share / reached[edge.target];
+                        this.conditions.pass(param, arg, share / reached[edge.target]);
                     }
                 }
             }
         }
+        this
     }
 
     /// The probability that a block's branch takes its first edge.
     pub fn taken(&self, block: Block) -> f32 {
-        let (taken, terminator) = (self.leaning(block), &self.step[block].terminator);
-        let Terminator::Branch { condition, edges, .. } = terminator else { return taken };
-        let rarer = edges[usize::from(taken > EVEN)].target;
-        let is_main = self.dominated[rarer] as f32 > MAIN_SHARE * self.dominated[Block::ENTRY] as f32;
-        let is_own = self.facts.cfg().predecessors[rarer].len() == 1;
-        let is_change = || match self.step.as_comparison(*condition) {
-            Some((comparison @ (Eq | Ne), left, right)) => {
-                (comparison == Eq) == (taken > EVEN) && self.is_change(left, right)
-            }
-            _ => false,
-        };
-        if is_main && is_own && self.dominated[rarer] > MAX_ARM_INSTRUCTIONS / 2 && !is_change() { EVEN } else { taken }
+        self.taken[block]
     }
 
     /// The same, whatever the size of its arms.
@@ -154,25 +95,115 @@ impl<'a> Directions<'a> {
         self.leanings[block]
     }
 
-    fn estimate(&self, block: Block) -> f32 {
-        let Terminator::Branch { condition, ref edges, .. } = self.step[block].terminator else { return 1.0 };
+    fn counts(&self) -> &Counts {
+        &self.conditions.counts
+    }
+
+    /// Whether an edge is rare however much it leads to: something has changed, or a count has come round.
+    fn is_occasion(&self, block: Block, condition: Value, side: usize) -> bool {
+        let Some((comparison, left, right)) = self.step.as_comparison(condition) else { return false };
+        let restarts = |count: Address| {
+            self.arms.read(block, &self.step[block].terminator.edges()[side], self.counts()).sets.contains(&(count, 0))
+        };
+        let is_long = self.step.as_integer(right).is_none_or(|limit| limit >= MIN_CYCLE);
+        comparison == [Ne, Eq][side] && self.conditions.is_change(left, right)
+            || is_long && self.counts().cell(left).is_some_and(restarts)
+    }
+
+    fn estimate(&self, block: Block, condition: Value, edges: &'a [Edge; 2]) -> f32 {
         let loops = self.facts.loops();
         if loops.innermost[block].is_some_and(|id| edges.iter().any(|edge| !loops.contains(id, edge.target))) {
             return EVEN;
         }
-        let [first, second] = [0, 1].map(|side| self.arm(block, edges[side].target));
-        let of_arms = |rule: &dyn Fn(&Arm, &Arm) -> f32| combine(rule(&first, &second), 1.0 - rule(&second, &first));
-        let by_records = of_arms(&|arm, other| if arm.emits && !other.emits { REPORTS } else { EVEN });
-        let by_saturation = of_arms(&|arm, other| if self.saturates(condition, arm, other) { SATURATES } else { EVEN });
         let by_divisor =
             |side: usize| if self.guards_division(condition, edges[side].target) { 1.0 - VANISHES } else { EVEN };
         let by_division = combine(by_divisor(0), 1.0 - by_divisor(1));
+        let by_arms = |edges| self.by_arms(block, condition, edges);
+        let own = by_arms([&edges[0], &edges[1]]);
+        // If the whole of `a || b` is rare, so is `a`.
+        let [after_first, after_second] = [0, 1].map(|side| self.last_alternative(&edges[side], &edges[1 - side]));
+        let taken = match (after_first, after_second) {
+            (Some(last), _) => own.min(by_arms([&edges[0], last])),
+            (_, Some(last)) => own.max(by_arms([last, &edges[1]])),
+            _ => own,
+        };
+        combine(taken, by_division)
+    }
+
+    /// The edge that is taken if none of the further tests holds that lead where `shared` does, if there are any.
+    fn last_alternative(&self, shared: &Edge, other: &'a Edge) -> Option<&'a Edge> {
+        let next = |edge: &&'a Edge| match self.step[edge.target].terminator.edges() {
+            _ if self.facts.cfg().predecessors[edge.target].len() > 1 => None,
+            [same, onward] | [onward, same] if same.target == shared.target => Some(onward),
+            _ => None,
+        };
+        std::iter::successors(Some(other), next).take(MAX_NEIGHBOURS + 1).skip(1).last()
+    }
+
+    /// The probability of the first of two edges between which a block's condition chooses.
+    fn by_arms(&self, block: Block, condition: Value, edges: [&Edge; 2]) -> f32 {
+        let [first, second] = edges.map(|edge| self.arms.read(block, edge, self.counts()));
+        let of_arms = |rule: &dyn Fn(&Arm, &Arm) -> f32| combine(rule(&first, &second), 1.0 - rule(&second, &first));
+        let by_records = of_arms(&|arm, other| if arm.emits && !other.emits { REPORTS } else { EVEN });
+        let by_saturation = of_arms(&|arm, other| if self.saturates(condition, arm, other) { WARMS_UP } else { EVEN });
         let by_state = if by_saturation != EVEN {
             by_saturation
+        } else if let Some(truth) = self.present_truth(block, condition) {
+            if truth { 1.0 - FLIPS } else { FLIPS }
+        } else if self.primes(block, condition, &second) {
+            1.0 - IS_FIRST
         } else {
-            combine(of_arms(&|arm, other| self.by_assignments(condition, arm, other)), self.by_condition(condition))
+            combine(of_arms(&|arm, other| self.by_assignments(condition, arm, other)), self.conditions.holds(condition))
         };
-        combine(by_records, combine(by_state, by_division))
+        combine(by_records, by_state)
+    }
+
+    /// How likely an arm is, by what it assigns and the other does not.
+    fn by_assignments(&self, condition: Value, arm: &Arm, other: &Arm) -> f32 {
+        let (step, counts) = (self.step, self.counts());
+        let is_streak = |&&(cell, value): &&(Address, Value)| {
+            counts.is_count(value) && step[value].op != Op::Param && other.sets.contains(&(cell, 0))
+        };
+        let streak = arm.prolongs.or(arm.assigns.iter().find(is_streak).map(|&(cell, _)| cell));
+        // A count that decides its own end goes round a cycle.
+        let tested = step.as_comparison(condition).and_then(|(_, left, _)| counts.cell(left));
+        let switches = arm.sets.iter().filter(|&&(cell, _)| !other.touches(cell)).count();
+        if switches > 0 && switches >= arm.computes.len() {
+            SWITCHES
+        } else if arm.sets_bit && !other.sets_bit && self.conditions.is_check(condition) {
+            FLAGS_FAULT
+        } else if streak.is_some() && streak != tested && other.prolongs != streak {
+            PROLONGS
+        } else {
+            EVEN
+        }
+    }
+
+    /// Whether an arm counts towards the limit that its branch tests, and stops there.
+    fn saturates(&self, condition: Value, arm: &Arm, other: &Arm) -> bool {
+        let Some((_, count, limit)) = self.step.as_comparison(condition) else { return false };
+        let counts =
+            |&(cell, value): &(Address, Value)| counted_from(self.step, value) == Some(count) && !other.touches(cell);
+        self.conditions.volatilities.of(limit) == Volatility::Fixed && arm.assigns.iter().any(counts)
+    }
+
+    /// For a flag that remembers a bool from the step before: what that is now, if the way to a block has asked.
+    fn present_truth(&self, block: Block, flag: Value) -> Option<bool> {
+        let (step, present) = (self.step, self.counts().successor(flag)?);
+        let above = std::iter::successors(Some(block), |&block| self.facts.dominators().parent(block));
+        above.take(MAX_NEIGHBOURS).find_map(|arm| {
+            let &[from] = &self.facts.cfg().predecessors[arm][..] else { return None };
+            let Terminator::Branch { condition, edges, .. } = &step[from].terminator else { return None };
+            let is_same = *condition == present;
+            (is_same || edit::are_opposite(step, *condition, present)).then_some(is_same == (edges[0].target == arm))
+        })
+    }
+
+    /// Whether a condition is a flag that is set once it has been found clear, and so says whether there is a value yet.
+    fn primes(&self, block: Block, condition: Value, if_clear: &Arm) -> bool {
+        let Some(flag) = self.counts().cell(condition) else { return false };
+        let sets = |arm: &Arm| arm.sets.contains(&(flag, 1));
+        sets(if_clear) || self.arms.after(block, self.counts()).as_ref().is_some_and(sets)
     }
 
     /// Whether a condition is there to keep an arm from dividing by zero.
@@ -188,139 +219,19 @@ impl<'a> Directions<'a> {
         let divides = |&inst: &Value| {
             matches!(step[inst].op, Op::Binary(Div | Quotient | Remainder)) && is_tested(step[inst].args[1])
         };
-        self.facts.cfg().predecessors[arm].len() == 1 && step[arm].insts.iter().take(MAX_ARM_INSTRUCTIONS).any(divides)
+        self.facts.cfg().predecessors[arm].len() == 1
+            && step[arm].insts.iter().take(arms::MAX_INSTRUCTIONS).any(divides)
     }
+}
 
-    fn arm(&self, branch: Block, first: Block) -> Arm {
-        let (mut arm, end) = (Arm::default(), self.post_dominators.parent(branch));
-        // Each with whether the arm always gets there.
-        let mut blocks = SmallVec::<[(Block, bool); MAX_ARM_BLOCKS]>::new();
-        let always = self.post_dominators.from(first);
-        blocks
-            .extend(always.take_while(|&block| Some(block) != end).take(MAX_ARM_BLOCKS / 2).map(|block| (block, true)));
-        let mut position = 0;
-        while let Some(&(block, is_certain)) = blocks.get(position) {
-            position += 1;
-            for &inst in self.step[block].insts.iter().take(MAX_ARM_INSTRUCTIONS) {
-                match (self.step[inst].op, self.step[inst].args.first()) {
-                    (Op::Emit(_), _) => arm.emits |= is_certain,
-                    _ if is_certain && self.counts.is_streak(inst) => arm.prolongs = self.counts.cell(inst),
-                    // A marker stands where the source assigns to a cell that is now a value.
-                    (Op::Store(cell) | Op::Bind(cell), Some(&value))
-                        if self.regions[cell.region].kind == RegionKind::State =>
-                    {
-                        arm.may_assign.push(cell);
-                        arm.assigns.extend(is_certain.then_some((cell, value)));
-                    }
-
-                    _ => {}
-                }
-            }
-            for edge in self.step[block].terminator.edges() {
-                let is_new = Some(edge.target) != end && blocks.iter().all(|&(known, _)| known != edge.target);
-                blocks.extend((is_new && blocks.len() < MAX_ARM_BLOCKS).then_some((edge.target, false)));
-            }
-        }
-        arm
-    }
-
-    /// How likely an arm is, by what it assigns and the other does not.
-    fn by_assignments(&self, condition: Value, arm: &Arm, other: &Arm) -> f32 {
-        let step = self.step;
-        let is_reset =
-            |cell: Address| other.assigns.iter().any(|&(to, value)| to == cell && step.as_constant(value) == Some(0));
-        let counted = arm
-            .assigns
-            .iter()
-            .find(|&&(cell, value)| self.counts.is_count(value) && step[value].op != Op::Param && is_reset(cell));
-        let streak = arm.prolongs.or(counted.map(|&(cell, _)| cell));
-        // A count that decides its own end goes round a cycle.
-        let tested = step.as_comparison(condition).and_then(|(_, left, _)| self.counts.cell(left));
-        if arm.assigns.iter().any(|&(cell, value)| step.as_constant(value).is_some() && !other.touches(cell)) {
-            SWITCHES
-        } else if streak.is_some() && streak != tested && other.prolongs != streak {
-            PROLONGS
-        } else {
-            EVEN
+/// The size of all that each block dominates.
+fn dominated_sizes(step: &Function, facts: &Facts) -> IndexVec<Block, usize> {
+    let mut sizes = index_vec![0; step.blocks.len()];
+    for &block in facts.cfg().order.iter().rev() {
+        sizes[block] += edit::size(step, [block]);
+        if let Some(parent) = facts.dominators().parent(block) {
+            sizes[parent] += sizes[block];
         }
     }
-
-    fn saturates(&self, condition: Value, arm: &Arm, other: &Arm) -> bool {
-        let Some((_, count, limit)) = self.step.as_comparison(condition) else { return false };
-        let counts =
-            |&(cell, value): &(Address, Value)| counted_from(self.step, value) == Some(count) && !other.touches(cell);
-        self.volatilities.of(limit) == Volatility::Fixed && arm.assigns.iter().any(counts)
-    }
-
-    /// How likely a condition is to hold, by what it asks.
-    fn by_condition(&self, condition: Value) -> f32 {
-        let (step, inst) = (self.step, &self.step[condition]);
-        let (comparison, left, right) = match (inst.op, &inst.args[..]) {
-            (Op::Compare(comparison), &[left, right]) => (comparison, left, right),
-            (Op::Const(truth), _) => return if truth == 0 { DOUBT } else { 1.0 - DOUBT },
-            (Op::Param, _) => return self.flags[condition],
-            (Op::Unary(UnaryOp::Not), &[inverse]) => return 1.0 - self.by_condition(inverse),
-            (Op::Binary(op @ (BinaryOp::And | BinaryOp::Or)), parts) => {
-                let is_comparison = |&&part: &&Value| step.as_comparison(part).is_some();
-                let parts = parts.iter().filter(is_comparison).map(|&part| self.by_condition(part));
-                // A part can only make a conjunction rarer, and a disjunction more common.
-                return parts.fold(EVEN, if op == BinaryOp::And { f32::min } else { f32::max });
-            }
-            _ => return EVEN,
-        };
-        let is_limit = self.volatilities.of(right) == Volatility::Fixed;
-        let ty = step[right].ty.scalar;
-        let is_tiny = ty.is_float()
-            && step.as_constant(right).is_some_and(|bits| bits != 0 && (0.0..TINY).contains(&ty.to_float(bits)));
-        let (rare_way, probability) = match comparison {
-            Eq | Ne if left == right => (Ne, IS_NAN),
-            // A byte is mostly an enum or a flag, of which any value may be the usual one.
-            Eq | Ne if is_limit && step[left].ty.size() == 1 => return EVEN,
-            Eq | Ne if is_limit && step[left].op == Op::Binary(BinaryOp::And) => return EVEN,
-            Eq | Ne if is_limit => (Eq, if self.counts.is_count(left) { EXPIRES } else { HITS_CONSTANT }),
-            Eq | Ne if self.is_change(left, right) => (Ne, CHANGES),
-            Lt | Le | Gt | Ge if is_tiny => (Lt, VANISHES),
-            Lt | Le | Gt | Ge if is_limit && self.counts.only_rises(left) => (Lt, SATURATES),
-            Lt | Le | Gt | Ge if is_limit && step[left].op == Op::Unary(UnaryOp::Abs) => (Gt, EXCEEDS),
-            Lt | Le | Gt | Ge if is_limit && self.counts.is_count(left) && step.as_constant(right) != Some(0) => {
-                (Gt, EXPIRES)
-            }
-            _ => return EVEN,
-        };
-        if comparison == rare_way || matches!((comparison, rare_way), (Ge, Gt) | (Le, Lt)) {
-            probability
-        } else {
-            1.0 - probability
-        }
-    }
-
-    /// Whether a value is compared with what is remembered of it, or with itself once it is limited.
-    fn is_change(&self, left: Value, right: Value) -> bool {
-        self.volatilities.of(right) != Volatility::Fixed && (self.follows(left, right) || self.follows(right, left))
-    }
-
-    fn is_remembered(&self, value: Value) -> bool {
-        match self.step[value].op {
-            Op::Load(address) => self.regions[address.region].kind == RegionKind::State,
-            op => op == Op::Param && matches!(self.volatilities.of(value), Volatility::Pattern | Volatility::History),
-        }
-    }
-
-    /// Whether a value exists to keep up with another: it is state, or the other within limits.
-    fn follows(&self, mut value: Value, other: Value) -> bool {
-        if self.is_remembered(value) {
-            return true;
-        }
-        for _ in 0..2 {
-            let (Op::Binary(Min | Max | Lesser | Greater), &[a, b]) = (self.step[value].op, &self.step[value].args[..])
-            else {
-                return false;
-            };
-            if a == other || b == other {
-                return true;
-            }
-            value = if self.volatilities.of(a) >= self.volatilities.of(b) { a } else { b };
-        }
-        false
-    }
+    sizes
 }

@@ -4,6 +4,8 @@
 //! Analysis" (1994). Theirs describe systems code. Ours describe a program that watches or controls something, and in
 //! which little happens in most steps. A profile's word, which arrives as a [`Bias`], stands above all of them.
 
+mod arms;
+mod conditions;
 mod counts;
 mod direction;
 mod volatility;
@@ -12,8 +14,9 @@ use direction::Directions;
 use index_vec::IndexVec;
 use volatility::Volatilities;
 
+use super::edit::is_hot;
 use super::manager::{CONTROL_FLOW, Context, Facts, Pass};
-use crate::l0::{Bias, Block, Function, Role, Terminator};
+use crate::l0::{Bias, Block, Function, Terminator};
 use crate::target::Weights;
 
 /// Writes the predictions into the branches, so that a back end lays rare code out of the way.
@@ -91,7 +94,7 @@ pub fn suspected_cold_edges(step: &Function, facts: &Facts, context: &Context) -
 }
 
 fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
-    if function.role != Role::Step {
+    if !is_hot(function) {
         return false;
     }
     let (predictions, mut changed) = (predictions(function, facts, context), false);

@@ -3,7 +3,7 @@
 use index_vec::{IndexVec, index_vec};
 
 use crate::l0::analysis::Cfg;
-use crate::l0::{Block, Function, Op, RegionKind, Regions, Terminator, Value};
+use crate::l0::{Block, Function, Op, RegionKind, Regions, Role, Terminator, Value};
 use crate::scalar::{BinaryOp, Comparison, UnaryOp};
 
 /// The shares of mispredictions to expect, by what a condition asks.
@@ -58,7 +58,8 @@ pub struct Volatilities {
 impl Volatilities {
     pub fn new(step: &Function, cfg: &Cfg, regions: &Regions) -> Volatilities {
         let mut this = Volatilities { of_value: index_vec![Volatility::Fixed; step.values.len()], dilution: 1.0 };
-        step[Block::ENTRY].params.iter().for_each(|&param| this.of_value[param] = Volatility::Pattern);
+        let of_params = if step.role == Role::Step { Volatility::Pattern } else { Volatility::Record };
+        step[Block::ENTRY].params.iter().for_each(|&param| this.of_value[param] = of_params);
         // The second sweep starts from what the first found that a step leaves behind.
         for _ in 0..if step.carried.is_empty() { 1 } else { 2 } {
             let mut control = index_vec![Control { follows: Volatility::Fixed, is_race: false }; step.blocks.len()];

@@ -20,7 +20,7 @@ pub fn left_in_memory(step: &Function, webs: &Webs, facts: &Facts) -> Vec<bool> 
     for (floats, registers) in [(false, target.integer_registers - LOOP_REGISTERS), (true, target.float_registers)] {
         let is_of_kind = |value: Value| step[value].ty != Type::NONE && is_float(step[value].ty) == floats;
         let instructions = step.insts().filter(|&inst| is_of_kind(inst)).count();
-        let temporaries = (MIN_TEMPORARIES + instructions / INSTRUCTIONS_A_TEMPORARY).min(registers * 2 / 3);
+        let temporaries = (MIN_TEMPORARIES + instructions / INSTRUCTIONS_A_TEMPORARY).min(registers);
         let mut cells: Vec<usize> =
             (0..benefits.len()).filter(|&cell| is_of_kind(step.carried_params()[cell])).collect();
         cells.sort_by(|&a, &b| benefits[b].total_cmp(&benefits[a]));
