@@ -52,7 +52,7 @@ output levels(all: [i32; 3])
 fn soften(x: i32, limit: i32) -> i32 {
     let over = abs(x) - limit
     if over <= 0 { return x }
-    let soft = limit + over / 4 + over / 16 + over / 64 + over / 256
+    let soft = limit + over / 4 + over / 16 + over / 64 + over / 256 + over / 1024 + over / 4096
     return if x < 0 { -soft } else { soft }
 }
 actor bank {
@@ -95,11 +95,14 @@ fn for_size_a_function_and_a_handler_are_written_once() {
 
 #[test]
 fn a_function_that_needs_no_state_draws_no_warning() {
-    let source = "input a(x: f64)  output b(x: f64)
-        fn f(x: f64) -> f64 { return ((((((x + 1) * x + 2) * x + 3) * x + 4) * x + 5) * x + 6) * x + 7 }
-        actor c { on each a { emit(b(f(f(a.x)))) } }";
+    let polynomial = (1..20).fold("x".to_owned(), |inner, term| format!("({inner} + {term}) * x"));
+    let source = format!(
+        "input a(x: f64)  output b(x: f64)
+        fn f(x: f64) -> f64 {{ return {polynomial} }}
+        actor c {{ on each a {{ emit(b(f(f(a.x)))) }} }}"
+    );
     let folder = Folder::new();
-    assert!(translate(&folder, source, &["-Os"]).contains("program_main_f(state, "));
+    assert!(translate(&folder, &source, &["-Os"]).contains("program_main_f(state, "));
     compiles(&folder);
 }
 
