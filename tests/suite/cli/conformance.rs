@@ -17,7 +17,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::support::{Folder, LEVELS, files_under, project};
+use crate::support::{Cross, Folder, LEVELS, OTHER_TARGETS, files_under, project};
 
 macro_rules! groups {
     ($($group:ident)*) => {$(
@@ -39,13 +39,26 @@ fn run_group(group: &str) {
     let mut failures = Vec::new();
     for case in &cases {
         for level in LEVELS {
-            failures.extend(run_case(case, level).err().map(|why| format!("{} {level}: {why}", case.display())));
+            failures.extend(run_case(case, level, None).err().map(|why| format!("{} {level}: {why}", case.display())));
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
-fn run_case(case: &Path, level: &str) -> Result<(), String> {
+/// Each target gets its own share of the cases, and the levels take turns.
+#[test]
+fn a_sample_on_the_other_targets() {
+    const ONE_IN: usize = 20;
+    let mut cases = files_under(&project("tests/conformance"), "l1");
+    cases.retain(|case| !case.iter().rev().take(4).any(|name| name == "lib"));
+    for (first, cross) in OTHER_TARGETS.into_iter().enumerate() {
+        for (case, level) in cases.iter().skip(first).step_by(ONE_IN).zip(LEVELS.into_iter().cycle()) {
+            assert_eq!(run_case(case, level, Some(cross)), Ok(()), "{} {level} for {}", case.display(), cross.triple);
+        }
+    }
+}
+
+fn run_case(case: &Path, level: &str, cross: Option<Cross>) -> Result<(), String> {
     let source = fs::read_to_string(case).unwrap();
     let note = |name: &str| source.lines().find_map(|line| Some(line.strip_prefix(&format!("// {name}:"))?.trim()));
     let (here, folder) = (case.parent().unwrap(), Folder::new());
@@ -55,7 +68,8 @@ fn run_case(case: &Path, level: &str) -> Result<(), String> {
             ran.stdout.lines().last() == Some(tally) && (ran.status == Some(0)) == tally.ends_with(" 0 failed");
         return ensure(agrees, || format!("{ran:?}"));
     }
-    let built = folder.l1c(&["build", level, "-o", "program"]).arg(case).run();
+    let target = cross.map(|cross| format!("--target={}", cross.triple));
+    let built = folder.l1c(&["build", level, "-o", "program"]).args(target).arg(case).run();
     if let Some(check) = note("error") {
         let rejected = built.status == Some(1) && built.stderr.contains(&format!("error[{check}]"));
         return ensure(rejected && !folder.join("program").exists(), || format!("no error[{check}] in {built:?}"));
@@ -65,7 +79,8 @@ fn run_case(case: &Path, level: &str) -> Result<(), String> {
     let args =
         note("args").unwrap_or_default().split_whitespace().map(|arg| arg.replace("{here}", here.to_str().unwrap()));
     let input = fs::read(note("input").map_or_else(|| case.with_extension("csv"), |path| here.join(path)));
-    let ran = folder.program("program").args(args).input(input.unwrap_or_default()).run();
+    let program = cross.map_or_else(|| folder.program("program"), |cross| folder.emulated(cross, "program"));
+    let ran = program.args(args).input(input.unwrap_or_default()).run();
     let ended_well = match note("fault").map(|fault| fault.split(' ').collect::<Vec<_>>()).as_deref() {
         Some([kind, position, "step", step]) => {
             let (start, end) = (format!(":{position}: fault[{kind}]:").replace(":*", ""), format!(" at step {step}"));
