@@ -1,5 +1,7 @@
 //! Builds the table of fault sites. A call gets an entry only once something in it can fault.
 
+use std::collections::BTreeMap;
+
 use index_vec::{IndexVec, define_index_type, index_vec};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -21,6 +23,8 @@ pub struct Callers {
     calls: SmallVec<[(Position, FrameId); 1]>,
     /// How many chains of calls end in one of them.
     paths: u32,
+    /// What each of a shared routine's calls adds. The copies of one call, as in those of a handler, count once.
+    addends: BTreeMap<(Position, FrameId), FaultSiteId>,
 }
 
 /// One copy of a function's code. An expansion has one caller.
@@ -42,7 +46,7 @@ pub struct FaultSites {
 
 impl FaultSites {
     pub fn new() -> FaultSites {
-        let stage = Frame { function: None, callers: Callers { calls: SmallVec::new(), paths: 1 } };
+        let stage = Frame { function: None, callers: Callers { paths: 1, ..Callers::default() } };
         FaultSites {
             table: vec![FaultSite::default()],
             next: FaultSiteId::new(1),
@@ -58,14 +62,17 @@ impl FaultSites {
 
     /// Adds a call from that frame, and gives what it adds to the site of a fault in the callee.
     pub fn add_call(&self, callers: &mut Callers, call: Position, from: FrameId) -> FaultSiteId {
-        let addend = FaultSiteId::from_raw(callers.paths);
-        callers.calls.push((call, from));
-        callers.paths = callers.paths.saturating_add(self.frames[from].callers.paths);
-        addend
+        *callers.addends.entry((call, from)).or_insert_with(|| {
+            let addend = FaultSiteId::from_raw(callers.paths);
+            callers.calls.push((call, from));
+            callers.paths = callers.paths.saturating_add(self.frames[from].callers.paths);
+            addend
+        })
     }
 
     pub fn expand(&mut self, function: &Routine, call: Position, from: FrameId) -> FrameId {
-        self.enter(function, Callers { calls: smallvec![(call, from)], paths: self.frames[from].callers.paths })
+        let paths = self.frames[from].callers.paths;
+        self.enter(function, Callers { calls: smallvec![(call, from)], paths, ..Callers::default() })
     }
 
     pub fn enter(&mut self, function: &Routine, callers: Callers) -> FrameId {

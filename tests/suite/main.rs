@@ -14,3 +14,4 @@ mod l0;
 mod language;
 mod opt;
 mod support;
+mod targets;
