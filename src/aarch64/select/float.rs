@@ -36,7 +36,11 @@ impl Selector<'_> {
                 // `fmin` and `fmax` pass on a NaN as `min` and `max` do, but have their own opinion of zeros.
                 let (sources, condition) = match self.as_extreme(condition, a, b) {
                     Some((op, x, y)) => {
-                        let extreme = self.float_word(value, words(op), &[x, y]);
+                        let extreme = self.float_word(value, words(Op::Binary(op)), &[x, y]);
+                        let opposite = if op == BinaryOp::Lesser { BinaryOp::Greater } else { BinaryOp::Lesser };
+                        if self.is_plain_bound(op, y) || self.is_plain_bound(opposite, x) {
+                            return extreme;
+                        }
                         ([self.low(x), extreme], self.compare(Comparison::Eq, x, y))
                     }
                     None => ([self.low(a), self.low(b)], self.flags(condition)),
@@ -48,9 +52,9 @@ impl Selector<'_> {
     }
 
     /// For a select that is `y` if that is a NaN, and else the lesser or greater of `x` and `y`: which, `x` and `y`.
-    fn as_extreme(&self, condition: Value, y: Value, otherwise: Value) -> Option<(Op, Value, Value)> {
-        let mut extremes = [BinaryOp::Lesser, BinaryOp::Greater].map(Op::Binary).into_iter();
-        let (op, (x, second)) = extremes.find_map(|op| Some((op, self.fold(otherwise, op)?)))?;
+    fn as_extreme(&self, condition: Value, y: Value, otherwise: Value) -> Option<(BinaryOp, Value, Value)> {
+        let mut extremes = [BinaryOp::Lesser, BinaryOp::Greater].into_iter();
+        let (op, (x, second)) = extremes.find_map(|op| Some((op, self.fold(otherwise, Op::Binary(op))?)))?;
         (second == y && self.function.as_comparison(condition) == Some((Comparison::Ne, y, y))).then_some((op, x, y))
     }
 
