@@ -14,6 +14,8 @@ const MAX_IN_REGISTERS_SIZE: usize = 400;
 const MAX_OUTPUTS_IN_REGISTERS: usize = 3;
 /// A larger step has better uses for a register than its number, and takes longer than counting in memory does.
 const MAX_NUMBERED_SIZE: usize = 80;
+/// With this many, any step can spare a register for its number.
+const MIN_AMPLE_REGISTERS: usize = 20;
 
 pub struct StepLoop<'a> {
     step: &'a Inlinee,
@@ -51,7 +53,8 @@ impl<'a> StepLoop<'a> {
         let keeps_cursors = context.options.level.may_grow_code()
             && step.size <= MAX_IN_REGISTERS_SIZE
             && abi.outputs.len() <= MAX_OUTPUTS_IN_REGISTERS;
-        let keeps_number = keeps_cursors && (step.size <= MAX_NUMBERED_SIZE || abi.input.is_none());
+        let has_room = step.function.cpu.target().integer_registers >= MIN_AMPLE_REGISTERS;
+        let keeps_number = keeps_cursors && (has_room || step.size <= MAX_NUMBERED_SIZE || abi.input.is_none());
         StepLoop { step, abi, io, keeps_cursors, keeps_number, is_recoverable: context.options.recoverable }
     }
 
