@@ -21,13 +21,9 @@ use crate::interface::Prefix;
 use crate::l0::text::{self, Provenance};
 use crate::l0::{Unit, verify};
 use crate::link::Product;
-use crate::profile::{self, Profile};
 use crate::source::Source;
 use crate::target::{Cpu, OptLevel};
 use crate::{c, codegen, descriptor, emit, harness, header, l1, link, object, opt, syntax, tables};
-
-/// The largest unit or profile, in bytes.
-pub(super) const MAX_FILE_SIZE: usize = 1 << 30;
 
 /// What a file is loaded for. Only a build needs it to be a program, and not a library.
 #[derive(Clone, Copy)]
@@ -78,7 +74,7 @@ impl<'a> Session<'a> {
         self.finished("read");
 
         let parsed = syntax::load(path, bytes, &mut |import| {
-            files::read_at_most(import, Source::LIMIT).inspect(|bytes| hashes.push(blake3::hash(bytes)))
+            syntax::read_file(import).inspect(|bytes| hashes.push(blake3::hash(bytes)))
         });
         self.finished("parse");
 
@@ -125,7 +121,7 @@ impl<'a> Session<'a> {
         let damaged = |place: String, cause: &dyn Display| {
             Message::plain(Severity::Error, format!("cannot use the unit `{}{place}`: {cause}", path.display()), None)
         };
-        let text = files::read_text(path, MAX_FILE_SIZE)?;
+        let text = files::read_text(path, files::MAX_FILE_SIZE)?;
         let (unit, provenance) = text::read_unit(&text)
             .map_err(|error| Error::rejected([damaged(format!(":{}", error.line), &error.message)]))?;
         self.finished("read");
@@ -139,43 +135,6 @@ impl<'a> Session<'a> {
 
         let prefix = Prefix::of_file(Path::new(&provenance.path));
         Ok(Program { unit, provenance, prefix, input_hash: blake3::hash(text.as_bytes()), front: None })
-    }
-
-    /// Applies the options that work on L0 as it was emitted. Two of them grow the state, so the header comes later.
-    pub(super) fn adapt(&mut self, unit: &mut Unit) -> Result<(), Error> {
-        if !self.build.profiles.is_empty() {
-            profile::set_biases(unit, &self.read_profiles(unit)?);
-            self.finished("profile-use");
-        }
-        if self.build.instrument {
-            profile::instrument(unit).map_err(|why| Error::new(ErrorKind::Rejected, why.to_string(), None))?;
-            self.finished("instrument");
-            self.gate("instrumentation", verify::verify_unit(unit))?;
-        }
-        if self.build.recoverable {
-            opt::reserve_undo_log(unit).map_err(|why| Error::new(ErrorKind::Rejected, why.to_string(), None))?;
-        }
-        Ok(())
-    }
-
-    /// Reads and sums the build's profiles, and warns of the counts that no longer apply.
-    pub(super) fn read_profiles(&mut self, unit: &Unit) -> Result<Profile, Error> {
-        let mut profile = Profile::default();
-        for path in &self.build.profiles {
-            let help = Some("an executable built with `--instrument` writes a profile when it runs");
-            if !path.exists() {
-                return Err(Error::new(ErrorKind::System, format!("there is no profile `{}`", path.display()), help));
-            }
-            profile.add_runs(&files::read_text(path, MAX_FILE_SIZE)?).map_err(|error| {
-                let text = format!("cannot use the profile `{}:{}`: {}", path.display(), error.line, error.cause);
-                Error::new(ErrorKind::Rejected, text, help)
-            })?;
-        }
-        for name in profile.stale_routines(unit) {
-            let text = format!("`{name}` has changed or gone since it was profiled, so those counts are ignored");
-            self.warn(Message::plain(Severity::Warning, text, None));
-        }
-        Ok(profile)
     }
 
     /// Optimises the unit in place, and selects its machine code, within the promised stack.
@@ -307,7 +266,7 @@ impl<'a> Session<'a> {
         Ok(linked.bytes)
     }
 
-    fn gate(&mut self, after: &str, violations: Vec<impl Display>) -> Result<(), Error> {
+    pub(super) fn gate(&mut self, after: &str, violations: Vec<impl Display>) -> Result<(), Error> {
         self.finished("verify");
         if violations.is_empty() { Ok(()) } else { Err(gate_failed(after, violations)) }
     }
@@ -320,7 +279,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn warn(&mut self, warning: Message) {
+    pub(super) fn warn(&mut self, warning: Message) {
         self.warnings += 1;
         self.say(warning);
     }

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::build::Tracing;
-use super::chain::{MAX_FILE_SIZE, Purpose, is_unit};
+use super::chain::{Purpose, is_unit};
 use super::files::{self, Staged};
 use super::outputs::deliver;
 use super::program::{Front, Program};
@@ -128,7 +128,7 @@ pub fn inspect(artifact: &Path) -> Result<Vec<u8>, Error> {
         let program = Session::new(&Build::new(artifact), &mut |_| {}).load()?;
         return Ok(about::describe(&program, &Derivation::of_unit(&program.provenance)).into());
     }
-    about::find(&files::read(artifact, MAX_FILE_SIZE)?).map(String::into_bytes).ok_or_else(|| {
+    about::find(&files::read(artifact, files::MAX_FILE_SIZE)?).map(String::into_bytes).ok_or_else(|| {
         let help = "`l1c inspect` reads the executables, objects, libraries and units that `l1c build` makes";
         Error::new(ErrorKind::Rejected, format!("`{}` holds no compiled L1 program", artifact.display()), Some(help))
     })

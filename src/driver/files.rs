@@ -26,13 +26,16 @@ impl Destination {
     }
 }
 
+/// The largest unit, profile or artifact, in bytes.
+pub const MAX_FILE_SIZE: usize = 1 << 30;
+
 /// Reads a file, or as much of it as shows that it is longer than `limit`.
 pub fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Error> {
     read_at_most(path, limit).map_err(Error::cannot("read", path))
 }
 
 /// The same, with the system's own error.
-pub fn read_at_most(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+fn read_at_most(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
     let mut bytes = Vec::with_capacity(limit.min(file.metadata()?.len() as usize) + 1);
     file.take(limit as u64 + 1).read_to_end(&mut bytes)?;

@@ -3,6 +3,7 @@
 //! [`Build`] says what to compile, and a [`Session`] does it. Start reading at `chain.rs`.
 
 mod about;
+mod adaptation;
 mod build;
 mod cache;
 mod chain;

@@ -37,8 +37,16 @@ pub struct Case {
     pub cuts: Option<Vec<u32>>,
     /// The most that an input may have.
     pub records: usize,
-    /// The one build to try, by its number, and then only against the interpreter. Otherwise all are tried.
-    pub build: Option<usize>,
+    pub trial: Trial,
+}
+
+#[derive(Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
+pub enum Trial {
+    AllBuilds,
+    /// The one with that number, and only against the interpreter.
+    Build(usize),
+    /// Only the interpreter, against the model.
+    NoBuild,
 }
 
 /// What a run has covered.
@@ -67,7 +75,7 @@ impl std::ops::AddAssign for Tally {
 
 impl Case {
     pub fn new(source: String, seed: u64) -> Case {
-        Case { source, seed, cuts: None, records: usize::MAX, build: None }
+        Case { source, seed, cuts: None, records: usize::MAX, trial: Trial::AllBuilds }
     }
 
     pub fn modelled(seed: u64, cuts: Vec<u32>) -> Case {
@@ -107,7 +115,7 @@ impl Case {
         if self.seed % 16 == 5 {
             check_formatting(&self.source)?;
         }
-        let interpreted = if self.build.is_some() && self.cuts.is_none() { INPUTS.len() } else { 1 };
+        let interpreted = if self.trial != Trial::AllBuilds && self.cuts.is_none() { INPUTS.len() } else { 1 };
         let mut expectations =
             self.expect(&unit, 0..interpreted, |index, session| interpret_emitted(&unit, index, session))?;
         if let Some(cuts) = &self.cuts {
@@ -116,7 +124,7 @@ impl Case {
         }
         let mut tally = Tally { programs: 1, ..Tally::default() };
         let (builds, Rig { buffers, emulator, .. }) = (self.builds(rig.architecture), rig);
-        let is_wanted = |number: usize| self.build.is_none_or(|only| only == number);
+        let is_wanted = |number: usize| [Trial::AllBuilds, Trial::Build(number)].contains(&self.trial);
 
         let mut reference = None;
         if is_wanted(0) || emulator.is_some() {

@@ -12,6 +12,7 @@ mod isolate;
 mod model;
 mod native;
 mod pages;
+mod reduce;
 mod registers;
 mod remote;
 mod rig;
@@ -32,7 +33,6 @@ use emulated::Loader;
 use generate::Family;
 use isolate::{Board, Finding, isolate};
 use l1c::target::Architecture;
-use model::Model;
 use rig::Rig;
 
 use crate::portable::{PLATFORMS, Platform};
@@ -271,57 +271,11 @@ impl Fuzzer {
                     |text: &str| fails(&|board| self.check(&Case::new(text.into(), seed), board, &mut self.rig()));
                 (shrink::shrink(case.source, fails), String::new())
             }
-            _ => shrink_case(case, self.rig().architecture, &kind, |case| {
+            _ => reduce::shrink_case(case, self.rig().architecture, &kind, |case| {
                 fails(&|board| case.check(board, &mut self.rig()))
             }),
         };
         format!("=== seed {seed}: {kind}\n{}\n{circumstances}{text}", finding.detail)
-    }
-}
-
-/// The least source that fails, and the build, input and pass that it fails with.
-fn shrink_case(
-    mut case: Case,
-    target: Architecture,
-    kind: &str,
-    mut fails: impl FnMut(&Case) -> bool,
-) -> (String, String) {
-    if kind == model::DISAGREES {
-        return (shrink_model(case, fails), "blame the checker or the emitter\n".into());
-    }
-    case.cuts = None;
-    let builds = case.builds(target);
-    case.build = (0..builds.len()).find(|&build| fails(&Case { build: Some(build), ..case.clone() }));
-    // A short input makes each cut quick to try, and a small program may do with a shorter one still.
-    for _ in 0..2 {
-        let mut lengths = (0..12).map(|power| 1 << power).filter(|&records| records < case.records);
-        case.records = lengths.find(|&records| fails(&Case { records, ..case.clone() })).unwrap_or(case.records);
-        let fails = |source: &str| fails(&Case { source: source.into(), ..case.clone() });
-        case.source = shrink::shrink(case.source.clone(), fails);
-    }
-    let options = builds[case.build.unwrap_or(0)];
-    let blame = isolate(MAX_SECONDS, |_| case.blame(options))
-        .unwrap_or_else(|finding| format!("{}: {}", finding.kind, finding.detail));
-    let circumstances = format!("with {} and at most {} records; blame {blame}\n", chain::flags(options), case.records);
-    (case.source, circumstances)
-}
-
-/// The least source that disagrees with its model. Cutting its text would leave the model behind.
-fn shrink_model(mut case: Case, mut fails: impl FnMut(&Case) -> bool) -> String {
-    // No build has this number, and none is needed.
-    case.build = Some(usize::MAX);
-    loop {
-        let length = case.source.len();
-        for piece in 1..=Model::new(case.seed, &[]).pieces {
-            let cuts = case.cuts.iter().flatten().copied().chain([piece]).collect();
-            let smaller = Case { build: case.build, ..Case::modelled(case.seed, cuts) };
-            if smaller.source.len() < case.source.len() && fails(&smaller) {
-                case = smaller;
-            }
-        }
-        if case.source.len() == length {
-            return case.source;
-        }
     }
 }
 
