@@ -23,6 +23,7 @@ mod inline;
 mod interleave;
 mod jump_threading;
 mod licm;
+mod lookup;
 mod manager;
 mod mem2reg;
 mod memory;
@@ -82,6 +83,7 @@ const TABLE: &[Row] = &[
     Row::repeated(&unroll::PASS, TUNED_FAST, &[&mem2reg::PASS, &gvn::PASS, &dce::PASS, &mem2reg::PASS]),
     // A C compiler needs the loops around the innermost, to vectorise them.
     Row::once(&unroll::PASS, FAST_C, &[&mem2reg::PASS, &gvn::PASS, &dce::PASS, &mem2reg::PASS]),
+    Row::once(&lookup::PASS, TUNED_FAST, &[]),
     Row::repeated(&if_convert::CASES, OPTIMISED, &[&dce::PASS]),
     Row::repeated(&jump_threading::SPARING_ARRAYS, OPTIMISED, &[&mem2reg::PASS, &gvn::PASS, &dce::PASS]),
     Row::once(&speculate::PASS, OPTIMISED, &[&gvn::PASS, &dce::PASS, &mem2reg::PASS]),

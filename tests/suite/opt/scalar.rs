@@ -68,6 +68,16 @@ fn counts_stop_at_both_ends_of_their_types() {
     assert_eq!(outcome.stdout, "up,small,down\n4294967294,255,1\n4294967295,255,0\n4294967295,255,0\n");
 }
 
+#[test]
+fn a_table_of_cases_gives_the_last_arm_for_keys_between_and_beyond_them() {
+    let body = "emit(out(match x { -2 => 1.5, 0 => 2.5, 1 => 3.5, 4 => 4.5, _ => -1 }))";
+    let source = program("y: f32", "", body);
+    assert!(after("lookup", &source).contains("cases."), "there is no table");
+    let rows: Vec<_> = [i32::MIN, -3, -2, -1, 0, 1, 4, 5, i32::MAX].map(|x| format!("{x},0,0\n")).into();
+    let outcome = Folder::new().build(&source, &[]).input(rows.concat()).run().success();
+    assert_eq!(outcome.stdout, "y\n-1.0\n-1.0\n1.5\n-1.0\n2.5\n3.5\n4.5\n-1.0\n-1.0\n");
+}
+
 /// Old values are used after their cells are assigned, cells change places, and one gets its old value back.
 #[test]
 fn cells_in_memory_keep_their_old_values_for_as_long_as_they_are_needed() {
