@@ -235,6 +235,9 @@ fn compare(b: &mut Builder, comparison: Comparison, ty: Type, x: Value, y: Value
         }
         (None, None) => return None,
     };
+    if let Some(test) = bit_test(b, comparison, x, k) {
+        return Some(test);
+    }
     // A value that is one of two constants is compared by its condition.
     let (condition, if_true, if_false) = match (b.function[x].op, &b.function[x].args[..]) {
         _ if operand == Scalar::Bool => (x, 1, 0),
@@ -244,6 +247,24 @@ fn compare(b: &mut Builder, comparison: Comparison, ty: Type, x: Value, y: Value
     };
     let [if_true, if_false] = [if_true, if_false].map(|side| b.constant(ty, holds(side, k).into()));
     Some(b.select(condition, if_true, if_false))
+}
+
+/// `x >> n & 1 == 1` asks of the bit where it stands, and whether it is other than zero.
+fn bit_test(b: &mut Builder, comparison: Comparison, bits: Value, k: Bits) -> Option<Value> {
+    let [word, mask] = b.operands(bits, Op::Binary(And))?;
+    let (ty, mask) = (b.ty(bits).scalar, b.function.as_constant(mask).filter(|mask| mask.is_power_of_two())?);
+    if !ty.is_unsigned() || !matches!(comparison, Comparison::Eq | Comparison::Ne) {
+        return None;
+    }
+    if k == mask {
+        return Some(b.compare_with(comparison.negated(), bits, 0));
+    }
+    let [whole, count] = b.operands(word, Op::Binary(ShiftRight)).filter(|_| k == 0)?;
+    let position = b.function.as_constant(count)?.saturating_add(mask.ilog2().into());
+    (position < ty.bits().into()).then(|| {
+        let bit = b.binary_with(And, whole, 1u64 << position);
+        b.compare_with(comparison, bit, 0)
+    })
 }
 
 fn convert(b: &mut Builder, ty: Type, a: Value) -> Option<Value> {

@@ -1,10 +1,11 @@
 //! How likely a condition is to hold, by what it asks.
 
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashSet;
 
 use super::counts::Counts;
 use super::volatility::{Volatilities, Volatility};
-use crate::l0::{Function, Op, RegionKind, Regions, Value};
+use crate::l0::{Address, Function, Op, RegionKind, Regions, Value};
 use crate::opt::edit;
 use crate::scalar::BinaryOp::{Greater, Lesser, Max, Min};
 use crate::scalar::Comparison::{Eq, Ge, Gt, Le, Lt, Ne};
@@ -39,11 +40,20 @@ pub struct Conditions<'a> {
     pub counts: Counts,
     /// The probability that each bool among the joins' parameters holds.
     flags: IndexVec<Value, f32>,
+    /// The counts that go on in most steps, and so may well be beyond their limits.
+    pub lasting: FxHashSet<Address>,
 }
 
 impl<'a> Conditions<'a> {
     pub fn new(step: &'a Function, regions: &'a Regions, volatilities: &'a Volatilities, counts: Counts) -> Self {
-        Conditions { step, regions, volatilities, counts, flags: index_vec![EVEN; step.values.len()] }
+        Conditions {
+            step,
+            regions,
+            volatilities,
+            counts,
+            lasting: FxHashSet::default(),
+            flags: index_vec![EVEN; step.values.len()],
+        }
     }
 
     /// Notes that a flag gets a value on one more way, which makes up that share of those so far.
@@ -69,6 +79,7 @@ impl<'a> Conditions<'a> {
             (Op::Binary(BinaryOp::And), &[a, b]) if self.is_flip(a, b) || self.is_flip(b, a) => {
                 return FLIPS;
             }
+            (Op::Binary(BinaryOp::Xor), &[a, b]) if self.is_remembered(a) || self.is_remembered(b) => return CHANGES,
             (Op::Binary(op @ (BinaryOp::And | BinaryOp::Or)), parts) => {
                 let is_comparison = |&&part: &&Value| step.as_comparison(part).is_some();
                 let parts = parts.iter().filter(is_comparison).map(|&part| self.holds(part));
@@ -89,6 +100,11 @@ impl<'a> Conditions<'a> {
             Eq | Ne if is_limit => (Eq, if self.counts.is_count(left) { EXPIRES } else { HITS_CONSTANT }),
             Eq | Ne if self.is_change(left, right) => (Ne, CHANGES),
             Lt | Le | Gt | Ge if is_tiny => (Lt, VANISHES),
+            Lt | Le | Gt | Ge
+                if is_limit && self.counts.cell(left).is_some_and(|cell| self.lasting.contains(&cell)) =>
+            {
+                return EVEN;
+            }
             Lt | Le | Gt | Ge if is_limit && self.counts.only_rises(left) => (Lt, WARMS_UP),
             Lt | Le | Gt | Ge if is_limit && step[left].op == Op::Unary(UnaryOp::Abs) => (Gt, EXCEEDS),
             Lt | Le | Gt | Ge if is_limit && self.counts.is_count(left) && step.as_constant(right) != Some(0) => {

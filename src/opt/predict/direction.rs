@@ -9,7 +9,7 @@ use super::volatility::{Volatilities, Volatility};
 use crate::l0::{Address, Block, Edge, Function, Op, Regions, Terminator, Type, Value};
 use crate::opt::edit;
 use crate::opt::manager::Facts;
-use crate::scalar::BinaryOp::{Div, Quotient, Remainder, Sub, SubWrap};
+use crate::scalar::BinaryOp::{Div, Quotient, Remainder, Sub, SubWrap, Xor};
 use crate::scalar::Comparison::{Eq, Ne};
 
 /// The probability of an arm that emits a record, where the other does not.
@@ -64,6 +64,9 @@ impl<'a> Directions<'a> {
             if let Terminator::Branch { condition, ref edges, .. } = step[block].terminator {
                 let leaning = this.estimate(block, condition, edges);
                 let rarer = usize::from(leaning > EVEN);
+                if leaning.min(1.0 - leaning) < SWITCHES {
+                    this.note_lasting_count(block, condition, &edges[1 - rarer]);
+                }
                 let size = sizes[edges[rarer].target];
                 let is_main = size as f32 > MAIN_SHARE * sizes[Block::ENTRY] as f32
                     && size > arms::MAX_INSTRUCTIONS / 2
@@ -97,6 +100,16 @@ impl<'a> Directions<'a> {
 
     fn counts(&self) -> &Counts {
         &self.conditions.counts
+    }
+
+    /// Notes a count that the usual edge adds to for as long as something stays the same.
+    fn note_lasting_count(&mut self, block: Block, condition: Value, usual: &Edge) {
+        let tested = self.step.as_comparison(condition).and_then(|(_, left, _)| self.counts().cell(left));
+        let insts = self.step[usual.target].insts.iter().take(arms::MAX_INSTRUCTIONS);
+        let counted = insts.filter(|&&inst| self.counts().is_count(inst)).find_map(|&inst| self.counts().cell(inst));
+        let is_own = self.facts.cfg().predecessors[usual.target][..] == [block];
+        let compares = matches!(self.step[condition].op, Op::Compare(Eq | Ne) | Op::Binary(Xor));
+        self.conditions.lasting.extend(counted.filter(|_| is_own && compares && counted != tested));
     }
 
     /// Whether an edge is rare however much it leads to: something has changed, or a count has come round.

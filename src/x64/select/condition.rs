@@ -34,13 +34,16 @@ impl Selector<'_> {
         let condition = if self.comparison(value).is_some() {
             self.compare(value)
         } else {
-            self.and_not(value).unwrap_or_else(|| self.test(value))
+            self.compare_bools(value).unwrap_or_else(|| self.test(value))
         };
         condition.negated_if(negated)
     }
 
-    /// Of bools, `a & !b` is `a > b`, and `!a & !b` leaves nothing in `a | b`.
-    fn and_not(&mut self, value: Value) -> Option<Condition> {
+    /// Of bools, `a ^ b` is `a != b`, `a & !b` is `a > b`, and `!a & !b` leaves nothing in `a | b`.
+    fn compare_bools(&mut self, value: Value) -> Option<Condition> {
+        if let Some((a, b)) = self.fold(value, Op::Binary(BinaryOp::Xor)) {
+            return Some(self.compare_integers(Comparison::Ne, a, b, true));
+        }
         let (a, b) = self.fold(value, Op::Binary(BinaryOp::And))?;
         // The negation of a comparison costs nothing.
         let inverse = |value| {
