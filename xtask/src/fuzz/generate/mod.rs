@@ -12,6 +12,7 @@ macro_rules! say {
 
 mod arrays;
 mod expression;
+mod idioms;
 mod input;
 mod kernel;
 mod loops;

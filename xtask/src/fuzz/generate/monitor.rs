@@ -30,6 +30,9 @@ impl Generator {
                         this.several(if number == 0 { 3..=7 } else { 1..=2 }, |this| {
                             this.rule(&mut state, &mut outputs)
                         });
+                        if this.chance(40) {
+                            this.idiom(&mut state);
+                        }
                         if let Some(next) = actors.get(index + 1).filter(|_| number == 0) {
                             let results = this.scope[outer - message.fields.len()..].to_vec();
                             sent = this.send(next, &results[results.len().saturating_sub(6)..]);
