@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::dependences::Dependences;
 use crate::l0::analysis::{Cfg, Frequencies};
-use crate::l0::{Block, Function, Op, Regions, Type, Value};
+use crate::l0::{Block, Function, Op, RegionKind, Regions, Type, Value};
 use crate::opt::edit::identity;
 use crate::opt::memory::{Objects, index_length};
 use crate::opt::pack::location::Location;
@@ -84,6 +84,8 @@ impl<'a> Survey<'a> {
     pub fn is_pinned(&self, value: Value) -> bool {
         let inst = &self.step[value];
         match inst.op {
+            // A routine writes its result there.
+            Op::Load(address) if self.regions[address.region].kind == RegionKind::Arguments => true,
             Op::Load(_) => {
                 inst.place().is_some() || self.objects.of(value).is_some_and(|id| self.objects.all[id].stores > 0)
             }
