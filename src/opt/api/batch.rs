@@ -63,6 +63,10 @@ pub fn build(role: Role, step: &Inlinee, wide: &[WideCallee], abi: &Abi, context
 /// A [`WideCallee`] loop that takes one step at a time, with the instructions of a newer processor. It runs all the steps.
 pub fn wide(step: &Inlinee, cpu: Cpu, abi: &Abi, context: &Context) -> Function {
     let (mut function, io, steps) = abi.wide_function(cpu);
+    // Only a loop with vectors is named after them.
+    if !step.function.insts().any(|inst| step.function[inst].ty.is_vector()) {
+        function.role = Role::Helper("upgraded");
+    }
     let b = &mut Builder::new(&mut function);
     StepLoop::new(step, abi, io, context).build(b, steps);
     b.return_status(Status::Done);

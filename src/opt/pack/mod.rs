@@ -39,20 +39,27 @@ pub struct Versions {
 }
 
 /// `rival` is the cycles that a step takes in a loop whose lanes are steps, if there is one.
-pub fn versions(step: &Function, rival: Option<f32>, context: &mut Context) -> Versions {
+pub fn versions(original: &Function, rival: Option<f32>, context: &mut Context) -> Versions {
     let named = context.options.cpu;
     let (mut versions, mut packed, mut refusals) = (Versions::default(), Vec::new(), Vec::new());
+    let mut scalar = None;
     for cpu in context.options.candidates() {
         if !packed.is_empty() && !versions.wins && cpu != named {
             continue;
         }
         // What the best processor cannot pack, no other can.
-        let Some(step) = pack(step, cpu, context, &mut refusals) else { break };
+        let Some(step) = pack(original, cpu, context, &mut refusals) else { break };
         let estimate = cost::estimate(&step, &context.regions);
+        // Nor does what gains nothing on the best gain on another.
+        if estimate.cycles >= *scalar.get_or_insert_with(|| cost::estimate(original, &context.regions).cycles)
+            && !context.options.eager
+        {
+            break;
+        }
         versions.wins |= rival.is_none_or(|rival| estimate.cycles <= (1.0 - MARGIN) * rival);
         packed.push((step, estimate));
     }
-    let mut best = if packed.is_empty() { 0.0 } else { cost::estimate(step, &context.regions).cycles };
+    let mut best = scalar.unwrap_or(0.0);
     let mut baseline = best;
     for (step, cost::Estimate { cycles, vector_share }) in packed.into_iter().rev() {
         // A wider version is one more copy of the whole step, so it is judged on the whole.

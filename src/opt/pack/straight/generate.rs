@@ -196,7 +196,7 @@ impl Generator<'_> {
     fn is_usable(&self, id: PackId) -> bool {
         match self.packs[id] {
             Readiness::Waiting(passed) => passed <= self.passed,
-            progress => progress != Readiness::Building,
+            readiness => readiness != Readiness::Building,
         }
     }
 

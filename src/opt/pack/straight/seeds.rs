@@ -21,14 +21,15 @@ use crate::scalar::{BinaryOp, Scalar};
 use crate::target::Cpu;
 
 /// How often a plan is made again without the carried cells that did not pay.
-const ROUNDS: usize = 3;
+const MAX_ROUNDS: usize = 3;
 /// Fewer copies of an expression than this, or those of a shallower one, do not pay for taking their vector apart.
 const MIN_COPIES: usize = 4;
 const MIN_COPIED_DEPTH: u32 = 4;
 /// The most users of a value that are searched for one like another lane's.
 const MAX_USERS: usize = 8;
 
-/// A quick test that spares most steps the survey.
+/// A quick test that spares most steps the survey. There may be a seed in two cells, two stores, a record of several
+/// fields, or a reduction, which has one operation fewer than it has leaves.
 pub fn may_exist(step: &Function) -> bool {
     let counts = |inst: &Value| match step[*inst].op {
         Op::Store(_) => MIN_LEAVES / 2,
@@ -144,7 +145,7 @@ impl<'a> Sower<'a> {
 
     /// Carried vectors need each other, so all are assumed at once, and those that lose are then left out.
     fn carry(&mut self, mut vectors: Vec<Bundle>) {
-        for _ in 0..ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             for lanes in &vectors {
                 self.grower
                     .plan
