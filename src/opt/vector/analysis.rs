@@ -28,7 +28,7 @@ pub struct StepAnalysis<'a> {
 
 impl<'a> StepAnalysis<'a> {
     pub fn new(flat: &'a FlatStep, on_failure: OnFailure, context: &Context) -> Self {
-        let closed_forms: Vec<_> =
+        let mut closed_forms: Vec<_> =
             flat.cells.iter().map(|&cell| Recurrence::closed_form(flat, cell, on_failure, context)).collect();
         let mut room = MAX_RING_BYTES;
         let mut rings: Vec<Ring> =
@@ -40,6 +40,18 @@ impl<'a> StepAnalysis<'a> {
         });
         loop {
             let producers = producers(flat, &closed_forms, &rings, context);
+            // A cell that is given the same in every step is steady after the first.
+            let settles = |&cell: &usize| {
+                let CarriedCell { before, after, .. } = flat.cells[cell];
+                let is_exact = !flat.function[before].ty.scalar.is_float();
+                closed_forms[cell].is_none() && producers[after] == Producer::Invariant && is_exact
+            };
+            let settling: Vec<usize> =
+                (0..flat.cells.len()).filter(|_| on_failure == OnFailure::Stop).filter(settles).collect();
+            if !settling.is_empty() {
+                settling.into_iter().for_each(|cell| closed_forms[cell] = Some(Recurrence::Steady));
+                continue;
+            }
             let flow = Dependences::new(flat, |value| needs(flat, value, producers[value], &closed_forms, &rings));
             // A ring that feeds itself is memory like any other.
             match rings.iter().position(|ring| flow.cycle(ring.store)[ring.store]) {

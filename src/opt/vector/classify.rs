@@ -35,7 +35,7 @@ pub enum Recurrence {
         /// Whether it counts steps from so near zero that 64 bits never wrap.
         starts_low: bool,
     },
-    /// It counts round `0..modulus`.
+    /// It counts round `0..modulus`. Vectors wait while other code has put it outside that.
     Round {
         modulus: u32,
         stride: u32,
@@ -111,16 +111,8 @@ impl Recurrence {
             return Some(Recurrence::Induction { stride, starts_low });
         }
         Some(match orbit(flat, cell, initial)? {
-            // Another case of the step may have put it off its orbit.
-            Orbit::Round { modulus, .. } if !flat.range(cell.before).is_within(Interval::new(0, modulus - 1)) => {
-                return None;
-            }
             Orbit::Round { modulus, stride } => Recurrence::Round { modulus, stride },
-            Orbit::Steady
-                if flat.restarted.contains(&cell.address) && flat.function.as_constant(cell.after).is_none() =>
-            {
-                return None;
-            }
+            Orbit::Steady if flat.restarted.contains(&cell.address) => return None,
             Orbit::Steady => Recurrence::Steady,
         })
     }

@@ -1,16 +1,14 @@
 //! A step as one block without branches.
 
 use super::obstacle::Obstacle;
+use super::screen;
 use crate::l0::analysis::{Cfg, Interval};
-use crate::l0::{Address, Block, Function, Op, Origin, Terminator, Value};
+use crate::l0::{Address, Block, Function, Op, Terminator, Value};
 use crate::opt::cost::CriticalPath;
 use crate::opt::manager::{CONTROL_FLOW, Context, Facts};
 use crate::opt::memory::Objects;
 use crate::opt::ranges::Ranges;
-use crate::opt::{dce, edit, gvn, if_convert};
-
-/// A larger step has no room for its values in registers, and would take long to compile three times.
-pub const MAX_STEP_SIZE: usize = 1200;
+use crate::opt::{dce, gvn, if_convert};
 
 pub struct FlatStep {
     pub function: Function,
@@ -54,11 +52,9 @@ pub fn obstacle_in(step: &Function, block: Block, cfg: &Cfg, context: &Context) 
 
 impl FlatStep {
     pub fn new(step: &Function, is_whole_step: bool, context: &mut Context) -> Result<FlatStep, Obstacle> {
-        if step.blocks.len() > MAX_STEP_SIZE || edit::size(step, step.blocks.indices()) > MAX_STEP_SIZE {
-            return Err(Obstacle(Origin::CORE, "a step is too long"));
-        }
         let mut facts = Facts::default();
         facts.provide(step, CONTROL_FLOW);
+        screen::check(step, &facts, context)?;
         if let Some(obstacle) =
             facts.cfg().order.iter().find_map(|&block| obstacle_in(step, block, facts.cfg(), context))
         {

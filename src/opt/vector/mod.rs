@@ -1,11 +1,13 @@
 //! Vectorises across steps: the lanes are consecutive steps.
 //!
-//! The step is flattened to one block, and each piece of its state is classed by its recurrence. Whatever has no
-//! vector form runs in a scalar loop between two vector ones, a chunk of steps at a time. Checks only raise a flag, and
-//! the ordinary loop runs the step that raised it, so that a fault keeps its exact place and step.
+//! The step is flattened to one block, and each piece of its state is classed by its recurrence. Checks only raise a
+//! flag, and the ordinary loop runs the step that raised it, so that a fault keeps its exact place and step.
 //!
 //! Where the flag is only for faults, it is tested once for a chunk, which is dropped before it has changed the state.
-//! A [quiet] step expects to fail now and then, so its loop stops at the very step, and keeps those before it.
+//! Whatever has no vector form then runs in a scalar loop between two vector ones.
+//!
+//! A [quiet] step expects to fail now and then, so its one loop stops at the very step, and keeps those before it. Its
+//! cycles run [within that loop](fission), or are guessed.
 
 mod analysis;
 mod classify;
@@ -24,25 +26,25 @@ mod producer;
 mod quiet;
 mod remarks;
 mod ring;
+mod screen;
 mod sources;
 mod taps;
 
 use analysis::StepAnalysis;
 use classify::OnFailure;
-use flat::{FlatStep, MAX_STEP_SIZE};
+use flat::FlatStep;
 use obstacle::Obstacle;
 use plan::VectorPlan;
 use quiet::QuietStep;
-use sources::{ARRAY, Sources};
 
 use super::abi::Abi;
 use super::edit;
-use super::manager::{CONTROL_FLOW, Context, Facts};
+use super::manager::Context;
 use super::memory::Object;
 use super::options::Remark;
 use crate::interface::Clock;
 use crate::l0::analysis::Interval;
-use crate::l0::{Function, Origin, Type, Value};
+use crate::l0::{Function, Origin};
 use crate::target::Cpu;
 
 /// No count of steps gets this far, or from here to the end of 64 bits.
@@ -53,7 +55,6 @@ pub const MIN_STEPS: u64 = 64;
 pub const STATUS_BITS: u32 = 2;
 /// In a smaller step than this, the conditional records are its very work and no exceptions.
 const MIN_QUIET_SIZE: usize = 64;
-const MIN_EARLY_SHARE: f32 = 0.5;
 
 /// `report wide(io, steps)`, which runs some of the steps. The report's status is `Done` if the loop can go on, `Full`
 /// if it has stopped at a step that needs scalar code, and `Fault` if it has dropped a chunk or a step has faulted. The
@@ -94,41 +95,27 @@ fn best_loops(step: &Function, is_whole: bool, abi: &Abi, context: &mut Context)
         tried => tried.and_then(Result::err),
     };
     let plain = context.plain_step.take();
-    let in_quiet_runs = |mut quiet: QuietStep, context: &mut Context| {
-        let mut flat = FlatStep::new(&quiet.function, false, context)?;
-        flat.restarted = quiet.restarted;
-        let analysis = StepAnalysis::new(&flat, OnFailure::Stop, context);
-        let loops =
-            generate_cheapest(&[analysis], quiet.scalar_cycles.min(cost::of_scalar_loop(step, context)), abi, context)?;
-        context.remarks.append(&mut quiet.remarks);
-        Ok(loops)
-    };
-    match (
-        quiet::quiet_step(plain.as_ref().unwrap_or(step), context)
-            .transpose()
-            .map(|quiet| in_quiet_runs(quiet?, context)),
-        refusal,
-    ) {
+    let quiet = quiet::quiet_step(plain.as_ref().unwrap_or(step), context).transpose();
+    match (quiet.map(|quiet| quiet_loops(quiet?, step, abi, context)), refusal) {
         (Some(Ok(loops)), _) => Ok(loops),
         (_, Some(obstacle)) => Err(obstacle),
-        (Some(Err(obstacle)), None) if !context.options.eager && !mostly_precedes_arrays(step, context) => {
-            Err(obstacle)
-        }
+        (Some(Err(why)), None) if !context.options.eager && !screen::mostly_precedes_arrays(step, context) => Err(why),
         (_, None) => whole(context),
     }
 }
 
-/// Whether a step writes arrays, and does enough before it reads them to be worth a vector loop ahead of a scalar one.
-fn mostly_precedes_arrays(step: &Function, context: &Context) -> bool {
-    if step.blocks.len() > MAX_STEP_SIZE || !step.insts().any(|inst| step[inst].is_store()) {
-        return false;
-    }
-    let mut facts = Facts::default();
-    facts.provide(step, CONTROL_FLOW);
-    let sources = Sources::new(step, &facts, &context.regions);
-    let work = |inst: Value| super::cost::work(step, inst);
-    let is_early = |&inst: &Value| sources.of(inst) & ARRAY == 0 && step[inst].ty != Type::NONE;
-    step.insts().filter(is_early).map(work).sum::<f32>() > MIN_EARLY_SHARE * step.insts().map(work).sum::<f32>()
+fn quiet_loops(
+    mut quiet: QuietStep,
+    step: &Function,
+    abi: &Abi,
+    context: &mut Context,
+) -> Result<Vec<WideLoop>, Obstacle> {
+    let mut flat = FlatStep::new(&quiet.function, false, context)?;
+    flat.restarted = quiet.restarted;
+    let without = quiet.scalar_cycles.min(cost::of_scalar_loop(step, context));
+    let loops = generate_cheapest(&[StepAnalysis::new(&flat, OnFailure::Stop, context)], without, abi, context)?;
+    context.remarks.append(&mut quiet.remarks);
+    Ok(loops)
 }
 
 /// The loops of whichever analysis has the cheapest plan, if that beats the cycles that a step takes `without` vectors.
@@ -139,15 +126,15 @@ fn generate_cheapest(
     context: &mut Context,
 ) -> Result<Vec<WideLoop>, Obstacle> {
     let permutes = |cpu: &Cpu| cpu.target().vectors.as_ref().is_some_and(|unit| unit.permutes);
-    let cpus: Vec<Cpu> = context.options.candidates().filter(permutes).collect();
+    let mut cpus: Vec<Cpu> = context.options.candidates().filter(permutes).collect();
+    // Runs between stops are too short for more lanes to be worth another copy.
+    if analyses.iter().all(|analysis| analysis.on_failure == OnFailure::Stop) && !context.options.eager {
+        cpus.drain(..cpus.len().saturating_sub(1));
+    }
     let mut plans = Vec::<VectorPlan>::new();
     for &cpu in &cpus {
         match cost::cheapest_plan(analyses, without, cpu, abi, context) {
-            Ok(plan) => {
-                // Runs between stops are too short for more lanes to be worth another copy.
-                plans.pop_if(|wider| wider.stops() && plan.stops() && !context.options.eager);
-                plans.push(plan);
-            }
+            Ok(plan) => plans.push(plan),
             // What does not pay on one processor does not on a lesser.
             Err(obstacle) if plans.is_empty() => return Err(obstacle),
             Err(_) => break,

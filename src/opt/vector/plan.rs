@@ -82,11 +82,12 @@ impl<'a> VectorPlan<'a> {
             return Err(analysis.blame(&scalar));
         }
 
-        let forgetting = scalar.iter().map(|&value| match producers[value] {
+        let mut forgetting = scalar.iter().map(|&value| match producers[value] {
             Producer::Cell(index) => forgets(flat, flat.cells[index], &analysis.flow.cycle(value)),
             _ => Forgets::Never,
         });
-        let forgets = forgetting.min().unwrap_or(Forgets::Never);
+        let least = forgetting.try_fold(Forgets::AtOnce, |least, own| (own != Forgets::Never).then(|| least.min(own)));
+        let forgets = least.filter(|_| !scalar.is_empty()).unwrap_or(Forgets::Never);
         let shapes = [
             (SerialForm::Scalar, !writes_memory),
             (SerialForm::ScalarToTheEnd, !scalar.is_empty()),
@@ -273,7 +274,10 @@ impl StepAnalysis<'_> {
             _ => {}
         }
         let inst = &self.flat.function[value];
+        let is_by_constant = |most: u64| self.flat.function.as_constant(inst.args[1]).is_some_and(|by| by <= most);
         let is_plain = match inst.op {
+            Op::Binary(ShiftLeft | ShiftRight) => is_by_constant(31),
+            Op::Binary(Quotient | Remainder) => is_by_constant(i32::MAX as u64),
             Op::Binary(op) => matches!(op, AddWrap | SubWrap | MulWrap | And | Or | Xor | Min | Max),
             op => !matches!(op, Op::Unary(_) | Op::Bitcast | Op::Load(_)),
         };

@@ -77,10 +77,7 @@ impl StepAnalysis<'_> {
         let busy = self.groups.iter().filter(|group| group.habit != Habit::Calm);
         let first = scalar.iter().copied().chain(busy.map(|group| self.flat.cells[group.cells[0]].before)).next();
         first.map_or(Obstacle(Origin::CORE, "scalar code is as fast"), |value| match self.producers[value] {
-            Producer::Cell(index) => Obstacle(
-                function[self.flat.cells[index].after].origin,
-                "most of the time goes to this value, which needs its own from the step before",
-            ),
+            Producer::Cell(index) => Obstacle::serial(function[self.flat.cells[index].after].origin),
             Producer::Memory | Producer::Table => Obstacle(
                 function[value].origin,
                 "most of the work depends on this array, which is accessed one step at a time",

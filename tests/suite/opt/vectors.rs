@@ -1,5 +1,7 @@
 //! One step for each kind of recurrence: the remark names it, and every build gives what `-O0` gives.
 
+mod quiet;
+
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
@@ -95,7 +97,7 @@ steps! {
     history_of_bits: "linear recurrence", "h: u16", "h: u16", "h = (h << 1 | (x > 0) as u16) & 0x3ff  emit(out(h))";
     hysteresis: "state machine", "on: bool", "on: bool",
         "if on && v < 0.0 { on = false } else if !on && v > 2.0 { on = true }  emit(out(on))";
-    debounce: "vectorised", "stable: bool", "stable: bool  n: u8",
+    debounce: "state machine", "stable: bool", "stable: bool  n: u8",
         "if (x > 0) == stable { n = 0 } else { n += 1  if n >= 3 { stable = !stable  n = 0 } }  emit(out(stable))";
     moving_sum: "ring buffer", "sum: i32", "sum: i32  ring: [i32; 50]",
         "sum += x - ring[step() % 50]  ring[step() % 50] = x  emit(out(sum))";
@@ -118,8 +120,8 @@ steps! {
         "level = max(0, level + x - 200)  if level > 1500 { emit(out(step(), level)) }";
     hash_of_each_word: "segment of the steps", "h: u32", "h: u32",
         "if b < 40 { emit(out(h))  h = 0x811c_9dc5 } else { h = (h ^ b as u32) *% 0x0100_0193 }";
-    timer: "guessed to go on as it did", "left: u16, y: i32", "left: u16",
-        "left = if x > 990 { 40 } else if left > 0 { left - 1 } else { 0 }  emit(out(left, x / 7 + x / 11 + x / 13))";
+    unsigned_floats: "steps are vectorised", "a: f32, b: u32", "",
+        "emit(out((x as% u32 *% 2654435761) as f32, (abs(x) as f32 * 4_294_000.5) as u32))";
     bitwise_crc: "not vectorised", "crc: u32", "crc: u32 = 0xffff_ffff",
         "crc ^= b as u32  for k in 0..8 { crc = if crc & 1 != 0 { crc >> 1 ^ 0xedb8_8320 } else { crc >> 1 } }  emit(out(crc))";
     float_sum_keeps_its_order: "needs its own from the step before", "sum: f32", "sum: f32", "sum += x as f32 / 8  emit(out(sum))";

@@ -76,13 +76,23 @@ impl VectorLoop<'_, '_, '_> {
             Quotient | Remainder if flat.function.as_constant(inst.args[1]).is_none() => {
                 self.divide(op, [x, y], [a, b])
             }
-            Quotient | Remainder => self.binary_as(Scalar::integer(scalar.size().max(4), scalar.is_signed()), op, x, y),
+            Quotient | Remainder => {
+                self.binary_as(Scalar::integer(scalar.size().clamp(4, lane_size), scalar.is_signed()), op, x, y)
+            }
+            ShiftLeft
+                if let Some([flag]) = self.b.operands(x, Op::Convert).filter(|&[flag]| self.b.ty(flag).is_mask()) =>
+            {
+                let [zero, one] = [0, 1].map(|bits| self.b.constant(self.b.ty(x), bits));
+                let bit = self.b.binary(ShiftLeft, one, y);
+                self.b.select(flag, bit, zero)
+            }
             ShiftRight => self.binary_as(like_lanes, op, x, y),
             Rotl | Rotr if scalar.size() < lane_size => return self.rotate(op, x, y, scalar),
             _ => self.b.binary(op, x, y),
         };
-        let can_wrap =
-            matches!(op, AddWrap | SubWrap | MulWrap) && !a.apply(op, b, scalar).fits(scalar) || op == ShiftLeft;
+        let is_any_count = op == ShiftLeft && !b.is_within(Interval::new(0, scalar.bits() - 1));
+        let can_wrap = matches!(op, AddWrap | SubWrap | MulWrap | ShiftLeft) && !a.apply(op, b, scalar).fits(scalar)
+            || is_any_count;
         if can_wrap { self.wrap(result, scalar) } else { result }
     }
 

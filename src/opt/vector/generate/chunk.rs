@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::line::DelayLine;
 use crate::interface::Status;
+use crate::l0::analysis::Interval;
 use crate::l0::{Address, Args, Bias, Edge, Function, Op, Origin, RegionId, Regions, Terminator, Type, Value};
 use crate::opt::abi::{Abi, Progress};
 use crate::opt::edit::Builder;
@@ -43,6 +44,8 @@ pub struct Shared<'a> {
     pub trails: FxHashMap<usize, RegionId>,
     pub operands: FxHashMap<Value, RegionId>,
     pub account: Option<Address>,
+    /// The indices of the gather at hand.
+    pub indices: Option<RegionId>,
     pub invariants: FxHashMap<Value, Value>,
 }
 
@@ -165,7 +168,17 @@ impl Chunk<'_> {
 
     /// What the cells that only count hold after the chunk, with their checks.
     pub fn finish_counters(&self, b: &mut Builder) -> Vec<(usize, Value)> {
-        let cells = 0..self.shared.plan.analysis.flat.cells.len();
+        let (analysis, cells) = (self.shared.plan.analysis, 0..self.shared.plan.analysis.flat.cells.len());
+        for cell in cells.clone() {
+            if let Recurrence::Round { modulus, .. } = analysis.recurrences[cell]
+                && !analysis.flat.range(analysis.flat.cells[cell].before).is_within(Interval::new(0, modulus - 1))
+            {
+                let first = self.initial(b, cell);
+                let first = b.convert(first, Scalar::U64);
+                let is_off_orbit = b.compare_with(Comparison::Ge, first, modulus);
+                b.give_up_if(is_off_orbit);
+            }
+        }
         cells.filter_map(|cell| Some((cell, self.counter(b, cell, self.steps, true)?))).collect()
     }
 }

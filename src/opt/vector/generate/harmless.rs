@@ -51,24 +51,26 @@ impl VectorLoop<'_, '_, '_> {
         let function = &self.plan.analysis.flat.function;
         let (inst, holder) = (&function[value], self.plan.holder(function[value].ty.scalar).scalar);
         let packed = if holder == Scalar::Bool { Scalar::integer(self.plan.lane_size(), false) } else { holder };
-        let length = inst.place().map(|index| index_length(function, index));
-        let mut operands = Args::from_slice(operands);
-        if let Some(length) = length {
-            let indices = self.b.convert(operands[0], Scalar::integer(self.plan.lane_size(), false));
-            operands[0] = self.b.binary_with(Min, indices, length - 1);
-        }
+        let lanes_of_index = inst.place().map(|index| {
+            let (length, scalar) = (index_length(function, index), Scalar::integer(self.plan.lane_size(), false));
+            let indices = self.b.convert(operands[0], scalar);
+            let (indices, region) = (self.b.binary_with(Min, indices, length - 1), self.chunk.shared.indices);
+            let region = region.expect("a plan that gathers has room for indices");
+            // Loading a lane is cheaper than extracting it.
+            self.b.store(region.at(0), None, indices);
+            (region, scalar, length)
+        });
         let one_lane = |lane: u32| {
-            let extract = |(&vector, &arg): (&Value, &Value)| {
-                let scalar = self.b.build(Op::Extract(lane as u8), self.b.ty(vector).scalar.into(), &[vector]);
-                self.b.convert(scalar, function[arg].ty.scalar)
-            };
-            let args: Args = operands.iter().zip(&inst.args).map(extract).collect();
-            let result = match inst.op.address().zip(length) {
-                Some((address, length)) => {
-                    let index = self.b.within(args[0], length);
-                    self.b.load(inst.ty, address, Some(index))
-                }
-                None => self.b.build_harmless(inst.op, inst.ty, &args),
+            let result = if let Some((table, (region, scalar, length))) = inst.op.address().zip(lanes_of_index) {
+                let index = self.b.load(scalar, region.at(lane * scalar.size()), None);
+                let index = self.b.convert(index, Scalar::U64);
+                let index = self.b.within(index, length);
+                self.b.load(inst.ty, table, Some(index))
+            } else {
+                let extract =
+                    |(&vector, &arg): (&Value, &Value)| self.b.scalar_at(vector, lane, function[arg].ty.scalar);
+                let args: Args = operands.iter().zip(&inst.args).map(extract).collect();
+                self.b.build_harmless(inst.op, inst.ty, &args)
             };
             self.b.convert(result, packed)
         };

@@ -67,6 +67,7 @@ pub fn function(plan: &VectorPlan, abi: &Abi, context: &mut Context) -> Function
         operands.entry(input).or_insert_with(|| buffer("operand", input, plan.lanes));
     }
     let account = groups.iter().any(|group| group.is_guessed()).then(|| context.add_local("account", 4).at(0));
+    let indices = plan.scalarised.first().map(|_| context.add_local("indices", plan.cpu.vector_size()));
     let lines = plan.analysis.rings.iter().map(|ring| DelayLine::new(ring, plan, context)).collect();
     let list =
         plan.values(ChunkPhase::Sparse).next().map(|_| context.add_local("emitting", (plan.chunk + plan.lanes) * 4));
@@ -92,6 +93,7 @@ pub fn function(plan: &VectorPlan, abi: &Abi, context: &mut Context) -> Function
         trails,
         operands,
         account,
+        indices,
         invariants: FxHashMap::default(),
     };
     shared.compute_invariants(&mut b);

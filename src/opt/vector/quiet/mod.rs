@@ -45,7 +45,7 @@ type BlockSet = IndexVec<Block, bool>;
 /// `None` if there is nothing to guess.
 pub fn quiet_step(step: &Function, context: &mut Context) -> Result<Option<QuietStep>, Obstacle> {
     if edit::size(step, step.blocks.indices()) > MAX_STEP_SIZE {
-        return Err(Obstacle(Origin::CORE, "a step is too long"));
+        return Err(Obstacle::TOO_LONG);
     }
     let mut facts = Facts::default();
     facts.provide(step, CONTROL_FLOW);

@@ -2,9 +2,9 @@
 //! vector form.
 
 use index_vec::{IndexVec, index_vec};
-use rustc_hash::FxHashSet;
 
 use super::BlockSet;
+use super::arrays::Accesses;
 use crate::l0::{Bias, Block, Function, Op, Origin, Terminator, Value};
 use crate::opt::edit;
 use crate::opt::manager::{Context, Facts};
@@ -31,7 +31,7 @@ pub fn guesses(
     step: &Function,
     facts: &Facts,
     sources: &Sources,
-    spared: &FxHashSet<Value>,
+    spared: &Accesses,
     context: &Context,
 ) -> Result<Guesses, Obstacle> {
     let (predictions, suspects) = (predictions(step, facts, context), suspected_cold_edges(step, facts, context));
@@ -54,7 +54,7 @@ pub fn guesses(
     for &block in &facts.cfg().order {
         let insts = || step[block].insts.iter().map(|&inst| &step[inst]);
         let is_awkward =
-            |inst: &&Value| step[**inst].is_store() && step[**inst].place().is_some() && !spared.contains(inst);
+            |inst: &&Value| step[**inst].is_store() && step[**inst].place().is_some() && !spared.contains_key(inst);
         let mut stores = step[block].insts.iter().filter(is_awkward).map(|&store| &step[store]);
         let is_keyed = |index: Value| sources.of(index) & RECORD != 0;
         match obstacle_in(step, block, facts.cfg(), context) {

@@ -302,11 +302,12 @@ impl Generator {
 
     /// A small array, of which the record picks the element to read and to write.
     fn slots(&mut self, state: &mut State) {
-        let (scalar, count) = (self.scalar_that(is_number), self.pick(&[2, 3, 5, 8]));
+        let (scalar, count) = (self.scalar_that(is_number), self.pick(&[2, 3, 5, 8, 12]));
         let (slots, plus) = (self.add_field(state, scalar, &[count], None), self.plus(scalar));
         let element = format!("{slots}[{}]", self.index(count, 1));
         let (old, value) = (self.share(scalar, &element), self.expression(Type::Scalar(scalar), 1));
-        self.perhaps(50, |this| match this.rng.u32(..3) {
+        self.perhaps(50, |this| match this.rng.u32(..4) {
+            3 => this.block(&format!("for k in 0..{count}"), &[], |this| say!(this, "{slots}[k] {plus}= {value}")),
             0 => say!(this, "{element} = ({old} {plus} 1)"),
             1 => say!(this, "{slots}[{}] = {value}", this.index(count, 0)),
             _ => say!(this, "{element} = max({old}, {value})"),
