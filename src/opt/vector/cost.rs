@@ -2,7 +2,6 @@
 
 use index_vec::{IndexVec, index_vec};
 
-use super::STATUS_BITS;
 use super::analysis::StepAnalysis;
 use super::classify::Recurrence;
 use super::fission::SerialGroup;
@@ -11,7 +10,7 @@ use super::forgetting::Forgets;
 use super::habit::Habit;
 use super::obstacle::Obstacle;
 use super::phases::{ChunkPhase, SerialForm};
-use super::plan::VectorPlan;
+use super::plan::{STATUS_BITS, VectorPlan};
 use super::producer::{Producer, RingAccess};
 use crate::l0::analysis::Frequencies;
 use crate::l0::{Block, Function, Op, Type, Value};
@@ -45,6 +44,8 @@ const HAND_OVER: f32 = 14.0;
 /// The shares of the iterations in which a group is expected to defeat its guess.
 const CALM_MISSES: f32 = 0.03;
 const RESTING_MISSES: f32 = 0.35;
+/// Gains are rough estimates, so the back-off is told that a stop costs this many times more.
+const STOP_CAUTION: f32 = 1.7;
 /// The steps between stops that a plan is judged by.
 const QUIET_RUN: f32 = 200.0;
 /// The share of its runs in which a branch on a mode leads to a given arm.
@@ -127,7 +128,7 @@ fn price_guesses(plan: &mut VectorPlan, without: f32) {
     let stop = STOP + of_chunk + ahead + quiet * lanes;
     let gain = (without - quiet).max(1.0);
     let price = |cycles: f32| ((1 << STATUS_BITS) as f32 * cycles / gain).ceil() as u32;
-    plan.stop_price = price(stop);
+    plan.stop_price = price(stop * STOP_CAUTION);
     plan.correction_prices = groups.iter().map(|group| price(group.1)).collect();
     plan.cycles =
         quiet + CALM_MISSES * of_habit(Habit::Calm) + RESTING_MISSES * of_habit(Habit::Rests) + stop / QUIET_RUN;

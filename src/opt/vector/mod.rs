@@ -34,8 +34,10 @@ use analysis::StepAnalysis;
 use classify::OnFailure;
 use flat::FlatStep;
 use obstacle::Obstacle;
+pub use plan::STATUS_BITS;
 use plan::VectorPlan;
 use quiet::QuietStep;
+use ring::FAR_FROM_WRAPPING;
 
 use super::abi::Abi;
 use super::edit;
@@ -47,12 +49,7 @@ use crate::l0::analysis::Interval;
 use crate::l0::{Function, Origin};
 use crate::target::Cpu;
 
-/// No count of steps gets this far, or from here to the end of 64 bits.
-const FAR_FROM_WRAPPING: i128 = 1 << 62;
 pub const MIN_STEPS: u64 = 64;
-
-/// The low bits of a report, which are its status.
-pub const STATUS_BITS: u32 = 2;
 /// In a smaller step than this, the conditional records are its very work and no exceptions.
 const MIN_QUIET_SIZE: usize = 64;
 

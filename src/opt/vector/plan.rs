@@ -18,6 +18,8 @@ use crate::scalar::BinaryOp::*;
 use crate::scalar::Scalar;
 use crate::target::Cpu;
 
+/// The low bits of a report, which are its status.
+pub const STATUS_BITS: u32 = 2;
 /// The stack that buffers between loops may take, so that they stay in the first cache.
 const BUFFER_BYTES: u32 = 12 * 1024;
 /// Long segments are worth more than that.

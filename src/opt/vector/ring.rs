@@ -9,6 +9,8 @@ use crate::l0::{Address, Function, Op, Value};
 use crate::opt::memory::{ObjectId, index_length};
 use crate::scalar::{BinaryOp, Scalar};
 
+/// No count of steps gets this far, or from here to the end of 64 bits.
+pub const FAR_FROM_WRAPPING: i128 = 1 << 62;
 /// A ring is copied to the stack and back for each chunk.
 const MAX_RING_SIZE: u32 = 4096;
 

@@ -12,6 +12,7 @@ mod guess;
 mod harmless;
 mod lanes;
 mod line;
+mod pending;
 mod records;
 mod scalar_loop;
 mod scan;
@@ -30,9 +31,9 @@ use rustc_hash::FxHashMap;
 use trail::trail_length;
 use vector_loop::VectorLoop;
 
-use super::FAR_FROM_WRAPPING;
 use super::phases::{ChunkPhase, SerialForm};
 use super::plan::VectorPlan;
+use super::ring::FAR_FROM_WRAPPING;
 use crate::interface::Status;
 use crate::l0::{Args, Function, Type, Value};
 use crate::opt::abi::Abi;

@@ -1,7 +1,7 @@
 //! Takes a vector of records apart into columns of words, and puts columns together into records.
 
 use super::lanes::SQUARE_BYTES;
-use super::stop::Advance;
+use super::pending::Advance;
 use super::vector_loop::VectorLoop;
 use crate::interface::Slot;
 use crate::l0::{Op, Type, Value};

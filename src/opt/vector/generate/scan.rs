@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::stop::Reduction;
+use super::pending::Reduction;
 use super::update::Update;
 use super::vector_loop::{LastValue, VectorLoop};
 use crate::l0::analysis::Interval;

@@ -5,11 +5,12 @@
 //! computed past it may be nonsense, which nothing reads and no operation minds.
 
 use super::chunk::Chunk;
+use super::pending::{Advance, Reduction};
 use super::vector_loop::{LastValue, VectorLoop};
-use crate::l0::{Address, Args, Bias, Block, Edge, Op, Type, Value};
+use crate::l0::{Args, Bias, Block, Edge, Op, Type, Value};
 use crate::opt::edit::Builder;
 use crate::opt::vector::phases::ChunkPhase;
-use crate::scalar::BinaryOp::{self, *};
+use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, Scalar, UnaryOp};
 
 /// How far the vector loop of a chunk got.
@@ -21,25 +22,6 @@ pub struct Reach {
     pub lane: Value,
     /// The length of the list of emitting steps.
     pub listed: Value,
-}
-
-/// A cursor or a length that an iteration has moved on, by `stride` for each lane of `mask`.
-pub struct Advance {
-    pub from: Value,
-    pub mask: Value,
-    pub stride: u32,
-    /// The length of the list has none.
-    pub cursor: Option<Address>,
-}
-
-/// A cell that each lane folds its own steps into.
-#[derive(Clone, Copy)]
-pub struct Reduction {
-    pub cell: usize,
-    pub op: BinaryOp,
-    /// Before this iteration, and after it.
-    pub earlier: Value,
-    pub total: Value,
 }
 
 impl VectorLoop<'_, '_, '_> {

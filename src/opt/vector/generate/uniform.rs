@@ -4,6 +4,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::pending::{GuardGroup, Literal};
 use super::vector_loop::VectorLoop;
 use crate::l0::{Args, Bias, Edge, Op, Origin, Value};
 use crate::opt::vector::producer::Producer;
@@ -12,17 +13,6 @@ use crate::scalar::{Scalar, UnaryOp};
 
 /// Fewer instructions than this are not worth a branch.
 const MIN_SKIPPED: usize = 3;
-
-/// A bool of the step, and the truth that is asked of it.
-type Literal = (Value, bool);
-
-/// Guards that can fail only if one scalar holds.
-pub struct GuardGroup {
-    can_fail: Value,
-    /// For each, the literals that all hold where it fails.
-    failures: Vec<Vec<Literal>>,
-    origin: Origin,
-}
 
 impl VectorLoop<'_, '_, '_> {
     /// A select as a branch, if its condition is uniform and that saves enough.

@@ -6,7 +6,6 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ways_into;
 use crate::l0::{Args, Block, Edge, Function, Op, Origin, Terminator, Value};
 use crate::opt::edit::{Builder, Replacements};
 use crate::opt::manager::Facts;
@@ -159,6 +158,16 @@ fn equals(b: &mut Builder, before: Value, value: Value, depth: u32) -> Value {
         }
         None => b.compare(Comparison::Eq, before, value),
     }
+}
+
+/// The edges of branches that every way to a block takes, each as the branch's block and an index.
+pub fn ways_into(step: &Function, facts: &Facts, block: Block) -> impl Iterator<Item = (Block, usize)> {
+    let above = std::iter::successors(Some(block), |&block| facts.dominators().parent(block));
+    above.filter_map(|block| {
+        let &[from] = &facts.cfg().predecessors[block][..] else { return None };
+        let [first, _] = step[from].terminator.edges() else { return None };
+        Some((from, usize::from(first.target != block)))
+    })
 }
 
 /// Whether the branches on the way to an edge show that the cell does not hold these bits.

@@ -39,9 +39,6 @@ pub struct QuietStep {
     pub restarted: Vec<Address>,
 }
 
-/// A set of a step's blocks.
-type BlockSet = IndexVec<Block, bool>;
-
 /// `None` if there is nothing to guess.
 pub fn quiet_step(step: &Function, context: &mut Context) -> Result<Option<QuietStep>, Obstacle> {
     if edit::size(step, step.blocks.indices()) > MAX_STEP_SIZE {
@@ -56,7 +53,7 @@ pub fn quiet_step(step: &Function, context: &mut Context) -> Result<Option<Quiet
     let mut remarks: Vec<Remark> = rare.iter().map(|&(_, origin)| remark(origin, CUT)).collect();
     let mut function = step.clone();
     for (block, origin) in regular {
-        for (branch, side) in ways_into(step, &facts, block) {
+        for (branch, side) in held::ways_into(step, &facts, block) {
             keep_only(&mut function, branch, side);
             remarks.push(remark(origin, REGULAR));
         }
@@ -89,23 +86,13 @@ pub fn quiet_step(step: &Function, context: &mut Context) -> Result<Option<Quiet
     Ok((!remarks.is_empty()).then_some(QuietStep { function, remarks, scalar_cycles, restarted }))
 }
 
-/// The edges of branches that every way to a block takes, each as the branch's block and an index.
-fn ways_into(step: &Function, facts: &Facts, block: Block) -> impl Iterator<Item = (Block, usize)> {
-    let above = std::iter::successors(Some(block), |&block| facts.dominators().parent(block));
-    above.filter_map(|block| {
-        let &[from] = &facts.cfg().predecessors[block][..] else { return None };
-        let [first, _] = step[from].terminator.edges() else { return None };
-        Some((from, usize::from(first.target != block)))
-    })
-}
-
 /// Removes these blocks and all that can only lead to them. Each branch that led there becomes a check.
 fn cut(
     function: &mut Function,
     blocks: impl IntoIterator<Item = Block>,
     context: &mut Context,
 ) -> Result<Facts, Obstacle> {
-    let mut is_cut: BlockSet = index_vec![false; function.blocks.len()];
+    let mut is_cut: IndexVec<Block, bool> = index_vec![false; function.blocks.len()];
     blocks.into_iter().for_each(|block| is_cut[block] = true);
     let mut facts = Facts::default();
     facts.provide(function, CONTROL_FLOW);

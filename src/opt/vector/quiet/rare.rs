@@ -3,7 +3,6 @@
 
 use index_vec::{IndexVec, index_vec};
 
-use super::BlockSet;
 use super::arrays::Accesses;
 use crate::l0::{Bias, Block, Function, Op, Origin, Terminator, Value};
 use crate::opt::edit;
@@ -18,6 +17,9 @@ use crate::scalar::BinaryOp::{Add, AddWrap, And, Remainder};
 const MIN_PERIOD: u64 = 48;
 /// A smaller arm costs less in every step than a stop does now and then.
 const MIN_HEAVY_SIZE: usize = 64;
+
+/// A set of a step's blocks.
+type BlockSet = IndexVec<Block, bool>;
 
 /// Blocks, each with the place that is the reason.
 pub struct Guesses {
