@@ -67,3 +67,12 @@ fn both_vectorisers_use_neon() {
         assert_eq!(agree(&source, &["-O2"], &rows).success().stdout.lines().count(), 2501);
     }
 }
+
+#[test]
+fn two_lanes_read_narrow_fields_of_a_long_record() {
+    let source = "input row(x: u32, rest: [u32; 16])  output out(all: [u32; 16])
+        actor a { on each row { let all = row.rest  all[0] = row.x *| 3  for k in 0..4 { emit(out(all)) } } }";
+    let row = |n: u32| Vec::from_iter((n..n + 17).map(|cell| cell.to_string())).join(",") + "\n";
+    let printed = agree(source, &["-O2"], &String::from_iter((0..300).map(row))).success().stdout;
+    assert!(printed.ends_with("\n897,301,302,303,304,305,306,307,308,309,310,311,312,313,314,315\n"), "{printed}");
+}
