@@ -37,7 +37,8 @@ impl VectorLoop<'_, '_, '_> {
             self.b.convert(words, wide)
         };
         let is_narrow = word.size() <= 2 * SQUARE_BYTES;
-        let column = if size >= 4 && port.stream.size >= SQUARE_BYTES && (is_narrow || count > MAX_WORDS) {
+        let has_squares = size >= 4 && word.size().min(port.stream.size) >= SQUARE_BYTES;
+        let column = if has_squares && (is_narrow || count > MAX_WORDS) {
             self.word_from_squares(port, word, offset / size)
         } else {
             let rows: Vec<Value> = (0..count).map(row).collect();
