@@ -34,7 +34,7 @@ fn methods_are_frames_and_the_standard_library_has_its_source() {
         (gdb) break table.l1:13
         ...
         (gdb) run
-        Breakpoint 1, [..]Keys<text(6), 4>.number (key=[..]) at [..]/table.l1:13
+        Breakpoint 1[..]Keys<text(6), 4>.number (key=[..]) at [..]/table.l1:13
         13 if let known = find(key) { return known }
         (gdb) print _count
         $1 = 0
