@@ -55,7 +55,7 @@ pub fn run(options: Options) -> Outcome {
         Some(Subject::Editor) => editor::run(&l1c),
         Some(Subject::Filter) => filter::run(&l1c),
         None => {
-            for set in ["held-out", "programs", "small"] {
+            for set in ["held-out", "programs", "more", "small"] {
                 code::run(&l1c, &clap::Parser::parse_from(["code", "--set", set]))?;
             }
             emitted_c::run(&l1c, &clap::Parser::parse_from(["emitted-c"]))?;
@@ -74,6 +74,8 @@ enum Set {
     HeldOut,
     /// Realistic programs that the compiler is tuned on
     Programs,
+    /// Realistic programs that were held out until they guided a change
+    More,
     /// Small kernels that the compiler is tuned on
     Small,
     /// Six of the realistic programs again, with structs, methods and generics
@@ -85,6 +87,7 @@ impl Set {
         root().join("xtask/kernels").join(match self {
             Set::HeldOut => "held-out",
             Set::Programs => "tuned/programs",
+            Set::More => "tuned/more",
             Set::Small => "tuned/small",
             Set::Structured => "tuned/structured",
         })
