@@ -57,10 +57,10 @@ fn so_do_the_conformance_cases() {
 }
 
 #[test]
-fn the_examples_and_the_library_are_formatted() {
+fn the_examples_the_library_and_the_kernels_are_formatted() {
     // The walkthrough's program is fixed to the letter, and ends in an empty line.
     let files = own_programs().into_iter().filter(|path| !path.ends_with("examples/product.l1"));
-    Folder::new().l1c(&["fmt", "--check"]).args(files).run().success();
+    Folder::new().l1c(&["fmt", "--check"]).args(files).args(files_under(&project("xtask"), "l1")).run().success();
 }
 
 #[test]
