@@ -6,7 +6,7 @@
 use index_vec::{IndexVec, index_vec};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::edit::{Builder, Replacements, defining_blocks};
+use super::edit::{Builder, Replacements};
 use super::manager::{Context, Fact, Facts, Pass};
 use crate::l0::{Args, Bias, Function, Inst, Op, Role, Value};
 use crate::scalar::BinaryOp::{self, *};
@@ -20,8 +20,10 @@ const MIN_GUARD_BAND: i128 = 1000;
 /// A tree of fewer minima and maxima spends less on NaNs than the test would, and a larger one is cut.
 const MIN_EXTREMES: usize = 2;
 const MAX_EXTREMES: usize = 64;
-/// A shorter row does not come from an array, so its operands are in registers.
+/// The fewest operands in memory for which a row is worth turning round.
 const MIN_ROW: usize = 4;
+/// The most instructions from the end of one row to that of another from the same loop.
+const MAX_GAP: usize = 12;
 
 /// Instructions of which the last can mostly be had more cheaply.
 enum Group {
@@ -29,6 +31,12 @@ enum Group {
     Clamp { value: Value, low: Value, high: Value },
     /// Minima and maxima of floats that each pass a NaN on, operands first.
     Extremes(Vec<Extreme>),
+}
+
+impl Group {
+    fn tree(&self) -> Option<&[Extreme]> {
+        if let Group::Extremes(tree) = self { Some(tree) } else { None }
+    }
 }
 
 /// `select(right != right, right, op(left, right))`, which is how `expand` writes `min` and `max`.
@@ -57,7 +65,10 @@ fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
         b.block = block;
         // The loads since the last write.
         let mut fresh = FxHashSet::default();
-        for inst in std::mem::take(&mut b.function[block].insts) {
+        // A row that waits for its partner, and the markers that wait with it.
+        let (mut roots, mut markers) = (Args::new(), Vec::new());
+        let insts = std::mem::take(&mut b.function[block].insts);
+        for (position, &inst) in insts.iter().enumerate() {
             b.origin = b.function[inst].origin;
             match b.function[inst].op {
                 Op::Load(_) => _ = fresh.insert(inst),
@@ -66,7 +77,19 @@ fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
             }
             match groups.get(&inst) {
                 Some(&Group::Clamp { value, low, high }) => replacements.set(inst, clamp(b, value, low, high)),
-                Some(Group::Extremes(tree)) => replacements.set(inst, extremes(b, tree, &fresh)),
+                Some(_) if roots.is_empty() && has_partner(b.function, &groups, inst, &insts[position + 1..]) => {
+                    roots.push(inst)
+                }
+                Some(Group::Extremes(_)) => {
+                    roots.push(inst);
+                    let trees: Vec<_> = roots.iter().filter_map(|root| groups[root].tree()).collect();
+                    roots
+                        .drain(..)
+                        .zip(extremes(b, &trees, &fresh))
+                        .for_each(|(root, new)| replacements.set(root, new));
+                    markers.drain(..).for_each(|marker| b.keep(marker));
+                }
+                None if !roots.is_empty() && b.function[inst].is_marker() => markers.push(inst),
                 None => b.keep(inst),
             }
         }
@@ -75,6 +98,26 @@ fn run(function: &mut Function, facts: &Facts, _: &mut Context) -> bool {
     }
     replacements.apply(function);
     true
+}
+
+/// Whether a row can wait for another that ends right after it, as the top and the bottom of a window do. Side by side
+/// they overlap, and share their test.
+fn has_partner(function: &Function, groups: &FxHashMap<Value, Group>, root: Value, later: &[Value]) -> bool {
+    let ends_row = |inst: Value| {
+        groups[&inst].tree().is_some_and(|tree| is_row(function, tree)) && function[inst].ty == function[root].ty
+    };
+    let code = later.iter().copied().take(MAX_GAP).filter(|&inst| !function[inst].is_marker());
+    let mut passable = code.take_while(|&inst| !function[inst].has_effect() && !function[inst].args.contains(&root));
+    ends_row(root) && passable.find(|inst| groups.contains_key(inst)).is_some_and(ends_row)
+}
+
+/// Whether each extreme of a tree takes the one before and a new operand, as a loop over an array does.
+fn is_row(function: &Function, tree: &[Extreme]) -> bool {
+    let goes_on = |[before, next]: &[Extreme; 2]| {
+        next.left == before.result && next.right != before.result && next.op == before.op
+    };
+    tree.iter().filter(|extreme| function[extreme.right].is_load()).count() >= MIN_ROW
+        && tree.array_windows().all(goes_on)
 }
 
 /// The groups, by their last instructions.
@@ -90,12 +133,9 @@ fn groups(function: &Function) -> FxHashMap<Value, Group> {
     let insts = function.insts().filter(|&inst| !function[inst].is_marker());
     let passed = function.blocks.iter().flat_map(|block| block.terminator.values());
     insts.flat_map(|inst| function[inst].args.iter().copied()).chain(passed).for_each(|used| other_uses[used] += 1);
-    // A tree stays within one block, since the cold way needs all its operands again.
-    let homes = defining_blocks(function);
     for extreme in &all {
-        for (operand, uses) in [(extreme.left, 1), (extreme.right, 4)] {
-            other_uses[operand] -= if homes[operand] == homes[extreme.result] { uses } else { 0 };
-        }
+        other_uses[extreme.left] -= 1;
+        other_uses[extreme.right] -= 4;
     }
     for root in all.iter().filter(|root| other_uses[root.result] > 0) {
         let mut tree = Vec::new();
@@ -138,20 +178,16 @@ fn as_extreme(function: &Function, result: Value) -> Option<Extreme> {
     is_whole.then_some(Extreme { result, op, left, right })
 }
 
-/// Computes a tree without regard to NaNs, and again with it if a sum shows that there may be one. Both ways repeat the
-/// `fresh` loads among the operands, so that no register has to hold those.
-fn extremes(b: &mut Builder, tree: &[Extreme], fresh: &FxHashSet<Value>) -> Value {
+/// Computes a tree, or some rows, without regard to NaNs, and again with it if a sum shows that there may be one. Both
+/// ways repeat the `fresh` loads among the operands, so that no register has to hold those.
+fn extremes(b: &mut Builder, trees: &[&[Extreme]], fresh: &FxHashSet<Value>) -> Args {
     let mut evidence = NanEvidence::default();
-    let is_row = |pair: &[Extreme]| {
-        pair[1].left == pair[0].result && pair[1].right != pair[0].result && pair[1].op == pair[0].op
-    };
-    let plain = if tree.len() >= MIN_ROW && tree.windows(2).all(is_row) {
-        row(b, tree, fresh, &mut evidence)
-    } else {
-        compute(b, tree, fresh, Some(&mut evidence))
+    let plain = match trees {
+        [tree] if !is_row(b.function, tree) => Args::from_slice(&[compute(b, tree, fresh, Some(&mut evidence))]),
+        _ => rows(b, trees, fresh, &mut evidence),
     };
     let Some(is_suspect) = evidence.is_suspect(b) else { return plain };
-    b.when(is_suspect, Bias::Unlikely, &[plain], |b| Args::from_slice(&[compute(b, tree, fresh, None)]))[0]
+    b.when(is_suspect, Bias::Unlikely, &plain, |b| trees.iter().map(|tree| compute(b, tree, fresh, None)).collect())
 }
 
 /// Sums that are a NaN if any of their terms is. There are two, so that neither is a longer chain than the extremes are.
@@ -201,18 +237,22 @@ fn compute(
     known[&tree[tree.len() - 1].result]
 }
 
-/// Computes a tree in which each extreme takes the one before and a new operand. It goes from the right, which gives the
-/// same, since the leftmost of equals wins either way. Each operand is then on the side that an instruction can read
-/// from memory, and on which a NaN reaches the result.
-fn row(b: &mut Builder, tree: &[Extreme], fresh: &FxHashSet<Value>, evidence: &mut NanEvidence) -> Value {
-    let operands = tree.iter().rev().map(|extreme| extreme.right).chain([tree[0].left]);
-    let chosen = operands.fold(None, |later, operand| {
-        let left = read_again(b, operand, fresh);
-        let chosen = later.map_or(left, |right| b.binary(tree[0].op, left, right));
-        evidence.add(b, chosen);
-        Some(chosen)
-    });
-    chosen.expect("a tree has operands")
+/// Computes rows side by side. Each goes from the right, which gives the same, since the leftmost of equals wins either
+/// way. Each operand is then on the side that an instruction can read from memory, and on which a NaN reaches the result.
+fn rows(b: &mut Builder, rows: &[&[Extreme]], fresh: &FxHashSet<Value>, evidence: &mut NanEvidence) -> Args {
+    let mut results = Args::new();
+    for done in 0..=rows.iter().map(|row| row.len()).max().unwrap_or(0) {
+        for (index, row) in rows.iter().enumerate().filter(|(_, row)| done <= row.len()) {
+            let operand = row.iter().nth_back(done).map_or(row[0].left, |extreme| extreme.right);
+            let left = read_again(b, operand, fresh);
+            match results.get_mut(index) {
+                Some(chosen) => *chosen = b.binary(row[0].op, left, *chosen),
+                None => results.push(left),
+            }
+            evidence.add(b, results[index]);
+        }
+    }
+    results
 }
 
 fn as_clamp(function: &Function, outer: Value) -> Option<Group> {

@@ -33,12 +33,15 @@ fn a_median_passes_on_a_nan_from_any_side_and_keeps_opposite_infinities() {
 }
 
 #[test]
-fn a_row_of_extremes_keeps_the_first_of_equal_zeros_and_any_nan() {
-    let body =
-        "let top = v  for k in 0..4 { top = max(top, past[k]) }  emit(out(top))  past[at] = v  at = (at + 1) % 4";
+fn rows_of_extremes_keep_the_first_of_equal_zeros_and_any_nan() {
+    let body = "past[at] = v  at = (at + 1) % 5
+        let top = v  let bottom = x as f32
+        for k in 0..5 { top = max(top, past[k])  bottom = min(bottom, past[k]) }
+        emit(out(top, bottom))";
+    let source = program("top: f32, bottom: f32", "past: [f32; 5]  at: u32", body);
     let mut rows = rows();
     rows.splice(100..100, ["-0", "0", "-0", "-0", "-1", "0", "-0", "-0", "-0", "-0"].map(|v| format!("0,{v},0\n")));
-    agree(&program("top: f32", "past: [f32; 4]  at: u32", body), &rows);
+    agree(&source, &rows);
 }
 
 #[test]
