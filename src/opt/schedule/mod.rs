@@ -9,10 +9,11 @@ mod dependences;
 mod order;
 mod sequence;
 
-use index_vec::{IndexVec, index_vec};
-use rustc_hash::FxHashMap;
+use index_vec::index_vec;
+use rustc_hash::{FxHashMap, FxHashSet};
 use sequence::{Sequence, Statement};
 
+use super::edit::defining_blocks;
 use super::manager::{CONTROL_FLOW, Context, Facts, Pass};
 use crate::l0::analysis::PostDominators;
 use crate::l0::{Block, Function, Op, RegionKind, Regions, Role, Terminator, Value};
@@ -47,28 +48,39 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
             plans.push((sequence, order));
         }
     }
-    plans.iter().for_each(|(sequence, order)| relink(function, &context.regions, sequence, order));
-    !plans.is_empty()
+    if plans.is_empty() {
+        return false;
+    }
+    let homes = defining_blocks(function);
+    for (sequence, order) in &plans {
+        let first = sequence.blocks[0];
+        let is_earlier =
+            |value: Value| homes[value].is_none_or(|home| home != first && facts.dominators().dominates(home, first));
+        relink(function, &context.regions, sequence, order, is_earlier);
+    }
+    true
 }
 
 /// Writes a sequence's statements back in a new order. A region's join goes with it, as its edges lead there.
-fn relink(function: &mut Function, regions: &Regions, sequence: &Sequence, order: &[usize]) {
+fn relink(
+    function: &mut Function,
+    regions: &Regions,
+    sequence: &Sequence,
+    order: &[usize],
+    is_earlier: impl Fn(Value) -> bool,
+) {
     let take = |&block: &Block| {
         let data = &mut function[block];
         (block, (std::mem::take(&mut data.insts), data.terminator.take(), data.origin))
     };
     let mut old: FxHashMap<_, _> = sequence.blocks.iter().map(take).collect();
-    let mut is_pending: IndexVec<Value, bool> = index_vec![false; function.values.len()];
-    for (&block, (insts, ..)) in &old {
-        insts.iter().chain(&function[block].params).for_each(|&value| is_pending[value] = true);
-    }
     let mut current = sequence.blocks[0];
-    function[current].params.iter().for_each(|&param| is_pending[param] = false);
+    let mut placed: FxHashSet<Value> = function[current].params.iter().copied().collect();
     for &index in order {
         let (head, join) = match sequence.statements[index] {
             Statement::Inst(inst) => {
                 function[current].insts.push(inst);
-                is_pending[inst] = false;
+                placed.insert(inst);
                 continue;
             }
             Statement::Region { head, join } => (head, Some(join)),
@@ -76,17 +88,21 @@ fn relink(function: &mut Function, regions: &Regions, sequence: &Sequence, order
         };
         let (insts, terminator, origin) = old.get_mut(&head).expect("a statement ends a block of its sequence");
         // A region that passes the markers of its variables would show a debugger what they held before.
-        for &marker in insts.iter().filter(|&&inst| is_pending[inst]) {
+        for &marker in insts.iter().filter(|inst| !placed.contains(inst)) {
             if let Op::Bind(cell) = function[marker].op
                 && regions[cell.region].kind != RegionKind::State
             {
-                let value = function[marker].args.first().copied().filter(|&value| !is_pending[value]);
+                let value = function[marker]
+                    .args
+                    .first()
+                    .copied()
+                    .filter(|&value| placed.contains(&value) || is_earlier(value));
                 function.append(current, Op::Bind(cell), function[marker].ty, value.as_slice(), *origin);
             }
         }
         (function[current].terminator, function[current].origin) = (Terminator::take(terminator), *origin);
         if let Some(join) = join {
-            function[join].params.iter().for_each(|&param| is_pending[param] = false);
+            placed.extend(&function[join].params);
             current = join;
         }
     }
