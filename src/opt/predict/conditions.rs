@@ -9,7 +9,7 @@ use crate::l0::{Address, Function, Op, RegionKind, Regions, Value};
 use crate::opt::edit;
 use crate::scalar::BinaryOp::{Greater, Lesser, Max, Min};
 use crate::scalar::Comparison::{Eq, Ge, Gt, Le, Lt, Ne};
-use crate::scalar::{BinaryOp, UnaryOp};
+use crate::scalar::{BinaryOp, Bits, UnaryOp};
 
 pub const EVEN: f32 = 0.5;
 /// The probability that a count has reached a limit.
@@ -99,6 +99,8 @@ impl<'a> Conditions<'a> {
             Eq | Ne if is_limit && step[left].op == Op::Binary(BinaryOp::And) => return EVEN,
             Eq | Ne if is_limit => (Eq, if self.counts.is_count(left) { EXPIRES } else { HITS_CONSTANT }),
             Eq | Ne if self.is_change(left, right) => (Ne, CHANGES),
+            // The distance from the first of some cases is no count.
+            Le | Gt if is_limit && self.is_lowered(left) => return EVEN,
             Lt | Le | Gt | Ge if is_tiny => (Lt, VANISHES),
             Lt | Le | Gt | Ge
                 if is_limit && self.counts.cell(left).is_some_and(|cell| self.lasting.contains(&cell)) =>
@@ -122,6 +124,13 @@ impl<'a> Conditions<'a> {
     /// Whether a value is compared with what is remembered of it, or with itself once it is limited.
     pub fn is_change(&self, left: Value, right: Value) -> bool {
         self.volatilities.of(right) != Volatility::Fixed && (self.follows(left, right) || self.follows(right, left))
+    }
+
+    /// Whether a value is another less a constant, modulo its type.
+    fn is_lowered(&self, value: Value) -> bool {
+        let inst = &self.step[value];
+        let is_negative = |addend: Bits| addend >> (inst.ty.scalar.bits() - 1) != 0;
+        inst.op == Op::Binary(BinaryOp::AddWrap) && self.step.as_constant(inst.args[1]).is_some_and(is_negative)
     }
 
     fn is_remembered(&self, value: Value) -> bool {
