@@ -119,8 +119,12 @@ impl<I: Isa> Walk<'_, I> {
         let ways: SmallVec<[usize; 4]> = if is_header { smallvec![model] } else { earlier().collect() };
         for index in indices(&self.boundaries[model].end) {
             let held = self.records[index];
+            let arrival = || match ways[..] {
+                [_] => Some(self.is_saved(&held)),
+                _ => self.arrives_in_register(&ways, |_| held.value),
+            };
             if self.liveness.is_alive_into(block, held.value)
-                && let Some(is_saved) = self.arrives_in_register(&ways, |_| held.value)
+                && let Some(is_saved) = arrival()
             {
                 self.file.put(Held { is_saved, ..held });
             }
