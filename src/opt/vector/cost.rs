@@ -46,6 +46,9 @@ const CALM_MISSES: f32 = 0.03;
 const RESTING_MISSES: f32 = 0.35;
 /// Gains are rough estimates, so the back-off is told that a stop costs this many times more.
 const STOP_CAUTION: f32 = 1.7;
+/// A loop with more work than this keeps ever more of its values on the stack, and is slower by up to that factor.
+const UNCROWDED_WORK: f32 = 600.0;
+const MAX_CROWDING: f32 = 1.5;
 /// The steps between stops that a plan is judged by.
 const QUIET_RUN: f32 = 200.0;
 /// The share of its runs in which a branch on a mode leads to a given arm.
@@ -102,6 +105,7 @@ fn priced(mut plan: VectorPlan, without: f32) -> Option<VectorPlan> {
     };
     (plan.cycles, plan.spare_repeats) = (cycles, spare_repeats);
     if plan.stops() {
+        plan.cycles *= (late / UNCROWDED_WORK).clamp(1.0, MAX_CROWDING);
         price_guesses(&mut plan, without);
     }
     (plan.cycles <= without * margin).then_some(plan)
