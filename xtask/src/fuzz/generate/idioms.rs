@@ -77,10 +77,15 @@ impl Generator {
     }
 
     fn extreme_of_window(&mut self, state: &mut State, float: Scalar) -> String {
-        let (newest, length, extreme) = (self.named(float), self.pick(&[4, 5, 8]), self.pick(&["min", "max"]));
+        let (newest, length) = (self.named(float), self.pick(&[4, 5, 8]));
         let window = self.add_field(state, float, &[length], None);
         say!(self, "{window}[(step() % {length})] = {newest}");
-        (0..length).fold(self.named(float), |so_far, place| format!("{extreme}({so_far}, {window}[{place}])"))
+        let extremes = self.several(1..=3, |this| (this.pick(&["min", "max"]), this.named(float)));
+        self.block(&format!("for k in 0..{length}"), &[], |this| {
+            extremes.iter().for_each(|(extreme, so_far)| say!(this, "{so_far} = {extreme}({so_far}, {window}[k])"));
+        });
+        let results = extremes.into_iter().map(|(_, result)| result);
+        results.reduce(|all, result| format!("({all} * {result})")).expect("there are several")
     }
 
     fn weighted_sums(&mut self, float: Scalar) -> String {
