@@ -278,7 +278,8 @@ impl Translator<'_, '_, '_> {
         if access.index.is_none() && offset == 0 {
             start
         } else {
-            format!("{start} + {}", self.sum(access.index.as_slice(), offset))
+            let (start, distance) = (Expression::atom(start, CType::Io), self.sum(access.index.as_slice(), offset));
+            Expression::infix(&start, "+", &distance, start.ty).to_string()
         }
     }
 

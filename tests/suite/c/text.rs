@@ -107,6 +107,22 @@ fn a_function_that_needs_no_state_draws_no_warning() {
 }
 
 #[test]
+fn an_offset_that_is_a_shift_is_added_whole() {
+    let source = "struct Cell { tag: u8  wide: i64 }
+        input a(at: u8, x: u8)  output b(x: u8, wide: i64)
+        actor c {
+            on each a {
+                let cells = [Cell(1, 3); 40]
+                cells[a.at] = Cell(a.x, 4)
+                emit(b(cells[a.x].tag, cells[a.x].wide))
+            }
+        }";
+    let folder = Folder::new();
+    assert!(translate(&folder, source, &["-Os"]).contains("cells + ((uint64_t)a->x << 4)"));
+    compiles(&folder);
+}
+
+#[test]
 fn a_unit_gives_the_same_c_as_its_source() {
     let folder = Folder::new();
     let text = translate(&folder, SURVEY, &[]);

@@ -28,7 +28,8 @@ impl Case {
     pub fn find(path: &Path) -> Outcome<Vec<Case>> {
         if path.is_dir() {
             let mut paths = fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<Outcome<Vec<_>>>()?;
-            paths.retain(|path| path.extension().map_or(!path.ends_with("lib"), |extension| extension == "l1"));
+            let is_source = |path: &Path| path.extension().is_some_and(|extension| extension == "l1");
+            paths.retain(|path| if path.is_dir() { !path.ends_with("lib") } else { is_source(path) });
             paths.sort();
             return paths
                 .iter()
