@@ -38,7 +38,7 @@ pub struct Shared<'a> {
     pub list: Option<RegionId>,
     /// What buffers are transposed through.
     pub spare: Option<RegionId>,
-    /// In a loop that stops: each cell's [trail](super::trail), the lanes of each input of a group, and the price of the
+    /// In a loop that stops: each cell's trail, the lanes of each input of a group, and the price of the
     /// wrong guesses so far.
     pub trails: FxHashMap<usize, RegionId>,
     pub operands: FxHashMap<Value, RegionId>,
