@@ -10,7 +10,7 @@ use crate::l0::{Address, Block, Edge, Function, Op, Regions, Terminator, Type, V
 use crate::opt::edit;
 use crate::opt::manager::Facts;
 use crate::scalar::BinaryOp::{Div, Quotient, Remainder, Sub, SubWrap, Xor};
-use crate::scalar::Comparison::{Eq, Ne};
+use crate::scalar::Comparison::{Eq, Ge, Gt, Le, Lt, Ne};
 
 /// The probability of an arm that emits a record, where the other does not.
 const REPORTS: f32 = 0.12;
@@ -22,6 +22,8 @@ const PROLONGS: f32 = 0.19;
 const FLAGS_FAULT: f32 = 0.06;
 /// Of one that is for when there is no earlier value yet.
 const IS_FIRST: f32 = 0.05;
+/// Of one that sets a new deadline because the last has passed.
+const RENEWS: f32 = 0.15;
 
 /// An arm that holds more than this share of the step is what the step is for, and not rare.
 const MAIN_SHARE: f32 = 0.4;
@@ -185,11 +187,31 @@ impl<'a> Directions<'a> {
             SWITCHES
         } else if arm.sets_bit && !other.sets_bit && self.conditions.is_check(condition) {
             FLAGS_FAULT
+        } else if self.renews(condition, arm) && !self.renews(condition, other) {
+            RENEWS
         } else if streak.is_some() && streak != tested && other.prolongs != streak {
             PROLONGS
         } else {
             EVEN
         }
+    }
+
+    /// Whether an arm moves the mark that its condition finds passed: a deadline, or the start of a period.
+    fn renews(&self, condition: Value, arm: &Arm) -> bool {
+        let (step, counts) = (self.step, self.counts());
+        let Some((Lt | Le | Gt | Ge, left, right)) = step.as_comparison(condition) else { return false };
+        let is_time = |value: Value| {
+            let ty = step[value].ty.scalar;
+            ty.is_integer() && ty.size() == 8 && self.conditions.volatilities.of(value) == Volatility::Record
+        };
+        let is_renewed = |mark: Value| {
+            !counts.is_count(mark) && arm.assigns.iter().any(|&(cell, _)| Some(cell) == counts.cell(mark))
+        };
+        let elapsed = match (step[left].op, &step[left].args[..]) {
+            (Op::Binary(Sub | SubWrap), &[now, since]) => Some((now, since)),
+            _ => None,
+        };
+        [(left, right), (right, left)].into_iter().chain(elapsed).any(|(now, mark)| is_time(now) && is_renewed(mark))
     }
 
     /// Whether an arm counts towards the limit that its branch tests, and stops there.
