@@ -33,11 +33,11 @@ const fn emulated(name: &'static str, tools: [&'static str; 2], flags: &'static 
     Platform { name, compiler: tools[0], flags, sanitizes: false, emulator: Some(tools[1]), level, turns: 3 }
 }
 
-/// The last three can fuse a product and a sum, and are told to.
+/// The last three can fuse a product and a sum, and are told to. Under UBSan, gcc loses track of which narrow values fit.
 pub const PLATFORMS: [Platform; 10] = [
     Platform { sanitizes: false, ..sanitized("quick", "clang-19", "-O0", O2, 12) },
-    sanitized("gcc-O0", "gcc", "-O0", O2, 1),
-    sanitized("gcc-O2", "gcc", "-O2", O2, 1),
+    sanitized("gcc-O0", "gcc", "-O0 -Wno-conversion", O2, 1),
+    sanitized("gcc-O2", "gcc", "-O2 -Wno-conversion", O2, 1),
     sanitized("clang-O0", "clang-19", "-O0", O0, 6),
     sanitized("clang-O2", "clang-19", "-O2", Os, 1),
     sanitized("plain", "clang-19", "-O0 -DL1_PLAIN_C", Os, 4),
