@@ -8,7 +8,11 @@ L1_ASSUME(right_shifts_keep_the_sign, (-8 >> 1) == -4 && (INT64_MIN >> 63) == -1
 /* Define L1_PLAIN_C to do without built-in functions and attributes. */
 #if (defined __clang__ || (defined __GNUC__ && __GNUC__ >= 5)) && !defined L1_PLAIN_C
 #define L1_HAS_BUILTINS 1
+#ifdef __SANITIZE_ADDRESS__
+#define L1_INLINE static inline /* gcc takes minutes to lay out the guarded locals of thousands of copies. */
+#else
 #define L1_INLINE static inline __attribute__((always_inline, artificial))
+#endif
 #define L1_APART __attribute__((noinline))
 #ifdef __OPTIMIZE_SIZE__
 #define L1_COLD L1_APART /* In a section of its own, it would take longer jumps to reach. */
