@@ -1,6 +1,6 @@
 //! What all targets share on the way from canonical L0 to machine code.
 //!
-//! Each function goes through four stages, each in time about linear in its size, and large ones side by side. `sink` moves work to where it is
+//! Each function goes through four stages, each in time about linear in its size. `sink` moves work to where it is
 //! used, [`select`] turns the result into machine IR ([`mir`]), `allocate` finds a register or a spill slot for every
 //! operand, and [`emit`] writes the bytes together with what a debugger needs. A target supplies four traits, and a
 //! decoder for the [`listing`]:
@@ -19,7 +19,6 @@ pub mod emit;
 mod flow;
 pub mod listing;
 pub mod mir;
-mod parallel;
 mod pool;
 pub mod registers;
 pub mod risc;
@@ -49,37 +48,37 @@ impl std::fmt::Display for Defect {
 /// Compiles a unit whose cores are canonical. With `verify`, every register allocation is checked.
 pub fn compile<I: Select + Prologue>(unit: &Unit, level: OptLevel, verify: bool) -> Result<Code, Defect> {
     let has_externs = !unit.interface.externs.is_empty();
-    let (compiler, mut pool, mut cores) = (Compiler { level, verify, has_externs }, Vec::new(), Vec::new());
+    let mut compiler = Compiler { level, verify, has_externs, pool: Pool::default() };
+    let mut cores = Vec::new();
     for core in &unit.cores {
         let scopes = ScopeIndex::new(core);
-        let size = |source: &l0::Function| source.blocks.iter().map(|block| block.insts.len()).sum();
-        let compiled = parallel::map(&core.functions.raw, size, |source| {
+        let functions = core.functions.iter().map(|source| {
             let defect = |message| Defect { message: format!("in {:?}: {message}", source.role) };
             compiler.function::<I>(core, &scopes, source).map_err(defect)
         });
-        let functions = compiled.into_iter().map(|result| result.map(|(code, own)| own.append_to(&mut pool, code)));
         cores.push(functions.collect::<Result<_, _>>()?);
     }
-    Ok(Code { architecture: I::ARCHITECTURE, cores, support: I::support_routines(), pool })
+    Ok(Code { architecture: I::ARCHITECTURE, cores, support: I::support_routines(), pool: compiler.pool.bytes })
 }
 
 struct Compiler {
     level: OptLevel,
     verify: bool,
     has_externs: bool,
+    pool: Pool,
 }
 
 impl Compiler {
     fn function<I: Select + Prologue>(
-        &self,
+        &mut self,
         core: &l0::Core,
         scopes: &ScopeIndex,
         source: &l0::Function,
-    ) -> Result<(code::Function, Pool), String> {
-        let (flow, mut pool) = (ControlFlow::new(source), Pool::default());
+    ) -> Result<code::Function, String> {
+        let flow = ControlFlow::new(source);
         let sunk = (self.level.is_optimised() && source.blocks.len() > 1).then(|| sink::sink(core, source, &flow));
         let source = sunk.as_ref().map_or(source, |sunk| &sunk.function);
-        let mut function = select::select::<I>(core, source, &flow, self.level, self.has_externs, &mut pool)?;
+        let mut function = select::select::<I>(core, source, &flow, self.level, self.has_externs, &mut self.pool)?;
         let assignment = allocate::allocate(&mut function);
         if self.verify {
             allocate::check(&function, &assignment)?;
@@ -88,6 +87,6 @@ impl Compiler {
         if let Some(sunk) = &sunk {
             code.rows.iter_mut().for_each(|row| row.value = row.value.map(|value| sunk.original(value)));
         }
-        Ok((code, pool))
+        Ok(code)
     }
 }
