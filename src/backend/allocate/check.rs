@@ -12,6 +12,11 @@ pub fn check<I: Isa>(function: &Function<I>, assignment: &Assignment) -> Result<
     let mut output = Output::default();
     output.edits.extend(assignment.moves.iter().map(|step| (step.at, Edit::Move { from: step.from, to: step.to })));
     for inst in &function.insts {
+        let mut placed = function.real_operands(inst).iter().zip(assignment.places(inst));
+        let is_free = |operand: &Operand| !matches!(operand.constraint(), OperandConstraint::FixedReg(_));
+        if placed.any(|(operand, place)| is_free(operand) && place.as_reg() == Some(function.state)) {
+            return Err("a value has the state's register".to_owned());
+        }
         output.inst_alloc_offsets.push(output.allocs.len() as u32);
         match (inst.kind, assignment.places(inst)) {
             // A constant for a parameter that nothing uses goes nowhere.

@@ -36,7 +36,8 @@ impl Hints {
                             this.join(operands[input].vreg(), this.groups[operand.vreg().vreg()])
                         }
                         OperandConstraint::FixedReg(register) => {
-                            if operand.kind() == OperandKind::Use {
+                            // A result may be returned in the state's register, which it must not have any sooner.
+                            if operand.kind() == OperandKind::Use && register != function.state {
                                 this.start_group(operand.vreg(), Some(register));
                             }
                             if matches!(inst.kind, Kind::Machine(_)) && !data.is_cold {

@@ -68,3 +68,24 @@ fn a_profile_from_one_target_serves_the_others() {
         let _ = build(&folder, cross, &["--profile-use", "default.l1prof", "--deny", "warnings"]);
     }
 }
+
+#[test]
+fn a_function_can_fault_after_it_has_chosen_its_result() {
+    let source = "param p: u16 = 2
+        input row(x: u16)
+        output out(a: u16, b: u16)
+        fn greater(x: u16) -> u16 {
+            let a = x ^ x >> 1 ^ x >> 2 ^ x >> 3 ^ x >> 4 ^ x >> 5 ^ x >> 6 ^ x >> 7 ^ x >> 8 ^ x >> 9 ^ x >> 10
+            return max(if a <= 65532 { a + 3 } else { a }, x * p)
+        }
+        actor pair {
+            on each row { emit(out(greater(row.x), greater(row.x / 2))) }
+            finally { emit(out(greater(1), greater(2))) }
+        }";
+    let folder = Folder::new();
+    folder.write("program.l1", source);
+    for cross in OTHER_TARGETS {
+        let run = build(&folder, cross, &["-Os", "--verify-each"])().input("x\n8\n40000\n").run();
+        assert_eq!(run.exits(3).says("fault[overflow]").stdout, "a,b\n18,10\n");
+    }
+}
