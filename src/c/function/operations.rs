@@ -202,12 +202,14 @@ impl Translator<'_, '_, '_> {
             MulWrap => arithmetic(self.operands([a, b]), "*", word(scalar), scalar),
             And | Or | Xor => {
                 let [left, right] = balanced(self.operands([a, b]), scalar).map(Expression::in_hexadecimal);
-                let operator = if op == And {
-                    "&"
-                } else if op == Or {
-                    "|"
-                } else {
-                    "^"
+                // Clang warns of a bitwise operator between two bools.
+                let are_bools = [&left, &right].iter().all(|side| side.ty == Scalar::Bool.into());
+                let operator = match (op, are_bools) {
+                    (And, true) => "&&",
+                    (And, false) => "&",
+                    (Or, true) => "||",
+                    (Or, false) => "|",
+                    _ => "^",
                 };
                 Expression::infix(&left, operator, &right, promoted(scalar)).cast(scalar)
             }

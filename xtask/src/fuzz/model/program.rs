@@ -136,10 +136,11 @@ impl Program {
         let Some((input, _, record)) = event else {
             return self.actors.iter().flat_map(|actor| &actor.finally).try_for_each(|it| it.call(machine).map(drop));
         };
+        let record = record.ok_or(Fault::Input)?;
         if is_late {
             return Err(Fault::Order.into());
         }
-        machine.assign(&self.inputs[input].record.slots, record.ok_or(Fault::Input)?.into_parts());
+        machine.assign(&self.inputs[input].record.slots, record.into_parts());
         for actor in &self.actors {
             actor.on_each[input].iter().try_for_each(|body| body.call(machine).map(drop))?;
             let own: Vec<_> = machine.messages.extract_if(.., |(number, _)| actor.numbers.contains(number)).collect();
