@@ -108,10 +108,8 @@ fn a_function_that_needs_no_state_draws_no_warning() {
 
 #[test]
 fn bools_as_numbers_draw_no_warning() {
-    let source = "input a(p: bool, q: bool)  output b(both: i8, either: i8)
-        actor c { on each a { emit(b(a.p as i8 & a.q as i8, 0))  } }
-        output d(either: u8)
-        actor e { on each a { emit(d(a.p as u8 | (!a.q) as u8)) } }";
+    let source = "input a(p: bool, q: bool, r: bool, s: bool)  output b(both: i8, either: u8)
+        actor c { on each a { emit(b(a.p as i8 & a.q as i8, a.r as u8 | a.s as u8)) } }";
     let folder = Folder::new();
     translate(&folder, source, &[]);
     compiles(&folder);
