@@ -106,6 +106,8 @@ pub enum Op {
     Compress,
     /// `[mask]`: a `u32` with a bit for each lane.
     MaskBits,
+    /// `[bits]`: the mask that has a lane for each of the low bits of a `u32`.
+    BitsMask,
 }
 
 impl Op {

@@ -11,6 +11,7 @@ const NEON: Vectors = Vectors {
     byte_permute_span: 16,
     shifts_by_lane: true,
     counts_leading_zeros: false,
+    has_mask_registers: false,
     converts_all_integers: true,
 };
 

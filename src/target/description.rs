@@ -33,6 +33,8 @@ pub struct Vectors {
     /// Whether each lane can be shifted by a count of its own.
     pub shifts_by_lane: bool,
     pub counts_leading_zeros: bool,
+    /// Whether a mask is a bit for each lane, and not a vector.
+    pub has_mask_registers: bool,
     /// Whether it converts between floats and integers that are unsigned or have 64 bits.
     pub converts_all_integers: bool,
 }

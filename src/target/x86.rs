@@ -10,11 +10,18 @@ const SSE: Vectors = Vectors {
     byte_permute_span: 16,
     shifts_by_lane: false,
     counts_leading_zeros: false,
+    has_mask_registers: false,
     converts_all_integers: false,
 };
 const AVX2: Vectors = Vectors { name: "avx2", widest: 32, permutes: true, shifts_by_lane: true, ..SSE };
-const AVX512: Vectors =
-    Vectors { name: "avx512", widest: 64, counts_leading_zeros: true, converts_all_integers: true, ..AVX2 };
+const AVX512: Vectors = Vectors {
+    name: "avx512",
+    widest: 64,
+    counts_leading_zeros: true,
+    has_mask_registers: true,
+    converts_all_integers: true,
+    ..AVX2
+};
 
 pub const V2: Target = Target {
     name: "x86-64-v2",

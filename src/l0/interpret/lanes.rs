@@ -110,6 +110,7 @@ impl Registers {
                 chosen.nth(lane).map_or(junk, |(&bits, _)| bits)
             }
             Op::MaskBits => whole(0).iter().rfold(0, |bits, &is_set| bits << 1 | is_set),
+            Op::BitsMask => whole(0)[0] >> lane & 1,
             op => unreachable!("{op:?} does more than compute"),
         })
     }

@@ -65,6 +65,7 @@ const SIMPLE_OPS: Words<Op> = Words(&[
     (Op::Permute, "permute"),
     (Op::Compress, "compress"),
     (Op::MaskBits, "mask_bits"),
+    (Op::BitsMask, "bits_mask"),
 ]);
 
 pub fn simple_op(word: &str) -> Option<Op> {

@@ -117,6 +117,7 @@ fn is_well_typed(subject: Subject, inst: &Inst, operands: &[Type]) -> bool {
             is_vector_of_numbers && table == ty && are_indices
         }
         (Op::Compress, &[chosen, a]) => is_vector_of_numbers && chosen == mask && a == ty,
+        (Op::BitsMask, &[bits]) => ty.is_mask() && bits == Type::U32,
         (Op::MaskBits, &[a]) => a.is_vector() && !is_number(a) && ty == Type::U32,
         _ => false,
     }

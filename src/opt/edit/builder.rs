@@ -273,5 +273,5 @@ impl<'a> Builder<'a> {
 fn depends_only_on_operands(op: Op) -> bool {
     use Op::*;
     matches!(op, Unary(_) | Binary(_) | Compare(_) | Select | Convert | Bitcast | Index(_) | Within(_) | Guard(_))
-        || matches!(op, Splat | Extract(_) | Shuffle(_) | Permute | Compress | MaskBits)
+        || matches!(op, Splat | Extract(_) | Shuffle(_) | Permute | Compress | MaskBits | BitsMask)
 }

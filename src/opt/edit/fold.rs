@@ -158,6 +158,7 @@ fn integer_pair(b: &mut Builder, op: BinaryOp, ty: Type, x: Value, y: Value) -> 
         And | Or if are_opposite(b.function, x, y) => Some(b.integer(ty, if op == And { 0 } else { -1 })),
         And | Or if let Some(rest) = without_opposite(b, op, x, y) => Some(b.binary(op, x, rest)),
         And | Or if let Some(rest) = without_opposite(b, op, y, x) => Some(b.binary(op, y, rest)),
+        And | Or if let Some(common) = either_way(b, op, x, y) => Some(common),
         And if let Some(between) = between(b, x, y).or_else(|| between(b, y, x)) => Some(between),
         And | Or if let Some(cases) = Cases::joined(b.function, op, x, y) => Some(cases.build(b)),
         // Of two different constants, being equal to one is being unequal to the other.
@@ -176,6 +177,15 @@ fn without_opposite(b: &Builder, op: BinaryOp, x: Value, other: Value) -> Option
     [(first, second), (second, first)]
         .into_iter()
         .find_map(|(part, rest)| are_opposite(b.function, x, part).then_some(rest))
+}
+
+/// `(common & x) | (common & !x)`, which is how the two arms of a branch join, and its dual.
+fn either_way(b: &Builder, op: BinaryOp, x: Value, y: Value) -> Option<Value> {
+    let inner = Op::Binary(if op == Or { And } else { Or });
+    let ([p, q], [r, s]) = (b.operands(x, inner)?, b.operands(y, inner)?);
+    [[p, q, r, s], [p, q, s, r], [q, p, r, s], [q, p, s, r]].into_iter().find_map(|[common, part, same, other]| {
+        (common == same && are_opposite(b.function, part, other)).then_some(common)
+    })
 }
 
 /// Whether one is the other's `Not`.
@@ -249,22 +259,23 @@ fn compare(b: &mut Builder, comparison: Comparison, ty: Type, x: Value, y: Value
     Some(b.select(condition, if_true, if_false))
 }
 
-/// `x >> n & 1 == 1` asks of the bit where it stands, and whether it is other than zero.
+/// `x >> n & mask == 0` asks of the bits where they stand, and `x & 1 == 1` whether the bit is other than zero.
 fn bit_test(b: &mut Builder, comparison: Comparison, bits: Value, k: Bits) -> Option<Value> {
+    let is_same_size = |&[source]: &[Value; 1]| b.ty(source).size() == b.ty(bits).size();
+    let bits =
+        b.operands(bits, Op::Convert).filter(|source| k == 0 && is_same_size(source)).map_or(bits, |[source]| source);
     let [word, mask] = b.operands(bits, Op::Binary(And))?;
-    let (ty, mask) = (b.ty(bits).scalar, b.function.as_constant(mask).filter(|mask| mask.is_power_of_two())?);
-    if !ty.is_unsigned() || !matches!(comparison, Comparison::Eq | Comparison::Ne) {
+    let (ty, mask) = (b.ty(bits).scalar, b.function.as_constant(mask)?);
+    if !ty.is_unsigned() || !b.ty(word).scalar.is_integer() || !matches!(comparison, Comparison::Eq | Comparison::Ne) {
         return None;
     }
-    if k == mask {
+    if k == mask && mask.is_power_of_two() {
         return Some(b.compare_with(comparison.negated(), bits, 0));
     }
     let [whole, count] = b.operands(word, Op::Binary(ShiftRight)).filter(|_| k == 0)?;
-    let position = b.function.as_constant(count)?.saturating_add(mask.ilog2().into());
-    (position < ty.bits().into()).then(|| {
-        let bit = b.binary_with(And, whole, 1u64 << position);
-        b.compare_with(comparison, bit, 0)
-    })
+    let count = b.function.as_constant(count).filter(|&count| count < ty.bits().into())?;
+    let in_place = b.binary_with(And, whole, mask << count);
+    Some(b.compare_with(comparison, in_place, 0))
 }
 
 fn convert(b: &mut Builder, ty: Type, a: Value) -> Option<Value> {

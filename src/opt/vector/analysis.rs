@@ -9,6 +9,7 @@ use super::flow::{Dependences, members};
 use super::habit::Habit;
 use super::producer::{Producer, RingAccess};
 use super::ring::Ring;
+use super::slicing::{self, Holding};
 use crate::l0::{Args, Home, Op, Value};
 use crate::opt::manager::Context;
 
@@ -24,6 +25,7 @@ pub struct StepAnalysis<'a> {
     /// Only a loop that stops has any.
     pub groups: Vec<SerialGroup>,
     pub group_of: IndexVec<Value, Option<usize>>,
+    pub holdings: IndexVec<Value, Holding>,
 }
 
 impl<'a> StepAnalysis<'a> {
@@ -62,10 +64,22 @@ impl<'a> StepAnalysis<'a> {
                     };
                     let recurrences = flat.cells.iter().zip(&closed_forms).map(classify).collect();
                     let (groups, group_of) = (Vec::new(), index_vec![None; producers.len()]);
-                    let mut this =
-                        StepAnalysis { flat, recurrences, rings, producers, flow, on_failure, groups, group_of };
+                    let holdings = slicing::all_in_lanes(&flat.function);
+                    let mut this = StepAnalysis {
+                        flat,
+                        recurrences,
+                        rings,
+                        producers,
+                        flow,
+                        on_failure,
+                        groups,
+                        group_of,
+                        holdings,
+                    };
                     if on_failure == OnFailure::Stop {
                         this.form_groups();
+                        this.find_sliced_cells();
+                        this.spread_slices();
                     }
                     return this;
                 }
@@ -91,6 +105,11 @@ impl<'a> StepAnalysis<'a> {
             }
         }
         self.groups = fission::join(cycles, flat, &self.flow, &self.producers);
+        self.number_groups();
+    }
+
+    pub fn number_groups(&mut self) {
+        self.group_of.raw.fill(None);
         for (index, group) in self.groups.iter().enumerate() {
             members(&group.members).for_each(|member| self.group_of[member] = Some(index));
         }

@@ -3,6 +3,8 @@
 use super::flat::{CarriedCell, FlatStep};
 use super::flow::{Dependences, ValueSet, members};
 use super::orbit::{Orbit, orbit};
+use super::slicing::Latch;
+use super::timer::Timer;
 use crate::l0::analysis::Interval;
 use crate::l0::{Op, Value};
 use crate::opt::manager::Context;
@@ -44,6 +46,9 @@ pub enum Recurrence {
     Steady,
     Scan(Scan),
     Automaton(Automaton),
+    /// Only a loop that stops has these two.
+    Latch(Latch),
+    Timer(Timer),
     /// None of these: one step after another.
     Serial,
 }

@@ -25,6 +25,9 @@ use crate::target::Cpu;
 
 /// The cycles to transpose a vector of a buffer.
 const TRANSPOSITION: f32 = 4.5;
+/// What work on the integer units takes from vectors: for a sliced cell or a question to a timer, and for the rest.
+const SLICED_STATE: f32 = 3.0;
+const SLICED_LOGIC: f32 = 0.4;
 /// What the scalar loop does in each step for itself.
 const LOOP_WORK: f32 = 2.0;
 /// A block that runs in a smaller share of the steps delays them too seldom to count.
@@ -189,6 +192,10 @@ fn vector_work(plan: &VectorPlan, value: Value) -> f32 {
     let inst = &analysis.flat.function[value];
     match (analysis.producers[value], inst.op) {
         _ if plan.scalarised.contains(&value) => plan.lanes as f32 * (2.5 + cost::work(&analysis.flat.function, value)),
+        (producer, op) if analysis.is_sliced(value) => match (producer, op) {
+            (Producer::Cell(_), _) | (_, Op::Compare(_)) => SLICED_STATE,
+            _ => SLICED_LOGIC,
+        },
         (Producer::Cell(_), _) if let Some(group) = analysis.group(value) => {
             if group.is_guessed() {
                 6.0

@@ -9,6 +9,7 @@ use crate::opt::manager::{CONTROL_FLOW, Context, Facts};
 use crate::opt::memory::Objects;
 use crate::opt::ranges::Ranges;
 use crate::opt::{dce, gvn, if_convert};
+use crate::scalar::{BinaryOp, Comparison};
 
 pub struct FlatStep {
     pub function: Function,
@@ -50,6 +51,33 @@ pub fn obstacle_in(step: &Function, block: Block, cfg: &Cfg, context: &Context) 
     })
 }
 
+/// A cell that a guard finds equal to its next value does not change, as when only changes are reported.
+fn keep_guarded_cells(step: &mut Function) {
+    let guards = step[Block::ENTRY].insts.iter().filter(|&&inst| matches!(step[inst].op, Op::Guard(_)));
+    let (mut pending, mut equal): (Vec<Value>, Vec<[Value; 2]>) =
+        (guards.map(|&guard| step[guard].args[0]).collect(), Vec::new());
+    while let Some(truth) = pending.pop() {
+        match (step[truth].op, &step[truth].args[..]) {
+            (Op::Binary(BinaryOp::And), parts) => pending.extend(parts),
+            (Op::Compare(Comparison::Eq), &[x, y]) if !step[x].ty.scalar.is_float() => equal.extend([[x, y], [y, x]]),
+            (Op::Unary(_), &[differ])
+                if let (Op::Binary(BinaryOp::Xor), &[x, y]) = (step[differ].op, &step[differ].args[..]) =>
+            {
+                equal.extend([[x, y], [y, x]])
+            }
+            _ => {}
+        }
+    }
+    let befores = step.carried_params().to_vec();
+    if let Terminator::Return(afters) = &mut step[Block::ENTRY].terminator {
+        for (after, before) in
+            afters.iter_mut().zip(befores).filter(|(after, before)| equal.contains(&[**after, *before]))
+        {
+            *after = before;
+        }
+    }
+}
+
 impl FlatStep {
     pub fn new(step: &Function, is_whole_step: bool, context: &mut Context) -> Result<FlatStep, Obstacle> {
         let mut facts = Facts::default();
@@ -68,6 +96,7 @@ impl FlatStep {
                 pass.apply(&mut function, &mut facts, context);
             }
         }
+        keep_guarded_cells(&mut function);
         let Terminator::Return(results) = &function[Block::ENTRY].terminator else {
             return Err(Obstacle(function[Block::ENTRY].origin, "this branch cannot be turned into masks"));
         };

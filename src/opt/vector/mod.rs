@@ -27,8 +27,10 @@ mod quiet;
 mod remarks;
 mod ring;
 mod screen;
+mod slicing;
 mod sources;
 mod taps;
+mod timer;
 
 use analysis::StepAnalysis;
 use classify::OnFailure;

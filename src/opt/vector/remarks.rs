@@ -49,6 +49,10 @@ impl VectorPlan<'_> {
             Recurrence::Delay | Recurrence::Induction { .. } | Recurrence::Round { .. } | Recurrence::Steady => {
                 return None;
             }
+            Recurrence::Latch(_) => "this bool is computed for all lanes at once, as the bits of an integer",
+            Recurrence::Timer(_) => {
+                "this timer follows from the steps that restart it, which are the bits of an integer"
+            }
             _ if phase == Some(ChunkPhase::Serial) && self.shape == SerialForm::Segments => {
                 "this value is taken to forget its past, so each lane runs a segment of the steps; where it does \
                  not, scalar code runs"

@@ -21,6 +21,7 @@ pub fn taps(analysis: &StepAnalysis, phases: &IndexVec<Value, Option<ChunkPhase>
     let is_delayed = |&cell: &usize| {
         matches!(analysis.recurrences[cell], Recurrence::Delay)
             && analysis.group(cells[cell].before).is_none()
+            && !analysis.is_sliced(cells[cell].before)
             && phases[cells[cell].before] != Some(ChunkPhase::Serial)
     };
     // Two cells that follow the same one need not start alike, so only one of them is its follower.

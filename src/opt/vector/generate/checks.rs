@@ -47,6 +47,14 @@ impl VectorLoop<'_, '_, '_> {
         }
     }
 
+    /// Flags the lanes of a mask or a slice.
+    pub fn flag_truths(&mut self, fails: Value) {
+        if self.b.ty(fails).is_mask() {
+            return self.flag(fails, 1);
+        }
+        self.checks.failed = Some(self.checks.failed.map_or(fails, |earlier| self.b.binary(Or, earlier, fails)));
+    }
+
     /// Flags integers outside an interval.
     pub fn require(&mut self, vector: Value, allowed: Interval) {
         let scalar = self.b.ty(vector).scalar;

@@ -16,6 +16,8 @@ pub struct Evidence {
 #[derive(Default)]
 pub struct Checks {
     pub evidence: Vec<Evidence>,
+    /// In a loop that stops, a slice of more lanes that have failed.
+    pub failed: Option<Value>,
     /// Instructions whose checks a scan has made for them.
     pub settled: Vec<Value>,
     /// Scalar conditions, known ahead of the loop, that fail the chunk.

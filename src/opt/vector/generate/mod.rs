@@ -18,8 +18,10 @@ mod scalar_loop;
 mod scan;
 mod segments;
 mod serial;
+mod slices;
 mod stop;
 mod table;
+mod timers;
 mod trail;
 mod uniform;
 mod update;
@@ -28,7 +30,7 @@ mod vector_loop;
 use chunk::{Chunk, Shared, stored};
 use line::DelayLine;
 use rustc_hash::FxHashMap;
-use trail::trail_length;
+use trail::trail_size;
 use vector_loop::VectorLoop;
 
 use super::phases::{ChunkPhase, SerialForm};
@@ -54,15 +56,14 @@ pub fn function(plan: &VectorPlan, abi: &Abi, context: &mut Context) -> Function
     for ring in &plan.analysis.rings {
         function.promoted.extend((0..ring.length).map(|index| ring.address.plus(index * ring.element.size())));
     }
-    let mut buffer = |name, value: Value, length: u32| context.add_local(name, length * stored(plan, value).size());
-    let buffers = plan.buffered.iter().map(|&value| (value, buffer("buffer", value, plan.chunk))).collect();
     let trailed = plan.values(ChunkPhase::After).filter(|_| plan.stops()).filter_map(|value| flat.cell_of(value));
     let (mut trails, head) = (FxHashMap::default(), |cell: usize| plan.taps[cell].map_or(cell, |tap| tap.head));
     for cell in trailed {
-        let new = || buffer("trail", flat.cells[cell].before, trail_length(plan, cell));
-        let trail = *trails.entry(head(cell)).or_insert_with(new);
+        let trail = *trails.entry(head(cell)).or_insert_with(|| context.add_local("trail", trail_size(plan, cell)));
         trails.insert(cell, trail);
     }
+    let mut buffer = |name, value: Value, length: u32| context.add_local(name, length * stored(plan, value).size());
+    let buffers = plan.buffered.iter().map(|&value| (value, buffer("buffer", value, plan.chunk))).collect();
     let (groups, mut operands) = (&plan.analysis.groups, FxHashMap::default());
     for input in groups.iter().flat_map(|group| group.inputs(&plan.analysis.flow, &plan.analysis.producers)) {
         operands.entry(input).or_insert_with(|| buffer("operand", input, plan.lanes));

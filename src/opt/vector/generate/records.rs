@@ -1,5 +1,7 @@
 //! Takes a vector of records apart into columns of words, and puts columns together into records.
 
+use std::ops::Range;
+
 use super::lanes::SQUARE_BYTES;
 use super::pending::Advance;
 use super::vector_loop::VectorLoop;
@@ -40,6 +42,14 @@ impl VectorLoop<'_, '_, '_> {
         let has_squares = size >= 4 && word.size().min(port.stream.size) >= SQUARE_BYTES;
         let column = if has_squares && (is_narrow || count > MAX_WORDS) {
             self.word_from_squares(port, word, offset / size)
+        } else if size >= 4 && word.size() == self.plan.cpu.vector_size() && !is_narrow && count > 2 {
+            let fields = self.plan.analysis.flat.insts().iter().map(|&inst| self.plan.analysis.producers[inst]);
+            let offsets =
+                fields.filter_map(|producer| if let Producer::Field(at) = producer { Some(at) } else { None });
+            let mut used: Vec<u32> = offsets.map(|offset| offset / size).collect();
+            used.sort_unstable();
+            used.dedup();
+            self.gather_words(port, word, 0..self.plan.lanes, &used, offset / size).0
         } else {
             let rows: Vec<Value> = (0..count).map(row).collect();
             self.b.column(&rows, offset / size)
@@ -50,10 +60,48 @@ impl VectorLoop<'_, '_, '_> {
         self.unpack(column, offset % size * 8, scalar)
     }
 
+    /// A vector with that word of some records, and which words of the input are in its lanes. Those that it has room for
+    /// come along from among the `used`, so that a tree of permutes is shared between the fields.
+    fn gather_words(
+        &mut self,
+        port: Port,
+        ty: Type,
+        records: Range<u32>,
+        used: &[u32],
+        word: u32,
+    ) -> (Value, Vec<u32>) {
+        let (lanes, count) = (u32::from(ty.lanes), port.stream.size / ty.scalar.size());
+        let mut batches = used.chunks(lanes as usize / records.len());
+        let batch = batches.find(|batch| batch.contains(&word)).expect("the step reads this word");
+        let wanted: Vec<u32> =
+            batch.iter().flat_map(|word| records.clone().map(move |record| record * count + word)).collect();
+        let (first, last) = (wanted[0], wanted[wanted.len() - 1]);
+        let rows = [first / lanes * lanes, first].into_iter().find(|row| last < row + 2 * lanes);
+        let sources = match rows {
+            Some(row) => [row, row + lanes].map(|row| {
+                let row = row.min((count - 1) * lanes);
+                let load = || self.b.load(ty, port.region.at(row * ty.scalar.size()), self.record);
+                (*self.columns.entry(row).or_insert_with(load), (row..row + lanes).collect())
+            }),
+            None => {
+                let middle = records.start.midpoint(records.end);
+                [records.start..middle, middle..records.end].map(|half| self.gather_words(port, ty, half, used, word))
+            }
+        };
+        let source = |lane: u32| {
+            let wanted = wanted[lane as usize % wanted.len()];
+            let found = (0..).zip(&sources).find_map(|(side, (_, held))| {
+                held.iter().position(|&known| known == wanted).map(|place| side * lanes + place as u32)
+            });
+            found.expect("one half holds the word")
+        };
+        (self.b.shuffle(sources[0].0, sources[1].0, source), wanted)
+    }
+
     /// The words with that index in each record, and with them their neighbours within 16 bytes. Loads at the right
     /// distances bring those bytes to their part of a vector, so that no shuffle has to cross between parts.
     fn word_from_squares(&mut self, port: Port, ty: Type, index: u32) -> Value {
-        if let Some(&known) = self.words.get(&index) {
+        if let Some(&known) = self.columns.get(&index) {
             return known;
         }
         let (size, lanes) = (ty.scalar.size(), u32::from(ty.lanes));
@@ -70,9 +118,9 @@ impl VectorLoop<'_, '_, '_> {
         let rows: Vec<Value> = (0..side).map(row).collect();
         for word in 0..side {
             let column = self.b.column_of_squares(&rows, word);
-            self.words.entry(first + word).or_insert(column);
+            self.columns.entry(first + word).or_insert(column);
         }
-        self.words[&index]
+        self.columns[&index]
     }
 
     /// The value that lies that many bits up in each of these unsigned words.

@@ -22,7 +22,7 @@ impl VectorLoop<'_, '_, '_> {
     pub fn run_group(&mut self, group: &SerialGroup) {
         let analysis = self.plan.analysis;
         let inputs = group.inputs(&analysis.flow, &analysis.producers);
-        inputs.iter().for_each(|&input| _ = self.vector(input));
+        inputs.iter().for_each(|&input| self.provide(input));
         self.b.origin = analysis.flat.function[analysis.flat.cells[group.cells[0]].after].origin;
         if group.is_guessed() {
             return self.guess(group, &inputs);
@@ -43,7 +43,8 @@ impl VectorLoop<'_, '_, '_> {
     pub fn lane_after_lane(&mut self, group: &SerialGroup, inputs: &[Value], firsts: &[Value]) -> Args {
         let (shared, plan) = (self.chunk.shared, self.plan);
         for &input in inputs {
-            let lanes = self.b.convert(self.vectors[&input], stored(plan, input));
+            let lanes = self.vector(input);
+            let lanes = self.b.convert(lanes, stored(plan, input));
             self.b.store(shared.operands[&input].at(0), None, lanes);
         }
         let is_doubled = !group.is_guessed() && members(&group.members).count() <= MAX_DOUBLED_SIZE && plan.lanes > 2;

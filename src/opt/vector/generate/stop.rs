@@ -59,8 +59,12 @@ impl VectorLoop<'_, '_, '_> {
 
     fn stop_if_flagged(&mut self, join: Block) {
         let flagged = self.checks.take_flagged(self.b, self.plan.vector(Scalar::Bool));
-        let (any, stop) = (self.b.any(flagged), self.b.add_block("stop"));
-        let bits = self.b.build(Op::MaskBits, Type::U32, &[flagged]);
+        let mut bits = self.b.as_slice(flagged);
+        if let Some(failed) = self.checks.failed.take() {
+            let all = self.b.binary(Or, bits, failed);
+            bits = self.b.binary_with(And, all, (1 << self.plan.lanes) - 1);
+        }
+        let (any, stop) = (self.b.compare_with(Comparison::Ne, bits, 0), self.b.add_block("stop"));
         self.b.leave_if(any, Edge::to(stop), Bias::Unlikely);
         let onward = std::mem::replace(&mut self.b.block, stop);
 

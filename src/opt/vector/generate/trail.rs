@@ -4,18 +4,29 @@
 //! step has far more of them than there are registers.
 
 use super::chunk::{Chunk, stored};
+use super::timers;
 use super::vector_loop::VectorLoop;
-use crate::l0::{Address, Value};
+use crate::l0::{Address, Type, Value};
 use crate::opt::edit::Builder;
 use crate::opt::vector::plan::VectorPlan;
+use crate::opt::vector::slicing::Holding;
 
 /// The vectors that follow a guessed cell's trail: the next iteration's guess, the stride, and that times the lanes.
 pub const NEXT: u32 = 1;
 pub const STRIDE: u32 = 2;
 pub const LEAP: u32 = 3;
 
+pub fn trail_size(plan: &VectorPlan, cell: usize) -> u32 {
+    let before = plan.analysis.flat.cells[cell].before;
+    match plan.analysis.holdings[before] {
+        Holding::Slice => Type::U32.size(),
+        Holding::Timer(_) => timers::TRAIL_SIZE,
+        _ => trail_length(plan, cell) * stored(plan, before).size(),
+    }
+}
+
 /// In lanes.
-pub fn trail_length(plan: &VectorPlan, cell: usize) -> u32 {
+fn trail_length(plan: &VectorPlan, cell: usize) -> u32 {
     let is_guessed = plan.analysis.group(plan.analysis.flat.cells[cell].before).is_some_and(|group| group.is_guessed());
     plan.lanes * if is_guessed { LEAP + 1 } else { 2 }
 }
@@ -50,9 +61,16 @@ impl Chunk<'_> {
 
     /// What a cell holds before that lane's step.
     pub fn read_trail(&self, b: &mut Builder, cell: usize, lane: Value) -> Value {
-        let (before, (address, index)) = (self.shared.plan.analysis.flat.cells[cell].before, self.trail(b, cell, lane));
-        let kept = b.load(stored(self.shared.plan, before), address, index);
-        b.convert_or_test(kept, self.shared.step()[before].ty.scalar)
+        let before = self.shared.plan.analysis.flat.cells[cell].before;
+        match self.shared.plan.analysis.holdings[before] {
+            Holding::Slice => self.read_slice(b, cell, lane),
+            Holding::Timer(_) => self.read_timer(b, cell, lane),
+            _ => {
+                let (address, index) = self.trail(b, cell, lane);
+                let kept = b.load(stored(self.shared.plan, before), address, index);
+                b.convert_or_test(kept, self.shared.step()[before].ty.scalar)
+            }
+        }
     }
 
     pub fn write_trail(&self, b: &mut Builder, cell: usize, lane: Value, value: Value) {

@@ -6,8 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::pending::{GuardGroup, Literal};
 use super::vector_loop::VectorLoop;
-use crate::l0::{Args, Bias, Edge, Op, Origin, Value};
+use crate::l0::{Args, Bias, Edge, Op, Origin, Type, Value};
 use crate::opt::vector::producer::Producer;
+use crate::opt::vector::slicing::Holding;
 use crate::scalar::BinaryOp::{And, Or};
 use crate::scalar::{Scalar, UnaryOp};
 
@@ -33,7 +34,7 @@ impl VectorLoop<'_, '_, '_> {
         self.b.leave_if(condition, Edge::to(first), Bias::Unknown);
         for (arm, value) in [(self.b.block, y), (first, x)] {
             self.b.block = arm;
-            let vector = self.in_arm(&own, |this| this.vector(value));
+            let vector = self.in_arm(|this| this.vector(value));
             self.b.jump(join, &[vector]);
         }
         self.b.block = join;
@@ -49,7 +50,7 @@ impl VectorLoop<'_, '_, '_> {
             literals.into_iter().partition(|&(value, _)| self.is_uniform(value));
         if uniform.is_empty() {
             let fails = self.all_hold(&varying);
-            return self.flag(fails, 1);
+            return self.flag_truths(fails);
         }
         let can_fail = self.ahead(|this| {
             uniform.iter().fold(this.b.boolean(true), |all, &(value, truth)| {
@@ -71,25 +72,55 @@ impl VectorLoop<'_, '_, '_> {
             let values: Args = failures.iter().flatten().map(|&(value, _)| value).collect();
             let own = self.work_only_for(&values);
             self.compute_operands(&own, &values);
-            let earlier = self.checks.take_mask(self.b).unwrap_or_else(|| self.b.constant(mask, 0));
+            let earlier = match self.plan.stops() {
+                true => self.checks.failed.take().unwrap_or_else(|| self.b.constant(Type::U32, 0)),
+                false => self.checks.take_mask(self.b).unwrap_or_else(|| self.b.constant(mask, 0)),
+            };
             let (join, flagged) = self.b.open_if(can_fail, Bias::Unknown, &[earlier]);
-            let more = self.in_arm(&own, |this| {
+            let more = self.in_arm(|this| {
                 failures.iter().fold(earlier, |flagged, literals| {
                     let fails = this.all_hold(literals);
-                    this.b.binary(Or, flagged, fails)
+                    this.b.combine_truths(Or, flagged, fails)
                 })
             });
             self.b.jump(join, &[more]);
             self.b.block = join;
-            self.flag(flagged[0], 1);
+            self.flag_truths(flagged[0]);
         }
     }
 
+    /// Selects within selects that share an arm, as one. That pays where a condition is a slice, whose logic is cheap.
+    pub fn merged_selects(&mut self, select: Value) -> Option<Value> {
+        let (analysis, function) = (self.plan.analysis, &self.plan.analysis.flat.function);
+        let arms = |value: Value| match (function[value].op, &function[value].args[..]) {
+            (Op::Select, &[condition, x, y]) => Some([((condition, true), x, y), ((condition, false), y, x)]),
+            _ => None,
+        };
+        let is_own = |value: Value| self.can_skip(value) && analysis.flow.users(value).len() == 1;
+        let (literals, chosen, shared) = arms(select)?.into_iter().find_map(|(literal, mut chosen, shared)| {
+            let mut literals = vec![literal];
+            let inner = |arm| arms(arm).filter(|_| is_own(arm))?.into_iter().find(|&(_, _, other)| other == shared);
+            while let Some((literal, deeper, _)) = inner(chosen) {
+                literals.push(literal);
+                chosen = deeper;
+            }
+            let has_slice = literals.iter().any(|&(condition, _)| analysis.is_sliced(condition));
+            (literals.len() > 1 && has_slice).then_some((literals, chosen, shared))
+        })?;
+        let holds = self.all_hold(&literals);
+        let [chosen, shared] = [chosen, shared].map(|arm| self.vector(arm));
+        let mask = self.as_mask(holds);
+        Some(self.b.select(mask, chosen, shared))
+    }
+
+    /// A mask or a slice. Masks come first, so that at most one has to become a slice.
     fn all_hold(&mut self, literals: &[Literal]) -> Value {
-        literals.iter().fold(self.b.constant(self.plan.vector(Scalar::Bool), 1), |all, &(value, truth)| {
-            let mask = self.vector(value);
-            let literal = if truth { mask } else { self.b.not(mask) };
-            self.b.binary(And, all, literal)
+        let mut literals = literals.to_vec();
+        literals.sort_by_key(|&(value, _)| self.plan.analysis.holdings[value] != Holding::Lanes);
+        literals.into_iter().fold(self.b.constant(self.plan.vector(Scalar::Bool), 1), |all, (value, truth)| {
+            let truths = self.truths(value);
+            let literal = if truth { truths } else { self.b.not(truths) };
+            self.b.combine_truths(And, all, literal)
         })
     }
 
@@ -102,6 +133,8 @@ impl VectorLoop<'_, '_, '_> {
         matches!(self.plan.analysis.producers[value], Producer::Computed | Producer::Table)
             && !self.plan.analysis.can_flag(value)
             && !self.vectors.contains_key(&value)
+            && !self.slices.contains_key(&value)
+            && !matches!(self.plan.analysis.holdings[value], Holding::Timer(_))
             && !self.plan.is_fetched(value, self.phase)
     }
 
@@ -139,14 +172,14 @@ impl VectorLoop<'_, '_, '_> {
     fn compute_operands(&mut self, own: &[Value], results: &[Value]) {
         let flow = &self.plan.analysis.flow;
         let needed = own.iter().flat_map(|&value| flow.needs(value)).chain(results);
-        needed.filter(|value| !own.contains(value)).for_each(|&operand| _ = self.vector(operand));
+        needed.filter(|value| !own.contains(value)).for_each(|&operand| self.provide(operand));
     }
 
     /// Builds something that code after the arm cannot use.
-    fn in_arm(&mut self, own: &[Value], build: impl FnOnce(&mut Self) -> Value) -> Value {
-        let unbuilt: Vec<Value> = own.iter().copied().filter(|value| !self.vectors.contains_key(value)).collect();
+    fn in_arm(&mut self, build: impl FnOnce(&mut Self) -> Value) -> Value {
+        let first_new = self.b.function.values.next_idx();
         let result = build(self);
-        unbuilt.iter().for_each(|value| _ = self.vectors.remove(value));
+        [&mut self.vectors, &mut self.slices].into_iter().for_each(|known| known.retain(|_, built| *built < first_new));
         result
     }
 }

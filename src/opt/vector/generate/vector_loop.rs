@@ -6,12 +6,14 @@ use super::chunk::{Chunk, stored};
 use super::evidence::Checks;
 use super::lanes::SQUARE_BYTES;
 use super::pending::{Advance, GuardGroup, Reduction};
+use super::timers::TimerRun;
 use crate::l0::{Args, Bias, Block, Edge, Op, Origin, Type, Value};
 use crate::opt::edit::Builder;
 use crate::opt::vector::classify::Recurrence;
 use crate::opt::vector::phases::ChunkPhase;
 use crate::opt::vector::plan::VectorPlan;
 use crate::opt::vector::producer::Producer;
+use crate::opt::vector::slicing::Holding;
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{Bits, Comparison, Scalar};
 
@@ -22,6 +24,9 @@ pub struct VectorLoop<'l, 'f, 'c> {
     pub phase: ChunkPhase,
     /// The vector for each value of the step.
     pub vectors: FxHashMap<Value, Value>,
+    pub slices: FxHashMap<Value, Value>,
+    /// By their cells.
+    pub timers: FxHashMap<usize, TimerRun>,
     pub checks: Checks,
     /// The position in the chunk of the first lane's step, and its record.
     pub position: Value,
@@ -29,7 +34,7 @@ pub struct VectorLoop<'l, 'f, 'c> {
     /// For each cell, how its last value is had after the loop.
     pub results: Vec<(usize, LastValue)>,
     /// The columns of the records' words that have been built, by their index.
-    pub words: FxHashMap<u32, Value>,
+    pub columns: FxHashMap<u32, Value>,
     /// What each shift register was given in the iteration before, by its head.
     pub registers: FxHashMap<usize, Value>,
     /// What a stop has to take back.
@@ -74,8 +79,9 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
         let (plan, abi) = (chunk.shared.plan, chunk.shared.abi);
         let (entry, header) = (b.block, b.add_block("vector"));
         b.block = header;
-        let (vectors, checks, results, carried, inductions, words, registers, advances, reductions, begun, waiting) =
+        let (vectors, checks, results, carried, inductions, columns, registers, advances, reductions, begun, waiting) =
             Default::default();
+        let (slices, timers) = Default::default();
         let (position, record) = (from, None);
         let mut this = VectorLoop {
             b,
@@ -87,7 +93,9 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
             position,
             record,
             results,
-            words,
+            slices,
+            timers,
+            columns,
             registers,
             advances,
             reductions,
@@ -118,12 +126,12 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
             match inst.op {
                 Op::Emit(_) => {}
                 Op::Guard(_) if is_own => self.check_guard(inst.args[0], inst.origin),
-                _ if is_own && inst.has_effect() => _ = self.vector(value),
+                _ if is_own && inst.has_effect() => self.provide(value),
                 _ => {}
             }
         }
         self.check_uniform_guards();
-        plan.values(phase).filter(|&value| flat.cell_of(value).is_some()).for_each(|cell| _ = self.vector(cell));
+        plan.values(phase).filter(|&value| flat.cell_of(value).is_some()).for_each(|cell| self.provide(cell));
         for &value in plan.buffered.iter().filter(|&&value| plan.phases[value].unwrap_or(ChunkPhase::Before) == phase) {
             let vector = self.vector(value);
             let (vector, index) = (self.b.convert(vector, stored(plan, value)), self.index());
@@ -221,7 +229,20 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
         self.as_lanes(first)
     }
 
+    /// Builds a value in whatever form the loop holds it.
+    pub fn provide(&mut self, value: Value) {
+        match self.plan.analysis.holdings[value] {
+            Holding::Timer(cell) => _ = self.run_timer(cell),
+            Holding::Slice => _ = self.slice(value),
+            Holding::Lanes | Holding::Either => _ = self.vector(value),
+        }
+    }
+
     pub fn vector(&mut self, value: Value) -> Value {
+        if self.plan.analysis.holdings[value] == Holding::Slice {
+            let slice = self.slice(value);
+            return self.as_mask(slice);
+        }
         if let Some(group) = self.plan.analysis.group_of[value].filter(|&group| self.begun.insert(group)) {
             let origin = self.b.origin;
             self.run_group(&self.plan.analysis.groups[group]);
@@ -260,6 +281,7 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
                 if inst.ty == Type::BOOL { self.b.convert_or_test(elements, Scalar::Bool) } else { elements }
             }
             Producer::Computed if let Some(chosen) = self.branch_to_arm(value) => chosen,
+            Producer::Computed if let Some(chosen) = self.merged_selects(value) => chosen,
             Producer::Table | Producer::Computed | Producer::Memory => {
                 let operands: Args = inst.args.iter().map(|&arg| self.vector(arg)).collect();
                 // Asking for an operand may have run the scan that gives this value.
@@ -287,6 +309,7 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
                 self.run_automaton(automaton);
                 self.vectors[&cell.before]
             }
+            Recurrence::Latch(_) | Recurrence::Timer(_) => unreachable!("it is sliced"),
             Recurrence::Steady | Recurrence::Serial => unreachable!("the plan puts it in no vector loop"),
         }
     }

@@ -83,6 +83,13 @@ impl Selector<'_> {
                 let bits = self.apply_constant(Alu::And, Size::Dword, ones, (1 << inst.ty.lanes) - 1);
                 self.produce(KMOV_IN.at(Size::Dword), MASK, bits)
             }
+            (Op::BitsMask, &[bits]) if self.has(Cpu::V4) => {
+                let mut bits = self.register(bits);
+                if inst.ty.lanes < 16 {
+                    bits = self.apply_constant(Alu::And, Size::Dword, bits, (1 << inst.ty.lanes) - 1);
+                }
+                self.produce(KMOV_IN.at(Size::Dword), MASK, bits)
+            }
             (Op::Pack, lanes) if self.constant_lanes(value).is_some() => {
                 let function = self.function;
                 self.constant_mask(width, lanes.iter().map(|&lane| function.as_constant(lane) == Some(1)))
