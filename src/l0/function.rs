@@ -359,6 +359,12 @@ impl Function {
         self[Block::ENTRY].params.get(1..).unwrap_or_default()
     }
 
+    /// What a body returns, which for a step is the next values of those cells.
+    pub fn results(&self) -> &[Value] {
+        let end = self.blocks.iter().rfind(|block| matches!(block.terminator, Terminator::Return(_)));
+        end.expect("a body returns").terminator.operands()
+    }
+
     pub fn pattern(&mut self, lanes: &[u8]) -> PatternId {
         self.patterns.position(|known| **known == *lanes).unwrap_or_else(|| self.patterns.push(lanes.into()))
     }

@@ -68,7 +68,8 @@ pub enum Op {
     /// `[value?]`: from here on a debugger finds this cell's contents in the value, or nowhere. It is no use of the
     /// value: passes keep it up, and cost models ignore it.
     Bind(Address),
-    /// `[]`: an instruction that does nothing, for a debugger to stop at. The optimiser removes it.
+    /// `[]`: an instruction that does nothing, for a debugger to stop at. The optimiser removes it, and uses one with
+    /// an operand to follow a value through the passes over a private copy of the step.
     Nop,
 
     // Only before the canonical checkpoint.

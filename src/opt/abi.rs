@@ -164,11 +164,6 @@ impl<'a> Abi<'a> {
         self.input.map(|port| port.next).zip(record).into_iter().chain(written).collect()
     }
 
-    /// The same with the step counter.
-    pub fn commitments(&self, b: &mut Builder, progress: Progress) -> Vec<(Address, Value)> {
-        [(self.step_counter, progress.number)].into_iter().chain(self.cursors(b, progress.record)).collect()
-    }
-
     pub fn commit_cursors(&self, b: &mut Builder, io: Value, record: Option<Value>) {
         self.cursors(b, record).into_iter().for_each(|(address, value)| _ = b.store(address, Some(io), value));
     }

@@ -143,7 +143,7 @@ impl Simplifier<'_> {
     /// Appends the instruction unless it is needless, and gives the value that stands for it.
     fn instruction(&mut self, inst: Value) -> Value {
         match self.b.function[inst].op {
-            Op::Nop => return inst,
+            Op::Nop if self.b.function[inst].args.is_empty() => return inst,
             Op::Load(address) | Op::Store(address) => return self.access(inst, address),
             Op::Fill(..) => self.objects.of(inst).into_iter().for_each(|id| self.versions[id] += 1),
             Op::Call(_) => self.contents.clear(),

@@ -42,6 +42,7 @@ mod schedule;
 mod specialise;
 mod speculate;
 mod split;
+mod steps;
 mod strides;
 mod tabulate;
 mod unroll;

@@ -94,6 +94,16 @@ operations! {
 }
 
 impl BinaryOp {
+    /// For integers, the operation that gives the same where this one does not overflow, and has no check.
+    pub fn wrapping(self) -> BinaryOp {
+        match self {
+            BinaryOp::Add => BinaryOp::AddWrap,
+            BinaryOp::Sub => BinaryOp::SubWrap,
+            BinaryOp::Mul => BinaryOp::MulWrap,
+            _ => self,
+        }
+    }
+
     /// Whether some operands of type `ty` make it fault.
     pub fn is_checked(self, ty: Scalar) -> bool {
         use BinaryOp::*;

@@ -2,14 +2,14 @@
 //! without another check: in a vector loop where there is one, and otherwise in a scalar one.
 
 use super::back_off::BackOff;
-use super::inline::Inlinee;
 use super::lifecycle::require_running;
-use super::step_loop::StepLoop;
 use crate::interface::{Clock, Status, offset};
 use crate::l0::{Args, Bias, Edge, Function, FunctionId, Op, Role, Type, Value};
 use crate::opt::abi::{Abi, Lifecycle};
 use crate::opt::edit::Builder;
 use crate::opt::manager::Context;
+use crate::opt::steps::Inlinee;
+use crate::opt::steps::StepLoop;
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, Scalar};
 use crate::target::Cpu;
@@ -55,7 +55,7 @@ pub fn build(role: Role, step: &Inlinee, wide: &[WideCallee], abi: &Abi, context
         b.jump(again, &[]);
         (b.block, steps) = (scalar, count[0]);
     }
-    StepLoop::new(step, abi, io, context).build(b, steps);
+    StepLoop::new(step, abi, io, context.options).build(b, steps);
     b.jump(again, &[]);
     function
 }
@@ -68,7 +68,7 @@ pub fn wide(step: &Inlinee, cpu: Cpu, abi: &Abi, context: &Context) -> Function 
         function.role = Role::Helper("upgraded");
     }
     let b = &mut Builder::new(&mut function);
-    StepLoop::new(step, abi, io, context).build(b, steps);
+    StepLoop::new(step, abi, io, context.options).build(b, steps);
     b.return_status(Status::Done);
     function
 }

@@ -3,12 +3,12 @@
 
 use index_vec::IndexVec;
 
-use super::inline::Inlinee;
 use super::lifecycle::require_running;
 use super::single;
 use crate::l0::{Args, Bias, Edge, Function, FunctionId, Role, Terminator, Type};
 use crate::opt::abi::Abi;
 use crate::opt::edit::Builder;
+use crate::opt::steps::Inlinee;
 use crate::scalar::Comparison;
 
 /// `later` is `run` for a state that has completed a step.

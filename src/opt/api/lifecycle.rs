@@ -1,11 +1,11 @@
 //! `init`, `finish` and `recover`, and what a call does on a state that is not running.
 
-use super::inline::Inlinee;
 use crate::interface::{Status, offset};
 use crate::l0::{Args, Bias, Edge, Function, Op, RegionId, Role, Type, Value};
 use crate::opt::abi::{Abi, Lifecycle};
 use crate::opt::edit::Builder;
 use crate::opt::manager::Context;
+use crate::opt::steps::Inlinee;
 use crate::scalar::{Comparison, Fault};
 
 pub fn init(setup: &Inlinee, state: RegionId, abi: &Abi, context: &Context) -> Function {

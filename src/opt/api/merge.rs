@@ -8,7 +8,6 @@
 
 use index_vec::IndexVec;
 
-use super::inline::Inlinee;
 use super::lifecycle::require_running;
 use super::{BATCH, batch, single};
 use crate::interface::{Merged, Order, Status};
@@ -18,6 +17,7 @@ use crate::l0::{
 use crate::opt::abi::{Abi, Port};
 use crate::opt::edit::Builder;
 use crate::opt::manager::Context;
+use crate::opt::steps::{self, Inlinee};
 use crate::opt::{residence, specialise, vectorise};
 use crate::scalar::BinaryOp::{AddWrap, And, Min, Or, Remainder, SubWrap};
 use crate::scalar::Comparison::{Eq, Ge, Le, Lt, Ne};
@@ -100,7 +100,7 @@ fn lane<'a>(
 ) -> Lane<'a> {
     let region = region_at(Home::Stream(stream), RegionKind::Input, context);
     let (abi, step) = (abi.reading(region), specialise::for_stream(step, region, context));
-    let mut alone = super::with_residence(&step, residence::all_in_memory, context.options);
+    let mut alone = steps::with_residence(&step, residence::all_in_memory, context.options);
     let supply = match (period, abi.input) {
         (None, Some(port)) => {
             let batch = context.options.tunes_for_speed().then(|| {

@@ -3,20 +3,17 @@
 mod back_off;
 mod batch;
 mod first_step;
-mod inline;
 mod lifecycle;
-mod long_records;
 mod merge;
 mod single;
-mod step_loop;
 mod unwind;
 
+use super::steps::Inlinee;
 use index_vec::IndexVec;
-use inline::Inlinee;
 
 use super::abi::Abi;
 use super::manager::{Context, Vectorised, Wide};
-use super::{Options, recover, residence, vector};
+use super::{recover, residence, vector};
 use crate::interface::Clock;
 use crate::l0::{self, Checkpoint, Function, FunctionId, Home, Inst, Op, RegionKind, Role};
 use crate::scalar::{BinaryOp, UnaryOp};
@@ -55,7 +52,7 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     let run = if let Clock::Merge(_) = context.core.clock {
         merge::build(&step, &abi, &mut functions, context)
     } else if vectorised.skips_first {
-        let first = Inlinee::new(with_residence(&step, residence::all_in_memory, context.options), &abi);
+        let first = Inlinee::placed(&step, residence::all_in_memory, &abi, context.options);
         let later = run_function(Role::Helper("later"), step, vectorised, &abi, &mut functions, context);
         first_step::build(&first, later, &abi, &mut functions)
     } else {
@@ -68,12 +65,6 @@ pub fn run(core: &mut l0::Core, context: &mut Context) {
     core.checkpoint = Checkpoint::Canonical;
 }
 
-/// A step that may have to be taken back must leave its cells' memory alone until it has ended.
-fn with_residence(step: &Function, choose: fn(&Function) -> Function, options: Options) -> Function {
-    let is_tentative = options.recoverable && step.can_fault();
-    if is_tentative { step.clone() } else { choose(step) }
-}
-
 /// A function in that role that runs the steps of one clock. Those that it calls are added to `functions`.
 fn run_function(
     role: Role,
@@ -84,7 +75,7 @@ fn run_function(
     context: &mut Context,
 ) -> Function {
     let options = context.options;
-    let place = |step: &Function, choose| Inlinee::new(with_residence(step, choose, options), abi);
+    let place = |step: &Function, choose| Inlinee::placed(step, choose, abi, options);
     let body = packed.unwrap_or(step);
     let step = place(&body, if options.tunes_for_speed() { residence::for_loop } else { residence::all_in_memory });
     let may_copy = options.level.may_grow_code() && step.size <= MAX_COPIED_SIZE;

@@ -1,11 +1,11 @@
 //! `run` that tests for a record and for room before each step, and keeps everything in memory between steps.
 
-use super::inline::Inlinee;
 use super::lifecycle::require_running;
 use crate::interface::Status;
 use crate::l0::{Args, Bias, Edge, Function, FunctionId, Role, Terminator, Type, Value};
 use crate::opt::abi::{Abi, Lifecycle, Progress};
 use crate::opt::edit::Builder;
+use crate::opt::steps::Inlinee;
 use crate::scalar::Comparison;
 
 /// In a larger step than this, a register is worth more than the load that fills it again.

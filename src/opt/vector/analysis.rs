@@ -151,7 +151,7 @@ fn producers(
                 Producer::Field(address.offset)
             }
             (_, Some(object)) if flat.objects.all[object].stores > 0 => Producer::Memory,
-            (Op::Emit(_), _) => Producer::Computed,
+            (Op::Emit(_) | Op::Nop, _) => Producer::Computed,
             _ if !varies => Producer::Invariant,
             (Op::Load(_), _) => Producer::Table,
             _ => Producer::Computed,

@@ -33,7 +33,7 @@ const LOOP_WORK: f32 = 2.0;
 /// A block that runs in a smaller share of the steps delays them too seldom to count.
 const SELDOM: f32 = 0.1;
 /// Estimates are rough, so a plan must promise to take no more than this share of the time.
-const MARGIN: f32 = 0.88;
+pub const MARGIN: f32 = 0.88;
 const MARGIN_FOR_SEGMENTS: f32 = 0.75;
 /// One long loop waits for the chains within an iteration, which its estimate leaves out.
 const MARGIN_FOR_STOPS: f32 = 0.72;
@@ -59,10 +59,17 @@ const ARM_SHARE: f32 = 0.4;
 /// What scalar code is taken to be slower by in an eager build.
 const EAGER_HANDICAP: f32 = 8.0;
 
-/// The fastest way to run the steps in vectors, if it is clearly faster than the cycles `without` them.
+/// The cycles that a step takes without vectors, and with those of another kind.
+#[derive(Clone, Copy)]
+pub struct Rivals {
+    pub scalar: f32,
+    pub split: f32,
+}
+
+/// The fastest way to run the steps in vectors, if it is clearly faster than its rivals.
 pub fn cheapest_plan<'a>(
     analyses: &'a [StepAnalysis],
-    without: f32,
+    rivals: Rivals,
     cpu: Cpu,
     abi: &Abi,
     context: &Context,
@@ -71,14 +78,14 @@ pub fn cheapest_plan<'a>(
     for analysis in analyses {
         let (plans, obstacle) =
             VectorPlan::candidates(analysis, cpu, abi, context).unwrap_or_else(|obstacle| (Vec::new(), obstacle));
-        paying.extend(plans.into_iter().filter_map(|plan| priced(plan, without)));
+        paying.extend(plans.into_iter().filter_map(|plan| priced(plan, rivals)));
         obstacles.push(obstacle);
     }
     paying.into_iter().min_by(|a, b| a.cycles.total_cmp(&b.cycles)).ok_or_else(|| obstacles.swap_remove(0))
 }
 
-/// A plan with its costs, if those are clearly less than `without` it.
-fn priced(mut plan: VectorPlan, without: f32) -> Option<VectorPlan> {
+/// A plan with its costs, if those are clearly less than its rivals'.
+fn priced(mut plan: VectorPlan, Rivals { scalar: without, split }: Rivals) -> Option<VectorPlan> {
     let weights = &plan.cpu.target().weights;
     let (analysis, function, lanes) = (plan.analysis, &plan.analysis.flat.function, plan.lanes as f32);
     let shares = shares(&plan);
@@ -104,14 +111,14 @@ fn priced(mut plan: VectorPlan, without: f32) -> Option<VectorPlan> {
     } else {
         let work = plan.values(ChunkPhase::Serial).map(|value| cost::work(function, value)).sum::<f32>() + crossings;
         let serial = (work / weights.issue_width).max(analysis.flat.recurrence(is_serial, cost::latency));
-        (around + serial, 0.0, if plan.stops() { MARGIN_FOR_STOPS } else { MARGIN })
+        (around + serial + analysis.flat.back_cycles, 0.0, if plan.stops() { MARGIN_FOR_STOPS } else { MARGIN })
     };
     (plan.cycles, plan.spare_repeats) = (cycles, spare_repeats);
     if plan.stops() {
         plan.cycles *= (late / UNCROWDED_WORK).clamp(1.0, MAX_CROWDING);
         price_guesses(&mut plan, without);
     }
-    (plan.cycles <= without * margin).then_some(plan)
+    (plan.cycles <= margin * without.min(split / MARGIN)).then_some(plan)
 }
 
 /// Adds what the groups and the stops of a loop are expected to cost, and sets the price of each wrong guess.
@@ -168,23 +175,51 @@ fn shares(plan: &VectorPlan) -> IndexVec<Value, f32> {
     shares
 }
 
-/// The cycles that a step takes without vectors.
-pub fn of_scalar_loop(step: &Function, context: &Context) -> f32 {
-    let mut facts = Facts::default();
-    facts.provide(step, CONTROL_FLOW);
-    let (weights, predictions) = (cost::weights(step), predictions(step, &facts, context));
-    let frequencies = Frequencies::new(step, facts.cfg(), facts.loops(), |_| None);
-    let in_all =
-        |of: &dyn Fn(Block) -> f32| step.blocks.indices().map(|block| frequencies[block] * of(block)).sum::<f32>();
-    let work = in_all(&|block| step[block].insts.iter().map(|&inst| cost::work(step, inst)).sum());
-    let is_branch = |block: Block| step[block].terminator.edges().len() > 1;
-    let branches = in_all(&|block| if is_branch(block) { predictions[block].cost(weights) } else { 0.0 });
-    let mispredicted = in_all(&|block| predictions[block].misses) * weights.misprediction;
-    let work = work + branches - mispredicted;
-    let runs = |block| frequencies[block] > SELDOM;
-    let waiting = CriticalPath::new(step, facts.cfg(), runs, |value| Some(cost::latency(step, value))).recurrence;
-    let cycles = ((work + LOOP_WORK) / weights.issue_width).max(waiting) + mispredicted / weights.issue_width;
-    cycles * if context.options.eager { EAGER_HANDICAP } else { 1.0 }
+/// What a step takes without vectors.
+#[derive(Clone, Copy)]
+pub struct ScalarCost {
+    /// In simple instructions, and how many of those run in a cycle.
+    pub work: f32,
+    pub issue_width: f32,
+    /// The cycles for which it waits for the step before, and those that it loses to mispredictions.
+    pub waiting: f32,
+    pub mispredicted: f32,
+}
+
+impl ScalarCost {
+    pub fn of(step: &Function, context: &Context) -> ScalarCost {
+        let mut facts = Facts::default();
+        facts.provide(step, CONTROL_FLOW);
+        let (weights, predictions) = (cost::weights(step), predictions(step, &facts, context));
+        let frequencies = Frequencies::new(step, facts.cfg(), facts.loops(), |_| None);
+        let in_all =
+            |of: &dyn Fn(Block) -> f32| step.blocks.indices().map(|block| frequencies[block] * of(block)).sum::<f32>();
+        let work = in_all(&|block| step[block].insts.iter().map(|&inst| cost::work(step, inst)).sum());
+        let is_branch = |block: Block| step[block].terminator.edges().len() > 1;
+        let branches = in_all(&|block| if is_branch(block) { predictions[block].cost(weights) } else { 0.0 });
+        let mispredicted = in_all(&|block| predictions[block].misses) * weights.misprediction;
+        ScalarCost {
+            work: work + branches - mispredicted + LOOP_WORK,
+            issue_width: weights.issue_width,
+            waiting: waiting(step, &facts, &frequencies, |_| true),
+            mispredicted: mispredicted / weights.issue_width,
+        }
+    }
+
+    pub fn cycles(self) -> f32 {
+        (self.work / self.issue_width).max(self.waiting) + self.mispredicted
+    }
+
+    /// The cycles that vectors have to beat.
+    pub fn bar(self, context: &Context) -> f32 {
+        self.cycles() * if context.options.eager { EAGER_HANDICAP } else { 1.0 }
+    }
+}
+
+/// The cycles for which a step waits for the one before, if it computes only the values that `is_counted` picks.
+pub fn waiting(step: &Function, facts: &Facts, frequencies: &Frequencies, is_counted: impl Fn(Value) -> bool) -> f32 {
+    let latency = |value| is_counted(value).then(|| cost::latency(step, value));
+    CriticalPath::new(step, facts.cfg(), |block| frequencies[block] > SELDOM, latency).recurrence
 }
 
 fn vector_work(plan: &VectorPlan, value: Value) -> f32 {

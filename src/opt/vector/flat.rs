@@ -21,6 +21,9 @@ pub struct FlatStep {
     pub is_whole_step: bool,
     /// The cells that such other code may start again and again.
     pub restarted: Vec<Address>,
+    /// For the front of a split step: the `Nop`s whose operands the back needs, and the cycles that the back takes.
+    pub exports: Vec<Value>,
+    pub back_cycles: f32,
     ranges: Ranges,
 }
 
@@ -91,7 +94,10 @@ impl FlatStep {
         let mut function = step.clone();
         let Function { blocks, values, .. } = &mut function;
         blocks.iter_mut().for_each(|block| block.insts.retain(|&inst| !values[inst].is_marker()));
-        if if_convert::ALL.apply(&mut function, &mut facts, context) || !is_whole_step {
+        if if_convert::ALL.apply(&mut function, &mut facts, context)
+            || !is_whole_step
+            || !step.insts().any(|inst| matches!(step[inst].op, Op::Emit(_)))
+        {
             for pass in [&dce::PASS, &gvn::PASS, &dce::PASS] {
                 pass.apply(&mut function, &mut facts, context);
             }
@@ -112,6 +118,8 @@ impl FlatStep {
             number: params[0],
             is_whole_step,
             restarted: Vec::new(),
+            exports: Vec::new(),
+            back_cycles: 0.0,
             cells: function.carried.iter().enumerate().map(cell).collect(),
             ranges: Ranges::new(&function, &facts, context),
             function,

@@ -6,9 +6,12 @@
 //! Where the flag is only for faults, it is tested once for a chunk, which is dropped before it has changed the state.
 //! Whatever has no vector form then runs in a scalar loop between two vector ones.
 //!
+//! A step that cannot be flattened, or gains little by it, may be [split](ahead), and only its front vectorised.
+//!
 //! A [quiet] step expects to fail now and then, so its one loop stops at the very step, and keeps those before it. Its
 //! cycles run [within that loop](fission), or are guessed.
 
+mod ahead;
 mod analysis;
 mod classify;
 mod cost;
@@ -32,8 +35,10 @@ mod sources;
 mod taps;
 mod timer;
 
+use ahead::Split;
 use analysis::StepAnalysis;
 use classify::OnFailure;
+use cost::{Rivals, ScalarCost};
 use flat::FlatStep;
 use obstacle::Obstacle;
 pub use plan::STATUS_BITS;
@@ -79,60 +84,105 @@ pub fn loops(step: &Function, is_whole: bool, abi: &Abi, context: &mut Context) 
     })
 }
 
-/// Flattening is much of the time that this takes, so it tries the likelier form of the step first.
 fn best_loops(step: &Function, is_whole: bool, abi: &Abi, context: &mut Context) -> Result<Vec<WideLoop>, Obstacle> {
+    let scalar = ScalarCost::of(step, context);
+    let split = processors(context).first().and_then(|&best| Split::new(step, scalar, best, context));
+    let mut rivals = Rivals { scalar: scalar.bar(context), split: f32::INFINITY };
+    // An eager build has to reach every form, at any size.
+    let turn = context.options.eager.then_some(step.values.len() % 4);
+    if let Some(split) = &split {
+        match turn {
+            Some(0) if let Ok(loops) = split_loops(split, is_whole, rivals, abi, context) => return Ok(loops),
+            Some(_) => {}
+            None => rivals.split = split.cycles,
+        }
+    }
+    let is_whole_first = turn.map_or(edit::size(step, step.blocks.indices()) < MIN_QUIET_SIZE, |turn| turn == 1);
+    flat_loops(step, is_whole, is_whole_first, rivals, abi, context).or_else(|obstacle| {
+        let rivals = Rivals { split: f32::INFINITY, ..rivals };
+        split.and_then(|split| split_loops(&split, is_whole, rivals, abi, context).ok()).ok_or(obstacle)
+    })
+}
+
+/// Flattening is much of the time that this takes, so it tries the likelier form of the step first.
+fn flat_loops(
+    step: &Function,
+    is_whole: bool,
+    is_whole_first: bool,
+    rivals: Rivals,
+    abi: &Abi,
+    context: &mut Context,
+) -> Result<Vec<WideLoop>, Obstacle> {
     let whole = |context: &mut Context| {
         let flat = FlatStep::new(step, is_whole, context)?;
         let analyses = [OnFailure::Drop, OnFailure::Stop].map(|way| StepAnalysis::new(&flat, way, context));
-        generate_cheapest(&analyses, cost::of_scalar_loop(step, context), abi, context)
+        generate_cheapest(&analyses, None, rivals, abi, context)
     };
-    let is_small = edit::size(step, step.blocks.indices()) < MIN_QUIET_SIZE;
-    // An eager build has to reach both forms, at any size.
-    let is_whole_first = if context.options.eager { step.values.len().is_multiple_of(3) } else { is_small };
     let refusal = match is_whole_first.then(|| whole(context)) {
         Some(Ok(loops)) => return Ok(loops),
         tried => tried.and_then(Result::err),
     };
     let plain = context.plain_step.take();
     let quiet = quiet::quiet_step(plain.as_ref().unwrap_or(step), context).transpose();
-    match (quiet.map(|quiet| quiet_loops(quiet?, step, abi, context)), refusal) {
+    match (quiet.map(|quiet| quiet_loops(quiet?, rivals, abi, context)), refusal) {
         (Some(Ok(loops)), _) => Ok(loops),
         (_, Some(obstacle)) => Err(obstacle),
-        (Some(Err(why)), None) if !context.options.eager && !screen::mostly_precedes_arrays(step, context) => Err(why),
+        (Some(Err(why)), None) if !context.options.eager => Err(why),
         (_, None) => whole(context),
     }
 }
 
 fn quiet_loops(
     mut quiet: QuietStep,
-    step: &Function,
+    rivals: Rivals,
     abi: &Abi,
     context: &mut Context,
 ) -> Result<Vec<WideLoop>, Obstacle> {
     let mut flat = FlatStep::new(&quiet.function, false, context)?;
     flat.restarted = quiet.restarted;
-    let without = quiet.scalar_cycles.min(cost::of_scalar_loop(step, context));
-    let loops = generate_cheapest(&[StepAnalysis::new(&flat, OnFailure::Stop, context)], without, abi, context)?;
+    let rivals = Rivals { scalar: quiet.scalar_cycles.min(rivals.scalar), ..rivals };
+    let loops = generate_cheapest(&[StepAnalysis::new(&flat, OnFailure::Stop, context)], None, rivals, abi, context)?;
     context.remarks.append(&mut quiet.remarks);
     Ok(loops)
 }
 
-/// The loops of whichever analysis has the cheapest plan, if that beats the cycles that a step takes `without` vectors.
-fn generate_cheapest(
-    analyses: &[StepAnalysis],
-    without: f32,
+fn split_loops(
+    split: &Split,
+    is_whole: bool,
+    rivals: Rivals,
     abi: &Abi,
     context: &mut Context,
 ) -> Result<Vec<WideLoop>, Obstacle> {
+    let (front, exports) = split.front();
+    let mut flat = FlatStep::new(&front, is_whole, context)?;
+    (flat.exports, flat.back_cycles) = (exports, split.back_cycles);
+    generate_cheapest(&[StepAnalysis::new(&flat, OnFailure::Drop, context)], Some(split), rivals, abi, context)
+}
+
+/// Those that may get a loop, best first.
+fn processors(context: &Context) -> Vec<Cpu> {
     let permutes = |cpu: &Cpu| cpu.target().vectors.as_ref().is_some_and(|unit| unit.permutes);
-    let mut cpus: Vec<Cpu> = context.options.candidates().filter(permutes).collect();
-    // Runs between stops are too short for more lanes to be worth another copy.
-    if analyses.iter().all(|analysis| analysis.on_failure == OnFailure::Stop) && !context.options.eager {
+    context.options.candidates().filter(permutes).collect()
+}
+
+/// The loops of whichever analysis has the cheapest plan, if that beats its rivals. They are of the front of `split`, if
+/// there is one.
+fn generate_cheapest(
+    analyses: &[StepAnalysis],
+    split: Option<&Split>,
+    rivals: Rivals,
+    abi: &Abi,
+    context: &mut Context,
+) -> Result<Vec<WideLoop>, Obstacle> {
+    let mut plans = Vec::<VectorPlan>::new();
+    // More lanes are not worth another copy where runs between stops are short, or the scalar back takes most of the time.
+    let is_one_enough = split.is_some() || analyses.iter().all(|analysis| analysis.on_failure == OnFailure::Stop);
+    let mut cpus = processors(context);
+    if is_one_enough && !context.options.eager {
         cpus.drain(..cpus.len().saturating_sub(1));
     }
-    let mut plans = Vec::<VectorPlan>::new();
     for &cpu in &cpus {
-        match cost::cheapest_plan(analyses, without, cpu, abi, context) {
+        match cost::cheapest_plan(analyses, rivals, cpu, abi, context) {
             Ok(plan) => plans.push(plan),
             // What does not pay on one processor does not on a lesser.
             Err(obstacle) if plans.is_empty() => return Err(obstacle),
@@ -143,7 +193,7 @@ fn generate_cheapest(
     context.remarks.extend(plans.iter().take(1).flat_map(VectorPlan::details));
     let generate = |plan: &VectorPlan| {
         assume_low_roots(plan.analysis, abi, context);
-        let function = context.with_own_frame(|context| generate::function(plan, abi, context));
+        let function = context.with_own_frame(|context| generate::function(plan, split, abi, context));
         WideLoop { function, min_steps: plan.min_steps(), cycles: plan.cycles }
     };
     Ok(plans.iter().map(generate).collect())

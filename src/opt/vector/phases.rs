@@ -17,7 +17,7 @@ use crate::scalar::Scalar;
 use crate::target::{Cpu, Support};
 
 /// The vectors that a table of constants may fill, for permutes to look it up.
-const TABLE_VECTORS: u32 = 8;
+pub const TABLE_VECTORS: u32 = 8;
 /// The words of a step's records in one stream, up to which shuffles take them apart or put them together.
 pub const MAX_WORDS: u32 = 24;
 
@@ -39,8 +39,6 @@ pub enum ChunkPhase {
 pub enum SerialForm {
     /// One step at a time, if there is anything for it to do.
     Scalar,
-    /// One step at a time, with all that depends on it.
-    ScalarToTheEnd,
     /// In vectors, with a segment of the chunk in each lane.
     Segments,
 }
@@ -52,7 +50,6 @@ pub fn assign(
     scalar: &[Value],
     shape: SerialForm,
 ) -> IndexVec<Value, Option<ChunkPhase>> {
-    let ends = shape == SerialForm::ScalarToTheEnd;
     let (flow, function) = (&analysis.flow, &analysis.flat.function);
     let follows = flow.downstream(scalar.iter().copied());
     // An access or a division may be safe only because of a check, which must then not wait for a later loop.
@@ -62,21 +59,18 @@ pub fn assign(
         shape != SerialForm::Segments && members(&follows).any(|value| between[value] && is_guarded(value));
     let checks = members(needed).filter(|&value| rests_on_checks && function[value].can_fault());
     let precedes = flow.upstream(scalar.iter().copied().chain(checks));
-    let phase = |value: Value| {
-        let is_emit = matches!(function[value].op, Op::Emit(_));
-        match analysis.producers[value] {
-            _ if !needed[value] => None,
-            Producer::Invariant | Producer::Number => None,
-            Producer::Field(_) if !follows[value] => None,
-            Producer::Cell(index)
-                if matches!(analysis.recurrences[index], Recurrence::Induction { .. } | Recurrence::Round { .. }) =>
-            {
-                None
-            }
-            _ if ends && (follows[value] || is_emit) || follows[value] && precedes[value] => Some(ChunkPhase::Serial),
-            _ if ends || precedes[value] => Some(ChunkPhase::Before),
-            _ => Some(ChunkPhase::After),
+    let phase = |value: Value| match analysis.producers[value] {
+        _ if !needed[value] => None,
+        Producer::Invariant | Producer::Number => None,
+        Producer::Field(_) if !follows[value] => None,
+        Producer::Cell(index)
+            if matches!(analysis.recurrences[index], Recurrence::Induction { .. } | Recurrence::Round { .. }) =>
+        {
+            None
         }
+        _ if follows[value] && precedes[value] => Some(ChunkPhase::Serial),
+        _ if precedes[value] => Some(ChunkPhase::Before),
+        _ => Some(ChunkPhase::After),
     };
     needed.indices().map(phase).collect()
 }

@@ -11,7 +11,7 @@ use super::phases::{ChunkPhase, MAX_WORDS, SerialForm, assign, has_vector_form, 
 use super::producer::{Producer, RingAccess};
 use super::taps::{Tap, taps};
 use crate::interface::Stream;
-use crate::l0::{Op, Origin, RegionId, Type, Value};
+use crate::l0::{Op, RegionId, Type, Value};
 use crate::opt::abi::Abi;
 use crate::opt::manager::Context;
 use crate::scalar::BinaryOp::*;
@@ -43,8 +43,6 @@ pub struct VectorPlan<'a> {
     pub taps: Vec<Option<Tap>>,
     /// The instructions that a vector loop does one lane after another.
     pub scalarised: Vec<Value>,
-    /// Whether the scalar loop changes the state in memory. It is then the last, and reports its faults itself.
-    pub writes_memory: bool,
     pub forgets: Forgets,
     /// How often a pass over segments may be repeated before scalar code is faster.
     pub spare_repeats: f32,
@@ -73,14 +71,10 @@ impl<'a> VectorPlan<'a> {
         let (scalarised, scalar): (Vec<Value>, Vec<Value>) = members(&needed)
             .filter(|&value| !has_vector_form(analysis, value, cpu, abi, context))
             .partition(|&value| stops && matches!(producers[value], Producer::Table | Producer::Computed));
-        let writes_memory = scalar.iter().any(|&value| producers[value] == Producer::Memory);
-        let has_other_state = !flat.cells.is_empty() || !analysis.rings.is_empty();
-        let can_fault = flat.insts().iter().any(|&inst| function[inst].can_fault());
-        if context.options.recoverable && writes_memory && (context.logs_writes || has_other_state && can_fault) {
-            return Err(Obstacle(Origin::CORE, "writes to arrays must be taken back one step at a time"));
-        }
-        // Steps past a stop must leave no trace.
-        if stops && !scalar.is_empty() {
+        // Steps that may not count must leave no trace.
+        let is_front = !flat.exports.is_empty();
+        let touches_memory = scalar.iter().any(|&value| producers[value] == Producer::Memory);
+        if touches_memory || stops && !scalar.is_empty() {
             return Err(analysis.blame(&scalar));
         }
 
@@ -90,12 +84,8 @@ impl<'a> VectorPlan<'a> {
         });
         let least = forgetting.try_fold(Forgets::AtOnce, |least, own| (own != Forgets::Never).then(|| least.min(own)));
         let forgets = least.filter(|_| !scalar.is_empty()).unwrap_or(Forgets::Never);
-        let shapes = [
-            (SerialForm::Scalar, !writes_memory),
-            (SerialForm::ScalarToTheEnd, !scalar.is_empty()),
-            (SerialForm::Segments, forgets != Forgets::Never),
-        ];
-        let plans = shapes.into_iter().filter(|&(_, is_possible)| is_possible).filter_map(|(shape, _)| {
+        let segments = (forgets != Forgets::Never && !is_front).then_some(SerialForm::Segments);
+        let plans = [SerialForm::Scalar].into_iter().chain(segments).filter_map(|shape| {
             let (phases, buffered) = (assign(analysis, &needed, &scalar, shape), Vec::new());
             VectorPlan {
                 analysis,
@@ -107,7 +97,6 @@ impl<'a> VectorPlan<'a> {
                 buffered,
                 taps: Vec::new(),
                 scalarised: scalarised.clone(),
-                writes_memory,
                 forgets,
                 spare_repeats: 0.0,
                 stop_price: 0,
@@ -165,8 +154,13 @@ impl<'a> VectorPlan<'a> {
             Producer::Ring(_, access) => has_segments || matches!(access, RingAccess::Slot { .. }),
             _ => false,
         };
+        // What a front has been proved to hold may rest on a check that the back makes.
+        let may_trap = |value: Value| {
+            let divisor = function[value].args.get(1).and_then(|&arg| function.as_integer(arg));
+            !analysis.flat.exports.is_empty() && function[value].has_precondition() && divisor.is_none_or(|by| by <= 0)
+        };
         let is_possible = self.chunk >= if has_segments { MIN_SEGMENT_LENGTH * self.lanes } else { MIN_CHUNK_LENGTH }
-            && !self.values(ChunkPhase::Serial).any(needs_consecutive_lanes);
+            && !self.values(ChunkPhase::Serial).any(|value| needs_consecutive_lanes(value) || may_trap(value));
         is_possible.then_some(self)
     }
 
@@ -178,7 +172,7 @@ impl<'a> VectorPlan<'a> {
             let histories: u32 = rings.iter().map(|ring| 3 * ring.length * ring.element.size()).sum();
             (SEGMENT_BYTES - histories, (self.buffered.len() as u32 + 1) * self.lane_size(), 2 * MAX_CHUNK_LENGTH)
         } else {
-            (BUFFER_BYTES, self.buffered.len() as u32 * 8, MAX_CHUNK_LENGTH)
+            (BUFFER_BYTES, (self.buffered.len() + self.analysis.flat.exports.len()) as u32 * 8, MAX_CHUNK_LENGTH)
         };
         1 << (room / (bytes_a_step + in_lines).max(1)).clamp(1, longest).ilog2()
     }

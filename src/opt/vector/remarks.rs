@@ -13,7 +13,9 @@ use crate::scalar::BinaryOp::*;
 
 impl VectorPlan<'_> {
     pub fn headline(&self) -> Remark {
-        let message = format!("steps are vectorised, {} at a time on {}", self.lanes, self.cpu.name());
+        let subject =
+            if self.analysis.flat.exports.is_empty() { "steps are" } else { "the first part of each step is" };
+        let message = format!("{subject} vectorised, {} at a time on {}", self.lanes, self.cpu.name());
         Remark { origin: Origin::CORE, message }
     }
 
@@ -24,10 +26,8 @@ impl VectorPlan<'_> {
         let cells = cells.filter_map(|(cell, recurrence)| Some((cell.after, self.describe(recurrence, cell.before)?)));
         let rings = analysis.rings.iter().map(|ring| (ring.store, "this ring buffer is read as delayed lanes"));
         let lanewise = self.scalarised.iter().map(|&value| (value, "this is done for one lane after another"));
-        let is_access = |&value: &Value| {
-            matches!(analysis.producers[value], Producer::Memory | Producer::Table)
-                && self.shape != SerialForm::Segments
-        };
+        let is_access =
+            |&value: &Value| analysis.producers[value] == Producer::Table && self.shape != SerialForm::Segments;
         let accesses = self
             .values(ChunkPhase::Serial)
             .filter(is_access)
@@ -35,6 +35,13 @@ impl VectorPlan<'_> {
         let mut remarks: Vec<_> = cells
             .chain(rings)
             .chain(lanewise)
+            .chain(
+                analysis
+                    .flat
+                    .exports
+                    .iter()
+                    .map(|&export| (export, "this is computed ahead in vectors, for scalar code to go on from")),
+            )
             .chain(accesses)
             .map(|(value, text)| (function[value].origin, text))
             .collect();

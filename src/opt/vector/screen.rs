@@ -3,9 +3,9 @@
 use index_vec::index_vec;
 
 use super::obstacle::Obstacle;
-use super::sources::{ARRAY, CellSet, Sources, only};
-use crate::l0::{Function, Terminator, Type, Value};
-use crate::opt::manager::{CONTROL_FLOW, Context, Facts};
+use super::sources::{CellSet, Sources, only};
+use crate::l0::{Function, Terminator, Value};
+use crate::opt::manager::{Context, Facts};
 use crate::opt::{cost, edit};
 
 /// A larger step has no room for its values in registers, and would take long to compile three times.
@@ -13,7 +13,6 @@ const MAX_STEP_SIZE: usize = 1200;
 /// A smaller step than this may be a few filters, which segments can take.
 const MIN_SERIAL_SIZE: usize = 150;
 const MAX_SERIAL_SHARE: f32 = 0.45;
-const MIN_EARLY_SHARE: f32 = 0.65;
 
 /// Refuses a step that is too long, or a large one that is mostly float arithmetic on its own results.
 pub fn check(step: &Function, facts: &Facts, context: &Context) -> Result<(), Obstacle> {
@@ -44,17 +43,6 @@ pub fn check(step: &Function, facts: &Facts, context: &Context) -> Result<(), Ob
         Some(last) if share(step, is_serial) > MAX_SERIAL_SHARE => Err(Obstacle::serial(step[last].origin)),
         _ => Ok(()),
     }
-}
-
-/// Whether a step writes arrays, and does enough before it reads them to be worth a vector loop ahead of a scalar one.
-pub fn mostly_precedes_arrays(step: &Function, context: &Context) -> bool {
-    if step.blocks.len() > MAX_STEP_SIZE || !step.insts().any(|inst| step[inst].is_store()) {
-        return false;
-    }
-    let mut facts = Facts::default();
-    facts.provide(step, CONTROL_FLOW);
-    let sources = Sources::new(step, &facts, &context.regions);
-    share(step, |inst| sources.of(inst) & ARRAY == 0 && step[inst].ty != Type::NONE) > MIN_EARLY_SHARE
 }
 
 /// Of the work of all of a step's instructions.

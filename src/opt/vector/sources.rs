@@ -7,14 +7,13 @@ use index_vec::{IndexVec, index_vec};
 use crate::l0::{Block, Function, RegionKind, Regions, Terminator, Value};
 use crate::opt::manager::Facts;
 
-/// A bit for each of the first cells, one for all the others, one for the record, and one for the state's arrays.
+/// A bit for each of the first cells, one for all the others, and one for the record.
 pub type CellSet = u128;
 
 pub const RECORD: CellSet = 1 << (CellSet::BITS - 1);
-pub const ARRAY: CellSet = RECORD >> 1;
 
 pub fn only(cell: usize) -> CellSet {
-    1 << cell.min(CellSet::BITS as usize - 3)
+    1 << cell.min(CellSet::BITS as usize - 2)
 }
 
 pub struct Sources(IndexVec<Value, CellSet>);
@@ -27,11 +26,8 @@ impl Sources {
             let steering = if step[block].params.is_empty() { 0 } else { this.steering(step, facts, block) };
             step[block].params.iter().for_each(|&param| this.0[param] |= steering);
             for &inst in &step[block].insts {
-                let own = match step[inst].op.address().map(|address| regions[address.region].kind) {
-                    Some(RegionKind::Input) => RECORD,
-                    Some(RegionKind::State) if step[inst].place().is_some() => ARRAY,
-                    _ => 0,
-                };
+                let is_field = step[inst].op.address().is_some_and(|at| regions[at.region].kind == RegionKind::Input);
+                let own = if is_field { RECORD } else { 0 };
                 this.0[inst] = step[inst].args.iter().fold(own, |set, &arg| set | this.0[arg]);
             }
             for edge in step[block].terminator.edges() {
@@ -43,6 +39,16 @@ impl Sources {
 
     pub fn of(&self, value: Value) -> CellSet {
         self.0[value]
+    }
+
+    /// All that each cell follows, over any number of steps, given their next values.
+    pub fn of_cells(&self, afters: &[Value]) -> Vec<CellSet> {
+        let mut follows: Vec<CellSet> = afters.iter().map(|&after| self.of(after)).collect();
+        for middle in 0..follows.len() {
+            let further = follows[middle];
+            follows.iter_mut().filter(|set| **set & only(middle) != 0).for_each(|set| *set |= further);
+        }
+        follows
     }
 
     /// What the branches follow that choose among the ways into a join.

@@ -147,9 +147,7 @@ impl Iterations<'_, '_> {
 fn unchecked(inst: &Inst) -> Op {
     match inst.op {
         Op::Within(_) | Op::Index(_) => Op::Convert,
-        Op::Binary(Add) if inst.can_fault() => Op::Binary(AddWrap),
-        Op::Binary(Sub) if inst.can_fault() => Op::Binary(SubWrap),
-        Op::Binary(Mul) if inst.can_fault() => Op::Binary(MulWrap),
+        Op::Binary(op) if inst.can_fault() => Op::Binary(op.wrapping()),
         op => op,
     }
 }

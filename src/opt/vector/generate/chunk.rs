@@ -8,6 +8,7 @@ use crate::l0::analysis::Interval;
 use crate::l0::{Address, Args, Bias, Edge, Function, Op, Origin, RegionId, Regions, Terminator, Type, Value};
 use crate::opt::abi::{Abi, Progress};
 use crate::opt::edit::Builder;
+use crate::opt::options::Options;
 use crate::opt::vector::classify::Recurrence;
 use crate::opt::vector::plan::{STATUS_BITS, VectorPlan};
 use crate::opt::vector::producer::Producer;
@@ -17,7 +18,9 @@ use crate::scalar::{Comparison, Scalar};
 
 /// The scalar in which a buffer holds a value.
 pub fn stored(plan: &VectorPlan, value: Value) -> Scalar {
-    match plan.analysis.flat.function[value].ty.scalar {
+    let inst = &plan.analysis.flat.function[value];
+    match inst.ty.scalar {
+        _ if inst.op == Op::Nop => stored(plan, inst.args[0]),
         Scalar::Bool => Scalar::integer(plan.lane_size(), false),
         // The scalar loop may have values that no lane could hold, for the sparse one.
         ty if ty.size() > plan.lane_size() && plan.analysis.needs_wide_lanes(value) => ty,
@@ -31,6 +34,7 @@ pub struct Shared<'a> {
     pub abi: &'a Abi<'a>,
     pub regions: &'a Regions,
     pub erratic: &'a FxHashSet<Origin>,
+    pub options: Options,
     pub io: Value,
     pub buffers: FxHashMap<Value, RegionId>,
     pub lines: Vec<DelayLine<'a>>,

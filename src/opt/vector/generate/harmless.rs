@@ -5,18 +5,8 @@ use super::vector_loop::VectorLoop;
 use crate::l0::{Args, Op, Type, Value};
 use crate::opt::edit::Builder;
 use crate::opt::memory::index_length;
-use crate::scalar::BinaryOp::{self, *};
+use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, Scalar};
-
-/// The operation without its check.
-pub fn wrapping(op: BinaryOp) -> BinaryOp {
-    match op {
-        Add => AddWrap,
-        Sub => SubWrap,
-        Mul => MulWrap,
-        _ => op,
-    }
-}
 
 impl Builder<'_> {
     /// Like `build`, without a check or a precondition.
@@ -39,7 +29,7 @@ impl Builder<'_> {
                 let divisor = self.select(is_unfit, one, divisor);
                 self.binary(op, dividend, divisor)
             }
-            (Op::Binary(op), &[x, y]) if ty.scalar.is_integer() => self.binary(wrapping(op), x, y),
+            (Op::Binary(op), &[x, y]) if ty.scalar.is_integer() => self.binary(op.wrapping(), x, y),
             _ => self.build(op, ty, args),
         }
     }

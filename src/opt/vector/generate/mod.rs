@@ -14,6 +14,7 @@ mod lanes;
 mod line;
 mod pending;
 mod records;
+mod rest;
 mod scalar_loop;
 mod scan;
 mod segments;
@@ -27,8 +28,10 @@ mod uniform;
 mod update;
 mod vector_loop;
 
+use super::ahead::Split;
 use chunk::{Chunk, Shared, stored};
 use line::DelayLine;
+use rest::Back;
 use rustc_hash::FxHashMap;
 use trail::trail_size;
 use vector_loop::VectorLoop;
@@ -47,7 +50,8 @@ use crate::scalar::{Comparison, Scalar};
 /// A loop that corrects its guesses reports their price after no more steps than this.
 const MAX_UNREPORTED: u32 = 1024;
 
-pub fn function(plan: &VectorPlan, abi: &Abi, context: &mut Context) -> Function {
+/// The plan is for the front of `split`, if there is one.
+pub fn function(plan: &VectorPlan, split: Option<&Split>, abi: &Abi, context: &mut Context) -> Function {
     let flat = plan.analysis.flat;
     let (mut function, io, steps) = abi.wide_function(plan.cpu);
     // No variable has one value while a vector of steps runs.
@@ -63,7 +67,8 @@ pub fn function(plan: &VectorPlan, abi: &Abi, context: &mut Context) -> Function
         trails.insert(cell, trail);
     }
     let mut buffer = |name, value: Value, length: u32| context.add_local(name, length * stored(plan, value).size());
-    let buffers = plan.buffered.iter().map(|&value| (value, buffer("buffer", value, plan.chunk))).collect();
+    let buffers =
+        plan.buffered.iter().chain(&flat.exports).map(|&value| (value, buffer("buffer", value, plan.chunk))).collect();
     let (groups, mut operands) = (&plan.analysis.groups, FxHashMap::default());
     for input in groups.iter().flat_map(|group| group.inputs(&plan.analysis.flow, &plan.analysis.producers)) {
         operands.entry(input).or_insert_with(|| buffer("operand", input, plan.lanes));
@@ -74,6 +79,9 @@ pub fn function(plan: &VectorPlan, abi: &Abi, context: &mut Context) -> Function
     let list =
         plan.values(ChunkPhase::Sparse).next().map(|_| context.add_local("emitting", (plan.chunk + plan.lanes) * 4));
     let spare = (plan.shape == SerialForm::Segments).then(|| context.add_local("spare", plan.chunk * plan.lane_size()));
+
+    let back = split.map(|split| Back::new(split, plan, &buffers, abi, context));
+    function.promoted.extend(back.iter().flat_map(|back| &back.step.function.promoted));
 
     let mut b = Builder::new(&mut function);
     let mut steps = b.binary_with(And, steps, -i64::from(plan.granule()));
@@ -87,6 +95,7 @@ pub fn function(plan: &VectorPlan, abi: &Abi, context: &mut Context) -> Function
         abi,
         regions: &context.regions,
         erratic: &context.erratic,
+        options: context.options,
         io,
         buffers,
         lines,
@@ -102,7 +111,7 @@ pub fn function(plan: &VectorPlan, abi: &Abi, context: &mut Context) -> Function
     b.repeat(&[steps], |b, left| {
         let steps = b.binary_with(Min, left[0], plan.chunk);
         let start = abi.resume(b, io);
-        build_chunk(b, Chunk { start, steps, shared: &shared, heads: Vec::new(), results: Vec::new() });
+        build_chunk(b, Chunk { start, steps, shared: &shared, heads: Vec::new(), results: Vec::new() }, back.as_ref());
         let left = b.binary(SubWrap, left[0], steps);
         (b.compare_with(Comparison::Ge, left, plan.min_steps()), Args::from_slice(&[left]))
     });
@@ -111,7 +120,7 @@ pub fn function(plan: &VectorPlan, abi: &Abi, context: &mut Context) -> Function
 }
 
 /// Runs the loops of one chunk, and commits it.
-fn build_chunk(b: &mut Builder, mut chunk: Chunk) {
+fn build_chunk(b: &mut Builder, mut chunk: Chunk, back: Option<&Back>) {
     let Shared { plan, abi, io, .. } = *chunk.shared;
     b.return_on_faults(io);
     let counters = chunk.finish_counters(b);
@@ -149,6 +158,9 @@ fn build_chunk(b: &mut Builder, mut chunk: Chunk) {
     };
     chunk.shared.lines.iter().zip(&chunk.heads).for_each(|(line, &head)| line.empty(b, head, steps));
     results.into_iter().for_each(|(cell, value)| _ = b.store(plan.analysis.flat.cells[cell].address, None, value));
+    if let Some(back) = back {
+        return back.run(b, &chunk);
+    }
     let end = abi.advance(b, chunk.start, steps);
     abi.commit(b, io, end);
     let has_stopped = b.compare(Comparison::Ne, steps, chunk.steps);

@@ -74,10 +74,6 @@ impl<'s, 'f> Step<'s, 'f> {
 
     fn run(&mut self) {
         let (shared, plan) = (self.chunk.shared, self.chunk.shared.plan);
-        if plan.writes_memory && plan.values(self.phase).any(|value| shared.step()[value].can_fault()) {
-            let writes = shared.abi.commitments(self.b, self.progress);
-            shared.abi.report_faults(self.b, shared.io, abi::Lifecycle::Faulted, writes);
-        }
         for value in plan.values(self.phase) {
             if !self.scalars.contains_key(&value) {
                 self.b.origin = shared.step()[value].origin;

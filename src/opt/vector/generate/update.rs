@@ -3,7 +3,6 @@
 
 use rustc_hash::FxHashMap;
 
-use super::harmless::wrapping;
 use super::vector_loop::VectorLoop;
 use crate::l0::{Op, Value};
 use crate::opt::edit::identity;
@@ -59,7 +58,7 @@ impl VectorLoop<'_, '_, '_> {
             (Op::Binary(op), &[x, y]) => {
                 let (earlier, other) = if scan.cycle[x] { (x, y) } else { (y, x) };
                 let (earlier, other) = (self.update(earlier, scan, known), self.vector(other));
-                let op = wrapping(op);
+                let op = op.wrapping();
                 let factor = earlier.factor.map(|factor| match op {
                     MulWrap | ShiftLeft => self.b.binary(op, factor, other),
                     _ => factor,

@@ -124,7 +124,7 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
             let is_guessed = plan.analysis.group(value).is_some_and(|group| group.is_guessed());
             let is_own = plan.phases[value] == Some(phase) && !is_guessed;
             match inst.op {
-                Op::Emit(_) => {}
+                Op::Emit(_) | Op::Nop => {}
                 Op::Guard(_) if is_own => self.check_guard(inst.args[0], inst.origin),
                 _ if is_own && inst.has_effect() => self.provide(value),
                 _ => {}
@@ -132,8 +132,9 @@ impl<'l, 'f, 'c> VectorLoop<'l, 'f, 'c> {
         }
         self.check_uniform_guards();
         plan.values(phase).filter(|&value| flat.cell_of(value).is_some()).for_each(|cell| self.provide(cell));
-        for &value in plan.buffered.iter().filter(|&&value| plan.phases[value].unwrap_or(ChunkPhase::Before) == phase) {
-            let vector = self.vector(value);
+        let kept = plan.buffered.iter().chain(&flat.exports);
+        for &value in kept.filter(|&&value| plan.phases[value].unwrap_or(ChunkPhase::Before) == phase) {
+            let vector = self.vector(if function[value].op == Op::Nop { function[value].args[0] } else { value });
             let (vector, index) = (self.b.convert(vector, stored(plan, value)), self.index());
             self.b.store(self.chunk.shared.buffers[&value].at(0), index, vector);
         }

@@ -24,12 +24,8 @@ pub struct HeldCell {
 /// The cells to hold: those that only switch among a few values, and that steer what switches them. A bool that
 /// follows only itself has a cheaper way to change.
 pub fn cells(step: &Function, facts: &Facts, sources: &Sources) -> Vec<HeldCell> {
-    let afters = results(step);
-    let mut follows: Vec<CellSet> = afters.iter().map(|&after| sources.of(after)).collect();
-    for middle in 0..follows.len() {
-        let further = follows[middle];
-        follows.iter_mut().filter(|set| **set & only(middle) != 0).for_each(|set| *set |= further);
-    }
+    let afters = step.results();
+    let follows = sources.of_cells(afters);
     let mut incoming: IndexVec<Value, Args> = index_vec![Args::new(); step.values.len()];
     let mut compared: CellSet = 0;
     for &block in &facts.cfg().order {
@@ -46,15 +42,7 @@ pub fn cells(step: &Function, facts: &Facts, sources: &Sources) -> Vec<HeldCell>
         (steers && before != after && only_switches(step, &incoming, before, after))
             .then(|| HeldCell { index, assigned_at: first_assignment(step, index).unwrap_or(step[after].origin) })
     };
-    step.carried_params().iter().zip(&afters).enumerate().filter_map(held).collect()
-}
-
-fn results(step: &Function) -> Args {
-    let returned = step.blocks.iter().find_map(|block| match &block.terminator {
-        Terminator::Return(results) => Some(results.clone()),
-        _ => None,
-    });
-    returned.expect("a step returns")
+    step.carried_params().iter().zip(afters).enumerate().filter_map(held).collect()
 }
 
 fn first_assignment(step: &Function, cell: usize) -> Option<Origin> {
@@ -133,7 +121,7 @@ pub fn hold(step: &mut Function, facts: &Facts, held: &[HeldCell]) -> Vec<Block>
         changing.extend(is_change.then_some(b.block));
     }
 
-    let mut afters = results(b.function);
+    let mut afters = Args::from_slice(b.function.results());
     b.block = b.function.blocks.position(|block| block.terminator.edges().is_empty()).expect("a step returns");
     for cell in held {
         let before = b.function.carried_params()[cell.index];

@@ -12,7 +12,7 @@ mod rare;
 use index_vec::{IndexVec, index_vec};
 use rare::Guesses;
 
-use super::cost;
+use super::cost::ScalarCost;
 use super::obstacle::Obstacle;
 use super::sources::Sources;
 use crate::l0::{Address, Block, Function, Op, Origin, Terminator, Type, Value};
@@ -59,7 +59,7 @@ pub fn quiet_step(step: &Function, context: &mut Context) -> Result<Option<Quiet
         }
     }
     let mut facts = cut(&mut function, rare.iter().map(|&(block, _)| block), context)?;
-    let scalar_cycles = cost::of_scalar_loop(&function, context);
+    let scalar_cycles = ScalarCost::of(&function, context).bar(context);
     remarks.extend(arrays::take_apart(&mut function, &small).into_iter().map(|origin| remark(origin, TAKEN_APART)));
     for pass in [&booleans::PASS, &merge_arms::PASS] {
         pass.apply(&mut function, &mut facts, context);

@@ -4,7 +4,7 @@ use super::inline::Inlinee;
 use crate::l0::{Args, Bias, Type, Value};
 use crate::opt::abi::{Abi, Lifecycle, Progress};
 use crate::opt::edit::Builder;
-use crate::opt::manager::Context;
+use crate::opt::options::Options;
 use crate::scalar::BinaryOp::{AddWrap, And};
 use crate::scalar::Comparison;
 
@@ -49,13 +49,13 @@ impl Iteration {
 }
 
 impl<'a> StepLoop<'a> {
-    pub fn new(step: &'a Inlinee, abi: &'a Abi<'a>, io: Value, context: &Context) -> Self {
-        let keeps_cursors = context.options.level.may_grow_code()
+    pub fn new(step: &'a Inlinee, abi: &'a Abi<'a>, io: Value, options: Options) -> Self {
+        let keeps_cursors = options.level.may_grow_code()
             && step.size <= MAX_IN_REGISTERS_SIZE
             && abi.outputs.len() <= MAX_OUTPUTS_IN_REGISTERS;
         let has_room = step.function.cpu.target().integer_registers >= MIN_AMPLE_REGISTERS;
         let keeps_number = keeps_cursors && (has_room || step.size <= MAX_NUMBERED_SIZE || abi.input.is_none());
-        StepLoop { step, abi, io, keeps_cursors, keeps_number, is_recoverable: context.options.recoverable }
+        StepLoop { step, abi, io, keeps_cursors, keeps_number, is_recoverable: options.recoverable }
     }
 
     /// Runs that many steps, which is at least one.

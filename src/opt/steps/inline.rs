@@ -7,10 +7,18 @@ use crate::l0::analysis::{Cfg, Loops};
 use crate::l0::{Args, Block, Function, Op, RegionId, Terminator, Type, Value};
 use crate::opt::abi::{Abi, Port};
 use crate::opt::edit::{self, Builder};
+use crate::opt::options::Options;
 use crate::scalar::BinaryOp;
 
 /// With more outputs than this, conditional records are all written under branches.
 const MAX_ROOMY: usize = 8;
+
+/// A step with its cells where `choose` puts them. One that may have to be taken back must leave their memory alone
+/// until it has ended.
+pub fn with_residence(step: &Function, choose: fn(&Function) -> Function, options: Options) -> Function {
+    let is_tentative = options.recoverable && step.can_fault();
+    if is_tentative { step.clone() } else { choose(step) }
+}
 
 pub struct Inlinee {
     pub function: Function,
@@ -32,6 +40,10 @@ impl Inlinee {
             order: cfg.order,
             function,
         }
+    }
+
+    pub fn placed(step: &Function, choose: fn(&Function) -> Function, abi: &Abi, options: Options) -> Inlinee {
+        Inlinee::new(with_residence(step, choose, options), abi)
     }
 
     pub fn load_carried(&self, b: &mut Builder) -> Args {
