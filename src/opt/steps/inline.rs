@@ -4,7 +4,7 @@ use index_vec::{IndexVec, index_vec};
 
 use super::long_records::{self, Write};
 use crate::l0::analysis::{Cfg, Loops};
-use crate::l0::{Args, Block, Function, Op, RegionId, Terminator, Type, Value};
+use crate::l0::{Address, Args, Block, Function, Op, RegionId, Terminator, Type, Value};
 use crate::opt::abi::{Abi, Port};
 use crate::opt::edit::{self, Builder};
 use crate::opt::options::Options;
@@ -24,6 +24,8 @@ pub struct Inlinee {
     pub function: Function,
     pub size: usize,
     pub can_fault: bool,
+    /// A cell that is no part of the state, which a fault need not restore.
+    pub scratch: Option<Address>,
     order: Vec<Block>,
     /// The streams that have room for a record at every `Emit`, whatever its condition.
     roomy: Vec<RegionId>,
@@ -36,7 +38,8 @@ impl Inlinee {
         Inlinee {
             size: edit::size(&function, function.blocks.indices()),
             can_fault,
-            roomy: roomy_streams(&function, &cfg, abi),
+            scratch: None,
+roomy: roomy_streams(&function, &cfg, abi),
             order: cfg.order,
             function,
         }

@@ -116,7 +116,8 @@ impl<'a> StepLoop<'a> {
             if self.keeps_cursors {
                 writes.extend(abi.cursors(b, now.record));
             }
-            for (&cell, &value) in step.function.carried.iter().zip(&now.carried).filter(|_| self.is_recoverable) {
+            let cells = step.function.carried.iter().zip(&now.carried);
+            for (&cell, &value) in cells.filter(|&(&cell, _)| self.is_recoverable && Some(cell) != step.scratch) {
                 // A fault writes only scalars.
                 if b.ty(value).is_vector() { _ = b.store(cell, None, value) } else { writes.push((cell, value)) }
             }

@@ -118,7 +118,9 @@ fn priced(mut plan: VectorPlan, Rivals { scalar: without, split }: Rivals) -> Op
         plan.cycles *= (late / UNCROWDED_WORK).clamp(1.0, MAX_CROWDING);
         price_guesses(&mut plan, without);
     }
-    (plan.cycles <= margin * without.min(split / MARGIN)).then_some(plan)
+    // A split has been judged already. Its estimate differs from the plan's only by the front, unless that is in a loop.
+    let is_light_front = !analysis.flat.exports.is_empty() && !plan.has(ChunkPhase::Serial);
+    (plan.cycles <= if is_light_front { 1.0 } else { margin } * without.min(split)).then_some(plan)
 }
 
 /// Adds what the groups and the stops of a loop are expected to cost, and sets the price of each wrong guess.

@@ -67,8 +67,8 @@ pub struct WideLoop {
     pub function: Function,
     /// With fewer steps than this, calling it does not pay.
     pub min_steps: u32,
-    /// An estimate for one step.
-    pub cycles: f32,
+    /// An estimate for one step, unless it gains so little that any vectors within the step are better.
+    pub cycles: Option<f32>,
 }
 
 /// The loops worth having, widest first. `is_whole` says that nothing else changes the state.
@@ -99,8 +99,12 @@ fn best_loops(step: &Function, is_whole: bool, abi: &Abi, context: &mut Context)
     }
     let is_whole_first = turn.map_or(edit::size(step, step.blocks.indices()) < MIN_QUIET_SIZE, |turn| turn == 1);
     flat_loops(step, is_whole, is_whole_first, rivals, abi, context).or_else(|obstacle| {
-        let rivals = Rivals { split: f32::INFINITY, ..rivals };
-        split.and_then(|split| split_loops(&split, is_whole, rivals, abi, context).ok()).ok_or(obstacle)
+        let (Some(split), rivals) = (split, Rivals { split: f32::INFINITY, ..rivals }) else { return Err(obstacle) };
+        // A front that is most of the step, but has too much to hand over, shows that vectors suit the whole.
+        let is_mostly_front = split.back_cycles < rivals.scalar / 2.0;
+        split_loops(&split, is_whole, rivals, abi, context)
+            .or_else(|why| if is_mostly_front { whole_loops(step, is_whole, rivals, abi, context) } else { Err(why) })
+            .or(Err(obstacle))
     })
 }
 
@@ -113,11 +117,7 @@ fn flat_loops(
     abi: &Abi,
     context: &mut Context,
 ) -> Result<Vec<WideLoop>, Obstacle> {
-    let whole = |context: &mut Context| {
-        let flat = FlatStep::new(step, is_whole, context)?;
-        let analyses = [OnFailure::Drop, OnFailure::Stop].map(|way| StepAnalysis::new(&flat, way, context));
-        generate_cheapest(&analyses, None, rivals, abi, context)
-    };
+    let whole = |context: &mut Context| whole_loops(step, is_whole, rivals, abi, context);
     let refusal = match is_whole_first.then(|| whole(context)) {
         Some(Ok(loops)) => return Ok(loops),
         tried => tried.and_then(Result::err),
@@ -130,6 +130,12 @@ fn flat_loops(
         (Some(Err(why)), None) if !context.options.eager => Err(why),
         (_, None) => whole(context),
     }
+}
+
+fn whole_loops(step: &Function, is_whole: bool, rivals: Rivals, abi: &Abi, context: &mut Context) -> Result<Vec<WideLoop>, Obstacle> {
+    let flat = FlatStep::new(step, is_whole, context)?;
+    let analyses = [OnFailure::Drop, OnFailure::Stop].map(|way| StepAnalysis::new(&flat, way, context));
+    generate_cheapest(&analyses, None, rivals, abi, context)
 }
 
 fn quiet_loops(
@@ -194,7 +200,8 @@ fn generate_cheapest(
     let generate = |plan: &VectorPlan| {
         assume_low_roots(plan.analysis, abi, context);
         let function = context.with_own_frame(|context| generate::function(plan, split, abi, context));
-        WideLoop { function, min_steps: plan.min_steps(), cycles: plan.cycles }
+        let cycles = Some(plan.cycles).filter(|&cycles| cycles <= cost::MARGIN * rivals.scalar);
+WideLoop { function, min_steps: plan.min_steps(), cycles }
     };
     Ok(plans.iter().map(generate).collect())
 }

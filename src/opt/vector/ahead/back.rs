@@ -7,7 +7,7 @@ use crate::l0::{Address, Block, Edge, Function, Op, Terminator, Type, Value};
 use crate::opt::edit::{self, Builder, Replacements};
 use crate::opt::manager::{Context, Facts};
 use crate::opt::{dce, gvn};
-use crate::scalar::BinaryOp;
+use crate::scalar::{BinaryOp, Scalar};
 
 impl Split<'_> {
     /// It counts its steps in the cell `position`. `fetch` loads the export with some index, given that count.
@@ -68,10 +68,15 @@ impl Split<'_> {
 
 /// The front has made an early instruction's check or store.
 fn keep_unchecked(b: &mut Builder, value: Value) {
-    let inst = &mut b.function[value];
-    inst.op = match inst.op {
+    let inst = &b.function[value];
+    b.function[value].op = match inst.op {
         Op::Guard(_) | Op::Store(_) => return,
-        Op::Index(length) => Op::Within(length),
+        Op::Index(length) => {
+            let index = inst.args[0];
+            let wide = b.convert(index, Scalar::U64);
+            b.function[value].args[0] = wide;
+            Op::Within(length)
+        }
         Op::Binary(op) if inst.can_fault() => Op::Binary(op.wrapping()),
         op => op,
     };

@@ -13,6 +13,8 @@ const STORE: f32 = 3.0;
 /// A value that takes less work than this is not worth a buffer.
 const MIN_EXPORTED_WORK: f32 = 2.4;
 const MAX_WORK: f32 = 100.0;
+/// How many times cheaper work is in vectors. They do it for every step, whichever arm that takes.
+const GAIN_OF_VECTORS: f32 = 3.0;
 /// The work in vectors of a check, and of taking a field out of the records.
 const CHECK: f32 = 3.0;
 const FIELD: f32 = 3.0;
@@ -92,9 +94,9 @@ impl Exports {
                 if !is_wanted[value] {
                     continue;
                 }
-                let share = survey.frequencies[block];
+                let share = survey.shares[value];
                 let pays =
-                    work[value] >= MIN_EXPORTED_WORK && share * (work[value] - FETCH) >= (work[value] + STORE) / 8.0;
+                    work[value] >= MIN_EXPORTED_WORK && share * (work[value] - FETCH) >= (work[value] + STORE) / GAIN_OF_VECTORS;
                 if early.times[value] == Time::Early && (pays || work[value].is_infinite()) {
                     this.values.push(value);
                 } else {
@@ -114,7 +116,8 @@ impl Exports {
         self.values.iter().for_each(|&value| is_computed[value] = true);
         let afters = step.results().iter().zip(step.carried_params());
         afters.for_each(|(&after, &before)| is_computed[after] |= early.times[before] == Time::Early);
-        let (mut in_vectors, mut saved, mut lane_size) = (STORE * self.values.len() as f32, -FETCH, 4);
+        let fetches: f32 = self.values.iter().map(|&value| FETCH * survey.shares[value]).sum();
+let (mut in_vectors, mut saved, mut lane_size) = (STORE * self.values.len() as f32, -FETCH - fetches, 4);
         for &block in survey.facts.cfg().order.iter().rev() {
             let (share, terminator) = (survey.frequencies[block], &step[block].terminator);
             for edge in terminator.edges() {
@@ -132,7 +135,7 @@ impl Exports {
             for &value in step[block].insts.iter().rev().filter(|&&value| early.is_early(value)) {
                 let (inst, work) = (&step[value], cost::work(step, value));
                 let is_changing = early.times[value] == Time::Early;
-                saved += share * if self.is_kept[value] || !is_changing { f32::from(inst.can_fault()) } else { work };
+                saved += survey.shares[value] * if self.is_kept[value] || !is_changing { f32::from(inst.can_fault()) } else { work };
                 if is_changing && (is_computed[value] || inst.has_effect()) {
                     inst.args.iter().for_each(|&arg| is_computed[arg] = true);
                     let is_index = matches!(inst.op, Op::Convert | Op::Index(_) | Op::Within(_));
@@ -146,13 +149,6 @@ impl Exports {
                     };
                 }
             }
-            saved -= share
-                * FETCH
-                * self
-                    .values
-                    .iter()
-                    .filter(|value| step[block].insts.contains(value) || step[block].params.contains(value))
-                    .count() as f32;
         }
         let lanes = (survey.cpu.vector_size() / lane_size) as f32;
         let serial = if early.waiting > 0.0 { early.waiting + SERIAL_LOOP } else { 0.0 };

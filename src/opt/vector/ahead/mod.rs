@@ -14,7 +14,8 @@ use exports::Exports;
 
 use super::cost::{self, ScalarCost};
 use super::sources::Sources;
-use crate::l0::analysis::{Frequencies, PostDominators};
+use index_vec::{IndexVec, index_vec};
+use crate::l0::analysis::{Cfg, Frequencies, PostDominators};
 use crate::l0::{Function, Value};
 use crate::opt::edit;
 use crate::opt::manager::{CONTROL_FLOW, Context, Facts};
@@ -23,6 +24,8 @@ use crate::target::Cpu;
 
 /// A larger step would take too long to compile once more.
 const MAX_STEP_SIZE: usize = 1500;
+/// In cycles a step. It is worth more than it looks, as the back's branches are decided sooner.
+const MIN_GAIN: f32 = 1.0;
 
 /// What is known of the step that is being split.
 struct Survey<'a> {
@@ -32,8 +35,24 @@ struct Survey<'a> {
     sources: Sources,
     post_dominators: PostDominators,
     frequencies: Frequencies,
+    /// How often a step computes each value.
+    shares: IndexVec<Value, f32>,
     /// The best processor that the front may be for.
     cpu: Cpu,
+}
+
+/// Pure work sinks to where it is used, so it runs no more often than its users.
+fn shares(step: &Function, cfg: &Cfg, frequencies: &Frequencies) -> IndexVec<Value, f32> {
+    let mut shares = index_vec![0.0f32; step.values.len()];
+    for &block in cfg.order.iter().rev() {
+        step[block].terminator.values().for_each(|used| shares[used] += frequencies[block]);
+        for &value in step[block].insts.iter().rev().filter(|&&inst| !step[inst].is_marker()).chain(&step[block].params) {
+            let asked = if step[value].has_effect() { f32::INFINITY } else { shares[value] };
+            shares[value] = asked.min(frequencies[block]);
+            step[value].args.iter().for_each(|&arg| shares[arg] += shares[value]);
+        }
+    }
+    shares
 }
 
 pub struct Split<'a> {
@@ -53,12 +72,14 @@ impl<'a> Split<'a> {
         }
         let mut facts = Facts::default();
         facts.provide(step, CONTROL_FLOW);
-        let survey = Survey {
+        let frequencies = Frequencies::new(step, facts.cfg(), facts.loops(), |_| None);
+let survey = Survey {
             step,
             objects: Objects::new(step, &context.regions),
             sources: Sources::new(step, &facts, &context.regions),
             post_dominators: PostDominators::new(step, facts.cfg()),
-            frequencies: Frequencies::new(step, facts.cfg(), facts.loops(), |_| None),
+            shares: shares(step, facts.cfg(), &frequencies),
+frequencies,
             facts,
             cpu,
         };
@@ -68,7 +89,10 @@ impl<'a> Split<'a> {
             let waiting = cost::waiting(step, &survey.facts, &survey.frequencies, |value| !early.is_early(value));
             let back_cycles = ScalarCost { work: whole.work - saved, waiting, ..whole }.cycles();
             let cycles = back_cycles + front_cycles;
-            let pays = cycles <= cost::MARGIN * whole.cycles() || context.options.eager;
+            // A scalar loop in the front competes with the back for the same units, so it has to promise more.
+let clear_gain = (1.0 - cost::MARGIN) * whole.cycles();
+let least = if early.waiting > 0.0 { clear_gain } else { clear_gain.min(MIN_GAIN) };
+let pays = whole.cycles() - cycles >= least.max(front_cycles / 2.0) || context.options.eager;
             (pays && !exports.values.is_empty()).then_some((early, exports, back_cycles, cycles))
         });
         let (early, exports, back_cycles, cycles) = priced.min_by(|a, b| a.3.total_cmp(&b.3))?;

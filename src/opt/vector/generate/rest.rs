@@ -36,7 +36,9 @@ impl Back {
         };
         let mut step = split.back(position, fetch, context);
         step.cpu = plan.cpu;
-        Back { step: Inlinee::placed(&step, residence::for_loop, abi, context.options), position }
+        let mut step = Inlinee::placed(&step, residence::for_loop, abi, context.options);
+        step.scratch = Some(position);
+        Back { step, position }
     }
 
     /// It commits the steps, as the front has its own state.
