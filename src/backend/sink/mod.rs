@@ -3,8 +3,8 @@
 //! This is the late half of Click's global code motion (1995), with rematerialisation. An arm that seldom runs gets
 //! the work that only it needs. A load whose memory has not changed is made again by each distant user, so a record's
 //! field, a param or a cell of the state needs neither a register nor a spill slot in between. A comparison is made
-//! again beside each branch, so it stays in the flags. Nothing moves into a loop or out of one, but for a load into a
-//! rare arm.
+//! again beside each branch, so it stays in the flags. A rare arm loads what has just been stored in the state. Nothing
+//! moves into a loop or out of one, but for a load into a rare arm.
 
 mod writes;
 
@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 
 use self::writes::{NEVER, NextWrites};
 use super::flow::ControlFlow;
-use crate::l0::{Address, Block, Core, Function, Inst, Op, RegionKind, Terminator, Value};
+use crate::l0::{Address, Args, Block, Core, Function, Inst, Op, RegionKind, Terminator, Value};
 use crate::scalar::{BinaryOp, UnaryOp};
 
 /// A search climbs the dominator tree by at most this many blocks, which keeps the work linear.
@@ -117,7 +117,8 @@ pub fn sink(core: &Core, source: &Function, flow: &ControlFlow) -> Sunk {
         let mut kept = std::mem::take(&mut sinker.out.function[block].insts);
         kept.clear();
         for &value in source[block].insts.iter().rev() {
-            writes.note(source, &source[value], sinker.positions[block].start);
+            sinker.reload_in_rare_arms(&source[value], block, &writes);
+writes.note(source, &source[value], sinker.positions[block].start);
             if sinker.place(value, block, mobility(source, &source[value], &writes)) {
                 kept.push(value);
             }
@@ -182,9 +183,7 @@ impl Sinker<'_> {
             self.settle(value, home, false);
             return true;
         };
-        let listed = std::iter::successors(self.first_uses[value], |&index| self.uses[index as usize].1);
-        let (markers, mut uses): (SmallVec<[Use; 4]>, SmallVec<[Use; 4]>) =
-            listed.map(|index| self.uses[index as usize].0).partition(|used| used.purpose == Purpose::Marker);
+        let (markers, mut uses): (SmallVec<[Use; 4]>, SmallVec<[Use; 4]>) = self.take_uses(value).into_iter().partition(|used| used.purpose == Purpose::Marker);
         uses.sort_by_key(|used| self.positions[used.block].start);
         let inst = &self.out.function[value];
         let is_condition = uses.iter().all(|used| used.purpose == Purpose::Condition);
@@ -224,6 +223,35 @@ impl Sinker<'_> {
         }
         // Selection drops a load that nothing needs, and learns from it that a variable is in memory.
         stays || !markers.is_empty() && is_reloadable && self.out.function[value].args.is_empty()
+    }
+
+    /// Lets the rare arms after a store read its value back, so that nothing has to keep or spill it for them.
+    fn reload_in_rare_arms(&mut self, store: &Inst, home: Block, writes: &NextWrites) {
+        let (Op::Store(address), &[value]) = (store.op, &store.args[..]) else { return };
+        let stored = &self.out.function[value];
+        if self.first_uses[value].is_none() || stored.ty.is_vector() || self.is_reloadable(value) {
+            return;
+        }
+        let load = Inst { op: Op::Load(address), args: Args::new(), ..*stored };
+        let Some(limit) = writes.limit_in_state(&self.out.function, &load, address) else { return };
+        let mut loads = SmallVec::<[(Block, Value); 2]>::new();
+        for used in self.take_uses(value) {
+            let may_reload = used.purpose != Purpose::Marker && self.flow.dominators.dominates(home, used.block);
+            let block = if may_reload { self.nearest_block(home, used.block, limit, false) } else { home };
+            if !self.is_rare(block, home) {
+                self.add_use(value, used);
+                continue;
+            }
+            let known = loads.iter().find(|known| known.0 == block).map(|known| known.1);
+            let loaded = known.unwrap_or_else(|| self.arrive(load.clone(), value, block));
+            loads.extend(known.is_none().then_some((block, loaded)));
+            self.redirect(used, value, loaded);
+        }
+    }
+
+    fn take_uses(&mut self, value: Value) -> SmallVec<[Use; 4]> {
+        let listed = std::iter::successors(self.first_uses[value].take(), |&index| self.uses[index as usize].1);
+        listed.map(|index| self.uses[index as usize].0).collect()
     }
 
     /// Whether one instruction makes a value from the pointers that are at hand: to the state, `io` and the record.
@@ -283,13 +311,19 @@ impl Sinker<'_> {
     }
 
     fn copy(&mut self, value: Value, block: Block, is_condition: bool) -> Value {
+        let copy = self.arrive(self.out.function[value].clone(), value, block);
+        self.settle(copy, block, is_condition);
+        copy
+    }
+
+    /// Begins a block with an instruction that stands for `value`.
+    fn arrive(&mut self, inst: Inst, value: Value, block: Block) -> Value {
         let function = &mut self.out.function;
         // It will head the block, whose list is backwards for now. No later line's variables have their values there.
         let origin = function[block].insts.last().map_or(function[block].origin, |&first| function[first].origin);
-        let copy = function.values.push(Inst { origin, ..function[value].clone() });
+        let copy = function.values.push(Inst { origin, ..inst });
         self.out.originals.push(value);
         self.arrivals[block].push(copy);
-        self.settle(copy, block, is_condition);
         copy
     }
 

@@ -76,6 +76,11 @@ impl<'a> NextWrites<'a> {
         }
     }
 
+    /// Like [`limit`](Self::limit), for an actor's field only.
+    pub fn limit_in_state(&self, function: &Function, load: &Inst, address: Address) -> Option<u32> {
+        (self.regions[address.region].kind == RegionKind::State).then(|| self.limit(function, load, address))?
+    }
+
     /// The position up to which a scalar load from here reads the same, unless that is not known.
     pub fn limit(&self, function: &Function, load: &Inst, address: Address) -> Option<u32> {
         let region = &self.regions[address.region];
