@@ -206,7 +206,10 @@ fn thresholds(function: &Function, objects: &Objects) -> FxHashMap<Carrier, Vec<
         Some((_, compared, bound)) => function.as_integer(bound).map(|bound| (compared, [bound - 1, bound, bound + 1])),
         None => {
             let (whole, ty) = (Fraction::of(function, inst)?.whole, function[inst].ty.scalar);
-            Some((whole, [ty.least() / HEADROOM, 0, ty.greatest() / HEADROOM]))
+            // In `old + (new - old) / k`, it is the second that leaks.
+            let is_gap = matches!(function[whole].op, Op::Binary(BinaryOp::Sub | BinaryOp::SubWrap));
+            let leaking = if is_gap { function[whole].args[1] } else { whole };
+            Some((leaking, [ty.least() / HEADROOM, 0, ty.greatest() / HEADROOM]))
         }
     };
     for (compared, marks) in function.insts().filter_map(marks_of) {
