@@ -48,7 +48,8 @@ fn choose_for(step: &Function, is_whole: bool, abi: &Abi, context: &mut Context)
     }
     let earlier_remarks = context.remarks.len();
     let across = vector::loops(step, is_whole, abi, context);
-    let (rival, its_remarks) = (across.first().and_then(|widest| widest.cycles), earlier_remarks..context.remarks.len());
+    let (rival, its_remarks) =
+        (across.first().and_then(|widest| widest.cycles), earlier_remarks..context.remarks.len());
     let within = if rival.is_none() || edit::size(step, step.blocks.indices()) >= MIN_PACKED_WITH_RIVAL {
         pack::versions(step, rival, context)
     } else {

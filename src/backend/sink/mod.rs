@@ -118,7 +118,7 @@ pub fn sink(core: &Core, source: &Function, flow: &ControlFlow) -> Sunk {
         kept.clear();
         for &value in source[block].insts.iter().rev() {
             sinker.reload_in_rare_arms(&source[value], block, &writes);
-writes.note(source, &source[value], sinker.positions[block].start);
+            writes.note(source, &source[value], sinker.positions[block].start);
             if sinker.place(value, block, mobility(source, &source[value], &writes)) {
                 kept.push(value);
             }
@@ -183,7 +183,8 @@ impl Sinker<'_> {
             self.settle(value, home, false);
             return true;
         };
-        let (markers, mut uses): (SmallVec<[Use; 4]>, SmallVec<[Use; 4]>) = self.take_uses(value).into_iter().partition(|used| used.purpose == Purpose::Marker);
+        let (markers, mut uses): (SmallVec<[Use; 4]>, SmallVec<[Use; 4]>) =
+            self.take_uses(value).into_iter().partition(|used| used.purpose == Purpose::Marker);
         uses.sort_by_key(|used| self.positions[used.block].start);
         let inst = &self.out.function[value];
         let is_condition = uses.iter().all(|used| used.purpose == Purpose::Condition);

@@ -28,6 +28,10 @@ impl Fraction {
         })
     }
 
+    pub fn divisor(self) -> i128 {
+        if self.op == Quotient { self.constant } else { 1 << self.constant }
+    }
+
     /// What is left of the whole without it. That never falls as the whole rises.
     fn rest(self, whole: Interval) -> Interval {
         let rest =

@@ -18,6 +18,8 @@ use crate::scalar::{BinaryOp, Comparison, Scalar};
 
 /// A guess that still fails after this many walks is given up, and so are those that rest on it.
 const WIDENING_ROUNDS: usize = 5;
+/// Until this walk, a filter is guessed to settle at a multiple of what it has been seen to hold.
+const SCALING_ROUNDS: usize = 3;
 /// The walks after which all guesses are given up. Giving up one can break another only through a comparison.
 const MAX_ROUNDS: usize = 12;
 /// The bytes of a constant array that are searched for its extremes.
@@ -88,8 +90,11 @@ fn refine(
     // What comes round when nothing is assumed always holds.
     let limits = observe(&assumed);
     let thresholds = thresholds(function, objects);
-    let widen = |guess: &Guess, seen: Interval, limit: Interval| {
-        let marks = || thresholds.get(&guess.carrier).into_iter().flatten().copied().chain([0]);
+    let widen = |guess: &Guess, seen: Interval, limit: Interval, round: usize| {
+        let own = thresholds.get(&guess.carrier);
+        let leak = own.filter(|_| round <= SCALING_ROUNDS).and_then(|own| own.leak);
+        let settled = leak.into_iter().flat_map(|leak| [seen.low, seen.high].map(|end| end.saturating_mul(leak)));
+        let marks = || own.iter().flat_map(|own| &own.marks).copied().chain(settled.clone()).chain([0]);
         let low = marks().filter(|&mark| mark <= seen.low).max().unwrap_or(limit.low);
         let high = marks().filter(|&mark| mark >= seen.high.max(1)).min().unwrap_or(limit.high);
         Interval::new(low, high).meet(limit).hull(seen)
@@ -103,7 +108,7 @@ fn refine(
             if current[index] != limits[index] && !seen.is_within(current[index]) {
                 // The first round finds the constants that are assigned, which is often all.
                 let seen = seen.hull(current[index]).meet(limits[index]);
-                current[index] = if round == 0 { seen } else { widen(&guesses[index], seen, limits[index]) };
+                current[index] = if round == 0 { seen } else { widen(&guesses[index], seen, limits[index], round) };
                 refuted.push(guesses[index].carrier);
             }
         }
@@ -186,10 +191,18 @@ fn table(object: &Object, bytes: &[u8], ty: Scalar) -> Option<Interval> {
     offsets.map(|offset| of_constant(ty.read(&bytes[offset as usize..]), ty)).reduce(Interval::hull)
 }
 
-/// Where a carrier's bounds are likely to be: next to the constants that it is compared with. One that leaks stays
-/// within any bounds that are wide enough, so it is also given some that leave room for its arithmetic.
-fn thresholds(function: &Function, objects: &Objects) -> FxHashMap<Carrier, Vec<i128>> {
-    let mut thresholds = FxHashMap::<Carrier, Vec<i128>>::default();
+/// Where a carrier's bounds are likely to be.
+#[derive(Default)]
+struct Thresholds {
+    /// Next to the constants that it is compared with. One that leaks stays within any bounds that are wide enough, so it
+    /// is also given some that leave room for its arithmetic.
+    marks: Vec<i128>,
+    /// It loses one part in this many in each step.
+    leak: Option<i128>,
+}
+
+fn thresholds(function: &Function, objects: &Objects) -> FxHashMap<Carrier, Thresholds> {
+    let mut thresholds = FxHashMap::<Carrier, Thresholds>::default();
     // A join's parameter stands for whatever it was given first.
     let mut passed: IndexVec<Value, Option<Value>> = index_vec![None; function.values.len()];
     for edge in function.blocks.iter().flat_map(|block| block.terminator.edges()) {
@@ -203,23 +216,27 @@ fn thresholds(function: &Function, objects: &Objects) -> FxHashMap<Carrier, Vec<
         _ => passed[value],
     };
     let marks_of = |inst: Value| match function.as_comparison(inst) {
-        Some((_, compared, bound)) => function.as_integer(bound).map(|bound| (compared, [bound - 1, bound, bound + 1])),
+        Some((_, compared, bound)) => {
+            function.as_integer(bound).map(|bound| (compared, [bound - 1, bound, bound + 1], None))
+        }
         None => {
-            let (whole, ty) = (Fraction::of(function, inst)?.whole, function[inst].ty.scalar);
+            let (fraction, ty) = (Fraction::of(function, inst)?, function[inst].ty.scalar);
+            let whole = fraction.whole;
             // In `old + (new - old) / k`, it is the second that leaks.
             let is_gap = matches!(function[whole].op, Op::Binary(BinaryOp::Sub | BinaryOp::SubWrap));
             let leaking = if is_gap { function[whole].args[1] } else { whole };
-            Some((leaking, [ty.least() / HEADROOM, 0, ty.greatest() / HEADROOM]))
+            Some((leaking, [ty.least() / HEADROOM, 0, ty.greatest() / HEADROOM], Some(fraction.divisor())))
         }
     };
-    for (compared, marks) in function.insts().filter_map(marks_of) {
+    for (compared, marks, leak) in function.insts().filter_map(marks_of) {
         for value in std::iter::successors(Some(compared), source).take(MAX_THRESHOLD_DEPTH + 1) {
             let carrier = match function[value].op {
                 Op::Param => Carrier::Param(value),
                 Op::Load(_) if let Some(object) = objects.of(value) => Carrier::Memory(object),
                 _ => continue,
             };
-            let known = thresholds.entry(carrier).or_default();
+            let Thresholds { marks: known, leak: known_leak } = thresholds.entry(carrier).or_default();
+            *known_leak = leak.max(*known_leak);
             if known.len() < MAX_THRESHOLDS && !marks.iter().all(|mark| known.contains(mark)) {
                 known.extend(marks);
             }

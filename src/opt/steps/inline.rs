@@ -39,7 +39,7 @@ impl Inlinee {
             size: edit::size(&function, function.blocks.indices()),
             can_fault,
             scratch: None,
-roomy: roomy_streams(&function, &cfg, abi),
+            roomy: roomy_streams(&function, &cfg, abi),
             order: cfg.order,
             function,
         }

@@ -145,7 +145,7 @@ fn price_guesses(plan: &mut VectorPlan, without: f32) {
     let gain = (without - quiet).max(1.0);
     let price = |cycles: f32| ((1 << STATUS_BITS) as f32 * cycles / gain).ceil() as u32;
     plan.stop_price = price(stop * STOP_CAUTION);
-    plan.correction_prices = groups.iter().map(|group| price(group.1)).collect();
+    plan.correction_prices = groups.iter().map(|group| price(group.1 * STOP_CAUTION)).collect();
     plan.cycles =
         quiet + CALM_MISSES * of_habit(Habit::Calm) + RESTING_MISSES * of_habit(Habit::Rests) + stop / QUIET_RUN;
 }

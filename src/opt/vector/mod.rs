@@ -132,7 +132,13 @@ fn flat_loops(
     }
 }
 
-fn whole_loops(step: &Function, is_whole: bool, rivals: Rivals, abi: &Abi, context: &mut Context) -> Result<Vec<WideLoop>, Obstacle> {
+fn whole_loops(
+    step: &Function,
+    is_whole: bool,
+    rivals: Rivals,
+    abi: &Abi,
+    context: &mut Context,
+) -> Result<Vec<WideLoop>, Obstacle> {
     let flat = FlatStep::new(step, is_whole, context)?;
     let analyses = [OnFailure::Drop, OnFailure::Stop].map(|way| StepAnalysis::new(&flat, way, context));
     generate_cheapest(&analyses, None, rivals, abi, context)
@@ -201,7 +207,7 @@ fn generate_cheapest(
         assume_low_roots(plan.analysis, abi, context);
         let function = context.with_own_frame(|context| generate::function(plan, split, abi, context));
         let cycles = Some(plan.cycles).filter(|&cycles| cycles <= cost::MARGIN * rivals.scalar);
-WideLoop { function, min_steps: plan.min_steps(), cycles }
+        WideLoop { function, min_steps: plan.min_steps(), cycles }
     };
     Ok(plans.iter().map(generate).collect())
 }

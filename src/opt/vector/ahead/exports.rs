@@ -95,8 +95,8 @@ impl Exports {
                     continue;
                 }
                 let share = survey.shares[value];
-                let pays =
-                    work[value] >= MIN_EXPORTED_WORK && share * (work[value] - FETCH) >= (work[value] + STORE) / GAIN_OF_VECTORS;
+                let pays = work[value] >= MIN_EXPORTED_WORK
+                    && share * (work[value] - FETCH) >= (work[value] + STORE) / GAIN_OF_VECTORS;
                 if early.times[value] == Time::Early && (pays || work[value].is_infinite()) {
                     this.values.push(value);
                 } else {
@@ -117,7 +117,7 @@ impl Exports {
         let afters = step.results().iter().zip(step.carried_params());
         afters.for_each(|(&after, &before)| is_computed[after] |= early.times[before] == Time::Early);
         let fetches: f32 = self.values.iter().map(|&value| FETCH * survey.shares[value]).sum();
-let (mut in_vectors, mut saved, mut lane_size) = (STORE * self.values.len() as f32, -FETCH - fetches, 4);
+        let (mut in_vectors, mut saved, mut lane_size) = (STORE * self.values.len() as f32, -FETCH - fetches, 4);
         for &block in survey.facts.cfg().order.iter().rev() {
             let (share, terminator) = (survey.frequencies[block], &step[block].terminator);
             for edge in terminator.edges() {
@@ -135,7 +135,8 @@ let (mut in_vectors, mut saved, mut lane_size) = (STORE * self.values.len() as f
             for &value in step[block].insts.iter().rev().filter(|&&value| early.is_early(value)) {
                 let (inst, work) = (&step[value], cost::work(step, value));
                 let is_changing = early.times[value] == Time::Early;
-                saved += survey.shares[value] * if self.is_kept[value] || !is_changing { f32::from(inst.can_fault()) } else { work };
+                saved += survey.shares[value]
+                    * if self.is_kept[value] || !is_changing { f32::from(inst.can_fault()) } else { work };
                 if is_changing && (is_computed[value] || inst.has_effect()) {
                     inst.args.iter().for_each(|&arg| is_computed[arg] = true);
                     let is_index = matches!(inst.op, Op::Convert | Op::Index(_) | Op::Within(_));

@@ -14,13 +14,13 @@ use exports::Exports;
 
 use super::cost::{self, ScalarCost};
 use super::sources::Sources;
-use index_vec::{IndexVec, index_vec};
-use crate::l0::analysis::{Cfg, Frequencies, PostDominators};
-use crate::l0::{Function, Value};
+use crate::l0::analysis::{Frequencies, PostDominators};
+use crate::l0::{Block, Function, Value};
 use crate::opt::edit;
 use crate::opt::manager::{CONTROL_FLOW, Context, Facts};
 use crate::opt::memory::Objects;
 use crate::target::Cpu;
+use index_vec::{IndexVec, index_vec};
 
 /// A larger step would take too long to compile once more.
 const MAX_STEP_SIZE: usize = 1500;
@@ -41,16 +41,23 @@ struct Survey<'a> {
     cpu: Cpu,
 }
 
-/// Pure work sinks to where it is used, so it runs no more often than its users.
-fn shares(step: &Function, cfg: &Cfg, frequencies: &Frequencies) -> IndexVec<Value, f32> {
-    let mut shares = index_vec![0.0f32; step.values.len()];
-    for &block in cfg.order.iter().rev() {
-        step[block].terminator.values().for_each(|used| shares[used] += frequencies[block]);
-        for &value in step[block].insts.iter().rev().filter(|&&inst| !step[inst].is_marker()).chain(&step[block].params) {
-            let asked = if step[value].has_effect() { f32::INFINITY } else { shares[value] };
-            shares[value] = asked.min(frequencies[block]);
-            step[value].args.iter().for_each(|&arg| shares[arg] += shares[value]);
+/// Pure work sinks to the last block that dominates its users, if that runs less often than its own.
+fn shares(step: &Function, facts: &Facts, frequencies: &Frequencies) -> IndexVec<Value, f32> {
+    let dominators = facts.dominators();
+    let (mut shares, mut needed_in) = (index_vec![0.0; step.values.len()], index_vec![None; step.values.len()]);
+    let need = |known: &mut Option<Block>, user: Block| {
+        let mut above = std::iter::successors(Some(known.unwrap_or(user)), |&block| dominators.parent(block));
+        *known = above.find(|&block| dominators.dominates(block, user));
+    };
+    for &block in facts.cfg().order.iter().rev() {
+        step[block].terminator.values().for_each(|used| need(&mut needed_in[used], block));
+        for &value in step[block].insts.iter().rev().filter(|&&inst| !step[inst].is_marker()) {
+            let may_sink = |&later: &Block| !step[value].has_effect() && frequencies[later] < frequencies[block];
+            let home = needed_in[value].filter(may_sink).unwrap_or(block);
+            shares[value] = frequencies[home];
+            step[value].args.iter().for_each(|&arg| need(&mut needed_in[arg], home));
         }
+        step[block].params.iter().for_each(|&param| shares[param] = frequencies[block]);
     }
     shares
 }
@@ -73,13 +80,13 @@ impl<'a> Split<'a> {
         let mut facts = Facts::default();
         facts.provide(step, CONTROL_FLOW);
         let frequencies = Frequencies::new(step, facts.cfg(), facts.loops(), |_| None);
-let survey = Survey {
+        let survey = Survey {
             step,
             objects: Objects::new(step, &context.regions),
             sources: Sources::new(step, &facts, &context.regions),
             post_dominators: PostDominators::new(step, facts.cfg()),
-            shares: shares(step, facts.cfg(), &frequencies),
-frequencies,
+            shares: shares(step, &facts, &frequencies),
+            frequencies,
             facts,
             cpu,
         };
@@ -90,9 +97,9 @@ frequencies,
             let back_cycles = ScalarCost { work: whole.work - saved, waiting, ..whole }.cycles();
             let cycles = back_cycles + front_cycles;
             // A scalar loop in the front competes with the back for the same units, so it has to promise more.
-let clear_gain = (1.0 - cost::MARGIN) * whole.cycles();
-let least = if early.waiting > 0.0 { clear_gain } else { clear_gain.min(MIN_GAIN) };
-let pays = whole.cycles() - cycles >= least.max(front_cycles / 2.0) || context.options.eager;
+            let clear_gain = (1.0 - cost::MARGIN) * whole.cycles();
+            let least = if early.waiting > 0.0 { clear_gain } else { clear_gain.min(MIN_GAIN) };
+            let pays = whole.cycles() - cycles >= least.max(front_cycles / 2.0) || context.options.eager;
             (pays && !exports.values.is_empty()).then_some((early, exports, back_cycles, cycles))
         });
         let (early, exports, back_cycles, cycles) = priced.min_by(|a, b| a.3.total_cmp(&b.3))?;

@@ -42,7 +42,11 @@ impl VectorLoop<'_, '_, '_> {
         let has_squares = size >= 4 && word.size().min(port.stream.size) >= SQUARE_BYTES;
         let column = if has_squares && (is_narrow || count > MAX_WORDS) {
             self.word_from_squares(port, word, offset / size)
-        } else if size >= 4 && word.size() == self.plan.cpu.vector_size() && !is_narrow && (3..=2 * self.plan.lanes).contains(&count) {
+        } else if size >= 4
+            && word.size() == self.plan.cpu.vector_size()
+            && !is_narrow
+            && (3..=2 * self.plan.lanes).contains(&count)
+        {
             let fields = self.plan.analysis.flat.insts().iter().map(|&inst| self.plan.analysis.producers[inst]);
             let offsets =
                 fields.filter_map(|producer| if let Producer::Field(at) = producer { Some(at) } else { None });
