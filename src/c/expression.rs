@@ -60,11 +60,11 @@ pub struct Expression {
     text: String,
     precedence: Precedence,
     pub ty: CType,
-    form: Form,
+    form: Outermost,
 }
 
 #[derive(Clone, Debug)]
-enum Form {
+enum Outermost {
     Other,
     Integer(i128),
     /// The signed view of this unsigned expression.
@@ -79,7 +79,7 @@ impl fmt::Display for Expression {
 
 impl Expression {
     fn new(text: String, precedence: Precedence, ty: impl Into<CType>) -> Expression {
-        Expression { text, precedence, ty: ty.into(), form: Form::Other }
+        Expression { text, precedence, ty: ty.into(), form: Outermost::Other }
     }
 
     /// A name, a member, an element or a call.
@@ -108,11 +108,11 @@ impl Expression {
             Scalar::U32 => format!("{number}u"),
             _ => number.to_string(),
         };
-        Expression { form: Form::Integer(number), ..Expression::atom(text, scalar) }
+        Expression { form: Outermost::Integer(number), ..Expression::atom(text, scalar) }
     }
 
     pub fn as_integer(&self) -> Option<i128> {
-        if let Form::Integer(number) = self.form { Some(number) } else { None }
+        if let Outermost::Integer(number) = self.form { Some(number) } else { None }
     }
 
     /// A literal in hexadecimal, as befits a mask.
@@ -137,14 +137,14 @@ impl Expression {
         let to = to.into();
         match (to, &self.form) {
             _ if to == self.ty => self,
-            (CType::Scalar(scalar), &Form::Integer(number)) if !scalar.is_float() => {
+            (CType::Scalar(scalar), &Outermost::Integer(number)) if !scalar.is_float() => {
                 Expression::exact_integer(scalar.to_integer(scalar.wrap(number as u64)), scalar)
             }
-            (_, Form::Reinterpreted(unsigned)) if unsigned.ty == to => (**unsigned).clone(),
+            (_, Outermost::Reinterpreted(unsigned)) if unsigned.ty == to => (**unsigned).clone(),
             (CType::Scalar(scalar), _) => {
                 let cast = Expression::atom(format!("({}){}", c_type(scalar), self.at_least(Precedence::Unary)), to);
                 let is_view = scalar.is_signed() && self.ty == scalar.unsigned().into();
-                if is_view { Expression { form: Form::Reinterpreted(Box::new(self)), ..cast } } else { cast }
+                if is_view { Expression { form: Outermost::Reinterpreted(Box::new(self)), ..cast } } else { cast }
             }
             (CType::Size, _) => Expression::atom(format!("(size_t){}", self.at_least(Precedence::Unary)), to),
             (CType::Cursor(_) | CType::Io, _) => {

@@ -10,17 +10,17 @@ use crate::scalar::{Fault, Scalar};
 use crate::source::Position;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Site {
+pub struct FaultPlace {
     pub kind: Fault,
     pub position: Position,
     pub id: FaultSiteId,
 }
 
 /// A member of `l1_fault`, and the number that a site gives it.
-type Member = (&'static str, fn(&Site) -> u32);
+type FaultMember = (&'static str, fn(&FaultPlace) -> u32);
 
 /// Those besides the kind.
-const MEMBERS: [Member; 3] =
+const MEMBERS: [FaultMember; 3] =
     [("line", |site| site.position.line), ("column", |site| site.position.column), ("site", |site| site.id.raw())];
 
 /// The part of a fault's exit that needs no value of the faulting function.
@@ -35,14 +35,14 @@ pub struct Handler {
 /// Those of one core.
 #[derive(Default)]
 pub struct Faults {
-    sites: Vec<(Site, String)>,
-    numbers: FxHashMap<Site, usize>,
+    sites: Vec<(FaultPlace, String)>,
+    numbers: FxHashMap<FaultPlace, usize>,
     handlers: Vec<(Handler, String)>,
 }
 
 impl Faults {
     /// The constant that stands for a site.
-    pub fn site(&mut self, site: Site, names: &mut Names) -> &str {
+    pub fn site(&mut self, site: FaultPlace, names: &mut Names) -> &str {
         let number = *self.numbers.entry(site).or_insert_with(|| {
             let (kind, Position { line, column, .. }) = (site.kind.name().to_uppercase(), site.position);
             self.sites.push((site, names.global(&format!("{kind}_AT_{line}_{column}"))));
@@ -81,9 +81,10 @@ impl Faults {
     }
 
     fn define_report(&self, listing: &mut Listing, name: &str, state_type: &str) {
-        let greatest = |&(_, number): &Member| self.sites.iter().map(|(site, _)| number(site)).max().unwrap_or(0);
-        let (listed, zeros): (Vec<Member>, Vec<Member>) = MEMBERS.iter().partition(|member| greatest(member) > 0);
-        let declaration = |member: &Member| {
+        let greatest = |&(_, number): &FaultMember| self.sites.iter().map(|(site, _)| number(site)).max().unwrap_or(0);
+        let (listed, zeros): (Vec<FaultMember>, Vec<FaultMember>) =
+            MEMBERS.iter().partition(|member| greatest(member) > 0);
+        let declaration = |member: &FaultMember| {
             let narrowest = [Scalar::U8, Scalar::U16].into_iter().find(|scalar| scalar.holds(greatest(member).into()));
             format!("{} {}; ", c_type(narrowest.unwrap_or(Scalar::U32)), member.0)
         };

@@ -7,7 +7,7 @@ use index_vec::IndexVec;
 use crate::header::string_literal;
 use crate::source::{FileId, Position};
 
-struct Line {
+struct IndentedLine {
     depth: usize,
     text: String,
     /// Only for a line that makes code.
@@ -16,7 +16,7 @@ struct Line {
 
 #[derive(Default)]
 pub struct Listing {
-    lines: Vec<Line>,
+    lines: Vec<IndentedLine>,
     depth: usize,
 }
 
@@ -30,7 +30,7 @@ impl Listing {
         let text = text.into();
         self.depth -= usize::from(text.starts_with('}'));
         let opens = text.ends_with('{');
-        self.lines.push(Line { depth: self.depth, text, position: position.into() });
+        self.lines.push(IndentedLine { depth: self.depth, text, position: position.into() });
         self.depth += usize::from(opens);
     }
 
@@ -42,14 +42,14 @@ impl Listing {
     }
 
     pub fn append(&mut self, other: Listing) {
-        self.lines.extend(other.lines.into_iter().map(|line| Line { depth: self.depth + line.depth, ..line }));
+        self.lines.extend(other.lines.into_iter().map(|line| IndentedLine { depth: self.depth + line.depth, ..line }));
     }
 
     /// Adds the lines to a file. With the sources' paths, it adds directives too.
     pub fn write(&self, file: &mut String, paths: Option<&IndexVec<FileId, &str>>) {
         // The file and line that the C compiler takes the next one for.
         let mut presumed: Option<(FileId, u32)> = None;
-        for Line { depth, text, position } in &self.lines {
+        for IndentedLine { depth, text, position } in &self.lines {
             if let Some((paths, position)) = paths.zip(*position) {
                 let (source, line) = (position.file, position.line.max(1));
                 match presumed.replace((source, line)) {

@@ -19,10 +19,10 @@ pub enum Tree {
         length: u32,
     },
     /// In the order of their offsets.
-    Struct(Rc<[Member]>),
+    Struct(Rc<[CMember]>),
 }
 
-pub struct Member {
+pub struct CMember {
     name: String,
     offset: u32,
     tree: Tree,
@@ -94,14 +94,14 @@ impl Tree {
                 Some(format!("({offset} < {} && {within})", stride * length))
             }
             Tree::Struct(members) => {
-                let test = |member: &Member| member.tree.text_test(&format!("({offset} - {})", member.offset));
+                let test = |member: &CMember| member.tree.text_test(&format!("({offset} - {})", member.offset));
                 members.iter().filter_map(test).reduce(|a, b| format!("{a} || {b}")).map(|any| format!("({any})"))
             }
         }
     }
 }
 
-fn member_at(members: &[Member], offset: u32) -> Option<&Member> {
+fn member_at(members: &[CMember], offset: u32) -> Option<&CMember> {
     members[..members.partition_point(|member| member.offset <= offset)].last()
 }
 
@@ -113,8 +113,8 @@ pub struct Members<'a> {
     shown: FxHashMap<&'a Shape, Tree>,
 }
 
-fn member(name: &str, offset: u32, tree: Tree) -> Member {
-    Member { name: name.to_owned(), offset, tree }
+fn member(name: &str, offset: u32, tree: Tree) -> CMember {
+    CMember { name: name.to_owned(), offset, tree }
 }
 
 fn leaf(scalar: Scalar) -> Tree {

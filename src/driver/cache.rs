@@ -46,15 +46,15 @@ pub fn standard_source(name: &str, text: &str) -> Option<PathBuf> {
     Some(path)
 }
 
-pub struct Entry {
+pub struct CacheEntry {
     folder: PathBuf,
     key: Hash,
 }
 
-impl Entry {
+impl CacheEntry {
     /// `None` if the user has no cache folder.
-    pub fn new(key: Hash) -> Option<Entry> {
-        Some(Entry { folder: folder()?, key })
+    pub fn new(key: Hash) -> Option<CacheEntry> {
+        Some(CacheEntry { folder: folder()?, key })
     }
 
     pub fn load(&self) -> Option<Vec<u8>> {

@@ -53,8 +53,8 @@ impl Session<'_> {
         let toolchain = link::settings();
         let toolchain = toolchain.each_ref().map(|setting| setting.as_bytes());
         let key = hash_parts(&[&[derivation.as_bytes(), program.input_hash.as_slice()], &toolchain[..]].concat());
-        let entry = cache::Entry::new(key).filter(|_| use_cache);
-        if let Some(executable) = entry.as_ref().and_then(cache::Entry::load) {
+        let entry = cache::CacheEntry::new(key).filter(|_| use_cache);
+        if let Some(executable) = entry.as_ref().and_then(cache::CacheEntry::load) {
             return Ok(executable);
         }
         let executable = self.link(&mut program, self.build.executable()?)?;

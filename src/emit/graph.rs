@@ -17,7 +17,7 @@ pub struct Graph {
     /// What the current block will get when it ends, so that its list is allocated once.
     fresh: Vec<Value>,
     /// Instructions that are yet to be put into their blocks.
-    late: Vec<(Point, Value)>,
+    late: Vec<(InsertionPoint, Value)>,
     appended: usize,
 }
 
@@ -27,7 +27,7 @@ pub struct Label(SmallVec<[(Block, u8); 2]>);
 
 /// A place between instructions, where more can be inserted later.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Point {
+pub struct InsertionPoint {
     block: Block,
     index: u32,
 }
@@ -99,13 +99,13 @@ impl Graph {
         value
     }
 
-    pub fn point(&self) -> Point {
+    pub fn point(&self) -> InsertionPoint {
         let block = self.current.expect("unreachable code is not emitted");
-        Point { block, index: (self.function[block].insts.len() + self.fresh.len()) as u32 }
+        InsertionPoint { block, index: (self.function[block].insts.len() + self.fresh.len()) as u32 }
     }
 
     /// Instructions inserted at one point stay in the order of these calls.
-    pub fn insert(&mut self, point: Point, op: Op, ty: Type, args: &[Value], origin: Origin) -> Value {
+    pub fn insert(&mut self, point: InsertionPoint, op: Op, ty: Type, args: &[Value], origin: Origin) -> Value {
         let value = self.function.create(op, ty, args, origin);
         self.late.push((point, value));
         value
@@ -173,7 +173,7 @@ impl Graph {
     pub fn finish(mut self) -> Function {
         self.late.sort_by_key(|&(point, _)| point);
         for late in self.late.chunk_by(|(a, _), (b, _)| a.block == b.block) {
-            let (Point { block, .. }, _) = late[0];
+            let (InsertionPoint { block, .. }, _) = late[0];
             let insts = &mut self.function[block].insts;
             let mut merged = Vec::with_capacity(insts.len() + late.len());
             let mut copied = 0;

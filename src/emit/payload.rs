@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::Emitter;
 use super::data::Data;
-use super::graph::Point;
+use super::graph::InsertionPoint;
 use super::location::{Location, Subscript};
 use super::shapes::{Inventory, shape};
 use crate::interface::{Alignment, Interface, Slot};
@@ -76,7 +76,7 @@ impl Emitter<'_> {
         handler: RoutineId,
         arguments: &[Argument],
         site: Site,
-    ) -> SmallVec<[(Value, Point); 2]> {
+    ) -> SmallVec<[(Value, InsertionPoint); 2]> {
         let is_plain = |(argument, position): (&Argument, u32)| {
             argument.position == position
                 && self.program.types.scalar(self.program[argument.value].ty).is_some()

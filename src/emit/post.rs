@@ -7,7 +7,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::graph::Point;
+use super::graph::InsertionPoint;
 use crate::l0::{Origin, Value};
 use crate::l1::{ActorId, LocalId, RoutineId};
 
@@ -28,7 +28,7 @@ pub enum Times {
 /// A place for code, and the origin that it is to have.
 #[derive(Clone, Copy)]
 pub struct Spot {
-    pub point: Point,
+    pub point: InsertionPoint,
     pub origin: Origin,
 }
 
@@ -37,7 +37,7 @@ pub struct Posting {
     pub handler: RoutineId,
     pub times: Times,
     /// Each with a point after its evaluation.
-    pub words: SmallVec<[(Value, Point); 2]>,
+    pub words: SmallVec<[(Value, InsertionPoint); 2]>,
     /// After all the arguments.
     pub end: Spot,
     /// The start of the sender's stage, which runs once and before it.

@@ -18,10 +18,10 @@ use crate::scalar::{Comparison, Fault, Scalar};
 enum Text {
     /// One that is too short for a loop.
     Literal(Arc<[u8]>),
-    Stored(Words),
+    Stored(TextWords),
 }
 
-struct Words {
+struct TextWords {
     start: Location,
     word: Scalar,
     capacity: u32,
@@ -49,9 +49,9 @@ impl Text {
     }
 }
 
-impl Words {
-    fn new(start: Location, capacity: u32) -> Words {
-        Words { word: start.alignment.text_word(capacity), start, capacity }
+impl TextWords {
+    fn new(start: Location, capacity: u32) -> TextWords {
+        TextWords { word: start.alignment.text_word(capacity), start, capacity }
     }
 
     /// Those of a piece, each with its distance in bits from the piece's low end.
@@ -74,7 +74,7 @@ impl Emitter<'_> {
     fn raw_text(&mut self, data: &Data, ty: TypeId) -> Text {
         match data {
             Data::Known(value) if value.text().len() as u64 <= MAX_STRAIGHT => Text::Literal(value.text().into()),
-            _ => Text::Stored(Words::new(self.in_memory(data, ty), self.program.types.part_count(ty))),
+            _ => Text::Stored(TextWords::new(self.in_memory(data, ty), self.program.types.part_count(ty))),
         }
     }
 
@@ -201,7 +201,7 @@ impl Emitter<'_> {
 
     /// With a condition, it writes zeros from where that fails or the text has a zero.
     fn copy_text_while(&mut self, goes_on: Option<Value>, to: &Location, to_type: TypeId, data: &Data, ty: TypeId) {
-        let (from, to) = (self.raw_text(data, ty), Words::new(to.clone(), self.program.types.part_count(to_type)));
+        let (from, to) = (self.raw_text(data, ty), TextWords::new(to.clone(), self.program.types.part_count(to_type)));
         let (ty, capacities) = (wider(from.word(), to.word), [from.capacity(), to.capacity]);
         self.fold_pieces(ty, to.capacity, capacities, goes_on, |this, piece, goes_on| {
             let value = this.read_piece(&from, piece);
@@ -231,7 +231,8 @@ impl Emitter<'_> {
     /// `t[i]`
     pub(super) fn byte(&mut self, data: &Data, ty: TypeId, position: ElementIndex) -> Value {
         let data = self.cleaned_text(data, ty);
-        let Words { start, word, capacity } = Words::new(self.in_memory(&data, ty), self.program.types.part_count(ty));
+        let TextWords { start, word, capacity } =
+            TextWords::new(self.in_memory(&data, ty), self.program.types.part_count(ty));
         let (size, count) = (word.size(), capacity / word.size());
         match position {
             ElementIndex::Fixed(index) => {

@@ -131,7 +131,7 @@ pub enum GenericArgument {
 
 /// What is worked out once for each type.
 #[derive(Clone, Debug)]
-struct Entry {
+struct TypeFacts {
     ty: Type,
     layout: Footprint,
     scalar: Option<Scalar>,
@@ -172,7 +172,7 @@ impl Contents {
 
 #[derive(Clone, Debug)]
 pub struct Types {
-    entries: IndexVec<TypeId, Entry>,
+    entries: IndexVec<TypeId, TypeFacts>,
     ids: FxHashMap<Type, TypeId>,
     pub enums: IndexVec<EnumId, Enum>,
     pub structs: IndexVec<StructId, Struct>,
@@ -218,9 +218,9 @@ impl Types {
         self.intern(Type::Struct(id))
     }
 
-    fn entry(&self, ty: Type) -> Entry {
-        let cell = |layout| Entry { ty, layout, scalar: None, default: Value::Zero, contents: Contents::CELL };
-        let scalar = |scalar: Scalar| Entry {
+    fn entry(&self, ty: Type) -> TypeFacts {
+        let cell = |layout| TypeFacts { ty, layout, scalar: None, default: Value::Zero, contents: Contents::CELL };
+        let scalar = |scalar: Scalar| TypeFacts {
             scalar: Some(scalar),
             contents: Contents { has_float: scalar.is_float(), ..Contents::CELL },
             ..cell(Footprint::of(scalar))
@@ -230,12 +230,12 @@ impl Types {
             Type::Time | Type::Duration => scalar(Scalar::I64),
             Type::Enum(id) => {
                 let first = self.enums[id].members.first().map_or(0, |member| member.number);
-                Entry { default: Value::Scalar(first), ..scalar(self.enums[id].scalar) }
+                TypeFacts { default: Value::Scalar(first), ..scalar(self.enums[id].scalar) }
             }
             Type::Text(capacity) => cell(Footprint::of(Scalar::U8).repeated(capacity.into())),
             Type::Array { element, length, .. } => {
                 let (inner, default) = (self.contents(element).nested(), self.default_value(element));
-                Entry {
+                TypeFacts {
                     default: if default.is_blank() { Value::Zero } else { Value::repeat(default) },
                     contents: Contents { cells: inner.cells.saturating_mul(length.into()), ..inner },
                     ..cell(self.layout(element).repeated(length.into()))
@@ -244,7 +244,7 @@ impl Types {
             Type::Optional(value) => {
                 let inner = self.contents(value);
                 let contents = Contents { has_optional_aggregate: inner.depth > 0, ..inner.nested() };
-                Entry { contents, ..cell(self.layout(value).optional()) }
+                TypeFacts { contents, ..cell(self.layout(value).optional()) }
             }
             Type::Struct(id) => {
                 let (fields, mut layout) = (&self.structs[id].fields, Footprint::EMPTY);
@@ -253,7 +253,7 @@ impl Types {
                     |field: &StructField| field.declared.clone().unwrap_or_else(|| self.default_value(field.ty));
                 let is_blank = fields.iter().all(|field| first(field).is_blank());
                 let contents = fields.iter().map(|field| self.contents(field.ty)).reduce(Contents::beside);
-                Entry {
+                TypeFacts {
                     default: if is_blank { Value::Zero } else { Value::Parts(fields.iter().map(first).collect()) },
                     contents: contents.unwrap_or(Contents::CELL).nested(),
                     ..cell(layout.padded())

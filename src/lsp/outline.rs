@@ -36,7 +36,7 @@ pub enum Role {
     Local,
 }
 
-pub struct Entry {
+pub struct OutlineEntry {
     pub role: Role,
     pub name: Span,
     /// All of it.
@@ -49,15 +49,15 @@ pub struct Entry {
 }
 
 pub struct Outline {
-    pub entries: IndexVec<EntryId, Entry>,
+    pub entries: IndexVec<EntryId, OutlineEntry>,
     /// The imports, items and tests of each file.
     pub files: IndexVec<FileId, Vec<EntryId>>,
 }
 
 impl std::ops::Index<EntryId> for Outline {
-    type Output = Entry;
+    type Output = OutlineEntry;
 
-    fn index(&self, id: EntryId) -> &Entry {
+    fn index(&self, id: EntryId) -> &OutlineEntry {
         &self.entries[id]
     }
 }
@@ -65,7 +65,7 @@ impl std::ops::Index<EntryId> for Outline {
 impl Outline {
     /// It has locals only for the main file, whose `tokens` these are.
     pub fn new(parsed: &Parsed, tokens: &[Token]) -> Outline {
-        let mut builder = Builder { ast: &parsed.ast, entries: IndexVec::new() };
+        let mut builder = Outliner { ast: &parsed.ast, entries: IndexVec::new() };
         let files = parsed.ast.files.iter().zip(parsed.sources.files());
         let files = files.map(|(file, source)| builder.file(file, source.span())).collect();
         builder.locals(&Braces::new(tokens, parsed.sources.main().span()));
@@ -73,15 +73,15 @@ impl Outline {
     }
 
     /// The entry that this name declares.
-    pub fn declared_by(&self, name: Span) -> Option<&Entry> {
+    pub fn declared_by(&self, name: Span) -> Option<&OutlineEntry> {
         self.entries.iter().find(|entry| entry.name == name)
     }
 
-    pub fn children<'a>(&'a self, entry: &'a Entry) -> impl Iterator<Item = &'a Entry> {
+    pub fn children<'a>(&'a self, entry: &'a OutlineEntry) -> impl Iterator<Item = &'a OutlineEntry> {
         entry.children.iter().map(|&child| &self[child])
     }
 
-    pub fn top_level(&self, file: FileId) -> impl Iterator<Item = &Entry> {
+    pub fn top_level(&self, file: FileId) -> impl Iterator<Item = &OutlineEntry> {
         self.files[file].iter().map(|&entry| &self[entry])
     }
 }
@@ -89,14 +89,14 @@ impl Outline {
 /// The scope of what only a dot reaches.
 const NOWHERE: Span = Span { start: u32::MAX, end: u32::MAX };
 
-struct Builder<'a> {
+struct Outliner<'a> {
     ast: &'a Ast,
-    entries: IndexVec<EntryId, Entry>,
+    entries: IndexVec<EntryId, OutlineEntry>,
 }
 
-impl Builder<'_> {
+impl Outliner<'_> {
     fn add(&mut self, role: Role, name: Span, span: Span, scope: Span, ty: Option<TypeId>) -> EntryId {
-        self.entries.push(Entry { role, name, span, scope, ty, children: Vec::new() })
+        self.entries.push(OutlineEntry { role, name, span, scope, ty, children: Vec::new() })
     }
 
     fn adopt(&mut self, parent: EntryId, mut children: Vec<EntryId>) -> EntryId {

@@ -1,7 +1,7 @@
 //! What a name means. The checker says so wherever it has been. Elsewhere, as in broken text or in a generic that
 //! nothing calls, scopes and written types decide.
 
-use super::outline::{Entry, Role};
+use super::outline::{OutlineEntry, Role};
 use super::snapshot::{Snapshot, outside_brackets};
 use crate::source::{FileId, Span};
 use crate::syntax::ast::{Imported, ItemKind, TypeId, TypeKind};
@@ -46,7 +46,7 @@ fn is_callable(token: &Token) -> bool {
 
 impl Snapshot {
     /// The declaration of the name that ends the tokens, which may be that name itself.
-    pub fn resolve(&self, tokens: &[Token]) -> Option<&Entry> {
+    pub fn resolve(&self, tokens: &[Token]) -> Option<&OutlineEntry> {
         let (name, outline) = (tokens.last()?.span, self.outline());
         let references = &self.analysis.index.references;
         match references.get(references.partition_point(|reference| reference.name < name)) {
@@ -55,7 +55,7 @@ impl Snapshot {
         }
     }
 
-    fn guess(&self, tokens: &[Token]) -> Option<&Entry> {
+    fn guess(&self, tokens: &[Token]) -> Option<&OutlineEntry> {
         let (word, before) = tokens.split_last()?;
         let candidates = match before {
             [.., dot] if dot.kind == Kind::Dot => self.members_after(before, word.span.start),
@@ -74,7 +74,7 @@ impl Snapshot {
     }
 
     /// An import without `as` has the name of its file.
-    pub fn name(&self, entry: &Entry) -> &str {
+    pub fn name(&self, entry: &OutlineEntry) -> &str {
         let text = self.text(entry.name);
         match entry.role {
             Role::Module(_) if text.starts_with('"') => {
@@ -85,7 +85,7 @@ impl Snapshot {
     }
 
     /// What a name can mean at an offset, with the innermost first.
-    pub fn in_scope(&self, offset: u32) -> Vec<&Entry> {
+    pub fn in_scope(&self, offset: u32) -> Vec<&OutlineEntry> {
         let (outline, place) = (self.outline(), Span::at(offset));
         let mut found = Vec::from_iter(
             outline.entries.iter().filter(|entry| entry.scope.contains(place) && !entry.name.is_empty()),
@@ -93,27 +93,28 @@ impl Snapshot {
         found.sort_by_key(|entry| entry.scope.len());
         for import in &self.parsed.ast[self.parsed.sources.file(place).id()].imports {
             if let (Imported::Names(names), Some(file)) = (import.brings, import.file) {
-                let is_listed =
-                    |entry: &&Entry| self.parsed.ast[names].iter().any(|it| self.text(it.span) == self.name(entry));
+                let is_listed = |entry: &&OutlineEntry| {
+                    self.parsed.ast[names].iter().any(|it| self.text(it.span) == self.name(entry))
+                };
                 found.extend(self.exports(file).filter(is_listed));
             }
         }
         found
     }
 
-    pub fn exports(&self, file: FileId) -> impl Iterator<Item = &Entry> {
+    pub fn exports(&self, file: FileId) -> impl Iterator<Item = &OutlineEntry> {
         self.outline().top_level(file).filter(|entry| !matches!(entry.role, Role::Module(_) | Role::Test))
     }
 
     /// What the arguments of a call fill.
-    pub fn parameters<'a>(&'a self, callee: &'a Entry) -> Vec<&'a Entry> {
+    pub fn parameters<'a>(&'a self, callee: &'a OutlineEntry) -> Vec<&'a OutlineEntry> {
         let is_filled =
-            |child: &&Entry| matches!(child.role, Role::Parameter | Role::Field) && callee.role != Role::Actor;
+            |child: &&OutlineEntry| matches!(child.role, Role::Parameter | Role::Field) && callee.role != Role::Actor;
         self.outline().children(callee).filter(is_filled).collect()
     }
 
     /// If the tokens end in `forward(actor,`, that actor's messages.
-    pub fn messages_after(&self, tokens: &[Token]) -> Option<Vec<&Entry>> {
+    pub fn messages_after(&self, tokens: &[Token]) -> Option<Vec<&OutlineEntry>> {
         let kinds = tokens.last_chunk::<4>()?.map(|token| token.kind);
         matches!(kinds, [Kind::Reserved(Reserved::Forward), Kind::OpenParen, _, Kind::Comma]).then(|| {
             let members =
@@ -123,7 +124,7 @@ impl Snapshot {
     }
 
     /// What can follow the dot that ends the tokens, in a name that starts no later than `limit`.
-    pub fn members_after(&self, tokens: &[Token], limit: u32) -> Vec<&Entry> {
+    pub fn members_after(&self, tokens: &[Token], limit: u32) -> Vec<&OutlineEntry> {
         let [qualifier @ .., dot] = tokens else { return Vec::new() };
         let mut receivers = self.analysis.index.receivers.iter();
         let owner = match receivers.find(|receiver| (dot.span.end..=limit).contains(&receiver.name.start)) {
@@ -137,7 +138,7 @@ impl Snapshot {
             Role::Module(file) => file.into_iter().flat_map(|file| self.exports(file)).collect(),
             Role::Window => self.window_fields(owner),
             role => {
-                let is_member = |child: &&Entry| match child.role {
+                let is_member = |child: &&OutlineEntry| match child.role {
                     Role::Member | Role::Window => true,
                     Role::Field if role == Role::Actor => self.is_in_test(dot.span),
                     Role::Field | Role::Method => role != Role::Actor,
@@ -153,7 +154,7 @@ impl Snapshot {
     }
 
     /// For tokens that end in a name, and perhaps in brackets after it: the item, or the struct of the value.
-    fn owner_of_members(&self, tokens: &[Token]) -> Option<&Entry> {
+    fn owner_of_members(&self, tokens: &[Token]) -> Option<&OutlineEntry> {
         let dots = outside_brackets(tokens).skip(1).step_by(2).take_while(|&index| tokens[index].kind == Kind::Dot);
         if dots.take(MAX_PATH).count() == MAX_PATH {
             return None;
@@ -162,7 +163,7 @@ impl Snapshot {
         named.ty.map_or(Some(named), |ty| self.innermost_struct(ty))
     }
 
-    fn innermost_struct(&self, ty: TypeId) -> Option<&Entry> {
+    fn innermost_struct(&self, ty: TypeId) -> Option<&OutlineEntry> {
         let ast = &self.parsed.ast;
         let path = match ast[ty].kind {
             TypeKind::Array(inner, _) | TypeKind::Optional(inner) => return self.innermost_struct(inner),
@@ -181,7 +182,7 @@ impl Snapshot {
         (found.role == Role::Struct).then_some(found)
     }
 
-    fn window_fields(&self, window: &Entry) -> Vec<&Entry> {
+    fn window_fields(&self, window: &OutlineEntry) -> Vec<&OutlineEntry> {
         let ast = &self.parsed.ast;
         let actor = ast.items.iter().find(|item| item.span.contains(window.span));
         let Some(ItemKind::Actor(actor)) = actor.map(|item| &item.kind) else { return Vec::new() };

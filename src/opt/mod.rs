@@ -50,7 +50,7 @@ mod unselect;
 mod vector;
 mod vectorise;
 
-use manager::{Condition, Context, Manager, Row};
+use manager::{Applies, Context, Manager, Row};
 pub use options::{Defect, Options, Remark};
 pub use recover::{TooLarge, reserve_undo_log};
 
@@ -58,15 +58,15 @@ use crate::interface::Interface;
 use crate::l0;
 use crate::target::OptLevel;
 
-const ALWAYS: Condition = |_| true;
-const DEBUG: Condition = |options| !options.level.is_optimised();
-const OPTIMISED: Condition = |options| options.level.is_optimised();
-const SMALL: Condition = |options| options.level == OptLevel::Os;
-const FAST: Condition = |options| options.level.may_grow_code();
-const TUNED: Condition = Options::tunes;
-const TUNED_FAST: Condition = Options::tunes_for_speed;
-const TUNED_OR_FAST: Condition = |options| TUNED(options) || FAST(options);
-const FAST_C: Condition = |options| FAST(options) && !TUNED(options);
+const ALWAYS: Applies = |_| true;
+const DEBUG: Applies = |options| !options.level.is_optimised();
+const OPTIMISED: Applies = |options| options.level.is_optimised();
+const SMALL: Applies = |options| options.level == OptLevel::Os;
+const FAST: Applies = |options| options.level.may_grow_code();
+const TUNED: Applies = Options::tunes;
+const TUNED_FAST: Applies = Options::tunes_for_speed;
+const TUNED_OR_FAST: Applies = |options| TUNED(options) || FAST(options);
+const FAST_C: Applies = |options| FAST(options) && !TUNED(options);
 
 /// The passes in order. Those in brackets clean up after their row's, in the functions that it changed.
 const TABLE: &[Row] = &[

@@ -45,11 +45,11 @@ struct Chosen<'a> {
     found: &'a Loop,
     /// How many iterations are to stand in a row.
     factor: usize,
-    extent: Extent,
+    unrolling: Unrolling,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Extent {
+enum Unrolling {
     /// The loop stays, and only the first copy tests for its end.
     InPart,
     /// Exactly the copies run.
@@ -69,27 +69,27 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context, whole: usi
         let size = edit::size(function, found.blocks.iter().copied());
         let fits = |factor: usize, most: usize| factor.saturating_mul(size) <= most.min(budget);
         let is_early = part == 0;
-        let (factor, extent) = match Count::of(function, cfg, found) {
+        let (factor, unrolling) = match Count::of(function, cfg, found) {
             Some(count) if is_early && is_better_as_loop(function, found, count, context) => continue,
             Some(_) if !is_early && lets_mask_out.contains(&id) => continue,
-            Some(Count { iterations, .. }) if fits(iterations, whole) => (iterations, Extent::Whole),
+            Some(Count { iterations, .. }) if fits(iterations, whole) => (iterations, Unrolling::Whole),
             Some(Count { iterations, .. }) => {
                 let divides = |&factor: &usize| iterations % factor == 0 && fits(factor, part);
                 let Some(factor) = [4, 2].into_iter().find(divides) else { continue };
-                (factor, Extent::InPart)
+                (factor, Unrolling::InPart)
             }
             None if is_early
                 && let Some(bound) = counted::bound(function, cfg, &homes, found)
                 && (1..=MAX_SPECULATIVE_ITERATIONS).contains(&bound)
                 && fits(bound - 1, SHORT_LOOP) =>
             {
-                (bound, Extent::UpToBound)
+                (bound, Unrolling::UpToBound)
             }
             None => continue,
         };
         budget = budget.saturating_sub(factor * size);
         found.blocks.iter().for_each(|&block| groups[block] = Some(id.index()));
-        chosen.push(Chosen { found, factor, extent });
+        chosen.push(Chosen { found, factor, unrolling });
     }
     if chosen.is_empty() {
         return false;
@@ -133,10 +133,12 @@ fn is_better_as_loop(function: &Function, found: &Loop, count: Count, context: &
         && indexed().any(|(_, address)| context.regions[address.region].kind == RegionKind::State)
 }
 
-fn unroll(function: &mut Function, &Chosen { found, factor, extent }: &Chosen) {
+fn unroll(function: &mut Function, &Chosen { found, factor, unrolling }: &Chosen) {
     // The header runs once more than the body, so a whole unrolling needs one more copy, of which only that stays.
     let mut copies = vec![Copier::default()];
-    copies.extend((1..factor + usize::from(extent != Extent::InPart)).map(|_| Copier::copy(function, &found.blocks)));
+    copies.extend(
+        (1..factor + usize::from(unrolling != Unrolling::InPart)).map(|_| Copier::copy(function, &found.blocks)),
+    );
     for (iteration, copy) in copies.iter().enumerate() {
         let header = copy.block(found.header);
         let next_header = copies[(iteration + 1) % copies.len()].block(found.header);
@@ -144,10 +146,10 @@ fn unroll(function: &mut Function, &Chosen { found, factor, extent }: &Chosen) {
             let edges = function[copy.block(block)].terminator.edges_mut().iter_mut();
             edges.filter(|edge| edge.target == header).for_each(|edge| edge.target = next_header);
         }
-        let is_decided = match extent {
-            Extent::InPart => iteration > 0,
-            Extent::Whole => true,
-            Extent::UpToBound => iteration == factor,
+        let is_decided = match unrolling {
+            Unrolling::InPart => iteration > 0,
+            Unrolling::Whole => true,
+            Unrolling::UpToBound => iteration == factor,
         };
         if is_decided {
             let edge = function[header].terminator.edges()[usize::from(iteration == factor)].clone();

@@ -65,7 +65,7 @@ impl Coverage {
         let evaluated = program.routines.iter().filter(|routine| routine.is_evaluated);
         let called = FxHashSet::from_iter(emitted.chain(evaluated.map(|it| sources.position(it.declaration.span))));
         let functions = sources.files().iter().filter(|file| !file.is_standard()).flat_map(uncalled::functions);
-        for uncalled::Function { name, position, lines } in functions.filter(|it| !called.contains(&it.position)) {
+        for uncalled::Uncalled { name, position, lines } in functions.filter(|it| !called.contains(&it.position)) {
             let file = self.files.entry(position.file).or_default();
             file.routines.insert((position.line, name), 0);
             lines.into_iter().chain([position.line]).for_each(|line| _ = file.lines.entry(line).or_default());

@@ -4,7 +4,7 @@ use crate::source::{Position, Source};
 use crate::syntax;
 use crate::syntax::ast::ItemKind;
 
-pub struct Function {
+pub struct Uncalled {
     pub name: String,
     /// Of its name.
     pub position: Position,
@@ -13,7 +13,7 @@ pub struct Function {
 }
 
 /// It goes by the syntax, since a generic that nothing calls is in no later form of the program.
-pub fn functions(source: &Source) -> Vec<Function> {
+pub fn functions(source: &Source) -> Vec<Uncalled> {
     let syntax::Parsed { sources, ast, .. } = syntax::parse_alone(source.name(), source.text().into());
     let mut statements = Vec::from_iter(ast.statements.all().iter().map(|statement| statement.span));
     statements.sort();
@@ -29,7 +29,7 @@ pub fn functions(source: &Source) -> Vec<Function> {
             let path = Vec::from_iter(holder.into_iter().chain([function.name]).map(|name| sources.slice(name.span)));
             let from_here = &statements[statements.partition_point(|&span| span < function.span)..];
             let own = from_here.iter().take_while(|&&span| function.span.contains(span));
-            found.push(Function {
+            found.push(Uncalled {
                 name: path.join("."),
                 position: Position { file: source.id(), ..sources.position(function.name.span) },
                 lines: own.map(|&span| sources.position(span).line).collect(),

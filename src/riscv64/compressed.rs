@@ -21,7 +21,7 @@ enum Slot {
 }
 
 /// A word and its half word with their fields empty, its registers, and where a number lies in each.
-struct Form(u32, u32, [Slot; 3], Layout, Layout);
+struct Compression(u32, u32, [Slot; 3], Layout, Layout);
 
 const NONE: Layout = Layout::unsigned(&[]);
 const SMALL: Layout = Layout::signed(&[(2, 0, 5), (12, 5, 1)]);
@@ -41,44 +41,44 @@ const STORES: [Slot; 3] = [Unused, Popular(7), Popular(2)];
 const WORD: u32 = 2 << 12;
 const DOUBLEWORD: u32 = 3 << 12;
 
-const FORMS: [Form; 32] = [
-    Form(ADDI, 0x0001, [Is(0), Is(0), Unused], NONE, NONE),
-    Form(ADDI, 0x4001, [Any(7), Is(0), Unused], IMMEDIATE, SMALL),
-    Form(ADDI, 0x8002, [Any(7), Any(2), Unused], NONE, NONE),
-    Form(ADDI, 0x0001, [Any(7), First, Unused], IMMEDIATE, SMALL),
-    Form(ADDI, 0x6101, [Is(2), Is(2), Unused], IMMEDIATE, FRAME),
-    Form(ADDI | ON_WORDS, 0x2001, [Any(7), First, Unused], IMMEDIATE, SMALL),
-    Form(ANDI, 0x8801, [Popular(7), First, Unused], IMMEDIATE, SMALL),
-    Form(SLLI, 0x0002, [Any(7), First, Unused], COUNT, SMALL_COUNT),
-    Form(SRLI, 0x8001, [Popular(7), First, Unused], COUNT, SMALL_COUNT),
-    Form(SRAI, 0x8401, [Popular(7), First, Unused], COUNT, SMALL_COUNT),
-    Form(ADD, 0x9002, [Any(7), First, Any(2)], NONE, NONE),
-    Form(SUB, 0x8C01, IN_PLACE, NONE, NONE),
-    Form(XOR, 0x8C21, IN_PLACE, NONE, NONE),
-    Form(OR, 0x8C41, IN_PLACE, NONE, NONE),
-    Form(AND, 0x8C61, IN_PLACE, NONE, NONE),
-    Form(SUB | ON_WORDS, 0x9C01, IN_PLACE, NONE, NONE),
-    Form(ADD | ON_WORDS, 0x9C21, IN_PLACE, NONE, NONE),
-    Form(LOAD | WORD, 0x4000, LOADS, IMMEDIATE, WORDS),
-    Form(LOAD | DOUBLEWORD, 0x6000, LOADS, IMMEDIATE, DOUBLES),
-    Form(LOAD_FLOAT | DOUBLEWORD, 0x2000, LOADS, IMMEDIATE, DOUBLES),
-    Form(STORE | WORD, 0xC000, STORES, STORE_OFFSET, WORDS),
-    Form(STORE | DOUBLEWORD, 0xE000, STORES, STORE_OFFSET, DOUBLES),
-    Form(STORE_FLOAT | DOUBLEWORD, 0xA000, STORES, STORE_OFFSET, DOUBLES),
-    Form(LOAD | DOUBLEWORD, 0x6002, [Any(7), Is(2), Unused], IMMEDIATE, LOADED_SLOT),
-    Form(LOAD_FLOAT | DOUBLEWORD, 0x2002, [Any(7), Is(2), Unused], IMMEDIATE, LOADED_SLOT),
-    Form(STORE | DOUBLEWORD, 0xE002, [Unused, Is(2), Any(2)], STORE_OFFSET, STORED_SLOT),
-    Form(STORE_FLOAT | DOUBLEWORD, 0xA002, [Unused, Is(2), Any(2)], STORE_OFFSET, STORED_SLOT),
-    Form(BEQ, 0xC001, [Unused, Popular(7), Is(0)], BRANCH_DISTANCE, SHORT_BRANCH),
-    Form(BEQ | OPPOSITE, 0xE001, [Unused, Popular(7), Is(0)], BRANCH_DISTANCE, SHORT_BRANCH),
-    Form(JAL, 0xA001, [Is(0), Unused, Unused], JUMP_DISTANCE, SHORT_JUMP),
-    Form(JALR, 0x8002, [Is(0), Any(7), Unused], NONE, NONE),
-    Form(JALR, 0x9002, [Is(1), Any(7), Unused], NONE, NONE),
+const FORMS: [Compression; 32] = [
+    Compression(ADDI, 0x0001, [Is(0), Is(0), Unused], NONE, NONE),
+    Compression(ADDI, 0x4001, [Any(7), Is(0), Unused], IMMEDIATE, SMALL),
+    Compression(ADDI, 0x8002, [Any(7), Any(2), Unused], NONE, NONE),
+    Compression(ADDI, 0x0001, [Any(7), First, Unused], IMMEDIATE, SMALL),
+    Compression(ADDI, 0x6101, [Is(2), Is(2), Unused], IMMEDIATE, FRAME),
+    Compression(ADDI | ON_WORDS, 0x2001, [Any(7), First, Unused], IMMEDIATE, SMALL),
+    Compression(ANDI, 0x8801, [Popular(7), First, Unused], IMMEDIATE, SMALL),
+    Compression(SLLI, 0x0002, [Any(7), First, Unused], COUNT, SMALL_COUNT),
+    Compression(SRLI, 0x8001, [Popular(7), First, Unused], COUNT, SMALL_COUNT),
+    Compression(SRAI, 0x8401, [Popular(7), First, Unused], COUNT, SMALL_COUNT),
+    Compression(ADD, 0x9002, [Any(7), First, Any(2)], NONE, NONE),
+    Compression(SUB, 0x8C01, IN_PLACE, NONE, NONE),
+    Compression(XOR, 0x8C21, IN_PLACE, NONE, NONE),
+    Compression(OR, 0x8C41, IN_PLACE, NONE, NONE),
+    Compression(AND, 0x8C61, IN_PLACE, NONE, NONE),
+    Compression(SUB | ON_WORDS, 0x9C01, IN_PLACE, NONE, NONE),
+    Compression(ADD | ON_WORDS, 0x9C21, IN_PLACE, NONE, NONE),
+    Compression(LOAD | WORD, 0x4000, LOADS, IMMEDIATE, WORDS),
+    Compression(LOAD | DOUBLEWORD, 0x6000, LOADS, IMMEDIATE, DOUBLES),
+    Compression(LOAD_FLOAT | DOUBLEWORD, 0x2000, LOADS, IMMEDIATE, DOUBLES),
+    Compression(STORE | WORD, 0xC000, STORES, STORE_OFFSET, WORDS),
+    Compression(STORE | DOUBLEWORD, 0xE000, STORES, STORE_OFFSET, DOUBLES),
+    Compression(STORE_FLOAT | DOUBLEWORD, 0xA000, STORES, STORE_OFFSET, DOUBLES),
+    Compression(LOAD | DOUBLEWORD, 0x6002, [Any(7), Is(2), Unused], IMMEDIATE, LOADED_SLOT),
+    Compression(LOAD_FLOAT | DOUBLEWORD, 0x2002, [Any(7), Is(2), Unused], IMMEDIATE, LOADED_SLOT),
+    Compression(STORE | DOUBLEWORD, 0xE002, [Unused, Is(2), Any(2)], STORE_OFFSET, STORED_SLOT),
+    Compression(STORE_FLOAT | DOUBLEWORD, 0xA002, [Unused, Is(2), Any(2)], STORE_OFFSET, STORED_SLOT),
+    Compression(BEQ, 0xC001, [Unused, Popular(7), Is(0)], BRANCH_DISTANCE, SHORT_BRANCH),
+    Compression(BEQ | OPPOSITE, 0xE001, [Unused, Popular(7), Is(0)], BRANCH_DISTANCE, SHORT_BRANCH),
+    Compression(JAL, 0xA001, [Is(0), Unused, Unused], JUMP_DISTANCE, SHORT_JUMP),
+    Compression(JALR, 0x8002, [Is(0), Any(7), Unused], NONE, NONE),
+    Compression(JALR, 0x9002, [Is(1), Any(7), Unused], NONE, NONE),
 ];
 
-impl Form {
+impl Compression {
     fn shorten(&self, word: u32) -> Option<u32> {
-        let &Form(long, short, slots, from, to) = self;
+        let &Compression(long, short, slots, from, to) = self;
         // A shift by nothing is a hint.
         let number = Some(from.get(word)).filter(|&number| number != 0 || from.runs != COUNT.runs)?;
         let (mut half, mut rest) = (short | to.put(number)?, word & !from.mask());
@@ -97,7 +97,7 @@ impl Form {
 
     /// The word that a half word would be short for, if it had this form.
     fn lengthen(&self, half: u32) -> u32 {
-        let &Form(long, _, slots, to, from) = self;
+        let &Compression(long, _, slots, to, from) = self;
         slots.into_iter().zip(POSITIONS).fold(long | to.put(from.get(half)).unwrap_or(0), |word, (slot, position)| {
             let register = match slot {
                 Unused => 0,

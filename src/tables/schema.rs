@@ -27,7 +27,7 @@ const IS_FLOAT: u64 = 2;
 
 /// The scalars at one path in the state, such as `all[64].bid`.
 #[derive(Clone)]
-struct Row {
+struct SchemaRow {
     path: String,
     /// The type at the path. An enum is spelled with its members.
     spelling: String,
@@ -43,7 +43,7 @@ struct Row {
 pub struct Schema<'a> {
     interface: &'a Interface,
     core: &'a Core,
-    rows: Vec<Row>,
+    rows: Vec<SchemaRow>,
 }
 
 impl<'a> Schema<'a> {
@@ -62,13 +62,13 @@ impl<'a> Schema<'a> {
             schema.add(&format!("by({})", order.field), &order.key.into(), order.offset + Order::LATEST, &[]);
             schema.add(&source, &Scalar::U32.into(), order.offset + Order::SOURCE, &[]);
         }
-        schema.rows.sort_by_cached_key(Row::line);
+        schema.rows.sort_by_cached_key(SchemaRow::line);
         schema
     }
 
     /// The bytes of a file.
     pub fn size(&self) -> u64 {
-        let bytes = |row: &Row| {
+        let bytes = |row: &SchemaRow| {
             row.dimensions.iter().fold(row.scalar.size().into(), |all: u64, &(count, _)| all * u64::from(count))
         };
         self.heading().len() as u64 + self.rows.iter().map(bytes).sum::<u64>() + CHECKSUM_SIZE
@@ -94,7 +94,7 @@ impl<'a> Schema<'a> {
         let interface = self.interface;
         let mut push = |spelling, scalar, inner: Option<(u32, u32)>, bounds| {
             let dimensions = dimensions.iter().copied().chain(inner).collect();
-            self.rows.push(Row { path: path.to_owned(), spelling, scalar, offset, dimensions, bounds });
+            self.rows.push(SchemaRow { path: path.to_owned(), spelling, scalar, offset, dimensions, bounds });
         };
         match shape {
             &Shape::Element(Element::Enum(id, scalar)) => {
@@ -143,9 +143,9 @@ impl<'a> Schema<'a> {
         }
     }
 
-    fn row_of(&self, &Assumption { offset, scalar, count, stride, least, greatest }: &Assumption) -> Row {
+    fn row_of(&self, &Assumption { offset, scalar, count, stride, least, greatest }: &Assumption) -> SchemaRow {
         let path = self.rows.iter().find(|row| row.covers(offset)).map_or("the state", |row| &row.path).to_owned();
-        Row {
+        SchemaRow {
             path,
             spelling: String::new(),
             scalar,
@@ -156,7 +156,7 @@ impl<'a> Schema<'a> {
     }
 }
 
-impl Row {
+impl SchemaRow {
     fn line(&self) -> String {
         format!("{}: {}\n", self.path, self.spelling)
     }

@@ -22,7 +22,7 @@ pub enum Effect {
 }
 
 /// An instruction with the registers that it reads.
-type Work<I> = (<I as Isa>::Instruction, SmallVec<[VReg; 3]>);
+type Computation<I> = (<I as Isa>::Instruction, SmallVec<[VReg; 3]>);
 
 #[derive(Clone, Copy)]
 struct Done {
@@ -63,10 +63,10 @@ pub fn drop_repeats<I: Isa<Instruction: Eq + Hash>>(
     effect: impl Fn(&I::Instruction) -> Effect,
 ) {
     let dominators = function.dominators();
-    let (mut done, mut time) = (FxHashMap::<Work<I>, Done>::default(), 0);
+    let (mut done, mut time) = (FxHashMap::<Computation<I>, Done>::default(), 0);
     let mut is_repeat = vec![false; function.insts.len()];
     // By block, the comparison whose answer is in the flags at its end.
-    let mut last_flags: Vec<Option<Work<I>>> = Vec::with_capacity(function.blocks.len());
+    let mut last_flags: Vec<Option<Computation<I>>> = Vec::with_capacity(function.blocks.len());
     for (block, data) in function.blocks.iter().enumerate() {
         let mut flags = if let [only] = data.predecessors[..] { last_flags[only.index()].clone() } else { None };
         let is_in_reach = |earlier: usize| {
@@ -81,7 +81,8 @@ pub fn drop_repeats<I: Isa<Instruction: Eq + Hash>>(
             }
             let Kind::Machine(instruction) = inst.kind else { continue };
             time += u32::from(!data.is_cold);
-            let mut work = || -> Work<I> { (instruction, function.uses(inst).map(|it| aliases.resolve(it)).collect()) };
+            let mut work =
+                || -> Computation<I> { (instruction, function.uses(inst).map(|it| aliases.resolve(it)).collect()) };
             match (effect(&instruction), function.result(inst)) {
                 (Effect::SetsFlags, None) => is_repeat[index] = flags.replace(work()) == flags,
                 (Effect::SetsFlags | Effect::UpdatesFlags, _) => flags = None,

@@ -3,7 +3,7 @@
 use index_vec::IndexVec;
 
 use super::schedule::{Placement, Schedule, Usage};
-use super::structure::Node;
+use super::structure::Construct;
 use super::translator::Translator;
 use crate::c::context::Returns;
 use crate::c::listing::Listing;
@@ -24,10 +24,12 @@ pub struct Body<'b, 't, 'a, 'f> {
 
 impl<'t> Body<'_, 't, '_, '_> {
     /// Writes a whole function's nodes.
-    pub fn write(&mut self, nodes: &[Node<'t>]) {
+    pub fn write(&mut self, nodes: &[Construct<'t>]) {
         let ends_by_itself = self.translator.signature.returns == Returns::Nothing;
         match nodes.split_last() {
-            Some((&Node::Return(block), rest)) if ends_by_itself && self.is_plain_return(block) => self.sequence(rest),
+            Some((&Construct::Return(block), rest)) if ends_by_itself && self.is_plain_return(block) => {
+                self.sequence(rest)
+            }
             _ => self.sequence(nodes),
         }
     }
@@ -36,18 +38,18 @@ impl<'t> Body<'_, 't, '_, '_> {
         matches!(self.translator.function[block].terminator, Terminator::Return(_))
     }
 
-    fn is_silent(&self, node: &Node) -> bool {
+    fn is_silent(&self, node: &Construct) -> bool {
         let function = self.translator.function;
         match *node {
-            Node::Label(block) => !self.is_labelled[block],
-            Node::Instructions(block) => {
+            Construct::Label(block) => !self.is_labelled[block],
+            Construct::Instructions(block) => {
                 self.schedule.statements[block].iter().all(|&(inst, _)| matches!(function[inst].op, Op::OnFault(_)))
             }
-            Node::Parameters(block) => {
+            Construct::Parameters(block) => {
                 function[block].params.iter().all(|&param| self.schedule.placements[param] != Placement::Variable)
             }
             // A check that always fails has returned already.
-            Node::Return(block) if self.is_plain_return(block) => {
+            Construct::Return(block) if self.is_plain_return(block) => {
                 let last = function[block].insts.last().map(|&last| (function[last].op, &function[last].args[..]));
                 let returns_constant =
                     function[block].terminator.values().all(|value| function.as_constant(value).is_some());
@@ -58,7 +60,7 @@ impl<'t> Body<'_, 't, '_, '_> {
         }
     }
 
-    fn visible<'n>(&self, nodes: &'n [Node<'t>]) -> Vec<&'n Node<'t>> {
+    fn visible<'n>(&self, nodes: &'n [Construct<'t>]) -> Vec<&'n Construct<'t>> {
         nodes.iter().filter(|node| !self.is_silent(node)).collect()
     }
 
@@ -89,24 +91,24 @@ impl<'t> Body<'_, 't, '_, '_> {
     }
 
     /// The statement for a node that leaves its sequence.
-    fn jump(&mut self, node: &Node) -> Option<String> {
+    fn jump(&mut self, node: &Construct) -> Option<String> {
         match *node {
-            Node::Goto(block) => Some(format!("goto {};", self.label(block))),
-            Node::Break => Some("break;".to_owned()),
-            Node::Continue => Some("continue;".to_owned()),
-            Node::Return(block) if self.is_plain_return(block) => Some(self.translator.returning(block)),
+            Construct::Goto(block) => Some(format!("goto {};", self.label(block))),
+            Construct::Break => Some("break;".to_owned()),
+            Construct::Continue => Some("continue;".to_owned()),
+            Construct::Return(block) if self.is_plain_return(block) => Some(self.translator.returning(block)),
             _ => None,
         }
     }
 
-    fn sequence(&mut self, nodes: &[Node<'t>]) {
+    fn sequence(&mut self, nodes: &[Construct<'t>]) {
         self.visible(nodes).into_iter().for_each(|node| self.node(node));
     }
 
-    fn node(&mut self, node: &Node<'t>) {
+    fn node(&mut self, node: &Construct<'t>) {
         let function = self.translator.function;
         match *node {
-            Node::Instructions(block) => {
+            Construct::Instructions(block) => {
                 for &(inst, origin) in &self.schedule.statements[block] {
                     let mut lines = self.translator.statement(inst, !self.usage.users[inst].is_empty());
                     let Some(last) = lines.pop() else { continue };
@@ -115,29 +117,29 @@ impl<'t> Body<'_, 't, '_, '_> {
                     self.line(last);
                 }
             }
-            Node::Parameters(block) => {
+            Construct::Parameters(block) => {
                 for &param in &function[block].params {
                     if self.schedule.placements[param] == Placement::Variable {
                         self.listing.line(format!("{};", self.translator.declaration(param)));
                     }
                 }
             }
-            Node::Arguments { from, edge, declares } => {
+            Construct::Arguments { from, edge, declares } => {
                 self.position = self.translator.position(function[from].origin);
                 self.translator.pass_arguments(edge, declares).into_iter().for_each(|line| self.line(line));
             }
-            Node::If { block, truth, ref then, ref otherwise } => {
+            Construct::If { block, truth, ref then, ref otherwise } => {
                 self.move_to(function[block].origin);
                 self.branch("if", block, truth, [then, otherwise]);
             }
-            Node::Loop(ref body) => self.repeat(body),
-            Node::Label(block) => self.listing.line(format!("{}:;", self.label(block))),
-            Node::Return(block) => {
+            Construct::Loop(ref body) => self.repeat(body),
+            Construct::Label(block) => self.listing.line(format!("{}:;", self.label(block))),
+            Construct::Return(block) => {
                 self.move_to(function[block].origin);
                 let statement = self.translator.returning(block);
                 self.line(statement);
             }
-            Node::Goto(_) | Node::Break | Node::Continue => {
+            Construct::Goto(_) | Construct::Break | Construct::Continue => {
                 let statement = self.jump(node).expect("it is a jump");
                 self.line(statement);
             }
@@ -157,7 +159,7 @@ impl<'t> Body<'_, 't, '_, '_> {
         }
     }
 
-    fn branch(&mut self, keyword: &str, block: Block, truth: bool, arms: [&[Node<'t>]; 2]) {
+    fn branch(&mut self, keyword: &str, block: Block, truth: bool, arms: [&[Construct<'t>]; 2]) {
         let [mut then, mut otherwise] = arms.map(|arm| self.visible(arm));
         let is_reversed = then.is_empty();
         if is_reversed {
@@ -171,7 +173,7 @@ impl<'t> Body<'_, 't, '_, '_> {
         }
         self.line(format!("{keyword} ({test}) {{"));
         then.into_iter().for_each(|node| self.node(node));
-        if let [&Node::If { block, truth, ref then, ref otherwise }] = otherwise[..] {
+        if let [&Construct::If { block, truth, ref then, ref otherwise }] = otherwise[..] {
             return self.branch("} else if", block, truth, [then, otherwise]);
         }
         if !otherwise.is_empty() {
@@ -181,11 +183,11 @@ impl<'t> Body<'_, 't, '_, '_> {
         self.listing.line("}");
     }
 
-    fn repeat(&mut self, body: &[Node<'t>]) {
+    fn repeat(&mut self, body: &[Construct<'t>]) {
         let mut body = self.visible(body);
         match body.first() {
-            Some(&&Node::If { block, truth, ref then, ref otherwise })
-                if matches!(self.visible(then)[..], [Node::Break]) && otherwise.is_empty() =>
+            Some(&&Construct::If { block, truth, ref then, ref otherwise })
+                if matches!(self.visible(then)[..], [Construct::Break]) && otherwise.is_empty() =>
             {
                 self.move_to(self.translator.function[block].origin);
                 let test = self.test(block, !truth);

@@ -4,14 +4,14 @@
 use index_vec::IndexVec;
 use rustc_hash::FxHashSet;
 
-use super::structure::Graph;
+use super::structure::Skeleton;
 use super::types::Types;
 use crate::l0::analysis::Interval;
 use crate::l0::{Block, Function, Op, Terminator, Value};
 use crate::scalar::{BinaryOp, Comparison, Scalar};
 
 /// Gives the conversions and wrapping operations that never wrap in that type.
-pub fn narrow(function: &Function, graph: &Graph, types: &mut Types) -> FxHashSet<Value> {
+pub fn narrow(function: &Function, graph: &Skeleton, types: &mut Types) -> FxHashSet<Value> {
     let any = |value| function.as_integer(value).map_or(Interval::of(function[value].ty.scalar), Interval::exactly);
     let mut intervals: IndexVec<Value, Interval> = function.values.indices().map(any).collect();
     let mut is_exact = FxHashSet::default();
@@ -53,7 +53,7 @@ fn is_wide_integer(function: &Function, value: Value, types: &Types) -> bool {
 
 /// If `next` is one more than a counter that the loop's header has found below a constant, it is at most that constant.
 /// It is above the counter's first value, so the hull of that and of the constant holds all that the counter takes.
-fn counted_to(function: &Function, graph: &Graph, header: Block, counter: Value, next: Value) -> Option<Interval> {
+fn counted_to(function: &Function, graph: &Skeleton, header: Block, counter: Value, next: Value) -> Option<Interval> {
     let Terminator::Branch { condition, edges, .. } = &function[header].terminator else { return None };
     let (Comparison::Lt, tested, end) = function.as_comparison(*condition)? else { return None };
     let (Op::Binary(BinaryOp::AddWrap), &[from, stride]) = (function[next].op, &function[next].args[..]) else {

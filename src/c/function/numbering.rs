@@ -6,7 +6,7 @@ use index_vec::{IndexVec, index_vec};
 use smallvec::SmallVec;
 
 use super::prepare::accessed_scalar;
-use super::structure::Graph;
+use super::structure::Skeleton;
 use crate::l0::{Block, Function, Home, Op, Regions, Value};
 
 /// The most stores that a load is moved past.
@@ -61,7 +61,7 @@ pub struct Point {
 
 /// The function's code in a line, in which every path that takes no back edge goes forwards, and loops are unbroken.
 pub struct Numbering<'a> {
-    pub graph: &'a Graph,
+    pub graph: &'a Skeleton,
     pub order: Vec<Block>,
     /// The numbers of each block's first instruction and of its terminator.
     pub spans: IndexVec<Block, [usize; 2]>,
@@ -70,8 +70,8 @@ pub struct Numbering<'a> {
 }
 
 impl<'a> Numbering<'a> {
-    pub fn new(function: &Function, graph: &'a Graph, regions: &Regions) -> Self {
-        let Graph { cfg, loops, .. } = graph;
+    pub fn new(function: &Function, graph: &'a Skeleton, regions: &Regions) -> Self {
+        let Skeleton { cfg, loops, .. } = graph;
         let mut order = cfg.order.clone();
         order.sort_by_cached_key(|&block| {
             let headers = loops.around(block).map(|id| loops.all[id].header);
@@ -102,7 +102,7 @@ impl<'a> Numbering<'a> {
     /// The latest point at which an instruction gives the same value for all these uses, without entering or leaving
     /// a loop.
     pub fn latest(&self, own: Point, memory: &[Extent], uses: &[Point]) -> Point {
-        let Graph { dominators, loops, .. } = self.graph;
+        let Skeleton { dominators, loops, .. } = self.graph;
         let first = uses.iter().min_by_key(|point| point.number).expect("the value is used");
         let stores = &self.stores[self.stores.partition_point(|&(number, _)| number < own.number)..];
         let mut between = stores.iter().take_while(|&&(number, _)| number < first.number && !memory.is_empty());

@@ -4,7 +4,7 @@ use super::schedule::Placement;
 use super::translator::Translator;
 use crate::c::context::Returns;
 use crate::c::expression::{CType, Expression};
-use crate::c::faults::{Handler, Site};
+use crate::c::faults::{FaultPlace, Handler};
 use crate::interface::offset;
 use crate::l0::{Address, Block, Edge, FaultExit, FaultWrite, FunctionId, Home, Op, Role, Terminator, Value};
 use crate::scalar::{BinaryOp, Fault, Scalar};
@@ -109,7 +109,7 @@ impl<'t> Translator<'t, '_, '_> {
         let (position, id) = self.context.core.origins.fault(self.function[inst].origin);
         let (reports, context) = (self.exit(on_fault).reports, &mut *self.context);
         let site =
-            reports.then(|| context.faults.site(Site { kind, position, id }, &mut context.file.names).to_owned());
+            reports.then(|| context.faults.site(FaultPlace { kind, position, id }, &mut context.file.names).to_owned());
         let action = if self.own_writes(on_fault).next().is_none() {
             self.call_handler(on_fault, site)
         } else {

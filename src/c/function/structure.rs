@@ -11,16 +11,16 @@ use crate::l0::{Block, Edge, Function, Terminator};
 /// C99 promises 127 levels of blocks, and counts each `if` and its body as one each.
 const MAX_NESTING: usize = 48;
 
-pub struct Graph {
+pub struct Skeleton {
     pub cfg: Cfg,
     pub dominators: Dominators,
     pub loops: Loops,
 }
 
-impl Graph {
-    pub fn new(function: &Function) -> Graph {
+impl Skeleton {
+    pub fn new(function: &Function) -> Skeleton {
         let cfg = Cfg::new(function);
-        Graph { dominators: Dominators::new(&cfg), loops: Loops::new(&cfg), cfg }
+        Skeleton { dominators: Dominators::new(&cfg), loops: Loops::new(&cfg), cfg }
     }
 
     /// Whether a block is within every loop that another is.
@@ -33,7 +33,7 @@ impl Graph {
     }
 }
 
-pub enum Node<'a> {
+pub enum Construct<'a> {
     Instructions(Block),
     /// Declares the block's parameters.
     Parameters(Block),
@@ -47,10 +47,10 @@ pub enum Node<'a> {
     If {
         block: Block,
         truth: bool,
-        then: Vec<Node<'a>>,
-        otherwise: Vec<Node<'a>>,
+        then: Vec<Construct<'a>>,
+        otherwise: Vec<Construct<'a>>,
     },
-    Loop(Vec<Node<'a>>),
+    Loop(Vec<Construct<'a>>),
     Label(Block),
     Goto(Block),
     Break,
@@ -71,13 +71,16 @@ struct Surroundings {
 
 #[derive(Default)]
 struct Sequence<'a> {
-    nodes: Vec<Node<'a>>,
+    nodes: Vec<Construct<'a>>,
     nesting: usize,
 }
 
 impl Sequence<'_> {
     fn ends_in_jump(&self) -> bool {
-        matches!(self.nodes.last(), Some(Node::Goto(_) | Node::Break | Node::Continue | Node::Return(_)))
+        matches!(
+            self.nodes.last(),
+            Some(Construct::Goto(_) | Construct::Break | Construct::Continue | Construct::Return(_))
+        )
     }
 }
 
@@ -85,11 +88,11 @@ impl Sequence<'_> {
 /// variable a value.
 pub fn structure<'a>(
     function: &'a Function,
-    graph: &Graph,
+    graph: &Skeleton,
     assigns: &dyn Fn(&Edge) -> bool,
-) -> (Vec<Node<'a>>, IndexVec<Block, bool>) {
-    let (Graph { cfg, dominators, loops }, count) = (graph, function.blocks.len());
-    let mut builder = Builder {
+) -> (Vec<Construct<'a>>, IndexVec<Block, bool>) {
+    let (Skeleton { cfg, dominators, loops }, count) = (graph, function.blocks.len());
+    let mut builder = Structurer {
         function,
         cfg,
         assigns,
@@ -113,7 +116,7 @@ pub fn structure<'a>(
     (body.nodes, builder.is_labelled)
 }
 
-struct Builder<'a, 'g> {
+struct Structurer<'a, 'g> {
     function: &'a Function,
     cfg: &'g Cfg,
     assigns: &'g dyn Fn(&Edge) -> bool,
@@ -124,13 +127,13 @@ struct Builder<'a, 'g> {
     is_labelled: IndexVec<Block, bool>,
 }
 
-impl<'a> Builder<'a, '_> {
+impl<'a> Structurer<'a, '_> {
     /// Appends a block and all that it dominates.
     fn region(&mut self, first: Block, around: Surroundings, out: &mut Sequence<'a>) {
         // A long function is a long chain of blocks, which recursion could not follow.
         let mut pending = vec![first];
         while let Some(block) = pending.pop() {
-            out.nodes.push(Node::Label(block));
+            out.nodes.push(Construct::Label(block));
             if self.cfg.is_loop_header(block) {
                 self.schedule_followers(&self.after_loop[block], &mut pending, out);
                 let exit = pending.last().copied().or(around.next);
@@ -145,7 +148,7 @@ impl<'a> Builder<'a, '_> {
                     );
                 }
                 out.nesting = out.nesting.max(body.nesting + 1);
-                out.nodes.push(Node::Loop(body.nodes));
+                out.nodes.push(Construct::Loop(body.nodes));
             } else {
                 self.block(block, around, &mut pending, out);
             }
@@ -153,13 +156,13 @@ impl<'a> Builder<'a, '_> {
     }
 
     fn schedule_followers(&self, followers: &[Block], pending: &mut Vec<Block>, out: &mut Sequence<'a>) {
-        out.nodes.extend(followers.iter().copied().map(Node::Parameters));
+        out.nodes.extend(followers.iter().copied().map(Construct::Parameters));
         pending.extend(followers.iter().rev());
     }
 
     /// Appends a block and what is nested in it, and leaves what follows it pending.
     fn block(&mut self, block: Block, around: Surroundings, pending: &mut Vec<Block>, out: &mut Sequence<'a>) {
-        out.nodes.push(Node::Instructions(block));
+        out.nodes.push(Construct::Instructions(block));
         self.schedule_followers(&self.after_block[block], pending, out);
         let around = Surroundings { next: pending.last().copied().or(around.next), ..around };
         match &self.function[block].terminator {
@@ -174,7 +177,7 @@ impl<'a> Builder<'a, '_> {
                 });
                 self.branch(block, arms, around, out);
             }
-            Terminator::Return(_) | Terminator::TailCall(..) => out.nodes.push(Node::Return(block)),
+            Terminator::Return(_) | Terminator::TailCall(..) => out.nodes.push(Construct::Return(block)),
         }
     }
 
@@ -182,7 +185,7 @@ impl<'a> Builder<'a, '_> {
     fn transfer(&mut self, from: Block, edge: &'a Edge, around: Surroundings, out: &mut Sequence<'a>) -> Option<Block> {
         let is_nested = self.is_nested[edge.target] && !self.cfg.is_back_edge(from, edge.target);
         if (self.assigns)(edge) {
-            out.nodes.push(Node::Arguments { from, edge, declares: is_nested });
+            out.nodes.push(Construct::Arguments { from, edge, declares: is_nested });
         }
         if !is_nested && around.next != Some(edge.target) {
             out.nodes.push(self.jump(edge.target, around));
@@ -190,14 +193,14 @@ impl<'a> Builder<'a, '_> {
         is_nested.then_some(edge.target)
     }
 
-    fn jump(&mut self, target: Block, around: Surroundings) -> Node<'a> {
+    fn jump(&mut self, target: Block, around: Surroundings) -> Construct<'a> {
         if around.header == Some(target) {
-            Node::Continue
+            Construct::Continue
         } else if around.exit == Some(target) {
-            Node::Break
+            Construct::Break
         } else {
             self.is_labelled[target] = true;
-            Node::Goto(target)
+            Construct::Goto(target)
         }
     }
 
@@ -216,7 +219,7 @@ impl<'a> Builder<'a, '_> {
         let [then, mut rest] = arms;
         let otherwise = if leaving.is_some() { Sequence::default() } else { std::mem::take(&mut rest) };
         out.nesting = out.nesting.max(then.nesting.max(otherwise.nesting) + 1).max(rest.nesting);
-        out.nodes.push(Node::If { block, truth: first == 0, then: then.nodes, otherwise: otherwise.nodes });
+        out.nodes.push(Construct::If { block, truth: first == 0, then: then.nodes, otherwise: otherwise.nodes });
         out.nodes.append(&mut rest.nodes);
     }
 }

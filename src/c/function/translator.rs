@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::frame::{Frame, LocalId, Storage};
 use super::prepare;
 use super::schedule::{Placement, Reads, Schedule};
-use super::structure::Graph;
+use super::structure::Skeleton;
 use super::types::Types;
 use crate::c::context::{Context, Signature};
 use crate::c::expression::CType;
@@ -22,7 +22,7 @@ use crate::source::Position;
 /// A copy of a function that has been made ready for C, and what is known of it.
 pub struct Prepared {
     pub function: Function,
-    pub graph: Graph,
+    pub graph: Skeleton,
     pub types: Types,
     pub frame: Frame,
     pub is_lazy: IndexVec<Value, bool>,
@@ -38,7 +38,7 @@ impl Prepared {
     pub fn new(signature: &Signature, context: &Context) -> Prepared {
         let (mut function, regions) = (context.core.functions[signature.id].clone(), &context.core.regions);
         prepare::skip_empty_blocks(&mut function);
-        let original = Graph::new(&function);
+        let original = Skeleton::new(&function);
         let cfg = &original.cfg;
         prepare::fold_constants(&mut function, cfg);
         let mut types = Types::infer(&function, cfg, &signature.parameters, regions, &context.io);
@@ -52,7 +52,7 @@ impl Prepared {
         let is_lazy = super::conditions::fold_branches(&mut function, cfg);
         types.extend(&function, regions, &context.io);
         cells.resize(function.values.len(), None);
-        let graph = Graph::new(&function);
+        let graph = Skeleton::new(&function);
         let governors = prepare::governors(&function, &graph.dominators);
         Prepared { function, graph, types, frame, is_lazy, is_exact, may_be_summed, governors, cells }
     }

@@ -19,7 +19,7 @@ pub fn plain(unit: &Unit) -> String {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Form {
+enum Notation {
     Plain,
     Full,
 }
@@ -28,7 +28,7 @@ enum Form {
 pub struct Printer<'a> {
     core: &'a Core,
     interface: &'a Interface,
-    form: Form,
+    form: Notation,
     regions: Vec<String>,
     functions: Vec<String>,
 }
@@ -52,15 +52,15 @@ fn name(names: &[String], index: usize) -> impl Display {
 impl<'a> Printer<'a> {
     /// A printer of the plain form.
     pub fn new(core: &'a Core, interface: &'a Interface) -> Printer<'a> {
-        Printer::in_form(core, interface, Form::Plain)
+        Printer::in_form(core, interface, Notation::Plain)
     }
 
     /// A printer of the form that units are in.
     pub fn full(core: &'a Core, interface: &'a Interface) -> Printer<'a> {
-        Printer::in_form(core, interface, Form::Full)
+        Printer::in_form(core, interface, Notation::Full)
     }
 
-    fn in_form(core: &'a Core, interface: &'a Interface, form: Form) -> Printer<'a> {
+    fn in_form(core: &'a Core, interface: &'a Interface, form: Notation) -> Printer<'a> {
         let regions = spelling::distinct(core.regions.iter().map(|region| &*region.name));
         let name = |role| core.origins.routine_of(role).map_or(spelling::role_name(role), |routine| &routine.name);
         let functions = spelling::distinct(core.functions.iter().map(|function| name(function.role)));
@@ -94,7 +94,7 @@ impl<'a> Printer<'a> {
     fn write_regions(&self, f: &mut Formatter) -> fmt::Result {
         let regions = &self.core.regions;
         let mut shown: IndexVec<RegionId, bool> =
-            regions.iter().map(|region| self.form == Form::Full || region.kind != RegionKind::Local).collect();
+            regions.iter().map(|region| self.form == Notation::Full || region.kind != RegionKind::Local).collect();
         for function in &self.core.functions {
             let accessed = function.insts().filter_map(|value| function.values.get(value)?.op.address());
             for address in accessed.filter(|address| address.region < regions.len()) {
@@ -113,12 +113,12 @@ impl<'a> Printer<'a> {
 
     fn write_home(&self, f: &mut Formatter, home: &Home) -> fmt::Result {
         match (home, self.form) {
-            (Home::Stream(stream), Form::Plain) => {
+            (Home::Stream(stream), Notation::Plain) => {
                 let slots = self.interface.streams.get(*stream).map(|stream| self.interface.slots(stream));
                 write!(f, "({})", list(slots.iter().flatten().map(|slot| slot.scalar)))
             }
-            (Home::Data(_), Form::Plain) => Ok(()),
-            (_, Form::Plain) if self.core.checkpoint == Checkpoint::Emitted => Ok(()),
+            (Home::Data(_), Notation::Plain) => Ok(()),
+            (_, Notation::Plain) if self.core.checkpoint == Checkpoint::Emitted => Ok(()),
             (Home::State(offset), _) => write!(f, ", at state {offset}"),
             (Home::Frame(offset), _) => write!(f, ", at frame {offset}"),
             (Home::Stream(stream), _) => write!(f, ", at stream {}", stream.index()),
@@ -134,7 +134,7 @@ impl<'a> Printer<'a> {
 impl Display for Printer<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         self.write_regions(f)?;
-        if self.form == Form::Full {
+        if self.form == Notation::Full {
             super::origins::write(f, &self.core.origins, |address| self.address(address))?;
         }
         self.core.functions.indices().try_for_each(|id| self.function(id).fmt(f))
@@ -179,7 +179,7 @@ impl FunctionPrinter<'_> {
     }
 
     fn is_full(&self) -> bool {
-        self.printer.form == Form::Full
+        self.printer.form == Notation::Full
     }
 
     fn type_of(&self, value: Value) -> Type {

@@ -47,9 +47,9 @@ pub fn check(subject: Subject, flow: &Flow, report: &mut Report) {
     }
 }
 
-type Access = (RegionId, Lattice, Site);
+type CellAccess = (RegionId, Lattice, Site);
 
-fn check_region(region: &Region, accesses: &[Access], report: &mut Report) {
+fn check_region(region: &Region, accesses: &[CellAccess], report: &mut Report) {
     if accesses.iter().any(|(_, lattice, _)| lattice.scalar != accesses[0].1.scalar) {
         let mut lattices: Vec<_> = accesses.iter().map(|(_, lattice, site)| (lattice.clone(), *site)).collect();
         if let Some([(first, first_site), (second, site)]) = clash(&mut lattices) {
@@ -68,7 +68,7 @@ fn check_region(region: &Region, accesses: &[Access], report: &mut Report) {
 }
 
 /// The parts of the fields that the interface shows in the state.
-fn declared(Subject { interface, outside, core, .. }: Subject) -> Vec<Access> {
+fn declared(Subject { interface, outside, core, .. }: Subject) -> Vec<CellAccess> {
     let actors = outside.actors.iter().filter(|actor| !actor.fields.is_empty());
     let actors: FxHashMap<_, _> = actors.map(|actor| (actor.offset, &actor.fields)).collect();
     let (mut accesses, mut parts) = (Vec::new(), Vec::new());

@@ -4,7 +4,7 @@ use super::classes::Class;
 use super::context::Mode;
 use super::deferred::Deferred;
 use super::operands::{OpenArray, Operand, Ty};
-use super::types::Extent;
+use super::types::Dimension;
 use super::{Checker, types};
 use crate::l1::stack::with_room;
 use crate::l1::{Argument, ExprId, ExprKind, List, TypeId, Value};
@@ -106,7 +106,7 @@ impl Checker<'_> {
         &mut self,
         kind: ExprKind,
         element: Ty,
-        extent: Extent,
+        extent: Dimension,
         elements: Vec<Operand>,
         span: Span,
     ) -> Operand {

@@ -38,7 +38,7 @@ pub enum Namespace {
 }
 
 #[derive(Clone, Copy)]
-pub struct Member {
+pub struct DeclaredMember {
     pub number: usize,
     /// Where it is declared.
     pub span: Span,
@@ -47,11 +47,11 @@ pub struct Member {
 #[derive(Default)]
 pub struct Namespaces {
     files: FxHashMap<(FileId, Symbol), (Definition, Span)>,
-    members: FxHashMap<(Namespace, Symbol), Member>,
+    members: FxHashMap<(Namespace, Symbol), DeclaredMember>,
 }
 
 impl Namespaces {
-    pub fn find(&self, namespace: Namespace, symbol: Symbol) -> Option<Member> {
+    pub fn find(&self, namespace: Namespace, symbol: Symbol) -> Option<DeclaredMember> {
         self.members.get(&(namespace, symbol)).copied()
     }
 
@@ -119,7 +119,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn define_member(&mut self, namespace: Namespace, name: Name, number: usize) {
-        let first = *self.names.members.entry((namespace, name.symbol)).or_insert(Member { number, span: name.span });
+        let first =
+            *self.names.members.entry((namespace, name.symbol)).or_insert(DeclaredMember { number, span: name.span });
         if first.span != name.span {
             self.twice(name, first.span);
         }

@@ -4,7 +4,7 @@ use index_vec::define_index_type;
 
 use super::Checker;
 use super::classes::Class;
-use super::types::{self, Extent};
+use super::types::{self, Dimension};
 use crate::diagnostic::{counted, quoted};
 use crate::l1::{Expr, ExprId, ExprKind, Site, TypeId, Value};
 use crate::source::Span;
@@ -60,7 +60,7 @@ impl Ty {
 #[derive(Clone, Copy)]
 pub struct OpenArray {
     pub element: Ty,
-    pub extent: Extent,
+    pub extent: Dimension,
 }
 
 /// What an untyped number holds, which decides the types that it can take.

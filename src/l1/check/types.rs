@@ -29,7 +29,7 @@ pub fn number_generic(name: &str) -> String {
 }
 
 /// The elements of an array, and the enum that indexes them.
-pub type Extent = (u64, Option<EnumId>);
+pub type Dimension = (u64, Option<EnumId>);
 
 impl Checker<'_> {
     pub(super) fn resolve_type(&mut self, id: ast::TypeId) -> TypeId {
@@ -179,7 +179,7 @@ impl Checker<'_> {
     }
 
     /// The `N` or `E` of `[T; N]`, `[T; E]` or `[e; N]`.
-    pub(super) fn extent(&mut self, length: ast::ExprId) -> Option<Extent> {
+    pub(super) fn extent(&mut self, length: ast::ExprId) -> Option<Dimension> {
         const PURPOSE: &str = "an array's length";
         let (span, mut index) = (self.ast[length].span, None);
         let length = self.evaluate_integer(PURPOSE, |checker| {
@@ -206,7 +206,7 @@ impl Checker<'_> {
         Some((length as u64, index))
     }
 
-    pub(super) fn array_type(&mut self, element: TypeId, (length, index): Extent, span: Span) -> TypeId {
+    pub(super) fn array_type(&mut self, element: TypeId, (length, index): Dimension, span: Span) -> TypeId {
         let size = self.program.types.layout(element).size.max(1).saturating_mul(length);
         if element == TypeId::ERROR || !self.forbid_huge(size, span, "array") {
             return TypeId::ERROR;

@@ -198,7 +198,7 @@ impl<'a> Checker<'a> {
     }
 
     /// A generic number takes the length, and a generic type the enum that indexes.
-    fn learn_length(&mut self, inference: &mut Inference, written: ast::ExprId, (length, index): types::Extent) {
+    fn learn_length(&mut self, inference: &mut Inference, written: ast::ExprId, (length, index): types::Dimension) {
         let Some(at) = self.generic_in_expr(inference, written) else { return };
         let value = match index.filter(|_| !inference.unknowns[at].generic.is_const) {
             Some(index) => GenericArgument::Type(self.program.types.intern(Type::Enum(index))),

@@ -7,7 +7,7 @@ use super::describe::markdown;
 use crate::l1::type_constants;
 use crate::library;
 use crate::lsp::built_ins::{self, BuiltIn};
-use crate::lsp::outline::{Entry, Role};
+use crate::lsp::outline::{OutlineEntry, Role};
 use crate::lsp::resolve::Call;
 use crate::lsp::snapshot::{Snapshot, outside_brackets};
 use crate::scalar::Scalar;
@@ -146,14 +146,15 @@ impl<'a> Offer<'a> {
         }
     }
 
-    fn entries(&mut self, entries: impl IntoIterator<Item = &'a Entry>) {
+    fn entries(&mut self, entries: impl IntoIterator<Item = &'a OutlineEntry>) {
         let snapshot = self.snapshot;
-        let is_visible =
-            |entry: &&Entry| snapshot.source().span().contains(entry.name) || !snapshot.name(entry).starts_with('_');
+        let is_visible = |entry: &&OutlineEntry| {
+            snapshot.source().span().contains(entry.name) || !snapshot.name(entry).starts_with('_')
+        };
         entries.into_iter().filter(is_visible).for_each(|entry| self.add(self.describe(entry)));
     }
 
-    fn describe(&self, entry: &Entry) -> CompletionItem {
+    fn describe(&self, entry: &OutlineEntry) -> CompletionItem {
         let kind = match entry.role {
             Role::Module(_) => CompletionItemKind::MODULE,
             Role::Constant => CompletionItemKind::CONSTANT,

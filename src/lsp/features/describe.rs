@@ -2,7 +2,7 @@
 
 use lsp_types::{Documentation, MarkupContent, MarkupKind};
 
-use crate::lsp::outline::{Entry, Role};
+use crate::lsp::outline::{OutlineEntry, Role};
 use crate::lsp::snapshot::Snapshot;
 use crate::source::Span;
 use crate::syntax::comment_text;
@@ -19,7 +19,7 @@ impl Snapshot {
     }
 
     /// The keywords, name and generics.
-    fn head(&self, entry: &Entry) -> String {
+    fn head(&self, entry: &OutlineEntry) -> String {
         let generics = self.outline().children(entry).filter(|child| child.role == Role::Generic);
         let generics: Vec<String> = generics.map(|generic| self.excerpt(generic.span)).collect();
         let head = self.excerpt(entry.span.to(entry.name));
@@ -27,14 +27,14 @@ impl Snapshot {
     }
 
     /// As for a call: `fn twice(x: i64) -> i64`.
-    pub fn signature(&self, entry: &Entry) -> String {
+    pub fn signature(&self, entry: &OutlineEntry) -> String {
         let parameters: Vec<String> = self.parameters(entry).iter().map(|it| self.excerpt(it.span)).collect();
         let result = entry.ty.map(|ty| format!(" -> {}", self.excerpt(self.parsed.ast[ty].span)));
         format!("{}({}){}", self.head(entry), parameters.join(", "), result.unwrap_or_default())
     }
 
     /// In one line, from the syntax alone.
-    pub fn summary(&self, entry: &Entry) -> String {
+    pub fn summary(&self, entry: &OutlineEntry) -> String {
         match (entry.role, entry.ty) {
             (Role::Function | Role::Method | Role::Message | Role::Stream, _) => self.signature(entry),
             (Role::Module(_) | Role::Member | Role::Window | Role::Pipeline, _) => self.excerpt(entry.span),
@@ -44,7 +44,7 @@ impl Snapshot {
     }
 
     /// The comment that goes with the declaration. That of a library is the one that begins its file.
-    pub fn comment(&self, entry: &Entry) -> String {
+    pub fn comment(&self, entry: &OutlineEntry) -> String {
         let (ast, sources) = (&self.parsed.ast, &self.parsed.sources);
         let comment = match entry.role {
             Role::Module(Some(file)) => ast.opening_comment(&sources[file]),
@@ -54,7 +54,7 @@ impl Snapshot {
         comment_text(self.text(comment))
     }
 
-    pub fn documentation(&self, entry: &Entry) -> Option<Documentation> {
+    pub fn documentation(&self, entry: &OutlineEntry) -> Option<Documentation> {
         Some(self.comment(entry))
             .filter(|text| !text.is_empty())
             .map(|text| Documentation::MarkupContent(markdown(text)))

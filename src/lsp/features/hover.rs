@@ -3,7 +3,7 @@
 use lsp_types::{Hover, HoverContents};
 
 use super::describe::markdown;
-use crate::lsp::outline::{Entry, Role};
+use crate::lsp::outline::{OutlineEntry, Role};
 use crate::lsp::snapshot::Snapshot;
 use crate::lsp::{built_ins, protocol};
 
@@ -24,7 +24,7 @@ pub fn hover(snapshot: &Snapshot, cursor: u32) -> Option<Hover> {
     })
 }
 
-fn declaration(snapshot: &Snapshot, entry: &Entry) -> String {
+fn declaration(snapshot: &Snapshot, entry: &OutlineEntry) -> String {
     let (summary, name) = (snapshot.summary(entry), snapshot.name(entry));
     let mut instances = snapshot.analysis.index.declarations.iter().filter(|typed| typed.name == entry.name).peekable();
     match entry.role {

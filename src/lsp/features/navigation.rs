@@ -6,7 +6,7 @@ use std::sync::Arc;
 use lsp_types::{DocumentHighlight, Location};
 
 use crate::library;
-use crate::lsp::outline::{Entry, Role};
+use crate::lsp::outline::{OutlineEntry, Role};
 use crate::lsp::protocol;
 use crate::lsp::snapshot::{Snapshot, code_tokens};
 use crate::lsp::workspace::{Overlay, Workspace};
@@ -29,7 +29,7 @@ pub fn definition(workspace: &Workspace, snapshot: &Snapshot, cursor: u32) -> Op
         }
     }
     match snapshot.resolve(snapshot.tokens_through_word(cursor)?)? {
-        &Entry { role: Role::Module(Some(file)), .. } => start_of(&snapshot.parsed.sources[file]),
+        &OutlineEntry { role: Role::Module(Some(file)), .. } => start_of(&snapshot.parsed.sources[file]),
         entry => workspace.location(snapshot, entry.name),
     }
 }
@@ -67,7 +67,7 @@ pub struct Mentions {
 }
 
 impl Mentions {
-    fn in_file(snapshot: &Snapshot, tokens: &[Token], entry: &Entry) -> Mentions {
+    fn in_file(snapshot: &Snapshot, tokens: &[Token], entry: &OutlineEntry) -> Mentions {
         let (name, mut mentions) = (snapshot.name(entry), Mentions::default());
         let references = &snapshot.analysis.index.references;
         for (index, token) in tokens.iter().enumerate().filter(|(_, token)| snapshot.text(token.span) == name) {
@@ -87,7 +87,7 @@ impl Mentions {
         mentions
     }
 
-    pub fn in_program(snapshot: &Snapshot, entry: &Entry) -> Mentions {
+    pub fn in_program(snapshot: &Snapshot, entry: &OutlineEntry) -> Mentions {
         let mut mentions = Mentions::in_file(snapshot, snapshot.tokens(), entry);
         for source in
             snapshot.parsed.sources.files().iter().skip(1).filter(|source| source.text().contains(snapshot.name(entry)))
@@ -112,7 +112,7 @@ pub fn identity_of(source: &Source) -> PathBuf {
 }
 
 /// In the document's own program, and in each other one of the project that has the declaration's file.
-pub fn in_every_program(workspace: &Workspace, snapshot: &Arc<Snapshot>, entry: &Entry) -> Vec<InProgram> {
+pub fn in_every_program(workspace: &Workspace, snapshot: &Arc<Snapshot>, entry: &OutlineEntry) -> Vec<InProgram> {
     let mentions = Mentions::in_program(snapshot, entry);
     let mut programs = vec![InProgram { snapshot: snapshot.clone(), declaration: entry.name, mentions }];
     // Other files can name a parameter, in a named argument.

@@ -8,7 +8,7 @@ use lsp_types::{Range, TextEdit, WorkspaceEdit};
 
 use super::navigation::{InProgram, Mentions, identity_of, in_every_program};
 use crate::driver::standard_folder;
-use crate::lsp::outline::{Entry, Role};
+use crate::lsp::outline::{OutlineEntry, Role};
 use crate::lsp::protocol;
 use crate::lsp::snapshot::Snapshot;
 use crate::lsp::workspace::{Overlay, Workspace};
@@ -20,7 +20,7 @@ pub fn prepare(snapshot: &Snapshot, cursor: u32) -> Result<Range, String> {
     target(snapshot, cursor).map(|(word, _)| protocol::range(snapshot.source(), word))
 }
 
-fn target(snapshot: &Snapshot, cursor: u32) -> Result<(Span, &Entry), String> {
+fn target(snapshot: &Snapshot, cursor: u32) -> Result<(Span, &OutlineEntry), String> {
     let found =
         snapshot.tokens_through_word(cursor).and_then(|tokens| Some((tokens.last()?.span, snapshot.resolve(tokens)?)));
     let (word, entry) = found.filter(|(_, entry)| entry.role != Role::Test).ok_or("there is no declared name here")?;

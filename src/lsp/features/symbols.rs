@@ -2,7 +2,7 @@
 
 use lsp_types::{DocumentSymbol, SymbolKind};
 
-use crate::lsp::outline::{Entry, Role};
+use crate::lsp::outline::{OutlineEntry, Role};
 use crate::lsp::protocol;
 use crate::lsp::snapshot::Snapshot;
 use crate::source::FileId;
@@ -11,7 +11,7 @@ pub fn document_symbols(snapshot: &Snapshot) -> Vec<DocumentSymbol> {
     snapshot.outline().top_level(FileId::MAIN).filter_map(|entry| symbol(snapshot, entry)).collect()
 }
 
-fn symbol(snapshot: &Snapshot, entry: &Entry) -> Option<DocumentSymbol> {
+fn symbol(snapshot: &Snapshot, entry: &OutlineEntry) -> Option<DocumentSymbol> {
     let kind = match entry.role {
         Role::Module(_) => SymbolKind::MODULE,
         Role::Constant => SymbolKind::CONSTANT,

@@ -3,10 +3,10 @@
 use gimli::constants::*;
 use index_vec::IndexVec;
 
-use super::Output;
+use super::Sections;
 use super::entries::EntryId;
 use super::locations::Locator;
-use super::scopes::{Copies, Extent, Extents, Tree};
+use super::scopes::{CodeRanges, Copies, Extents, Tree};
 use super::variables::Variables;
 use crate::code::Row;
 use crate::l0::{FunctionId, Role, RoutineId, Scope, ScopeId, ScopeKind};
@@ -17,7 +17,7 @@ use crate::object::section::SectionName;
 pub fn describe<'a>(
     variables: &Variables<'a>,
     functions: &'a IndexVec<FunctionId, Placed>,
-    output: &mut Output,
+    output: &mut Sections,
 ) -> Vec<Locator<'a>> {
     let core = variables.core;
     let routines = core.origins.routines.iter().map(|routine| {
@@ -61,7 +61,7 @@ impl Frames<'_> {
         function: &Placed,
         copies: &[Extents],
         locator: &mut Locator,
-        output: &mut Output,
+        output: &mut Sections,
     ) {
         let origins = &self.variables.core.origins;
         let (name, position) = match origins.routine_of(role) {
@@ -99,8 +99,8 @@ impl Frames<'_> {
         (0..=open).for_each(|_| output.entries.close());
     }
 
-    fn open_scope(&self, scope: &Scope, extent: &Extent, function: &Placed, output: &mut Output) {
-        let Output { entries, ranges, .. } = output;
+    fn open_scope(&self, scope: &Scope, extent: &CodeRanges, function: &Placed, output: &mut Sections) {
+        let Sections { entries, ranges, .. } = output;
         let entry = match scope.kind {
             ScopeKind::Core | ScopeKind::Routine(_) | ScopeKind::Block { .. } => entries.add(DW_TAG_lexical_block),
             ScopeKind::Expansion { routine, call, .. } => entries
@@ -117,7 +117,7 @@ impl Frames<'_> {
         }
     }
 
-    fn add_variables(&self, scope: &Scope, has_counter: bool, locator: &mut Locator, output: &mut Output) {
+    fn add_variables(&self, scope: &Scope, has_counter: bool, locator: &mut Locator, output: &mut Sections) {
         // A debugger looks for a local no further out than its frame, so every frame has the step count.
         let counter = self.variables.step_counter.as_ref().filter(|counter| {
             let begins_frame = !matches!(scope.kind, ScopeKind::Block { .. });

@@ -45,7 +45,7 @@ pub fn sections(unit: &Unit, image: &mut Image, options: &Options) -> Result<Vec
         .open();
     let types = Types::describe(unit, &mut entries);
     let [ranges, locations] = [SectionName::Ranges, SectionName::Locations].map(Lists::new);
-    let mut output = Output { entries, ranges, locations, read_only: &mut image.read_only };
+    let mut output = Sections { entries, ranges, locations, read_only: &mut image.read_only };
     let mut cores = Vec::new();
     for (index, functions) in image.cores.iter().enumerate() {
         let variables = Variables::new(unit, index, &types);
@@ -54,7 +54,7 @@ pub fn sections(unit: &Unit, image: &mut Image, options: &Options) -> Result<Vec
     }
     variables::describe_in_unit(&mut cores, &mut output);
 
-    let Output { mut entries, ranges, locations, .. } = output;
+    let Sections { mut entries, ranges, locations, .. } = output;
     entries.close();
     let mut sections = vec![lines::table(unit, image, options)?, addresses(text_size)];
     sections.extend(entries.finish());
@@ -72,7 +72,7 @@ fn printers() -> Section {
 }
 
 /// The sections that describing a function adds to.
-struct Output<'a> {
+struct Sections<'a> {
     entries: Entries,
     ranges: Lists,
     locations: Lists,

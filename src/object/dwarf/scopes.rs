@@ -14,12 +14,12 @@ use crate::l0::{self, Op, Origin, Origins, ScopeId, ScopeKind, Value};
 const MAX_DEPTH: u32 = 500;
 
 /// The parts of a function's text that belong to a scope or to one inside it, in order.
-pub type Extent = SmallVec<[Range<u32>; 2]>;
+pub type CodeRanges = SmallVec<[Range<u32>; 2]>;
 
-pub type Extents = IndexVec<ScopeId, Extent>;
+pub type Extents = IndexVec<ScopeId, CodeRanges>;
 
 #[derive(Clone, Copy)]
-struct Node {
+struct ScopeNode {
     /// The scope whose entry stands for this one: itself, or an ancestor if it has nothing to show.
     shown_as: ScopeId,
     /// The scope of that entry's parent.
@@ -28,20 +28,20 @@ struct Node {
 }
 
 pub struct Tree {
-    nodes: IndexVec<ScopeId, Node>,
+    nodes: IndexVec<ScopeId, ScopeNode>,
     /// The scopes that get entries, each followed by those inside it.
     preorder: Vec<ScopeId>,
 }
 
 impl Tree {
     pub fn new(origins: &Origins) -> Tree {
-        let mut nodes: IndexVec<ScopeId, Node> = IndexVec::with_capacity(origins.scopes.len());
+        let mut nodes: IndexVec<ScopeId, ScopeNode> = IndexVec::with_capacity(origins.scopes.len());
         for (id, scope) in origins.scopes.iter_enumerated() {
             let is_empty = matches!(scope.kind, ScopeKind::Block { .. }) && scope.variables.is_empty();
             nodes.push(match scope.parent().map(|parent| nodes[parent]) {
-                None => Node { shown_as: id, parent: id, depth: 0 },
+                None => ScopeNode { shown_as: id, parent: id, depth: 0 },
                 Some(outer) if is_empty || outer.depth == MAX_DEPTH => outer,
-                Some(outer) => Node { shown_as: id, parent: outer.shown_as, depth: outer.depth + 1 },
+                Some(outer) => ScopeNode { shown_as: id, parent: outer.shown_as, depth: outer.depth + 1 },
             });
         }
         let inner = || nodes.iter_enumerated().filter(|(id, node)| node.shown_as == *id && node.depth > 0);
@@ -67,7 +67,7 @@ impl Tree {
     /// The extent of every scope in a function, given the scope of each row in turn. Prologue and epilogues belong
     /// to none, not even the core's: its variables cannot be found there.
     pub fn extents(&self, function: &code::Function, mut scope_of: impl FnMut(&Row) -> ScopeId) -> Extents {
-        let mut extents = index_vec![Extent::new(); self.nodes.len()];
+        let mut extents = index_vec![CodeRanges::new(); self.nodes.len()];
         // The scopes around the current instruction, by depth, with the offsets at which they were entered.
         let mut open: Vec<(ScopeId, u32)> = Vec::new();
         let mut leave = |open: &mut Vec<(ScopeId, u32)>, depth: usize, end: u32| {

@@ -2,7 +2,7 @@
 
 use gimli::constants::*;
 
-use super::Output;
+use super::Sections;
 use super::lists::Lists;
 use super::locations::{Layout, Locator, Sought, Whereabouts};
 use super::types::{Types, actor_size};
@@ -43,7 +43,7 @@ impl<'a> Variables<'a> {
     pub fn add<'l>(
         &self,
         variable: &Variable,
-        output: &mut Output,
+        output: &mut Sections,
         locate: impl FnOnce(Sought, &mut Lists) -> Whereabouts<'l>,
     ) {
         let tag = if variable.kind == VariableKind::Parameter { DW_TAG_formal_parameter } else { DW_TAG_variable };
@@ -93,7 +93,7 @@ impl<'a> Variables<'a> {
 /// Repeats the variables of the cores' own scopes at the top of the unit, where gdb looks when a stage's frame lacks
 /// a name. Their lists cover only the functions of these locators, so a host's frame shows no garbage. A param has
 /// one entry for all its cores.
-pub fn describe_in_unit(cores: &mut [(Variables, Vec<Locator>)], output: &mut Output) {
+pub fn describe_in_unit(cores: &mut [(Variables, Vec<Locator>)], output: &mut Sections) {
     let mut all = Vec::new();
     for (index, (variables, _)) in cores.iter().enumerate() {
         all.extend(variables.core.origins.scopes[ScopeId::CORE].variables.iter().map(|variable| (index, variable)));

@@ -14,7 +14,7 @@ use crate::l0::{self, FunctionId};
 const ROUNDS: usize = 4;
 
 /// Whether a row runs in a build.
-pub type Condition = fn(Options) -> bool;
+pub type Applies = fn(Options) -> bool;
 
 /// Replaces a core's functions.
 type CorePass = fn(&mut l0::Core, &mut Context);
@@ -25,21 +25,21 @@ enum Work {
 }
 
 pub struct Row {
-    applies: Condition,
+    applies: Applies,
     work: Work,
 }
 
 impl Row {
-    pub const fn core(name: &'static str, applies: Condition, run: CorePass) -> Row {
+    pub const fn core(name: &'static str, applies: Applies, run: CorePass) -> Row {
         Row { applies, work: Work::Core(name, run) }
     }
 
-    pub const fn once(pass: &'static Pass, applies: Condition, clean_up: &'static [&'static Pass]) -> Row {
+    pub const fn once(pass: &'static Pass, applies: Applies, clean_up: &'static [&'static Pass]) -> Row {
         Row { applies, work: Work::Functions { pass, rounds: 1, clean_up } }
     }
 
     /// A row that runs again on the functions that it changed.
-    pub const fn repeated(pass: &'static Pass, applies: Condition, clean_up: &'static [&'static Pass]) -> Row {
+    pub const fn repeated(pass: &'static Pass, applies: Applies, clean_up: &'static [&'static Pass]) -> Row {
         Row { applies, work: Work::Functions { pass, rounds: ROUNDS, clean_up } }
     }
 

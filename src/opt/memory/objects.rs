@@ -34,7 +34,7 @@ pub struct Objects {
     by_inst: IndexVec<Value, Option<ObjectId>>,
 }
 
-struct Access {
+struct ObjectAccess {
     inst: Value,
     region: RegionId,
     reach: Reach,
@@ -43,10 +43,10 @@ struct Access {
 }
 
 /// Splits accesses that are sorted by where they start into runs whose reaches overlap.
-fn overlapping(mut rest: &mut [Access]) -> impl Iterator<Item = &mut [Access]> {
+fn overlapping(mut rest: &mut [ObjectAccess]) -> impl Iterator<Item = &mut [ObjectAccess]> {
     std::iter::from_fn(move || {
         let (region, mut end) = rest.first().map(|first| (first.region, first.reach.bytes.end))?;
-        let joins = |next: &&Access| {
+        let joins = |next: &&ObjectAccess| {
             let overlaps = next.region == region && next.reach.bytes.start < end;
             end = end.max(next.reach.bytes.end);
             overlaps
@@ -57,7 +57,7 @@ fn overlapping(mut rest: &mut [Access]) -> impl Iterator<Item = &mut [Access]> {
 }
 
 /// The distance at which the accesses repeat, and where within that each field begins, if there is room for several.
-fn common_stride(run: &[Access]) -> Option<(u32, Vec<u32>)> {
+fn common_stride(run: &[ObjectAccess]) -> Option<(u32, Vec<u32>)> {
     let stride = run.iter().fold(0, |stride, access| gcd(stride, access.reach.stride));
     if run.iter().any(|access| access.reach.width >= stride) {
         return None;
@@ -74,8 +74,8 @@ fn common_stride(run: &[Access]) -> Option<(u32, Vec<u32>)> {
 }
 
 /// Whether the accesses reach the same single value in each struct.
-fn is_one_scalar_each(run: &[Access], stride: u32) -> bool {
-    let field = |access: &Access| access.reach.bytes.start % stride;
+fn is_one_scalar_each(run: &[ObjectAccess], stride: u32) -> bool {
+    let field = |access: &ObjectAccess| access.reach.bytes.start % stride;
     run.iter().all(|access| field(access) == field(&run[0]) && access.reach.width == access.size)
 }
 
@@ -84,14 +84,14 @@ impl Objects {
         let access = |inst: Value| {
             let is_own = |region: &Region| !region.home.is_hosts() && region.kind != RegionKind::Arguments;
             let address = function[inst].op.address().filter(|address| is_own(&regions[address.region]))?;
-            Some(Access {
+            Some(ObjectAccess {
                 inst,
                 region: address.region,
                 reach: Reach::of(function, inst, address.offset),
                 size: accessed_type(function, inst).size(),
             })
         };
-        let mut accesses: Vec<Access> = function.insts().filter_map(access).collect();
+        let mut accesses: Vec<ObjectAccess> = function.insts().filter_map(access).collect();
         // One word compares faster than two numbers do.
         accesses.sort_unstable_by_key(|access| (access.region.raw() as u64) << 32 | access.reach.bytes.start as u64);
         let mut objects = Objects { all: IndexVec::new(), by_inst: index_vec![None; function.values.len()] };
@@ -100,7 +100,8 @@ impl Objects {
                 objects.add(function, run, None);
                 continue;
             };
-            let field = |access: &Access| fields.partition_point(|&start| start <= access.reach.bytes.start % stride);
+            let field =
+                |access: &ObjectAccess| fields.partition_point(|&start| start <= access.reach.bytes.start % stride);
             run.sort_by_key(field);
             for of_field in run.chunk_by_mut(|a, b| field(a) == field(b)) {
                 overlapping(of_field).for_each(|run| objects.add(function, run, Some(stride)));
@@ -109,11 +110,11 @@ impl Objects {
         objects
     }
 
-    fn add(&mut self, function: &Function, run: &[Access], stride: Option<u32>) {
+    fn add(&mut self, function: &Function, run: &[ObjectAccess], stride: Option<u32>) {
         let (start, first_type) = (run[0].reach.bytes.start, accessed_type(function, run[0].inst));
         let ty = Some(first_type).filter(|&ty| run.iter().all(|access| accessed_type(function, access.inst) == ty));
         let ty = ty.filter(|_| stride.is_none_or(|stride| is_one_scalar_each(run, stride)));
-        let is_whole = |access: &Access| {
+        let is_whole = |access: &ObjectAccess| {
             let inst = &function[access.inst];
             access.reach.bytes.start == start && inst.place().is_none() && !matches!(inst.op, Op::Fill(..))
         };

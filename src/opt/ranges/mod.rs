@@ -9,7 +9,7 @@ mod solve;
 mod walk;
 
 use rustc_hash::FxHashMap;
-use solve::{Coverage, solve};
+use solve::{Authority, solve};
 use walk::RangeWalk;
 pub use walk::Ranges;
 
@@ -36,7 +36,7 @@ impl Ranges {
     /// the step. `facts` has all of [`CONTROL_FLOW`].
     pub fn new(function: &Function, facts: &Facts, context: &Context) -> Ranges {
         let objects = Objects::new(function, &context.regions);
-        let solution = solve(function, facts, &objects, Coverage::Unknown, context);
+        let solution = solve(function, facts, &objects, Authority::Unknown, context);
         RangeWalk::run(function, facts, &objects, &solution.intervals, |_, _| {}).ranges
     }
 }
@@ -61,7 +61,7 @@ fn run(function: &mut Function, facts: &Facts, context: &mut Context) -> bool {
     }
     let mut found = FxHashMap::default();
     let objects = Objects::new(function, &context.regions);
-    let solution = solve(function, facts, &objects, Coverage::WholeStep, context);
+    let solution = solve(function, facts, &objects, Authority::WholeStep, context);
     solution.invariants.iter().for_each(|(object, range)| context.assumptions.note(object, *range, &context.regions));
     let visit = |walk: &RangeWalk, inst| found.extend(cheaper(walk, inst).map(|way| (inst, way)));
     RangeWalk::run(function, facts, &objects, &solution.intervals, visit);

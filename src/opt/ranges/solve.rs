@@ -46,7 +46,7 @@ impl Guess {
 
 /// Whether a function is all that ever changes the state, so that new facts about that can be proved of it.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Coverage {
+pub enum Authority {
     WholeStep,
     /// It may be the step for one input, or without its first time.
     Unknown,
@@ -59,8 +59,14 @@ pub struct Solution {
     pub invariants: Vec<(Object, Interval)>,
 }
 
-pub fn solve(function: &Function, facts: &Facts, objects: &Objects, coverage: Coverage, context: &Context) -> Solution {
-    let (known, guesses) = carriers(function, facts, objects, coverage, context);
+pub fn solve(
+    function: &Function,
+    facts: &Facts,
+    objects: &Objects,
+    authority: Authority,
+    context: &Context,
+) -> Solution {
+    let (known, guesses) = carriers(function, facts, objects, authority, context);
     let intervals = refine(function, facts, objects, known, &guesses);
     let invariants =
         guesses.into_iter().filter_map(|guess| Some((guess.state?.0, intervals[&guess.carrier]))).collect();
@@ -131,7 +137,7 @@ fn carriers(
     function: &Function,
     facts: &Facts,
     objects: &Objects,
-    coverage: Coverage,
+    authority: Authority,
     context: &Context,
 ) -> (Intervals, Vec<Guess>) {
     let (mut known, mut guesses) = (Intervals::default(), Vec::new());
@@ -176,7 +182,7 @@ fn carriers(
     for (carrier, object) in pieces {
         match (context.assumptions.of(&object, &context.regions), object.ty) {
             (Some(range), _) => _ = known.insert(carrier, range),
-            (None, Some(Type { scalar: ty, .. })) if coverage == Coverage::WholeStep => {
+            (None, Some(Type { scalar: ty, .. })) if authority == Authority::WholeStep => {
                 guesses.extend(initial(&object, ty).map(|first| Guess { carrier, ty, state: Some(first) }));
             }
             _ => {}

@@ -108,7 +108,7 @@ struct Narrowing {
 
 /// Where a condition is known.
 #[derive(Clone, Copy, PartialEq)]
-enum Extent {
+enum Validity {
     /// In all that the current block dominates.
     Onwards,
     OneEdge,
@@ -190,7 +190,7 @@ impl<'a> RangeWalk<'a> {
         } else if let &[from] = &self.facts.cfg().predecessors[block][..]
             && let Terminator::Branch { condition, edges, .. } = &self.function[from].terminator
         {
-            self.learn(*condition, edges[0].target == block, Extent::Onwards);
+            self.learn(*condition, edges[0].target == block, Validity::Onwards);
         }
     }
 
@@ -219,7 +219,7 @@ impl<'a> RangeWalk<'a> {
     /// Notes what holds once an instruction has run.
     fn pass(&mut self, inst: Value) {
         match (self.function[inst].op, self.function[inst].args.first()) {
-            (Op::Guard(_), Some(&condition)) => self.learn(condition, true, Extent::Onwards),
+            (Op::Guard(_), Some(&condition)) => self.learn(condition, true, Validity::Onwards),
             (Op::Index(length), Some(&index)) => {
                 self.narrow(index, Interval::new(0, length - 1).meet(self.of(index)), MAX_SOURCE_DEPTH)
             }
@@ -248,7 +248,7 @@ impl<'a> RangeWalk<'a> {
         for (side, edge) in terminator.edges().iter().enumerate().filter(|(_, edge)| !edge.args.is_empty()) {
             let kept = self.narrowed.len();
             if let Terminator::Branch { condition, .. } = terminator {
-                self.learn(*condition, side == 0, Extent::OneEdge);
+                self.learn(*condition, side == 0, Validity::OneEdge);
             }
             for (&param, &arg) in function[edge.target].params.iter().zip(&edge.args) {
                 if self.facts.cfg().is_loop_header(edge.target) {
@@ -262,7 +262,7 @@ impl<'a> RangeWalk<'a> {
         }
     }
 
-    fn learn(&mut self, condition: Value, truth: bool, extent: Extent) {
+    fn learn(&mut self, condition: Value, truth: bool, validity: Validity) {
         let implies_both = if truth { BinaryOp::And } else { BinaryOp::Or };
         let mut pending = SmallVec::<[Value; MAX_PARTS]>::from_slice(&[condition]);
         for _ in 0..MAX_PARTS {
@@ -279,7 +279,7 @@ impl<'a> RangeWalk<'a> {
                     self.narrow(a, self.of(a).given(comparison, self.of(b), ty), MAX_SOURCE_DEPTH);
                     self.narrow(b, self.of(b).given(comparison.swapped(), self.of(a), ty), MAX_SOURCE_DEPTH);
                     match comparison {
-                        _ if extent == Extent::OneEdge => {}
+                        _ if validity == Validity::OneEdge => {}
                         Comparison::Ge | Comparison::Gt => _ = self.at_least.insert((a, b), self.block),
                         Comparison::Le | Comparison::Lt => _ = self.at_least.insert((b, a), self.block),
                         _ => {}

@@ -7,9 +7,8 @@ use super::fission::{self, SerialGroup};
 use super::flat::{CarriedCell, FlatStep};
 use super::flow::{Dependences, members};
 use super::habit::Habit;
-use super::producer::{Producer, RingAccess};
+use super::producer::{Holding, Producer, RingAccess};
 use super::ring::Ring;
-use super::slicing::{self, Holding};
 use crate::l0::{Args, Home, Op, Value};
 use crate::opt::manager::Context;
 
@@ -64,7 +63,7 @@ impl<'a> StepAnalysis<'a> {
                     };
                     let recurrences = flat.cells.iter().zip(&closed_forms).map(classify).collect();
                     let (groups, group_of) = (Vec::new(), index_vec![None; producers.len()]);
-                    let holdings = slicing::all_in_lanes(&flat.function);
+                    let holdings = index_vec![Holding::Lanes; producers.len()];
                     let mut this = StepAnalysis {
                         flat,
                         recurrences,

@@ -2,8 +2,8 @@
 
 use super::flat::{CarriedCell, FlatStep};
 use super::flow::{Dependences, ValueSet, members};
+use super::latch::Latch;
 use super::orbit::{Orbit, orbit};
-use super::slicing::Latch;
 use super::timer::Timer;
 use crate::l0::analysis::Interval;
 use crate::l0::{Op, Value};

@@ -21,6 +21,7 @@ mod flow;
 mod forgetting;
 mod generate;
 mod habit;
+mod latch;
 mod obstacle;
 mod orbit;
 mod phases;

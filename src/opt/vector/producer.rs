@@ -1,4 +1,4 @@
-//! Where a value of a flat step comes from.
+//! Where a value of a flat step comes from, and what a loop holds it in.
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Producer {
@@ -26,4 +26,15 @@ pub enum RingAccess {
         slot: u32,
         follows_store: bool,
     },
+}
+
+/// What a loop holds a value in.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Holding {
+    Lanes,
+    /// Logic that is cheaper as a slice, where one is wanted, since it has a part that is the same in all lanes.
+    Either,
+    Slice,
+    /// It is on the cycle of the timer in that cell.
+    Timer(usize),
 }

@@ -3,62 +3,22 @@
 //! A delay is then a shift, a latch is an addition, and a [timer](super::timer) is one scalar. Their logic runs on the
 //! integer units, beside the vectors.
 
-use index_vec::{IndexVec, index_vec};
-
 use super::analysis::StepAnalysis;
 use super::classify::Recurrence;
-use super::flow::{ValueSet, members};
-use super::producer::Producer;
+use super::flow::members;
+use super::latch::{Latch, is_logic};
+use super::producer::{Holding, Producer};
 use super::timer::Timer;
-use crate::l0::{Function, Op, Type, Value};
-use crate::scalar::BinaryOp::{And, Or, Xor};
-use crate::scalar::UnaryOp;
-
-/// What a loop holds a value in.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Holding {
-    Lanes,
-    /// Logic that is cheaper as a slice, where one is wanted, since it has a part that is the same in all lanes.
-    Either,
-    Slice,
-    /// It is on the cycle of the timer in that cell.
-    Timer(usize),
-}
-
-/// A bool that follows only itself and other bools.
-#[derive(Clone, Debug)]
-pub struct Latch {
-    pub cycle: ValueSet,
-    /// Whether a step may give the opposite of whatever it held.
-    pub can_toggle: bool,
-}
-
-/// Whether an instruction only combines bools.
-pub fn is_logic(function: &Function, value: Value) -> bool {
-    let inst = &function[value];
-    inst.ty == Type::BOOL && matches!(inst.op, Op::Binary(And | Or | Xor) | Op::Unary(UnaryOp::Not) | Op::Select)
-}
-
-impl Latch {
-    fn new(analysis: &StepAnalysis, cell: usize, cycle: &ValueSet) -> Option<Latch> {
-        let (function, before) = (&analysis.flat.function, analysis.flat.cells[cell].before);
-        let mut operations = members(cycle).filter(|&member| member != before);
-        let keeps_order = |member: Value| match function[member].op {
-            Op::Select => !cycle[function[member].args[0]],
-            op => matches!(op, Op::Binary(And | Or)),
-        };
-        let can_toggle = !operations.clone().all(keeps_order);
-        operations.all(|member| is_logic(function, member)).then(|| Latch { cycle: cycle.clone(), can_toggle })
-    }
-}
+use crate::l0::{Type, Value};
 
 impl StepAnalysis<'_> {
     /// Takes the latches and timers out of the groups.
     pub fn find_sliced_cells(&mut self) {
         for index in (0..self.groups.len()).rev() {
             let (&[cell], cycle) = (&self.groups[index].cells[..], &self.groups[index].members) else { continue };
-            let latch = Latch::new(self, cell, cycle).map(Recurrence::Latch);
-            if let Some(recurrence) = latch.or_else(|| Timer::new(self, cell, cycle).map(Recurrence::Timer)) {
+            let latch = Latch::new(&self.flat.function, self.flat.cells[cell].before, cycle).map(Recurrence::Latch);
+            let timer = || Timer::new(self.flat, &self.flow, &self.producers, &self.group_of, cell, cycle);
+            if let Some(recurrence) = latch.or_else(|| timer().map(Recurrence::Timer)) {
                 if matches!(recurrence, Recurrence::Timer(_)) {
                     members(cycle).for_each(|member| self.holdings[member] = Holding::Timer(cell));
                 }
@@ -98,8 +58,4 @@ impl StepAnalysis<'_> {
     pub fn is_sliced(&self, value: Value) -> bool {
         matches!(self.holdings[value], Holding::Slice | Holding::Timer(_))
     }
-}
-
-pub fn all_in_lanes(function: &Function) -> IndexVec<Value, Holding> {
-    index_vec![Holding::Lanes; function.values.len()]
 }

@@ -1,8 +1,10 @@
 //! Recognises timers: cells that count steps up to a limit and start again, and of which the rest of the step only asks
 //! how far they have come. Such a cell needs no lanes, since all those answers follow from which steps restart it.
 
-use super::analysis::StepAnalysis;
-use super::flow::{ValueSet, members};
+use index_vec::IndexVec;
+
+use super::flat::FlatStep;
+use super::flow::{Dependences, ValueSet, members};
 use super::producer::Producer;
 use crate::l0::{Function, Op, Type, Value};
 use crate::opt::edit::are_opposite;
@@ -35,7 +37,7 @@ pub struct Reading {
 
 /// What a value is for one combination of truths.
 #[derive(Clone, Copy)]
-enum Form {
+enum Term {
     Constant(i128),
     /// `min(cell + offset, limit)`
     Count {
@@ -46,27 +48,34 @@ enum Form {
 
 impl Reading {
     /// Fails on a second constant or limit.
-    fn add(&mut self, form: Form) -> Option<()> {
-        let (known, number) = match form {
-            Form::Constant(number) => (&mut self.restart, number),
-            Form::Count { offset: 0, limit } => (&mut self.held, limit),
-            Form::Count { limit, .. } => (&mut self.counted, limit),
+    fn add(&mut self, term: Term) -> Option<()> {
+        let (known, number) = match term {
+            Term::Constant(number) => (&mut self.restart, number),
+            Term::Count { offset: 0, limit } => (&mut self.held, limit),
+            Term::Count { limit, .. } => (&mut self.counted, limit),
         };
         (*known.get_or_insert(number) == number).then_some(())
     }
 }
 
 impl Timer {
-    pub fn new(analysis: &StepAnalysis, cell: usize, cycle: &ValueSet) -> Option<Timer> {
-        let (function, cell) = (&analysis.flat.function, analysis.flat.cells[cell]);
+    pub fn new(
+        flat: &FlatStep,
+        flow: &Dependences,
+        producers: &IndexVec<Value, Producer>,
+        group_of: &IndexVec<Value, Option<usize>>,
+        cell: usize,
+        cycle: &ValueSet,
+    ) -> Option<Timer> {
+        let (function, cell) = (&flat.function, flat.cells[cell]);
         let ty = Some(function[cell.before].ty.scalar).filter(|ty| ty.is_integer() && ty.size() <= 4)?;
-        let is_fixed = |value: Value| analysis.producers[value] == Producer::Invariant;
+        let is_fixed = |value: Value| producers[value] == Producer::Invariant;
         let mut readings = Vec::new();
         for member in members(cycle) {
-            let mut users = analysis.flow.users(member).iter().filter(|&&user| !cycle[user]).peekable();
+            let mut users = flow.users(member).iter().filter(|&&user| !cycle[user]).peekable();
             readings.extend(users.peek().map(|_| (member, Reading::default())));
             let asks = |&user: &Value| {
-                let sides = function.as_comparison(user).filter(|_| analysis.group(user).is_none());
+                let sides = function.as_comparison(user).filter(|_| group_of[user].is_none());
                 sides.is_some_and(|(_, left, right)| is_fixed(left) || is_fixed(right))
             };
             users.all(asks).then_some(())?;
@@ -81,12 +90,12 @@ impl Timer {
         for truths in 0..1 << trial.conditions.len() {
             trial.truths = truths;
             for sum in members(cycle).filter(|&member| matches!(function[member].op, Op::Binary(Add | AddWrap))) {
-                can_overflow |= matches!(trial.form(sum)?, Form::Count { limit, .. } if limit > ty.greatest());
+                can_overflow |= matches!(trial.evaluate(sum)?, Term::Count { limit, .. } if limit > ty.greatest());
             }
-            readings.iter_mut().try_for_each(|(value, reading)| reading.add(trial.form(*value)?))?;
+            readings.iter_mut().try_for_each(|(value, reading)| reading.add(trial.evaluate(*value)?))?;
             // Only what is the same in every step may choose between counting and standing still.
             stride = stride.filter(|_| truths % (1 << varying) != 0);
-            if let Form::Count { offset, .. } = trial.form(cell.after)? {
+            if let Term::Count { offset, .. } = trial.evaluate(cell.after)? {
                 (*stride.get_or_insert(offset) == offset).then_some(())?;
             }
         }
@@ -154,28 +163,28 @@ impl Trial<'_> {
         }
     }
 
-    fn form(&self, value: Value) -> Option<Form> {
+    fn evaluate(&self, value: Value) -> Option<Term> {
         let (inst, ty) = (&self.function[value], self.function[value].ty.scalar);
         match (inst.op, &inst.args[..]) {
-            _ if value == self.before => Some(Form::Count { offset: 0, limit: ty.greatest() }),
-            (Op::Const(bits), _) => Some(Form::Constant(ty.to_integer(bits))),
+            _ if value == self.before => Some(Term::Count { offset: 0, limit: ty.greatest() }),
+            (Op::Const(bits), _) => Some(Term::Constant(ty.to_integer(bits))),
             (Op::Convert, &[flag]) if self.function[flag].ty == Type::BOOL => {
-                Some(Form::Constant(self.holds(flag).into()))
+                Some(Term::Constant(self.holds(flag).into()))
             }
-            (Op::Select, &[condition, x, y]) => self.form(if self.holds(condition) { x } else { y }),
+            (Op::Select, &[condition, x, y]) => self.evaluate(if self.holds(condition) { x } else { y }),
             (Op::Binary(Min), &[count, bound]) => {
                 let bound = self.function.as_integer(bound)?;
-                Some(match self.form(count)? {
-                    Form::Constant(number) => Form::Constant(number.min(bound)),
-                    Form::Count { offset, limit } => Form::Count { offset, limit: limit.min(bound) },
+                Some(match self.evaluate(count)? {
+                    Term::Constant(number) => Term::Constant(number.min(bound)),
+                    Term::Count { offset, limit } => Term::Count { offset, limit: limit.min(bound) },
                 })
             }
-            (Op::Binary(Add | AddWrap), &[x, y]) => match (self.form(x)?, self.form(y)?) {
-                (Form::Constant(x), Form::Constant(y)) => ty.holds(x + y).then_some(Form::Constant(x + y)),
-                (Form::Count { offset, limit }, Form::Constant(term))
-                | (Form::Constant(term), Form::Count { offset, limit }) => (0..=1 - offset)
+            (Op::Binary(Add | AddWrap), &[x, y]) => match (self.evaluate(x)?, self.evaluate(y)?) {
+                (Term::Constant(x), Term::Constant(y)) => ty.holds(x + y).then_some(Term::Constant(x + y)),
+                (Term::Count { offset, limit }, Term::Constant(term))
+                | (Term::Constant(term), Term::Count { offset, limit }) => (0..=1 - offset)
                     .contains(&term)
-                    .then_some(Form::Count { offset: offset + term, limit: limit + term }),
+                    .then_some(Term::Count { offset: offset + term, limit: limit + term }),
                 _ => None,
             },
             _ => None,

@@ -8,12 +8,12 @@ use crate::backend::risc::Reg;
 use crate::l0::Value;
 
 /// Zero to three are of the first source, and four to seven of the second.
-type Pattern = [u8; 4];
+type Picks = [u8; 4];
 
 const SECOND: u32 = 1 << 14;
 
 /// Every word that shuffles without a table, with its pattern and whether it has two sources.
-fn words() -> impl Iterator<Item = (u32, Pattern, bool)> {
+fn words() -> impl Iterator<Item = (u32, Picks, bool)> {
     let (narrow, wide) = (lanes_of(4), lanes_of(8));
     let of_two = [
         (V_ZIP | narrow, [0, 4, 1, 5]),
@@ -36,7 +36,7 @@ fn words() -> impl Iterator<Item = (u32, Pattern, bool)> {
 struct Start {
     word: Option<(u32, bool)>,
     sources: [u8; 2],
-    pattern: Pattern,
+    pattern: Picks,
 }
 
 impl Start {

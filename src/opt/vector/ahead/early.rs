@@ -2,7 +2,7 @@
 
 use index_vec::{IndexVec, index_vec};
 
-use super::Survey;
+use super::survey::SplitSurvey;
 use crate::l0::{Block, Home, Op, Terminator, Value};
 use crate::opt::cost;
 use crate::opt::manager::Context;
@@ -44,7 +44,7 @@ enum Cycle {
 }
 
 /// The early values without any serial cell, and with the short ones if there are any.
-pub fn choices(survey: &Survey, context: &Context) -> Vec<Early> {
+pub fn choices(survey: &SplitSurvey, context: &Context) -> Vec<Early> {
     let (step, afters) = (survey.step, survey.step.results());
     let follows = survey.sources.of_cells(afters);
     let cycles: Vec<Cycle> = (0..afters.len()).map(|cell| cycle(survey, &follows, cell)).collect();
@@ -63,7 +63,7 @@ pub fn choices(survey: &Survey, context: &Context) -> Vec<Early> {
     plain.into_iter().chain([bold]).collect()
 }
 
-fn cycle(survey: &Survey, follows: &[CellSet], cell: usize) -> Cycle {
+fn cycle(survey: &SplitSurvey, follows: &[CellSet], cell: usize) -> Cycle {
     let (step, sources) = (survey.step, &survey.sources);
     let is_tied = |&other: &usize| follows[cell] & only(other) != 0 && follows[other] & only(cell) != 0;
     let tied = (0..follows.len()).filter(is_tied).fold(0, |set, other| set | only(other));
@@ -91,7 +91,13 @@ fn cycle(survey: &Survey, follows: &[CellSet], cell: usize) -> Cycle {
 
 impl Early {
     /// Starts from the hope that these cells and all likely rings are early, and gives up those that turn out not to be.
-    fn new(survey: &Survey, mut cells: Vec<bool>, follows: &[CellSet], has_rings: bool, context: &Context) -> Early {
+    fn new(
+        survey: &SplitSurvey,
+        mut cells: Vec<bool>,
+        follows: &[CellSet],
+        has_rings: bool,
+        context: &Context,
+    ) -> Early {
         let (step, afters) = (survey.step, survey.step.results());
         let mut rings = likely_rings(survey, has_rings);
         loop {
@@ -113,7 +119,7 @@ impl Early {
         }
     }
 
-    fn given(survey: &Survey, cells: &[bool], rings: &IndexVec<ObjectId, bool>, context: &Context) -> Early {
+    fn given(survey: &SplitSurvey, cells: &[bool], rings: &IndexVec<ObjectId, bool>, context: &Context) -> Early {
         let (step, cfg) = (survey.step, survey.facts.cfg());
         let mut this = Early {
             times: index_vec![Time::Fixed; step.values.len()],
@@ -156,7 +162,7 @@ impl Early {
     }
 
     /// Whether the front knows when a block runs, and where it goes from there.
-    pub fn leaves_early(&self, survey: &Survey, block: Block) -> bool {
+    pub fn leaves_early(&self, survey: &SplitSurvey, block: Block) -> bool {
         let is_known = match survey.step[block].terminator {
             Terminator::Branch { condition, .. } => self.is_early(condition),
             _ => true,
@@ -167,7 +173,7 @@ impl Early {
     /// The earliest that an instruction could run if its operands were at hand.
     fn own_time(
         &self,
-        survey: &Survey,
+        survey: &SplitSurvey,
         block: Block,
         value: Value,
         rings: &IndexVec<ObjectId, bool>,
@@ -206,7 +212,7 @@ impl Early {
 }
 
 /// The arrays to which every step stores one element, at an index that the record does not choose.
-fn likely_rings(survey: &Survey, is_allowed: bool) -> IndexVec<ObjectId, bool> {
+fn likely_rings(survey: &SplitSurvey, is_allowed: bool) -> IndexVec<ObjectId, bool> {
     let (step, mut rings) = (survey.step, index_vec![false; survey.objects.all.len()]);
     for &inst in survey.post_dominators.from(Block::ENTRY).flat_map(|block| &step[block].insts) {
         if let Some((id, index)) = survey.objects.of(inst).zip(step[inst].place()).filter(|_| step[inst].is_store()) {

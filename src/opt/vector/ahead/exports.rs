@@ -2,8 +2,8 @@
 
 use index_vec::{IndexVec, index_vec};
 
-use super::Survey;
 use super::early::{Early, Time};
+use super::survey::SplitSurvey;
 use crate::l0::{Block, Op, Terminator, Value};
 use crate::opt::cost;
 
@@ -32,7 +32,7 @@ pub struct Exports {
 }
 
 /// The work that each early value takes in scalars, with all that it needs. It is infinite for the front's state.
-fn own_work(survey: &Survey, early: &Early) -> IndexVec<Value, f32> {
+fn own_work(survey: &SplitSurvey, early: &Early) -> IndexVec<Value, f32> {
     let (step, mut work) = (survey.step, index_vec![0.0f32; survey.step.values.len()]);
     let is_changing = |value: &&Value| early.times[**value] == Time::Early;
     step.carried_params().iter().filter(is_changing).for_each(|&cell| work[cell] = f32::INFINITY);
@@ -55,7 +55,7 @@ fn own_work(survey: &Survey, early: &Early) -> IndexVec<Value, f32> {
 
 impl Exports {
     /// Marks what is live in the back, with the branches that it depends on.
-    pub fn new(survey: &Survey, early: &Early) -> Exports {
+    pub fn new(survey: &SplitSurvey, early: &Early) -> Exports {
         let (step, work) = (survey.step, own_work(survey, early));
         let mut this = Exports {
             values: Vec::new(),
@@ -110,7 +110,7 @@ impl Exports {
     }
 
     /// The cycles that the front takes for a step, and the work that it saves the back.
-    pub fn trade(&self, survey: &Survey, early: &Early) -> (f32, f32) {
+    pub fn trade(&self, survey: &SplitSurvey, early: &Early) -> (f32, f32) {
         let (step, weights) = (survey.step, cost::weights(survey.step));
         let mut is_computed = index_vec![false; step.values.len()];
         self.values.iter().for_each(|&value| is_computed[value] = true);

@@ -8,62 +8,25 @@ mod back;
 mod early;
 mod exports;
 mod front;
+mod survey;
 
 use early::Early;
 use exports::Exports;
+use survey::SplitSurvey;
 
 use super::cost::{self, ScalarCost};
-use super::sources::Sources;
-use crate::l0::analysis::{Frequencies, PostDominators};
-use crate::l0::{Block, Function, Value};
+use crate::l0::{Function, Value};
 use crate::opt::edit;
-use crate::opt::manager::{CONTROL_FLOW, Context, Facts};
-use crate::opt::memory::Objects;
+use crate::opt::manager::Context;
 use crate::target::Cpu;
-use index_vec::{IndexVec, index_vec};
 
 /// A larger step would take too long to compile once more.
 const MAX_STEP_SIZE: usize = 1500;
 /// In cycles a step. It is worth more than it looks, as the back's branches are decided sooner.
 const MIN_GAIN: f32 = 1.0;
 
-/// What is known of the step that is being split.
-struct Survey<'a> {
-    step: &'a Function,
-    facts: Facts,
-    objects: Objects,
-    sources: Sources,
-    post_dominators: PostDominators,
-    frequencies: Frequencies,
-    /// How often a step computes each value.
-    shares: IndexVec<Value, f32>,
-    /// The best processor that the front may be for.
-    cpu: Cpu,
-}
-
-/// Pure work sinks to the last block that dominates its users, if that runs less often than its own.
-fn shares(step: &Function, facts: &Facts, frequencies: &Frequencies) -> IndexVec<Value, f32> {
-    let dominators = facts.dominators();
-    let (mut shares, mut needed_in) = (index_vec![0.0; step.values.len()], index_vec![None; step.values.len()]);
-    let need = |known: &mut Option<Block>, user: Block| {
-        let mut above = std::iter::successors(Some(known.unwrap_or(user)), |&block| dominators.parent(block));
-        *known = above.find(|&block| dominators.dominates(block, user));
-    };
-    for &block in facts.cfg().order.iter().rev() {
-        step[block].terminator.values().for_each(|used| need(&mut needed_in[used], block));
-        for &value in step[block].insts.iter().rev().filter(|&&inst| !step[inst].is_marker()) {
-            let may_sink = |&later: &Block| !step[value].has_effect() && frequencies[later] < frequencies[block];
-            let home = needed_in[value].filter(may_sink).unwrap_or(block);
-            shares[value] = frequencies[home];
-            step[value].args.iter().for_each(|&arg| need(&mut needed_in[arg], home));
-        }
-        step[block].params.iter().for_each(|&param| shares[param] = frequencies[block]);
-    }
-    shares
-}
-
 pub struct Split<'a> {
-    survey: Survey<'a>,
+    survey: SplitSurvey<'a>,
     early: Early,
     exports: Exports,
     /// Estimates for a step, of the back and of the whole.
@@ -77,19 +40,7 @@ impl<'a> Split<'a> {
         if edit::size(step, step.blocks.indices()) > MAX_STEP_SIZE || context.logs_writes {
             return None;
         }
-        let mut facts = Facts::default();
-        facts.provide(step, CONTROL_FLOW);
-        let frequencies = Frequencies::new(step, facts.cfg(), facts.loops(), |_| None);
-        let survey = Survey {
-            step,
-            objects: Objects::new(step, &context.regions),
-            sources: Sources::new(step, &facts, &context.regions),
-            post_dominators: PostDominators::new(step, facts.cfg()),
-            shares: shares(step, &facts, &frequencies),
-            frequencies,
-            facts,
-            cpu,
-        };
+        let survey = SplitSurvey::new(step, cpu, context);
         let priced = early::choices(&survey, context).into_iter().filter_map(|early| {
             let exports = Exports::new(&survey, &early);
             let (front_cycles, saved) = exports.trade(&survey, &early);

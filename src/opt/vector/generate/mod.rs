@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod automaton;
+mod back;
 mod checks;
 mod chunk;
 mod convert;
@@ -14,7 +15,6 @@ mod lanes;
 mod line;
 mod pending;
 mod records;
-mod rest;
 mod scalar_loop;
 mod scan;
 mod segments;
@@ -29,9 +29,9 @@ mod update;
 mod vector_loop;
 
 use super::ahead::Split;
+use back::Back;
 use chunk::{Chunk, Shared, stored};
 use line::DelayLine;
-use rest::Back;
 use rustc_hash::FxHashMap;
 use trail::trail_size;
 use vector_loop::VectorLoop;

@@ -32,3 +32,13 @@ pub struct GuardGroup {
     pub failures: Vec<Vec<Literal>>,
     pub origin: Origin,
 }
+
+/// A timer in one iteration.
+#[derive(Clone, Copy)]
+pub struct TimerRun {
+    pub first: Value,
+    /// 1, or 0 if it stands still.
+    pub stride: Value,
+    /// The slice of the steps that do not restart it.
+    pub keeps: Value,
+}

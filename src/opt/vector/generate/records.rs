@@ -15,7 +15,7 @@ use crate::scalar::{Scalar, UnaryOp};
 
 /// A field within its word.
 #[derive(Clone, Copy)]
-struct Part {
+struct Subword {
     offset: u32,
     scalar: Scalar,
     /// In the step.
@@ -178,11 +178,11 @@ impl VectorLoop<'_, '_, '_> {
     /// The words of the records of the chosen lanes, with zeros for padding.
     fn columns(&mut self, port: &Port, emit: Value, mask: Value) -> Vec<Value> {
         let (size, values) = (self.plan.word(port.stream).size(), &self.plan.analysis.flat.function[emit].args[1..]);
-        let part = |(slot, &value): (&Slot, &Value)| Part { offset: slot.offset % size, scalar: slot.scalar, value };
+        let part = |(slot, &value): (&Slot, &Value)| Subword { offset: slot.offset % size, scalar: slot.scalar, value };
         let slots = port.slots();
         let column = |word: u32| {
             let fields = slots.iter().zip(values);
-            let parts: Vec<Part> = fields.filter(|(field, _)| field.offset / size == word).map(part).collect();
+            let parts: Vec<Subword> = fields.filter(|(field, _)| field.offset / size == word).map(part).collect();
             let column = self.passed_through(&parts, size).unwrap_or_else(|| self.join(&parts, size));
             let column = self.b.convert(column, Scalar::integer(size.max(4), false));
             self.compress(mask, column)
@@ -191,19 +191,19 @@ impl VectorLoop<'_, '_, '_> {
     }
 
     /// The input's word, if these fields fill a word and come unchanged from the same places in one.
-    fn passed_through(&mut self, parts: &[Part], size: u32) -> Option<Value> {
+    fn passed_through(&mut self, parts: &[Subword], size: u32) -> Option<Value> {
         self.chunk.shared.abi.input.filter(|input| self.plan.word(input.stream).size() == size)?;
         let producers = &self.plan.analysis.producers;
         let Producer::Field(first) = producers[parts.first()?.value] else { return None };
         let is_unchanged =
-            parts.iter().all(|&Part { offset, value, .. }| producers[value] == Producer::Field(first + offset));
+            parts.iter().all(|&Subword { offset, value, .. }| producers[value] == Producer::Field(first + offset));
         let is_whole = first.is_multiple_of(size) && parts.iter().map(|part| part.scalar.size()).sum::<u32>() == size;
         (is_unchanged && is_whole).then(|| self.field(first, Scalar::integer(size, false)))
     }
 
-    fn join(&mut self, parts: &[Part], size: u32) -> Value {
+    fn join(&mut self, parts: &[Subword], size: u32) -> Value {
         let wide = Scalar::integer(size.max(4), false);
-        parts.iter().fold(self.b.constant(self.plan.vector(wide), 0), |word, &Part { offset, scalar, value }| {
+        parts.iter().fold(self.b.constant(self.plan.vector(wide), 0), |word, &Subword { offset, scalar, value }| {
             let vector = self.vector(value);
             let bits = match scalar {
                 Scalar::F32 | Scalar::F64 => self.b.bitcast(vector, scalar.unsigned()),

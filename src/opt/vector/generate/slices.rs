@@ -10,8 +10,9 @@ use crate::l0::{Args, Op, Type, Value};
 use crate::opt::edit::Builder;
 use crate::opt::vector::classify::Recurrence;
 use crate::opt::vector::flow::ValueSet;
+use crate::opt::vector::latch::{Latch, is_logic};
+use crate::opt::vector::producer::Holding;
 use crate::opt::vector::producer::Producer;
-use crate::opt::vector::slicing::{Holding, Latch, is_logic};
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{Comparison, Scalar};
 

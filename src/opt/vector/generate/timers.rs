@@ -4,12 +4,13 @@
 //! of a run of ones in the slice of the steps that keep it. Counts are `i64`s, in which no sum overflows.
 
 use super::chunk::Chunk;
+use super::pending::TimerRun;
 use super::vector_loop::VectorLoop;
 use crate::l0::{Address, Args, Bias, Op, Type, Value};
 use crate::opt::edit::Builder;
 use crate::opt::vector::classify::Recurrence;
 use crate::opt::vector::plan::VectorPlan;
-use crate::opt::vector::slicing::Holding;
+use crate::opt::vector::producer::Holding;
 use crate::opt::vector::timer::{Reading, Timer};
 use crate::scalar::BinaryOp::*;
 use crate::scalar::{Comparison, Scalar, UnaryOp};
@@ -22,16 +23,6 @@ const KEEPS: u32 = 16;
 const NEXT: u32 = 24;
 /// No count gets this far.
 const NEVER: i128 = 1 << 40;
-
-/// A timer in one iteration.
-#[derive(Clone, Copy)]
-pub struct TimerRun {
-    first: Value,
-    /// 1, or 0 if it stands still.
-    stride: Value,
-    /// The slice of the steps that do not restart it.
-    keeps: Value,
-}
 
 /// The slices of the steps in which a value follows from the cell, and in which one has been added to it.
 #[derive(Clone, Copy)]

@@ -9,7 +9,7 @@ use super::vector_loop::VectorLoop;
 use crate::l0::{Address, Type, Value};
 use crate::opt::edit::Builder;
 use crate::opt::vector::plan::VectorPlan;
-use crate::opt::vector::slicing::Holding;
+use crate::opt::vector::producer::Holding;
 
 /// The vectors that follow a guessed cell's trail: the next iteration's guess, the stride, and that times the lanes.
 pub const NEXT: u32 = 1;

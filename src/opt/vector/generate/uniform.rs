@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::pending::{GuardGroup, Literal};
 use super::vector_loop::VectorLoop;
 use crate::l0::{Args, Bias, Edge, Op, Origin, Type, Value};
+use crate::opt::vector::producer::Holding;
 use crate::opt::vector::producer::Producer;
-use crate::opt::vector::slicing::Holding;
 use crate::scalar::BinaryOp::{And, Or};
 use crate::scalar::{Scalar, UnaryOp};
 

@@ -5,15 +5,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::chunk::{Chunk, stored};
 use super::evidence::Checks;
 use super::lanes::SQUARE_BYTES;
-use super::pending::{Advance, GuardGroup, Reduction};
-use super::timers::TimerRun;
+use super::pending::{Advance, GuardGroup, Reduction, TimerRun};
 use crate::l0::{Args, Bias, Block, Edge, Op, Origin, Type, Value};
 use crate::opt::edit::Builder;
 use crate::opt::vector::classify::Recurrence;
 use crate::opt::vector::phases::ChunkPhase;
 use crate::opt::vector::plan::VectorPlan;
+use crate::opt::vector::producer::Holding;
 use crate::opt::vector::producer::Producer;
-use crate::opt::vector::slicing::Holding;
 use crate::scalar::BinaryOp::{self, *};
 use crate::scalar::{Bits, Comparison, Scalar};
 

@@ -112,15 +112,15 @@ fn on_quietest_ways(step: &Function, facts: &Facts) -> BlockSet {
 
 /// What a block dominates.
 #[derive(Clone, Copy, Default)]
-struct Arm {
+struct Dominated {
     size: usize,
     assigned: CellSet,
     /// Whether it has an access by index.
     indexes: bool,
 }
 
-fn arms(step: &Function, facts: &Facts) -> IndexVec<Block, Arm> {
-    let mut arms = index_vec![Arm::default(); step.blocks.len()];
+fn arms(step: &Function, facts: &Facts) -> IndexVec<Block, Dominated> {
+    let mut arms = index_vec![Dominated::default(); step.blocks.len()];
     for &block in facts.cfg().order.iter().rev() {
         let mut arm = arms[block];
         arm.size += edit::size(step, [block]);
@@ -132,9 +132,9 @@ fn arms(step: &Function, facts: &Facts) -> IndexVec<Block, Arm> {
         }
         arms[block] = arm;
         if let Some(parent) = facts.dominators().parent(block) {
-            let Arm { size, assigned, indexes } = arms[parent];
+            let Dominated { size, assigned, indexes } = arms[parent];
             arms[parent] =
-                Arm { size: size + arm.size, assigned: assigned | arm.assigned, indexes: indexes || arm.indexes };
+                Dominated { size: size + arm.size, assigned: assigned | arm.assigned, indexes: indexes || arm.indexes };
         }
     }
     arms

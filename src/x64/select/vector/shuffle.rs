@@ -13,7 +13,7 @@ use crate::x64::select::forms::{Masking, Selector};
 
 /// For each dword of the result, where it comes from.
 #[derive(Clone)]
-struct Pattern(SmallVec<[Pick; 16]>);
+struct Dwords(SmallVec<[Pick; 16]>);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Pick {
@@ -24,7 +24,7 @@ enum Pick {
     Anything,
 }
 
-impl Pattern {
+impl Dwords {
     fn len(&self) -> usize {
         self.0.len()
     }
@@ -69,25 +69,25 @@ impl Pattern {
     }
 
     /// The same with the two sources exchanged.
-    fn swapped(&self) -> Pattern {
+    fn swapped(&self) -> Dwords {
         let swap = |pick: &Pick| match *pick {
             Pick::At(index) => Pick::At(index ^ self.len()),
             Pick::AnyOf(source) => Pick::AnyOf(source ^ 1),
             Pick::Anything => Pick::Anything,
         };
-        Pattern(self.0.iter().map(swap).collect())
+        Dwords(self.0.iter().map(swap).collect())
     }
 
     /// What it asks of the first source alone.
-    fn of_first(&self) -> Pattern {
+    fn of_first(&self) -> Dwords {
         let keep =
             |pick: &Pick| if matches!(*pick, Pick::At(index) if index < self.len()) { *pick } else { Pick::Anything };
-        Pattern(self.0.iter().map(keep).collect())
+        Dwords(self.0.iter().map(keep).collect())
     }
 
     /// If no position is wanted of both sources: a bit for each that is wanted of the second, and the pattern on
     /// their blend.
-    fn after_blend(&self) -> Option<(u16, Pattern)> {
+    fn after_blend(&self) -> Option<(u16, Dwords)> {
         let mut wanted = [0u16; 2];
         let merge = |pick: &Pick| match *pick {
             Pick::At(index) => {
@@ -96,7 +96,7 @@ impl Pattern {
             }
             _ => None,
         };
-        let merged = Pattern(self.0.iter().map(merge).collect::<Option<_>>()?);
+        let merged = Dwords(self.0.iter().map(merge).collect::<Option<_>>()?);
         (wanted[0] & wanted[1] == 0).then_some((wanted[1], merged))
     }
 
@@ -125,7 +125,7 @@ impl Selector<'_> {
                 if is_zero[source] { Pick::AnyOf(source) } else { Pick::At(usize::from(lane) * dwords + half) }
             })
         });
-        let pattern = Pattern(picks.collect());
+        let pattern = Dwords(picks.collect());
         // The second source is the one that is unused or zero, or else the one that must outlive this.
         let uses = [0, 1].map(|source| pattern.bits_from(source) != 0);
         let swap = !uses[0] || uses[1] && (is_zero[0] || !is_zero[1] && !self.dies_here(a));
@@ -137,12 +137,12 @@ impl Selector<'_> {
         self.shuffle_two(a, b, &pattern)
     }
 
-    fn indices(&mut self, pattern: &Pattern) -> VReg {
+    fn indices(&mut self, pattern: &Dwords) -> VReg {
         let index = |pick: &Pick| if let Pick::At(index) = *pick { index as u64 } else { 0 };
         self.bytes_constant(&lane_bytes(4, pattern.0.iter().map(index)))
     }
 
-    fn shuffle_one(&mut self, a: VReg, pattern: &Pattern, masking: Masking) -> VReg {
+    fn shuffle_one(&mut self, a: VReg, pattern: &Dwords, masking: Masking) -> VReg {
         let (count, size, is_unmasked) = (pattern.len(), pattern.size(), masking == Masking::None);
         if is_unmasked && pattern.is(|position| position) {
             return a;
@@ -175,7 +175,7 @@ impl Selector<'_> {
     }
 
     /// One instruction for the pattern, on the first source and then the second.
-    fn single_instruction(&self, pattern: &Pattern) -> Option<Operation> {
+    fn single_instruction(&self, pattern: &Dwords) -> Option<Operation> {
         let (count, size) = (pattern.len(), pattern.size());
         for (opcodes, start) in [(UNPACK_LOW, 0), (UNPACK_HIGH, 2)] {
             if pattern.is(|position| position % 2 * count + quarter(position) + start + position % 4 / 2) {
@@ -220,7 +220,7 @@ impl Selector<'_> {
         }
     }
 
-    fn shuffle_two(&mut self, a: Value, b: Value, pattern: &Pattern) -> VReg {
+    fn shuffle_two(&mut self, a: Value, b: Value, pattern: &Dwords) -> VReg {
         let (count, size) = (pattern.len(), pattern.size());
         let is_blend = pattern.is(|position| position + count * pattern.source(position).unwrap_or(0));
         for (a, b, pattern) in [(a, b, pattern), (b, a, &pattern.swapped())] {
@@ -272,8 +272,8 @@ impl Selector<'_> {
     }
 
     /// With AVX2, both unpacks and then a half of each. The shuffle that makes the other half shares the unpacks.
-    fn interleave(&mut self, a: VReg, b: VReg, pattern: &Pattern) -> Option<VReg> {
-        let zips = |pattern: &Pattern, dwords: usize, half: usize| {
+    fn interleave(&mut self, a: VReg, b: VReg, pattern: &Dwords) -> Option<VReg> {
+        let zips = |pattern: &Dwords, dwords: usize, half: usize| {
             pattern.is(|position| {
                 position / dwords % 2 * 8 + 4 * half + position / (2 * dwords) * dwords + position % dwords
             })
@@ -291,9 +291,9 @@ impl Selector<'_> {
     }
 
     /// With AVX2, one instruction within the halves and then an exchange of the two middle qwords.
-    fn deinterleave(&mut self, a: VReg, b: VReg, pattern: &Pattern) -> Option<VReg> {
+    fn deinterleave(&mut self, a: VReg, b: VReg, pattern: &Dwords) -> Option<VReg> {
         const EXCHANGE: [usize; 8] = [0, 1, 4, 5, 2, 3, 6, 7];
-        let before = Pattern(EXCHANGE.iter().map(|&position| pattern.0[position]).collect());
+        let before = Dwords(EXCHANGE.iter().map(|&position| pattern.0[position]).collect());
         let mut orders = [(a, b, before.clone()), (b, a, before.swapped())].into_iter();
         let (operation, a, b) = orders.find_map(|(a, b, pattern)| Some((self.single_instruction(&pattern)?, a, b)))?;
         let halves = self.combine(operation, a, b);
