@@ -78,7 +78,7 @@ fn cheaper(walk: &RangeWalk, inst: Value) -> Option<Cheaper> {
     match (data.op, &data.args[..]) {
         (Op::Binary(op), &[x, y]) if ty.is_integer() => binary(walk, inst, op, x, y),
         (Op::Index(length), &[index]) => {
-            walk.of(index).is_within(Interval::new(0, length - 1)).then_some(Cheaper::Within(length))
+            walk.afresh(index).is_within(Interval::new(0, length - 1)).then_some(Cheaper::Within(length))
         }
         (Op::Convert, &[x]) => {
             let from = walk.function[x].ty.scalar;

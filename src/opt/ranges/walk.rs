@@ -160,6 +160,13 @@ impl<'a> RangeWalk<'a> {
         self.ranges.of_number(self.function, value)
     }
 
+    /// Like [`of`](Self::of), with what has been learnt of a sum's terms since it was computed.
+    pub fn afresh(&self, value: Value) -> Interval {
+        let is_sum = matches!(self.function[value].op, Op::Binary(BinaryOp::Add | BinaryOp::AddWrap));
+        let now = is_sum.then(|| self.ranges.evaluate(self.function, value)).flatten();
+        now.map_or(self.of(value), |now| now.meet(self.of(value)))
+    }
+
     /// Whether `a >= b` is known, where their intervals may overlap.
     pub fn is_at_least(&self, a: Value, b: Value) -> bool {
         let is_part = match (self.function[b].op, &self.function[b].args[..]) {
@@ -262,6 +269,18 @@ impl<'a> RangeWalk<'a> {
         }
     }
 
+    fn aligned(&self, value: Value, range: Interval) -> Interval {
+        let data = &self.function[value];
+        let zeros = match (data.op, data.args.get(1).and_then(|&arg| self.function.as_integer(arg))) {
+            (Op::Binary(BinaryOp::Mul | BinaryOp::MulWrap), Some(factor @ 1..)) => factor.trailing_zeros(),
+            (Op::Binary(BinaryOp::ShiftLeft), Some(count)) if (0..data.ty.scalar.bits().into()).contains(&count) => {
+                count as u32
+            }
+            _ => return range,
+        };
+        Interval::new(range.low, (range.high >> zeros << zeros).max(range.low))
+    }
+
     fn learn(&mut self, condition: Value, truth: bool, validity: Validity) {
         let implies_both = if truth { BinaryOp::And } else { BinaryOp::Or };
         let mut pending = SmallVec::<[Value; MAX_PARTS]>::from_slice(&[condition]);
@@ -290,9 +309,11 @@ impl<'a> RangeWalk<'a> {
         }
     }
 
-    /// Narrows a value, and with it the one from which a conversion that keeps the number made it.
+    /// Narrows a value, and with it the one from which a conversion that keeps the number made it. A multiple of a power of
+    /// two, such as the start of a row, is narrowed to the multiples in the range.
     fn narrow(&mut self, value: Value, range: Interval, depth: u32) {
         let (data, old) = (&self.function[value], self.of(value));
+        let range = self.aligned(value, range);
         if range == old || matches!(data.op, Op::Const(_)) {
             return;
         }

@@ -118,9 +118,10 @@ fn priced(mut plan: VectorPlan, Rivals { scalar: without, split }: Rivals) -> Op
         plan.cycles *= (late / UNCROWDED_WORK).clamp(1.0, MAX_CROWDING);
         price_guesses(&mut plan, without);
     }
-    // A split has been judged already. Its estimate differs from the plan's only by the front, unless that is in a loop.
-    let is_light_front = !analysis.flat.exports.is_empty() && !plan.has(ChunkPhase::Serial);
-    (plan.cycles <= if is_light_front { 1.0 } else { margin } * without.min(split)).then_some(plan)
+    // A front without a scalar loop has been judged with its split.
+    let is_judged = !analysis.flat.exports.is_empty() && !plan.has(ChunkPhase::Serial);
+    let most = if is_judged { without } else { margin * without.min(split) };
+    (plan.cycles <= most).then_some(plan)
 }
 
 /// Adds what the groups and the stops of a loop are expected to cost, and sets the price of each wrong guess.

@@ -47,10 +47,15 @@ impl<'a> Split<'a> {
             let waiting = cost::waiting(step, &survey.facts, &survey.frequencies, |value| !early.is_early(value));
             let back_cycles = ScalarCost { work: whole.work - saved, waiting, ..whole }.cycles();
             let cycles = back_cycles + front_cycles;
-            // A scalar loop in the front competes with the back for the same units, so it has to promise more.
             let clear_gain = (1.0 - cost::MARGIN) * whole.cycles();
-            let least = if early.waiting > 0.0 { clear_gain } else { clear_gain.min(MIN_GAIN) };
-            let pays = whole.cycles() - cycles >= least.max(front_cycles / 2.0) || context.options.eager;
+            let least = match early.waiting {
+                // A scalar loop in the front competes with the back for the same units.
+                waiting if waiting > 0.0 => clear_gain,
+                // The arms of so large a front will turn out to share work.
+                _ if back_cycles < whole.cycles() / 2.0 => 0.0,
+                _ => clear_gain.min(MIN_GAIN.max(front_cycles / 2.0)),
+            };
+            let pays = whole.cycles() - cycles >= least || context.options.eager;
             (pays && !exports.values.is_empty()).then_some((early, exports, back_cycles, cycles))
         });
         let (early, exports, back_cycles, cycles) = priced.min_by(|a, b| a.3.total_cmp(&b.3))?;

@@ -157,14 +157,16 @@ impl VectorLoop<'_, '_, '_> {
         let flat = self.plan.analysis.flat;
         let least = flat.function[flat.cells[cell].before].ty.scalar.least();
         let (lanes, b) = (self.plan.lanes, &mut *self.b);
-        let (reached, ones) = (b.binary(Min, run.first, bound), b.integer(Type::U32, u32::MAX));
+        let (reached, ones) = (b.binary(Min, run.first, bound), b.integer(Type::U64, u64::MAX));
         // Standing still, it takes more than all the lanes to make up for anything that is missing.
         let (missing, stands) = (b.binary(SubWrap, bound, reached), b.binary_with(Xor, run.stride, 1));
         let scale = b.binary_with(MulWrap, stands, lanes);
         let wait = b.binary(ShiftLeft, missing, scale);
-        let wait = b.binary_with(Min, wait, lanes);
-        let wait = b.convert(wait, Scalar::U32);
+        let is_near = b.function.as_integer(bound).is_some_and(|bound| bound - least < u64::BITS.into());
+        let wait = if is_near && wait == missing { wait } else { b.binary_with(Min, wait, lanes) };
+        let wait = b.convert(wait, Scalar::U64);
         let unbroken = b.binary(ShiftLeft, ones, wait);
+        let unbroken = b.convert(unbroken, Scalar::U32);
         let Some(restart) = timer(self.plan, cell).next().restart else { return unbroken };
         let length = self.ahead(|this| {
             let length = this.b.binary_with(SubWrap, bound, restart);
