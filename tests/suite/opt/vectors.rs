@@ -1,5 +1,6 @@
 //! One step for each kind of recurrence: the remark names it, and every build gives what `-O0` gives.
 
+mod ahead;
 mod quiet;
 
 use proptest::prelude::Rng;
@@ -110,7 +111,7 @@ steps! {
     table: "steps are vectorised", "square: u16", "", "emit(out(SQUARES[b % 20]))";
     division: "steps are vectorised", "a: i64, b: u64", "",
         "emit(out((x as i64 << 40) / 1000 + x as i64 % (b as i64 + 1), (x as% u64 *% 0x9e3779b97f4a7c15) % 1000))";
-    scatter: "accessed one step at a time", "n: u32", "counts: [u32; 64]",
+    scatter: "computed ahead in vectors", "n: u32", "counts: [u32; 64]",
         "let bin = (x as% u32 *% 2654435761 ^ b as u32 * 77) / 3 % 64  counts[bin] += 1  emit(out(counts[bin]))";
     serial_between_vectors: "computed one step at a time", "y: f32", "y: f32",
         "y += sqrt(abs(x as f32))  emit(out(sqrt(y) / 3.0))";

@@ -41,6 +41,12 @@ impl Back {
         Back { step, position }
     }
 
+    /// Tells a debugger that the record and the cells in registers are no longer those of the back's last step.
+    pub fn leave(&self, b: &mut Builder, abi: &Abi) {
+        let cells = self.step.function.promoted.iter().copied().chain(abi.input.map(|port| port.cursor));
+        cells.chain([abi.step_counter]).for_each(|cell| b.bind(cell, None));
+    }
+
     /// It commits the steps, as the front has its own state.
     pub fn run(&self, b: &mut Builder, chunk: &Chunk) {
         let zero = b.constant(Type::U64, 0);

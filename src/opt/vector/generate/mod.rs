@@ -109,6 +109,7 @@ pub fn function(plan: &VectorPlan, split: Option<&Split>, abi: &Abi, context: &m
     };
     shared.compute_invariants(&mut b);
     b.repeat(&[steps], |b, left| {
+        back.iter().for_each(|back| back.leave(b, abi));
         let steps = b.binary_with(Min, left[0], plan.chunk);
         let start = abi.resume(b, io);
         build_chunk(b, Chunk { start, steps, shared: &shared, heads: Vec::new(), results: Vec::new() }, back.as_ref());

@@ -3,17 +3,18 @@
 use super::{ROWS, agree, program, rows};
 use crate::support::Folder;
 
-/// Each step also emits `w`, which is work enough for vectors to pay.
+/// Each step also emits `w`, which is work enough for vectors to pay. It follows from `trim`, which loud steps
+/// change, so it cannot be computed ahead.
 fn large(output: &str, state: &str, body: &str) -> String {
-    let work = "let w = x as f32  for k in 0..16 { w = w * 0.5 / (b as f32 + (k + 1) as f32) + x as f32 }";
-    program(&format!("w: f32, {output}"), state, &format!("{work}\n{body}"))
+    let work = "let w = x as f32 + trim  for k in 0..16 { w = w * 0.5 / (b as f32 + (k + 1) as f32) + x as f32 }";
+    program(&format!("w: f32, {output}"), &format!("trim: f32  {state}"), &format!("{work}\n{body}"))
 }
 
 macro_rules! steps {
     ($($name:ident: $remark:literal, $output:literal, $state:literal, $body:literal;)*) => {$(
         #[test]
         fn $name() {
-            let source = large($output, $state, &format!("{}\nif abs(x) > 990 {{ emit(out(0, {})) }}", $body, zeros($output)));
+            let source = large($output, $state, &format!("{}\nif abs(x) > 990 {{ emit(out(0, {}))  trim = w / 8 }}", $body, zeros($output)));
             let outcome = agree(&source, &rows(), $remark).success();
             assert!(outcome.stdout.lines().count() > ROWS + 10, "no step is loud");
         }
@@ -35,6 +36,14 @@ steps! {
          emit(out(w, mode, ticks))";
     countdown: "guessed to go on as it did", "left: u8", "left: u8",
         "left = if x > 980 { 40 } else if left > 0 { left - 1 } else { 0 }  emit(out(w, left))";
+    timer_that_is_only_compared: "this timer follows from the steps that restart it", "late: u8, due: u8", "n: u16",
+        "n = if x > -800 { min(n + 1, 40) } else { 0 }  emit(out(w, (n >= 5) as u8, (n == 21) as u8))";
+    timer_without_a_limit: "this timer follows from the steps that restart it", "late: u8", "n: u32 = 7",
+        "n += 1  if b < 20 { n = 2 }  emit(out(w, (n > 9) as u8))";
+    latch: "as the bits of an integer", "on: u8", "on: bool",
+        "on = x > 800 || on && b > 25  emit(out(w, on as u8))";
+    latch_that_toggles: "as the bits of an integer", "on: u8", "on: bool",
+        "on = if b < 10 { true } else { on != (x > 500) }  emit(out(w, on as u8))";
     streak_that_never_settles: "guessed to go on as it did", "n: u32", "n: u32",
         "n = if x > 0 { min(n + 1, 5) } else { 0 }  emit(out(w, n))";
     filter_that_mostly_rests: "guessed to go on as it did", "y: f32", "y: f32",
@@ -64,7 +73,7 @@ steps! {
 fn a_fault_keeps_its_step_in_every_lane() {
     let timer = "n = if x > 0 { min(n + 1, 50) } else { 0 }  if b > 0 { n += 2_147_483_647 }";
     for update in [timer, "n += 1000 - (n >> 4) + b as i32 * 2_147_480_000"] {
-        let body = format!("{update}\nemit(out(w, n))  if abs(x) > 990 {{ emit(out(0, 0)) }}");
+        let body = format!("{update}\nemit(out(w, n))  if abs(x) > 990 {{ emit(out(0, 0))  trim = w / 8 }}");
         let (source, folder) = (large("n: i32", "n: i32", &body), Folder::new());
         agree(&source, &vec!["1,0,0\n".to_owned(); 400], "one step at a time").success();
         folder.build(&source, &[]).input("").run().success();
