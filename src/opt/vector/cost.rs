@@ -36,7 +36,7 @@ const SELDOM: f32 = 0.1;
 pub const MARGIN: f32 = 0.88;
 const MARGIN_FOR_SEGMENTS: f32 = 0.75;
 /// One long loop waits for the chains within an iteration, which its estimate leaves out.
-const MARGIN_FOR_STOPS: f32 = 0.72;
+const MARGIN_FOR_STOPS: f32 = 0.63;
 /// The cycles of a stop: wrongly guessed branches, and the way to the scalar loop and back. More come for each cell, and
 /// for each value that is worked out ahead of the loop.
 const STOP: f32 = 120.0;
@@ -49,6 +49,8 @@ const CALM_MISSES: f32 = 0.03;
 const RESTING_MISSES: f32 = 0.35;
 /// Gains are rough estimates, so the back-off is told that a stop costs this many times more.
 const STOP_CAUTION: f32 = 1.7;
+/// And a correction this many, since the vectors then wait for the scalars that it stores.
+const CORRECTION_CAUTION: f32 = 3.0;
 /// A loop with more work than this keeps ever more of its values on the stack, and is slower by up to that factor.
 const UNCROWDED_WORK: f32 = 600.0;
 const MAX_CROWDING: f32 = 1.5;
@@ -146,7 +148,7 @@ fn price_guesses(plan: &mut VectorPlan, without: f32) {
     let gain = (without - quiet).max(1.0);
     let price = |cycles: f32| ((1 << STATUS_BITS) as f32 * cycles / gain).ceil() as u32;
     plan.stop_price = price(stop * STOP_CAUTION);
-    plan.correction_prices = groups.iter().map(|group| price(group.1 * STOP_CAUTION)).collect();
+    plan.correction_prices = groups.iter().map(|group| price(group.1 * CORRECTION_CAUTION)).collect();
     plan.cycles =
         quiet + CALM_MISSES * of_habit(Habit::Calm) + RESTING_MISSES * of_habit(Habit::Rests) + stop / QUIET_RUN;
 }
