@@ -38,8 +38,10 @@ void *memcpy(void *restrict, const void *restrict, size_t);
 void *memset(void *, int, size_t);
 #endif
 
-/* An L1 program may test what is always true, and these would say so again of its C. */
+/* An L1 program may test what is always true, or have code behind a check that always fails, and these would say so
+   again of its C. */
 #if defined __clang__
+#pragma clang diagnostic ignored "-Winteger-overflow"
 #pragma clang diagnostic ignored "-Wtautological-compare"
 #elif defined __GNUC__
 #pragma GCC diagnostic ignored "-Wtautological-compare"

@@ -19,6 +19,11 @@ macro_rules! steps {
 steps! {
     bank_of_averages: PACKED, "a: f32, b: f32", "mean: [f32; 24]",
         "for k in 0..24 { mean[k] += (v - mean[k]) * (1.0 / (k + 1) as f32) }  emit(out(mean[0], mean[21]))";
+    sums_with_small_weights: PACKED, "a: i32, b: i32", "level: [i32; 16]",
+        "for k in 0..16 { level[k] = (level[k] ^ x) *% (2 * k as i32 + 3) >> 1 }
+        let a: i32 = 7  let c: i32 = 0
+        for k in 0..16 { a +%= level[k] *% (k as i32 % 5 + 1)  c +%= level[k] *% (k as i32 - 6) +% level[0] *% 2 }
+        emit(out(a, c))";
     separate_fields: PACKED, "p: f64, q: f64, r: f64, s: f64", "p: f64  q: f64  r: f64  s: f64",
         "let u = v as f64  p = (p + u) / 1.5 + u * 3.0  q = (q + u) / 1.6 - u * 4.0
         r = (r + u) / 1.7 + u  s = (s + u) / 1.8 - u * 3.0  emit(out(p, q, r, s))";

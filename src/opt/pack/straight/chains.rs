@@ -8,7 +8,7 @@ use crate::l0::{Block, Function, Op, Value};
 use crate::opt::edit::{defining_blocks, rewrite};
 use crate::opt::pack::{cost, lanes};
 use crate::scalar::BinaryOp::{self, *};
-use crate::scalar::Comparison;
+use crate::scalar::{Bits, Comparison};
 
 /// With fewer leaves than this, combining the lanes costs more than a vector saves.
 pub const MIN_LEAVES: usize = 8;
@@ -48,6 +48,30 @@ pub fn split_off_nans(step: &mut Function) -> bool {
             Some(b.select(has_nan, nan, extreme))
         },
     )
+}
+
+/// Takes the constant factors out of the leaves of a sum in which most have one. Folding has left some as shifts and
+/// dropped others, so the products themselves are not alike.
+pub fn weigh(step: &Function, leaves: &mut Vec<Value>) -> FxHashMap<Value, Bits> {
+    let ty = step[leaves[0]].ty.scalar;
+    let product = |leaf: Value| match (step[leaf].op, &step[leaf].args[..]) {
+        (Op::Binary(MulWrap), &[term, factor]) => Some((term, step.as_constant(factor)?)),
+        (Op::Binary(ShiftLeft), &[term, count]) => {
+            Some((term, 1 << step.as_constant(count).filter(|&count| count < ty.bits().into())?))
+        }
+        _ => None,
+    };
+    let mut weights = FxHashMap::<Value, Bits>::default();
+    if ty.size() == lanes::MIN_LANE_SIZE && 2 * leaves.iter().filter_map(|&leaf| product(leaf)).count() >= leaves.len()
+    {
+        for leaf in std::mem::take(leaves) {
+            let (term, factor) = product(leaf).unwrap_or((leaf, 1));
+            leaves.extend((!weights.contains_key(&term)).then_some(term));
+            let weight = weights.entry(term).or_default();
+            *weight = ty.wrap(weight.wrapping_add(factor));
+        }
+    }
+    weights
 }
 
 /// Where the users of a value are going.

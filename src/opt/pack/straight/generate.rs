@@ -18,7 +18,7 @@ use crate::l0::{Address, Args, Block, Function, Op, Terminator, Type, Value};
 use crate::opt::edit::Builder;
 use crate::opt::memory::{accessed_type, index_length};
 use crate::opt::pack::lanes;
-use crate::scalar::{Comparison, Scalar};
+use crate::scalar::{BinaryOp, Bits, Comparison, Scalar};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Readiness {
@@ -233,14 +233,14 @@ impl Generator<'_> {
         result
     }
 
-    fn reduce(&mut self, &Reduction { op, ref parts }: &Reduction) -> Value {
+    fn reduce(&mut self, &Reduction { op, ref parts, ref weights }: &Reduction) -> Value {
         let scalar = self.survey.step[parts[0][0]].ty.scalar;
         let mut results = Vec::new();
         if lanes::is_associative(op) {
             let mut parts: Vec<_> = parts.iter().collect();
             parts.sort_by_key(|part| part.len());
             for alike in parts.chunk_by(|a, b| a.len() == b.len()) {
-                let values: Vec<Value> = alike.iter().map(|leaves| self.part(leaves)).collect();
+                let values: Vec<Value> = alike.iter().map(|leaves| self.weighted_part(leaves, weights)).collect();
                 let whole = values.into_iter().reduce(|a, b| self.b.binary(op, a, b)).expect("a chunk is not empty");
                 let folded = if alike[0].len() == 1 { whole } else { self.b.fold_lanes(op, whole) };
                 results.push(self.b.convert(folded, scalar));
@@ -258,6 +258,17 @@ impl Generator<'_> {
             }
         }
         results.into_iter().reduce(|a, b| self.b.binary(op, a, b)).expect("a reduction has leaves")
+    }
+
+    fn weighted_part(&mut self, leaves: &[Value], weights: &FxHashMap<Value, Bits>) -> Value {
+        let part = self.part(leaves);
+        if weights.is_empty() {
+            return part;
+        }
+        let ty = self.b.ty(part);
+        let factors: Args = leaves.iter().map(|leaf| self.b.constant(ty.scalar, weights[leaf])).collect();
+        let factors = if let [factor] = factors[..] { factor } else { self.b.push(Op::Pack, ty, &factors) };
+        self.b.binary(BinaryOp::MulWrap, part, factors)
     }
 
     fn part(&mut self, leaves: &[Value]) -> Value {

@@ -16,6 +16,8 @@ use crate::target::Cpu;
 /// The most packs that one plan tries, and the longest chain of them from a seed.
 const MAX_TRIES: usize = 2000;
 const MAX_DEPTH: usize = 100;
+/// Half of fewer lanes than this are no vector worth a second plan.
+const MIN_HALVED: usize = 8;
 
 pub struct Grower<'a> {
     pub survey: &'a Survey<'a>,
@@ -23,7 +25,7 @@ pub struct Grower<'a> {
     pub plan: PackPlan,
     /// The packs that something wants in another order.
     pub shuffled: Vec<PackId>,
-    /// Whether some lanes had a type of which no vector holds so many.
+    /// Whether some lanes had a type of which no vector holds so many, or would have packed as two halves.
     pub was_too_wide: bool,
     /// Whether to make every pack that is legal.
     pub is_eager: bool,
@@ -60,6 +62,10 @@ impl<'a> Grower<'a> {
                 .iter()
                 .filter_map(|source| if let LaneSource::Pack(id) = *source { Some(id) } else { None });
             self.shuffled.extend(packs);
+            // Each half of the lanes may have been computed in a way of its own.
+            let [low, high] =
+                [&lanes[..lanes.len() / 2], &lanes[lanes.len() / 2..]].map(|half| self.survey.common_op(half));
+            self.was_too_wide |= lanes.len() >= MIN_HALVED && low.is_some() && high.is_some() && low != high;
             gathering
         })
     }

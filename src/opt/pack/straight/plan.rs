@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::schedule::Schedule;
 use super::survey::{Bundle, Survey};
 use crate::l0::{Block, Value};
-use crate::scalar::BinaryOp;
+use crate::scalar::{BinaryOp, Bits};
 
 define_index_type! { pub struct PackId = u32; }
 
@@ -35,6 +35,8 @@ pub struct Reduction {
     pub op: BinaryOp,
     /// Vectors and single leaves, in order.
     pub parts: Vec<Bundle>,
+    /// For a sum of multiples: the constant for each leaf, which then stands in one part only.
+    pub weights: FxHashMap<Value, Bits>,
 }
 
 pub struct PackPlan {

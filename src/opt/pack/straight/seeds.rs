@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::chains::MIN_LEAVES;
+use super::chains::{self, MIN_LEAVES};
 use super::grow::{Grower, suit};
 use super::plan::{Pack, PackId, PackKind, PackPlan, Reduction};
 use super::survey::{Bundle, Survey};
@@ -235,6 +235,7 @@ impl<'a> Sower<'a> {
         if leaves.len() < MIN_LEAVES || ty.is_vector() || !self.grower.plan.is_free(root) {
             return;
         }
+        let weights = if op == BinaryOp::AddWrap { chains::weigh(step, &mut leaves) } else { FxHashMap::default() };
         if lanes::is_associative(op) {
             // Lanes of one pack come together, and the others in the order in which they are computed.
             let order =
@@ -246,16 +247,16 @@ impl<'a> Sower<'a> {
         inner.iter().chain([&root]).for_each(|&node| self.grower.plan.is_absorbed[node] = true);
         let (first, leaves) = leaves.split_at(usize::from(!lanes::is_associative(op)));
         let mut parts: Vec<Bundle> = first.chunks(1).map(Bundle::from_slice).collect();
-        parts.extend(self.pack_leaves(op, leaves, survey.frequencies[block]));
+        parts.extend(self.pack_leaves(op, leaves, !weights.is_empty(), survey.frequencies[block]));
         self.grower.plan.is_absorbed[root] = false;
         if parts.iter().all(|part| part.len() == 1) {
             inner.iter().for_each(|&node| self.grower.plan.is_absorbed[node] = false);
         } else {
-            self.grower.plan.reductions.insert(root, Reduction { op, parts });
+            self.grower.plan.reductions.insert(root, Reduction { op, parts, weights });
         }
     }
 
-    fn pack_leaves(&mut self, op: BinaryOp, leaves: &[Value], frequency: f32) -> Vec<Bundle> {
+    fn pack_leaves(&mut self, op: BinaryOp, leaves: &[Value], are_weighted: bool, frequency: f32) -> Vec<Bundle> {
         let (weights, scalar) = (weights(&self.survey.step), self.survey.step[leaves[0]].ty.scalar);
         let is_idempotent = !matches!(op, BinaryOp::AddWrap | BinaryOp::MulWrap | BinaryOp::Xor);
         let (padding, mut width) = (if is_idempotent { Padding::Repeated } else { Padding::None }, 0);
@@ -265,7 +266,8 @@ impl<'a> Sower<'a> {
             let combining = if width == leaves.len() && lanes::is_associative(op) { weights.vector } else { folding };
             let is_packed = sower.grower.plan.by_lanes.contains_key(leaves);
             let extracts = if is_packed { weights.lane_move } else { 0.0 };
-            let saving = frequency * ((1.0 + extracts) * leaves.len() as f32 - combining);
+            let products = if are_weighted { leaves.len() as f32 - weights.vector } else { 0.0 };
+            let saving = frequency * ((1.0 + extracts) * leaves.len() as f32 + products - combining);
             let is_taken = sower.attempt(|grower| Some(saving + if is_packed { 0.0 } else { grower.pack(leaves)? }));
             width = if is_taken { leaves.len() } else { width };
             is_taken

@@ -80,6 +80,10 @@ impl<'a> Survey<'a> {
         self.spots[value].block.is_none()
     }
 
+    pub fn common_op(&self, values: &[Value]) -> Option<Op> {
+        Some(self.step[values[0]].op).filter(|&op| values.iter().all(|&value| self.step[value].op == op))
+    }
+
     /// Whether an instruction is built where the schedule has it. Any other is built when it is first needed.
     pub fn is_pinned(&self, value: Value) -> bool {
         let inst = &self.step[value];

@@ -286,7 +286,7 @@ impl Generator {
 
     /// A constant matrix times a vector, a row at a time, and a sum over the results.
     pub(super) fn layer(&mut self, state: &mut State, scalar: Scalar, x: &str) {
-        let (rows, columns, ty) = (self.pick(&[4, 6, 8, 16]), self.pick(&[2, 3, 6]), Type::Scalar(scalar));
+        let (rows, columns, ty) = (self.pick(&[4, 6, 8, 16]), self.pick(&[2, 3, 6, 9, 16]), Type::Scalar(scalar));
         let (weights, values) = (self.name("T"), self.initial(&[rows, columns], &|this| this.literal(ty)));
         self.late_items += &format!("const {weights}: [[{scalar}; {columns}]; {rows}] = {values}\n");
         let (past, next) = (self.add_field(state, scalar, &[columns], None), self.name("a"));
