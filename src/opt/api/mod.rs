@@ -8,11 +8,11 @@ mod merge;
 mod single;
 mod unwind;
 
-use super::steps::Inlinee;
 use index_vec::IndexVec;
 
 use super::abi::Abi;
 use super::manager::{Context, Vectorised, Wide};
+use super::steps::Inlinee;
 use super::{recover, residence, vector};
 use crate::interface::Clock;
 use crate::l0::{self, Checkpoint, Function, FunctionId, Home, Inst, Op, RegionKind, Role};

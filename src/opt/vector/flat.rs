@@ -94,10 +94,9 @@ impl FlatStep {
         let mut function = step.clone();
         let Function { blocks, values, .. } = &mut function;
         blocks.iter_mut().for_each(|block| block.insts.retain(|&inst| !values[inst].is_marker()));
-        if if_convert::ALL.apply(&mut function, &mut facts, context)
-            || !is_whole_step
-            || !step.insts().any(|inst| matches!(step[inst].op, Op::Emit(_)))
-        {
+        // A front, which emits nothing, has lost its users as a quiet step has.
+        let is_cut = !is_whole_step || !step.insts().any(|inst| matches!(step[inst].op, Op::Emit(_)));
+        if if_convert::ALL.apply(&mut function, &mut facts, context) || is_cut {
             for pass in [&dce::PASS, &gvn::PASS, &dce::PASS] {
                 pass.apply(&mut function, &mut facts, context);
             }

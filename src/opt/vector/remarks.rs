@@ -26,6 +26,9 @@ impl VectorPlan<'_> {
         let cells = cells.filter_map(|(cell, recurrence)| Some((cell.after, self.describe(recurrence, cell.before)?)));
         let rings = analysis.rings.iter().map(|ring| (ring.store, "this ring buffer is read as delayed lanes"));
         let lanewise = self.scalarised.iter().map(|&value| (value, "this is done for one lane after another"));
+        let exports = analysis.flat.exports.iter();
+        let exports =
+            exports.map(|&export| (export, "this is computed ahead in vectors, for scalar code to go on from"));
         let is_access =
             |&value: &Value| analysis.producers[value] == Producer::Table && self.shape != SerialForm::Segments;
         let accesses = self
@@ -35,13 +38,7 @@ impl VectorPlan<'_> {
         let mut remarks: Vec<_> = cells
             .chain(rings)
             .chain(lanewise)
-            .chain(
-                analysis
-                    .flat
-                    .exports
-                    .iter()
-                    .map(|&export| (export, "this is computed ahead in vectors, for scalar code to go on from")),
-            )
+            .chain(exports)
             .chain(accesses)
             .map(|(value, text)| (function[value].origin, text))
             .collect();
