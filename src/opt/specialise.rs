@@ -1,4 +1,4 @@
-//! Copies of the step for the cases that the API tells apart: whose record it is, and whether it is the first.
+//! Copies of the step for the cases that the API tells apart: whose record it is, and whether it is among the first.
 //!
 //! The step is optimised whole, so that what is proved of the state holds for every case.
 
@@ -6,6 +6,9 @@ use super::manager::{Context, Facts};
 use super::{dce, edit, gvn};
 use crate::l0::{Block, Function, Inst, Op, Origin, RegionId, RegionKind, Terminator};
 use crate::scalar::{Bits, Comparison};
+
+/// A test of the step's number against more than this is no warm-up.
+const MAX_WARM_UP: u64 = 4096;
 
 /// The step of a merge, for the records of one stream.
 pub fn for_stream(step: &Function, stream: RegionId, context: &mut Context) -> Function {
@@ -30,6 +33,20 @@ pub fn after_first(step: &Function, context: &mut Context) -> Option<Function> {
         _ => None,
     };
     step.insts().any(|inst| outcome(&step[inst]).is_some()).then(|| assuming(step, context, outcome))
+}
+
+/// The step without its tests for a warm-up, and the number of steps that must have been completed before it runs.
+pub fn after_warm_up(step: &Function, context: &mut Context) -> Option<(Function, u64)> {
+    let number = step[Block::ENTRY].params[0];
+    let test = |inst: &Inst| match (inst.op, &inst.args[..]) {
+        (Op::Compare(test), &[left, right]) if left == number => {
+            let bound = step.as_constant(right).filter(|&bound| bound < MAX_WARM_UP)?;
+            Some((bound + 1, matches!(test, Comparison::Gt | Comparison::Ge | Comparison::Ne)))
+        }
+        _ => None,
+    };
+    let (length, _) = step.insts().filter_map(|inst| test(&step[inst])).max()?;
+    Some((assuming(step, context, |inst| test(inst).map(|(_, truth)| truth.into())), length))
 }
 
 /// A copy in which the instructions whose results are `known` are constants, without the code that this makes dead.

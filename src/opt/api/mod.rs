@@ -15,7 +15,7 @@ use super::manager::{Context, Vectorised, Wide};
 use super::steps::Inlinee;
 use super::{recover, residence, vector};
 use crate::interface::Clock;
-use crate::l0::{self, Checkpoint, Function, FunctionId, Home, Inst, Op, RegionKind, Role};
+use crate::l0::{self, Checkpoint, Function, FunctionId, Home, Inst, Op, RegionKind, Role, Value};
 use crate::scalar::{BinaryOp, UnaryOp};
 use crate::target::{Cpu, OptLevel};
 
@@ -76,8 +76,11 @@ fn run_function(
 ) -> Function {
     let options = context.options;
     let place = |step: &Function, choose| Inlinee::placed(step, choose, abi, options);
-    let body = packed.unwrap_or(step);
-    let step = place(&body, if options.tunes_for_speed() { residence::for_loop } else { residence::all_in_memory });
+    let body = packed.as_ref().unwrap_or(&step);
+    // Vectors that only move a delay line along gain nothing while it is in memory, and stall on their own stores.
+    let computes = |inst: Value| body[inst].ty.is_vector() && matches!(body[inst].op, Op::Binary(_) | Op::Compare(_));
+    let alone = if body.insts().any(computes) { body } else { &step };
+    let step = place(body, if options.tunes_for_speed() { residence::for_loop } else { residence::all_in_memory });
     let may_copy = options.level.may_grow_code() && step.size <= MAX_COPIED_SIZE;
     if may_copy
         && wide.is_empty()
@@ -100,7 +103,7 @@ fn run_function(
     let always_goes_wide = !wide.is_empty() && wide.iter().all(|wide| wide.min_steps == 1);
     if may_copy && abi.input.is_some() && !always_goes_wide && role != BATCH {
         let batch = functions.push(batch::build(BATCH, &step, &wide, abi, context));
-        single::build(role, &place(&body, residence::all_in_memory), batch, abi)
+        single::build(role, &place(alone, residence::all_in_memory), batch, abi)
     } else if options.level == OptLevel::Os && abi.input.is_some() {
         single::build_loop(&step, abi)
     } else {

@@ -22,6 +22,8 @@ const WIDENING_ROUNDS: usize = 5;
 const SCALING_ROUNDS: usize = 3;
 /// The walks after which all guesses are given up. Giving up one can break another only through a comparison.
 const MAX_ROUNDS: usize = 12;
+/// How far back a delay line is followed in one round.
+const MAX_DELAY: usize = 64;
 /// The bytes of a constant array that are searched for its extremes.
 const MAX_TABLE_SIZE: u32 = 1 << 16;
 /// For one carrier.
@@ -95,7 +97,7 @@ fn refine(
     assumed.extend(guesses.iter().map(|guess| (guess.carrier, Interval::of(guess.ty))));
     // What comes round when nothing is assumed always holds.
     let limits = observe(&assumed);
-    let thresholds = thresholds(function, objects);
+    let (thresholds, copied) = (thresholds(function, objects), copied_from(function, guesses));
     let widen = |guess: &Guess, seen: Interval, limit: Interval, round: usize| {
         let own = thresholds.get(&guess.carrier);
         let leak = own.filter(|_| round <= SCALING_ROUNDS).and_then(|own| own.leak);
@@ -121,6 +123,11 @@ fn refine(
         if refuted.is_empty() {
             return assumed;
         }
+        // A value would otherwise take a walk for each cell of a delay line that it passes.
+        for to in 0..guesses.len() {
+            let line = std::iter::successors(Some(to), |&cell| copied[cell]).take(guesses.len().min(MAX_DELAY));
+            current[to] = line.map(|from| current[from]).fold(current[to], Interval::hull).meet(limits[to]);
+        }
         if round >= WIDENING_ROUNDS {
             let is_lost = fed_by(&refuted, function, objects);
             (0..guesses.len())
@@ -130,6 +137,19 @@ fn refine(
     }
     assumed.extend(carriers().zip(limits));
     assumed
+}
+
+/// For each guess, that of the cell whose value it gets in every step, if there is one.
+fn copied_from(function: &Function, guesses: &[Guess]) -> Vec<Option<usize>> {
+    let position = |cell: Value| guesses.iter().position(|guess| guess.carrier == Carrier::Param(cell));
+    let mut copied = vec![None; guesses.len()];
+    if function.role == Role::Step {
+        let cells = function.carried_params();
+        for (&before, &after) in cells.iter().zip(function.results()).filter(|(_, after)| cells.contains(after)) {
+            position(before).into_iter().for_each(|to| copied[to] = position(after).filter(|&from| from != to));
+        }
+    }
+    copied
 }
 
 /// What is known outright, and what there is to guess.

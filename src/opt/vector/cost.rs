@@ -34,7 +34,8 @@ const LOOP_WORK: f32 = 2.0;
 const SELDOM: f32 = 0.1;
 /// Estimates are rough, so a plan must promise to take no more than this share of the time.
 pub const MARGIN: f32 = 0.88;
-const MARGIN_FOR_SEGMENTS: f32 = 0.75;
+/// A serial loop has selects where the step has branches.
+const MARGIN_FOR_SERIAL: f32 = 0.75;
 /// One long loop waits for the chains within an iteration, which its estimate leaves out.
 const MARGIN_FOR_STOPS: f32 = 0.63;
 /// The cycles of a stop: wrongly guessed branches, and the way to the scalar loop and back. More come for each cell, and
@@ -109,11 +110,12 @@ fn priced(mut plan: VectorPlan, Rivals { scalar: without, split }: Rivals) -> Op
         let around = around + crossings * TRANSPOSITION / lanes;
         // A filter takes a few hundred steps to forget.
         let passes = if plan.forgets == Forgets::AtOnce { 2.0 } else { 4096.0 / plan.chunk.min(1024) as f32 };
-        (around + passes * pass, (MARGIN * without - around) / pass, MARGIN_FOR_SEGMENTS)
+        (around + passes * pass, (MARGIN * without - around) / pass, MARGIN_FOR_SERIAL)
     } else {
         let work = plan.values(ChunkPhase::Serial).map(|value| cost::work(function, value)).sum::<f32>() + crossings;
         let serial = (work / weights.issue_width).max(analysis.flat.recurrence(is_serial, cost::latency));
-        (around + serial + analysis.flat.back_cycles, 0.0, if plan.stops() { MARGIN_FOR_STOPS } else { MARGIN })
+        let margin = if plan.has(ChunkPhase::Serial) { MARGIN_FOR_SERIAL } else { MARGIN };
+        (around + serial + analysis.flat.back_cycles, 0.0, if plan.stops() { MARGIN_FOR_STOPS } else { margin })
     };
     (plan.cycles, plan.spare_repeats) = (cycles, spare_repeats);
     if plan.stops() {

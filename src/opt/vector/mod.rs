@@ -48,10 +48,10 @@ use quiet::QuietStep;
 use ring::FAR_FROM_WRAPPING;
 
 use super::abi::Abi;
-use super::edit;
 use super::manager::Context;
 use super::memory::Object;
 use super::options::Remark;
+use super::{edit, specialise};
 use crate::interface::Clock;
 use crate::l0::analysis::Interval;
 use crate::l0::{Function, Origin};
@@ -76,6 +76,15 @@ pub struct WideLoop {
 pub fn loops(step: &Function, is_whole: bool, abi: &Abi, context: &mut Context) -> Vec<WideLoop> {
     let found = if matches!(context.core.clock, Clock::Steps(..MIN_STEPS)) {
         Err(Obstacle(Origin::CORE, "there are too few"))
+    } else if let Some((later, warm_up)) = specialise::after_warm_up(step, context) {
+        // Its test would need lanes of 64 bits for ever.
+        let plain = context.plain_step.take().and_then(|plain| specialise::after_warm_up(&plain, context));
+        let warm_up = plain.iter().fold(warm_up, |longest, plain| longest.max(plain.1));
+        context.plain_step = plain.map(|plain| plain.0);
+        best_loops(&later, false, abi, context).map(|mut loops| {
+            loops.iter_mut().for_each(|found| generate::wait_for_step(&mut found.function, warm_up, abi));
+            loops
+        })
     } else {
         best_loops(step, is_whole, abi, context)
     };

@@ -93,6 +93,8 @@ steps! {
         "if abs(v) * v < low { low = abs(v) * v }  emit(out(low))";
     extreme_that_keeps_nan: "minimum or maximum is a prefix scan", "high: f32", "high: f32", "high = max(high, v)  emit(out(high))";
     held_value: "held value", "x: i32", "held: i32", "if b < 30 { held = x }  emit(out(held))";
+    warm_up: "16 at a time", "y: i32", "last: i32",
+        "emit(out(if step() < 70 { 0 } else if step() == 99 { 1 } else { x - last }))  last = x";
     delay: "steps are vectorised", "change: i32", "last: i32", "emit(out(x - last))  last = x";
     rolling_hash: "linear recurrence", "h: u32", "h: u32", "h = if b == 0 { 7 } else { h *% 31 +% b as u32 }  emit(out(h))";
     history_of_bits: "linear recurrence", "h: u16", "h: u16", "h = (h << 1 | (x > 0) as u16) & 0x3ff  emit(out(h))";

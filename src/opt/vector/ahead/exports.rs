@@ -9,7 +9,7 @@ use crate::opt::cost;
 
 /// The work of loading a value in the back, and that of storing a vector of it.
 const FETCH: f32 = 1.0;
-const STORE: f32 = 3.0;
+const STORE: f32 = 5.0;
 /// A value that takes less work than this is not worth a buffer.
 const MIN_EXPORTED_WORK: f32 = 2.4;
 const MAX_WORK: f32 = 100.0;
@@ -17,7 +17,7 @@ const MAX_WORK: f32 = 100.0;
 const GAIN_OF_VECTORS: f32 = 3.0;
 /// The work in vectors of a check, and of taking a field out of the records.
 const CHECK: f32 = 3.0;
-const FIELD: f32 = 3.0;
+const FIELD: f32 = 4.5;
 /// The work of a branch with its moves.
 const BRANCH: f32 = 2.0;
 /// The cycles that a scalar loop in the front takes for itself.

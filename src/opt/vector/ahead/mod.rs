@@ -23,7 +23,7 @@ use crate::target::Cpu;
 /// A larger step would take too long to compile once more.
 const MAX_STEP_SIZE: usize = 1500;
 /// In cycles a step. It is worth more than it looks, as the back's branches are decided sooner.
-const MIN_GAIN: f32 = 1.0;
+const MIN_GAIN: f32 = 0.7;
 
 pub struct Split<'a> {
     survey: SplitSurvey<'a>,
@@ -47,13 +47,13 @@ impl<'a> Split<'a> {
             let waiting = cost::waiting(step, &survey.facts, &survey.frequencies, |value| !early.is_early(value));
             let back_cycles = ScalarCost { work: whole.work - saved, waiting, ..whole }.cycles();
             let cycles = back_cycles + front_cycles;
-            let clear_gain = (1.0 - cost::MARGIN) * whole.cycles();
             let least = match early.waiting {
                 // A scalar loop in the front competes with the back for the same units.
-                waiting if waiting > 0.0 => clear_gain,
+                waiting if waiting > 0.0 => (1.0 - cost::MARGIN) * whole.cycles(),
                 // The arms of so large a front will turn out to share work.
                 _ if back_cycles < whole.cycles() / 2.0 => 0.0,
-                _ => clear_gain.min(MIN_GAIN.max(front_cycles / 2.0)),
+                // It must still pay if it takes twice as long as it should.
+                _ => MIN_GAIN.max(front_cycles),
             };
             let pays = whole.cycles() - cycles >= least || context.options.eager;
             (pays && !exports.values.is_empty()).then_some((early, exports, back_cycles, cycles))

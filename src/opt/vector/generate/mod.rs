@@ -40,7 +40,7 @@ use super::phases::{ChunkPhase, SerialForm};
 use super::plan::VectorPlan;
 use super::ring::FAR_FROM_WRAPPING;
 use crate::interface::Status;
-use crate::l0::{Args, Function, Type, Value};
+use crate::l0::{Args, Bias, Block, Function, Type, Value};
 use crate::opt::abi::Abi;
 use crate::opt::edit::Builder;
 use crate::opt::manager::Context;
@@ -118,6 +118,18 @@ pub fn function(plan: &VectorPlan, split: Option<&Split>, abi: &Abi, context: &m
     });
     shared.report(&mut b, Status::Done);
     function
+}
+
+/// Makes such a function stop at once until that many steps have been completed.
+pub fn wait_for_step(function: &mut Function, steps: u64, abi: &Abi) {
+    let (insts, terminator) =
+        (std::mem::take(&mut function[Block::ENTRY].insts), function[Block::ENTRY].terminator.take());
+    let mut b = Builder::new(function);
+    let done = b.load(Type::U64, abi.step_counter, None);
+    let is_early = b.compare_with(Comparison::Lt, done, steps);
+    b.return_if(is_early, Status::Full, Bias::Unlikely);
+    insts.into_iter().for_each(|inst| b.keep(inst));
+    b.terminate(terminator);
 }
 
 /// Runs the loops of one chunk, and commits it.

@@ -154,6 +154,9 @@ impl VectorLoop<'_, '_, '_> {
 
     /// The steps before which the cell would be at least `bound` if it had no limit.
     fn cell_reaches(&mut self, cell: usize, run: TimerRun, bound: Value) -> Value {
+        if self.b.function.as_integer(bound) == Some(NEVER) {
+            return self.b.constant(Type::U32, 0);
+        }
         let flat = self.plan.analysis.flat;
         let least = flat.function[flat.cells[cell].before].ty.scalar.least();
         let (lanes, b) = (self.plan.lanes, &mut *self.b);

@@ -107,6 +107,7 @@ impl Generator {
                     if let Type::Enum(_) = value.ty { &["==", "!="] } else { &["<", ">", ">", ">=", "=="] };
                 format!("({} {} {})", value.path, self.pick(orders), self.literal(value.ty))
             }
+            92..94 => format!("(step() {} {})", self.pick(&["<", "<=", "==", "!=", ">", ">="]), self.span() - 1),
             _ => self.condition(1),
         }
     }
@@ -253,7 +254,14 @@ impl Generator {
                 self.block(&format!("if (({s} > {span}) || {event})"), &[], |this| say!(this, "{s} = 0"));
             }
         }
-        let test = format!("({s} {} {})", self.pick(&[">=", ">=", "==", ">"]), self.pick(&[span, span, 0, 1]));
+        let (order, bound) = (self.pick(&[">=", ">=", "==", ">"]), self.pick(&[span, span, 0, 1]));
+        let test = if self.chance(30) {
+            let param = self.name("p");
+            self.late_items += &format!("param {param}: {scalar} = {bound}\n");
+            if self.rng.bool() { format!("({s} {order} {param})") } else { format!("({param} {order} {s})") }
+        } else {
+            format!("({s} {order} {bound})")
+        };
         self.share(Scalar::Bool, &test);
     }
 
