@@ -4,7 +4,7 @@ use index_vec::{IndexVec, index_vec};
 
 use super::early::{Early, Time};
 use super::survey::SplitSurvey;
-use crate::l0::{Block, Op, Terminator, Value};
+use crate::l0::{Block, Op, Terminator, Type, Value};
 use crate::opt::cost;
 
 /// The work of loading a value in the back, and that of storing a vector of it.
@@ -116,7 +116,10 @@ impl Exports {
         self.values.iter().for_each(|&value| is_computed[value] = true);
         let afters = step.results().iter().zip(step.carried_params());
         afters.for_each(|(&after, &before)| is_computed[after] |= early.times[before] == Time::Early);
-        let fetches: f32 = self.values.iter().map(|&value| FETCH * survey.shares[value]).sum();
+        // A bool has to be tested again.
+        let fetch =
+            |&value: &Value| survey.shares[value] * FETCH * if step[value].ty == Type::BOOL { 2.0 } else { 1.0 };
+        let fetches: f32 = self.values.iter().map(fetch).sum();
         let (mut in_vectors, mut saved, mut lane_size) = (STORE * self.values.len() as f32, -FETCH - fetches, 4);
         for &block in survey.facts.cfg().order.iter().rev() {
             let (share, terminator) = (survey.frequencies[block], &step[block].terminator);

@@ -22,7 +22,7 @@ use crate::target::Cpu;
 
 /// A larger step would take too long to compile once more.
 const MAX_STEP_SIZE: usize = 1500;
-/// In cycles a step. It is worth more than it looks, as the back's branches are decided sooner.
+/// In cycles a step.
 const MIN_GAIN: f32 = 0.7;
 
 pub struct Split<'a> {
@@ -52,6 +52,8 @@ impl<'a> Split<'a> {
                 waiting if waiting > 0.0 => (1.0 - cost::MARGIN) * whole.cycles(),
                 // The arms of so large a front will turn out to share work.
                 _ if back_cycles < whole.cycles() / 2.0 => 0.0,
+                // A branch that is mispredicted costs less the sooner it is decided.
+                _ if whole.mispredicted > whole.cycles() / 2.0 => MIN_GAIN,
                 // It must still pay if it takes twice as long as it should.
                 _ => MIN_GAIN.max(front_cycles),
             };
