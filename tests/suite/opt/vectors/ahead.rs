@@ -1,6 +1,7 @@
 //! Steps of which only the first part is vectorised.
 
 use super::{ROWS, agree, program, rows};
+use crate::support::Folder;
 
 const SPLIT: &str = "the first part of each step is vectorised";
 /// Work that needs nothing but the record.
@@ -40,4 +41,17 @@ fn the_earlier_fault_wins_whichever_part_it_is_in() {
         let outcome = agree(&source, &rows, SPLIT).exits(3).says(place).says("at step 1030");
         assert_eq!(outcome.stdout.lines().count(), 1 + 1030);
     }
+}
+
+/// The sum could be in the front, where it would have run ahead of the step that is taken back.
+#[test]
+fn a_skipped_step_leaves_no_trace_in_the_front() {
+    let body = "sum +%= h  level = (level *% 3 ^ (h >> 28) as u8) % 16 + b  emit(out(sum, level))";
+    let source = program("sum: u32, level: u8", "sum: u32  level: u8", &format!("{HASH}\n{body}"));
+    let row = |step: usize| format!("{step},0,{}\n", if step % 700 == 699 { 255 } else { 1 });
+    let (folder, input) = (Folder::new(), (0..ROWS).map(row).collect::<String>());
+    let run = |level| folder.build(&source, &[level, "--recoverable"]).arg("--keep-going").input(input.clone()).run();
+    let (expected, got) = (run("-O0"), run("-O2"));
+    assert_eq!(got.stdout, expected.stdout);
+    assert!(got.says("at step 699").stdout.lines().count() < ROWS);
 }
