@@ -346,6 +346,13 @@ impl Function {
         self.as_constant(value).filter(|_| !ty.is_float()).map(|bits| ty.to_integer(bits))
     }
 
+    /// Whether an instruction has a precondition that some check or proof must see to. A division by a positive constant
+    /// suits every dividend.
+    pub fn needs_proof(&self, value: Value) -> bool {
+        let divisor = self[value].args.get(1).and_then(|&arg| self.as_integer(arg));
+        self[value].has_precondition() && divisor.is_none_or(|divisor| divisor <= 0)
+    }
+
     /// The comparison that defines a value, and its left and right sides.
     pub fn as_comparison(&self, value: Value) -> Option<(Comparison, Value, Value)> {
         match (self[value].op, &self[value].args[..]) {

@@ -117,7 +117,7 @@ fn place_parameters(function: &Function, facts: &Facts, cells: &Cells) -> IndexV
     let mut frontiers: IndexVec<Block, SmallVec<[Block; 4]>> = index_vec![SmallVec::new(); function.blocks.len()];
     for &join in cfg.order.iter().filter(|&&block| cfg.predecessors[block].len() > 1) {
         for &predecessor in &cfg.predecessors[join] {
-            for block in std::iter::successors(Some(predecessor), |&block| dominators.parent(block)) {
+            for block in dominators.from(predecessor) {
                 if Some(block) == dominators.parent(join) || frontiers[block].last() == Some(&join) {
                     break;
                 }

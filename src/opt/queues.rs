@@ -115,7 +115,7 @@ fn blocks_that_run_once(function: &Function, facts: &Facts) -> IndexVec<Block, b
     let mut exits =
         function.blocks.indices().filter(|&block| matches!(function[block].terminator, Terminator::Return(_)));
     if let (Some(exit), None) = (exits.next(), exits.next()) {
-        for block in std::iter::successors(Some(exit), |&block| facts.dominators().parent(block)) {
+        for block in facts.dominators().from(exit) {
             runs_once[block] = facts.loops().innermost[block].is_none();
         }
     }

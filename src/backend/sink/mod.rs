@@ -278,7 +278,7 @@ impl Sinker<'_> {
     }
 
     fn climb(&self, from: Block) -> impl Iterator<Item = Block> {
-        std::iter::successors(Some(from), |&block| self.flow.dominators.parent(block)).take(MAX_CLIMB)
+        self.flow.dominators.from(from).take(MAX_CLIMB)
     }
 
     /// The last block on the way from `home` to `user` that an instruction may move to.

@@ -117,7 +117,7 @@ impl<'a> Numbering<'a> {
                 && loops.innermost[block] == loops.innermost[own.block]
                 && uses.iter().all(|point| dominators.dominates(block, point.block))
         };
-        let block = std::iter::successors(Some(first.block), |&block| dominators.parent(block)).find(suits);
+        let block = dominators.from(first.block).find(suits);
         block.map_or(own, |block| Point { block, number: limit.min(self.spans[block][1]) })
     }
 }

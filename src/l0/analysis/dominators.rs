@@ -59,6 +59,11 @@ impl Dominators {
         (block != self.preorder[0]).then(|| self.parent[block])
     }
 
+    /// A block, and those that dominate it, nearest first.
+    pub fn from(&self, block: Block) -> impl Iterator<Item = Block> {
+        std::iter::successors(Some(block), |&block| self.parent(block))
+    }
+
     /// Every reachable block dominates itself.
     pub fn dominates(&self, a: Block, b: Block) -> bool {
         let Subtree { start, size } = self.subtree[a];

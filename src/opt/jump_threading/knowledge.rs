@@ -39,7 +39,7 @@ impl<'a> Knowledge<'a> {
         self.conditions.clear();
         self.learn(from, side == 0);
         let facts = self.facts;
-        for block in std::iter::successors(Some(from), |&block| facts.dominators().parent(block)).take(MAX_DOMINATORS) {
+        for block in facts.dominators().from(from).take(MAX_DOMINATORS) {
             if let &[parent] = &facts.cfg().predecessors[block][..] {
                 self.learn(parent, self.function[parent].terminator.edges()[0].target == block);
             }

@@ -39,7 +39,7 @@ pub fn has_vector_form(function: &Function, value: Value, cpu: Cpu, is_fixed: bo
     match inst.op {
         _ if inst.ty.lanes != 1 || inst.can_fault() => false,
         Op::Binary(_) if operand(1) != scalar => false,
-        Op::Binary(Quotient | Remainder) if !is_safe_division(function, value) => false,
+        Op::Binary(Quotient | Remainder) if function.needs_proof(value) => false,
         Op::Binary(Rotl | Rotr) | Op::Bitcast if is_narrow(scalar) => false,
         Op::Unary(op) if is_narrow(scalar) => op == UnaryOp::Not,
         Op::Compare(_) => operand(0) != Scalar::Bool,
@@ -49,13 +49,6 @@ pub fn has_vector_form(function: &Function, value: Value, cpu: Cpu, is_fixed: bo
         }
         _ => false,
     }
-}
-
-/// Whether it divides by a constant that suits every dividend, so that it needs no check before it.
-pub fn is_safe_division(function: &Function, value: Value) -> bool {
-    let inst = &function[value];
-    matches!(inst.op, Op::Binary(Quotient | Remainder))
-        && function.as_constant(inst.args[1]).is_some_and(|divisor| inst.ty.scalar.to_integer(divisor) > 0)
 }
 
 /// Whether any order of the operands gives the same result.

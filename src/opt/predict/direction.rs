@@ -225,7 +225,7 @@ impl<'a> Directions<'a> {
     /// For a flag that remembers a bool from the step before: what that is now, if the way to a block has asked.
     fn present_truth(&self, block: Block, flag: Value) -> Option<bool> {
         let (step, present) = (self.step, self.counts().successor(flag)?);
-        let above = std::iter::successors(Some(block), |&block| self.facts.dominators().parent(block));
+        let above = self.facts.dominators().from(block);
         above.take(MAX_NEIGHBOURS).find_map(|arm| {
             let &[from] = &self.facts.cfg().predecessors[arm][..] else { return None };
             let Terminator::Branch { condition, edges, .. } = &step[from].terminator else { return None };

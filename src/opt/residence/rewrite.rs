@@ -156,7 +156,7 @@ impl Mover<'_> {
         }
         let has_it =
             |&block: &Block| self.held_around[block].as_ref().is_some_and(|[held, _]| held[cell] == Some(before));
-        let mut around = std::iter::successors(Some(self.block), |&block| dominators.parent(block));
+        let mut around = dominators.from(self.block);
         let home = around.find(has_it).expect("the step begins with it");
         let load =
             self.function.create(Op::Load(self.step.carried[cell]), self.step[before].ty, &[], self.step[home].origin);

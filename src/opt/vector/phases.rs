@@ -7,7 +7,7 @@ use super::classify::Recurrence;
 use super::flow::{ValueSet, members};
 use super::producer::Producer;
 use crate::interface::Stream;
-use crate::l0::{Home, Op, Value};
+use crate::l0::{Function, Home, Op, Value};
 use crate::opt::abi::{Abi, Port};
 use crate::opt::cost;
 use crate::opt::manager::Context;
@@ -17,7 +17,7 @@ use crate::scalar::Scalar;
 use crate::target::{Cpu, Support};
 
 /// The vectors that a table of constants may fill, for permutes to look it up.
-pub const TABLE_VECTORS: u32 = 8;
+const TABLE_VECTORS: u32 = 8;
 /// The words of a step's records in one stream, up to which shuffles take them apart or put them together.
 pub const MAX_WORDS: u32 = 24;
 
@@ -41,6 +41,11 @@ pub enum SerialForm {
     Scalar,
     /// In vectors, with a segment of the chunk in each lane.
     Segments,
+}
+
+/// Whether the table that a load indexes is small enough for permutes to look it up.
+pub fn suits_permutes(function: &Function, load: Value, cpu: Cpu) -> bool {
+    index_length(function, function[load].args[0]) * function[load].ty.size() <= TABLE_VECTORS * cpu.vector_size()
 }
 
 /// Gives the serial loop what must be in it, and what lies between.
@@ -88,8 +93,7 @@ pub fn has_vector_form(analysis: &StepAnalysis, value: Value, cpu: Cpu, abi: &Ab
         }
         (Producer::Memory, _) => false,
         (Producer::Table, Op::Load(address)) => {
-            let size = index_length(function, inst.args[0]) * ty.size();
-            matches!(context.regions[address.region].home, Home::Data(_)) && size <= TABLE_VECTORS * cpu.vector_size()
+            matches!(context.regions[address.region].home, Home::Data(_)) && suits_permutes(function, value, cpu)
         }
         (Producer::Computed, op) => {
             let right = inst.args.get(1).and_then(|&arg| function.as_constant(arg));

@@ -155,10 +155,7 @@ impl<'a> VectorPlan<'a> {
             _ => false,
         };
         // What a front has been proved to hold may rest on a check that the back makes.
-        let may_trap = |value: Value| {
-            let divisor = function[value].args.get(1).and_then(|&arg| function.as_integer(arg));
-            !analysis.flat.exports.is_empty() && function[value].has_precondition() && divisor.is_none_or(|by| by <= 0)
-        };
+        let may_trap = |value: Value| !analysis.flat.exports.is_empty() && function.needs_proof(value);
         let is_possible = self.chunk >= if has_segments { MIN_SEGMENT_LENGTH * self.lanes } else { MIN_CHUNK_LENGTH }
             && !self.values(ChunkPhase::Serial).any(|value| needs_consecutive_lanes(value) || may_trap(value));
         is_possible.then_some(self)

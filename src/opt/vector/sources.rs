@@ -57,7 +57,7 @@ impl Sources {
         let top = dominators.parent(join);
         for &from in &facts.cfg().predecessors[join] {
             let mut is_in_arm = true;
-            for block in std::iter::successors(Some(from), |&block| dominators.parent(block)) {
+            for block in dominators.from(from) {
                 if let Terminator::Branch { condition, .. } = step[block].terminator
                     && is_in_arm
                 {
@@ -71,4 +71,9 @@ impl Sources {
         }
         set
     }
+}
+
+/// Whether each of two cells follows the other, by [`Sources::of_cells`].
+pub fn are_tied(follows: &[CellSet], cell: usize, other: usize) -> bool {
+    follows[cell] & only(other) != 0 && follows[other] & only(cell) != 0
 }

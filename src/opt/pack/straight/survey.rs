@@ -11,8 +11,8 @@ use crate::l0::analysis::{Cfg, Frequencies};
 use crate::l0::{Block, Function, Op, RegionKind, Regions, Type, Value};
 use crate::opt::edit::identity;
 use crate::opt::memory::{Objects, index_length};
+use crate::opt::pack::cost;
 use crate::opt::pack::location::Location;
-use crate::opt::pack::{cost, lanes};
 use crate::scalar::BinaryOp;
 
 /// The most values that are searched for a dependence.
@@ -93,7 +93,7 @@ impl<'a> Survey<'a> {
             Op::Load(_) => {
                 inst.place().is_some() || self.objects.of(value).is_some_and(|id| self.objects.all[id].stores > 0)
             }
-            _ => inst.has_effect() || inst.has_precondition() && !lanes::is_safe_division(&self.step, value),
+            _ => inst.has_effect() || self.step.needs_proof(value),
         }
     }
 

@@ -6,10 +6,10 @@ use super::survey::SplitSurvey;
 use crate::l0::{Block, Home, Op, Terminator, Value};
 use crate::opt::cost;
 use crate::opt::manager::Context;
-use crate::opt::memory::{ObjectId, index_length};
-use crate::opt::vector::phases::TABLE_VECTORS;
-use crate::opt::vector::sources::{CellSet, RECORD, only};
-use crate::scalar::BinaryOp::{Add, AddWrap, Quotient, Remainder, Sub, SubWrap};
+use crate::opt::memory::ObjectId;
+use crate::opt::vector::phases::suits_permutes;
+use crate::opt::vector::sources::{CellSet, RECORD, are_tied, only};
+use crate::scalar::BinaryOp::{Add, AddWrap, Sub, SubWrap};
 use crate::target::Support;
 
 /// The checks of a block that runs in a smaller share of the steps cost less where they are.
@@ -65,8 +65,8 @@ pub fn choices(survey: &SplitSurvey, context: &Context) -> Vec<Early> {
 
 fn cycle(survey: &SplitSurvey, follows: &[CellSet], cell: usize) -> Cycle {
     let (step, sources) = (survey.step, &survey.sources);
-    let is_tied = |&other: &usize| follows[cell] & only(other) != 0 && follows[other] & only(cell) != 0;
-    let tied = (0..follows.len()).filter(is_tied).fold(0, |set, other| set | only(other));
+    let tied =
+        (0..follows.len()).filter(|&other| are_tied(follows, cell, other)).fold(0, |set, other| set | only(other));
     let (mut pending, mut operations) = (vec![step.results()[cell]], Vec::new());
     while let Some(value) = pending.pop() {
         if sources.of(value) & tied == 0 || step.carried_params().contains(&value) || operations.contains(&value) {
@@ -146,13 +146,12 @@ impl Early {
                 let own = this.own_time(survey, block, inst, rings, context);
                 this.times[inst] = step[inst].args.iter().fold(own, |time, &arg| time.max(this.times[arg]));
             }
-            let (meeting, leaves_early) = (survey.post_dominators.parent(block), this.leaves_early(survey, block));
+            let leaves_early = this.leaves_early(survey, block);
             for edge in step[block].terminator.edges() {
                 let passed = step[edge.target].params.iter().zip(&edge.args);
                 passed.for_each(|(&param, &arg)| this.times[param] = this.times[param].max(this.times[arg]));
-                let steered = survey.post_dominators.from(edge.target).take_while(|&later| Some(later) != meeting);
-                steered.filter(|_| !leaves_early).for_each(|later| this.is_steered_early[later] = false);
             }
+            survey.steered_by(block).filter(|_| !leaves_early).for_each(|later| this.is_steered_early[later] = false);
         }
         this
     }
@@ -180,9 +179,7 @@ impl Early {
         context: &Context,
     ) -> Time {
         let (step, inst) = (survey.step, &survey.step[value]);
-        let divisor = inst.args.get(1).and_then(|&arg| step.as_integer(arg));
-        let is_safe = matches!(inst.op, Op::Binary(Quotient | Remainder)) && divisor.is_some_and(|divisor| divisor > 0);
-        let must_stay = inst.can_fault() || inst.has_precondition() && !is_safe || inst.place().is_some();
+        let must_stay = inst.can_fault() || step.needs_proof(value) || inst.place().is_some();
         if must_stay && (!self.is_steered_early[block] || survey.frequencies[block] < MIN_SHARE_OF_CHECKS) {
             return Time::Late;
         }
@@ -193,17 +190,15 @@ impl Early {
             }
             (Op::Load(address), object) => match (&context.regions[address.region].home, inst.place()) {
                 (Home::Stream(_), None) => Time::Early,
-                (Home::Data(_), Some(index)) => if_so(
-                    index_length(step, index) * inst.ty.size() <= TABLE_VECTORS * survey.cpu.vector_size(),
-                    Time::Early,
-                ),
+                (Home::Data(_), Some(_)) => if_so(suits_permutes(step, value, survey.cpu), Time::Early),
                 (Home::Data(_) | Home::State(_), None) => if_so(object.is_some(), Time::Fixed),
                 _ => Time::Late,
             },
             // A proof may rest on a check that stays behind, so it gets no place among the invariants.
-            _ if inst.has_precondition() && !is_safe => Time::Early,
+            _ if step.needs_proof(value) => Time::Early,
             (Op::Unary(_) | Op::Binary(_) | Op::Convert, _) => {
-                if_so(cost::vector_support(step, value, survey.cpu, divisor.is_some()) != Support::Missing, Time::Fixed)
+                let is_fixed = inst.args.get(1).is_some_and(|&arg| step.as_integer(arg).is_some());
+                if_so(cost::vector_support(step, value, survey.cpu, is_fixed) != Support::Missing, Time::Fixed)
             }
             (Op::Compare(_) | Op::Select | Op::Bitcast | Op::Index(_) | Op::Guard(_), _) => Time::Fixed,
             _ => Time::Late,

@@ -64,7 +64,7 @@ impl Exports {
         };
         let (mut is_wanted, mut is_busy) = (this.is_kept.clone(), index_vec![false; step.blocks.len()]);
         for &block in survey.facts.cfg().order.iter().rev() {
-            let (terminator, meeting) = (&step[block].terminator, survey.post_dominators.parent(block));
+            let terminator = &step[block].terminator;
             let mut passes = false;
             for edge in terminator.edges() {
                 for (_, &arg) in
@@ -73,10 +73,7 @@ impl Exports {
                     (is_wanted[arg], passes) = (true, true);
                 }
             }
-            let mut steered = terminator
-                .edges()
-                .iter()
-                .flat_map(|edge| survey.post_dominators.from(edge.target).take_while(|&later| Some(later) != meeting));
+            let mut steered = survey.steered_by(block);
             let is_needed = passes || steered.any(|later| is_busy[later]) || !early.leaves_early(survey, block);
             match terminator {
                 Terminator::Branch { condition, .. } if is_needed => {

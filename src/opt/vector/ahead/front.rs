@@ -18,7 +18,7 @@ impl Split<'_> {
         front.blocks.iter_mut().for_each(|block| block.insts.clear());
         for &block in &survey.facts.cfg().order {
             // What is early in a block that may not run is harmless, and runs as if it did.
-            let mut above = std::iter::successors(Some(block), |&block| survey.facts.dominators().parent(block));
+            let mut above = survey.facts.dominators().from(block);
             let home = above.find(|&block| early.is_steered_early[block]).expect("the entry always runs");
             front[home].insts.extend(step[block].insts.iter().filter(|&&inst| early.is_early(inst)));
             let is_here = |value: &Value| step[block].insts.contains(value) || step[block].params.contains(value);

@@ -39,6 +39,14 @@ impl<'a> SplitSurvey<'a> {
             cpu,
         }
     }
+
+    /// The blocks whose running a block's branch decides.
+    pub fn steered_by(&self, block: Block) -> impl Iterator<Item = Block> {
+        let (meeting, edges) = (self.post_dominators.parent(block), self.step[block].terminator.edges().iter());
+        edges.flat_map(move |edge| {
+            self.post_dominators.from(edge.target).take_while(move |&later| Some(later) != meeting)
+        })
+    }
 }
 
 /// Pure work sinks to the last block that dominates its users, if that runs less often than its own.
@@ -46,7 +54,7 @@ fn shares(step: &Function, facts: &Facts, frequencies: &Frequencies) -> IndexVec
     let dominators = facts.dominators();
     let (mut shares, mut needed_in) = (index_vec![0.0; step.values.len()], index_vec![None; step.values.len()]);
     let need = |known: &mut Option<Block>, user: Block| {
-        let mut above = std::iter::successors(Some(known.unwrap_or(user)), |&block| dominators.parent(block));
+        let mut above = dominators.from(known.unwrap_or(user));
         *known = above.find(|&block| dominators.dominates(block, user));
     };
     for &block in facts.cfg().order.iter().rev() {

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::l0::{Args, Block, Edge, Function, Op, Origin, Terminator, Value};
 use crate::opt::edit::{Builder, Replacements};
 use crate::opt::manager::Facts;
-use crate::opt::vector::sources::{CellSet, Sources, only};
+use crate::opt::vector::sources::{CellSet, Sources, are_tied, only};
 use crate::scalar::BinaryOp::{And, Or, Xor};
 use crate::scalar::{self, Bits, Comparison, Fault, Scalar, UnaryOp};
 
@@ -36,7 +36,7 @@ pub fn cells(step: &Function, facts: &Facts, sources: &Sources) -> Vec<HeldCell>
         comparisons.for_each(|(_, left, _)| compared |= sources.of(left));
     }
     let held = |(index, (&before, &after)): (usize, (&Value, &Value))| {
-        let is_tied = |other: usize| follows[index] & only(other) != 0 && follows[other] & only(index) != 0;
+        let is_tied = |other: usize| are_tied(&follows, index, other);
         let is_mode = step[before].ty.scalar != Scalar::Bool && compared & only(index) != 0 && is_tied(index);
         let steers = is_mode || (0..follows.len()).any(|other| other != index && is_tied(other));
         (steers && before != after && only_switches(step, &incoming, before, after))
@@ -150,7 +150,7 @@ fn equals(b: &mut Builder, before: Value, value: Value, depth: u32) -> Value {
 
 /// The edges of branches that every way to a block takes, each as the branch's block and an index.
 pub fn ways_into(step: &Function, facts: &Facts, block: Block) -> impl Iterator<Item = (Block, usize)> {
-    let above = std::iter::successors(Some(block), |&block| facts.dominators().parent(block));
+    let above = facts.dominators().from(block);
     above.filter_map(|block| {
         let &[from] = &facts.cfg().predecessors[block][..] else { return None };
         let [first, _] = step[from].terminator.edges() else { return None };
